@@ -1,0 +1,78 @@
+// Package embedded runs a NATS server inside the process.
+package embedded
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+)
+
+const startTimeout = 10 * time.Second
+
+// Options say how a Server runs.
+type Options struct {
+	// Listen is host:port. Port 0 takes a free one.
+	Listen string
+	// Log gets the server's warnings and errors; nil drops them.
+	Log *slog.Logger
+}
+
+// Server is a running NATS server.
+type Server struct {
+	nats *server.Server
+}
+
+// Start returns once the server accepts connections.
+func Start(options Options) (*Server, error) {
+	host, portText, err := net.SplitHostPort(options.Listen)
+	port, portErr := strconv.ParseUint(portText, 10, 16)
+	if err != nil || portErr != nil {
+		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:4222", options.Listen)
+	}
+	config := &server.Options{Host: host, Port: int(port), NoSigs: true}
+	if port == 0 {
+		config.Port = server.RANDOM_PORT
+	}
+	s, err := server.NewServer(config)
+	if err != nil {
+		return nil, err
+	}
+	log := newLogger(options.Log)
+	s.SetLogger(log, false, false)
+	s.Start()
+	for deadline := time.Now().Add(startTimeout); !s.ReadyForConnections(20 * time.Millisecond); {
+		select {
+		case err = <-log.fatal:
+		default:
+			if time.Now().Before(deadline) {
+				continue
+			}
+			err = errors.New("the server did not start in time")
+		}
+		s.Shutdown()
+		return nil, fmt.Errorf("cannot listen on %s: %w", options.Listen, err)
+	}
+	return &Server{s}, nil
+}
+
+// URL is the address for clients.
+func (s *Server) URL() string { return s.nats.ClientURL() }
+
+// Connect opens a connection that bypasses the network.
+func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
+	return bus.Connect(s.URL(), append(options, nats.InProcessServer(s.nats))...)
+}
+
+// Close stops the server and waits for it.
+func (s *Server) Close() {
+	s.nats.Shutdown()
+	s.nats.WaitForShutdown()
+}

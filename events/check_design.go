@@ -1,0 +1,119 @@
+package events
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Check returns an *Error that names the field at fault unless the design is well formed.
+func (x *Design) Check() error {
+	return cmp.Or(checkShape(x), x.check()).err()
+}
+
+// Check returns an *Error that names the field at fault unless the manifest is well formed.
+func (x *Manifest) Check() error {
+	return cmp.Or(checkShape(x), x.check()).err()
+}
+
+func (x *Design) check() *fault {
+	return cmp.Or(
+		each("actors", x.GetActors(), (*Actor).check),
+		checkDistinct("actors", x.GetActors()),
+		each("areas", x.GetAreas(), (*Area).check),
+		checkDistinct("areas", x.GetAreas()),
+		checkParts(x.GetParts()),
+	)
+}
+
+func checkParts(parts []string) *fault {
+	return each("parts", parts, func(hash string) *fault { return checkHash("", hash) })
+}
+
+func checkDistinct[T interface{ GetName() string }](list string, items []T) *fault {
+	seen := make(map[string]bool, len(items))
+	return each(list, items, func(item T) *fault {
+		if seen[item.GetName()] {
+			return faultf("name", "%q is used twice; records belong to a name, so each needs its own", item.GetName())
+		}
+		seen[item.GetName()] = true
+		return nil
+	})
+}
+
+func (x *Actor) check() *fault {
+	return cmp.Or(
+		checkName("name", x.GetName()),
+		x.GetInstances().check().in("instances"),
+		each("components", x.GetComponents(), (*Component).check),
+		checkDistinct("components", x.GetComponents()),
+	)
+}
+
+func (x *Component) check() *fault {
+	return cmp.Or(
+		checkName("name", x.GetName()),
+		checkName("mesh", x.GetMesh()),
+		checkRange("custom_count", float64(x.GetCustomCount()), 0, MaxCustomValues),
+		each("instances", x.GetInstances(), (*Instance).checkDesigned),
+	)
+}
+
+func (x *Instance) checkDesigned() *fault {
+	return cmp.Or(
+		x.check(),
+		checkFinite("at", x.GetAt()...),
+		checkFinite("rotation", x.GetRotation()...),
+		checkFinite("scale", x.GetScale()...),
+		checkFinite("custom", x.GetCustom()...),
+	)
+}
+
+func (x *Manifest) check() *fault {
+	for _, level := range slices.Sorted(maps.Keys(x.GetLevels())) {
+		if f := cmp.Or(checkName("name", level), checkHash(level, x.Levels[level])); f != nil {
+			return f.in("levels")
+		}
+	}
+	return cmp.Or(each("renames", x.GetRenames(), (*Rename).check), checkParts(x.GetParts()))
+}
+
+func (x *Rename) check() *fault {
+	if x.GetOf() == Renamed_unspecified {
+		return faultf("of", "is missing: use level, actor, component or mesh")
+	}
+	switch {
+	case x.From == "":
+		return faultf("from", "is missing")
+	case x.To == "" && x.ToLevel == "":
+		return faultf("to", "is missing")
+	case x.ToLevel != "" && (x.Of != Renamed_actor || x.Level == ""):
+		return faultf("to_level", "moves an actor, and needs the level that it leaves")
+	case x.Of == Renamed_level && x.Level != "":
+		return faultf("level", "doesn't narrow the rename of a level; leave it out")
+	case x.Actor != "" && x.Of != Renamed_component && x.Of != Renamed_mesh:
+		return faultf("actor", "narrows only the rename of a component or mesh; leave it out")
+	}
+	return nil
+}
+
+func (x *DesignSet) check() *fault {
+	given := 0
+	for _, set := range []bool{x.GetDesign() != nil, x.GetStaged() != "", x.GetManifest() != ""} {
+		if set {
+			given++
+		}
+	}
+	if given != 1 {
+		return faultf("", "needs exactly one of design, staged and manifest")
+	}
+	if size := (&DesignSet{Renames: x.Renames}).SizeVT(); size > MaxEventBytes {
+		return tooLargef("renames", "have %d bytes; an event has at most %d", size, MaxEventBytes)
+	}
+	return cmp.Or(
+		x.Design.check().in("design"),
+		checkOptionalHash("staged", x.Staged),
+		checkOptionalHash("manifest", x.Manifest),
+		each("renames", x.Renames, (*Rename).check),
+	)
+}

@@ -1,0 +1,60 @@
+package events
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Check returns an *Error that names the first setting out of range.
+func (x *Rules) Check() error {
+	return cmp.Or(checkShape(x), x.check()).err()
+}
+
+func (x *Rules) check() *fault {
+	if x == nil {
+		return nil
+	}
+	if x.MaxInstances != nil {
+		if f := checkRange("max_instances", float64(*x.MaxInstances), 1, maxMaxInstances); f != nil {
+			return f
+		}
+	}
+	return cmp.Or(
+		checkSeconds("max_clock_step", &x.MaxClockStep),
+		x.Instances.check().in("instances"),
+		each("save_rules", x.SaveRules, (*SaveRule).check),
+	)
+}
+
+func (x *SaveRule) check() *fault {
+	return x.GetInstances().check().in("instances")
+}
+
+func (x *InstanceSettings) check() *fault {
+	if x == nil {
+		return nil
+	}
+	if x.MatchTolerance != nil {
+		if f := checkRange("match_tolerance", *x.MatchTolerance, minMatchTolerance, maxMatchTolerance); f != nil {
+			return f
+		}
+	}
+	for _, mesh := range slices.Sorted(maps.Keys(x.RegrowAfterPerMesh)) {
+		f := checkRange(mesh, x.RegrowAfterPerMesh[mesh], 0, maxRegrowAfter).known(BadRegrowTime)
+		if f = cmp.Or(checkMesh(mesh), f); f != nil {
+			return f.in("regrow_after_per_mesh")
+		}
+	}
+	return cmp.Or(
+		checkRange("regrow_after", x.RegrowAfter, 0, maxRegrowAfter).known(BadRegrowTime),
+		each("meshes", x.Meshes, checkMesh),
+	)
+}
+
+func checkMesh(mesh string) *fault {
+	if mesh == "" {
+		return faultf("", "an entry is empty: name a mesh or remove it").known(BadMesh)
+	}
+	return nil
+}

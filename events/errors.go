@@ -1,0 +1,32 @@
+package events
+
+import "fmt"
+
+// Codes of final errors: nothing was stored.
+const (
+	Invalid        = "Invalid"
+	TooLarge       = "TooLarge"
+	NotFound       = "NotFound"
+	IdReused       = "IdReused" //nolint:revive,staticcheck // Spelled as on the wire.
+	StaleEpoch     = "StaleEpoch"
+	StaleSession   = "StaleSession"
+	DesignMismatch = "DesignMismatch"
+)
+
+// Codes of retryable errors: a batch may have been stored, so it is sent again with the same id.
+const (
+	Unavailable = "Unavailable"
+	Overloaded  = "Overloaded"
+	Building    = "Building"
+)
+
+// Errorf returns an Error that is retryable if its code is.
+func Errorf(code, format string, args ...any) *Error {
+	retryable := code == Unavailable || code == Overloaded || code == Building
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Retryable: &retryable}
+}
+
+// Error makes a failure from the service a Go error.
+func (x *Error) Error() string {
+	return x.GetCode() + ": " + x.GetMessage()
+}

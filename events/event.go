@@ -1,0 +1,36 @@
+package events
+
+// Type returns the name of the event's body, such as "instance_removed", or
+// "" if it has none that this version knows.
+func (x *Event) Type() string {
+	m := x.ProtoReflect()
+	body := m.WhichOneof(m.Descriptor().Oneofs().ByName("body"))
+	if body == nil {
+		return ""
+	}
+	return string(body.Name())
+}
+
+// Verb returns the verb that carries the event: "append" for play, "control"
+// for a change to the whole world, or that of the service's own events.
+func (x *Event) Verb() string {
+	switch x.GetBody().(type) {
+	case *Event_RulesSet, *Event_DesignSet, *Event_SlotLoaded, *Event_WorldWiped:
+		return "control"
+	case *Event_InstancesRegrown, *Event_InstancesReset, *Event_InstancesForgotten,
+		*Event_InstancesDelisted, *Event_LevelBuilt:
+		return "decide"
+	default:
+		return "append"
+	}
+}
+
+// IsClockEvent reports whether regrowth or reset rules may act on the event.
+func (x *Event) IsClockEvent() bool {
+	switch x.GetBody().(type) {
+	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_LevelEntered, *Event_SlotLoaded:
+		return true
+	default:
+		return false
+	}
+}

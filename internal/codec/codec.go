@@ -1,0 +1,112 @@
+// Package codec turns the schema's messages into JSON or protobuf and back.
+package codec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+)
+
+// Message is a message of the schema.
+type Message interface {
+	proto.Message
+	MarshalVT() ([]byte, error)
+	UnmarshalVT(data []byte) error
+}
+
+// Format is an encoding, named by its content type.
+type Format string
+
+// The two encodings.
+const (
+	JSON     Format = "application/json"
+	Protobuf Format = "application/protobuf"
+)
+
+// FormatOf reads a Content-Type header. Anything but protobuf is JSON.
+func FormatOf(contentType string) Format {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	switch strings.ToLower(strings.TrimSpace(mediaType)) {
+	case string(Protobuf), "application/x-protobuf":
+		return Protobuf
+	default:
+		return JSON
+	}
+}
+
+// Marshal encodes m. JSON comes on one line, with the schema's field names.
+func (f Format) Marshal(m Message) ([]byte, error) {
+	if f == Protobuf {
+		return m.MarshalVT()
+	}
+	loose, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	// protojson varies its spaces on purpose; scripts that read ours need not.
+	compact := bytes.NewBuffer(make([]byte, 0, len(loose)))
+	err = json.Compact(compact, loose)
+	return compact.Bytes(), err
+}
+
+// Unmarshal decodes data into an empty m. In JSON an unknown field is an error,
+// and no data is an empty message. The error is an Invalid *events.Error.
+func (f Format) Unmarshal(data []byte, m Message) error {
+	if f == Protobuf {
+		if err := m.UnmarshalVT(data); err != nil {
+			return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", proto.MessageName(m).Name(), reason(err))
+		}
+		return nil
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	err := protojson.Unmarshal(data, m)
+	if err == nil {
+		return nil
+	}
+	if !json.Valid(data) {
+		return events.Errorf(events.Invalid, "malformed JSON: %s", reason(err))
+	}
+	if _, ok := m.(*events.Batch); ok {
+		if located := locateInBatch(data); located != nil {
+			return located
+		}
+	}
+	return events.Errorf(events.Invalid, "%s", reason(err))
+}
+
+// locateInBatch finds the event that doesn't decode, if it is an event that doesn't.
+func locateInBatch(data []byte) *events.Error {
+	var batch struct {
+		Events []json.RawMessage `json:"events"`
+	}
+	if json.Unmarshal(data, &batch) != nil {
+		return nil
+	}
+	for i, raw := range batch.Events {
+		if err := protojson.Unmarshal(raw, new(events.Event)); err != nil {
+			text := reason(err)
+			if _, afterPosition, ok := strings.Cut(text, "): "); ok {
+				text = afterPosition
+			}
+			located := events.Errorf(events.Invalid, "events[%d]: %s", i, text)
+			located.Index = new(uint32(i))
+			return located
+		}
+	}
+	return nil
+}
+
+// reason strips the library's prefix, and cuts short an error that quotes a long value.
+func reason(err error) string {
+	text := strings.TrimLeft(strings.TrimPrefix(err.Error(), "proto:"), " \u00a0")
+	return fmt.Sprintf("%.300s", strings.ToValidUTF8(text, "?"))
+}
