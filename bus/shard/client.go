@@ -1,0 +1,164 @@
+package shard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
+)
+
+// ErrClosed is the error of any use of a closed Client, and of events that
+// [Client.Close] gave up on.
+var ErrClosed = errors.New("the shard's client is closed")
+
+const defaultBufferBytes = 4 << 20
+
+// Options say where a Client writes, and as whom. World and Shard are required.
+type Options struct {
+	World string
+	// Shard names this game server. Two clients of a world must not share a name.
+	Shard string
+
+	// URL lists NATS servers, separated by commas; [bus.DefaultURL] if empty.
+	URL string
+	// Conn is used in place of URL, to give credentials or to share a connection
+	// among worlds. Make it with [bus.Connect]. It stays the caller's to close.
+	Conn *nats.Conn
+
+	// Design pins the manifest that this build was made for: while the world has
+	// another, writes and loads fail with DesignMismatch. The pin follows the
+	// client's own [Client.Bind] and [Client.PushDesign].
+	Design string
+	// Settle holds a clock event's receipt until the regrowth and resets that it
+	// causes are in the log, for at most two seconds. Later events wait behind it.
+	Settle bool
+	// BufferBytes bounds the encoded events that have no receipt yet; 4 MiB if 0.
+	BufferBytes int
+	// OnError hears of events given to [Client.Send] that were refused. Nothing
+	// is sent while it runs, so it must not wait on the client. If it is nil, the
+	// next [Client.Flush] or [Client.Close] returns the first such error.
+	OnError func(error)
+}
+
+// Client is one shard's connection to one world. It is safe for concurrent use.
+type Client struct {
+	options Options
+	service client.Client
+
+	// life ends with ErrClosed, and with it every request.
+	life    context.Context
+	end     context.CancelCauseFunc
+	wake    chan struct{}
+	stopped chan struct{}
+
+	// Only the sending goroutine uses these.
+	session *uint64
+	design  string
+
+	mu       sync.Mutex
+	queue    []*batch // oldest first; only the first can be in flight
+	buffered int      // bytes in queue
+	spare    []byte   // a finished batch's body, for the next
+	epochs   epochs
+	unheard  error // for the next Flush
+	closed   bool
+}
+
+// Open connects to the service, and fails at once if no NATS server answers.
+// The world need not exist yet. ctx bounds only the opening.
+func Open(ctx context.Context, options Options) (*Client, error) {
+	if err := cmp.Or(events.CheckWorld(options.World), events.CheckName("shard", options.Shard)); err != nil {
+		return nil, err
+	}
+	options.BufferBytes = cmp.Or(options.BufferBytes, defaultBufferBytes)
+	conn := options.Conn
+	if conn == nil {
+		var err error
+		if conn, err = bus.Connect(cmp.Or(options.URL, bus.DefaultURL), nats.Name("coppice shard "+options.Shard)); err != nil {
+			return nil, err
+		}
+	}
+	c := &Client{
+		options: options,
+		service: client.Client{Conn: conn},
+		wake:    make(chan struct{}, 1),
+		stopped: make(chan struct{}),
+		design:  options.Design,
+	}
+	epoch, err := c.presentEpoch(ctx)
+	if err != nil {
+		c.disconnect()
+		return nil, err
+	}
+	c.epochs = epochs{latest: epoch, loaded: map[string]uint64{}, successor: map[uint64]uint64{}}
+	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	go c.sendBatches()
+	return c, nil
+}
+
+// Flush waits until every event buffered before the call is stored or refused.
+// Without [Options.OnError], it returns the first refusal of events given to
+// [Client.Send] since the last Flush.
+func (c *Client) Flush(ctx context.Context) error {
+	c.mu.Lock()
+	last := c.lastBatch()
+	c.mu.Unlock()
+	if last != nil {
+		if err := last.wait(ctx); err != nil {
+			return err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.unheard
+	c.unheard = nil
+	return err
+}
+
+// Close flushes, ends every watch and disconnects. It leaves no level: send
+// level_left first. If ctx ends before the flush does, the remaining events
+// fail with [ErrClosed]; those that were in flight may have been stored.
+func (c *Client) Close(ctx context.Context) error {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+
+	err := c.Flush(ctx)
+
+	c.mu.Lock()
+	abandoned := 0
+	for _, b := range c.queue {
+		abandoned += b.events
+	}
+	c.mu.Unlock()
+	c.end(ErrClosed)
+	<-c.stopped
+	c.disconnect()
+	if abandoned > 0 {
+		return fmt.Errorf("%d events have no receipt: %w", abandoned, err)
+	}
+	return err
+}
+
+func (c *Client) disconnect() {
+	if c.options.Conn == nil {
+		c.service.Conn.Close()
+	}
+}
+
+// whileOpen returns a context that also ends when the client is closed.
+func (c *Client) whileOpen(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if c.life.Err() != nil {
+		cancel(ErrClosed)
+	}
+	stop := context.AfterFunc(c.life, func() { cancel(ErrClosed) })
+	return ctx, func() { stop(); cancel(nil) }
+}
