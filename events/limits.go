@@ -8,6 +8,8 @@ const (
 	MaxBatchBytes = 768 << 10
 	// MaxEventBytes, of protobuf, lets any logged event be read back as JSON in one message.
 	MaxEventBytes = 128 << 10
+	// MaxDesignBytes, of protobuf, fits a component of the most instances that can be tracked.
+	MaxDesignBytes = 1 << 30
 	// MaxNameBytes fits an engine's longest object paths.
 	MaxNameBytes = 512
 	// MaxCoordinate, in centimetres, is where a float64 still resolves the least match tolerance.

@@ -1,0 +1,149 @@
+// Package cow is an ordered map whose copies share what they have in common.
+//
+// A Map is a small value: assigning it copies it. Every write names an Owner
+// and changes in place only the nodes that this owner made, so a copy is safe
+// from the moment that writers move on to a new owner. The B-tree libraries
+// offer neither that nor a comparison that skips shared nodes.
+package cow
+
+import (
+	"iter"
+	"sync/atomic"
+)
+
+// Owner stands for one writer's right to change nodes in place.
+type Owner uint64
+
+var owners atomic.Uint64
+
+// NewOwner returns an owner that no node has yet.
+func NewOwner() Owner { return Owner(owners.Add(1)) }
+
+// Key is what orders a Map.
+type Key[K any] interface {
+	Compare(K) int
+}
+
+// Map is a B+ tree. Its zero value is empty.
+type Map[K Key[K], V any] struct {
+	root *node[K, V]
+}
+
+// Len returns the number of entries.
+func (m Map[K, V]) Len() int {
+	if m.root == nil {
+		return 0
+	}
+	return m.root.size
+}
+
+// Same reports whether the two are copies of each other. It can tell only for
+// maps whose owners write no more.
+func (m Map[K, V]) Same(other Map[K, V]) bool { return m.root == other.root }
+
+// Get returns the value of key.
+func (m Map[K, V]) Get(key K) (value V, ok bool) {
+	n := m.root
+	if n == nil {
+		return value, false
+	}
+	for n.height > 0 {
+		n = n.children[n.childFor(key)]
+	}
+	if i, found := n.search(key); found {
+		return n.values[i], true
+	}
+	return value, false
+}
+
+// At returns the value of key, or the zero value.
+func (m Map[K, V]) At(key K) V {
+	value, _ := m.Get(key)
+	return value
+}
+
+// Has reports whether key has a value.
+func (m Map[K, V]) Has(key K) bool {
+	_, ok := m.Get(key)
+	return ok
+}
+
+// Set gives key a value, and returns the one that it had.
+func (m *Map[K, V]) Set(owner Owner, key K, value V) (old V, replaced bool) {
+	if m.root == nil {
+		m.root = &node[K, V]{owner: owner}
+	}
+	m.root = m.root.ownedBy(owner)
+	old, replaced, sibling := m.root.set(key, value)
+	if sibling != nil {
+		first := m.root
+		m.root = &node[K, V]{
+			owner: owner, height: first.height + 1, size: first.size + sibling.size,
+			keys: []K{first.keys[0], sibling.keys[0]}, children: []*node[K, V]{first, sibling},
+		}
+	}
+	return old, replaced
+}
+
+// Delete removes key, and returns the value that it had.
+func (m *Map[K, V]) Delete(owner Owner, key K) (old V, deleted bool) {
+	if old, deleted = m.Get(key); !deleted {
+		return old, false
+	}
+	m.root = m.root.ownedBy(owner)
+	m.root.remove(key)
+	for len(m.root.children) == 1 {
+		m.root = m.root.children[0]
+	}
+	if m.root.size == 0 {
+		m.root = nil
+	}
+	return old, true
+}
+
+// Rank counts the keys less than key.
+func (m Map[K, V]) Rank(key K) int {
+	n, rank := m.root, 0
+	if n == nil {
+		return 0
+	}
+	for n.height > 0 {
+		i := n.childFor(key)
+		for _, child := range n.children[:i] {
+			rank += child.size
+		}
+		n = n.children[i]
+	}
+	i, _ := n.search(key)
+	return rank + i
+}
+
+// All yields the entries in order. The map must not change meanwhile; that holds for every iterator.
+func (m Map[K, V]) All() iter.Seq2[K, V] { return m.Skip(0) }
+
+// Skip yields all but the first n entries.
+func (m Map[K, V]) Skip(n int) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if m.root != nil {
+			m.root.walk(n, yield)
+		}
+	}
+}
+
+// From yields the entries whose keys are at least key.
+func (m Map[K, V]) From(key K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		if m.root != nil {
+			m.root.walkFrom(key, yield)
+		}
+	}
+}
+
+// Keys returns the keys in order, for a loop that changes the map.
+func (m Map[K, V]) Keys() []K {
+	keys := make([]K, 0, m.Len())
+	for key := range m.All() {
+		keys = append(keys, key)
+	}
+	return keys
+}
