@@ -1,0 +1,39 @@
+package importer
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/importer/document"
+	"github.com/coppice/coppice/internal/importer/source"
+)
+
+// Rules reads and checks a world's rules in YAML or JSON.
+func Rules(file File) (*events.Rules, error) {
+	rules := new(events.Rules)
+	if err := file.decode(document.Target{Message: rules}, rules.Check); err != nil {
+		return nil, err
+	}
+	return rules, nil
+}
+
+// Renames reads and checks a list of renames in YAML or JSON.
+func Renames(file File) ([]*events.Rename, error) {
+	holder := new(events.Manifest)
+	if err := file.decode(document.Target{Message: holder, List: "renames"}, holder.Check); err != nil {
+		return nil, err
+	}
+	return holder.Renames, nil
+}
+
+func (f File) decode(target document.Target, check func() error) error {
+	return f.parse(func(text *source.Reader) error {
+		decode := document.YAML
+		if f.isJSON(text) {
+			decode = document.JSON
+		}
+		outline, err := decode(text, target)
+		if err != nil {
+			return err
+		}
+		return outline.Locate(check())
+	})
+}
