@@ -67,6 +67,9 @@ func (d *designed) stackAt(at geom.Vec) []uint32 {
 }
 
 func (d *designed) find(k key) (id int, ok bool) {
+	if k.added {
+		return 0, false
+	}
 	stack := d.stackAt(k.at)
 	if int(k.nth) >= len(stack) {
 		return 0, false

@@ -103,17 +103,17 @@ func (l *Level) Apply(event *events.Event) {
 	case *events.Event_ComponentRemoved:
 		l.route(event, body.ComponentRemoved, func(t *Tracker) { t.restore(event.Seq, nil) })
 	case *events.Event_InstancesRegrown:
-		l.applyDecision(event, body.InstancesRegrown, true)
+		l.applyDecision(event, body.InstancesRegrown, (*Tracker).undone)
 	case *events.Event_InstancesReset:
-		l.applyDecision(event, body.InstancesReset, true)
+		l.applyDecision(event, body.InstancesReset, (*Tracker).undone)
 	case *events.Event_InstancesDelisted:
-		l.applyDecision(event, body.InstancesDelisted, false)
+		l.applyDecision(event, body.InstancesDelisted, (*Tracker).gone)
 	}
 }
 
-func (l *Level) applyDecision(event *events.Event, decision *events.ChangesUndone, stands bool) {
-	for _, undone := range decision.Instances {
-		l.route(event, undone, func(t *Tracker) { t.applyUndoing(undone, stands) })
+func (l *Level) applyDecision(event *events.Event, decision *events.ChangesUndone, outcome func(*Tracker, *record) status) {
+	for _, entry := range decision.Instances {
+		l.route(event, entry, func(t *Tracker) { t.applyDecision(entry, outcome) })
 	}
 }
 

@@ -33,6 +33,10 @@ type Tracker struct {
 	nextID  int
 	freeIDs []int
 	ledger
+	// strays are the instances of a whole list that came from another build's design.
+	strays map[key]*record
+	// whole is set if the last state gave a whole list, which may outlive its design.
+	whole bool
 	// restored is the seq of the last state.
 	restored uint64
 }
@@ -55,12 +59,15 @@ func (t *Tracker) Index(k *events.InstanceKey) (index int, ok bool) {
 	if (componentName{k.GetActor(), k.GetComponent()}) != t.name {
 		return 0, false
 	}
-	if !k.Added {
-		if id, ok := t.design.find(keyIn(k)); ok {
-			return t.order.Index(id)
-		}
-	} else if r := pick(t.foreseen(placeOf(k.At)), k.Nth); r != nil {
+	r := t.strays[keyIn(k)]
+	if k.Added {
+		r = pick(t.foreseen(placeOf(k.At)), k.Nth)
+	}
+	if r != nil {
 		return t.order.Index(r.id)
+	}
+	if id, ok := t.design.find(keyIn(k)); ok {
+		return t.order.Index(id)
 	}
 	return 0, false
 }
@@ -187,7 +194,7 @@ func (t *Tracker) forget() {
 	if t.order = order.Swapping(); t.shifts {
 		t.order = order.Shifting()
 	}
-	t.records, t.ledger = map[int]*record{}, newLedger()
+	t.records, t.ledger, t.strays = map[int]*record{}, newLedger(), map[key]*record{}
 	t.nextID, t.freeIDs = len(t.design.instances), nil
 }
 

@@ -18,6 +18,11 @@ func (t *Tracker) applyRemoval(fact *events.InstanceRemoved, own bool) {
 
 func (t *Tracker) applyChange(fact *events.InstanceChanged, own bool) {
 	r := t.find(keyIn(fact))
+	if r == nil && fact.Revived && !fact.Unmatched {
+		r = t.newRecord()
+		r.logged = status{key: keyIn(fact), Instance: Instance{At: fact.At, ID: fact.Id}}
+		t.strays[r.logged.key] = r
+	}
 	if r == nil {
 		return
 	}
@@ -31,9 +36,10 @@ func (t *Tracker) applyChange(fact *events.InstanceChanged, own bool) {
 		t.abandonAddition(now.ID)
 	}
 	now.Instance = now.with(parts)
-	if t.design.has(r.id) {
+	if t.design.has(r.id) && !t.whole {
 		now.Instance = now.withDesigned(t.design.status(r.id).Instance, fact.AsDesigned)
-	} else if len(fact.To) > 0 {
+	}
+	if fact.Added && len(fact.To) > 0 {
 		now.key.at, now.key.nth = geom.At(fact.To), fact.ToNth
 	}
 	if echo || !fact.Unmatched {
@@ -61,15 +67,13 @@ func (t *Tracker) applyAddition(fact *events.InstanceAdded, own bool) {
 	t.show(r)
 }
 
-// applyUndoing takes one entry of a decision, after which a design instance stands or doesn't.
-func (t *Tracker) applyUndoing(undone *events.UndoneChange, stands bool) {
-	if undone.Unmatched {
+// applyDecision takes one entry of a decision, and logs the outcome for its instance.
+func (t *Tracker) applyDecision(entry *events.UndoneChange, outcome func(*Tracker, *record) status) {
+	if entry.Unmatched {
 		return
 	}
-	if r := t.find(keyIn(undone)); r != nil {
-		now := t.gone(r)
-		now.standing = stands && t.design.has(r.id)
-		t.log(r, now)
+	if r := t.find(keyIn(entry)); r != nil {
+		t.log(r, outcome(t, r))
 		t.show(r)
 	}
 }
@@ -79,19 +83,27 @@ func (t *Tracker) find(k key) *record {
 	if k.added {
 		return pick(t.stacks[k.at], k.nth)
 	}
+	if r := t.strays[k]; r != nil {
+		return r
+	}
 	if id, ok := t.design.find(k); ok {
 		return t.record(id)
 	}
 	return nil
 }
 
-// gone returns the status of a removed instance. A design instance keeps its
-// design, which is how it comes back.
-func (t *Tracker) gone(r *record) status {
-	s := status{key: r.logged.key}
+// undone returns an instance's status without play: as designed, or absent.
+func (t *Tracker) undone(r *record) status {
 	if t.design.has(r.id) {
-		s.Instance = t.design.status(r.id).Instance
+		return t.design.status(r.id)
 	}
+	return status{key: r.logged.key}
+}
+
+// gone returns the status of a removed instance, which loses its changes.
+func (t *Tracker) gone(r *record) status {
+	s := t.undone(r)
+	s.standing = false
 	return s
 }
 
@@ -146,6 +158,9 @@ func (t *Tracker) show(r *record) {
 	case len(r.acts) > 0:
 	case !t.design.has(r.id) && !want.standing:
 		delete(t.records, r.id)
+		if t.strays[r.logged.key] == r {
+			delete(t.strays, r.logged.key)
+		}
 		t.freeIDs = append(t.freeIDs, r.id)
 	case t.design.has(r.id) && want.standing && want.equal(t.design.status(r.id).Instance):
 		delete(t.records, r.id)

@@ -9,25 +9,16 @@ import (
 	"github.com/coppice/coppice/internal/geom"
 )
 
+// vacancies are the entries of the list that a restore has yet to account for, by place.
+type vacancies map[geom.Vec][]*record
+
 // restore brings the list to a component's saved state.
 func (t *Tracker) restore(seq uint64, saved []*events.ComponentState) {
-	t.restored = seq
-	// An added instance that is still in its place keeps its entry in the list.
-	reusable := map[geom.Vec][]*record{}
-	for _, r := range t.recordsByID() {
-		t.drop(r, len(r.acts))
-		now := t.gone(r)
-		now.standing = t.design.has(r.id)
-		t.log(r, now)
-		if _, listed := t.order.Index(r.id); listed && !now.standing {
-			reusable[placeOf(r.shown.At)] = append(reusable[placeOf(r.shown.At)], r)
-		}
-	}
+	t.restored, t.whole = seq, false
+	vacant := t.rewind()
 	for _, component := range saved {
 		if component.WholeList {
-			for id := range t.design.instances {
-				t.record(id).logged.standing = false
-			}
+			t.restoreWhole(component.Instances, vacant)
 		}
 		for _, removed := range component.Removed {
 			if r := t.find(keyIn(removed)); r != nil {
@@ -35,15 +26,12 @@ func (t *Tracker) restore(seq uint64, saved []*events.ComponentState) {
 			}
 		}
 		for _, changed := range component.Changed {
-			t.restoreDesigned(changed)
+			if r := t.find(keyIn(changed)); r != nil {
+				r.logged.Instance = r.logged.with(savedParts(changed, nil))
+			}
 		}
 		for _, added := range component.Added {
-			t.restoreExtra(added, true, reusable)
-		}
-		for _, listed := range component.Instances {
-			if listed.Added || !t.restoreDesigned(listed) {
-				t.restoreExtra(listed, listed.Added, reusable)
-			}
+			t.restoreUndesigned(added, true, vacant)
 		}
 	}
 	for _, r := range t.recordsByID() {
@@ -51,30 +39,56 @@ func (t *Tracker) restore(seq uint64, saved []*events.ComponentState) {
 	}
 }
 
-// recordsByID gives equal states equal lists, which a map's order would not.
-func (t *Tracker) recordsByID() []*record {
-	return slices.SortedFunc(maps.Values(t.records), func(a, b *record) int { return a.id - b.id })
-}
-
-func (t *Tracker) restoreDesigned(saved *events.InstanceState) (found bool) {
-	r := t.find(keyIn(saved))
-	if r != nil {
-		r.logged.standing = true
-		r.logged.Instance = r.logged.with(partsOf(saved, saved.To, nil, saved.Animation, saved.Values))
+// rewind takes every record back to the design, and leaves the list as it is.
+func (t *Tracker) rewind() vacancies {
+	vacant := vacancies{}
+	clear(t.strays)
+	for _, r := range t.recordsByID() {
+		t.drop(r, len(r.acts))
+		t.log(r, t.undone(r))
+		if _, listed := t.order.Index(r.id); listed && !t.design.has(r.id) {
+			vacant[placeOf(r.shown.At)] = append(vacant[placeOf(r.shown.At)], r)
+		}
 	}
-	return r != nil
+	return vacant
 }
 
-// restoreExtra restores an instance that the build's design lacks.
-func (t *Tracker) restoreExtra(saved *events.InstanceState, added bool, reusable map[geom.Vec][]*record) {
-	instance := partsOf(saved, orElse(saved.To, saved.At), saved.Id, saved.Animation, saved.Values)
+func (t *Tracker) restoreWhole(instances []*events.InstanceState, vacant vacancies) {
+	t.whole = true
+	for id := range t.design.instances {
+		t.record(id).logged.standing = false
+	}
+	for _, saved := range instances {
+		if id, ok := t.design.find(keyIn(saved)); ok && !t.records[id].logged.standing {
+			t.log(t.records[id], status{true, t.keyOf(id), savedParts(saved, t.design.instances[id].At)})
+		} else {
+			t.restoreUndesigned(saved, saved.Added, vacant)
+		}
+	}
+}
+
+// restoreUndesigned restores an instance that the build's design lacks. If the
+// list has such a one in that place, it keeps its index.
+func (t *Tracker) restoreUndesigned(saved *events.InstanceState, added bool, vacant vacancies) {
+	now := status{true, key{geom.At(saved.At), saved.Nth, added}, savedParts(saved, saved.At)}
 	var r *record
-	if place := geom.At(instance.At); len(reusable[place]) > 0 {
-		r, reusable[place] = reusable[place][0], reusable[place][1:]
+	if place := geom.At(now.At); len(vacant[place]) > 0 {
+		r, vacant[place] = vacant[place][0], vacant[place][1:]
 	} else {
 		r = t.newRecord()
 	}
-	t.log(r, status{true, key{geom.At(saved.At), saved.Nth, added}, instance})
+	if t.log(r, now); !added {
+		t.strays[now.key] = r
+	}
+}
+
+func savedParts(saved *events.InstanceState, unmoved []float64) Instance {
+	return partsOf(saved, orElse(saved.To, unmoved), saved.Id, saved.Animation, saved.Values)
+}
+
+// recordsByID gives equal states equal lists, which a map's order would not.
+func (t *Tracker) recordsByID() []*record {
+	return slices.SortedFunc(maps.Values(t.records), func(a, b *record) int { return a.id - b.id })
 }
 
 // Sync is for a game that changed its list without telling the tracker.

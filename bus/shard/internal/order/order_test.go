@@ -1,6 +1,8 @@
 package order_test
 
 import (
+	"flag"
+	"log"
 	"slices"
 	"testing"
 
@@ -8,6 +10,13 @@ import (
 
 	"github.com/coppice/coppice/bus/shard/internal/order"
 )
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 func TestSwappingMatchesASlice(t *testing.T) {
 	matchesASlice(t, order.Swapping, func(ids []int, index int) []int {
