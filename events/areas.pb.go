@@ -815,6 +815,69 @@ func (x *AreaState) GetRemoved() bool {
 	return false
 }
 
+// AreaReset names an area that reset in a build.
+type AreaReset struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The seq of the mark that the reset used up, if it had one.
+	Mark uint64 `protobuf:"varint,2,opt,name=mark,proto3" json:"mark,omitempty"`
+	// The level that the area belongs to, if it is another than the one built.
+	Level         string `protobuf:"bytes,3,opt,name=level,proto3" json:"level,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AreaReset) Reset() {
+	*x = AreaReset{}
+	mi := &file_coppice_v1_areas_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AreaReset) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AreaReset) ProtoMessage() {}
+
+func (x *AreaReset) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_areas_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AreaReset.ProtoReflect.Descriptor instead.
+func (*AreaReset) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AreaReset) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AreaReset) GetMark() uint64 {
+	if x != nil {
+		return x.Mark
+	}
+	return 0
+}
+
+func (x *AreaReset) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
 var File_coppice_v1_areas_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_areas_proto_rawDesc = "" +
@@ -882,7 +945,11 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\x06marked\x18\x04 \x01(\bR\x06marked\x12\x18\n" +
 	"\aremoved\x18\x05 \x01(\bR\aremovedB\n" +
 	"\n" +
-	"\b_enabledB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\b_enabled\"I\n" +
+	"\tAreaReset\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04mark\x18\x02 \x01(\x04R\x04mark\x12\x14\n" +
+	"\x05level\x18\x03 \x01(\tR\x05levelB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_areas_proto_rawDescOnce sync.Once
@@ -897,7 +964,7 @@ func file_coppice_v1_areas_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_areas_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_areas_proto_goTypes = []any{
 	(Resets_Value)(0),   // 0: coppice.v1.Resets.Value
 	(*Area)(nil),        // 1: coppice.v1.Area
@@ -911,12 +978,13 @@ var file_coppice_v1_areas_proto_goTypes = []any{
 	(*AreaMarked)(nil),  // 9: coppice.v1.AreaMarked
 	(*AreaRemoved)(nil), // 10: coppice.v1.AreaRemoved
 	(*AreaState)(nil),   // 11: coppice.v1.AreaState
-	(Clock_Value)(0),    // 12: coppice.v1.Clock.Value
+	(*AreaReset)(nil),   // 12: coppice.v1.AreaReset
+	(Clock_Value)(0),    // 13: coppice.v1.Clock.Value
 }
 var file_coppice_v1_areas_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Area.resets:type_name -> coppice.v1.Resets.Value
 	3,  // 1: coppice.v1.Area.shapes:type_name -> coppice.v1.Shape
-	12, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
+	13, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
 	4,  // 3: coppice.v1.Shape.sphere:type_name -> coppice.v1.Sphere
 	5,  // 4: coppice.v1.Shape.box:type_name -> coppice.v1.Box
 	6,  // 5: coppice.v1.Shape.capsule:type_name -> coppice.v1.Capsule
@@ -952,7 +1020,7 @@ func file_coppice_v1_areas_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_areas_proto_rawDesc), len(file_coppice_v1_areas_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -18,7 +18,7 @@ func (x *Event) Verb() string {
 	case *Event_RulesSet, *Event_DesignSet, *Event_SlotLoaded, *Event_WorldWiped:
 		return "control"
 	case *Event_InstancesRegrown, *Event_InstancesReset, *Event_InstancesForgotten,
-		*Event_InstancesDelisted, *Event_LevelBuilt:
+		*Event_InstancesDelisted, *Event_AreasReset, *Event_LevelBuilt:
 		return "decide"
 	default:
 		return "append"

@@ -70,6 +70,7 @@ type Event struct {
 	//	*Event_InstancesForgotten
 	//	*Event_InstancesDelisted
 	//	*Event_LevelBuilt
+	//	*Event_AreasReset
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -411,6 +412,15 @@ func (x *Event) GetLevelBuilt() *LevelBuilt {
 	return nil
 }
 
+func (x *Event) GetAreasReset() *AreasReset {
+	if x != nil {
+		if x, ok := x.Body.(*Event_AreasReset); ok {
+			return x.AreasReset
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -529,6 +539,10 @@ type Event_LevelBuilt struct {
 	LevelBuilt *LevelBuilt `protobuf:"bytes,84,opt,name=level_built,json=levelBuilt,proto3,oneof"`
 }
 
+type Event_AreasReset struct {
+	AreasReset *AreasReset `protobuf:"bytes,85,opt,name=areas_reset,json=areasReset,proto3,oneof"`
+}
+
 func (*Event_InstanceRemoved) isEvent_Body() {}
 
 func (*Event_InstanceChanged) isEvent_Body() {}
@@ -582,6 +596,8 @@ func (*Event_InstancesForgotten) isEvent_Body() {}
 func (*Event_InstancesDelisted) isEvent_Body() {}
 
 func (*Event_LevelBuilt) isEvent_Body() {}
+
+func (*Event_AreasReset) isEvent_Body() {}
 
 // ClockAdvanced gives readings, not steps, in seconds.
 type ClockAdvanced struct {
@@ -806,9 +822,7 @@ func (*LevelLeft) Descriptor() ([]byte, []int) {
 type LevelBuilt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seq of the entry or load that began the build.
-	Began uint64 `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
-	// The areas that reset.
-	Areas         []*AreaReset `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
+	Began         uint64 `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -850,37 +864,30 @@ func (x *LevelBuilt) GetBegan() uint64 {
 	return 0
 }
 
-func (x *LevelBuilt) GetAreas() []*AreaReset {
-	if x != nil {
-		return x.Areas
-	}
-	return nil
-}
-
-// AreaReset names an area that reset in a build.
-type AreaReset struct {
+// AreasReset announces areas that reset in a build of the event's level.
+type AreasReset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The seq of the mark that the reset used up, if it had one.
-	Mark          uint64 `protobuf:"varint,2,opt,name=mark,proto3" json:"mark,omitempty"`
+	// The seq of the entry or load that began the build.
+	Began         uint64       `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
+	Areas         []*AreaReset `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *AreaReset) Reset() {
-	*x = AreaReset{}
+func (x *AreasReset) Reset() {
+	*x = AreasReset{}
 	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *AreaReset) String() string {
+func (x *AreasReset) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*AreaReset) ProtoMessage() {}
+func (*AreasReset) ProtoMessage() {}
 
-func (x *AreaReset) ProtoReflect() protoreflect.Message {
+func (x *AreasReset) ProtoReflect() protoreflect.Message {
 	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -892,23 +899,23 @@ func (x *AreaReset) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use AreaReset.ProtoReflect.Descriptor instead.
-func (*AreaReset) Descriptor() ([]byte, []int) {
+// Deprecated: Use AreasReset.ProtoReflect.Descriptor instead.
+func (*AreasReset) Descriptor() ([]byte, []int) {
 	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *AreaReset) GetName() string {
+func (x *AreasReset) GetBegan() uint64 {
 	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *AreaReset) GetMark() uint64 {
-	if x != nil {
-		return x.Mark
+		return x.Began
 	}
 	return 0
+}
+
+func (x *AreasReset) GetAreas() []*AreaReset {
+	if x != nil {
+		return x.Areas
+	}
+	return nil
 }
 
 // SlotSaved gives the world's present state a name.
@@ -1114,7 +1121,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xff\x0f\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\x10\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1158,7 +1165,9 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x13instances_forgotten\x18R \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x12instancesForgotten\x12J\n" +
 	"\x12instances_delisted\x18S \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x11instancesDelisted\x129\n" +
 	"\vlevel_built\x18T \x01(\v2\x16.coppice.v1.LevelBuiltH\x00R\n" +
-	"levelBuiltB\x06\n" +
+	"levelBuilt\x129\n" +
+	"\vareas_reset\x18U \x01(\v2\x16.coppice.v1.AreasResetH\x00R\n" +
+	"areasResetB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\v\n" +
@@ -1177,14 +1186,14 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\fShardStarted\"*\n" +
 	"\fLevelEntered\x12\x1a\n" +
 	"\btakeover\x18\x01 \x01(\bR\btakeover\"\v\n" +
-	"\tLevelLeft\"O\n" +
+	"\tLevelLeft\"\"\n" +
 	"\n" +
 	"LevelBuilt\x12\x14\n" +
+	"\x05began\x18\x01 \x01(\x04R\x05began\"O\n" +
+	"\n" +
+	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
-	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\"3\n" +
-	"\tAreaReset\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04mark\x18\x02 \x01(\x04R\x04mark\"\x1f\n" +
+	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\"\x1f\n" +
 	"\tSlotSaved\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\tR\x04slot\"!\n" +
 	"\vSlotDeleted\x12\x12\n" +
@@ -1223,7 +1232,7 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*LevelEntered)(nil),          // 4: coppice.v1.LevelEntered
 	(*LevelLeft)(nil),             // 5: coppice.v1.LevelLeft
 	(*LevelBuilt)(nil),            // 6: coppice.v1.LevelBuilt
-	(*AreaReset)(nil),             // 7: coppice.v1.AreaReset
+	(*AreasReset)(nil),            // 7: coppice.v1.AreasReset
 	(*SlotSaved)(nil),             // 8: coppice.v1.SlotSaved
 	(*SlotDeleted)(nil),           // 9: coppice.v1.SlotDeleted
 	(*SlotLoaded)(nil),            // 10: coppice.v1.SlotLoaded
@@ -1243,6 +1252,7 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*Rules)(nil),                 // 24: coppice.v1.Rules
 	(*DesignSet)(nil),             // 25: coppice.v1.DesignSet
 	(*ChangesUndone)(nil),         // 26: coppice.v1.ChangesUndone
+	(*AreaReset)(nil),             // 27: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	12, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -1273,12 +1283,13 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	26, // 25: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
 	26, // 26: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
 	6,  // 27: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	7,  // 28: coppice.v1.LevelBuilt.areas:type_name -> coppice.v1.AreaReset
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	7,  // 28: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	27, // 29: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -1318,6 +1329,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_InstancesForgotten)(nil),
 		(*Event_InstancesDelisted)(nil),
 		(*Event_LevelBuilt)(nil),
+		(*Event_AreasReset)(nil),
 	}
 	file_coppice_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_event_proto_msgTypes[2].OneofWrappers = []any{}

@@ -217,11 +217,13 @@ func (x *State) GetNext() string {
 
 // LevelState is one level's differences.
 type LevelState struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
-	Components    []*ComponentState      `protobuf:"bytes,2,rep,name=components,proto3" json:"components,omitempty"`
-	Issues        []*Issue               `protobuf:"bytes,3,rep,name=issues,proto3" json:"issues,omitempty"`
-	Areas         []*AreaState           `protobuf:"bytes,4,rep,name=areas,proto3" json:"areas,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Level      string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	Components []*ComponentState      `protobuf:"bytes,2,rep,name=components,proto3" json:"components,omitempty"`
+	Issues     []*Issue               `protobuf:"bytes,3,rep,name=issues,proto3" json:"issues,omitempty"`
+	Areas      []*AreaState           `protobuf:"bytes,4,rep,name=areas,proto3" json:"areas,omitempty"`
+	// The areas that reset in the level's latest build.
+	ResetAreas    []*AreaReset `protobuf:"bytes,5,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -280,6 +282,13 @@ func (x *LevelState) GetIssues() []*Issue {
 func (x *LevelState) GetAreas() []*AreaState {
 	if x != nil {
 		return x.Areas
+	}
+	return nil
+}
+
+func (x *LevelState) GetResetAreas() []*AreaReset {
+	if x != nil {
+		return x.ResetAreas
 	}
 	return nil
 }
@@ -584,7 +593,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xb6\x01\n" +
+	"_game_time\"\xee\x01\n" +
 	"\n" +
 	"LevelState\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12:\n" +
@@ -592,7 +601,9 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"components\x18\x02 \x03(\v2\x1a.coppice.v1.ComponentStateR\n" +
 	"components\x12)\n" +
 	"\x06issues\x18\x03 \x03(\v2\x11.coppice.v1.IssueR\x06issues\x12+\n" +
-	"\x05areas\x18\x04 \x03(\v2\x15.coppice.v1.AreaStateR\x05areas\"\xcb\x03\n" +
+	"\x05areas\x18\x04 \x03(\v2\x15.coppice.v1.AreaStateR\x05areas\x126\n" +
+	"\vreset_areas\x18\x05 \x03(\v2\x15.coppice.v1.AreaResetR\n" +
+	"resetAreas\"\xcb\x03\n" +
 	"\x0eComponentState\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x12\n" +
@@ -654,8 +665,9 @@ var file_coppice_v1_state_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 	(*Issue)(nil),                 // 7: coppice.v1.Issue
 	(*AreaState)(nil),             // 8: coppice.v1.AreaState
-	(*InstanceKey)(nil),           // 9: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),        // 10: google.protobuf.Value
+	(*AreaReset)(nil),             // 9: coppice.v1.AreaReset
+	(*InstanceKey)(nil),           // 10: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),        // 11: google.protobuf.Value
 }
 var file_coppice_v1_state_proto_depIdxs = []int32{
 	6,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
@@ -663,19 +675,20 @@ var file_coppice_v1_state_proto_depIdxs = []int32{
 	3,  // 2: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
 	7,  // 3: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
 	8,  // 4: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
-	4,  // 5: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
-	4,  // 6: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
-	4,  // 7: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
-	4,  // 8: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
-	4,  // 9: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
-	5,  // 10: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
-	9,  // 11: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
-	10, // 12: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	9,  // 5: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
+	4,  // 6: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
+	4,  // 7: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
+	4,  // 8: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
+	4,  // 9: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
+	4,  // 10: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
+	5,  // 11: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
+	10, // 12: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
+	11, // 13: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_state_proto_init() }

@@ -220,6 +220,18 @@ func (m *LevelState) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.ResetAreas) > 0 {
+		for iNdEx := len(m.ResetAreas) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.ResetAreas[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x2a
+		}
+	}
 	if len(m.Areas) > 0 {
 		for iNdEx := len(m.Areas) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.Areas[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -660,6 +672,12 @@ func (m *LevelState) SizeVT() (n int) {
 	}
 	if len(m.Areas) > 0 {
 		for _, e := range m.Areas {
+			l = e.SizeVT()
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	if len(m.ResetAreas) > 0 {
+		for _, e := range m.ResetAreas {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
@@ -1427,6 +1445,40 @@ func (m *LevelState) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Areas = append(m.Areas, &AreaState{})
 			if err := m.Areas[len(m.Areas)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 5:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field ResetAreas", wireType)
+			}
+			var msglen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				msglen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if msglen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + msglen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.ResetAreas = append(m.ResetAreas, &AreaReset{})
+			if err := m.ResetAreas[len(m.ResetAreas)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex

@@ -97,3 +97,8 @@ func (r *Rules) Instances(name string, described *events.Actor) Instances {
 	}
 	return Instances{r.Given.GetInstances(), WorldDefaults}
 }
+
+// ClockOf returns the clock on which an area counts a level's absence (A7).
+func (r *Rules) ClockOf(area *events.Area) events.Clock_Value {
+	return cmp.Or(area.Clock, r.ResetClock())
+}

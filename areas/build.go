@@ -1,0 +1,92 @@
+package areas
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/decision"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// build is one build of one level being decided.
+type build struct {
+	world.Build
+	w       *world.World
+	designs *design.Library
+	level   string
+	cover   Cover
+	draft   *decision.Draft
+
+	// due lists the areas that reset where they decide, and isDue holds the same.
+	due   []*area
+	isDue map[*area]bool
+	// tied is scratch space.
+	tied []*area
+}
+
+// Build decides the oldest build that a level of a frozen world owes. It costs
+// by the number of areas, plus the changes inside those that reset.
+func (a *Atlas) Build(w *world.World, designs *design.Library, level string, draft *decision.Draft) error {
+	cover, err := a.Over(w, level)
+	if err != nil {
+		return err
+	}
+	b := build{Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft, isDue: map[*area]bool{}}
+	var announced []*events.AreaReset
+	for candidate := range cover.notIn(Cover{}) {
+		if b.resets(candidate) {
+			b.due, b.isDue[candidate] = append(b.due, candidate), true
+			announced = append(announced, b.announcement(candidate))
+		}
+	}
+	if len(b.due) > 0 {
+		if err := b.resetInstances(); err != nil {
+			return err
+		}
+	}
+	draft.CloseBuild(level, b.Seq, announced)
+	return nil
+}
+
+// resets reports whether an area would reset in this build (A2, A7, A8).
+func (b *build) resets(a *area) bool {
+	switch {
+	case a.Described.Resets == events.Resets_never || b.Kind == world.Resumed || a.Since > b.Seq:
+		return false
+	case b.marked(a):
+		return true
+	case b.Kind != world.Return:
+		return false
+	case a.Described.Resets == events.Resets_after_game_time:
+		clock := b.w.Rules.ClockOf(a.Described)
+		left, timed := b.Left.Read(clock)
+		now, _ := b.Clocks.Read(clock)
+		return timed && now-left >= a.Described.ResetAfter
+	default:
+		return a.Described.Resets == events.Resets_on_revisit
+	}
+}
+
+func (b *build) marked(a *area) bool { return a.Mark != 0 && a.Mark < b.Seq }
+
+func (b *build) announcement(a *area) *events.AreaReset {
+	reset := &events.AreaReset{Name: a.Described.Name}
+	if b.marked(a) {
+		reset.Mark = a.Mark
+	}
+	return reset
+}
+
+// resetBy returns the area that resets a subject, or nil. Areas that tie reset only if all of them would (A6).
+func (b *build) resetBy(s Subject) *area {
+	b.tied = b.cover.deciding(b.tied, s)
+	if len(b.tied) == 0 || slices.ContainsFunc(b.tied, func(a *area) bool { return !b.isDue[a] }) {
+		return nil
+	}
+	return b.tied[0]
+}
+
+func (b *build) why(a *area) decision.Why {
+	return decision.Why{Level: b.level, Cause: events.Cause_reset, Area: a.Described.Name}
+}

@@ -1,0 +1,74 @@
+package world
+
+import "github.com/coppice/coppice/events"
+
+// Clocks are a world's two readings, in seconds.
+type Clocks struct {
+	Play, Game float64
+	// HasGame is false before the game clock's first reading.
+	HasGame bool
+}
+
+// ClocksOf takes the readings as the schema has them.
+func ClocksOf(play float64, game *float64) Clocks {
+	if game == nil {
+		return Clocks{Play: play}
+	}
+	return Clocks{play, *game, true}
+}
+
+// Read returns one clock's reading, if it has one.
+func (c Clocks) Read(clock events.Clock_Value) (float64, bool) {
+	if clock == events.Clock_game_time {
+		return c.Game, c.HasGame
+	}
+	return c.Play, true
+}
+
+// GameTime returns the game clock as the schema has it.
+func (c Clocks) GameTime() *float64 {
+	if !c.HasGame {
+		return nil
+	}
+	return &c.Game
+}
+
+// Take moves the clocks as an event does. Play time never runs back, but for a
+// load or a wipe (G3); the latest game time counts, even a lower one (G4).
+func (c *Clocks) Take(event *events.Event) {
+	c.Play = max(c.Play, event.GetPlayTime())
+	var game *float64
+	switch body := event.Body.(type) {
+	case *events.Event_ClockAdvanced:
+		c.Play, game = max(c.Play, body.ClockAdvanced.GetPlayTime()), body.ClockAdvanced.GameTime
+	case *events.Event_RegrowthChecked:
+		game = body.RegrowthChecked.GameTime
+	case *events.Event_SlotLoaded:
+		*c = ClocksOf(body.SlotLoaded.GetPlayTime(), body.SlotLoaded.GameTime)
+	case *events.Event_WorldWiped:
+		*c = Clocks{}
+	}
+	if game != nil {
+		c.Game, c.HasGame = *game, true
+	}
+}
+
+// Reading is the clocks at a clock event. A Seq of 0 is no reading.
+type Reading struct {
+	Seq    uint64
+	Clocks Clocks
+}
+
+// Readings are the latest clock events on which instances of levels in play may regrow.
+type Readings struct {
+	// Tick is the latest clock_advanced or regrowth_checked, and Check the latest of the second.
+	Tick, Check Reading
+}
+
+// On returns the reading that regrowth on a clock goes by (G3, G4).
+func (r Readings) On(clock events.Clock_Value) Reading {
+	if clock == events.Clock_game_time {
+		return r.Check
+	}
+	return r.Tick
+}

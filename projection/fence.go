@@ -1,0 +1,39 @@
+package projection
+
+import (
+	"cmp"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// fence refuses a batch from a writer that has missed something.
+func fence(w *world.World, batch *events.Batch) *events.Error {
+	shard := w.Shards.At(world.Name(batch.Shard))
+	switch {
+	case batch.Epoch != nil && *batch.Epoch != w.Epoch:
+		return staleEpoch(w, *batch.Epoch)
+	case batch.Epoch == nil && shard.Epoch != 0 && shard.Epoch != w.Epoch && !startsAfresh(batch.Events[0]):
+		return staleEpoch(w, shard.Epoch)
+	case batch.Design != "" && design.ParseHash(batch.Design) != w.Manifest.Hash():
+		return designMismatch(w)
+	default:
+		return nil
+	}
+}
+
+// startsAfresh tells the events that rest on no earlier state: they are how a
+// shard that names no epoch catches up with a new one.
+func startsAfresh(event *events.Event) bool {
+	return event.Verb() == "control" || event.GetLevelEntered() != nil || event.GetShardStarted() != nil
+}
+
+func staleEpoch(w *world.World, epoch uint64) *events.Error {
+	return events.Errorf(events.StaleEpoch, "the world is in epoch %d, not %d: its state was replaced; enter and load the level again", w.Epoch, epoch)
+}
+
+func designMismatch(w *world.World) *events.Error {
+	return events.Errorf(events.DesignMismatch, "the world's manifest is %s; bind this build's, or run the build that matches",
+		cmp.Or(w.Manifest.Hash().String(), "not set"))
+}

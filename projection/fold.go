@@ -1,0 +1,114 @@
+package projection
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/settings"
+	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/instances"
+	"github.com/coppice/coppice/projection/internal/levels"
+	"github.com/coppice/coppice/projection/internal/resetareas"
+	"github.com/coppice/coppice/projection/internal/slots"
+	"github.com/coppice/coppice/projection/internal/updates"
+)
+
+// Fold applies the world's next fact, which belongs to record. The world keeps
+// parts of the fact, so the caller must not change it afterwards.
+func Fold(w *world.World, source Source, record *stored.Record, fact *events.Event) error {
+	w.Seq++
+	w.Time = record.Time
+	w.Clocks.Take(fact)
+	if fact.GetSlotSaved() != nil { // A slot holds the times that its save gave.
+		timeRemovals(w, fact)
+	}
+	if err := foldBody(w, source, record.Shard, fact); err != nil {
+		return fmt.Errorf("folding seq %d: %w", w.Seq, err)
+	}
+	timeRemovals(w, fact)
+	if fact.GetLevelEntered() != nil || fact.Verb() == "control" {
+		shard := w.Shards.At(world.Name(record.Shard))
+		shard.Epoch = w.Epoch
+		w.Shards.Set(w.Owner, world.Name(record.Shard), shard)
+	}
+	return nil
+}
+
+func timeRemovals(w *world.World, fact *events.Event) {
+	switch {
+	case fact.TimedAt == nil || w.Counts.Untimed == 0:
+	case fact.GetLevelLeft() != nil:
+		levels.Timed(w, fact.Level, *fact.TimedAt)
+	default:
+		levels.Timed(w, "", *fact.TimedAt)
+	}
+}
+
+func foldBody(w *world.World, source Source, shard string, fact *events.Event) error {
+	site := instances.Site{World: w, Designs: source.Designs(), Level: fact.Level}
+	switch e := fact.Body.(type) {
+	case *events.Event_InstanceRemoved:
+		return site.Removed(e.InstanceRemoved)
+	case *events.Event_InstanceChanged:
+		return site.Changed(e.InstanceChanged)
+	case *events.Event_InstanceAdded:
+		return site.Added(e.InstanceAdded)
+	case *events.Event_ComponentAdded:
+		site.ComponentAdded(e.ComponentAdded)
+	case *events.Event_ComponentRemoved:
+		site.ComponentRemoved(e.ComponentRemoved)
+	case *events.Event_InstancesRegrown:
+		site.Undone(e.InstancesRegrown)
+	case *events.Event_InstancesReset:
+		site.Undone(e.InstancesReset)
+	case *events.Event_InstancesForgotten:
+		site.Undone(e.InstancesForgotten)
+	case *events.Event_InstancesDelisted:
+		return site.Delisted(e.InstancesDelisted)
+
+	case *events.Event_ClockAdvanced:
+		levels.Ticked(w, false)
+	case *events.Event_RegrowthChecked:
+		levels.Ticked(w, true)
+	case *events.Event_ShardStarted:
+		levels.Started(w, shard)
+	case *events.Event_LevelEntered:
+		levels.Entered(w, shard, fact.Level, e.LevelEntered)
+	case *events.Event_LevelLeft:
+		levels.Left(w, shard, fact.Level)
+	case *events.Event_AreasReset:
+		levels.AreasReset(w, fact.Level, e.AreasReset)
+	case *events.Event_LevelBuilt:
+		levels.Built(w, fact.Level, e.LevelBuilt)
+
+	case *events.Event_RulesSet:
+		w.Rules = settings.NewRules(e.RulesSet)
+		return updates.Reconcile(w)
+	case *events.Event_DesignSet:
+		return updates.DesignSet(w, source.Designs(), e.DesignSet)
+
+	case *events.Event_AreaPlaced:
+		resetareas.Placed(w, fact.Level, e.AreaPlaced)
+	case *events.Event_AreaEnabled:
+		return resetareas.Enabled(w, fact.Level, e.AreaEnabled)
+	case *events.Event_AreaMarked:
+		resetareas.Marked(w, fact.Level, e.AreaMarked)
+	case *events.Event_AreaRemoved:
+		return resetareas.Removed(w, fact.Level, e.AreaRemoved)
+
+	case *events.Event_SlotSaved:
+		return slots.Saved(w, e.SlotSaved)
+	case *events.Event_SlotDeleted:
+		w.Slots.Delete(w.Owner, world.Name(e.SlotDeleted.Slot))
+	case *events.Event_SlotLoaded:
+		return slots.Loaded(w, source, e.SlotLoaded)
+	case *events.Event_WorldWiped:
+		slots.Wiped(w)
+
+	default:
+		return errors.New("a later version of Coppice wrote this event; upgrade this program")
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package instances
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// Site is where a fact lands.
+type Site struct {
+	World   *world.World
+	Designs *design.Library
+	Level   string
+}
+
+// edit changes a table, which is matched to today's design if it is new.
+func (s Site) edit(id world.TableID, change func(*world.Table, *design.Component)) error {
+	binding, err := s.World.Bind(s.Level, id.Actor, id.Component)
+	if err != nil {
+		return err
+	}
+	s.World.EditTable(s.Level, id, func(table *world.Table) {
+		if table.Len() == 0 && !table.InPlay {
+			if binding.Design != nil && binding.Design.Mesh == id.Mesh {
+				table.Basis, table.Whole = binding.Basis(), binding.Settings.Mode() == events.Mode_whole_list
+			} else {
+				s.World.MarkUnswept(s.Level)
+			}
+		}
+		var basis *design.Component
+		if basis, err = binding.BasisOf(table, s.Designs); err == nil {
+			change(table, basis)
+		}
+	})
+	return err
+}
+
+// noteID keeps a skinned instance's id in its record, for the next update to match by (I11).
+func noteID(detail *world.Detail, list world.List, key world.Key, given *int32, basis *design.Component) {
+	switch {
+	case list == world.Unmatched && given != nil:
+		detail.SetID(*given, true)
+	case list == world.Designed && basis.HasIDs():
+		if instance, ok := basis.Find(key.At, key.Nth, nil, 0); ok {
+			detail.SetID(basis.ID(instance))
+		}
+	}
+}
+
+// Removed folds an instance_removed.
+func (s Site) Removed(e *events.InstanceRemoved) error {
+	list, key := world.ListOf(e.Added, e.Unmatched), world.KeyOf(geom.At(e.At), e.Nth)
+	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
+		if list == world.Added {
+			table.Drop(list, key)
+			return
+		}
+		record := world.Record{Seq: s.World.Seq, Removed: true, Timed: e.RemovedAt != nil, RemovedAt: e.GetRemovedAt()}
+		var detail world.Detail
+		if old := table.Records(list).At(key).Detail; old != nil {
+			detail.Values = old.Values
+		}
+		if noteID(&detail, list, key, e.Id, basis); detail.Parts != 0 || detail.Values != nil {
+			record.Detail = new(detail)
+		}
+		table.Put(list, key, record)
+	})
+}
+
+// Changed folds an instance_changed.
+func (s Site) Changed(e *events.InstanceChanged) error {
+	list, key := world.ListOf(e.Added, e.Unmatched), world.KeyOf(geom.At(e.At), e.Nth)
+	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
+		detail := new(world.Detail)
+		if !e.Revived {
+			*detail = table.Records(list).At(key).Details()
+		}
+		sent := detailOf(e)
+		sent.CustomCount = customCount(table)
+		detail.Overlay(&sent)
+		detail.Unset(namedParts(e.AsDesigned))
+		detail.Values = detail.Values.With(e.Values)
+		noteID(detail, list, key, e.Id, basis)
+
+		switch {
+		case list != world.Added && !detail.Differs():
+			table.Drop(list, key)
+			return
+		case list == world.Added && sent.Parts&world.HasTo != 0:
+			table.Drop(list, key)
+			key = world.KeyOf(sent.To, e.ToNth)
+			detail.Unset(world.HasTo)
+		}
+		table.Put(list, key, world.Record{Seq: s.World.Seq, Detail: detail})
+	})
+}
+
+// Added folds an instance_added.
+func (s Site) Added(e *events.InstanceAdded) error {
+	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, _ *design.Component) {
+		detail := world.Looks{Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation, ID: e.Id}.Detail()
+		detail.Origin, detail.Values = s.World.Seq, detail.Values.With(e.Values)
+		if len(e.Custom) > 0 {
+			detail.CustomCount = customCount(table)
+		}
+		table.Put(world.Added, world.KeyOf(geom.At(e.At), e.Nth), world.Record{Seq: s.World.Seq, Detail: &detail})
+	})
+}
+
+// customCount is the number of custom values that a change is made for. It is
+// -1 while the design lacks the component, since any number may then be right.
+func customCount(table *world.Table) int32 {
+	if table.Basis.Fingerprint == (design.Hash{}) && !table.InPlay {
+		return -1
+	}
+	return int32(table.Basis.CustomCount)
+}

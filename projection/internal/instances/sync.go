@@ -1,0 +1,207 @@
+package instances
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/match"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+// Sync decides a component_synced: it logs what leads from the records to the contents given (I10).
+func Sync(t *turn.Turn, e *events.ComponentSynced) error {
+	contents, err := contentsOf(t, e)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(contents, func(i *events.Instance) bool { return !finite(i.At) || !finiteLooks(i.Rotation, i.Scale, i.Custom) }) {
+		return skipNotFinite(t)
+	}
+	var c component
+	if ok, err := c.open(t, e.Actor, e.Component); !ok {
+		return err
+	}
+	switch {
+	case c.missing():
+		return skipMissing(t, &c)
+	case len(contents) > t.World.Rules.MaxInstances():
+		return skipTooManyInstances(t, &c)
+	}
+	plan := c.planSync(t, contents)
+	if !c.admits(t, plan.growth) {
+		return nil
+	}
+	t.Warn(events.IndexMapRebuilt, "%s was matched to its design by place, so a moved instance counts as removed and added; send each change as it happens", c.name())
+	return plan.log(t, &c)
+}
+
+func contentsOf(t *turn.Turn, e *events.ComponentSynced) ([]*events.Instance, error) {
+	if e.Staged == "" {
+		return e.Instances, nil
+	}
+	staged, err := t.Source.Designs().Described(design.ParseHash(e.Staged))
+	return StagedContents(staged, e).GetInstances(), err
+}
+
+// StagedContents returns the component of a staged design that a component_synced names, or nil.
+func StagedContents(staged *events.Design, e *events.ComponentSynced) *events.Component {
+	for _, actor := range staged.GetActors() {
+		for _, component := range actor.Components {
+			if actor.Name == e.Actor && component.Name == e.Component {
+				return component
+			}
+		}
+	}
+	return nil
+}
+
+type syncPlan struct {
+	additions []*events.InstanceAdded
+	removals  []target
+	changes   []*events.InstanceChanged
+	growth    int
+}
+
+func (c *component) planSync(t *turn.Turn, contents []*events.Instance) *syncPlan {
+	// The shard's order says nothing of nth, so a stack's standing members are taken first.
+	sought, inPlace := make([]match.Change, len(contents)), map[geom.Vec]uint32{}
+	for i, instance := range contents {
+		at := geom.At(instance.At)
+		nth := inPlace[at]
+		for c.table.Records(world.Designed).At(world.KeyOf(at, nth)).Removed {
+			nth++
+		}
+		sought[i], inPlace[at] = match.Change{At: at, Nth: nth, ID: instance.Id}, nth+1
+	}
+
+	plan, kept := new(syncPlan), map[listedKey]bool{}
+	added := addedByPlace(c.table)
+	var rest []*events.Instance
+	for i, instance := range contents { // Instances added before are themselves, even beside a designed one.
+		if at := sought[i].At; len(added[at]) > 0 && c.designedAt(at) <= int(sought[i].Nth) {
+			found := c.at(world.Added, added[at][0])
+			added[at], kept[listedKey{found.list, found.key}] = added[at][1:], true
+			plan.change(t, c, &found, instance)
+			continue
+		}
+		sought[len(rest)], rest = sought[i], append(rest, instance)
+	}
+	for i, number := range match.Instances(sought[:len(rest)], c.basis, c.Settings.Tolerance()) {
+		if number == match.None {
+			plan.add(t, c, rest[i])
+			continue
+		}
+		found := c.designed(number)
+		kept[listedKey{found.list, found.key}] = true
+		plan.change(t, c, &found, rest[i])
+	}
+	for _, found := range c.allStanding() {
+		if !kept[listedKey{found.list, found.key}] {
+			plan.removals = append(plan.removals, found)
+			if plan.growth += c.growthByRemoving(&found); found.list == world.Added {
+				plan.growth--
+			}
+		}
+	}
+	return plan
+}
+
+type listedKey struct {
+	list world.List
+	key  world.Key
+}
+
+func addedByPlace(table *world.Table) map[geom.Vec][]world.Key {
+	keys := map[geom.Vec][]world.Key{}
+	for key := range table.Records(world.Added).All() {
+		keys[key.At] = append(keys[key.At], key)
+	}
+	return keys
+}
+
+// designedAt counts the design instances exactly at a place.
+func (c *component) designedAt(at geom.Vec) int {
+	if c.basis == nil {
+		return 0
+	}
+	place, ok := c.basis.Exactly(at)
+	if !ok {
+		return 0
+	}
+	_, size := c.basis.Stack(place)
+	return size
+}
+
+func (p *syncPlan) add(t *turn.Turn, c *component, instance *events.Instance) {
+	p.growth++
+	p.additions = append(p.additions, &events.InstanceAdded{
+		Actor: c.id.Actor, Component: c.id.Component, At: instance.At, Id: instance.Id,
+		Rotation: instance.Rotation, Scale: instance.Scale, Custom: c.keptCustom(t, instance.Custom), Animation: instance.Animation,
+	})
+}
+
+// change plans what makes an instance, at the place of its key, look as given; often nothing does.
+func (p *syncPlan) change(t *turn.Turn, c *component, found *target, instance *events.Instance) {
+	e := c.changeTo(instance)
+	e.Added, e.Revived, e.Custom = found.list == world.Added, found.record.Removed, c.keptCustom(t, e.Custom)
+	if e.To = nil; found.record.Details().Parts&world.HasTo != 0 {
+		e.To = found.key.At.Slice()
+	}
+	c.completeChange(t, found, e)
+
+	before, sent := found.record.Details(), detailOf(e)
+	if e.Added { // What an added instance leaves out is the default.
+		defaults := world.Looks{Rotation: design.NoRotation[:], Scale: design.NoScale[:]}.Detail()
+		defaults.Overlay(&before)
+		before = defaults
+	}
+	after := before
+	after.Overlay(&sent)
+	after.Unset(namedParts(e.AsDesigned))
+	if e.Revived || !sameLooks(&before, &after) {
+		p.changes = append(p.changes, e)
+		p.growth += c.growthByChanging(found, e)
+	}
+}
+
+func sameLooks(a, b *world.Detail) bool {
+	return a.Parts == b.Parts && a.To == b.To && a.Rotation == b.Rotation && a.Scale == b.Scale &&
+		a.Animation == b.Animation && slices.Equal(a.Custom, b.Custom)
+}
+
+// log goes from what makes records to what may drop them, for the reason that removeAll gives.
+func (p *syncPlan) log(t *turn.Turn, c *component) error {
+	for _, addition := range p.additions {
+		c.table = t.World.Level(t.Event.Level).Tables.At(c.id)
+		c.completeAddition(t, addition)
+		fact := t.Derive()
+		fact.Body = &events.Event_InstanceAdded{InstanceAdded: addition}
+		if err := t.Log(fact); err != nil {
+			return err
+		}
+	}
+	if err := p.logChanges(t, true); err != nil {
+		return err
+	}
+	if err := c.removeAll(t, p.removals); err != nil {
+		return err
+	}
+	return p.logChanges(t, false)
+}
+
+func (p *syncPlan) logChanges(t *turn.Turn, differing bool) error {
+	for _, change := range p.changes {
+		if differs(change) != differing {
+			continue
+		}
+		fact := t.Derive()
+		fact.Body = &events.Event_InstanceChanged{InstanceChanged: change}
+		if err := t.Log(fact); err != nil {
+			return err
+		}
+	}
+	return nil
+}

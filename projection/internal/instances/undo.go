@@ -1,0 +1,76 @@
+package instances
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+type entry struct {
+	table world.TableID
+	listedKey
+}
+
+func entryOf(u *events.UndoneChange) entry {
+	return entry{
+		world.TableID{Actor: u.Actor, Component: u.Component, Mesh: u.Mesh},
+		listedKey{world.ListOf(u.Added, u.Unmatched), world.KeyOf(geom.At(u.At), u.Nth)},
+	}
+}
+
+// Undo decides a compactor's list of changes to undo. An entry counts only if
+// its record is still the one that the compactor saw, so a repeat or a late
+// arrival changes nothing twice and undoes nothing newer.
+func Undo(t *turn.Turn, e *events.ChangesUndone) error {
+	level, seen := t.World.Level(t.Event.Level), make(map[entry]bool, len(e.Instances))
+	delisting := t.Event.GetInstancesDelisted() != nil
+	e.Instances = slices.DeleteFunc(e.Instances, func(u *events.UndoneChange) bool {
+		at := entryOf(u)
+		table := level.Tables.At(at.table)
+		record, recorded := table.Records(at.list).Get(at.key)
+		stale := seen[at] || record.Seq != u.Undoes
+		seen[at] = true
+		if delisting { // An instance that is as designed has no record.
+			return stale || table == nil || !table.Whole || at.list != world.Designed || record.Removed
+		}
+		return stale || !recorded
+	})
+	if len(e.Instances) == 0 {
+		return nil
+	}
+	return t.Keep()
+}
+
+// Undone folds a decision that drops records.
+func (s Site) Undone(e *events.ChangesUndone) {
+	for rest := e.Instances; len(rest) > 0; {
+		id := entryOf(rest[0]).table
+		s.World.EditTable(s.Level, id, func(table *world.Table) {
+			for ; len(rest) > 0; rest = rest[1:] {
+				at := entryOf(rest[0])
+				if at.table != id {
+					return
+				}
+				table.Drop(at.list, at.key)
+			}
+		})
+	}
+}
+
+// Delisted folds the loss of design instances from a whole list (A3).
+func (s Site) Delisted(e *events.ChangesUndone) error {
+	for _, u := range e.Instances {
+		at := entryOf(u)
+		err := s.edit(at.table, func(table *world.Table, _ *design.Component) {
+			table.Put(at.list, at.key, world.Record{Seq: s.World.Seq, Removed: true})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+// Package turn is what the rules of every subject share while they decide a batch.
+package turn
+
+import (
+	"fmt"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// Source reaches what lies outside a world's present state.
+type Source interface {
+	Designs() *design.Library
+	// StateAt returns this world, frozen, as it was at a committed seq.
+	StateAt(seq uint64) (*world.World, error)
+}
+
+// Turn is one batch's turn at a world. A rule reads World, and changes it only by Log.
+type Turn struct {
+	World  *world.World
+	Source Source
+	Shard  string
+	// Event is the one being decided, at Index in the batch. A rule may
+	// complete it and log it as its own fact.
+	Event *events.Event
+	Index int
+	// Log folds a fact and adds it to the batch's.
+	Log func(fact *events.Event) error
+
+	// Issues and Blobs are gathered for the receipt and the commit.
+	Issues []*events.Issue
+	Blobs  [][]byte
+}
+
+// Keep logs the event being decided.
+func (t *Turn) Keep() error { return t.Log(t.Event) }
+
+// Derive returns a fact without a body, on behalf of the event being decided.
+func (t *Turn) Derive() *events.Event {
+	return &events.Event{Level: t.Event.Level, Player: t.Event.Player, PlayTime: t.Event.PlayTime}
+}
+
+// Warn reports an issue with an event that is stored all the same.
+func (t *Turn) Warn(code, format string, args ...any) {
+	t.report(code, true, format, args)
+}
+
+// Skip reports the issue that leaves an event out. It returns nil, for a rule to end with.
+func (t *Turn) Skip(code, format string, args ...any) error {
+	index := uint32(t.Index)
+	// What was a warning now concerns an event that isn't stored, and the reason that counts is this one.
+	for i := len(t.Issues) - 1; i >= 0; i-- {
+		if issue := t.Issues[i]; issue.GetApplied() && issue.Indexes[len(issue.Indexes)-1] == index {
+			if issue.Indexes = issue.Indexes[:len(issue.Indexes)-1]; len(issue.Indexes) == 0 {
+				t.Issues = append(t.Issues[:i], t.Issues[i+1:]...)
+			}
+		}
+	}
+	t.report(code, false, format, args)
+	return nil
+}
+
+func (t *Turn) report(code string, applied bool, format string, args []any) {
+	index := uint32(t.Index)
+	for _, issue := range t.Issues {
+		if issue.Code == code && issue.GetApplied() == applied {
+			if issue.Indexes[len(issue.Indexes)-1] != index {
+				issue.Indexes = append(issue.Indexes, index)
+			}
+			return
+		}
+	}
+	t.Issues = append(t.Issues, &events.Issue{
+		Code: code, Indexes: []uint32{index}, Applied: &applied, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+// Now returns the clocks once the event's own readings are taken.
+func (t *Turn) Now() world.Clocks {
+	clocks := t.World.Clocks
+	clocks.Take(t.Event)
+	return clocks
+}

@@ -1,0 +1,99 @@
+package updates
+
+import (
+	"runtime"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+// SetDesign decides a design_set that names a stored manifest.
+func SetDesign(t *turn.Turn, e *events.DesignSet) error {
+	w, designs := t.World, t.Source.Designs()
+	given, err := designs.Manifest(design.ParseHash(e.Manifest))
+	if err != nil {
+		return err
+	}
+	result := given
+	if e.Merge {
+		var blob []byte
+		if result, blob, err = designs.Merge(w.Manifest, given); err != nil {
+			return err
+		}
+		if blob != nil {
+			t.Blobs = append(t.Blobs, blob)
+		}
+	}
+	// Every shard of a new build may bind it, and its renames must apply only once.
+	if result.Hash() != w.Manifest.Hash() || !wasLastUpdate(w, given.Renames()) {
+		e.Renames = slices.Concat(e.Renames, given.Renames())
+	}
+	e.Manifest, e.Merge = result.Hash().String(), false
+	err = t.Keep()
+	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
+	return err
+}
+
+func wasLastUpdate(w *world.World, list []*events.Rename) bool {
+	if len(w.Updates) == 0 {
+		return false
+	}
+	last := w.Updates[len(w.Updates)-1]
+	return len(last) >= len(list) &&
+		slices.EqualFunc(last[len(last)-len(list):], list, func(a, b *events.Rename) bool { return proto.Equal(a, b) })
+}
+
+// DesignSet folds a design_set.
+func DesignSet(w *world.World, designs *design.Library, e *events.DesignSet) (err error) {
+	if w.Manifest, err = designs.Manifest(design.ParseHash(e.Manifest)); err != nil {
+		return err
+	}
+	if len(e.Renames) > 0 {
+		w.Updates = append(slices.Clip(w.Updates), e.Renames)
+		renamePresence(w, e.Renames)
+		if err := Rename(w, e.Renames); err != nil {
+			return err
+		}
+	}
+	return Reconcile(w)
+}
+
+// CatchUp replaces a world's saved part with that of its earlier self, under
+// today's names, design and settings (U7).
+func CatchUp(w, earlier *world.World) error {
+	w.Saved = earlier.Saved
+	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
+		if err := Rename(w, update); err != nil {
+			return err
+		}
+	}
+	return Reconcile(w)
+}
+
+// DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
+func DropUnmatched(w *world.World, level string) error {
+	for _, id := range w.Level(level).Tables.Keys() {
+		binding, err := w.Bind(level, id.Actor, id.Component)
+		if err != nil {
+			return err
+		}
+		if binding.Settings.KeepsUnmatched() {
+			continue
+		}
+		switch table := w.Level(level).Tables.At(id); binding.Status(id, table) {
+		case world.OtherMesh, world.Missing:
+			w.SetTable(level, id, nil)
+		case world.Applies:
+			if table.Counts().Unmatched > 0 {
+				w.EditTable(level, id, func(table *world.Table) { table.Clear(world.Unmatched) })
+			}
+		case world.Dormant:
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package projection turns a world's events into its state.
+//
+// Deciding is apart from folding. [Apply] resolves each event against the state
+// and logs what really happened as facts, each complete by itself. [Fold] only
+// applies facts, and consults no regrowth, area or trigger rule.
+//
+// Both are deterministic, and neither reads a clock. An error from either means
+// that the [Source] failed or the log is from a later version: it is never an
+// issue with an event, and the world that was passed in must be thrown away.
+//
+// The package serves Coppice's own programs; its parameters are internal types.
+package projection
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+// Source reaches stored designs and the world's earlier states.
+type Source = turn.Source
+
+// recordEvents keeps one record small enough to read quickly, when an event leads to very many facts.
+const recordEvents = 2048
+
+// Outcome is what a batch or a decision led to.
+type Outcome struct {
+	// Receipt is nil if there is a Refusal.
+	Receipt *events.Receipt
+	Refusal *events.Error
+	// Records hold the facts, which are already folded.
+	Records []*stored.Record
+	// Blobs must be stored with the records, each under its hash.
+	Blobs [][]byte
+}
+
+// Apply decides and folds a checked batch that was ordered at a time, in Unix
+// microseconds. It takes the batch's events over.
+func Apply(w *world.World, source Source, batch *events.Batch, time int64) (Outcome, error) {
+	if refusal := fence(w, batch); refusal != nil {
+		return Outcome{Refusal: refusal}, nil
+	}
+	return run(w, source, batch.Shard, batch.Events, time)
+}
+
+// ApplyDecision is [Apply] for a compactor's decision.
+func ApplyDecision(w *world.World, source Source, decision *events.Decision, time int64) (Outcome, error) {
+	switch {
+	case decision.Epoch != w.Epoch:
+		return Outcome{Refusal: staleEpoch(w, decision.Epoch)}, nil
+	case design.ParseHash(decision.Design) != w.Manifest.Hash():
+		return Outcome{Refusal: designMismatch(w)}, nil
+	case decision.Through > w.Seq:
+		return Outcome{Refusal: events.Errorf(events.Invalid, "through: %d is past the world's seq, %d", decision.Through, w.Seq)}, nil
+	}
+	return run(w, source, "", decision.Events, time)
+}
+
+func run(w *world.World, source Source, shard string, list []*events.Event, time int64) (Outcome, error) {
+	var out Outcome
+	var record *stored.Record
+	receipt := new(events.Receipt)
+	t := turn.Turn{World: w, Source: source, Shard: shard}
+	t.Log = func(fact *events.Event) error {
+		if record == nil || len(record.Events) == recordEvents {
+			record = &stored.Record{
+				Seq: w.Seq + 1, Time: max(time, w.Time), Shard: shard,
+				Epoch: w.Epoch, PlayTime: w.Clocks.Play, GameTime: w.Clocks.GameTime(),
+				Events: make([]*events.Event, 0, min(len(list)-t.Index, recordEvents)),
+			}
+			out.Records = append(out.Records, record)
+		}
+		record.Events = append(record.Events, fact)
+		if set := fact.GetDesignSet(); set != nil {
+			receipt.Design = set.Manifest
+		}
+		return Fold(w, source, record, fact)
+	}
+	for t.Index, t.Event = range list {
+		if err := decide(&t); err != nil {
+			return Outcome{}, err
+		}
+	}
+	receipt.Seq, receipt.Epoch, receipt.Issues = w.Seq, w.Epoch, t.Issues
+	receipt.PlayTime, receipt.GameTime = new(w.Clocks.Play), w.Clocks.GameTime()
+	out.Receipt, out.Blobs = receipt, t.Blobs
+	return out, nil
+}

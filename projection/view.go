@@ -1,0 +1,33 @@
+package projection
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/updates"
+	"github.com/coppice/coppice/projection/internal/view"
+)
+
+// Position is where a page of state begins. The zero Position is the start.
+type Position = view.Position
+
+// View lists what differs from the design in some levels of a frozen world. It
+// begins at from and stops soon after budget bytes of protobuf. next is nil on
+// the last page. The result shares memory with the world.
+func View(w *world.World, source Source, levels []string, from Position, budget int) (page *events.State, next *Position, err error) {
+	return view.State(w, source.Designs(), levels, from, budget)
+}
+
+// UnderToday returns the state saved at an earlier seq of a frozen world as a
+// load would find it: under today's names, design and rules (U7), before any build.
+func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.World, error) {
+	saved, err := source.StateAt(savedSeq)
+	if err != nil {
+		return nil, err
+	}
+	w := today.Thaw()
+	if err := updates.CatchUp(w, saved); err != nil {
+		return nil, err
+	}
+	w.Seq, w.Epoch, w.Time = saved.Seq, saved.Epoch, saved.Time
+	return w, nil
+}

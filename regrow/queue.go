@@ -1,0 +1,100 @@
+package regrow
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/coppice/coppice/areas"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/cow"
+	"github.com/coppice/coppice/internal/decision"
+	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// removalLists are the lists that can hold removals.
+var removalLists = []world.List{world.Designed, world.Unmatched}
+
+// queue holds a table's timed removals, less those that were found held.
+type queue struct {
+	table *world.Table
+	after float64
+	actor *events.Actor
+	// change has the fields that all of the table's changes share.
+	change decision.Change
+
+	owner   cow.Owner
+	waiting cow.Map[removal, struct{}]
+}
+
+type removal struct {
+	at   float64
+	list world.List
+	key  world.Key
+}
+
+func (r removal) Compare(o removal) int {
+	switch {
+	case r.at < o.at:
+		return -1
+	case r.at > o.at:
+		return 1
+	case r.list != o.list:
+		return cmp.Compare(r.list, o.list)
+	}
+	return r.key.Compare(o.key)
+}
+
+func newQueue() *queue { return &queue{owner: cow.NewOwner()} }
+
+func (q *queue) follow(table *world.Table) {
+	for _, list := range removalLists {
+		for change := range cow.Diff(q.table.Records(list), table.Records(list)) {
+			if change.Old.Timed {
+				q.waiting.Delete(q.owner, removal{change.Old.RemovedAt, list, change.Key})
+			}
+			q.add(list, change.Key, change.New)
+		}
+	}
+	q.table = table
+}
+
+func (q *queue) add(list world.List, key world.Key, record world.Record) {
+	if record.Timed {
+		q.waiting.Set(q.owner, removal{record.RemovedAt, list, key}, struct{}{})
+	}
+}
+
+// release takes back the removals in a region, with their original times (G7).
+func (q *queue) release(bounds geom.Bounds) {
+	for _, list := range removalLists {
+		for key, record := range world.Within(q.table.Records(list), bounds) {
+			q.add(list, key, record)
+		}
+	}
+}
+
+// due yields what is due and not held. Those stay queued until the state shows
+// them gone, since a decision may be dropped; held ones leave until they are released.
+func (q *queue) due(now float64, cover areas.Cover) iter.Seq[decision.Change] {
+	return func(yield func(decision.Change) bool) {
+		var held []removal
+		for r := range q.waiting.All() {
+			if now-r.at < q.after {
+				break
+			}
+			if _, ok := cover.Holder(areas.Subject{At: r.key.At, Instance: true, Actor: q.actor}); ok {
+				held = append(held, r)
+				continue
+			}
+			change := q.change
+			change.List, change.Key, change.Record = r.list, r.key, q.table.Records(r.list).At(r.key)
+			if !yield(change) {
+				break
+			}
+		}
+		for _, r := range held {
+			q.waiting.Delete(q.owner, r)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+// Package snapshot turns a world's state into bytes and back.
+//
+// A snapshot is a head and parts. A part's id is made of what it holds and of
+// the seq that last changed that, so within one world an id always stands for
+// the same bytes, and snapshots share every part that hasn't changed.
+//
+// The package serves Coppice's own programs; its parameters are internal types.
+package snapshot
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// version rises only when an older program could no longer read a snapshot
+// correctly. A new kind of part doesn't raise it (U8).
+const version = 1
+
+// ErrNewer is wrapped by the error for a snapshot whose version this program doesn't know.
+var ErrNewer = errors.New("written by a later version of Coppice")
+
+// Sink takes a snapshot's parts. A part comes after those that it refers to.
+type Sink interface {
+	// Has reports whether the part, and so all that it refers to, is there already.
+	Has(id []byte) (bool, error)
+	Put(id, data []byte) error
+}
+
+// Write puts a frozen world's parts into sink, and returns the head.
+func Write(w *world.World, sink Sink) ([]byte, error) {
+	return writer{sink}.head(w)
+}
+
+// Read is the reverse of [Write]. The world is the caller's to change.
+func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Library) (*world.World, error) {
+	var h stored.Snapshot
+	if err := h.UnmarshalVT(head); err != nil {
+		return nil, err
+	}
+	if h.Version > version {
+		return nil, fmt.Errorf("snapshot format %d was %w, and this one reads up to %d; upgrade it", h.Version, ErrNewer, version)
+	}
+	r := reader{w: world.New(), part: part, designs: designs}
+	if err := r.head(&h); err != nil {
+		return nil, err
+	}
+	return r.w, nil
+}
+
+// Cost estimates, in records, what a snapshot would write that one at an earlier seq hasn't.
+func Cost(w *world.World, since uint64) int {
+	cost := w.Levels.Len() + w.Slots.Len() + w.Shards.Len() + w.Present.Len()
+	for _, level := range w.Levels.All() {
+		if level.Written <= since {
+			continue
+		}
+		cost += level.Tables.Len() + level.Areas.Len()
+		for _, table := range level.Tables.All() {
+			if table.Written > since {
+				cost += table.Len()
+			}
+		}
+	}
+	return cost
+}
+
+// Pack returns a frozen world's whole snapshot in one piece. Equal states give equal bytes.
+func Pack(w *world.World) ([]byte, error) {
+	var b bundle
+	var err error
+	if b.Head, err = Write(w, &b); err != nil {
+		return nil, err
+	}
+	return b.MarshalVT()
+}
+
+// Unpack is the reverse of [Pack].
+func Unpack(data []byte, designs *design.Library) (*world.World, error) {
+	var b stored.Bundle
+	if err := b.UnmarshalVT(data); err != nil {
+		return nil, err
+	}
+	parts := make(map[string][]byte, len(b.Parts))
+	for _, part := range b.Parts {
+		parts[string(part.Id)] = part.Data
+	}
+	return Read(b.Head, func(id []byte) ([]byte, error) {
+		data, ok := parts[string(id)]
+		if !ok {
+			return nil, fmt.Errorf("the snapshot lacks its part %x", id)
+		}
+		return data, nil
+	}, designs)
+}
+
+type bundle struct{ stored.Bundle }
+
+func (*bundle) Has([]byte) (bool, error) { return false, nil }
+
+func (b *bundle) Put(id, data []byte) error {
+	b.Parts = append(b.Parts, &stored.BundledPart{Id: id, Data: data})
+	return nil
+}
+
+// partID begins with the seq, so that a store which sorts ids writes new parts side by side.
+func partID(written uint64, page int, names ...string) []byte {
+	hash := sha256.New()
+	for _, name := range names {
+		hash.Write(append([]byte(name), 0))
+	}
+	id := binary.BigEndian.AppendUint64(nil, written)
+	id = append(id, hash.Sum(nil)[:16]...)
+	return binary.BigEndian.AppendUint32(id, uint32(page))
+}

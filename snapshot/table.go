@@ -1,0 +1,152 @@
+package snapshot
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// pageRecords keeps a part well under a megabyte. It is part of the format: ids count pages.
+const pageRecords = 8192
+
+// The bits of a record's flags.
+const (
+	removedFlag = 1 << iota
+	timedFlag
+	detailFlag
+)
+
+var errColumns = errors.New("a page of records is malformed")
+
+func (wr writer) table(level string, id world.TableID, table *world.Table) (*stored.Table, error) {
+	basis := table.Basis
+	t := &stored.Table{
+		Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, Written: table.Written,
+		Whole: table.Whole, InPlay: table.InPlay, CustomCountChanged: table.CustomCountChanged,
+		Basis: &stored.Basis{
+			Design: basis.Design.Bytes(), Actor: basis.Actor, Component: basis.Component,
+			Fingerprint: basis.Fingerprint.Bytes(), Size: uint64(basis.Size), CustomCount: uint32(basis.CustomCount),
+		},
+	}
+	for _, list := range world.Lists {
+		for from := 0; from < table.Records(list).Len(); from += pageRecords {
+			page := partID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
+			if err := wr.put(page, func() ([]byte, error) { return recordPage(table, list, from).MarshalVT() }); err != nil {
+				return nil, err
+			}
+			t.Pages = append(t.Pages, page)
+		}
+	}
+	return t, nil
+}
+
+func (r *reader) table(level string, t *stored.Table) (err error) {
+	r.w.EditTable(level, world.TableID{Actor: t.Actor, Component: t.Component, Mesh: t.Mesh}, func(table *world.Table) {
+		table.Written, table.Whole, table.InPlay, table.CustomCountChanged = t.Written, t.Whole, t.InPlay, t.CustomCountChanged
+		basis := t.GetBasis()
+		table.Basis = world.Basis{
+			Design: design.HashFrom(basis.GetDesign()), Actor: basis.GetActor(), Component: basis.GetComponent(),
+			Fingerprint: design.HashFrom(basis.GetFingerprint()), Size: int(basis.GetSize()), CustomCount: int(basis.GetCustomCount()),
+		}
+		for _, id := range t.Pages {
+			var page stored.RecordPage
+			if err = r.read(id, &page); err != nil {
+				return
+			}
+			if err = putRecords(table, &page); err != nil {
+				return
+			}
+		}
+	})
+	return err
+}
+
+func recordPage(table *world.Table, list world.List, from int) *stored.RecordPage {
+	n := min(pageRecords, table.Records(list).Len()-from)
+	p := &stored.RecordPage{
+		List: uint32(list), X: make([]float64, 0, n), Y: make([]float64, 0, n), Z: make([]float64, 0, n),
+		Nth: make([]uint32, 0, n), Seq: make([]uint64, 0, n), Flags: make([]byte, 0, n),
+	}
+	for key, record := range table.Records(list).Skip(from) {
+		var flags byte
+		if record.Removed {
+			flags |= removedFlag
+		}
+		if record.Timed {
+			flags, p.RemovedAt = flags|timedFlag, append(p.RemovedAt, record.RemovedAt)
+		}
+		if record.Detail != nil {
+			flags, p.Details = flags|detailFlag, append(p.Details, storedDetail(record))
+		}
+		p.X, p.Y, p.Z = append(p.X, key.At[0]), append(p.Y, key.At[1]), append(p.Z, key.At[2])
+		if p.Nth, p.Seq, p.Flags = append(p.Nth, key.Nth), append(p.Seq, record.Seq), append(p.Flags, flags); len(p.Flags) == n {
+			break
+		}
+	}
+	return p
+}
+
+func putRecords(table *world.Table, p *stored.RecordPage) error {
+	n := len(p.Flags)
+	if int(p.List) >= len(world.Lists) || len(p.X) != n || len(p.Y) != n || len(p.Z) != n || len(p.Nth) != n || len(p.Seq) != n {
+		return errColumns
+	}
+	for i, flags := range p.Flags {
+		record := world.Record{Seq: p.Seq[i], Removed: flags&removedFlag != 0, Timed: flags&timedFlag != 0}
+		if record.Timed {
+			if len(p.RemovedAt) == 0 {
+				return errColumns
+			}
+			record.RemovedAt, p.RemovedAt = p.RemovedAt[0], p.RemovedAt[1:]
+		}
+		if flags&detailFlag != 0 {
+			if len(p.Details) == 0 || !wellFormed(p.Details[0]) {
+				return errColumns
+			}
+			record.Detail, p.Details = detail(p.Details[0], record.Seq), p.Details[1:]
+		}
+		table.Put(world.List(p.List), world.KeyOf(geom.Vec{p.X[i], p.Y[i], p.Z[i]}, p.Nth[i]), record)
+	}
+	return nil
+}
+
+func wellFormed(d *stored.Detail) bool {
+	return (len(d.To) == 0 || len(d.To) == 3) && (len(d.Rotation) == 0 || len(d.Rotation) == 4) && (len(d.Scale) == 0 || len(d.Scale) == 3)
+}
+
+func storedDetail(record world.Record) *stored.Detail {
+	d, looks := record.Detail, record.Detail.Looks()
+	s := &stored.Detail{
+		To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, CustomCount: d.CustomCount,
+		Animation: looks.Animation, Id: looks.ID, Was: d.Was,
+	}
+	if d.Origin != 0 {
+		s.Age = record.Seq - d.Origin + 1
+	}
+	if len(d.Values) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(d.Values)) {
+			s.Values = append(s.Values, &stored.NamedValue{Name: name, Value: d.Values[name]})
+		}
+	}
+	return s
+}
+
+func detail(s *stored.Detail, seq uint64) *world.Detail {
+	d := world.Looks{To: s.To, Rotation: s.Rotation, Scale: s.Scale, Custom: s.Custom, Animation: s.Animation, ID: s.Id}.Detail()
+	d.CustomCount, d.Was = s.CustomCount, s.Was
+	if s.Age != 0 {
+		d.Origin = seq - s.Age + 1
+	}
+	if len(s.Values) > 0 {
+		d.Values = make(world.Values, len(s.Values))
+		for _, named := range s.Values {
+			d.Values[named.Name] = named.Value
+		}
+	}
+	return &d
+}
