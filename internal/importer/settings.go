@@ -9,7 +9,7 @@ import (
 // Rules reads and checks a world's rules in YAML or JSON.
 func Rules(file File) (*events.Rules, error) {
 	rules := new(events.Rules)
-	if err := file.decode(document.Target{Message: rules}, rules.Check); err != nil {
+	if err := file.decode(document.Target{Message: rules, NoNulls: true}, rules.Check); err != nil {
 		return nil, err
 	}
 	return rules, nil

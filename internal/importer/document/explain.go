@@ -56,6 +56,8 @@ func withRemedy(cause string, m protoreflect.MessageDescriptor) string {
 	switch {
 	case strings.HasPrefix(cause, "unknown field"):
 		return cause + "; check its spelling, and that it is in the right object"
+	case strings.HasSuffix(cause, "NaN"), strings.HasSuffix(cause, "Infinity"):
+		return cause + "; give a finite number"
 	case strings.HasPrefix(cause, "duplicate"):
 		return cause + "; keep one"
 	}

@@ -22,11 +22,13 @@ type Target struct {
 	Message proto.Message
 	// List, if set, makes the document a bare list: the value of this field.
 	List protoreflect.Name
+	// NoNulls refuses a null, which would otherwise stand for the default.
+	NoNulls bool
 }
 
 // JSON decodes a whole text. It holds only one item of a list at a time.
 func JSON(text *source.Reader, target Target) (*Outline, error) {
-	d := decoder{scanner: scanner{Reader: text}}
+	d := decoder{scanner: scanner{Reader: text}, noNulls: target.NoNulls}
 	m, outline := target.Message.ProtoReflect(), new(Outline)
 	var err error
 	if target.List == "" {
@@ -71,7 +73,8 @@ func Sequence[T any, M interface {
 
 type decoder struct {
 	scanner
-	depth int
+	noNulls bool
+	depth   int
 }
 
 // whole decodes the next object in one piece.
@@ -137,6 +140,9 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 		v, err := d.value()
 		if err != nil {
 			return err
+		}
+		if d.noNulls && string(v.text) == "null" {
+			return v.at.Errorf("%s has no value; give one, or leave it out for the default", field.Name())
 		}
 		part := m.New().Interface()
 		err = v.decode(`{"`+string(field.Name())+`":`, "}", part)

@@ -68,8 +68,8 @@ func parseYAML(text *source.Reader) (*yaml.Node, error) {
 			return root, nil
 		case err != nil:
 			match := yamlFailure.FindStringSubmatch(err.Error())
-			line, _ := strconv.Atoi(match[1])
-			return nil, source.Position{Line: line}.Errorf("malformed YAML: %s; check the quotes, and indent with spaces", match[2])
+			line, _ := strconv.Atoi(match[1]) // The parser leaves out line 1.
+			return nil, source.Position{Line: max(line, 1)}.Errorf("malformed YAML: %s; check the quotes, and indent with spaces", match[2])
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, positionOf(document.Content[0]).Errorf("a second YAML document; keep one in a file")

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/importer/source"
 	"github.com/coppice/coppice/internal/importer/space"
@@ -58,7 +60,7 @@ func Read(text *source.Reader, options Options) (design *events.Design, notes []
 		return nil, nil, layout.errorf("the header has no rows under it; if the level is meant to be empty, push a JSON file that holds {}")
 	}
 	options.Frame.Convert(b.design)
-	return b.design, layout.notes(titles), nil
+	return b.design, append(layout.notes(titles), lookalikes(b.design)...), nil
 }
 
 func (l *layout) notes(titles []line) []string {
@@ -71,6 +73,28 @@ func (l *layout) notes(titles []line) []string {
 	}
 	if l.Mesh != "" && l.has(roleMesh) {
 		notes = append(notes, "the table has a column of meshes, so --mesh only fills its empty cells")
+	}
+	return notes
+}
+
+// lookalikes notes names that a typist may have meant to be one. They are kept
+// apart all the same, since shards send names exactly as their engine has them.
+func lookalikes(design *events.Design) []string {
+	var notes []string
+	compare := func(seen map[string]string, name string) {
+		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".")
+		if first, ok := seen[key]; ok {
+			notes = append(notes, fmt.Sprintf("%+q and %+q look alike, but are two names", first, name))
+		}
+		seen[key] = name
+	}
+	actors := map[string]string{}
+	for _, actor := range design.Actors {
+		compare(actors, actor.Name)
+		components := map[string]string{}
+		for _, component := range actor.Components {
+			compare(components, component.Name)
+		}
 	}
 	return notes
 }

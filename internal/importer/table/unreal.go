@@ -82,7 +82,7 @@ func parseList(text string) ([]float64, error) {
 // parsePlain reads a number inside a struct, where the engine always writes a point.
 func parsePlain(text string) (float64, error) {
 	v, ok := Point.read(text)
-	if !ok {
+	if !ok || strings.ContainsAny(text, " '") {
 		return 0, fmt.Errorf("%.40q is not a number; correct it", text)
 	}
 	return v, nil
