@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -66,7 +67,7 @@ func columns(t *testing.T, pairs ...string) table.Columns {
 
 func TestOrdinaryTablesGiveTheCleanDesign(t *testing.T) {
 	tables := savings(t, cleanTable)
-	for name, text := range map[string]string{
+	maps.Copy(tables, map[string]string{
 		"tabs":                "x\ty\tz\tmesh\n1200.5\t-2\t0\tChêne\n3\t4.25\t5\tPine\n",
 		"decimal commas":      "x;y;z;mesh\n1200,5;-2;0;Chêne\n3;4,25;5;Pine\n",
 		"quoted commas":       "x,y,z,mesh\n\"1200,5\",-2,0,Chêne\n3,\"4,25\",5,Pine\n",
@@ -82,9 +83,7 @@ func TestOrdinaryTablesGiveTheCleanDesign(t *testing.T) {
 		"joined exports":      "x,y,z,mesh\n1200.5,-2,0,Chêne\n\ufeffx,y,z,mesh\n3,4.25,5,Pine\n",
 		"units in headings":   "X (cm),Y (cm),Z [cm],mesh\n1200.5,-2,0,Chêne\n3,4.25,5,Pine\n",
 		"a DataTable":         "---,Location,Mesh\nA,\"(X=1200.500000,Y=-2.000000,Z=-0.000000)\",Chêne\nB,X=3 Y=4.250 Z=5,Pine\n",
-	} {
-		tables[name] = text
-	}
+	})
 	for name, text := range tables {
 		t.Run(name, func(t *testing.T) {
 			design, err := importer.Design(file("t.csv", text), importer.Options{})

@@ -1,9 +1,6 @@
 package source
 
-import (
-	"fmt"
-	"strconv"
-)
+import "fmt"
 
 // Position is a place in a text. Lines and columns count from 1, columns in
 // characters; 0 is unknown.
@@ -24,11 +21,11 @@ type Error struct {
 
 // Error writes the place as compilers do, so that editors can jump to it.
 func (e *Error) Error() string {
-	place := e.File
-	for _, n := range []int{e.Line, e.Column} {
-		if n > 0 {
-			place += ":" + strconv.Itoa(n)
-		}
+	switch {
+	case e.Line == 0:
+		return fmt.Sprintf("%s: %s", e.File, e.Text)
+	case e.Column == 0:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Text)
 	}
-	return place + ": " + e.Text
+	return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Text)
 }
