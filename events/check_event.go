@@ -34,7 +34,7 @@ func (x *Event) check() *fault {
 	if f := x.checkBody(); f != nil {
 		return f.in(x.Type())
 	}
-	switch needed := x.needsLevel(); {
+	switch needed := x.ConcernsOneLevel(); {
 	case needed && x.Level == "":
 		return faultf("level", "is missing, and %s needs one", x.Type())
 	case !needed && x.Verb() == "control" && x.Level != "":
@@ -65,18 +65,6 @@ func (x *Event) checkSize(mayBeLarge bool) *fault {
 		return tooLargef(x.Type(), "has %d bytes; an event has at most %d", x.SizeVT(), MaxEventBytes)
 	}
 	return nil
-}
-
-func (x *Event) needsLevel() bool {
-	switch body := x.Body.(type) {
-	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_ShardStarted, *Event_SlotSaved, *Event_SlotDeleted,
-		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped:
-		return false
-	case *Event_DesignSet:
-		return body.DesignSet.GetManifest() == ""
-	default:
-		return true
-	}
 }
 
 func (x *Event) checkBody() *fault {

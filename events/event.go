@@ -34,3 +34,16 @@ func (x *Event) IsClockEvent() bool {
 		return false
 	}
 }
+
+// ConcernsOneLevel reports whether the event needs a level. The others concern the whole world.
+func (x *Event) ConcernsOneLevel() bool {
+	switch body := x.Body.(type) {
+	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_ShardStarted, *Event_SlotSaved, *Event_SlotDeleted,
+		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped:
+		return false
+	case *Event_DesignSet:
+		return body.DesignSet.GetManifest() == ""
+	default:
+		return true
+	}
+}

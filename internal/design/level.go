@@ -75,3 +75,15 @@ func (a *Actor) Component(name string) *Component {
 	}
 	return a.components[name]
 }
+
+// DescribedComponent returns a component of a design that isn't indexed, or nil.
+func DescribedComponent(d *events.Design, actorName, name string) *events.Component {
+	for _, actor := range d.GetActors() {
+		for _, component := range actor.Components {
+			if actor.Name == actorName && component.Name == name {
+				return component
+			}
+		}
+	}
+	return nil
+}

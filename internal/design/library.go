@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -60,20 +59,6 @@ func (l *Library) Described(hash Hash) (*events.Design, error) {
 		return nil, fmt.Errorf("design %s %w: %w", hash, ErrMalformed, err)
 	}
 	return whole, nil
-}
-
-// mapOf reads the map that a design names, without indexing or keeping the design.
-func (l *Library) mapOf(hash Hash) (string, error) {
-	if level := l.levels.peek(hash); level != nil {
-		return level.Map, nil
-	}
-	pages, err := readPages[events.Design](l, hash)
-	for _, page := range slices.Backward(pages) {
-		if page.Map != "" {
-			return page.Map, nil
-		}
-	}
-	return "", err
 }
 
 // Manifest returns the manifest with that hash, or nil for the zero Hash.

@@ -3,7 +3,6 @@ package design
 import (
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/coppice/coppice/events"
@@ -17,9 +16,6 @@ type Manifest struct {
 	levels  map[string]*entry
 	names   []string
 	library *Library
-
-	mapsMu sync.Mutex
-	maps   map[string][]string
 }
 
 type entry struct {
@@ -87,27 +83,4 @@ func (m *Manifest) MapOf(level string) (string, error) {
 		return level, err
 	}
 	return design.Map, nil
-}
-
-// Parts returns, in order, the levels whose designs name them streamed parts of a map.
-func (m *Manifest) Parts(mapName string) ([]string, error) {
-	if m == nil {
-		return nil, nil
-	}
-	m.mapsMu.Lock()
-	defer m.mapsMu.Unlock()
-	if m.maps == nil {
-		parts := map[string][]string{}
-		for _, level := range m.names {
-			of, err := m.library.mapOf(m.levels[level].hash)
-			if err != nil {
-				return nil, err
-			}
-			if of != "" && of != level {
-				parts[of] = append(parts[of], level)
-			}
-		}
-		m.maps = parts
-	}
-	return m.maps[mapName], nil
 }

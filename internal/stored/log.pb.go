@@ -129,17 +129,15 @@ func (x *Record) GetEvents() []*events.Event {
 
 // Head is where a world's log ends.
 type Head struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	World string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	// The number that stands for the world in keys.
-	Id            uint64 `protobuf:"varint,2,opt,name=id,proto3" json:"id,omitempty"`
-	Seq           uint64 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
-	Epoch         uint64 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Time          int64  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
-	Chain         []byte `protobuf:"bytes,6,opt,name=chain,proto3" json:"chain,omitempty"`
-	Manifest      []byte `protobuf:"bytes,7,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	Owed          uint64 `protobuf:"varint,8,opt,name=owed,proto3" json:"owed,omitempty"`
-	Decided       uint64 `protobuf:"varint,9,opt,name=decided,proto3" json:"decided,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Seq           uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Time          int64                  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
+	Chain         []byte                 `protobuf:"bytes,6,opt,name=chain,proto3" json:"chain,omitempty"`
+	Manifest      []byte                 `protobuf:"bytes,7,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	Owed          uint64                 `protobuf:"varint,8,opt,name=owed,proto3" json:"owed,omitempty"`
+	Decided       uint64                 `protobuf:"varint,9,opt,name=decided,proto3" json:"decided,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,13 +177,6 @@ func (x *Head) GetWorld() string {
 		return x.World
 	}
 	return ""
-}
-
-func (x *Head) GetId() uint64 {
-	if x != nil {
-		return x.Id
-	}
-	return 0
 }
 
 func (x *Head) GetSeq() uint64 {
@@ -504,10 +495,9 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\tgame_time\x18\a \x01(\x01H\x00R\bgameTime\x88\x01\x01\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\xc8\x01\n" +
+	"_game_time\"\xb8\x01\n" +
 	"\x04Head\x12\x14\n" +
-	"\x05world\x18\x01 \x01(\tR\x05world\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\x04R\x02id\x12\x10\n" +
+	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04time\x18\x05 \x01(\x03R\x04time\x12\x14\n" +

@@ -43,19 +43,7 @@ func contentsOf(t *turn.Turn, e *events.ComponentSynced) ([]*events.Instance, er
 		return e.Instances, nil
 	}
 	staged, err := t.Source.Designs().Described(design.ParseHash(e.Staged))
-	return StagedContents(staged, e).GetInstances(), err
-}
-
-// StagedContents returns the component of a staged design that a component_synced names, or nil.
-func StagedContents(staged *events.Design, e *events.ComponentSynced) *events.Component {
-	for _, actor := range staged.GetActors() {
-		for _, component := range actor.Components {
-			if actor.Name == e.Actor && component.Name == e.Component {
-				return component
-			}
-		}
-	}
-	return nil
+	return design.DescribedComponent(staged, e.Actor, e.Component).GetInstances(), err
 }
 
 type syncPlan struct {

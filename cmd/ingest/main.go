@@ -1,0 +1,47 @@
+// Ingest is Coppice's service: it keeps the log, and answers shards over NATS.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice/coppice/internal/command"
+	"github.com/coppice/coppice/internal/ingest"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends a drain that hangs.
+	os.Exit(command.Run(ctx, newCommand(), os.Args[1:]))
+}
+
+func newCommand() *cobra.Command {
+	var options ingest.Options
+	var compactor string
+	cmd := &cobra.Command{
+		Use:   "ingest",
+		Short: "Run the Coppice service",
+		Long:  "Run the Coppice service until SIGTERM or an interrupt.\nEvery flag has a variable: --data is COPPICE_DATA.",
+		Example: "  ingest --data /var/lib/coppice\n" +
+			"  ingest --nats nats://127.0.0.1:4222 --compactor external",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if compactor != "hosted" && compactor != "external" {
+				return command.Usagef("--compactor is hosted or external, not %q", compactor)
+			}
+			options.ExternalCompactor, options.Log = compactor == "external", slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			return ingest.Run(cmd.Context(), options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Data, "data", "coppice-data", "the data `folder`, made if it is new")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:4222", "the embedded NATS server's `address`")
+	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8422", "the HTTP `address`; empty for none")
+	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
+	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
+	return cmd
+}

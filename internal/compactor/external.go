@@ -1,0 +1,29 @@
+package compactor
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/mirror"
+)
+
+// patience is how long an outage may last before the compactor logs it. It goes on trying all the same.
+const patience = 3 * time.Second
+
+// RunExternal follows the log over the NATS servers at urls, and decides until ctx ends.
+func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
+	conn, err := bus.Connect(urls, nats.Name("coppice compactor"))
+	if err != nil {
+		return fmt.Errorf("%w; start ingest, or name its address with --nats", err)
+	}
+	defer conn.Close()
+	logger.Info("ready", "nats", conn.ConnectedUrlRedacted())
+	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), logger)
+	return nil
+}

@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/service"
+)
+
+const (
+	brokerTimeout = 2 * time.Second
+	minPayload    = 1 << 20
+)
+
+// checkBroker refuses a NATS server on which this ingest would go wrong.
+func checkBroker(conn *nats.Conn) error {
+	if conn.MaxPayload() < minPayload {
+		return fmt.Errorf("the NATS server's max_payload is %d; set it to 1MB or more", conn.MaxPayload())
+	}
+	// Two services with different data would each take some of the batches.
+	if _, err := conn.Request(bus.Subject(bus.NoWorld, "worlds"), []byte(`{"owed": true}`), brokerTimeout); err == nil {
+		return errors.New("another ingest already answers on this NATS server; stop it, or use another server or account")
+	}
+	return nil
+}
+
+// natsDoor passes requests from NATS to the service.
+type natsDoor struct {
+	*Service
+	// waits ends the requests that only wait, at a drain.
+	waits context.Context
+
+	mu       sync.RWMutex
+	shut     bool
+	requests sync.WaitGroup
+}
+
+func (s *Service) serveNATS(Options) error {
+	waits, cancel := context.WithCancel(context.Background())
+	door := &natsDoor{Service: s, waits: waits}
+	s.onStop(cancel)
+	subscription, err := s.conn.Subscribe(bus.Subject("*", "*"), door.receive)
+	if err != nil {
+		return err
+	}
+	s.onStop(func() {
+		door.mu.Lock()
+		door.shut = true
+		door.mu.Unlock()
+		cancel()
+		door.requests.Wait()
+		// With the broker gone there is nobody left to tell.
+		_ = subscription.Unsubscribe()
+		_ = s.conn.FlushTimeout(brokerTimeout)
+	})
+	return s.conn.FlushTimeout(brokerTimeout)
+}
+
+func (d *natsDoor) receive(msg *nats.Msg) {
+	// NATS doesn't check a reply subject against its sender's permissions, so
+	// answering anywhere else would let a sender publish with ours.
+	if msg.Reply != "" && !strings.HasPrefix(msg.Reply, "_INBOX") && !strings.HasPrefix(msg.Reply, "_R_.") {
+		d.log.Warn("ignoring a request whose reply subject is no inbox", "subject", msg.Subject)
+		return
+	}
+	request := service.Request{Format: codec.FormatOf(contentType(msg.Header)), Body: msg.Data}
+	request.World, request.Verb, _ = strings.Cut(strings.TrimPrefix(msg.Subject, "coppice.v1."), ".")
+
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if d.shut {
+		d.reply(msg, request.Format, nil, events.Errorf(events.Unavailable, "the service is stopping; send the request again"))
+	} else if refusal := d.verbs.Admit(request); refusal != nil {
+		d.reply(msg, request.Format, nil, refusal)
+	} else {
+		d.requests.Go(func() {
+			answer, failure := d.verbs.Answer(d.waits, request)
+			d.reply(msg, request.Format, answer, failure)
+		})
+	}
+}
+
+// contentType allows for NATS header names being case-sensitive.
+func contentType(header nats.Header) string {
+	for name, values := range header {
+		if strings.EqualFold(name, "Content-Type") && len(values) > 0 {
+			return values[0]
+		}
+	}
+	return ""
+}
+
+var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
+
+func (d *natsDoor) reply(to *nats.Msg, format codec.Format, answer []byte, failure *events.Error) {
+	if to.Reply == "" {
+		return
+	}
+	reply := &nats.Msg{Subject: to.Reply, Data: answer}
+	if format == codec.Protobuf {
+		reply.Header = protobufHeader
+	}
+	var err error
+	if failure != nil {
+		failure = service.Printable(failure)
+		reply.Header = nats.Header{
+			"Content-Type":        {string(format)},
+			micro.ErrorHeader:     {failure.Message},
+			micro.ErrorCodeHeader: {fmt.Sprint(service.Status(failure))},
+		}
+		reply.Data, err = format.Marshal(&events.Failure{Error: failure})
+	}
+	if err == nil {
+		err = d.conn.PublishMsg(reply)
+	}
+	if err != nil {
+		d.log.Warn("cannot reply; the sender will ask again", "subject", to.Subject, "cause", err)
+	}
+}

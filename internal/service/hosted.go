@@ -1,0 +1,36 @@
+package service
+
+import (
+	"context"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/sequencer"
+	"github.com/coppice/coppice/internal/world"
+)
+
+// Hosted is the log as a compactor in the same process reaches it.
+type Hosted struct{ *Service }
+
+// Owed waits until some worlds have undecided clock events, and returns them.
+func (h Hosted) Owed(ctx context.Context) ([]*events.WorldInfo, error) {
+	var worlds []*events.WorldInfo
+	for _, head := range h.store.Owed(ctx) {
+		worlds = append(worlds, describe(head))
+	}
+	return worlds, ctx.Err()
+}
+
+// Current returns a world's committed state. It needs no earlier one to go on from.
+func (h Hosted) Current(_ context.Context, name string, _ *world.World) (*world.World, error) {
+	return h.sequencer.Current(name)
+}
+
+// Designs returns the service's own library.
+func (h Hosted) Designs() *design.Library { return h.history.Designs() }
+
+// Propose returns once a decision is on disk.
+func (h Hosted) Propose(_ context.Context, name string, decision *events.Decision) error {
+	_, err := h.sequencer.Submit(&sequencer.Write{World: name, Decision: decision})
+	return err
+}

@@ -1,0 +1,196 @@
+// Package service answers the protocol's verbs, whatever carries them.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/history"
+	"github.com/coppice/coppice/internal/sequencer"
+	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/stored"
+)
+
+const (
+	// maxReplyBytes leaves room for headers in a NATS message.
+	maxReplyBytes = 1<<20 - 4<<10
+	// A page stops soon after so many bytes of protobuf. JSON takes about three times as many.
+	protobufPageBytes = 640 << 10
+	jsonPageBytes     = 240 << 10
+
+	// maxHeldBytes bounds the memory of requests in progress, each counted with requestOverhead.
+	maxHeldBytes    = 256 << 20
+	requestOverhead = 4 << 10
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	store     *store.Store
+	history   *history.History
+	sequencer *sequencer.Sequencer
+	log       *slog.Logger
+
+	held   atomic.Int64
+	packed packedStates
+}
+
+// New returns a service over its parts.
+func New(s *store.Store, h *history.History, q *sequencer.Sequencer, log *slog.Logger) *Service {
+	return &Service{store: s, history: h, sequencer: q, log: log}
+}
+
+// Request is one call of a verb.
+type Request struct {
+	// World is bus.NoWorld for a verb about the whole service.
+	World, Verb string
+	Format      codec.Format
+	Body        []byte
+}
+
+// call is a request being answered.
+type call struct {
+	*Service
+	ctx   context.Context
+	world string
+	// budget is where a paged answer should stop.
+	budget int
+}
+
+type verb struct {
+	scope  scope
+	answer func(*call, Request) ([]byte, error)
+}
+
+type scope int
+
+const (
+	oneWorld scope = 1 << iota
+	noWorld
+)
+
+var verbs = map[string]verb{
+	"append":  {oneWorld, typed(writer("append"))},
+	"control": {oneWorld, typed(writer("control"))},
+	"decide":  {oneWorld, typed((*call).decide)},
+	"stage":   {oneWorld | noWorld, typed((*call).stage)},
+	"fetch":   {oneWorld | noWorld, typed((*call).fetch)},
+	"state":   {oneWorld, paged((*call).state)},
+	"read":    {oneWorld, paged((*call).read)},
+	"slots":   {oneWorld, paged((*call).slots)},
+	"worlds":  {noWorld, paged((*call).worlds)},
+}
+
+type message[T any] interface {
+	*T
+	codec.Message
+}
+
+func typed[T any, In message[T], Out codec.Message](answer func(*call, In) (Out, error)) func(*call, Request) ([]byte, error) {
+	return func(c *call, r Request) ([]byte, error) {
+		in := In(new(T))
+		if err := r.Format.Unmarshal(r.Body, in); err != nil {
+			return nil, err
+		}
+		out, err := answer(c, in)
+		if err != nil {
+			return nil, err
+		}
+		return r.Format.Marshal(out)
+	}
+}
+
+// paged is for a verb that only reads: it asks again for less if the answer outgrows a message.
+func paged[T any, In message[T], Out codec.Message](answer func(*call, In) (Out, error)) func(*call, Request) ([]byte, error) {
+	once := typed(answer)
+	return func(c *call, r Request) ([]byte, error) {
+		if c.budget = protobufPageBytes; r.Format == codec.JSON {
+			c.budget = jsonPageBytes
+		}
+		for {
+			reply, err := once(c, r)
+			if c.budget /= 4; err != nil || len(reply) <= maxReplyBytes || c.budget == 0 {
+				return reply, err
+			}
+		}
+	}
+}
+
+// Admit reserves room for a request, or refuses it as Overloaded. [Service.Answer] must follow a success.
+func (s *Service) Admit(r Request) *events.Error {
+	if s.held.Add(weight(r)) > maxHeldBytes {
+		s.held.Add(-weight(r))
+		return events.Errorf(events.Overloaded, "the service holds as many requests as it may; wait a moment and send this one again")
+	}
+	return nil
+}
+
+func weight(r Request) int64 { return int64(len(r.Body) + requestOverhead) }
+
+// Answer returns the reply to an admitted request, in its format. When ctx
+// ends, waiting stops, but a write that has begun is still finished.
+func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {
+	defer s.held.Add(-weight(r))
+	defer func() {
+		if cause := recover(); cause != nil {
+			reply, failure = nil, s.failure(r, fmt.Errorf("bug: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	v, err := route(r)
+	if err == nil {
+		reply, err = v.answer(&call{Service: s, ctx: ctx, world: r.World}, r)
+	}
+	if err == nil && len(reply) > maxReplyBytes {
+		err = events.Errorf(events.TooLarge, "the answer has %d bytes and fits no message; ask for it in protobuf", len(reply))
+	}
+	if err != nil {
+		return nil, s.failure(r, err)
+	}
+	return reply, nil
+}
+
+func route(r Request) (verb, error) {
+	v, ok := verbs[r.Verb]
+	switch {
+	case !ok:
+		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(verbs)), ", "))
+	case len(r.Body) > events.MaxBatchBytes:
+		return v, events.Errorf(events.TooLarge, "the request has %d bytes; send at most %d, in several batches", len(r.Body), events.MaxBatchBytes)
+	case r.World == bus.NoWorld && v.scope&noWorld != 0:
+		return v, nil
+	case v.scope&oneWorld == 0:
+		return v, events.Errorf(events.Invalid, "%s is about no one world; send it to %s", r.Verb, bus.Subject(bus.NoWorld, r.Verb))
+	default:
+		return v, events.CheckWorld(r.World)
+	}
+}
+
+// failure keeps the service's own troubles, with their paths and stacks, for its log.
+func (s *Service) failure(r Request, err error) *events.Error {
+	if refusal, ok := err.(*events.Error); ok { //nolint:errorlint // One that is wrapped is about stored data, not the request.
+		return refusal
+	}
+	s.log.Error("cannot answer", "world", r.World, "verb", r.Verb, "cause", err)
+	if errors.Is(err, store.ErrDamaged) {
+		return events.Errorf(events.Unavailable, "the service's data is damaged; its operator finds the place in its log")
+	}
+	return events.Errorf(events.Unavailable, "the service could not finish the request; send it again, and see the service's log if this goes on")
+}
+
+// head returns the head of the call's world, which must exist.
+func (c *call) head() (*stored.Head, error) {
+	head := c.store.Head(c.world)
+	if head == nil {
+		return nil, events.Errorf(events.NotFound, "there is no world %q; one comes to be with its first event, and `coppice worlds` lists them", c.world)
+	}
+	return head, nil
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/coppice/coppice/internal/design"
+)
+
+// ErrNoBlob is wrapped by the error for a hash under which nothing is stored.
+var ErrNoBlob = errors.New("nothing is staged under that hash")
+
+// BlobKind says what a blob was checked to be. The numbers are stored.
+type BlobKind byte
+
+// The kinds.
+const (
+	DesignBlob BlobKind = iota + 1
+	ManifestBlob
+)
+
+// Blob is content that is stored once, under its hash, for all worlds.
+type Blob struct {
+	Kind BlobKind
+	Data []byte
+}
+
+func blobKey(hash design.Hash, kind BlobKind) []byte { return append(hash[:], byte(kind)) }
+
+func (b Blob) write(tx *bolt.Tx) error {
+	bucket, key := tx.Bucket(blobsBucket), blobKey(design.HashOf(b.Data), b.Kind)
+	if _, err := unseal(key, bucket.Get(key)); err == nil {
+		return nil
+	}
+	return put(bucket, key, compress(nil, b.Data))
+}
+
+// HasBlob reports whether a hash names a blob of that kind.
+func (s *Store) HasBlob(hash design.Hash, kind BlobKind) (bool, error) {
+	return s.has(blobsBucket, blobKey(hash, kind))
+}
+
+// Blob returns what is stored under a hash.
+func (s *Store) Blob(hash design.Hash) ([]byte, error) {
+	key, value, err := s.copyOf(blobsBucket, withPrefix(hash[:]))
+	if err == nil && key == nil {
+		err = ErrNoBlob
+	}
+	if err == nil {
+		value, err = decompress(value)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", hash, err)
+	}
+	return value, nil
+}

@@ -1,0 +1,249 @@
+// Package store keeps the log, batch outcomes, designs and snapshots in one bbolt file.
+//
+// All worlds share one log of compressed blocks, since a commit that touched a
+// bucket for each world would be several times slower. Each block carries the
+// heads of its worlds; the per-world index follows lazily, and is rebuilt from
+// the last blocks at a start.
+package store
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const (
+	// FileName is the file within a data folder.
+	FileName = "coppice.db"
+	// Version is the format of that file.
+	Version = 1
+
+	lockTimeout = time.Second
+)
+
+var (
+	metaBucket      = []byte("meta")
+	blocksBucket    = []byte("blocks")
+	headsBucket     = []byte("heads")
+	indexBucket     = []byte("index")
+	outcomesBucket  = []byte("outcomes")
+	blobsBucket     = []byte("blobs")
+	snapshotsBucket = []byte("snapshots")
+	partsBucket     = []byte("parts")
+
+	versionKey = []byte("version")
+	// indexedKey holds the last block that the heads and the index cover.
+	indexedKey = []byte("indexed")
+)
+
+// ErrDamaged is wrapped by every error for stored bytes that aren't what was written.
+var ErrDamaged = errors.New("the data is damaged")
+
+// Store is safe for any number of readers, beside one writer of groups.
+type Store struct {
+	path string
+
+	// mu guards the handle, which a failed commit replaces.
+	mu sync.RWMutex
+	db *bolt.DB
+
+	catalog catalog
+	blocks  blockCache
+	writer  writerState
+}
+
+// Open opens a data folder, and makes it if it is new.
+func Open(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName)}
+	if err := create(s.path); err != nil {
+		return nil, fmt.Errorf("cannot make a data folder at %s: %w", dir, err)
+	}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// create gives the file its name only once it is whole: bbolt doesn't survive a power cut while it makes one.
+func create(path string) error {
+	dir := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	draft := fmt.Sprintf("%s.new-%s", path, rand.Text())
+	defer os.Remove(draft) //nolint:errcheck // A draft that stays behind does no harm.
+	db, err := bolt.Open(draft, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(db.Update(initialize), db.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link never replaces the file of a process that was quicker.
+	if err := os.Link(draft, path); err != nil && !errors.Is(err, os.ErrExist) {
+		if err := os.Rename(draft, path); err != nil { // Some file systems have no links.
+			return err
+		}
+	}
+	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir)))
+}
+
+func initialize(tx *bolt.Tx) error {
+	for _, name := range [][]byte{metaBucket, blocksBucket, headsBucket, indexBucket, outcomesBucket, blobsBucket, snapshotsBucket, partsBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return put(tx.Bucket(metaBucket), versionKey, number(Version))
+}
+
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" { // It can't sync a folder, and doesn't need to.
+		return nil
+	}
+	f, err := os.Open(dir)
+	if errors.Is(err, os.ErrPermission) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// open needs s.mu, or a store that nobody else has yet.
+func (s *Store) open() error {
+	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType}
+	if runtime.GOOS != "windows" { // There the file would grow to the size of its map.
+		options.InitialMmapSize = 1 << 30
+	}
+	var db *bolt.DB
+	err := guarded(func() (err error) {
+		if info, err := os.Stat(s.path); err != nil {
+			return err
+		} else if info.Size() == 0 { // bbolt would take it for a new file.
+			return fmt.Errorf("%w: the file is empty", ErrDamaged)
+		}
+		if db, err = bolt.Open(s.path, 0o600, options); err != nil {
+			return err
+		}
+		// What a failed or killed writer left in the page cache must be on disk before it is acknowledged.
+		return errors.Join(db.Sync(), db.View(s.load))
+	})
+	switch {
+	case err == nil:
+		s.db = db
+		return nil
+	case db != nil:
+		_ = guarded(db.Close) // The first error is the one to tell.
+	}
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return fmt.Errorf("%s is in use by another process; stop that one, or choose another --data folder", filepath.Dir(s.path))
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf("%s: %w; restore it from a backup", s.path, err)
+	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+		return fmt.Errorf("%s: %w (%w); restore it from a backup", s.path, ErrDamaged, err)
+	default:
+		return fmt.Errorf("cannot open %s: %w", s.path, err)
+	}
+}
+
+func (s *Store) load(tx *bolt.Tx) error {
+	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
+		return fmt.Errorf("%w: the file has %d bytes of %d", ErrDamaged, info.Size(), tx.Size())
+	}
+	if tx.Bucket(metaBucket) == nil {
+		return errors.New("it is not a Coppice file; choose another --data folder")
+	}
+	version, err := getNumber(tx.Bucket(metaBucket), versionKey)
+	switch {
+	case err != nil:
+		return err
+	case version > Version:
+		return fmt.Errorf("it has format %d, and this version of Coppice reads up to %d; upgrade Coppice", version, Version)
+	}
+	return s.loadLog(tx)
+}
+
+// Close writes what the index lacks, which speeds up the next start, and closes the file.
+func (s *Store) Close() error {
+	group := s.Begin()
+	group.flush = s.writer.lastBlock > s.writer.indexed
+	err := group.Commit()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db != nil {
+		err, s.db = errors.Join(err, s.db.Close()), nil
+	}
+	return err
+}
+
+// guarded turns the panics and memory faults that bbolt meets a damaged page with into errors.
+func guarded(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	return f()
+}
+
+var errClosed = errors.New("the data file is not open")
+
+// view must be quick: while it runs, the writer can't grow the file's map.
+func (s *Store) view(f func(*bolt.Tx) error) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.db == nil {
+		return errClosed
+	}
+	return guarded(func() error { return s.db.View(f) })
+}
+
+func (s *Store) update(f func(*bolt.Tx) error) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.db == nil {
+		return errClosed
+	}
+	err := guarded(func() error { return s.db.Update(f) })
+	if err != nil {
+		s.writer.suspect.Store(true)
+	}
+	return err
+}
+
+// reopen makes memory agree with the file again: a commit that failed may be there all the same.
+func (s *Store) reopen() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db != nil {
+		_ = guarded(s.db.Close) // Opening tells whether the file is usable.
+		s.db = nil
+	}
+	s.blocks.clear()
+	if err := s.open(); err != nil {
+		return err
+	}
+	s.writer.suspect.Store(false)
+	return nil
+}
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// worldKey sorts a world's keys together.
+func worldKey(world string, rest []byte) []byte { return append(append([]byte(world), 0), rest...) }
