@@ -51,7 +51,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 	root.PersistentFlags().StringVar(&a.url, "nats", bus.DefaultURL, "the `URL` of the service's NATS server")
 	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a publish, push, bind or pull waits for a service that went away")
 	root.AddCommand(
-		a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
+		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.versionCommand(),
 	)
 	root.SetOut(p.Stdout)

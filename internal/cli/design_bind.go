@@ -130,7 +130,7 @@ func (a *app) bind(ctx context.Context, c *client.Client, flags *bindFlags, even
 		case err == nil:
 			took = append(took, bound{world, receipt.Seq, receipt.Design})
 		case client.Retryable(err) || ctx.Err() != nil:
-			return took, fmt.Errorf("%w; %d of %s bound, and %s may be; it is safe to run the command again", err, len(took), count(len(worlds), "world"), world)
+			return took, fmt.Errorf("%w; %d of %s bound, and %s may be", err, len(took), count(len(worlds), "world"), world)
 		case len(worlds) == 1:
 			return nil, err
 		default:

@@ -40,6 +40,8 @@ folder. Without it, one level goes to standard output.`,
 	out := cmd.Flags().String("out", "", "the file or folder, as a `PATH`")
 	format := cmd.Flags().String("format", "json", "the `FORMAT` of standard output, or of a folder's files: json, csv or tsv")
 	prefix := cmd.Flags().String("prefix", "", "`TEXT` that the levels' names start with and a folder's paths leave out")
+	cmd.Flags().Bool("json", false, "the same as --format json")
+	cmd.MarkFlagsMutuallyExclusive("json", "format")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !slices.Contains(designFormats, *format) {

@@ -44,7 +44,7 @@ func (f *readFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.level, "level", "", "the `LEVEL` that the file is the design of")
 	flags.StringVar(&f.prefix, "prefix", "", "`TEXT` to put before the names of a folder's levels, such as /Game/Maps/")
-	flags.StringSliceVar(&f.columns, "map", nil, "which of a table's columns is what, as `x=COLUMN,…`")
+	flags.StringSliceVar(&f.columns, "map", nil, "which of a table's columns is what, as `x=COLUMN,...`")
 	flags.StringVar(&f.mesh, "mesh", "", "the `MESH` of rows that name none")
 	flags.StringVar(&f.decimal, "decimal", "", "a table's decimal `MARK`, where it can't be told: point or comma")
 	flags.StringVar(&f.unit, "unit", "cm", "the `UNIT` of places: mm, cm, m, km, in or ft")
@@ -93,30 +93,6 @@ func (a *app) readUpdate(ctx context.Context, path string, flags *readFlags) (*u
 		return nil, err
 	}
 	return u, nil
-}
-
-func (a *app) readRenames(ctx context.Context, flags *readFlags) ([]*events.Rename, error) {
-	var renames []*events.Rename
-	for _, text := range flags.renames {
-		kind, names, _ := strings.Cut(text, ":")
-		from, to, _ := strings.Cut(names, "=")
-		of := events.Renamed_Value(events.Renamed_Value_value[kind])
-		if of == events.Renamed_unspecified || from == "" || to == "" {
-			return nil, command.Usagef("--rename %q is not KIND:OLD=NEW, where KIND is level, actor, component or mesh", text)
-		}
-		if strings.Contains(to, "=") {
-			return nil, command.Usagef("--rename %q can be split in two ways; put it in a file for --renames", text)
-		}
-		if err := checkNames("--rename", from, to); err != nil {
-			return nil, err
-		}
-		renames = append(renames, &events.Rename{Of: of, From: from, To: to})
-	}
-	if flags.renamesFile == "" {
-		return renames, nil
-	}
-	listed, err := read(ctx, a, input{path: flags.renamesFile}, importer.Renames)
-	return append(renames, listed...), err
 }
 
 func (a *app) levelFiles(path string, flags *readFlags) ([]importer.LevelFile, error) {

@@ -39,7 +39,7 @@ func (a *app) logCommand() *cobra.Command {
 		}
 		err = a.printHistory(cmd.Context(), c, *world, request, *follow, *asJSON)
 		if *follow && cmd.Context().Err() != nil {
-			return nil // An interrupt is how following ends.
+			return nil //nolint:nilerr // An interrupt is how following ends.
 		}
 		return err
 	}
