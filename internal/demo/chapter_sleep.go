@@ -64,7 +64,7 @@ func (s *story) survey(ctx context.Context) error {
 			return fmt.Errorf("%s's shard shows %v, but a fresh load gives %v", g.player, g.census(), fresh.census())
 		}
 	}
-	s.say("Base", "It has kept out %v, and its %v stand.", held, planted)
+	s.say("Held", "The base has kept out %v, and its %v stand.", held, planted)
 	s.say("", "Still missing outside it: %v. A fresh load agrees with the shards that watched.", outside)
 	return nil
 }

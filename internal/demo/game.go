@@ -78,8 +78,8 @@ func (g *game) stand(name string) *stand {
 func (g *game) clear(around spot, radius float64) []*events.Event {
 	var removals []*events.Event
 	for _, s := range g.stands {
-		for index := len(s.instances) - 1; index >= 0; index-- {
-			if at := s.instances[index].At; math.Hypot(at[0]-around.x, at[1]-around.y) <= radius {
+		for index, instance := range slices.Backward(s.instances) {
+			if math.Hypot(instance.At[0]-around.x, instance.At[1]-around.y) <= radius {
 				s.Remove(index)
 				removals = append(removals, g.signed(s.tracker.Removed(index)))
 			}
