@@ -55,7 +55,8 @@ func (r *recent) put(at moment, w *world.World) *world.World {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if i := slices.IndexFunc(r.states, func(k kept) bool { return k.moment == at }); i >= 0 {
-		w, r.states = r.states[i].state, slices.Delete(r.states, i, i+1)
+		w = r.states[i].state
+		r.states = slices.Delete(r.states, i, i+1)
 	}
 	if w != nil {
 		r.states = append(slices.Delete(r.states, 0, max(len(r.states)+1-recentStates, 0)), kept{at, w, time.Now()})

@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/coppice/coppice/bus/shard"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/servicetest"
+)
+
+// BenchmarkWholePath has 16 shards fell trees through the Go client, over TCP,
+// into an ingest process: checks, matching, deduplication, the fsync and the
+// receipt. Each shard has a world of its own and one batch of 100 in flight. An
+// operation is one batch, and every event must really apply.
+func BenchmarkWholePath(b *testing.B) {
+	const shards, perBatch, stems = 16, 100, 1_000_000
+	service := startIngest(b, b.TempDir(), nil)
+	admin := servicetest.Connect(b, service.nats)
+	design, keys := servicetest.Forest(1, 8, stems)
+	if b.N*perBatch > shards*stems {
+		b.Fatal("the forests are too small for so long a run; use -benchtime 30000x")
+	}
+	clients := make([]*shard.Client, shards)
+	for i := range clients {
+		world := fmt.Sprint("w", i)
+		servicetest.Push(b, admin, world, design)
+		c, err := shard.Open(b.Context(), shard.Options{URL: service.nats, World: world, Shard: "eu-1"})
+		if err != nil {
+			b.Fatal(err)
+		}
+		if _, err := c.Load(b.Context(), servicetest.Level); err != nil {
+			b.Fatal(err)
+		}
+		defer c.Close(b.Context()) //nolint:errcheck // Every batch has had its receipt.
+		clients[i] = c
+	}
+
+	b.ResetTimer()
+	var running sync.WaitGroup
+	for i, c := range clients {
+		running.Go(func() {
+			standing, batch := keys, make([]*events.Event, perBatch)
+			for n := i; n < b.N; n += shards {
+				for j := range batch {
+					batch[j], standing = servicetest.Fell(standing[0]), standing[1:]
+				}
+				if receipt, err := c.Write(b.Context(), batch...); err != nil || len(receipt.Issues) > 0 {
+					b.Errorf("receipt %v, error %v", receipt, err)
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
+	b.StopTimer()
+	b.ReportMetric(float64(b.N*perBatch)/b.Elapsed().Seconds(), "events/s")
+}
