@@ -3,6 +3,7 @@ package regrow
 import (
 	"cmp"
 	"iter"
+	"math"
 
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
@@ -43,6 +44,15 @@ func (r removal) Compare(o removal) int {
 		return cmp.Compare(r.list, o.list)
 	}
 	return r.key.Compare(o.key)
+}
+
+// Prefix turns the time's bits so that they sort as the time does.
+func (r removal) Prefix() uint64 {
+	bits := math.Float64bits(r.at + 0)
+	if r.at < 0 {
+		return ^bits
+	}
+	return bits | 1<<63
 }
 
 func newQueue() *queue { return &queue{owner: cow.NewOwner()} }

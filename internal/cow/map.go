@@ -7,6 +7,7 @@
 package cow
 
 import (
+	"encoding/binary"
 	"iter"
 	"sync/atomic"
 )
@@ -22,6 +23,15 @@ func NewOwner() Owner { return Owner(owners.Add(1)) }
 // Key is what orders a Map.
 type Key[K any] interface {
 	Compare(K) int
+	// Prefix never falls as keys rise. Searches go by it, and compare only keys with equal ones.
+	Prefix() uint64
+}
+
+// PrefixOf returns the prefix for keys that are ordered first by a text.
+func PrefixOf(text string) uint64 {
+	var first [8]byte
+	copy(first[:], text)
+	return binary.BigEndian.Uint64(first[:])
 }
 
 // Map is a B+ tree. Its zero value is empty.
@@ -47,10 +57,11 @@ func (m Map[K, V]) Get(key K) (value V, ok bool) {
 	if n == nil {
 		return value, false
 	}
+	sought := seek(key)
 	for n.height > 0 {
-		n = n.children[n.childFor(key)]
+		n = n.children[n.childFor(&sought)]
 	}
-	if i, found := n.search(key); found {
+	if i, found := n.search(0, &sought); found {
 		return n.values[i], true
 	}
 	return value, false
@@ -74,13 +85,12 @@ func (m *Map[K, V]) Set(owner Owner, key K, value V) (old V, replaced bool) {
 		m.root = &node[K, V]{owner: owner}
 	}
 	m.root = m.root.ownedBy(owner)
-	old, replaced, sibling := m.root.set(key, value)
+	old, replaced, sibling := m.root.set(new(seek(key)), value)
 	if sibling != nil {
 		first := m.root
-		m.root = &node[K, V]{
-			owner: owner, height: first.height + 1, size: first.size + sibling.size,
-			keys: []K{first.keys[0], sibling.keys[0]}, children: []*node[K, V]{first, sibling},
-		}
+		m.root = &node[K, V]{owner: owner, height: first.height + 1, size: first.size + sibling.size, children: []*node[K, V]{first, sibling}}
+		m.root.insertKey(0, first.keys[0])
+		m.root.insertKey(1, sibling.keys[0])
 	}
 	return old, replaced
 }
@@ -91,7 +101,7 @@ func (m *Map[K, V]) Delete(owner Owner, key K) (old V, deleted bool) {
 		return old, false
 	}
 	m.root = m.root.ownedBy(owner)
-	m.root.remove(key)
+	m.root.remove(new(seek(key)))
 	for len(m.root.children) == 1 {
 		m.root = m.root.children[0]
 	}
@@ -107,14 +117,15 @@ func (m Map[K, V]) Rank(key K) int {
 	if n == nil {
 		return 0
 	}
+	sought := seek(key)
 	for n.height > 0 {
-		i := n.childFor(key)
+		i := n.childFor(&sought)
 		for _, child := range n.children[:i] {
 			rank += child.size
 		}
 		n = n.children[i]
 	}
-	i, _ := n.search(key)
+	i, _ := n.search(0, &sought)
 	return rank + i
 }
 
@@ -134,7 +145,7 @@ func (m Map[K, V]) Skip(n int) iter.Seq2[K, V] {
 func (m Map[K, V]) From(key K) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		if m.root != nil {
-			m.root.walkFrom(key, yield)
+			m.root.walkFrom(new(seek(key)), yield)
 		}
 	}
 }

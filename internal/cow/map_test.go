@@ -11,6 +11,7 @@ import (
 type number int
 
 func (n number) Compare(o number) int { return cmp.Compare(n, o) }
+func (n number) Prefix() uint64       { return uint64(n / 7) }
 
 type version struct {
 	tree  Map[number, int]
@@ -82,6 +83,8 @@ type counted struct {
 	n        int
 	compares *int
 }
+
+func (counted) Prefix() uint64 { return 0 }
 
 func (c counted) Compare(o counted) int {
 	*c.compares++

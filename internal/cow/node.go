@@ -14,13 +14,15 @@ type node[K Key[K], V any] struct {
 	keys     []K
 	values   []V
 	children []*node[K, V]
+	// prefixes are those of the keys. Lying in the node itself, they spare a search most of its cache misses.
+	prefixes [fanout + 1]uint64
 }
 
 func (n *node[K, V]) ownedBy(owner Owner) *node[K, V] {
 	if n.owner == owner {
 		return n
 	}
-	return &node[K, V]{owner, n.height, n.size, roomy(n.keys), roomy(n.values), roomy(n.children)}
+	return &node[K, V]{owner, n.height, n.size, roomy(n.keys), roomy(n.values), roomy(n.children), n.prefixes}
 }
 
 // roomy copies a list with room to spare, since a copy is made in order to write.
@@ -39,13 +41,36 @@ func insert[T any](list []T, i int, item T) []T {
 	return slices.Insert(list, i, item)
 }
 
-func (n *node[K, V]) search(key K) (int, bool) { return search(n.keys, key) }
+func (n *node[K, V]) insertKey(i int, key K) {
+	copy(n.prefixes[i+1:], n.prefixes[i:len(n.keys)])
+	n.keys, n.prefixes[i] = insert(n.keys, i, key), key.Prefix()
+}
 
-func search[K Key[K]](keys []K, key K) (int, bool) {
-	low, high := 0, len(keys)
+func (n *node[K, V]) deleteKey(i int) {
+	copy(n.prefixes[i:], n.prefixes[i+1:len(n.keys)])
+	n.keys = slices.Delete(n.keys, i, i+1)
+}
+
+// sought is a key being looked for.
+type sought[K any] struct {
+	key    K
+	prefix uint64
+}
+
+func seek[K Key[K]](key K) sought[K] { return sought[K]{key, key.Prefix()} }
+
+// search returns where a key is or belongs, among the keys from low on.
+func (n *node[K, V]) search(low int, s *sought[K]) (int, bool) {
+	for low < len(n.keys) && n.prefixes[low] < s.prefix {
+		low++
+	}
+	high := low
+	for high < len(n.keys) && n.prefixes[high] == s.prefix {
+		high++
+	}
 	for low < high {
-		middle := int(uint(low+high) >> 1)
-		switch order := keys[middle].Compare(key); {
+		middle := (low + high) / 2
+		switch order := n.keys[middle].Compare(s.key); {
 		case order < 0:
 			low = middle + 1
 		case order > 0:
@@ -57,12 +82,12 @@ func search[K Key[K]](keys []K, key K) (int, bool) {
 	return low, false
 }
 
-func (n *node[K, V]) childFor(key K) int {
-	i, found := search(n.keys[1:], key)
+func (n *node[K, V]) childFor(s *sought[K]) int {
+	i, found := n.search(1, s)
 	if found {
-		return i + 1
+		return i
 	}
-	return i
+	return i - 1
 }
 
 func (n *node[K, V]) ownChild(i int) *node[K, V] {
@@ -72,22 +97,24 @@ func (n *node[K, V]) ownChild(i int) *node[K, V] {
 	return n.children[i]
 }
 
-func (n *node[K, V]) set(key K, value V) (old V, replaced bool, sibling *node[K, V]) {
+func (n *node[K, V]) set(s *sought[K], value V) (old V, replaced bool, sibling *node[K, V]) {
 	var at int
 	if n.height == 0 {
-		if at, replaced = n.search(key); replaced {
+		if at, replaced = n.search(0, s); replaced {
 			old, n.values[at] = n.values[at], value
 			return old, true, nil
 		}
-		n.keys, n.values = insert(n.keys, at, key), insert(n.values, at, value)
+		n.insertKey(at, s.key)
+		n.values = insert(n.values, at, value)
 	} else {
-		at = n.childFor(key)
-		if old, replaced, sibling = n.ownChild(at).set(key, value); replaced {
+		at = n.childFor(s)
+		if old, replaced, sibling = n.ownChild(at).set(s, value); replaced {
 			return old, true, nil
 		}
 		if sibling != nil {
 			at++
-			n.keys, n.children = insert(n.keys, at, sibling.keys[0]), insert(n.children, at, sibling)
+			n.insertKey(at, sibling.keys[0])
+			n.children = insert(n.children, at, sibling)
 		}
 	}
 	n.size++
@@ -103,6 +130,7 @@ func (n *node[K, V]) set(key K, value V) (old V, replaced bool, sibling *node[K,
 
 func (n *node[K, V]) split(keep int) *node[K, V] {
 	sibling := &node[K, V]{owner: n.owner, height: n.height}
+	copy(sibling.prefixes[:], n.prefixes[keep:])
 	n.keys, sibling.keys = cut(n.keys, keep)
 	if n.height == 0 {
 		n.values, sibling.values = cut(n.values, keep)
@@ -124,16 +152,17 @@ func cut[T any](list []T, keep int) (kept, rest []T) {
 }
 
 // remove takes out a key that is there.
-func (n *node[K, V]) remove(key K) {
+func (n *node[K, V]) remove(s *sought[K]) {
 	n.size--
 	if n.height == 0 {
-		i, _ := n.search(key)
-		n.keys, n.values = slices.Delete(n.keys, i, i+1), slices.Delete(n.values, i, i+1)
+		i, _ := n.search(0, s)
+		n.deleteKey(i)
+		n.values = slices.Delete(n.values, i, i+1)
 		return
 	}
-	i := n.childFor(key)
+	i := n.childFor(s)
 	child := n.ownChild(i)
-	child.remove(key)
+	child.remove(s)
 	switch {
 	case child.size == 0:
 		n.dropChild(i)
@@ -145,15 +174,17 @@ func (n *node[K, V]) remove(key K) {
 }
 
 func (n *node[K, V]) dropChild(i int) {
-	n.keys, n.children = slices.Delete(n.keys, i, i+1), slices.Delete(n.children, i, i+1)
+	n.deleteKey(i)
+	n.children = slices.Delete(n.children, i, i+1)
 }
 
 func (n *node[K, V]) mergeWithNext(i int) {
 	left, right := n.ownChild(i), n.children[i+1]
 	seam := len(left.keys)
 	left.keys = append(left.keys, right.keys...)
+	copy(left.prefixes[seam:], right.prefixes[:])
 	if left.height > 0 {
-		left.keys[seam] = n.keys[i+1]
+		left.keys[seam], left.prefixes[seam] = n.keys[i+1], n.prefixes[i+1]
 	}
 	left.values = append(left.values, right.values...)
 	left.children = append(left.children, right.children...)
@@ -176,13 +207,13 @@ func (n *node[K, V]) walk(skip int, yield func(K, V) bool) bool {
 	return true
 }
 
-func (n *node[K, V]) walkFrom(key K, yield func(K, V) bool) bool {
+func (n *node[K, V]) walkFrom(s *sought[K], yield func(K, V) bool) bool {
 	if n.height == 0 {
-		i, _ := n.search(key)
+		i, _ := n.search(0, s)
 		return n.walk(i, yield)
 	}
-	i := n.childFor(key)
-	if !n.children[i].walkFrom(key, yield) {
+	i := n.childFor(s)
+	if !n.children[i].walkFrom(s, yield) {
 		return false
 	}
 	for _, child := range n.children[i+1:] {

@@ -142,16 +142,29 @@ func (c *Component) WithID(id int32) (instance int, ok bool) {
 	return int(c.byID[i]), true
 }
 
+// Found is an instance with its key.
+type Found struct {
+	Instance int
+	At       geom.Vec
+	Nth      uint32
+}
+
+// Key returns the key of an instance that is known only by its number.
+func (c *Component) Key(instance int) Found {
+	place, nth := c.Locate(instance)
+	return Found{instance, c.Place(place), nth}
+}
+
 // Find returns the instance that an event's key names: the one with that id if
 // it stands within tolerance, or else the nth of the nearest place (I2, I11).
 // A nil component has no instances.
-func (c *Component) Find(at geom.Vec, nth uint32, id *int32, tolerance float64) (instance int, ok bool) {
+func (c *Component) Find(at geom.Vec, nth uint32, id *int32, tolerance float64) (Found, bool) {
 	if c == nil {
-		return 0, false
+		return Found{}, false
 	}
 	if id != nil {
 		if instance, ok := c.WithIDNear(*id, at, tolerance); ok {
-			return instance, true
+			return c.Key(instance), true
 		}
 	}
 	place, ok := c.Exactly(at)
@@ -159,19 +172,16 @@ func (c *Component) Find(at geom.Vec, nth uint32, id *int32, tolerance float64) 
 		place, ok = c.Tree().Nearest(at, tolerance)
 	}
 	if !ok {
-		return 0, false
+		return Found{}, false
 	}
 	first, size := c.Stack(place)
-	return first + int(nth), int(nth) < size
+	return Found{first + int(nth), c.Place(place), nth}, int(nth) < size
 }
 
 // WithIDNear returns the instance that has id, unless it stands elsewhere.
 func (c *Component) WithIDNear(id int32, at geom.Vec, tolerance float64) (instance int, ok bool) {
-	if instance, ok = c.WithID(id); !ok {
-		return 0, false
-	}
-	place, _ := c.Locate(instance)
-	return instance, c.Place(place).DistanceSquared(at) <= float64(tolerance*tolerance)
+	instance, ok = c.WithID(id)
+	return instance, ok && c.Key(instance).At.DistanceSquared(at) <= float64(tolerance*tolerance)
 }
 
 // KeyID returns the id that an instance's key holds: its own, only where instances share a place (I11).

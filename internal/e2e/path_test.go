@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -37,15 +39,23 @@ func BenchmarkWholePath(b *testing.B) {
 		clients[i] = c
 	}
 
+	species, trees := flatten(keys)
+	runtime.GC()
 	b.ResetTimer()
 	var running sync.WaitGroup
 	for i, c := range clients {
 		running.Go(func() {
-			standing, batch := keys, make([]*events.Event, perBatch)
+			standing, batch := trees, make([]*events.Event, perBatch)
+			for j := range batch {
+				batch[j] = servicetest.Fell(&events.InstanceKey{Actor: servicetest.Actor, At: make([]float64, 3)})
+			}
 			for n := i; n < b.N; n += shards {
-				for j := range batch {
-					batch[j], standing = servicetest.Fell(standing[0]), standing[1:]
+				for j, event := range batch {
+					removal := event.GetInstanceRemoved()
+					removal.Component, removal.Nth = species[standing[j].species], standing[j].nth
+					copy(removal.At, standing[j].at[:])
 				}
+				standing = standing[perBatch:]
 				if receipt, err := c.Write(b.Context(), batch...); err != nil || len(receipt.Issues) > 0 {
 					b.Errorf("receipt %v, error %v", receipt, err)
 					return
@@ -56,4 +66,21 @@ func BenchmarkWholePath(b *testing.B) {
 	running.Wait()
 	b.StopTimer()
 	b.ReportMetric(float64(b.N*perBatch)/b.Elapsed().Seconds(), "events/s")
+}
+
+// tree holds no pointer, so that the shards' own garbage collector takes little of the machine.
+type tree struct {
+	at      [3]float64
+	nth     uint32
+	species uint32
+}
+
+func flatten(keys []*events.InstanceKey) (species []string, trees []tree) {
+	for _, key := range keys {
+		if !slices.Contains(species, key.Component) {
+			species = append(species, key.Component)
+		}
+		trees = append(trees, tree{[3]float64(key.At), key.Nth, uint32(slices.Index(species, key.Component))})
+	}
+	return species, trees
 }

@@ -1,5 +1,8 @@
 // Package sequencer gives writes their order and their time, has the projection
 // decide and fold them, and commits them in groups. It is the only writer of the log.
+//
+// Each world takes its turns in a goroutine of its own, so worlds use all cores
+// and a slow one delays no other. Their turns share one transaction and one sync.
 package sequencer
 
 import (
@@ -42,7 +45,7 @@ type Sequencer struct {
 	log     *slog.Logger
 	tuning  Tuning
 
-	queue     chan *Write
+	runs      chan pendingRun
 	residents residents
 	snapshots snapshotQueue
 
@@ -50,7 +53,7 @@ type Sequencer struct {
 	running sync.WaitGroup
 }
 
-// Write is one of a batch, a decision, and blobs to stage.
+// Write is a batch or a decision.
 type Write struct {
 	World string
 
@@ -60,7 +63,6 @@ type Write struct {
 	Digest []byte
 
 	Decision *events.Decision
-	Blobs    []store.Blob
 
 	receipt *events.Receipt
 	err     error
@@ -73,10 +75,11 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 	q := &Sequencer{
 		store: s, history: h, log: log, stop: stop,
 		tuning:    Tuning{cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor), cmp.Or(tuning.Idle, defaultIdle)},
-		queue:     make(chan *Write, queueLength),
+		runs:      make(chan pendingRun, queueLength),
+		residents: residents{worlds: map[string]*resident{}},
 		snapshots: snapshotQueue{wake: make(chan struct{}, 1)},
 	}
-	q.running.Go(q.writeGroups)
+	q.running.Go(q.commitGroups)
 	q.running.Go(func() { q.writeSnapshots(ctx) })
 	q.running.Go(func() { q.evictIdle(ctx) })
 	return q
@@ -84,22 +87,30 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 
 // Close must follow the last Submit.
 func (q *Sequencer) Close() {
-	close(q.queue)
+	close(q.runs)
 	q.stop()
 	q.running.Wait()
 }
 
 // Submit takes over a checked write, and returns once it is on disk. A refusal
 // is an *events.Error; after any other error the write may have been stored.
-// Staging has no receipt.
 func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
-	if w.Blobs == nil {
-		if err := q.warm(w); err != nil {
-			return nil, err
-		}
+	r := q.residents.hold(w.World)
+	defer q.residents.release(r)
+	if w.done = make(chan struct{}); r.queue.push(w) {
+		q.running.Go(func() {
+			for first := r.queue.next(); first != nil; first = r.queue.next() {
+				q.takeTurn(r, first)
+			}
+		})
 	}
-	w.done = make(chan struct{})
-	q.queue <- w
 	<-w.done
 	return w.receipt, w.err
+}
+
+// Stage returns once a blob is on disk.
+func (q *Sequencer) Stage(blob store.Blob) error {
+	run := q.store.NewRun("")
+	run.AddBlob(blob)
+	return q.commit(run)
 }

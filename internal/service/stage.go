@@ -9,9 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/store"
-	"github.com/coppice/coppice/internal/world"
 )
 
 func (c *call) stage(request *events.StageRequest) (*events.Staged, error) {
@@ -73,8 +71,7 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 			return hash, err
 		}
 	}
-	_, err = c.sequencer.Submit(&sequencer.Write{Blobs: []store.Blob{{Kind: kind, Data: data}}})
-	return hash, err
+	return hash, c.sequencer.Stage(store.Blob{Kind: kind, Data: data})
 }
 
 func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
@@ -89,15 +86,13 @@ func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
 	return nil
 }
 
-// prepare stages what an event carries, and checks and loads what it names, before it is ordered.
+// prepare stages what an event carries, and checks what it names, before it is ordered.
 func (c *call) prepare(event *events.Event) error {
 	switch body := event.Body.(type) {
 	case *events.Event_DesignSet:
 		return c.prepareDesignSet(event, body.DesignSet)
 	case *events.Event_ComponentSynced:
 		return c.prepareSync(body.ComponentSynced)
-	case *events.Event_SlotLoaded:
-		return c.prepareLoad(body.SlotLoaded)
 	default:
 		return nil
 	}
@@ -129,15 +124,6 @@ func (c *call) prepareDesignSet(event *events.Event, set *events.DesignSet) erro
 	if size := (&events.DesignSet{Renames: slices.Concat(set.Renames, manifest.Renames())}).SizeVT(); size > events.MaxEventBytes {
 		return events.Errorf(events.TooLarge, "the renames have %d bytes, and one update takes %d; spread them over several", size, events.MaxEventBytes)
 	}
-	w, err := c.sequencer.Current(c.world)
-	if err != nil {
-		return err
-	}
-	for level := range w.Levels.All() { // Their records are about to be matched again.
-		if _, err := manifest.Level(string(level)); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
@@ -151,17 +137,6 @@ func (c *call) prepareSync(sync *events.ComponentSynced) error {
 	staged, err := c.history.Designs().Described(design.ParseHash(sync.Staged))
 	if err == nil && design.DescribedComponent(staged, sync.Actor, sync.Component) == nil {
 		return events.Errorf(events.Invalid, "staged: that design has no component %s/%s", sync.Actor, sync.Component)
-	}
-	return err
-}
-
-func (c *call) prepareLoad(load *events.SlotLoaded) error {
-	w, err := c.sequencer.Current(c.world)
-	if err != nil {
-		return err
-	}
-	if slot := w.Slots.At(world.Name(load.Slot)); slot != nil {
-		_, err = c.history.Of(c.world).StateAt(slot.Seq)
 	}
 	return err
 }

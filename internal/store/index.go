@@ -51,7 +51,7 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 		w.note(b)
 	}
 	newest, _ := tx.Bucket(outcomesBucket).Cursor().Last()
-	copy(w.newestID[:], newest)
+	w.newestKey.Store(new(string(newest)))
 
 	c := &s.catalog
 	c.mu.Lock()

@@ -11,7 +11,7 @@ import (
 // snapshotTxBytes keeps each of a snapshot's transactions short, since receipts wait behind it.
 const snapshotTxBytes = 1 << 20
 
-// SnapshotWriter stores one snapshot of one world. It may run beside the writer of groups.
+// SnapshotWriter stores one snapshot of one world. It may run beside commits.
 type SnapshotWriter struct {
 	store   *Store
 	world   string

@@ -49,7 +49,7 @@ var (
 // ErrDamaged is wrapped by every error for stored bytes that aren't what was written.
 var ErrDamaged = errors.New("the data is damaged")
 
-// Store is safe for any number of readers, beside one writer of groups.
+// Store is safe for concurrent use.
 type Store struct {
 	path string
 
@@ -180,9 +180,12 @@ func (s *Store) load(tx *bolt.Tx) error {
 
 // Close writes what the index lacks, which speeds up the next start, and closes the file.
 func (s *Store) Close() error {
-	group := s.Begin()
-	group.flush = s.writer.lastBlock > s.writer.indexed
-	err := group.Commit()
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
+	var err error
+	if s.writer.lastBlock > s.writer.indexed && !s.writer.suspect.Load() {
+		err = s.update(s.writeIndex)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db != nil {

@@ -15,12 +15,11 @@ const (
 )
 
 // AsDesigned returns those of the detail's parts that are as a design instance has them (I1).
-func (d *Detail) AsDesigned(c *design.Component, instance int) Parts {
+func (d *Detail) AsDesigned(c *design.Component, found design.Found) Parts {
 	var same Parts
-	if d.Parts&HasTo != 0 {
-		if place, _ := c.Locate(instance); c.Place(place).DistanceSquared(d.To) <= samePlace*samePlace {
-			same |= HasTo
-		}
+	instance := found.Instance
+	if d.Parts&HasTo != 0 && found.At.DistanceSquared(d.To) <= samePlace*samePlace {
+		same |= HasTo
 	}
 	if d.Parts&HasRotation != 0 {
 		// A quaternion and its negative are one rotation.

@@ -80,6 +80,9 @@ func (id AreaID) Compare(o AreaID) int {
 	return cmp.Or(strings.Compare(id.Level, o.Level), strings.Compare(id.Name, o.Name))
 }
 
+// Prefix is for cow.Map.
+func (id AreaID) Prefix() uint64 { return cow.PrefixOf(id.Level) }
+
 var asDesigned Level
 
 // Level returns a level for reading. It is never nil.

@@ -28,9 +28,22 @@ type Key struct {
 // KeyOf returns the key of the nth instance at a place.
 func KeyOf(at geom.Vec, nth uint32) Key { return Key{at, nth, stripOf(at[0])} }
 
-func stripOf(x float64) int32 {
-	return int32(min(max(math.Floor(x/stripWidth), math.MinInt32), math.MaxInt32-1))
+// A prefix holds the strip and y in whole centimetres. Places beyond either's range share its last value.
+const (
+	yBits     = 40
+	stripBits = 64 - yBits
+)
+
+// biased counts whole numbers from the least that fits so many bits.
+func biased(v float64, bits int) uint64 {
+	half := float64(uint64(1) << (bits - 1))
+	return uint64(min(max(math.Floor(v), -half), half-1) + half)
 }
+
+func stripOf(x float64) int32 { return int32(biased(x/stripWidth, stripBits)) }
+
+// Prefix is for cow.Map.
+func (k Key) Prefix() uint64 { return uint64(k.strip)<<yBits | biased(k.At[1], yBits) }
 
 // Compare orders keys by strip, y, x, z and nth.
 func (k Key) Compare(o Key) int {

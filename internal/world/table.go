@@ -24,6 +24,9 @@ func (id TableID) Compare(o TableID) int {
 	return strings.Compare(id.Mesh, o.Mesh)
 }
 
+// Prefix is for cow.Map.
+func (id TableID) Prefix() uint64 { return cow.PrefixOf(id.Actor) }
+
 // List names one of a table's lists. The numbers are stored.
 type List int
 
@@ -86,8 +89,10 @@ type untimedKey struct {
 }
 
 func (k untimedKey) Compare(o untimedKey) int {
-	return cmp.Or(cmp.Compare(k.list, o.list), k.key.Compare(o.key))
+	return cmp.Or(k.key.Compare(o.key), cmp.Compare(k.list, o.list))
 }
+
+func (k untimedKey) Prefix() uint64 { return k.key.Prefix() }
 
 // Records returns one of the lists.
 func (t *Table) Records(list List) Records {

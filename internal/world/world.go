@@ -19,6 +19,9 @@ type Name string
 // Compare orders names by their bytes.
 func (n Name) Compare(o Name) int { return strings.Compare(string(n), string(o)) }
 
+// Prefix is for cow.Map.
+func (n Name) Prefix() uint64 { return cow.PrefixOf(string(n)) }
+
 // World is the fold of a log up to Seq.
 type World struct {
 	Owner cow.Owner

@@ -88,7 +88,7 @@ func (c *component) allStanding() []target {
 		standing = append(standing, target{list: world.Added, key: key, record: record, recorded: true})
 	}
 	for instance := range c.designedCount() {
-		if found := c.designed(instance); !found.record.Removed {
+		if found := c.designed(c.basis.Key(instance)); !found.record.Removed {
 			standing = append(standing, found)
 		}
 	}

@@ -120,7 +120,7 @@ func Add(t *turn.Turn, e *events.InstanceAdded) error {
 	e.Custom = c.keptCustom(t, e.Custom)
 	if e.Id != nil {
 		if instance, ok := c.basis.WithID(*e.Id); ok {
-			if found := c.designed(instance); found.record.Removed {
+			if found := c.designed(c.basis.Key(instance)); found.record.Removed {
 				return c.revive(t, &found, e)
 			}
 		}

@@ -42,8 +42,8 @@ func noteID(detail *world.Detail, list world.List, key world.Key, given *int32, 
 	case list == world.Unmatched && given != nil:
 		detail.SetID(*given, true)
 	case list == world.Designed && basis.HasIDs():
-		if instance, ok := basis.Find(key.At, key.Nth, nil, 0); ok {
-			detail.SetID(basis.ID(instance))
+		if found, ok := basis.Find(key.At, key.Nth, nil, 0); ok {
+			detail.SetID(basis.ID(found.Instance))
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (c *component) planSync(t *turn.Turn, contents []*events.Instance) *syncPla
 			plan.add(t, c, rest[i])
 			continue
 		}
-		found := c.designed(number)
+		found := c.designed(c.basis.Key(number))
 		kept[listedKey{found.list, found.key}] = true
 		plan.change(t, c, &found, rest[i])
 	}

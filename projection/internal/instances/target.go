@@ -106,8 +106,8 @@ func (c *component) admits(t *turn.Turn, more int) bool {
 type target struct {
 	list world.List
 	key  world.Key
-	// instance is its number in the basis, if list is Designed.
-	instance int
+	// instance is set if list is Designed.
+	instance design.Found
 	record   world.Record
 	recorded bool
 }
@@ -124,9 +124,8 @@ func (c *component) resolve(at []float64, nth uint32, added bool, id *int32) tar
 	return c.at(world.Unmatched, world.KeyOf(place, nth))
 }
 
-func (c *component) designed(instance int) target {
-	place, nth := c.basis.Locate(instance)
-	found := c.at(world.Designed, world.KeyOf(c.basis.Place(place), nth))
+func (c *component) designed(instance design.Found) target {
+	found := c.at(world.Designed, world.KeyOf(instance.At, instance.Nth))
 	found.instance = instance
 	return found
 }

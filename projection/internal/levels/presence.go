@@ -64,4 +64,3 @@ func putOut(w *world.World, shard, level string) {
 		w.Present.Set(w.Owner, world.Name(level), presence)
 	}
 }
-

@@ -83,9 +83,9 @@ func rematch(table *world.Table, id world.TableID, to *design.Component, toleran
 		if old := records[i]; instance == match.None {
 			putNewer(table, world.Unmatched, old.key, old.record)
 		} else {
-			place, nth := to.Locate(instance)
-			key := world.KeyOf(to.Place(place), nth)
-			if record := carryOver(rekeyed(old.record, id, old.key, id, key), to, instance); record.Removed || record.Detail.Differs() {
+			found := to.Key(instance)
+			key := world.KeyOf(found.At, found.Nth)
+			if record := carryOver(rekeyed(old.record, id, old.key, id, key), to, found); record.Removed || record.Detail.Differs() {
 				table.Put(world.Designed, key, record)
 			}
 		}
@@ -94,13 +94,13 @@ func rematch(table *world.Table, id world.TableID, to *design.Component, toleran
 }
 
 // carryOver fits a record to the instance that it now belongs to.
-func carryOver(record world.Record, to *design.Component, instance int) world.Record {
+func carryOver(record world.Record, to *design.Component, found design.Found) world.Record {
 	if record.Detail == nil && !to.HasIDs() {
 		return record
 	}
 	detail := record.Details()
-	detail.Unset(detail.AsDesigned(to, instance))
-	detail.SetID(to.ID(instance))
+	detail.Unset(detail.AsDesigned(to, found))
+	detail.SetID(to.ID(found.Instance))
 	record.Detail = &detail
 	return record
 }

@@ -130,8 +130,8 @@ func (v *tableView) changes() {
 		state := v.instance(key, record)
 		state.Id = v.basis.KeyID(key.At, key.Nth)
 		if record.Detail.CustomIsStale(v.customCount()) && state.Custom != nil {
-			instance, _ := v.basis.Find(key.At, key.Nth, nil, 0)
-			state.Custom = carriedOver(state.Custom, v.basis.Custom(instance))
+			found, _ := v.basis.Find(key.At, key.Nth, nil, 0)
+			state.Custom = carriedOver(state.Custom, v.basis.Custom(found.Instance))
 		}
 		switch {
 		case record.Removed:
@@ -167,8 +167,8 @@ func (v *tableView) wholeList() {
 		size = v.basis.Len()
 	}
 	for instance := v.pass(size); instance < size && v.take(); instance++ {
-		place, nth := v.basis.Locate(instance)
-		key := world.KeyOf(v.basis.Place(place), nth)
+		found := v.basis.Key(instance)
+		key := world.KeyOf(found.At, found.Nth)
 		record := records.At(key)
 		if record.Removed {
 			continue

@@ -1,0 +1,152 @@
+package sequencer
+
+import (
+	"bytes"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/history"
+	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/projection"
+)
+
+// A turn ends when the world's queue is empty, or at these bounds on how long its first write waits.
+const (
+	turnBytes  = 1 << 20
+	turnWrites = 4096
+)
+
+// turn is the writes of one world that share a commit.
+type turn struct {
+	*Sequencer
+	*resident
+	run    *store.Run
+	writes []*Write
+}
+
+// takeTurn applies first and what is queued behind it, commits, lets readers see the world, and only then answers.
+func (q *Sequencer) takeTurn(r *resident, first *Write) {
+	t := turn{Sequencer: q, resident: r, writes: []*Write{first}}
+	r.mu.Lock()
+	err := q.store.Recover()
+	if err == nil {
+		err = q.load(r)
+	}
+	if err == nil {
+		t.run = q.store.NewRun(r.name)
+		sound := t.applyQueued()
+		if err = q.commit(t.run); err == nil && sound {
+			q.considerSnapshot(r)
+		} else {
+			r.state, r.frozen = nil, nil
+		}
+	}
+	r.mu.Unlock()
+	for _, w := range t.writes {
+		if err != nil {
+			w.receipt, w.err = nil, err
+		}
+		close(w.done)
+	}
+}
+
+// applyQueued reports false if a write failed and left the state holding something that the log won't.
+func (t *turn) applyQueued() (sound bool) {
+	for w := t.writes[0]; ; t.writes = append(t.writes, w) {
+		if w.Batch == nil || !t.answerRepeat(w) {
+			if err := t.apply(w); err != nil {
+				w.receipt, w.err = nil, err
+				return false
+			}
+		}
+		if w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
+			return true
+		}
+		if w = t.queue.nextToShare(); w == nil {
+			return true
+		}
+	}
+}
+
+// standsAlone is true for a write that may reach into history, which has only what is committed.
+func (w *Write) standsAlone() bool { return w.Batch != nil && w.Batch.Events[0].Verb() != "append" }
+
+// answerRepeat reports whether the batch's id is known, or can't be looked up.
+func (t *turn) answerRepeat(w *Write) bool {
+	first, err := t.run.Outcome(w.ID)
+	switch {
+	case err != nil:
+		w.err = err
+	case first == nil:
+		return false
+	case !bytes.Equal(first.Digest, w.Digest):
+		w.err = events.Errorf(events.IdReused, "id: %s was used for other events; give each batch a new ULID", w.ID)
+	case first.GetRefusal() != nil:
+		w.err = first.GetRefusal()
+	default:
+		w.receipt = first.GetReceipt()
+		w.receipt.Duplicate = true
+	}
+	return true
+}
+
+func (t *turn) apply(w *Write) (err error) {
+	defer func() { // A bug that one batch meets must not take the other worlds down.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	var outcome projection.Outcome
+	if now, source := time.Now().UnixMicro(), t.history.Of(t.name); w.Batch != nil {
+		outcome, err = projection.Apply(t.state, source, w.Batch, now)
+	} else {
+		outcome, err = projection.ApplyDecision(t.state, source, w.Decision, now)
+	}
+	if err != nil {
+		return err
+	}
+	for _, record := range outcome.Records {
+		if w.Batch != nil {
+			record.BatchId = w.ID[:]
+		}
+		if err := t.appendRecord(record); err != nil {
+			return err
+		}
+	}
+	for _, blob := range outcome.Blobs {
+		t.run.AddBlob(store.Blob{Kind: store.ManifestBlob, Data: blob})
+	}
+	t.keepAnswer(w, &outcome)
+	return nil
+}
+
+func (t *turn) appendRecord(record *stored.Record) error {
+	head := t.run.Head()
+	head.Epoch, head.Manifest = t.state.Epoch, t.state.Manifest.Hash().Bytes()
+	for i, fact := range record.Events {
+		if fact.IsClockEvent() {
+			head.Owed = record.Seq + uint64(i)
+		}
+		t.tail += history.Weight(t.state, fact)
+		t.replaced = t.replaced || fact.GetSlotLoaded() != nil
+	}
+	return t.run.Append(record)
+}
+
+// keepAnswer stores a batch's outcome under its id, or moves the cursor for a decision.
+func (t *turn) keepAnswer(w *Write, outcome *projection.Outcome) {
+	answer := &stored.Outcome{Digest: w.Digest, Answer: &stored.Outcome_Receipt{Receipt: outcome.Receipt}}
+	if w.receipt = outcome.Receipt; outcome.Refusal != nil {
+		w.err, answer.Answer = outcome.Refusal, &stored.Outcome_Refusal{Refusal: outcome.Refusal}
+	}
+	switch {
+	case w.Batch != nil:
+		t.run.SetOutcome(w.ID, answer)
+	case outcome.Refusal == nil && w.Decision.Through > 0:
+		head := t.run.Head()
+		head.Decided = max(head.Decided, w.Decision.Through)
+	}
+}

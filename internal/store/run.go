@@ -1,0 +1,133 @@
+package store
+
+import (
+	"crypto/sha256"
+	"slices"
+	"sync"
+
+	"github.com/oklog/ulid/v2"
+	bolt "go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/stored"
+)
+
+// Run gathers one world's share of a commit. A world has one open at a time.
+type Run struct {
+	store *Store
+	world string
+	// base is the head that the run goes on from, and head is nil until it differs.
+	base, head *stored.Head
+	// segments each fit a block. The last is open.
+	segments []segment
+	outcomes map[string]*stored.Outcome
+	blobs    []Blob
+	size     int
+}
+
+type segment struct {
+	frames  []byte
+	lastSeq uint64
+	time    int64
+	chain   []byte
+}
+
+// NewRun opens a run. One that holds only blobs needs no world.
+func (s *Store) NewRun(world string) *Run {
+	return &Run{store: s, world: world, base: s.Head(world), outcomes: map[string]*stored.Outcome{}}
+}
+
+// Size counts the bytes gathered.
+func (r *Run) Size() int { return r.size }
+
+// Empty reports whether there is nothing to commit.
+func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs) == 0 }
+
+// Head returns the head that the world will have, for the caller to set its epoch,
+// manifest and cursors. The world must exist, or have a record in the run.
+func (r *Run) Head() *stored.Head {
+	if r.head == nil {
+		r.head = copyHead(r.base)
+		r.head.World = r.world
+	}
+	return r.head
+}
+
+func copyHead(h *stored.Head) *stored.Head {
+	if h == nil {
+		return new(stored.Head)
+	}
+	return &stored.Head{World: h.World, Seq: h.Seq, Epoch: h.Epoch, Time: h.Time, Chain: h.Chain, Manifest: h.Manifest, Owed: h.Owed, Decided: h.Decided}
+}
+
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// Append adds the world's next record. Its link in the chain is the SHA-256 of the last link and its bytes.
+func (r *Run) Append(record *stored.Record) error {
+	buf, _ := scratch.Get().(*[]byte)
+	defer scratch.Put(buf)
+	head := r.Head()
+	linked, err := appendRecord(append((*buf)[:0], head.Chain...), record)
+	if *buf = linked; err != nil {
+		return err
+	}
+	if len(r.segments) == 0 || len(r.segments[len(r.segments)-1].frames) >= blockBytes {
+		r.segments = append(r.segments, segment{})
+	}
+	open, link := &r.segments[len(r.segments)-1], sha256.Sum256(linked)
+	open.frames = appendFrame(open.frames, len(record.Events), linked[len(head.Chain):])
+	open.lastSeq, open.time, open.chain = record.Seq+uint64(len(record.Events))-1, record.Time, link[:]
+	head.Seq, head.Time, head.Chain = open.lastSeq, open.time, open.chain
+	r.size += len(linked)
+	return nil
+}
+
+// appendRecord appends a record's canonical bytes.
+func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
+	const eventsField = 15
+	header := &stored.Record{
+		Seq: record.Seq, Time: record.Time, Shard: record.Shard, BatchId: record.BatchId,
+		Epoch: record.Epoch, PlayTime: record.PlayTime, GameTime: record.GameTime,
+	}
+	size := header.SizeVT()
+	buf = slices.Grow(buf, size)[:len(buf)+size]
+	if _, err := header.MarshalToSizedBufferVT(buf); err != nil {
+		return buf, err
+	}
+	return codec.AppendEvents(buf, eventsField, record.Events...)
+}
+
+// outcomeKey begins with the id, whose time keeps new keys side by side.
+func (r *Run) outcomeKey(id ulid.ULID) string { return string(id[:]) + r.world }
+
+// Outcome returns what a batch id was answered in this run or before, or nil. It is the caller's own copy.
+func (r *Run) Outcome(id ulid.ULID) (*stored.Outcome, error) {
+	key := r.outcomeKey(id)
+	if outcome := r.outcomes[key]; outcome != nil {
+		return proto.CloneOf(outcome), nil
+	}
+	if key > *r.store.writer.newestKey.Load() {
+		return nil, nil
+	}
+	var outcome *stored.Outcome
+	err := r.store.view(func(tx *bolt.Tx) error {
+		sealed := tx.Bucket(outcomesBucket).Get([]byte(key))
+		if sealed == nil {
+			return nil
+		}
+		outcome = new(stored.Outcome)
+		return decode([]byte(key), sealed, outcome)
+	})
+	return outcome, err
+}
+
+// SetOutcome records a batch id's answer, which must not change until the run is committed.
+func (r *Run) SetOutcome(id ulid.ULID, outcome *stored.Outcome) {
+	r.outcomes[r.outcomeKey(id)] = outcome
+}
+
+// AddBlob adds a design or a manifest.
+func (r *Run) AddBlob(blob Blob) {
+	r.blobs, r.size = append(r.blobs, blob), r.size+len(blob.Data)
+}
