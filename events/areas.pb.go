@@ -73,7 +73,7 @@ func (x Resets_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Resets_Value.Descriptor instead.
 func (Resets_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{1, 0}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{3, 0}
 }
 
 // Area is a reset area, from a design or placed in play. Placing one under a
@@ -92,7 +92,14 @@ type Area struct {
 	// For after_game_time; the world's reset clock by default.
 	Clock Clock_Value `protobuf:"varint,7,opt,name=clock,proto3,enum=coppice.v1.Clock_Value" json:"clock,omitempty"`
 	// True by default.
-	Enabled       *bool `protobuf:"varint,8,opt,name=enabled,proto3,oneof" json:"enabled,omitempty"`
+	Enabled *bool `protobuf:"varint,8,opt,name=enabled,proto3,oneof" json:"enabled,omitempty"`
+	// The area has a say only about actors that filter takes and except doesn't, and about their instances.
+	Filter *ActorFilter `protobuf:"bytes,9,opt,name=filter,proto3" json:"filter,omitempty"`
+	Except *ActorFilter `protobuf:"bytes,10,opt,name=except,proto3" json:"except,omitempty"`
+	// True by default.
+	RemoveSpawnedActors *bool `protobuf:"varint,11,opt,name=remove_spawned_actors,json=removeSpawnedActors,proto3,oneof" json:"remove_spawned_actors,omitempty"`
+	// The actor that carries it. The area goes and resets with that one, and never resets it.
+	Actor         string `protobuf:"bytes,12,opt,name=actor,proto3" json:"actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +190,182 @@ func (x *Area) GetEnabled() bool {
 	return false
 }
 
+func (x *Area) GetFilter() *ActorFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *Area) GetExcept() *ActorFilter {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *Area) GetRemoveSpawnedActors() bool {
+	if x != nil && x.RemoveSpawnedActors != nil {
+		return *x.RemoveSpawnedActors
+	}
+	return false
+}
+
+func (x *Area) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+// ActorFilter takes an actor that has any listed class or tag, or that meets
+// the query. An empty filter counts as absent.
+type ActorFilter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Classes       []string               `protobuf:"bytes,1,rep,name=classes,proto3" json:"classes,omitempty"`
+	Tags          []string               `protobuf:"bytes,2,rep,name=tags,proto3" json:"tags,omitempty"`
+	Query         *TagQuery              `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActorFilter) Reset() {
+	*x = ActorFilter{}
+	mi := &file_coppice_v1_areas_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActorFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActorFilter) ProtoMessage() {}
+
+func (x *ActorFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_areas_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActorFilter.ProtoReflect.Descriptor instead.
+func (*ActorFilter) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ActorFilter) GetClasses() []string {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
+func (x *ActorFilter) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *ActorFilter) GetQuery() *TagQuery {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+// TagQuery is one expression, met if all of its fields that are given are. A
+// tag such as Enemy is also met by Enemy.Boss.
+type TagQuery struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	AnyTags       []string               `protobuf:"bytes,1,rep,name=any_tags,json=anyTags,proto3" json:"any_tags,omitempty"`
+	AllTags       []string               `protobuf:"bytes,2,rep,name=all_tags,json=allTags,proto3" json:"all_tags,omitempty"`
+	NoTags        []string               `protobuf:"bytes,3,rep,name=no_tags,json=noTags,proto3" json:"no_tags,omitempty"`
+	Any           []*TagQuery            `protobuf:"bytes,4,rep,name=any,proto3" json:"any,omitempty"`
+	All           []*TagQuery            `protobuf:"bytes,5,rep,name=all,proto3" json:"all,omitempty"`
+	None          []*TagQuery            `protobuf:"bytes,6,rep,name=none,proto3" json:"none,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TagQuery) Reset() {
+	*x = TagQuery{}
+	mi := &file_coppice_v1_areas_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TagQuery) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TagQuery) ProtoMessage() {}
+
+func (x *TagQuery) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_areas_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TagQuery.ProtoReflect.Descriptor instead.
+func (*TagQuery) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *TagQuery) GetAnyTags() []string {
+	if x != nil {
+		return x.AnyTags
+	}
+	return nil
+}
+
+func (x *TagQuery) GetAllTags() []string {
+	if x != nil {
+		return x.AllTags
+	}
+	return nil
+}
+
+func (x *TagQuery) GetNoTags() []string {
+	if x != nil {
+		return x.NoTags
+	}
+	return nil
+}
+
+func (x *TagQuery) GetAny() []*TagQuery {
+	if x != nil {
+		return x.Any
+	}
+	return nil
+}
+
+func (x *TagQuery) GetAll() []*TagQuery {
+	if x != nil {
+		return x.All
+	}
+	return nil
+}
+
+func (x *TagQuery) GetNone() []*TagQuery {
+	if x != nil {
+		return x.None
+	}
+	return nil
+}
+
 // Resets says when an area resets.
 type Resets struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -192,7 +375,7 @@ type Resets struct {
 
 func (x *Resets) Reset() {
 	*x = Resets{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[1]
+	mi := &file_coppice_v1_areas_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -204,7 +387,7 @@ func (x *Resets) String() string {
 func (*Resets) ProtoMessage() {}
 
 func (x *Resets) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[1]
+	mi := &file_coppice_v1_areas_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -217,7 +400,7 @@ func (x *Resets) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resets.ProtoReflect.Descriptor instead.
 func (*Resets) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{1}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{3}
 }
 
 // Shape is a solid in world space.
@@ -237,7 +420,7 @@ type Shape struct {
 
 func (x *Shape) Reset() {
 	*x = Shape{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[2]
+	mi := &file_coppice_v1_areas_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -249,7 +432,7 @@ func (x *Shape) String() string {
 func (*Shape) ProtoMessage() {}
 
 func (x *Shape) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[2]
+	mi := &file_coppice_v1_areas_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -262,7 +445,7 @@ func (x *Shape) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shape.ProtoReflect.Descriptor instead.
 func (*Shape) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Shape) GetKind() isShape_Kind {
@@ -363,7 +546,7 @@ type Sphere struct {
 
 func (x *Sphere) Reset() {
 	*x = Sphere{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[3]
+	mi := &file_coppice_v1_areas_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +558,7 @@ func (x *Sphere) String() string {
 func (*Sphere) ProtoMessage() {}
 
 func (x *Sphere) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[3]
+	mi := &file_coppice_v1_areas_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +571,7 @@ func (x *Sphere) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sphere.ProtoReflect.Descriptor instead.
 func (*Sphere) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Sphere) GetCenter() []float64 {
@@ -418,7 +601,7 @@ type Box struct {
 
 func (x *Box) Reset() {
 	*x = Box{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[4]
+	mi := &file_coppice_v1_areas_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +613,7 @@ func (x *Box) String() string {
 func (*Box) ProtoMessage() {}
 
 func (x *Box) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[4]
+	mi := &file_coppice_v1_areas_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +626,7 @@ func (x *Box) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Box.ProtoReflect.Descriptor instead.
 func (*Box) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Box) GetCenter() []float64 {
@@ -481,7 +664,7 @@ type Capsule struct {
 
 func (x *Capsule) Reset() {
 	*x = Capsule{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[5]
+	mi := &file_coppice_v1_areas_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -493,7 +676,7 @@ func (x *Capsule) String() string {
 func (*Capsule) ProtoMessage() {}
 
 func (x *Capsule) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[5]
+	mi := &file_coppice_v1_areas_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -506,7 +689,7 @@ func (x *Capsule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Capsule.ProtoReflect.Descriptor instead.
 func (*Capsule) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Capsule) GetCenter() []float64 {
@@ -548,7 +731,7 @@ type Hull struct {
 
 func (x *Hull) Reset() {
 	*x = Hull{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[6]
+	mi := &file_coppice_v1_areas_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -560,7 +743,7 @@ func (x *Hull) String() string {
 func (*Hull) ProtoMessage() {}
 
 func (x *Hull) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[6]
+	mi := &file_coppice_v1_areas_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -573,7 +756,7 @@ func (x *Hull) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hull.ProtoReflect.Descriptor instead.
 func (*Hull) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Hull) GetPoints() []float64 {
@@ -594,7 +777,7 @@ type AreaEnabled struct {
 
 func (x *AreaEnabled) Reset() {
 	*x = AreaEnabled{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[7]
+	mi := &file_coppice_v1_areas_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +789,7 @@ func (x *AreaEnabled) String() string {
 func (*AreaEnabled) ProtoMessage() {}
 
 func (x *AreaEnabled) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[7]
+	mi := &file_coppice_v1_areas_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +802,7 @@ func (x *AreaEnabled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaEnabled.ProtoReflect.Descriptor instead.
 func (*AreaEnabled) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AreaEnabled) GetName() string {
@@ -648,7 +831,7 @@ type AreaMarked struct {
 
 func (x *AreaMarked) Reset() {
 	*x = AreaMarked{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[8]
+	mi := &file_coppice_v1_areas_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +843,7 @@ func (x *AreaMarked) String() string {
 func (*AreaMarked) ProtoMessage() {}
 
 func (x *AreaMarked) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[8]
+	mi := &file_coppice_v1_areas_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +856,7 @@ func (x *AreaMarked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaMarked.ProtoReflect.Descriptor instead.
 func (*AreaMarked) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AreaMarked) GetName() string {
@@ -700,7 +883,7 @@ type AreaRemoved struct {
 
 func (x *AreaRemoved) Reset() {
 	*x = AreaRemoved{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[9]
+	mi := &file_coppice_v1_areas_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +895,7 @@ func (x *AreaRemoved) String() string {
 func (*AreaRemoved) ProtoMessage() {}
 
 func (x *AreaRemoved) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[9]
+	mi := &file_coppice_v1_areas_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +908,7 @@ func (x *AreaRemoved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaRemoved.ProtoReflect.Descriptor instead.
 func (*AreaRemoved) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AreaRemoved) GetName() string {
@@ -752,7 +935,7 @@ type AreaState struct {
 
 func (x *AreaState) Reset() {
 	*x = AreaState{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[10]
+	mi := &file_coppice_v1_areas_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -764,7 +947,7 @@ func (x *AreaState) String() string {
 func (*AreaState) ProtoMessage() {}
 
 func (x *AreaState) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[10]
+	mi := &file_coppice_v1_areas_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -777,7 +960,7 @@ func (x *AreaState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaState.ProtoReflect.Descriptor instead.
 func (*AreaState) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AreaState) GetName() string {
@@ -829,7 +1012,7 @@ type AreaReset struct {
 
 func (x *AreaReset) Reset() {
 	*x = AreaReset{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[11]
+	mi := &file_coppice_v1_areas_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +1024,7 @@ func (x *AreaReset) String() string {
 func (*AreaReset) ProtoMessage() {}
 
 func (x *AreaReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[11]
+	mi := &file_coppice_v1_areas_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -854,7 +1037,7 @@ func (x *AreaReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaReset.ProtoReflect.Descriptor instead.
 func (*AreaReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AreaReset) GetName() string {
@@ -883,7 +1066,7 @@ var File_coppice_v1_areas_proto protoreflect.FileDescriptor
 const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/areas.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/rules.proto\"\xd0\x02\n" +
+	"coppice.v1\x1a\x16coppice/v1/rules.proto\"\x9b\x04\n" +
 	"\x04Area\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
 	"\x06resets\x18\x02 \x01(\x0e2\x18.coppice.v1.Resets.ValueR\x06resets\x12)\n" +
@@ -893,10 +1076,27 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\bpriority\x18\x05 \x01(\x05R\bpriority\x12,\n" +
 	"\x0freset_instances\x18\x06 \x01(\bH\x00R\x0eresetInstances\x88\x01\x01\x12-\n" +
 	"\x05clock\x18\a \x01(\x0e2\x17.coppice.v1.Clock.ValueR\x05clock\x12\x1d\n" +
-	"\aenabled\x18\b \x01(\bH\x01R\aenabled\x88\x01\x01B\x12\n" +
+	"\aenabled\x18\b \x01(\bH\x01R\aenabled\x88\x01\x01\x12/\n" +
+	"\x06filter\x18\t \x01(\v2\x17.coppice.v1.ActorFilterR\x06filter\x12/\n" +
+	"\x06except\x18\n" +
+	" \x01(\v2\x17.coppice.v1.ActorFilterR\x06except\x127\n" +
+	"\x15remove_spawned_actors\x18\v \x01(\bH\x02R\x13removeSpawnedActors\x88\x01\x01\x12\x14\n" +
+	"\x05actor\x18\f \x01(\tR\x05actorB\x12\n" +
 	"\x10_reset_instancesB\n" +
 	"\n" +
-	"\b_enabled\"h\n" +
+	"\b_enabledB\x18\n" +
+	"\x16_remove_spawned_actors\"g\n" +
+	"\vActorFilter\x12\x18\n" +
+	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x12\n" +
+	"\x04tags\x18\x02 \x03(\tR\x04tags\x12*\n" +
+	"\x05query\x18\x03 \x01(\v2\x14.coppice.v1.TagQueryR\x05query\"\xd3\x01\n" +
+	"\bTagQuery\x12\x19\n" +
+	"\bany_tags\x18\x01 \x03(\tR\aanyTags\x12\x19\n" +
+	"\ball_tags\x18\x02 \x03(\tR\aallTags\x12\x17\n" +
+	"\ano_tags\x18\x03 \x03(\tR\x06noTags\x12&\n" +
+	"\x03any\x18\x04 \x03(\v2\x14.coppice.v1.TagQueryR\x03any\x12&\n" +
+	"\x03all\x18\x05 \x03(\v2\x14.coppice.v1.TagQueryR\x03all\x12(\n" +
+	"\x04none\x18\x06 \x03(\v2\x14.coppice.v1.TagQueryR\x04none\"h\n" +
 	"\x06Resets\"^\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\x0e\n" +
@@ -964,38 +1164,46 @@ func file_coppice_v1_areas_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_areas_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_coppice_v1_areas_proto_goTypes = []any{
 	(Resets_Value)(0),   // 0: coppice.v1.Resets.Value
 	(*Area)(nil),        // 1: coppice.v1.Area
-	(*Resets)(nil),      // 2: coppice.v1.Resets
-	(*Shape)(nil),       // 3: coppice.v1.Shape
-	(*Sphere)(nil),      // 4: coppice.v1.Sphere
-	(*Box)(nil),         // 5: coppice.v1.Box
-	(*Capsule)(nil),     // 6: coppice.v1.Capsule
-	(*Hull)(nil),        // 7: coppice.v1.Hull
-	(*AreaEnabled)(nil), // 8: coppice.v1.AreaEnabled
-	(*AreaMarked)(nil),  // 9: coppice.v1.AreaMarked
-	(*AreaRemoved)(nil), // 10: coppice.v1.AreaRemoved
-	(*AreaState)(nil),   // 11: coppice.v1.AreaState
-	(*AreaReset)(nil),   // 12: coppice.v1.AreaReset
-	(Clock_Value)(0),    // 13: coppice.v1.Clock.Value
+	(*ActorFilter)(nil), // 2: coppice.v1.ActorFilter
+	(*TagQuery)(nil),    // 3: coppice.v1.TagQuery
+	(*Resets)(nil),      // 4: coppice.v1.Resets
+	(*Shape)(nil),       // 5: coppice.v1.Shape
+	(*Sphere)(nil),      // 6: coppice.v1.Sphere
+	(*Box)(nil),         // 7: coppice.v1.Box
+	(*Capsule)(nil),     // 8: coppice.v1.Capsule
+	(*Hull)(nil),        // 9: coppice.v1.Hull
+	(*AreaEnabled)(nil), // 10: coppice.v1.AreaEnabled
+	(*AreaMarked)(nil),  // 11: coppice.v1.AreaMarked
+	(*AreaRemoved)(nil), // 12: coppice.v1.AreaRemoved
+	(*AreaState)(nil),   // 13: coppice.v1.AreaState
+	(*AreaReset)(nil),   // 14: coppice.v1.AreaReset
+	(Clock_Value)(0),    // 15: coppice.v1.Clock.Value
 }
 var file_coppice_v1_areas_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Area.resets:type_name -> coppice.v1.Resets.Value
-	3,  // 1: coppice.v1.Area.shapes:type_name -> coppice.v1.Shape
-	13, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
-	4,  // 3: coppice.v1.Shape.sphere:type_name -> coppice.v1.Sphere
-	5,  // 4: coppice.v1.Shape.box:type_name -> coppice.v1.Box
-	6,  // 5: coppice.v1.Shape.capsule:type_name -> coppice.v1.Capsule
-	7,  // 6: coppice.v1.Shape.hull:type_name -> coppice.v1.Hull
-	5,  // 7: coppice.v1.Shape.other:type_name -> coppice.v1.Box
-	1,  // 8: coppice.v1.AreaState.placed:type_name -> coppice.v1.Area
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	5,  // 1: coppice.v1.Area.shapes:type_name -> coppice.v1.Shape
+	15, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
+	2,  // 3: coppice.v1.Area.filter:type_name -> coppice.v1.ActorFilter
+	2,  // 4: coppice.v1.Area.except:type_name -> coppice.v1.ActorFilter
+	3,  // 5: coppice.v1.ActorFilter.query:type_name -> coppice.v1.TagQuery
+	3,  // 6: coppice.v1.TagQuery.any:type_name -> coppice.v1.TagQuery
+	3,  // 7: coppice.v1.TagQuery.all:type_name -> coppice.v1.TagQuery
+	3,  // 8: coppice.v1.TagQuery.none:type_name -> coppice.v1.TagQuery
+	6,  // 9: coppice.v1.Shape.sphere:type_name -> coppice.v1.Sphere
+	7,  // 10: coppice.v1.Shape.box:type_name -> coppice.v1.Box
+	8,  // 11: coppice.v1.Shape.capsule:type_name -> coppice.v1.Capsule
+	9,  // 12: coppice.v1.Shape.hull:type_name -> coppice.v1.Hull
+	7,  // 13: coppice.v1.Shape.other:type_name -> coppice.v1.Box
+	1,  // 14: coppice.v1.AreaState.placed:type_name -> coppice.v1.Area
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_areas_proto_init() }
@@ -1005,22 +1213,22 @@ func file_coppice_v1_areas_proto_init() {
 	}
 	file_coppice_v1_rules_proto_init()
 	file_coppice_v1_areas_proto_msgTypes[0].OneofWrappers = []any{}
-	file_coppice_v1_areas_proto_msgTypes[2].OneofWrappers = []any{
+	file_coppice_v1_areas_proto_msgTypes[4].OneofWrappers = []any{
 		(*Shape_Sphere)(nil),
 		(*Shape_Box)(nil),
 		(*Shape_Capsule)(nil),
 		(*Shape_Hull)(nil),
 		(*Shape_Other)(nil),
 	}
-	file_coppice_v1_areas_proto_msgTypes[7].OneofWrappers = []any{}
-	file_coppice_v1_areas_proto_msgTypes[10].OneofWrappers = []any{}
+	file_coppice_v1_areas_proto_msgTypes[9].OneofWrappers = []any{}
+	file_coppice_v1_areas_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_areas_proto_rawDesc), len(file_coppice_v1_areas_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

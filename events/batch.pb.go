@@ -21,7 +21,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Batch is the request of the append and control verbs. Its events commit together.
+// Batch is the request of the append, control and support verbs. Its events commit together.
 type Batch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A ULID. Sent again, it gets the first receipt.
@@ -134,7 +134,9 @@ type Receipt struct {
 	// Set if the batch held shard_started.
 	Session uint64 `protobuf:"varint,7,opt,name=session,proto3" json:"session,omitempty"`
 	// Set if the batch held design_set: the hash of the world's manifest.
-	Design        string `protobuf:"bytes,8,opt,name=design,proto3" json:"design,omitempty"`
+	Design string `protobuf:"bytes,8,opt,name=design,proto3" json:"design,omitempty"`
+	// One for each trigger_entered and trigger_used.
+	Triggers      []*TriggerResult `protobuf:"bytes,9,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -223,6 +225,13 @@ func (x *Receipt) GetDesign() string {
 		return x.Design
 	}
 	return ""
+}
+
+func (x *Receipt) GetTriggers() []*TriggerResult {
+	if x != nil {
+		return x.Triggers
+	}
+	return nil
 }
 
 // Issue is something that went otherwise than asked, without failing the request.
@@ -443,7 +452,7 @@ var File_coppice_v1_batch_proto protoreflect.FileDescriptor
 const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/batch.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/event.proto\"\xd8\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/event.proto\x1a\x19coppice/v1/triggers.proto\"\xd8\x01\n" +
 	"\x05Batch\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05shard\x18\x02 \x01(\tR\x05shard\x12)\n" +
@@ -454,7 +463,7 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x06settle\x18\a \x01(\bR\x06settleB\b\n" +
 	"\x06_epochB\n" +
 	"\n" +
-	"\b_session\"\x8c\x02\n" +
+	"\b_session\"\xc3\x02\n" +
 	"\aReceipt\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12 \n" +
@@ -463,7 +472,8 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x06issues\x18\x05 \x03(\v2\x11.coppice.v1.IssueR\x06issues\x12\x1c\n" +
 	"\tduplicate\x18\x06 \x01(\bR\tduplicate\x12\x18\n" +
 	"\asession\x18\a \x01(\x04R\asession\x12\x16\n" +
-	"\x06design\x18\b \x01(\tR\x06designB\f\n" +
+	"\x06design\x18\b \x01(\tR\x06design\x125\n" +
+	"\btriggers\x18\t \x03(\v2\x19.coppice.v1.TriggerResultR\btriggersB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
@@ -503,22 +513,24 @@ func file_coppice_v1_batch_proto_rawDescGZIP() []byte {
 
 var file_coppice_v1_batch_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_coppice_v1_batch_proto_goTypes = []any{
-	(*Batch)(nil),   // 0: coppice.v1.Batch
-	(*Receipt)(nil), // 1: coppice.v1.Receipt
-	(*Issue)(nil),   // 2: coppice.v1.Issue
-	(*Failure)(nil), // 3: coppice.v1.Failure
-	(*Error)(nil),   // 4: coppice.v1.Error
-	(*Event)(nil),   // 5: coppice.v1.Event
+	(*Batch)(nil),         // 0: coppice.v1.Batch
+	(*Receipt)(nil),       // 1: coppice.v1.Receipt
+	(*Issue)(nil),         // 2: coppice.v1.Issue
+	(*Failure)(nil),       // 3: coppice.v1.Failure
+	(*Error)(nil),         // 4: coppice.v1.Error
+	(*Event)(nil),         // 5: coppice.v1.Event
+	(*TriggerResult)(nil), // 6: coppice.v1.TriggerResult
 }
 var file_coppice_v1_batch_proto_depIdxs = []int32{
 	5, // 0: coppice.v1.Batch.events:type_name -> coppice.v1.Event
 	2, // 1: coppice.v1.Receipt.issues:type_name -> coppice.v1.Issue
-	4, // 2: coppice.v1.Failure.error:type_name -> coppice.v1.Error
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 2: coppice.v1.Receipt.triggers:type_name -> coppice.v1.TriggerResult
+	4, // 3: coppice.v1.Failure.error:type_name -> coppice.v1.Error
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_batch_proto_init() }
@@ -527,6 +539,7 @@ func file_coppice_v1_batch_proto_init() {
 		return
 	}
 	file_coppice_v1_event_proto_init()
+	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_batch_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_batch_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_batch_proto_msgTypes[2].OneofWrappers = []any{}

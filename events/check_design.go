@@ -22,6 +22,9 @@ func (x *Design) check() *fault {
 		checkDistinct("actors", x.GetActors()),
 		each("areas", x.GetAreas(), (*Area).check),
 		checkDistinct("areas", x.GetAreas()),
+		each("triggers", x.GetTriggers(), (*Trigger).check),
+		checkDistinct("triggers", x.GetTriggers()),
+		checkAncestry(x.GetActors()),
 		checkParts(x.GetParts()),
 	)
 }
@@ -44,6 +47,20 @@ func checkDistinct[T interface{ GetName() string }](list string, items []T) *fau
 func (x *Actor) check() *fault {
 	return cmp.Or(
 		checkName("name", x.GetName()),
+		checkOptionalPlace("at", x.GetAt()),
+		checkRotation(x.GetRotation()),
+		checkScale(x.GetScale()),
+		checkFinite("at", x.GetAt()...),
+		checkFinite("rotation", x.GetRotation()...),
+		checkFinite("scale", x.GetScale()...),
+		checkDesignedValues(x.GetValues()),
+		x.checkContents(),
+	)
+}
+
+// checkContents checks what a spawned actor's own design can hold too.
+func (x *Actor) checkContents() *fault {
+	return cmp.Or(
 		x.GetInstances().check().in("instances"),
 		each("components", x.GetComponents(), (*Component).check),
 		checkDistinct("components", x.GetComponents()),

@@ -28,6 +28,9 @@ func (x *Event) check() *fault {
 	if x.Body == nil {
 		return faultf("", `has no type: give one, such as "instance_removed": {…}`)
 	}
+	if x.Verb() == "" {
+		return faultf(x.Type(), "is written only by the service")
+	}
 	if f := x.checkCommonToAll(); f != nil {
 		return f
 	}
@@ -53,6 +56,8 @@ func (x *Event) checkCommonToAll() *fault {
 		return x.checkSize(len(body.InstanceAdded.GetValues()) > 0 || len(body.InstanceAdded.GetCustom()) > MaxCustomValues)
 	case *Event_ComponentSynced:
 		return checkShape(x) // Never logged as it is, so only the batch bounds it.
+	case *Event_ActorSpawned:
+		return cmp.Or(checkShape(x), x.checkSize(body.ActorSpawned.GetDesign() == nil))
 	case *Event_DesignSet:
 		return checkShape(x) // The log holds only the design's hash.
 	default:
@@ -88,7 +93,7 @@ func (x *Event) checkBody() *fault {
 	case *Event_RegrowthChecked:
 		return checkFinite("game_time", body.RegrowthChecked.GetGameTime())
 	case *Event_SlotSaved:
-		return checkName("slot", body.SlotSaved.GetSlot())
+		return body.SlotSaved.check()
 	case *Event_SlotDeleted:
 		return checkName("slot", body.SlotDeleted.GetSlot())
 	case *Event_SlotLoaded:
@@ -101,6 +106,40 @@ func (x *Event) checkBody() *fault {
 		return body.AreaMarked.check()
 	case *Event_AreaRemoved:
 		return checkName("name", body.AreaRemoved.GetName())
+	case *Event_ActorSpawned:
+		return body.ActorSpawned.check()
+	case *Event_ActorChanged:
+		return body.ActorChanged.check()
+	case *Event_ActorDestroyed:
+		return body.ActorDestroyed.check()
+	case *Event_TriggerPlaced:
+		return body.TriggerPlaced.check()
+	case *Event_TriggerEntered:
+		return body.TriggerEntered.check()
+	case *Event_TriggerLeft:
+		return body.TriggerLeft.check()
+	case *Event_TriggerUsed:
+		return checkName("trigger", body.TriggerUsed.GetTrigger())
+	case *Event_TriggerEnabled:
+		return body.TriggerEnabled.check()
+	case *Event_TriggerRearmed:
+		return checkName("trigger", body.TriggerRearmed.GetTrigger())
+	case *Event_TriggerRemoved:
+		return checkName("trigger", body.TriggerRemoved.GetTrigger())
+	case *Event_CheckpointRequested:
+		return checkCheckpointName(body.CheckpointRequested.GetCheckpoint())
+	case *Event_AutosaveRequested:
+		return checkName("reason", body.AutosaveRequested.GetReason())
+	case *Event_AutosaveEnabled:
+		return checkSwitch(cmp.Or(body.AutosaveEnabled, new(AutosaveEnabled)).Enabled)
+	case *Event_SaveBlocked:
+		return body.SaveBlocked.check()
+	case *Event_SaveUnblocked:
+		return body.SaveUnblocked.check()
+	case *Event_RecordsDropped:
+		return checkName("actor", body.RecordsDropped.GetActor())
+	case *Event_ShardEvicted:
+		return checkName("shard", body.ShardEvicted.GetShard())
 	case *Event_RulesSet:
 		return body.RulesSet.check()
 	case *Event_DesignSet:
@@ -126,15 +165,4 @@ func (x *ClockAdvanced) check(eventHasReading bool) *fault {
 		return faultf("", "needs play_time, game_time or both")
 	}
 	return cmp.Or(checkSeconds("play_time", x.PlayTime), checkFinite("game_time", x.GetGameTime()))
-}
-
-func (x *SlotLoaded) check() *fault {
-	if f := checkName("slot", x.GetSlot()); f != nil {
-		return f
-	}
-	return cmp.Or(
-		checkUnset("saved_seq", x.SavedSeq != 0),
-		checkUnset("play_time", x.PlayTime != nil),
-		checkUnset("game_time", x.GameTime != nil),
-	)
 }

@@ -22,6 +22,7 @@ func (x *Rules) check() *fault {
 	}
 	return cmp.Or(
 		checkSeconds("max_clock_step", &x.MaxClockStep),
+		x.Autosave.check().in("autosave"),
 		x.Instances.check().in("instances"),
 		each("save_rules", x.SaveRules, (*SaveRule).check),
 	)
@@ -57,4 +58,16 @@ func checkMesh(mesh string) *fault {
 		return faultf("", "an entry is empty: name a mesh or remove it").known(BadMesh)
 	}
 	return nil
+}
+
+func (x *AutosaveSettings) check() *fault {
+	if x == nil {
+		return nil
+	}
+	if x.Slots != nil {
+		if f := checkRange("slots", float64(*x.Slots), 1, maxAutosaveSlots); f != nil {
+			return f
+		}
+	}
+	return checkRange("minimum_gap", x.GetMinimumGap(), 0, maxResetAfter).known(BadDuration)
 }

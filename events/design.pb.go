@@ -9,6 +9,7 @@ package events
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -157,7 +158,8 @@ type Design struct {
 	Actors []*Actor               `protobuf:"bytes,1,rep,name=actors,proto3" json:"actors,omitempty"`
 	Areas  []*Area                `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
 	// The map that this level is a streamed part of.
-	Map string `protobuf:"bytes,3,opt,name=map,proto3" json:"map,omitempty"`
+	Map      string     `protobuf:"bytes,3,opt,name=map,proto3" json:"map,omitempty"`
+	Triggers []*Trigger `protobuf:"bytes,4,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	// For a design larger than a message: the hashes of staged designs to join,
 	// in order. Actors and components of one name run on from part to part.
 	Parts         []string `protobuf:"bytes,15,rep,name=parts,proto3" json:"parts,omitempty"`
@@ -216,6 +218,13 @@ func (x *Design) GetMap() string {
 	return ""
 }
 
+func (x *Design) GetTriggers() []*Trigger {
+	if x != nil {
+		return x.Triggers
+	}
+	return nil
+}
+
 func (x *Design) GetParts() []string {
 	if x != nil {
 		return x.Parts
@@ -233,7 +242,13 @@ type Actor struct {
 	// The actor's own settings, which beat every rule's.
 	Instances *InstanceSettings `protobuf:"bytes,5,opt,name=instances,proto3" json:"instances,omitempty"`
 	// A player's pawn, whose components never save.
-	PlayerPawn    bool `protobuf:"varint,6,opt,name=player_pawn,json=playerPawn,proto3" json:"player_pawn,omitempty"`
+	PlayerPawn bool `protobuf:"varint,6,opt,name=player_pawn,json=playerPawn,proto3" json:"player_pawn,omitempty"`
+	// Without a place, no area has a say about the actor itself.
+	At            []float64                  `protobuf:"fixed64,7,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Rotation      []float32                  `protobuf:"fixed32,8,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
+	Scale         []float32                  `protobuf:"fixed32,9,rep,packed,name=scale,proto3" json:"scale,omitempty"`
+	Values        map[string]*structpb.Value `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Parent        string                     `protobuf:"bytes,11,opt,name=parent,proto3" json:"parent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -308,6 +323,41 @@ func (x *Actor) GetPlayerPawn() bool {
 		return x.PlayerPawn
 	}
 	return false
+}
+
+func (x *Actor) GetAt() []float64 {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *Actor) GetRotation() []float32 {
+	if x != nil {
+		return x.Rotation
+	}
+	return nil
+}
+
+func (x *Actor) GetScale() []float32 {
+	if x != nil {
+		return x.Scale
+	}
+	return nil
+}
+
+func (x *Actor) GetValues() map[string]*structpb.Value {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Actor) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
 }
 
 // Component is an instanced-mesh component.
@@ -703,12 +753,13 @@ var File_coppice_v1_design_proto protoreflect.FileDescriptor
 const file_coppice_v1_design_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/design.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\"\x83\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb4\x01\n" +
 	"\x06Design\x12)\n" +
 	"\x06actors\x18\x01 \x03(\v2\x11.coppice.v1.ActorR\x06actors\x12&\n" +
 	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
-	"\x03map\x18\x03 \x01(\tR\x03map\x12\x14\n" +
-	"\x05parts\x18\x0f \x03(\tR\x05parts\"\xd9\x01\n" +
+	"\x03map\x18\x03 \x01(\tR\x03map\x12/\n" +
+	"\btriggers\x18\x04 \x03(\v2\x13.coppice.v1.TriggerR\btriggers\x12\x14\n" +
+	"\x05parts\x18\x0f \x03(\tR\x05parts\"\xbd\x03\n" +
 	"\x05Actor\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05class\x18\x02 \x01(\tR\x05class\x125\n" +
@@ -718,7 +769,16 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x04tags\x18\x04 \x03(\tR\x04tags\x12:\n" +
 	"\tinstances\x18\x05 \x01(\v2\x1c.coppice.v1.InstanceSettingsR\tinstances\x12\x1f\n" +
 	"\vplayer_pawn\x18\x06 \x01(\bR\n" +
-	"playerPawn\"\xbf\x01\n" +
+	"playerPawn\x12\x0e\n" +
+	"\x02at\x18\a \x03(\x01R\x02at\x12\x1a\n" +
+	"\brotation\x18\b \x03(\x02R\brotation\x12\x14\n" +
+	"\x05scale\x18\t \x03(\x02R\x05scale\x125\n" +
+	"\x06values\x18\n" +
+	" \x03(\v2\x1d.coppice.v1.Actor.ValuesEntryR\x06values\x12\x16\n" +
+	"\x06parent\x18\v \x01(\tR\x06parent\x1aQ\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\xbf\x01\n" +
 	"\tComponent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04mesh\x18\x02 \x01(\tR\x04mesh\x123\n" +
@@ -782,7 +842,7 @@ func file_coppice_v1_design_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_design_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_coppice_v1_design_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_coppice_v1_design_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_coppice_v1_design_proto_goTypes = []any{
 	(ComponentKind_Value)(0), // 0: coppice.v1.ComponentKind.Value
 	(Renamed_Value)(0),       // 1: coppice.v1.Renamed.Value
@@ -794,28 +854,34 @@ var file_coppice_v1_design_proto_goTypes = []any{
 	(*Rename)(nil),           // 7: coppice.v1.Rename
 	(*Renamed)(nil),          // 8: coppice.v1.Renamed
 	(*DesignSet)(nil),        // 9: coppice.v1.DesignSet
-	nil,                      // 10: coppice.v1.Manifest.LevelsEntry
-	(*Area)(nil),             // 11: coppice.v1.Area
-	(*InstanceSettings)(nil), // 12: coppice.v1.InstanceSettings
-	(*Instance)(nil),         // 13: coppice.v1.Instance
+	nil,                      // 10: coppice.v1.Actor.ValuesEntry
+	nil,                      // 11: coppice.v1.Manifest.LevelsEntry
+	(*Area)(nil),             // 12: coppice.v1.Area
+	(*Trigger)(nil),          // 13: coppice.v1.Trigger
+	(*InstanceSettings)(nil), // 14: coppice.v1.InstanceSettings
+	(*Instance)(nil),         // 15: coppice.v1.Instance
+	(*structpb.Value)(nil),   // 16: google.protobuf.Value
 }
 var file_coppice_v1_design_proto_depIdxs = []int32{
 	3,  // 0: coppice.v1.Design.actors:type_name -> coppice.v1.Actor
-	11, // 1: coppice.v1.Design.areas:type_name -> coppice.v1.Area
-	4,  // 2: coppice.v1.Actor.components:type_name -> coppice.v1.Component
-	12, // 3: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
-	0,  // 4: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
-	13, // 5: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
-	10, // 6: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
-	7,  // 7: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
-	1,  // 8: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
-	2,  // 9: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
-	7,  // 10: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	12, // 1: coppice.v1.Design.areas:type_name -> coppice.v1.Area
+	13, // 2: coppice.v1.Design.triggers:type_name -> coppice.v1.Trigger
+	4,  // 3: coppice.v1.Actor.components:type_name -> coppice.v1.Component
+	14, // 4: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
+	10, // 5: coppice.v1.Actor.values:type_name -> coppice.v1.Actor.ValuesEntry
+	0,  // 6: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
+	15, // 7: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
+	11, // 8: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
+	7,  // 9: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
+	1,  // 10: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
+	2,  // 11: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
+	7,  // 12: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
+	16, // 13: coppice.v1.Actor.ValuesEntry.value:type_name -> google.protobuf.Value
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_design_proto_init() }
@@ -826,13 +892,14 @@ func file_coppice_v1_design_proto_init() {
 	file_coppice_v1_areas_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_rules_proto_init()
+	file_coppice_v1_triggers_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_design_proto_rawDesc), len(file_coppice_v1_design_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,13 +12,18 @@ func (x *Event) Type() string {
 }
 
 // Verb returns the verb that carries the event: "append" for play, "control"
-// for a change to the whole world, or that of the service's own events.
+// for a change to the whole world, "support" or "decide". It is "" for an event
+// that only the service itself writes.
 func (x *Event) Verb() string {
 	switch x.GetBody().(type) {
-	case *Event_RulesSet, *Event_DesignSet, *Event_SlotLoaded, *Event_WorldWiped:
+	case *Event_RulesSet, *Event_DesignSet, *Event_SlotLoaded, *Event_WorldWiped, *Event_CycleStarted:
 		return "control"
+	case *Event_RecordsDropped, *Event_ShardEvicted:
+		return "support"
+	case *Event_TriggerFired, *Event_SlotScreenRequested, *Event_SaveDelayed, *Event_SaveDropped:
+		return ""
 	case *Event_InstancesRegrown, *Event_InstancesReset, *Event_InstancesForgotten,
-		*Event_InstancesDelisted, *Event_AreasReset, *Event_LevelBuilt:
+		*Event_InstancesDelisted, *Event_ActorsReset, *Event_ToolsReset, *Event_AreasReset, *Event_LevelBuilt:
 		return "decide"
 	default:
 		return "append"
@@ -28,7 +33,7 @@ func (x *Event) Verb() string {
 // IsClockEvent reports whether regrowth or reset rules may act on the event.
 func (x *Event) IsClockEvent() bool {
 	switch x.GetBody().(type) {
-	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_LevelEntered, *Event_SlotLoaded:
+	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_LevelEntered, *Event_SlotLoaded, *Event_CycleStarted:
 		return true
 	default:
 		return false
@@ -39,7 +44,8 @@ func (x *Event) IsClockEvent() bool {
 func (x *Event) ConcernsOneLevel() bool {
 	switch body := x.Body.(type) {
 	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_ShardStarted, *Event_SlotSaved, *Event_SlotDeleted,
-		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped:
+		*Event_CheckpointRequested, *Event_AutosaveEnabled, *Event_SaveBlocked, *Event_SaveUnblocked, *Event_SaveDelayed, *Event_SaveDropped,
+		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped, *Event_CycleStarted, *Event_ShardEvicted:
 		return false
 	case *Event_DesignSet:
 		return body.DesignSet.GetManifest() == ""

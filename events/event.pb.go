@@ -22,6 +22,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Entry_Value int32
+
+const (
+	Entry_unspecified Entry_Value = 0
+	Entry_travel      Entry_Value = 1
+	Entry_stream_in   Entry_Value = 2
+	// The engine shows the level again as it was, without building it anew.
+	Entry_shown_again Entry_Value = 3
+)
+
+// Enum value maps for Entry_Value.
+var (
+	Entry_Value_name = map[int32]string{
+		0: "unspecified",
+		1: "travel",
+		2: "stream_in",
+		3: "shown_again",
+	}
+	Entry_Value_value = map[string]int32{
+		"unspecified": 0,
+		"travel":      1,
+		"stream_in":   2,
+		"shown_again": 3,
+	}
+)
+
+func (x Entry_Value) Enum() *Entry_Value {
+	p := new(Entry_Value)
+	*p = x
+	return p
+}
+
+func (x Entry_Value) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Entry_Value) Descriptor() protoreflect.EnumDescriptor {
+	return file_coppice_v1_event_proto_enumTypes[0].Descriptor()
+}
+
+func (Entry_Value) Type() protoreflect.EnumType {
+	return &file_coppice_v1_event_proto_enumTypes[0]
+}
+
+func (x Entry_Value) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Entry_Value.Descriptor instead.
+func (Entry_Value) EnumDescriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6, 0}
+}
+
 // Event is one thing that happened in a world. A field marked "logged" is set
 // by the service and refused in a batch.
 type Event struct {
@@ -61,16 +114,40 @@ type Event struct {
 	//	*Event_AreaEnabled
 	//	*Event_AreaMarked
 	//	*Event_AreaRemoved
+	//	*Event_ActorSpawned
+	//	*Event_ActorChanged
+	//	*Event_ActorDestroyed
+	//	*Event_TriggerPlaced
+	//	*Event_TriggerEntered
+	//	*Event_TriggerLeft
+	//	*Event_TriggerUsed
+	//	*Event_TriggerEnabled
+	//	*Event_TriggerRearmed
+	//	*Event_TriggerRemoved
+	//	*Event_CheckpointRequested
+	//	*Event_AutosaveRequested
+	//	*Event_AutosaveEnabled
+	//	*Event_SaveBlocked
+	//	*Event_SaveUnblocked
+	//	*Event_TriggerFired
+	//	*Event_SlotScreenRequested
+	//	*Event_SaveDelayed
+	//	*Event_SaveDropped
 	//	*Event_RulesSet
 	//	*Event_DesignSet
 	//	*Event_SlotLoaded
 	//	*Event_WorldWiped
+	//	*Event_CycleStarted
 	//	*Event_InstancesRegrown
 	//	*Event_InstancesReset
 	//	*Event_InstancesForgotten
 	//	*Event_InstancesDelisted
 	//	*Event_LevelBuilt
 	//	*Event_AreasReset
+	//	*Event_ActorsReset
+	//	*Event_ToolsReset
+	//	*Event_RecordsDropped
+	//	*Event_ShardEvicted
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -331,6 +408,177 @@ func (x *Event) GetAreaRemoved() *AreaRemoved {
 	return nil
 }
 
+func (x *Event) GetActorSpawned() *ActorSpawned {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorSpawned); ok {
+			return x.ActorSpawned
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorChanged() *ActorChanged {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorChanged); ok {
+			return x.ActorChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorDestroyed() *ActorDestroyed {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorDestroyed); ok {
+			return x.ActorDestroyed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerPlaced() *Trigger {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerPlaced); ok {
+			return x.TriggerPlaced
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerEntered() *TriggerTouched {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerEntered); ok {
+			return x.TriggerEntered
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerLeft() *TriggerTouched {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerLeft); ok {
+			return x.TriggerLeft
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerUsed() *TriggerTouched {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerUsed); ok {
+			return x.TriggerUsed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerEnabled() *TriggerEnabled {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerEnabled); ok {
+			return x.TriggerEnabled
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerRearmed() *TriggerRearmed {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerRearmed); ok {
+			return x.TriggerRearmed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerRemoved() *TriggerRemoved {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerRemoved); ok {
+			return x.TriggerRemoved
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetCheckpointRequested() *CheckpointRequested {
+	if x != nil {
+		if x, ok := x.Body.(*Event_CheckpointRequested); ok {
+			return x.CheckpointRequested
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetAutosaveRequested() *AutosaveRequested {
+	if x != nil {
+		if x, ok := x.Body.(*Event_AutosaveRequested); ok {
+			return x.AutosaveRequested
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetAutosaveEnabled() *AutosaveEnabled {
+	if x != nil {
+		if x, ok := x.Body.(*Event_AutosaveEnabled); ok {
+			return x.AutosaveEnabled
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSaveBlocked() *SaveBlock {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SaveBlocked); ok {
+			return x.SaveBlocked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSaveUnblocked() *SaveBlock {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SaveUnblocked); ok {
+			return x.SaveUnblocked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTriggerFired() *TriggerFired {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerFired); ok {
+			return x.TriggerFired
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSlotScreenRequested() *SlotScreenRequested {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SlotScreenRequested); ok {
+			return x.SlotScreenRequested
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSaveDelayed() *WaitingSave {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SaveDelayed); ok {
+			return x.SaveDelayed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSaveDropped() *WaitingSave {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SaveDropped); ok {
+			return x.SaveDropped
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetRulesSet() *Rules {
 	if x != nil {
 		if x, ok := x.Body.(*Event_RulesSet); ok {
@@ -362,6 +610,15 @@ func (x *Event) GetWorldWiped() *WorldWiped {
 	if x != nil {
 		if x, ok := x.Body.(*Event_WorldWiped); ok {
 			return x.WorldWiped
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetCycleStarted() *CycleStarted {
+	if x != nil {
+		if x, ok := x.Body.(*Event_CycleStarted); ok {
+			return x.CycleStarted
 		}
 	}
 	return nil
@@ -416,6 +673,42 @@ func (x *Event) GetAreasReset() *AreasReset {
 	if x != nil {
 		if x, ok := x.Body.(*Event_AreasReset); ok {
 			return x.AreasReset
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorsReset() *ActorsReset {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorsReset); ok {
+			return x.ActorsReset
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetToolsReset() *ToolsReset {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ToolsReset); ok {
+			return x.ToolsReset
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRecordsDropped() *RecordsDropped {
+	if x != nil {
+		if x, ok := x.Body.(*Event_RecordsDropped); ok {
+			return x.RecordsDropped
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetShardEvicted() *ShardEvicted {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ShardEvicted); ok {
+			return x.ShardEvicted
 		}
 	}
 	return nil
@@ -498,6 +791,84 @@ type Event_AreaRemoved struct {
 	AreaRemoved *AreaRemoved `protobuf:"bytes,29,opt,name=area_removed,json=areaRemoved,proto3,oneof"`
 }
 
+type Event_ActorSpawned struct {
+	ActorSpawned *ActorSpawned `protobuf:"bytes,30,opt,name=actor_spawned,json=actorSpawned,proto3,oneof"`
+}
+
+type Event_ActorChanged struct {
+	ActorChanged *ActorChanged `protobuf:"bytes,31,opt,name=actor_changed,json=actorChanged,proto3,oneof"`
+}
+
+type Event_ActorDestroyed struct {
+	ActorDestroyed *ActorDestroyed `protobuf:"bytes,32,opt,name=actor_destroyed,json=actorDestroyed,proto3,oneof"`
+}
+
+type Event_TriggerPlaced struct {
+	TriggerPlaced *Trigger `protobuf:"bytes,33,opt,name=trigger_placed,json=triggerPlaced,proto3,oneof"`
+}
+
+type Event_TriggerEntered struct {
+	TriggerEntered *TriggerTouched `protobuf:"bytes,34,opt,name=trigger_entered,json=triggerEntered,proto3,oneof"`
+}
+
+type Event_TriggerLeft struct {
+	TriggerLeft *TriggerTouched `protobuf:"bytes,35,opt,name=trigger_left,json=triggerLeft,proto3,oneof"`
+}
+
+type Event_TriggerUsed struct {
+	TriggerUsed *TriggerTouched `protobuf:"bytes,36,opt,name=trigger_used,json=triggerUsed,proto3,oneof"`
+}
+
+type Event_TriggerEnabled struct {
+	TriggerEnabled *TriggerEnabled `protobuf:"bytes,37,opt,name=trigger_enabled,json=triggerEnabled,proto3,oneof"`
+}
+
+type Event_TriggerRearmed struct {
+	TriggerRearmed *TriggerRearmed `protobuf:"bytes,38,opt,name=trigger_rearmed,json=triggerRearmed,proto3,oneof"`
+}
+
+type Event_TriggerRemoved struct {
+	TriggerRemoved *TriggerRemoved `protobuf:"bytes,39,opt,name=trigger_removed,json=triggerRemoved,proto3,oneof"`
+}
+
+type Event_CheckpointRequested struct {
+	CheckpointRequested *CheckpointRequested `protobuf:"bytes,40,opt,name=checkpoint_requested,json=checkpointRequested,proto3,oneof"`
+}
+
+type Event_AutosaveRequested struct {
+	AutosaveRequested *AutosaveRequested `protobuf:"bytes,41,opt,name=autosave_requested,json=autosaveRequested,proto3,oneof"`
+}
+
+type Event_AutosaveEnabled struct {
+	AutosaveEnabled *AutosaveEnabled `protobuf:"bytes,42,opt,name=autosave_enabled,json=autosaveEnabled,proto3,oneof"`
+}
+
+type Event_SaveBlocked struct {
+	SaveBlocked *SaveBlock `protobuf:"bytes,43,opt,name=save_blocked,json=saveBlocked,proto3,oneof"`
+}
+
+type Event_SaveUnblocked struct {
+	SaveUnblocked *SaveBlock `protobuf:"bytes,44,opt,name=save_unblocked,json=saveUnblocked,proto3,oneof"`
+}
+
+type Event_TriggerFired struct {
+	// What the service concludes from play as it logs it. No verb takes these.
+	TriggerFired *TriggerFired `protobuf:"bytes,60,opt,name=trigger_fired,json=triggerFired,proto3,oneof"`
+}
+
+type Event_SlotScreenRequested struct {
+	SlotScreenRequested *SlotScreenRequested `protobuf:"bytes,61,opt,name=slot_screen_requested,json=slotScreenRequested,proto3,oneof"`
+}
+
+type Event_SaveDelayed struct {
+	SaveDelayed *WaitingSave `protobuf:"bytes,62,opt,name=save_delayed,json=saveDelayed,proto3,oneof"`
+}
+
+type Event_SaveDropped struct {
+	// A save that waited is not made after all.
+	SaveDropped *WaitingSave `protobuf:"bytes,63,opt,name=save_dropped,json=saveDropped,proto3,oneof"`
+}
+
 type Event_RulesSet struct {
 	// Changes to the whole world, sent with the control verb.
 	RulesSet *Rules `protobuf:"bytes,70,opt,name=rules_set,json=rulesSet,proto3,oneof"`
@@ -515,7 +886,12 @@ type Event_WorldWiped struct {
 	WorldWiped *WorldWiped `protobuf:"bytes,73,opt,name=world_wiped,json=worldWiped,proto3,oneof"`
 }
 
+type Event_CycleStarted struct {
+	CycleStarted *CycleStarted `protobuf:"bytes,74,opt,name=cycle_started,json=cycleStarted,proto3,oneof"`
+}
+
 type Event_InstancesRegrown struct {
+	// The compactor's decisions, sent with the decide verb.
 	// Removed instances stand again, as designed.
 	InstancesRegrown *ChangesUndone `protobuf:"bytes,80,opt,name=instances_regrown,json=instancesRegrown,proto3,oneof"`
 }
@@ -541,6 +917,23 @@ type Event_LevelBuilt struct {
 
 type Event_AreasReset struct {
 	AreasReset *AreasReset `protobuf:"bytes,85,opt,name=areas_reset,json=areasReset,proto3,oneof"`
+}
+
+type Event_ActorsReset struct {
+	ActorsReset *ActorsReset `protobuf:"bytes,86,opt,name=actors_reset,json=actorsReset,proto3,oneof"`
+}
+
+type Event_ToolsReset struct {
+	ToolsReset *ToolsReset `protobuf:"bytes,87,opt,name=tools_reset,json=toolsReset,proto3,oneof"`
+}
+
+type Event_RecordsDropped struct {
+	// Support's actions, sent with the support verb.
+	RecordsDropped *RecordsDropped `protobuf:"bytes,90,opt,name=records_dropped,json=recordsDropped,proto3,oneof"`
+}
+
+type Event_ShardEvicted struct {
+	ShardEvicted *ShardEvicted `protobuf:"bytes,91,opt,name=shard_evicted,json=shardEvicted,proto3,oneof"`
 }
 
 func (*Event_InstanceRemoved) isEvent_Body() {}
@@ -579,6 +972,44 @@ func (*Event_AreaMarked) isEvent_Body() {}
 
 func (*Event_AreaRemoved) isEvent_Body() {}
 
+func (*Event_ActorSpawned) isEvent_Body() {}
+
+func (*Event_ActorChanged) isEvent_Body() {}
+
+func (*Event_ActorDestroyed) isEvent_Body() {}
+
+func (*Event_TriggerPlaced) isEvent_Body() {}
+
+func (*Event_TriggerEntered) isEvent_Body() {}
+
+func (*Event_TriggerLeft) isEvent_Body() {}
+
+func (*Event_TriggerUsed) isEvent_Body() {}
+
+func (*Event_TriggerEnabled) isEvent_Body() {}
+
+func (*Event_TriggerRearmed) isEvent_Body() {}
+
+func (*Event_TriggerRemoved) isEvent_Body() {}
+
+func (*Event_CheckpointRequested) isEvent_Body() {}
+
+func (*Event_AutosaveRequested) isEvent_Body() {}
+
+func (*Event_AutosaveEnabled) isEvent_Body() {}
+
+func (*Event_SaveBlocked) isEvent_Body() {}
+
+func (*Event_SaveUnblocked) isEvent_Body() {}
+
+func (*Event_TriggerFired) isEvent_Body() {}
+
+func (*Event_SlotScreenRequested) isEvent_Body() {}
+
+func (*Event_SaveDelayed) isEvent_Body() {}
+
+func (*Event_SaveDropped) isEvent_Body() {}
+
 func (*Event_RulesSet) isEvent_Body() {}
 
 func (*Event_DesignSet) isEvent_Body() {}
@@ -586,6 +1017,8 @@ func (*Event_DesignSet) isEvent_Body() {}
 func (*Event_SlotLoaded) isEvent_Body() {}
 
 func (*Event_WorldWiped) isEvent_Body() {}
+
+func (*Event_CycleStarted) isEvent_Body() {}
 
 func (*Event_InstancesRegrown) isEvent_Body() {}
 
@@ -598,6 +1031,14 @@ func (*Event_InstancesDelisted) isEvent_Body() {}
 func (*Event_LevelBuilt) isEvent_Body() {}
 
 func (*Event_AreasReset) isEvent_Body() {}
+
+func (*Event_ActorsReset) isEvent_Body() {}
+
+func (*Event_ToolsReset) isEvent_Body() {}
+
+func (*Event_RecordsDropped) isEvent_Body() {}
+
+func (*Event_ShardEvicted) isEvent_Body() {}
 
 // ClockAdvanced gives readings, not steps, in seconds.
 type ClockAdvanced struct {
@@ -700,7 +1141,9 @@ func (x *RegrowthChecked) GetGameTime() float64 {
 
 // ShardStarted says that a new run of the shard has begun.
 type ShardStarted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The shard is a dedicated server, which has no local players.
+	Dedicated     bool `protobuf:"varint,1,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -735,18 +1178,80 @@ func (*ShardStarted) Descriptor() ([]byte, []int) {
 	return file_coppice_v1_event_proto_rawDescGZIP(), []int{3}
 }
 
+func (x *ShardStarted) GetDedicated() bool {
+	if x != nil {
+		return x.Dedicated
+	}
+	return false
+}
+
+// ShardEvicted puts a shard that died out of every level, and lifts its save blocks.
+type ShardEvicted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Shard         string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShardEvicted) Reset() {
+	*x = ShardEvicted{}
+	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShardEvicted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShardEvicted) ProtoMessage() {}
+
+func (x *ShardEvicted) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShardEvicted.ProtoReflect.Descriptor instead.
+func (*ShardEvicted) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ShardEvicted) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *ShardEvicted) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // LevelEntered says that the shard now runs the level.
 type LevelEntered struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Puts every other shard out of the level.
-	Takeover      bool `protobuf:"varint,1,opt,name=takeover,proto3" json:"takeover,omitempty"`
+	Takeover bool `protobuf:"varint,1,opt,name=takeover,proto3" json:"takeover,omitempty"`
+	// travel by default.
+	By            Entry_Value `protobuf:"varint,2,opt,name=by,proto3,enum=coppice.v1.Entry_Value" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LevelEntered) Reset() {
 	*x = LevelEntered{}
-	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +1263,7 @@ func (x *LevelEntered) String() string {
 func (*LevelEntered) ProtoMessage() {}
 
 func (x *LevelEntered) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +1276,7 @@ func (x *LevelEntered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelEntered.ProtoReflect.Descriptor instead.
 func (*LevelEntered) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LevelEntered) GetTakeover() bool {
@@ -779,6 +1284,50 @@ func (x *LevelEntered) GetTakeover() bool {
 		return x.Takeover
 	}
 	return false
+}
+
+func (x *LevelEntered) GetBy() Entry_Value {
+	if x != nil {
+		return x.By
+	}
+	return Entry_unspecified
+}
+
+// Entry says how a shard came to run a level.
+type Entry struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Entry) Reset() {
+	*x = Entry{}
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Entry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Entry) ProtoMessage() {}
+
+func (x *Entry) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Entry.ProtoReflect.Descriptor instead.
+func (*Entry) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
 }
 
 // LevelLeft says that the shard no longer runs the level.
@@ -790,7 +1339,7 @@ type LevelLeft struct {
 
 func (x *LevelLeft) Reset() {
 	*x = LevelLeft{}
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -802,7 +1351,7 @@ func (x *LevelLeft) String() string {
 func (*LevelLeft) ProtoMessage() {}
 
 func (x *LevelLeft) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -815,7 +1364,7 @@ func (x *LevelLeft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelLeft.ProtoReflect.Descriptor instead.
 func (*LevelLeft) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
 }
 
 // LevelBuilt closes a build: all of its resets and regrowth are in the log.
@@ -829,7 +1378,7 @@ type LevelBuilt struct {
 
 func (x *LevelBuilt) Reset() {
 	*x = LevelBuilt{}
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +1390,7 @@ func (x *LevelBuilt) String() string {
 func (*LevelBuilt) ProtoMessage() {}
 
 func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -854,7 +1403,7 @@ func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelBuilt.ProtoReflect.Descriptor instead.
 func (*LevelBuilt) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LevelBuilt) GetBegan() uint64 {
@@ -876,7 +1425,7 @@ type AreasReset struct {
 
 func (x *AreasReset) Reset() {
 	*x = AreasReset{}
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +1437,7 @@ func (x *AreasReset) String() string {
 func (*AreasReset) ProtoMessage() {}
 
 func (x *AreasReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,7 +1450,7 @@ func (x *AreasReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreasReset.ProtoReflect.Descriptor instead.
 func (*AreasReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AreasReset) GetBegan() uint64 {
@@ -918,167 +1467,6 @@ func (x *AreasReset) GetAreas() []*AreaReset {
 	return nil
 }
 
-// SlotSaved gives the world's present state a name.
-type SlotSaved struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slot          string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SlotSaved) Reset() {
-	*x = SlotSaved{}
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SlotSaved) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SlotSaved) ProtoMessage() {}
-
-func (x *SlotSaved) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SlotSaved.ProtoReflect.Descriptor instead.
-func (*SlotSaved) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
-}
-
-func (x *SlotSaved) GetSlot() string {
-	if x != nil {
-		return x.Slot
-	}
-	return ""
-}
-
-// SlotDeleted forgets a slot's name. The history stays.
-type SlotDeleted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slot          string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SlotDeleted) Reset() {
-	*x = SlotDeleted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SlotDeleted) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SlotDeleted) ProtoMessage() {}
-
-func (x *SlotDeleted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SlotDeleted.ProtoReflect.Descriptor instead.
-func (*SlotDeleted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
-}
-
-func (x *SlotDeleted) GetSlot() string {
-	if x != nil {
-		return x.Slot
-	}
-	return ""
-}
-
-// SlotLoaded replaces the world's state and clocks with a slot's.
-type SlotLoaded struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Slot  string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	// Logged: the seq that the slot was saved at.
-	SavedSeq uint64 `protobuf:"varint,2,opt,name=saved_seq,json=savedSeq,proto3" json:"saved_seq,omitempty"`
-	// Logged: the clocks after the load.
-	PlayTime      *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SlotLoaded) Reset() {
-	*x = SlotLoaded{}
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SlotLoaded) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SlotLoaded) ProtoMessage() {}
-
-func (x *SlotLoaded) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SlotLoaded.ProtoReflect.Descriptor instead.
-func (*SlotLoaded) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *SlotLoaded) GetSlot() string {
-	if x != nil {
-		return x.Slot
-	}
-	return ""
-}
-
-func (x *SlotLoaded) GetSavedSeq() uint64 {
-	if x != nil {
-		return x.SavedSeq
-	}
-	return 0
-}
-
-func (x *SlotLoaded) GetPlayTime() float64 {
-	if x != nil && x.PlayTime != nil {
-		return *x.PlayTime
-	}
-	return 0
-}
-
-func (x *SlotLoaded) GetGameTime() float64 {
-	if x != nil && x.GameTime != nil {
-		return *x.GameTime
-	}
-	return 0
-}
-
 // WorldWiped starts the world as designed.
 type WorldWiped struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1088,7 +1476,7 @@ type WorldWiped struct {
 
 func (x *WorldWiped) Reset() {
 	*x = WorldWiped{}
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1100,7 +1488,7 @@ func (x *WorldWiped) String() string {
 func (*WorldWiped) ProtoMessage() {}
 
 func (x *WorldWiped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1113,7 +1501,62 @@ func (x *WorldWiped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldWiped.ProtoReflect.Descriptor instead.
 func (*WorldWiped) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
+}
+
+// CycleStarted begins New Game Plus.
+type CycleStarted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The map that it was started in, and the one that it opens, which is the
+	// same by default. They matter only without remember_levels.
+	Map           string `protobuf:"bytes,1,opt,name=map,proto3" json:"map,omitempty"`
+	Opens         string `protobuf:"bytes,2,opt,name=opens,proto3" json:"opens,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CycleStarted) Reset() {
+	*x = CycleStarted{}
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CycleStarted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CycleStarted) ProtoMessage() {}
+
+func (x *CycleStarted) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CycleStarted.ProtoReflect.Descriptor instead.
+func (*CycleStarted) Descriptor() ([]byte, []int) {
 	return file_coppice_v1_event_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *CycleStarted) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *CycleStarted) GetOpens() string {
+	if x != nil {
+		return x.Opens
+	}
+	return ""
 }
 
 var File_coppice_v1_event_proto protoreflect.FileDescriptor
@@ -1121,7 +1564,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\x10\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x1d\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1152,14 +1595,34 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledH\x00R\vareaEnabled\x129\n" +
 	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedH\x00R\n" +
 	"areaMarked\x12<\n" +
-	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedH\x00R\vareaRemoved\x120\n" +
+	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedH\x00R\vareaRemoved\x12?\n" +
+	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedH\x00R\factorSpawned\x12?\n" +
+	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedH\x00R\factorChanged\x12E\n" +
+	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedH\x00R\x0eactorDestroyed\x12<\n" +
+	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerH\x00R\rtriggerPlaced\x12E\n" +
+	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\x0etriggerEntered\x12?\n" +
+	"\ftrigger_left\x18# \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\vtriggerLeft\x12?\n" +
+	"\ftrigger_used\x18$ \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\vtriggerUsed\x12E\n" +
+	"\x0ftrigger_enabled\x18% \x01(\v2\x1a.coppice.v1.TriggerEnabledH\x00R\x0etriggerEnabled\x12E\n" +
+	"\x0ftrigger_rearmed\x18& \x01(\v2\x1a.coppice.v1.TriggerRearmedH\x00R\x0etriggerRearmed\x12E\n" +
+	"\x0ftrigger_removed\x18' \x01(\v2\x1a.coppice.v1.TriggerRemovedH\x00R\x0etriggerRemoved\x12T\n" +
+	"\x14checkpoint_requested\x18( \x01(\v2\x1f.coppice.v1.CheckpointRequestedH\x00R\x13checkpointRequested\x12N\n" +
+	"\x12autosave_requested\x18) \x01(\v2\x1d.coppice.v1.AutosaveRequestedH\x00R\x11autosaveRequested\x12H\n" +
+	"\x10autosave_enabled\x18* \x01(\v2\x1b.coppice.v1.AutosaveEnabledH\x00R\x0fautosaveEnabled\x12:\n" +
+	"\fsave_blocked\x18+ \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\vsaveBlocked\x12>\n" +
+	"\x0esave_unblocked\x18, \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\rsaveUnblocked\x12?\n" +
+	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredH\x00R\ftriggerFired\x12U\n" +
+	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedH\x00R\x13slotScreenRequested\x12<\n" +
+	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveH\x00R\vsaveDelayed\x12<\n" +
+	"\fsave_dropped\x18? \x01(\v2\x17.coppice.v1.WaitingSaveH\x00R\vsaveDropped\x120\n" +
 	"\trules_set\x18F \x01(\v2\x11.coppice.v1.RulesH\x00R\brulesSet\x126\n" +
 	"\n" +
 	"design_set\x18G \x01(\v2\x15.coppice.v1.DesignSetH\x00R\tdesignSet\x129\n" +
 	"\vslot_loaded\x18H \x01(\v2\x16.coppice.v1.SlotLoadedH\x00R\n" +
 	"slotLoaded\x129\n" +
 	"\vworld_wiped\x18I \x01(\v2\x16.coppice.v1.WorldWipedH\x00R\n" +
-	"worldWiped\x12H\n" +
+	"worldWiped\x12?\n" +
+	"\rcycle_started\x18J \x01(\v2\x18.coppice.v1.CycleStartedH\x00R\fcycleStarted\x12H\n" +
 	"\x11instances_regrown\x18P \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x10instancesRegrown\x12D\n" +
 	"\x0finstances_reset\x18Q \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x0einstancesReset\x12L\n" +
 	"\x13instances_forgotten\x18R \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x12instancesForgotten\x12J\n" +
@@ -1167,7 +1630,12 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\vlevel_built\x18T \x01(\v2\x16.coppice.v1.LevelBuiltH\x00R\n" +
 	"levelBuilt\x129\n" +
 	"\vareas_reset\x18U \x01(\v2\x16.coppice.v1.AreasResetH\x00R\n" +
-	"areasResetB\x06\n" +
+	"areasReset\x12<\n" +
+	"\factors_reset\x18V \x01(\v2\x17.coppice.v1.ActorsResetH\x00R\vactorsReset\x129\n" +
+	"\vtools_reset\x18W \x01(\v2\x16.coppice.v1.ToolsResetH\x00R\n" +
+	"toolsReset\x12E\n" +
+	"\x0frecords_dropped\x18Z \x01(\v2\x1a.coppice.v1.RecordsDroppedH\x00R\x0erecordsDropped\x12?\n" +
+	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedH\x00R\fshardEvictedB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\v\n" +
@@ -1182,10 +1650,22 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0fRegrowthChecked\x12 \n" +
 	"\tgame_time\x18\x01 \x01(\x01H\x00R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
-	"_game_time\"\x0e\n" +
-	"\fShardStarted\"*\n" +
+	"_game_time\",\n" +
+	"\fShardStarted\x12\x1c\n" +
+	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"<\n" +
+	"\fShardEvicted\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"S\n" +
 	"\fLevelEntered\x12\x1a\n" +
-	"\btakeover\x18\x01 \x01(\bR\btakeover\"\v\n" +
+	"\btakeover\x18\x01 \x01(\bR\btakeover\x12'\n" +
+	"\x02by\x18\x02 \x01(\x0e2\x17.coppice.v1.Entry.ValueR\x02by\"M\n" +
+	"\x05Entry\"D\n" +
+	"\x05Value\x12\x0f\n" +
+	"\vunspecified\x10\x00\x12\n" +
+	"\n" +
+	"\x06travel\x10\x01\x12\r\n" +
+	"\tstream_in\x10\x02\x12\x0f\n" +
+	"\vshown_again\x10\x03\"\v\n" +
 	"\tLevelLeft\"\"\n" +
 	"\n" +
 	"LevelBuilt\x12\x14\n" +
@@ -1193,23 +1673,12 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
-	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\"\x1f\n" +
-	"\tSlotSaved\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\"!\n" +
-	"\vSlotDeleted\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\"\x9d\x01\n" +
+	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\"\f\n" +
 	"\n" +
-	"SlotLoaded\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\x12\x1b\n" +
-	"\tsaved_seq\x18\x02 \x01(\x04R\bsavedSeq\x12 \n" +
-	"\tplay_time\x18\x03 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x04 \x01(\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
-	"\n" +
-	"_play_timeB\f\n" +
-	"\n" +
-	"_game_time\"\f\n" +
-	"\n" +
-	"WorldWipedB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"WorldWiped\"6\n" +
+	"\fCycleStarted\x12\x10\n" +
+	"\x03map\x18\x01 \x01(\tR\x03map\x12\x14\n" +
+	"\x05opens\x18\x02 \x01(\tR\x05opensB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_event_proto_rawDescOnce sync.Once
@@ -1223,73 +1692,121 @@ func file_coppice_v1_event_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_event_proto_rawDescData
 }
 
+var file_coppice_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_event_proto_goTypes = []any{
-	(*Event)(nil),                 // 0: coppice.v1.Event
-	(*ClockAdvanced)(nil),         // 1: coppice.v1.ClockAdvanced
-	(*RegrowthChecked)(nil),       // 2: coppice.v1.RegrowthChecked
-	(*ShardStarted)(nil),          // 3: coppice.v1.ShardStarted
-	(*LevelEntered)(nil),          // 4: coppice.v1.LevelEntered
-	(*LevelLeft)(nil),             // 5: coppice.v1.LevelLeft
-	(*LevelBuilt)(nil),            // 6: coppice.v1.LevelBuilt
-	(*AreasReset)(nil),            // 7: coppice.v1.AreasReset
-	(*SlotSaved)(nil),             // 8: coppice.v1.SlotSaved
-	(*SlotDeleted)(nil),           // 9: coppice.v1.SlotDeleted
-	(*SlotLoaded)(nil),            // 10: coppice.v1.SlotLoaded
+	(Entry_Value)(0),              // 0: coppice.v1.Entry.Value
+	(*Event)(nil),                 // 1: coppice.v1.Event
+	(*ClockAdvanced)(nil),         // 2: coppice.v1.ClockAdvanced
+	(*RegrowthChecked)(nil),       // 3: coppice.v1.RegrowthChecked
+	(*ShardStarted)(nil),          // 4: coppice.v1.ShardStarted
+	(*ShardEvicted)(nil),          // 5: coppice.v1.ShardEvicted
+	(*LevelEntered)(nil),          // 6: coppice.v1.LevelEntered
+	(*Entry)(nil),                 // 7: coppice.v1.Entry
+	(*LevelLeft)(nil),             // 8: coppice.v1.LevelLeft
+	(*LevelBuilt)(nil),            // 9: coppice.v1.LevelBuilt
+	(*AreasReset)(nil),            // 10: coppice.v1.AreasReset
 	(*WorldWiped)(nil),            // 11: coppice.v1.WorldWiped
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*InstanceRemoved)(nil),       // 13: coppice.v1.InstanceRemoved
-	(*InstanceChanged)(nil),       // 14: coppice.v1.InstanceChanged
-	(*InstanceAdded)(nil),         // 15: coppice.v1.InstanceAdded
-	(*InstancesCleared)(nil),      // 16: coppice.v1.InstancesCleared
-	(*ComponentAdded)(nil),        // 17: coppice.v1.ComponentAdded
-	(*ComponentRemoved)(nil),      // 18: coppice.v1.ComponentRemoved
-	(*ComponentSynced)(nil),       // 19: coppice.v1.ComponentSynced
-	(*Area)(nil),                  // 20: coppice.v1.Area
-	(*AreaEnabled)(nil),           // 21: coppice.v1.AreaEnabled
-	(*AreaMarked)(nil),            // 22: coppice.v1.AreaMarked
-	(*AreaRemoved)(nil),           // 23: coppice.v1.AreaRemoved
-	(*Rules)(nil),                 // 24: coppice.v1.Rules
-	(*DesignSet)(nil),             // 25: coppice.v1.DesignSet
-	(*ChangesUndone)(nil),         // 26: coppice.v1.ChangesUndone
-	(*AreaReset)(nil),             // 27: coppice.v1.AreaReset
+	(*CycleStarted)(nil),          // 12: coppice.v1.CycleStarted
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*InstanceRemoved)(nil),       // 14: coppice.v1.InstanceRemoved
+	(*InstanceChanged)(nil),       // 15: coppice.v1.InstanceChanged
+	(*InstanceAdded)(nil),         // 16: coppice.v1.InstanceAdded
+	(*InstancesCleared)(nil),      // 17: coppice.v1.InstancesCleared
+	(*ComponentAdded)(nil),        // 18: coppice.v1.ComponentAdded
+	(*ComponentRemoved)(nil),      // 19: coppice.v1.ComponentRemoved
+	(*ComponentSynced)(nil),       // 20: coppice.v1.ComponentSynced
+	(*SlotSaved)(nil),             // 21: coppice.v1.SlotSaved
+	(*SlotDeleted)(nil),           // 22: coppice.v1.SlotDeleted
+	(*Area)(nil),                  // 23: coppice.v1.Area
+	(*AreaEnabled)(nil),           // 24: coppice.v1.AreaEnabled
+	(*AreaMarked)(nil),            // 25: coppice.v1.AreaMarked
+	(*AreaRemoved)(nil),           // 26: coppice.v1.AreaRemoved
+	(*ActorSpawned)(nil),          // 27: coppice.v1.ActorSpawned
+	(*ActorChanged)(nil),          // 28: coppice.v1.ActorChanged
+	(*ActorDestroyed)(nil),        // 29: coppice.v1.ActorDestroyed
+	(*Trigger)(nil),               // 30: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 31: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 32: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 33: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 34: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 35: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 36: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 37: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 38: coppice.v1.SaveBlock
+	(*TriggerFired)(nil),          // 39: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 40: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 41: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 42: coppice.v1.Rules
+	(*DesignSet)(nil),             // 43: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 44: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 45: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 46: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 47: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 48: coppice.v1.RecordsDropped
+	(*AreaReset)(nil),             // 49: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
-	12, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
-	13, // 1: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
-	14, // 2: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
-	15, // 3: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
-	1,  // 4: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
-	16, // 5: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
-	17, // 6: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
-	18, // 7: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
-	19, // 8: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
-	2,  // 9: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
-	3,  // 10: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
-	4,  // 11: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
-	5,  // 12: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
-	8,  // 13: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
-	9,  // 14: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
-	20, // 15: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
-	21, // 16: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
-	22, // 17: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
-	23, // 18: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
-	24, // 19: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	25, // 20: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	10, // 21: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	11, // 22: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	26, // 23: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	26, // 24: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	26, // 25: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	26, // 26: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	6,  // 27: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	7,  // 28: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	27, // 29: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	13, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
+	14, // 1: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
+	15, // 2: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
+	16, // 3: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
+	2,  // 4: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
+	17, // 5: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
+	18, // 6: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
+	19, // 7: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
+	20, // 8: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
+	3,  // 9: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
+	4,  // 10: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
+	6,  // 11: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
+	8,  // 12: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
+	21, // 13: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
+	22, // 14: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
+	23, // 15: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
+	24, // 16: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
+	25, // 17: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
+	26, // 18: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
+	27, // 19: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
+	28, // 20: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
+	29, // 21: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
+	30, // 22: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	31, // 23: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	31, // 24: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	31, // 25: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	32, // 26: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	33, // 27: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	34, // 28: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	35, // 29: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	36, // 30: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	37, // 31: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	38, // 32: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	38, // 33: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	39, // 34: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	40, // 35: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	41, // 36: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	41, // 37: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	42, // 38: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	43, // 39: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	44, // 40: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	11, // 41: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	12, // 42: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	45, // 43: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	45, // 44: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	45, // 45: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	45, // 46: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	9,  // 47: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	10, // 48: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	46, // 49: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	47, // 50: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	48, // 51: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	5,  // 52: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	0,  // 53: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	49, // 54: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -1297,10 +1814,13 @@ func file_coppice_v1_event_proto_init() {
 	if File_coppice_v1_event_proto != nil {
 		return
 	}
+	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_areas_proto_init()
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_rules_proto_init()
+	file_coppice_v1_slots_proto_init()
+	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_event_proto_msgTypes[0].OneofWrappers = []any{
 		(*Event_InstanceRemoved)(nil),
 		(*Event_InstanceChanged)(nil),
@@ -1320,32 +1840,56 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_AreaEnabled)(nil),
 		(*Event_AreaMarked)(nil),
 		(*Event_AreaRemoved)(nil),
+		(*Event_ActorSpawned)(nil),
+		(*Event_ActorChanged)(nil),
+		(*Event_ActorDestroyed)(nil),
+		(*Event_TriggerPlaced)(nil),
+		(*Event_TriggerEntered)(nil),
+		(*Event_TriggerLeft)(nil),
+		(*Event_TriggerUsed)(nil),
+		(*Event_TriggerEnabled)(nil),
+		(*Event_TriggerRearmed)(nil),
+		(*Event_TriggerRemoved)(nil),
+		(*Event_CheckpointRequested)(nil),
+		(*Event_AutosaveRequested)(nil),
+		(*Event_AutosaveEnabled)(nil),
+		(*Event_SaveBlocked)(nil),
+		(*Event_SaveUnblocked)(nil),
+		(*Event_TriggerFired)(nil),
+		(*Event_SlotScreenRequested)(nil),
+		(*Event_SaveDelayed)(nil),
+		(*Event_SaveDropped)(nil),
 		(*Event_RulesSet)(nil),
 		(*Event_DesignSet)(nil),
 		(*Event_SlotLoaded)(nil),
 		(*Event_WorldWiped)(nil),
+		(*Event_CycleStarted)(nil),
 		(*Event_InstancesRegrown)(nil),
 		(*Event_InstancesReset)(nil),
 		(*Event_InstancesForgotten)(nil),
 		(*Event_InstancesDelisted)(nil),
 		(*Event_LevelBuilt)(nil),
 		(*Event_AreasReset)(nil),
+		(*Event_ActorsReset)(nil),
+		(*Event_ToolsReset)(nil),
+		(*Event_RecordsDropped)(nil),
+		(*Event_ShardEvicted)(nil),
 	}
 	file_coppice_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_event_proto_msgTypes[2].OneofWrappers = []any{}
-	file_coppice_v1_event_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_event_proto_rawDesc), len(file_coppice_v1_event_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_coppice_v1_event_proto_goTypes,
 		DependencyIndexes: file_coppice_v1_event_proto_depIdxs,
+		EnumInfos:         file_coppice_v1_event_proto_enumTypes,
 		MessageInfos:      file_coppice_v1_event_proto_msgTypes,
 	}.Build()
 	File_coppice_v1_event_proto = out.File

@@ -25,11 +25,39 @@ const (
 	NoGameClock  = "NoGameClock"
 	Unsettled    = "Unsettled"
 
-	AreaNotFound  = "AreaNotFound"
-	SpawnedShape  = "SpawnedShape"
-	SpawnedVolume = "SpawnedVolume"
-	BadDuration   = "BadDuration"
+	AreaNotFound    = "AreaNotFound"
+	SpawnedShape    = "SpawnedShape"
+	SpawnedVolume   = "SpawnedVolume"
+	BadDuration     = "BadDuration"
+	SpawnedTagQuery = "SpawnedTagQuery"
 
-	NotInLevel   = "NotInLevel"
-	SlotNotFound = "SlotNotFound"
+	NotInLevel    = "NotInLevel"
+	NotAuthority  = "NotAuthority"
+	ShardNotFound = "ShardNotFound"
+
+	ActorNotFound    = "ActorNotFound"
+	ActorExists      = "ActorExists"
+	ActorsNotMatched = "ActorsNotMatched"
+	OwnAncestor      = "OwnAncestor"
+	NothingRecorded  = "NothingRecorded"
+
+	SlotNotFound        = "SlotNotFound"
+	TooManySlots        = "TooManySlots"
+	SaveBlocked         = "SaveBlocked"
+	BlockNotFound       = "BlockNotFound"
+	TooManyBlocks       = "TooManyBlocks"
+	AutosaveTooSoon     = "AutosaveTooSoon"
+	AutosaveStopped     = "AutosaveStopped"
+	AutosaveExcludedMap = "AutosaveExcludedMap"
+
+	TriggerNotFound      = "TriggerNotFound"
+	ShapeNotFound        = "ShapeNotFound"
+	LocalPlayersOnServer = "LocalPlayersOnServer"
+	RemotePlayer         = "RemotePlayer"
+
+	// Only `coppice check` reports these.
+	NeverTriggers          = "NeverTriggers"
+	LevelsNotRemembered    = "LevelsNotRemembered"
+	ActorsNotSaved         = "ActorsNotSaved"
+	AreaReachesOtherLevels = "AreaReachesOtherLevels"
 )

@@ -22,6 +22,12 @@ const (
 	MaxCustomValues = 256
 	// MaxInstanceValues is how many named values an instance keeps (I7).
 	MaxInstanceValues = 16
+	// MaxActorValues is how many named values an actor keeps (C1).
+	MaxActorValues = 256
+	// MaxSlots bounds a world's slots, and its memory slots. All of them are in memory and in each snapshot.
+	MaxSlots = 10_000
+	// MaxSaveBlocks bounds the blocks that stand at once, which one answer lists.
+	MaxSaveBlocks = 128
 	// MaxComponentEntries bounds one component's records (I13).
 	MaxComponentEntries = 1 << 20
 	// MaxWorldEntries bounds one world's records (I13).
@@ -37,6 +43,9 @@ const (
 	// maxHullPoints bounds the search for a hull's faces, which is quartic.
 	maxHullPoints = 64
 	maxAreaShapes = 64
+	// maxCheckpointName is in characters (T2).
+	maxCheckpointName = 128
+	maxAutosaveSlots  = 100
 
 	// The ranges of settings: S6, U1, G1 and A7.
 	maxMaxInstances   = 1 << 24

@@ -22,52 +22,6 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-type SlotKind_Value int32
-
-const (
-	SlotKind_unspecified SlotKind_Value = 0
-	SlotKind_manual      SlotKind_Value = 1
-)
-
-// Enum value maps for SlotKind_Value.
-var (
-	SlotKind_Value_name = map[int32]string{
-		0: "unspecified",
-		1: "manual",
-	}
-	SlotKind_Value_value = map[string]int32{
-		"unspecified": 0,
-		"manual":      1,
-	}
-)
-
-func (x SlotKind_Value) Enum() *SlotKind_Value {
-	p := new(SlotKind_Value)
-	*p = x
-	return p
-}
-
-func (x SlotKind_Value) String() string {
-	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
-}
-
-func (SlotKind_Value) Descriptor() protoreflect.EnumDescriptor {
-	return file_coppice_v1_requests_proto_enumTypes[0].Descriptor()
-}
-
-func (SlotKind_Value) Type() protoreflect.EnumType {
-	return &file_coppice_v1_requests_proto_enumTypes[0]
-}
-
-func (x SlotKind_Value) Number() protoreflect.EnumNumber {
-	return protoreflect.EnumNumber(x)
-}
-
-// Deprecated: Use SlotKind_Value.Descriptor instead.
-func (SlotKind_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{5, 0}
-}
-
 // ReadRequest asks for history, or waits for more of it.
 type ReadRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -267,9 +221,12 @@ func (x *SlotsRequest) GetPage() string {
 
 // SlotList is a page of slots.
 type SlotList struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slots         []*Slot                `protobuf:"bytes,1,rep,name=slots,proto3" json:"slots,omitempty"`
-	Next          string                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Slots []*Slot                `protobuf:"bytes,1,rep,name=slots,proto3" json:"slots,omitempty"`
+	Next  string                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
+	// On the first page: the save blocks that stand, and the saves that wait for them.
+	Blocks        []*SaveBlock   `protobuf:"bytes,3,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	Waiting       []*WaitingSave `protobuf:"bytes,4,rep,name=waiting,proto3" json:"waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,203 +275,18 @@ func (x *SlotList) GetNext() string {
 	return ""
 }
 
-// Slot is a name for a world's state at one seq.
-type Slot struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slot          string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	Kind          SlotKind_Value         `protobuf:"varint,2,opt,name=kind,proto3,enum=coppice.v1.SlotKind_Value" json:"kind,omitempty"`
-	Seq           uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
-	Time          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
-	PlayTime      *float64               `protobuf:"fixed64,5,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64               `protobuf:"fixed64,6,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
-	Counts        *Counts                `protobuf:"bytes,7,opt,name=counts,proto3" json:"counts,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Slot) Reset() {
-	*x = Slot{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Slot) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Slot) ProtoMessage() {}
-
-func (x *Slot) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[4]
+func (x *SlotList) GetBlocks() []*SaveBlock {
 	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Slot.ProtoReflect.Descriptor instead.
-func (*Slot) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *Slot) GetSlot() string {
-	if x != nil {
-		return x.Slot
-	}
-	return ""
-}
-
-func (x *Slot) GetKind() SlotKind_Value {
-	if x != nil {
-		return x.Kind
-	}
-	return SlotKind_unspecified
-}
-
-func (x *Slot) GetSeq() uint64 {
-	if x != nil {
-		return x.Seq
-	}
-	return 0
-}
-
-func (x *Slot) GetTime() *timestamppb.Timestamp {
-	if x != nil {
-		return x.Time
+		return x.Blocks
 	}
 	return nil
 }
 
-func (x *Slot) GetPlayTime() float64 {
-	if x != nil && x.PlayTime != nil {
-		return *x.PlayTime
-	}
-	return 0
-}
-
-func (x *Slot) GetGameTime() float64 {
-	if x != nil && x.GameTime != nil {
-		return *x.GameTime
-	}
-	return 0
-}
-
-func (x *Slot) GetCounts() *Counts {
+func (x *SlotList) GetWaiting() []*WaitingSave {
 	if x != nil {
-		return x.Counts
+		return x.Waiting
 	}
 	return nil
-}
-
-// SlotKind says what made a save.
-type SlotKind struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SlotKind) Reset() {
-	*x = SlotKind{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SlotKind) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SlotKind) ProtoMessage() {}
-
-func (x *SlotKind) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SlotKind.ProtoReflect.Descriptor instead.
-func (*SlotKind) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{5}
-}
-
-// Counts tallies a state's records.
-type Counts struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Removed       uint64                 `protobuf:"varint,1,opt,name=removed,proto3" json:"removed,omitempty"`
-	Changed       uint64                 `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
-	Added         uint64                 `protobuf:"varint,3,opt,name=added,proto3" json:"added,omitempty"`
-	Unmatched     uint64                 `protobuf:"varint,4,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Counts) Reset() {
-	*x = Counts{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Counts) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Counts) ProtoMessage() {}
-
-func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Counts.ProtoReflect.Descriptor instead.
-func (*Counts) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *Counts) GetRemoved() uint64 {
-	if x != nil {
-		return x.Removed
-	}
-	return 0
-}
-
-func (x *Counts) GetChanged() uint64 {
-	if x != nil {
-		return x.Changed
-	}
-	return 0
-}
-
-func (x *Counts) GetAdded() uint64 {
-	if x != nil {
-		return x.Added
-	}
-	return 0
-}
-
-func (x *Counts) GetUnmatched() uint64 {
-	if x != nil {
-		return x.Unmatched
-	}
-	return 0
 }
 
 // WorldsRequest asks for worlds, in the order of their names.
@@ -531,7 +303,7 @@ type WorldsRequest struct {
 
 func (x *WorldsRequest) Reset() {
 	*x = WorldsRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[7]
+	mi := &file_coppice_v1_requests_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +315,7 @@ func (x *WorldsRequest) String() string {
 func (*WorldsRequest) ProtoMessage() {}
 
 func (x *WorldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[7]
+	mi := &file_coppice_v1_requests_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +328,7 @@ func (x *WorldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldsRequest.ProtoReflect.Descriptor instead.
 func (*WorldsRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *WorldsRequest) GetPage() string {
@@ -591,7 +363,7 @@ type WorldList struct {
 
 func (x *WorldList) Reset() {
 	*x = WorldList{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[8]
+	mi := &file_coppice_v1_requests_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +375,7 @@ func (x *WorldList) String() string {
 func (*WorldList) ProtoMessage() {}
 
 func (x *WorldList) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[8]
+	mi := &file_coppice_v1_requests_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +388,7 @@ func (x *WorldList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldList.ProtoReflect.Descriptor instead.
 func (*WorldList) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WorldList) GetWorlds() []*WorldInfo {
@@ -652,7 +424,7 @@ type WorldInfo struct {
 
 func (x *WorldInfo) Reset() {
 	*x = WorldInfo{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[9]
+	mi := &file_coppice_v1_requests_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +436,7 @@ func (x *WorldInfo) String() string {
 func (*WorldInfo) ProtoMessage() {}
 
 func (x *WorldInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[9]
+	mi := &file_coppice_v1_requests_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +449,7 @@ func (x *WorldInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldInfo.ProtoReflect.Descriptor instead.
 func (*WorldInfo) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WorldInfo) GetWorld() string {
@@ -744,7 +516,7 @@ type StageRequest struct {
 
 func (x *StageRequest) Reset() {
 	*x = StageRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[10]
+	mi := &file_coppice_v1_requests_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -756,7 +528,7 @@ func (x *StageRequest) String() string {
 func (*StageRequest) ProtoMessage() {}
 
 func (x *StageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[10]
+	mi := &file_coppice_v1_requests_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -769,7 +541,7 @@ func (x *StageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StageRequest.ProtoReflect.Descriptor instead.
 func (*StageRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StageRequest) GetContent() isStageRequest_Content {
@@ -823,7 +595,7 @@ type Staged struct {
 
 func (x *Staged) Reset() {
 	*x = Staged{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[11]
+	mi := &file_coppice_v1_requests_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +607,7 @@ func (x *Staged) String() string {
 func (*Staged) ProtoMessage() {}
 
 func (x *Staged) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[11]
+	mi := &file_coppice_v1_requests_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +620,7 @@ func (x *Staged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Staged.ProtoReflect.Descriptor instead.
 func (*Staged) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Staged) GetHash() string {
@@ -874,7 +646,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[12]
+	mi := &file_coppice_v1_requests_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -886,7 +658,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[12]
+	mi := &file_coppice_v1_requests_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -899,7 +671,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{12}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FetchRequest) GetWhat() isFetchRequest_What {
@@ -965,7 +737,7 @@ type Fetched struct {
 
 func (x *Fetched) Reset() {
 	*x = Fetched{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[13]
+	mi := &file_coppice_v1_requests_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -977,7 +749,7 @@ func (x *Fetched) String() string {
 func (*Fetched) ProtoMessage() {}
 
 func (x *Fetched) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[13]
+	mi := &file_coppice_v1_requests_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,7 +762,7 @@ func (x *Fetched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetched.ProtoReflect.Descriptor instead.
 func (*Fetched) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{13}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Fetched) GetData() []byte {
@@ -1030,7 +802,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[14]
+	mi := &file_coppice_v1_requests_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1042,7 +814,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[14]
+	mi := &file_coppice_v1_requests_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1055,7 +827,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{14}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Decision) GetEpoch() uint64 {
@@ -1091,7 +863,7 @@ var File_coppice_v1_requests_proto protoreflect.FileDescriptor
 const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/requests.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"e\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x16coppice/v1/slots.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"e\n" +
 	"\vReadRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x12\n" +
@@ -1104,32 +876,12 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\x06design\x18\x04 \x01(\tR\x06design\x12\x10\n" +
 	"\x03seq\x18\x05 \x01(\x04R\x03seq\"\"\n" +
 	"\fSlotsRequest\x12\x12\n" +
-	"\x04page\x18\x01 \x01(\tR\x04page\"F\n" +
+	"\x04page\x18\x01 \x01(\tR\x04page\"\xa8\x01\n" +
 	"\bSlotList\x12&\n" +
 	"\x05slots\x18\x01 \x03(\v2\x10.coppice.v1.SlotR\x05slots\x12\x12\n" +
-	"\x04next\x18\x02 \x01(\tR\x04next\"\x98\x02\n" +
-	"\x04Slot\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\x12.\n" +
-	"\x04kind\x18\x02 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x10\n" +
-	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12.\n" +
-	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12 \n" +
-	"\tplay_time\x18\x05 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x06 \x01(\x01H\x01R\bgameTime\x88\x01\x01\x12*\n" +
-	"\x06counts\x18\a \x01(\v2\x12.coppice.v1.CountsR\x06countsB\f\n" +
-	"\n" +
-	"_play_timeB\f\n" +
-	"\n" +
-	"_game_time\"0\n" +
-	"\bSlotKind\"$\n" +
-	"\x05Value\x12\x0f\n" +
-	"\vunspecified\x10\x00\x12\n" +
-	"\n" +
-	"\x06manual\x10\x01\"p\n" +
-	"\x06Counts\x12\x18\n" +
-	"\aremoved\x18\x01 \x01(\x04R\aremoved\x12\x18\n" +
-	"\achanged\x18\x02 \x01(\x04R\achanged\x12\x14\n" +
-	"\x05added\x18\x03 \x01(\x04R\x05added\x12\x1c\n" +
-	"\tunmatched\x18\x04 \x01(\x04R\tunmatched\"K\n" +
+	"\x04next\x18\x02 \x01(\tR\x04next\x12-\n" +
+	"\x06blocks\x18\x03 \x03(\v2\x15.coppice.v1.SaveBlockR\x06blocks\x121\n" +
+	"\awaiting\x18\x04 \x03(\v2\x17.coppice.v1.WaitingSaveR\awaiting\"K\n" +
 	"\rWorldsRequest\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\tR\x04page\x12\x12\n" +
 	"\x04owed\x18\x02 \x01(\bR\x04owed\x12\x12\n" +
@@ -1178,46 +930,43 @@ func file_coppice_v1_requests_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_requests_proto_rawDescData
 }
 
-var file_coppice_v1_requests_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_requests_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_coppice_v1_requests_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_requests_proto_goTypes = []any{
-	(SlotKind_Value)(0),           // 0: coppice.v1.SlotKind.Value
-	(*ReadRequest)(nil),           // 1: coppice.v1.ReadRequest
-	(*History)(nil),               // 2: coppice.v1.History
-	(*SlotsRequest)(nil),          // 3: coppice.v1.SlotsRequest
-	(*SlotList)(nil),              // 4: coppice.v1.SlotList
-	(*Slot)(nil),                  // 5: coppice.v1.Slot
-	(*SlotKind)(nil),              // 6: coppice.v1.SlotKind
-	(*Counts)(nil),                // 7: coppice.v1.Counts
-	(*WorldsRequest)(nil),         // 8: coppice.v1.WorldsRequest
-	(*WorldList)(nil),             // 9: coppice.v1.WorldList
-	(*WorldInfo)(nil),             // 10: coppice.v1.WorldInfo
-	(*StageRequest)(nil),          // 11: coppice.v1.StageRequest
-	(*Staged)(nil),                // 12: coppice.v1.Staged
-	(*FetchRequest)(nil),          // 13: coppice.v1.FetchRequest
-	(*Fetched)(nil),               // 14: coppice.v1.Fetched
-	(*Decision)(nil),              // 15: coppice.v1.Decision
-	(*Event)(nil),                 // 16: coppice.v1.Event
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Design)(nil),                // 18: coppice.v1.Design
-	(*Manifest)(nil),              // 19: coppice.v1.Manifest
+	(*ReadRequest)(nil),           // 0: coppice.v1.ReadRequest
+	(*History)(nil),               // 1: coppice.v1.History
+	(*SlotsRequest)(nil),          // 2: coppice.v1.SlotsRequest
+	(*SlotList)(nil),              // 3: coppice.v1.SlotList
+	(*WorldsRequest)(nil),         // 4: coppice.v1.WorldsRequest
+	(*WorldList)(nil),             // 5: coppice.v1.WorldList
+	(*WorldInfo)(nil),             // 6: coppice.v1.WorldInfo
+	(*StageRequest)(nil),          // 7: coppice.v1.StageRequest
+	(*Staged)(nil),                // 8: coppice.v1.Staged
+	(*FetchRequest)(nil),          // 9: coppice.v1.FetchRequest
+	(*Fetched)(nil),               // 10: coppice.v1.Fetched
+	(*Decision)(nil),              // 11: coppice.v1.Decision
+	(*Event)(nil),                 // 12: coppice.v1.Event
+	(*Slot)(nil),                  // 13: coppice.v1.Slot
+	(*SaveBlock)(nil),             // 14: coppice.v1.SaveBlock
+	(*WaitingSave)(nil),           // 15: coppice.v1.WaitingSave
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Design)(nil),                // 17: coppice.v1.Design
+	(*Manifest)(nil),              // 18: coppice.v1.Manifest
 }
 var file_coppice_v1_requests_proto_depIdxs = []int32{
-	16, // 0: coppice.v1.History.events:type_name -> coppice.v1.Event
-	5,  // 1: coppice.v1.SlotList.slots:type_name -> coppice.v1.Slot
-	0,  // 2: coppice.v1.Slot.kind:type_name -> coppice.v1.SlotKind.Value
-	17, // 3: coppice.v1.Slot.time:type_name -> google.protobuf.Timestamp
-	7,  // 4: coppice.v1.Slot.counts:type_name -> coppice.v1.Counts
-	10, // 5: coppice.v1.WorldList.worlds:type_name -> coppice.v1.WorldInfo
-	17, // 6: coppice.v1.WorldInfo.time:type_name -> google.protobuf.Timestamp
-	18, // 7: coppice.v1.StageRequest.design:type_name -> coppice.v1.Design
-	19, // 8: coppice.v1.StageRequest.manifest:type_name -> coppice.v1.Manifest
-	16, // 9: coppice.v1.Decision.events:type_name -> coppice.v1.Event
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	12, // 0: coppice.v1.History.events:type_name -> coppice.v1.Event
+	13, // 1: coppice.v1.SlotList.slots:type_name -> coppice.v1.Slot
+	14, // 2: coppice.v1.SlotList.blocks:type_name -> coppice.v1.SaveBlock
+	15, // 3: coppice.v1.SlotList.waiting:type_name -> coppice.v1.WaitingSave
+	6,  // 4: coppice.v1.WorldList.worlds:type_name -> coppice.v1.WorldInfo
+	16, // 5: coppice.v1.WorldInfo.time:type_name -> google.protobuf.Timestamp
+	17, // 6: coppice.v1.StageRequest.design:type_name -> coppice.v1.Design
+	18, // 7: coppice.v1.StageRequest.manifest:type_name -> coppice.v1.Manifest
+	12, // 8: coppice.v1.Decision.events:type_name -> coppice.v1.Event
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_requests_proto_init() }
@@ -1227,12 +976,12 @@ func file_coppice_v1_requests_proto_init() {
 	}
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_event_proto_init()
-	file_coppice_v1_requests_proto_msgTypes[4].OneofWrappers = []any{}
-	file_coppice_v1_requests_proto_msgTypes[10].OneofWrappers = []any{
+	file_coppice_v1_slots_proto_init()
+	file_coppice_v1_requests_proto_msgTypes[7].OneofWrappers = []any{
 		(*StageRequest_Design)(nil),
 		(*StageRequest_Manifest)(nil),
 	}
-	file_coppice_v1_requests_proto_msgTypes[12].OneofWrappers = []any{
+	file_coppice_v1_requests_proto_msgTypes[9].OneofWrappers = []any{
 		(*FetchRequest_Hash)(nil),
 		(*FetchRequest_StateAt)(nil),
 	}
@@ -1241,14 +990,13 @@ func file_coppice_v1_requests_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_requests_proto_rawDesc), len(file_coppice_v1_requests_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   15,
+			NumEnums:      0,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_coppice_v1_requests_proto_goTypes,
 		DependencyIndexes: file_coppice_v1_requests_proto_depIdxs,
-		EnumInfos:         file_coppice_v1_requests_proto_enumTypes,
 		MessageInfos:      file_coppice_v1_requests_proto_msgTypes,
 	}.Build()
 	File_coppice_v1_requests_proto = out.File

@@ -119,7 +119,7 @@ func (x Mode_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Mode_Value.Descriptor instead.
 func (Mode_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{5, 0}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type Components_Value int32
@@ -168,7 +168,7 @@ func (x Components_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Components_Value.Descriptor instead.
 func (Components_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{6, 0}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // Clock names one of a world's two clocks.
@@ -219,7 +219,12 @@ type Rules struct {
 	// The most instances in a tracked component; 1,048,576 by default.
 	MaxInstances *uint32 `protobuf:"varint,4,opt,name=max_instances,json=maxInstances,proto3,oneof" json:"max_instances,omitempty"`
 	// The most seconds that play time may move at once; 0, the default, is no bound.
-	MaxClockStep  float64 `protobuf:"fixed64,5,opt,name=max_clock_step,json=maxClockStep,proto3" json:"max_clock_step,omitempty"`
+	MaxClockStep float64 `protobuf:"fixed64,5,opt,name=max_clock_step,json=maxClockStep,proto3" json:"max_clock_step,omitempty"`
+	// True by default. If false, every return starts a level as designed.
+	RememberLevels *bool `protobuf:"varint,6,opt,name=remember_levels,json=rememberLevels,proto3,oneof" json:"remember_levels,omitempty"`
+	// True by default. If false, nothing of actors is kept.
+	SaveActors    *bool             `protobuf:"varint,7,opt,name=save_actors,json=saveActors,proto3,oneof" json:"save_actors,omitempty"`
+	Autosave      *AutosaveSettings `protobuf:"bytes,8,opt,name=autosave,proto3" json:"autosave,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -289,6 +294,90 @@ func (x *Rules) GetMaxClockStep() float64 {
 	return 0
 }
 
+func (x *Rules) GetRememberLevels() bool {
+	if x != nil && x.RememberLevels != nil {
+		return *x.RememberLevels
+	}
+	return false
+}
+
+func (x *Rules) GetSaveActors() bool {
+	if x != nil && x.SaveActors != nil {
+		return *x.SaveActors
+	}
+	return false
+}
+
+func (x *Rules) GetAutosave() *AutosaveSettings {
+	if x != nil {
+		return x.Autosave
+	}
+	return nil
+}
+
+// AutosaveSettings say when an autosave request is dropped, and where it goes otherwise.
+type AutosaveSettings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Seconds of play time since the last stored save; 60 by default.
+	MinimumGap *float64 `protobuf:"fixed64,1,opt,name=minimum_gap,json=minimumGap,proto3,oneof" json:"minimum_gap,omitempty"`
+	// How many slots rotate, named autosave_1 and on; 3 by default.
+	Slots               *uint32  `protobuf:"varint,2,opt,name=slots,proto3,oneof" json:"slots,omitempty"`
+	MapsWithoutAutosave []string `protobuf:"bytes,3,rep,name=maps_without_autosave,json=mapsWithoutAutosave,proto3" json:"maps_without_autosave,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
+}
+
+func (x *AutosaveSettings) Reset() {
+	*x = AutosaveSettings{}
+	mi := &file_coppice_v1_rules_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AutosaveSettings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AutosaveSettings) ProtoMessage() {}
+
+func (x *AutosaveSettings) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_rules_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AutosaveSettings.ProtoReflect.Descriptor instead.
+func (*AutosaveSettings) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *AutosaveSettings) GetMinimumGap() float64 {
+	if x != nil && x.MinimumGap != nil {
+		return *x.MinimumGap
+	}
+	return 0
+}
+
+func (x *AutosaveSettings) GetSlots() uint32 {
+	if x != nil && x.Slots != nil {
+		return *x.Slots
+	}
+	return 0
+}
+
+func (x *AutosaveSettings) GetMapsWithoutAutosave() []string {
+	if x != nil {
+		return x.MapsWithoutAutosave
+	}
+	return nil
+}
+
 // SaveRule gives settings to the actors that it matches.
 type SaveRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -304,7 +393,7 @@ type SaveRule struct {
 
 func (x *SaveRule) Reset() {
 	*x = SaveRule{}
-	mi := &file_coppice_v1_rules_proto_msgTypes[2]
+	mi := &file_coppice_v1_rules_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -316,7 +405,7 @@ func (x *SaveRule) String() string {
 func (*SaveRule) ProtoMessage() {}
 
 func (x *SaveRule) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_rules_proto_msgTypes[2]
+	mi := &file_coppice_v1_rules_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -329,7 +418,7 @@ func (x *SaveRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveRule.ProtoReflect.Descriptor instead.
 func (*SaveRule) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SaveRule) GetName() string {
@@ -373,7 +462,7 @@ type ActorMatch struct {
 
 func (x *ActorMatch) Reset() {
 	*x = ActorMatch{}
-	mi := &file_coppice_v1_rules_proto_msgTypes[3]
+	mi := &file_coppice_v1_rules_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -385,7 +474,7 @@ func (x *ActorMatch) String() string {
 func (*ActorMatch) ProtoMessage() {}
 
 func (x *ActorMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_rules_proto_msgTypes[3]
+	mi := &file_coppice_v1_rules_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -398,7 +487,7 @@ func (x *ActorMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorMatch.ProtoReflect.Descriptor instead.
 func (*ActorMatch) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ActorMatch) GetClasses() []string {
@@ -446,7 +535,7 @@ type InstanceSettings struct {
 
 func (x *InstanceSettings) Reset() {
 	*x = InstanceSettings{}
-	mi := &file_coppice_v1_rules_proto_msgTypes[4]
+	mi := &file_coppice_v1_rules_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +547,7 @@ func (x *InstanceSettings) String() string {
 func (*InstanceSettings) ProtoMessage() {}
 
 func (x *InstanceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_rules_proto_msgTypes[4]
+	mi := &file_coppice_v1_rules_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +560,7 @@ func (x *InstanceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstanceSettings.ProtoReflect.Descriptor instead.
 func (*InstanceSettings) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *InstanceSettings) GetMode() Mode_Value {
@@ -539,7 +628,7 @@ type Mode struct {
 
 func (x *Mode) Reset() {
 	*x = Mode{}
-	mi := &file_coppice_v1_rules_proto_msgTypes[5]
+	mi := &file_coppice_v1_rules_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -551,7 +640,7 @@ func (x *Mode) String() string {
 func (*Mode) ProtoMessage() {}
 
 func (x *Mode) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_rules_proto_msgTypes[5]
+	mi := &file_coppice_v1_rules_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -564,7 +653,7 @@ func (x *Mode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mode.ProtoReflect.Descriptor instead.
 func (*Mode) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{6}
 }
 
 // Components says which kinds of component are tracked.
@@ -576,7 +665,7 @@ type Components struct {
 
 func (x *Components) Reset() {
 	*x = Components{}
-	mi := &file_coppice_v1_rules_proto_msgTypes[6]
+	mi := &file_coppice_v1_rules_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +677,7 @@ func (x *Components) String() string {
 func (*Components) ProtoMessage() {}
 
 func (x *Components) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_rules_proto_msgTypes[6]
+	mi := &file_coppice_v1_rules_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +690,7 @@ func (x *Components) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Components.ProtoReflect.Descriptor instead.
 func (*Components) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{7}
 }
 
 var File_coppice_v1_rules_proto protoreflect.FileDescriptor
@@ -614,7 +703,7 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\r\n" +
 	"\tplay_time\x10\x01\x12\r\n" +
-	"\tgame_time\x10\x02\"\x94\x02\n" +
+	"\tgame_time\x10\x02\"\xc6\x03\n" +
 	"\x05Rules\x128\n" +
 	"\vreset_clock\x18\x01 \x01(\x0e2\x17.coppice.v1.Clock.ValueR\n" +
 	"resetClock\x12:\n" +
@@ -622,8 +711,21 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\n" +
 	"save_rules\x18\x03 \x03(\v2\x14.coppice.v1.SaveRuleR\tsaveRules\x12(\n" +
 	"\rmax_instances\x18\x04 \x01(\rH\x00R\fmaxInstances\x88\x01\x01\x12$\n" +
-	"\x0emax_clock_step\x18\x05 \x01(\x01R\fmaxClockStepB\x10\n" +
-	"\x0e_max_instances\"\xa4\x01\n" +
+	"\x0emax_clock_step\x18\x05 \x01(\x01R\fmaxClockStep\x12,\n" +
+	"\x0fremember_levels\x18\x06 \x01(\bH\x01R\x0erememberLevels\x88\x01\x01\x12$\n" +
+	"\vsave_actors\x18\a \x01(\bH\x02R\n" +
+	"saveActors\x88\x01\x01\x128\n" +
+	"\bautosave\x18\b \x01(\v2\x1c.coppice.v1.AutosaveSettingsR\bautosaveB\x10\n" +
+	"\x0e_max_instancesB\x12\n" +
+	"\x10_remember_levelsB\x0e\n" +
+	"\f_save_actors\"\xa1\x01\n" +
+	"\x10AutosaveSettings\x12$\n" +
+	"\vminimum_gap\x18\x01 \x01(\x01H\x00R\n" +
+	"minimumGap\x88\x01\x01\x12\x19\n" +
+	"\x05slots\x18\x02 \x01(\rH\x01R\x05slots\x88\x01\x01\x122\n" +
+	"\x15maps_without_autosave\x18\x03 \x03(\tR\x13mapsWithoutAutosaveB\x0e\n" +
+	"\f_minimum_gapB\b\n" +
+	"\x06_slots\"\xa4\x01\n" +
 	"\bSaveRule\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
 	"\x05match\x18\x02 \x01(\v2\x16.coppice.v1.ActorMatchR\x05match\x12\x1a\n" +
@@ -678,34 +780,36 @@ func file_coppice_v1_rules_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_rules_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_coppice_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_coppice_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_coppice_v1_rules_proto_goTypes = []any{
 	(Clock_Value)(0),         // 0: coppice.v1.Clock.Value
 	(Mode_Value)(0),          // 1: coppice.v1.Mode.Value
 	(Components_Value)(0),    // 2: coppice.v1.Components.Value
 	(*Clock)(nil),            // 3: coppice.v1.Clock
 	(*Rules)(nil),            // 4: coppice.v1.Rules
-	(*SaveRule)(nil),         // 5: coppice.v1.SaveRule
-	(*ActorMatch)(nil),       // 6: coppice.v1.ActorMatch
-	(*InstanceSettings)(nil), // 7: coppice.v1.InstanceSettings
-	(*Mode)(nil),             // 8: coppice.v1.Mode
-	(*Components)(nil),       // 9: coppice.v1.Components
-	nil,                      // 10: coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
+	(*AutosaveSettings)(nil), // 5: coppice.v1.AutosaveSettings
+	(*SaveRule)(nil),         // 6: coppice.v1.SaveRule
+	(*ActorMatch)(nil),       // 7: coppice.v1.ActorMatch
+	(*InstanceSettings)(nil), // 8: coppice.v1.InstanceSettings
+	(*Mode)(nil),             // 9: coppice.v1.Mode
+	(*Components)(nil),       // 10: coppice.v1.Components
+	nil,                      // 11: coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
 }
 var file_coppice_v1_rules_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Rules.reset_clock:type_name -> coppice.v1.Clock.Value
-	7,  // 1: coppice.v1.Rules.instances:type_name -> coppice.v1.InstanceSettings
-	5,  // 2: coppice.v1.Rules.save_rules:type_name -> coppice.v1.SaveRule
-	6,  // 3: coppice.v1.SaveRule.match:type_name -> coppice.v1.ActorMatch
-	7,  // 4: coppice.v1.SaveRule.instances:type_name -> coppice.v1.InstanceSettings
-	1,  // 5: coppice.v1.InstanceSettings.mode:type_name -> coppice.v1.Mode.Value
-	2,  // 6: coppice.v1.InstanceSettings.components:type_name -> coppice.v1.Components.Value
-	10, // 7: coppice.v1.InstanceSettings.regrow_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	8,  // 1: coppice.v1.Rules.instances:type_name -> coppice.v1.InstanceSettings
+	6,  // 2: coppice.v1.Rules.save_rules:type_name -> coppice.v1.SaveRule
+	5,  // 3: coppice.v1.Rules.autosave:type_name -> coppice.v1.AutosaveSettings
+	7,  // 4: coppice.v1.SaveRule.match:type_name -> coppice.v1.ActorMatch
+	8,  // 5: coppice.v1.SaveRule.instances:type_name -> coppice.v1.InstanceSettings
+	1,  // 6: coppice.v1.InstanceSettings.mode:type_name -> coppice.v1.Mode.Value
+	2,  // 7: coppice.v1.InstanceSettings.components:type_name -> coppice.v1.Components.Value
+	11, // 8: coppice.v1.InstanceSettings.regrow_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_rules_proto_init() }
@@ -714,14 +818,15 @@ func file_coppice_v1_rules_proto_init() {
 		return
 	}
 	file_coppice_v1_rules_proto_msgTypes[1].OneofWrappers = []any{}
-	file_coppice_v1_rules_proto_msgTypes[4].OneofWrappers = []any{}
+	file_coppice_v1_rules_proto_msgTypes[2].OneofWrappers = []any{}
+	file_coppice_v1_rules_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_rules_proto_rawDesc), len(file_coppice_v1_rules_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

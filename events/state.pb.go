@@ -35,7 +35,9 @@ type StateRequest struct {
 	AtTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=at_time,json=atTime,proto3" json:"at_time,omitempty"`
 	Slot   string                 `protobuf:"bytes,6,opt,name=slot,proto3" json:"slot,omitempty"`
 	// The next of the previous answer, with the other fields as they were.
-	Page          string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
+	Page string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
+	// With slot: it is a memory slot.
+	Memory        bool `protobuf:"varint,8,opt,name=memory,proto3" json:"memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -117,6 +119,13 @@ func (x *StateRequest) GetPage() string {
 		return x.Page
 	}
 	return ""
+}
+
+func (x *StateRequest) GetMemory() bool {
+	if x != nil {
+		return x.Memory
+	}
+	return false
 }
 
 // State lists what differs from the design. A level or component that a page
@@ -223,7 +232,9 @@ type LevelState struct {
 	Issues     []*Issue               `protobuf:"bytes,3,rep,name=issues,proto3" json:"issues,omitempty"`
 	Areas      []*AreaState           `protobuf:"bytes,4,rep,name=areas,proto3" json:"areas,omitempty"`
 	// The areas that reset in the level's latest build.
-	ResetAreas    []*AreaReset `protobuf:"bytes,5,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
+	ResetAreas    []*AreaReset    `protobuf:"bytes,5,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
+	Actors        []*ActorState   `protobuf:"bytes,6,rep,name=actors,proto3" json:"actors,omitempty"`
+	Triggers      []*TriggerState `protobuf:"bytes,7,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -289,6 +300,20 @@ func (x *LevelState) GetAreas() []*AreaState {
 func (x *LevelState) GetResetAreas() []*AreaReset {
 	if x != nil {
 		return x.ResetAreas
+	}
+	return nil
+}
+
+func (x *LevelState) GetActors() []*ActorState {
+	if x != nil {
+		return x.Actors
+	}
+	return nil
+}
+
+func (x *LevelState) GetTriggers() []*TriggerState {
+	if x != nil {
+		return x.Triggers
 	}
 	return nil
 }
@@ -572,7 +597,7 @@ var File_coppice_v1_state_proto protoreflect.FileDescriptor
 const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/state.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x1acoppice/v1/instances.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd2\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x01\n" +
 	"\fStateRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x10\n" +
@@ -580,7 +605,8 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x06at_seq\x18\x04 \x01(\x04H\x00R\x05atSeq\x88\x01\x01\x123\n" +
 	"\aat_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x06atTime\x12\x12\n" +
 	"\x04slot\x18\x06 \x01(\tR\x04slot\x12\x12\n" +
-	"\x04page\x18\a \x01(\tR\x04pageB\t\n" +
+	"\x04page\x18\a \x01(\tR\x04page\x12\x16\n" +
+	"\x06memory\x18\b \x01(\bR\x06memoryB\t\n" +
 	"\a_at_seq\"\xeb\x01\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
@@ -593,7 +619,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xee\x01\n" +
+	"_game_time\"\xd4\x02\n" +
 	"\n" +
 	"LevelState\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12:\n" +
@@ -603,7 +629,9 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x06issues\x18\x03 \x03(\v2\x11.coppice.v1.IssueR\x06issues\x12+\n" +
 	"\x05areas\x18\x04 \x03(\v2\x15.coppice.v1.AreaStateR\x05areas\x126\n" +
 	"\vreset_areas\x18\x05 \x03(\v2\x15.coppice.v1.AreaResetR\n" +
-	"resetAreas\"\xcb\x03\n" +
+	"resetAreas\x12.\n" +
+	"\x06actors\x18\x06 \x03(\v2\x16.coppice.v1.ActorStateR\x06actors\x124\n" +
+	"\btriggers\x18\a \x03(\v2\x18.coppice.v1.TriggerStateR\btriggers\"\xcb\x03\n" +
 	"\x0eComponentState\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x12\n" +
@@ -666,8 +694,10 @@ var file_coppice_v1_state_proto_goTypes = []any{
 	(*Issue)(nil),                 // 7: coppice.v1.Issue
 	(*AreaState)(nil),             // 8: coppice.v1.AreaState
 	(*AreaReset)(nil),             // 9: coppice.v1.AreaReset
-	(*InstanceKey)(nil),           // 10: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),        // 11: google.protobuf.Value
+	(*ActorState)(nil),            // 10: coppice.v1.ActorState
+	(*TriggerState)(nil),          // 11: coppice.v1.TriggerState
+	(*InstanceKey)(nil),           // 12: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),        // 13: google.protobuf.Value
 }
 var file_coppice_v1_state_proto_depIdxs = []int32{
 	6,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
@@ -676,19 +706,21 @@ var file_coppice_v1_state_proto_depIdxs = []int32{
 	7,  // 3: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
 	8,  // 4: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
 	9,  // 5: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
-	4,  // 6: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
-	4,  // 7: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
-	4,  // 8: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
-	4,  // 9: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
-	4,  // 10: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
-	5,  // 11: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
-	10, // 12: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
-	11, // 13: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 6: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
+	11, // 7: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
+	4,  // 8: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
+	4,  // 9: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
+	4,  // 10: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
+	4,  // 11: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
+	4,  // 12: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
+	5,  // 13: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
+	12, // 14: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
+	13, // 15: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_state_proto_init() }
@@ -696,9 +728,11 @@ func file_coppice_v1_state_proto_init() {
 	if File_coppice_v1_state_proto != nil {
 		return
 	}
+	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_areas_proto_init()
 	file_coppice_v1_batch_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_state_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_state_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_state_proto_msgTypes[4].OneofWrappers = []any{}

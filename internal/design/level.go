@@ -1,18 +1,29 @@
 package design
 
 import (
+	"iter"
+
+	"google.golang.org/protobuf/proto"
+
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/geom"
 )
 
 // Level is one level's design. The methods of a nil Level find nothing.
 type Level struct {
-	Hash   Hash
-	Map    string
-	Actors []*Actor
-	Areas  []*events.Area
+	Hash     Hash
+	Map      string
+	Actors   []*Actor
+	Areas    []*events.Area
+	Triggers []*events.Trigger
 
-	actors map[string]*Actor
-	areas  map[string]*events.Area
+	actors   map[string]*Actor
+	areas    map[string]*events.Area
+	triggers map[string]*events.Trigger
+	attached map[string]Attached
+	// placed holds the actors that have a place, as places numbers them.
+	placed []*Actor
+	places *Stacks
 }
 
 // Actor is a designed actor.
@@ -26,22 +37,71 @@ type Actor struct {
 	components map[string]*Component
 }
 
+// Attached names what goes and resets with an actor.
+type Attached struct{ Children, Areas, Triggers []string }
+
 // NewLevel indexes a checked design, and takes it over.
 func NewLevel(hash Hash, from *events.Design) *Level {
-	l := &Level{Hash: hash, Map: from.Map, Areas: from.Areas, areas: byName(from.Areas), actors: map[string]*Actor{}}
+	l := &Level{
+		Hash: hash, Map: from.Map, Areas: from.Areas, Triggers: from.Triggers,
+		actors: map[string]*Actor{}, areas: byName(from.Areas), triggers: byName(from.Triggers),
+	}
 	for _, described := range from.Actors {
-		actor := &Actor{Described: described, Design: hash}
-		for _, component := range described.Components {
-			if actor.components == nil {
-				actor.components = map[string]*Component{}
-			}
-			actor.components[component.Name] = NewComponent(component)
-			actor.Components = append(actor.Components, actor.components[component.Name])
-		}
-		described.Components = nil
+		actor := newActor(hash, described)
 		l.Actors, l.actors[described.Name] = append(l.Actors, actor), actor
 	}
+	l.indexPlaces()
+	l.indexAttachments()
 	return l
+}
+
+func newActor(hash Hash, described *events.Actor) *Actor {
+	actor := &Actor{Described: described, Design: hash}
+	for _, component := range described.Components {
+		if actor.components == nil {
+			actor.components = map[string]*Component{}
+		}
+		actor.components[component.Name] = NewComponent(component)
+		actor.Components = append(actor.Components, actor.components[component.Name])
+	}
+	described.Components = nil
+	return actor
+}
+
+func (l *Level) indexPlaces() {
+	var actors []*Actor
+	var places []geom.Vec
+	for _, actor := range l.Actors {
+		if at := actor.Described.At; len(at) > 0 {
+			actors, places = append(actors, actor), append(places, geom.At(at))
+		}
+	}
+	var numbers []uint32
+	l.places, numbers = NewStacks(places)
+	l.placed = make([]*Actor, len(actors))
+	for i, actor := range actors {
+		l.placed[numbers[i]] = actor
+	}
+}
+
+func (l *Level) indexAttachments() {
+	l.attached = map[string]Attached{}
+	attach := func(owner string, add func(*Attached)) {
+		if owner != "" {
+			attached := l.attached[owner]
+			add(&attached)
+			l.attached[owner] = attached
+		}
+	}
+	for _, actor := range l.Actors {
+		attach(actor.Described.Parent, func(a *Attached) { a.Children = append(a.Children, actor.Described.Name) })
+	}
+	for _, area := range l.Areas {
+		attach(area.Actor, func(a *Attached) { a.Areas = append(a.Areas, area.Name) })
+	}
+	for _, trigger := range l.Triggers {
+		attach(trigger.Actor, func(a *Attached) { a.Triggers = append(a.Triggers, trigger.Name) })
+	}
 }
 
 func byName[T interface{ GetName() string }](list []T) map[string]T {
@@ -52,20 +112,40 @@ func byName[T interface{ GetName() string }](list []T) map[string]T {
 	return named
 }
 
-// Actor returns the actor of that name, or nil.
-func (l *Level) Actor(name string) *Actor {
+var noLevel = NewLevel(Hash{}, new(events.Design))
+
+func (l *Level) orEmpty() *Level {
 	if l == nil {
-		return nil
+		return noLevel
 	}
-	return l.actors[name]
+	return l
 }
 
+// Actor returns the actor of that name, or nil.
+func (l *Level) Actor(name string) *Actor { return l.orEmpty().actors[name] }
+
 // Area returns the area of that name, or nil.
-func (l *Level) Area(name string) *events.Area {
-	if l == nil {
-		return nil
+func (l *Level) Area(name string) *events.Area { return l.orEmpty().areas[name] }
+
+// Trigger returns the trigger of that name, or nil.
+func (l *Level) Trigger(name string) *events.Trigger { return l.orEmpty().triggers[name] }
+
+// AttachedTo returns what the design attaches to an actor. The caller must not change it.
+func (l *Level) AttachedTo(actor string) Attached { return l.orEmpty().attached[actor] }
+
+// ActorsWithin yields the actors whose design places are inside b.
+func (l *Level) ActorsWithin(b geom.Bounds) iter.Seq[*Actor] {
+	l = l.orEmpty()
+	return func(yield func(*Actor) bool) {
+		for place := range l.places.Tree().Within(b) {
+			first, size := l.places.Stack(place)
+			for _, actor := range l.placed[first : first+size] {
+				if !yield(actor) {
+					return
+				}
+			}
+		}
 	}
-	return l.areas[name]
 }
 
 // Component returns the component of that name, or nil. A nil Actor has none.
@@ -74,6 +154,20 @@ func (a *Actor) Component(name string) *Component {
 		return nil
 	}
 	return a.components[name]
+}
+
+// SpawnedAs returns the design of an actor spawned in play, which shares a's
+// components and settings. a is nil for one that brought no design.
+func (a *Actor) SpawnedAs(name, class string, tags []string) *Actor {
+	spawned := Actor{Described: new(events.Actor)}
+	if a != nil {
+		spawned = *a
+		spawned.Described = proto.CloneOf(a.Described)
+	}
+	d := spawned.Described
+	d.Name, d.Class, d.Tags = name, class, tags
+	d.At, d.Rotation, d.Scale, d.Values, d.Parent = nil, nil, nil, nil, ""
+	return &spawned
 }
 
 // DescribedComponent returns a component of a design that isn't indexed, or nil.

@@ -27,6 +27,10 @@ func Design(d *events.Design) []*events.Design {
 		page := c.room(area.SizeVT())
 		page.Areas = append(page.Areas, area)
 	}
+	for _, trigger := range d.Triggers {
+		page := c.room(trigger.SizeVT())
+		page.Triggers = append(page.Triggers, trigger)
+	}
 	return c.pages
 }
 

@@ -81,8 +81,7 @@ func (r *Rules) Matching(name string, described *events.Actor) iter.Seq2[Source,
 func matches(match *events.ActorMatch, name string, described *events.Actor) bool {
 	return len(match.GetClasses())+len(match.GetTags())+len(match.GetNames()) == 0 ||
 		slices.Contains(match.Names, name) ||
-		slices.Contains(match.Classes, described.GetClass()) ||
-		slices.ContainsFunc(described.GetTags(), func(tag string) bool { return slices.Contains(match.Tags, tag) })
+		hasClassOrTag(described, match.Classes, match.Tags)
 }
 
 // Instances returns an actor's instance settings: all of them from the last source that has any.

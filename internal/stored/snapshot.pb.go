@@ -26,22 +26,29 @@ const (
 // Snapshot is the head of a world's state at one seq. The bulk lies in parts,
 // which later snapshots share for as long as they don't change.
 type Snapshot struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Version       uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	Seq           uint64                 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
-	Epoch         uint64                 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Time          int64                  `protobuf:"varint,4,opt,name=time,proto3" json:"time,omitempty"`
-	Rules         *events.Rules          `protobuf:"bytes,5,opt,name=rules,proto3" json:"rules,omitempty"`
-	Manifest      []byte                 `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	Updates       []*Update              `protobuf:"bytes,7,rep,name=updates,proto3" json:"updates,omitempty"`
-	Clocks        *Clocks                `protobuf:"bytes,8,opt,name=clocks,proto3" json:"clocks,omitempty"`
-	Readings      *Readings              `protobuf:"bytes,9,opt,name=readings,proto3" json:"readings,omitempty"`
-	Parts         []*PartRef             `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
-	Slots         []*events.Slot         `protobuf:"bytes,11,rep,name=slots,proto3" json:"slots,omitempty"`
-	Shards        []*Shard               `protobuf:"bytes,12,rep,name=shards,proto3" json:"shards,omitempty"`
-	Present       []*Presence            `protobuf:"bytes,13,rep,name=present,proto3" json:"present,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	Version         uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Seq             uint64                 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
+	Epoch           uint64                 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Time            int64                  `protobuf:"varint,4,opt,name=time,proto3" json:"time,omitempty"`
+	Rules           *events.Rules          `protobuf:"bytes,5,opt,name=rules,proto3" json:"rules,omitempty"`
+	Manifest        []byte                 `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	Updates         []*Update              `protobuf:"bytes,7,rep,name=updates,proto3" json:"updates,omitempty"`
+	Clocks          *Clocks                `protobuf:"bytes,8,opt,name=clocks,proto3" json:"clocks,omitempty"`
+	Readings        *Readings              `protobuf:"bytes,9,opt,name=readings,proto3" json:"readings,omitempty"`
+	Parts           []*PartRef             `protobuf:"bytes,10,rep,name=parts,proto3" json:"parts,omitempty"`
+	Slots           []*events.Slot         `protobuf:"bytes,11,rep,name=slots,proto3" json:"slots,omitempty"`
+	Shards          []*Shard               `protobuf:"bytes,12,rep,name=shards,proto3" json:"shards,omitempty"`
+	Present         []*Presence            `protobuf:"bytes,13,rep,name=present,proto3" json:"present,omitempty"`
+	Arrivals        []*Arrival             `protobuf:"bytes,14,rep,name=arrivals,proto3" json:"arrivals,omitempty"`
+	MemorySlots     []*events.Slot         `protobuf:"bytes,15,rep,name=memory_slots,json=memorySlots,proto3" json:"memory_slots,omitempty"`
+	Blocks          []*events.SaveBlock    `protobuf:"bytes,16,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	Waiting         []*events.WaitingSave  `protobuf:"bytes,17,rep,name=waiting,proto3" json:"waiting,omitempty"`
+	AutosaveStopped bool                   `protobuf:"varint,18,opt,name=autosave_stopped,json=autosaveStopped,proto3" json:"autosave_stopped,omitempty"`
+	LastSave        *float64               `protobuf:"fixed64,19,opt,name=last_save,json=lastSave,proto3,oneof" json:"last_save,omitempty"`
+	Inside          []*Inside              `protobuf:"bytes,20,rep,name=inside,proto3" json:"inside,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
@@ -161,6 +168,55 @@ func (x *Snapshot) GetShards() []*Shard {
 func (x *Snapshot) GetPresent() []*Presence {
 	if x != nil {
 		return x.Present
+	}
+	return nil
+}
+
+func (x *Snapshot) GetArrivals() []*Arrival {
+	if x != nil {
+		return x.Arrivals
+	}
+	return nil
+}
+
+func (x *Snapshot) GetMemorySlots() []*events.Slot {
+	if x != nil {
+		return x.MemorySlots
+	}
+	return nil
+}
+
+func (x *Snapshot) GetBlocks() []*events.SaveBlock {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+func (x *Snapshot) GetWaiting() []*events.WaitingSave {
+	if x != nil {
+		return x.Waiting
+	}
+	return nil
+}
+
+func (x *Snapshot) GetAutosaveStopped() bool {
+	if x != nil {
+		return x.AutosaveStopped
+	}
+	return false
+}
+
+func (x *Snapshot) GetLastSave() float64 {
+	if x != nil && x.LastSave != nil {
+		return *x.LastSave
+	}
+	return 0
+}
+
+func (x *Snapshot) GetInside() []*Inside {
+	if x != nil {
+		return x.Inside
 	}
 	return nil
 }
@@ -529,6 +585,8 @@ type Shard struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Session       uint64                 `protobuf:"varint,3,opt,name=session,proto3" json:"session,omitempty"`
+	Dedicated     bool                   `protobuf:"varint,4,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,10 +635,25 @@ func (x *Shard) GetEpoch() uint64 {
 	return 0
 }
 
+func (x *Shard) GetSession() uint64 {
+	if x != nil {
+		return x.Session
+	}
+	return 0
+}
+
+func (x *Shard) GetDedicated() bool {
+	if x != nil {
+		return x.Dedicated
+	}
+	return false
+}
+
 type Presence struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
 	Shards        []string               `protobuf:"bytes,2,rep,name=shards,proto3" json:"shards,omitempty"`
+	Ousted        []string               `protobuf:"bytes,3,rep,name=ousted,proto3" json:"ousted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -629,6 +702,157 @@ func (x *Presence) GetShards() []string {
 	return nil
 }
 
+func (x *Presence) GetOusted() []string {
+	if x != nil {
+		return x.Ousted
+	}
+	return nil
+}
+
+type Arrival struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Map           string                 `protobuf:"bytes,1,opt,name=map,proto3" json:"map,omitempty"`
+	Build         *Build                 `protobuf:"bytes,2,opt,name=build,proto3" json:"build,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Arrival) Reset() {
+	*x = Arrival{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Arrival) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Arrival) ProtoMessage() {}
+
+func (x *Arrival) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Arrival.ProtoReflect.Descriptor instead.
+func (*Arrival) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Arrival) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *Arrival) GetBuild() *Build {
+	if x != nil {
+		return x.Build
+	}
+	return nil
+}
+
+type Inside struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	Trigger       string                 `protobuf:"bytes,2,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Pawn          string                 `protobuf:"bytes,3,opt,name=pawn,proto3" json:"pawn,omitempty"`
+	Shard         string                 `protobuf:"bytes,4,opt,name=shard,proto3" json:"shard,omitempty"`
+	Player        string                 `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
+	Shapes        []uint32               `protobuf:"varint,6,rep,packed,name=shapes,proto3" json:"shapes,omitempty"`
+	Players       uint32                 `protobuf:"varint,7,opt,name=players,proto3" json:"players,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inside) Reset() {
+	*x = Inside{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inside) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inside) ProtoMessage() {}
+
+func (x *Inside) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inside.ProtoReflect.Descriptor instead.
+func (*Inside) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Inside) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *Inside) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
+func (x *Inside) GetPawn() string {
+	if x != nil {
+		return x.Pawn
+	}
+	return ""
+}
+
+func (x *Inside) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *Inside) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
+}
+
+func (x *Inside) GetShapes() []uint32 {
+	if x != nil {
+		return x.Shapes
+	}
+	return nil
+}
+
+func (x *Inside) GetPlayers() uint32 {
+	if x != nil {
+		return x.Players
+	}
+	return 0
+}
+
 type Level struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -640,13 +864,19 @@ type Level struct {
 	Builds        []*Build               `protobuf:"bytes,7,rep,name=builds,proto3" json:"builds,omitempty"`
 	ResetAreas    []*events.AreaReset    `protobuf:"bytes,8,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
 	ResetIn       uint64                 `protobuf:"varint,9,opt,name=reset_in,json=resetIn,proto3" json:"reset_in,omitempty"`
+	LastBuild     uint64                 `protobuf:"varint,10,opt,name=last_build,json=lastBuild,proto3" json:"last_build,omitempty"`
+	Changed       uint64                 `protobuf:"varint,11,opt,name=changed,proto3" json:"changed,omitempty"`
+	Triggers      []*Trigger             `protobuf:"bytes,12,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	ActorsWritten uint64                 `protobuf:"varint,13,opt,name=actors_written,json=actorsWritten,proto3" json:"actors_written,omitempty"`
+	// The ids of the parts that hold the actors.
+	ActorPages    [][]byte `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Level) Reset() {
 	*x = Level{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -658,7 +888,7 @@ func (x *Level) String() string {
 func (*Level) ProtoMessage() {}
 
 func (x *Level) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -671,7 +901,7 @@ func (x *Level) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Level.ProtoReflect.Descriptor instead.
 func (*Level) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{10}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Level) GetName() string {
@@ -737,6 +967,237 @@ func (x *Level) GetResetIn() uint64 {
 	return 0
 }
 
+func (x *Level) GetLastBuild() uint64 {
+	if x != nil {
+		return x.LastBuild
+	}
+	return 0
+}
+
+func (x *Level) GetChanged() uint64 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Level) GetTriggers() []*Trigger {
+	if x != nil {
+		return x.Triggers
+	}
+	return nil
+}
+
+func (x *Level) GetActorsWritten() uint64 {
+	if x != nil {
+		return x.ActorsWritten
+	}
+	return 0
+}
+
+func (x *Level) GetActorPages() [][]byte {
+	if x != nil {
+		return x.ActorPages
+	}
+	return nil
+}
+
+type ActorPage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Actors        []*Actor               `protobuf:"bytes,1,rep,name=actors,proto3" json:"actors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActorPage) Reset() {
+	*x = ActorPage{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActorPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActorPage) ProtoMessage() {}
+
+func (x *ActorPage) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActorPage.ProtoReflect.Descriptor instead.
+func (*ActorPage) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ActorPage) GetActors() []*Actor {
+	if x != nil {
+		return x.Actors
+	}
+	return nil
+}
+
+type Actor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Seq           uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	State         *events.ActorState     `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Actor) Reset() {
+	*x = Actor{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Actor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Actor) ProtoMessage() {}
+
+func (x *Actor) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Actor.ProtoReflect.Descriptor instead.
+func (*Actor) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Actor) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *Actor) GetState() *events.ActorState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+type Trigger struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Placed        *events.Trigger        `protobuf:"bytes,2,opt,name=placed,proto3" json:"placed,omitempty"`
+	Enabled       *bool                  `protobuf:"varint,3,opt,name=enabled,proto3,oneof" json:"enabled,omitempty"`
+	Removed       bool                   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	Fired         bool                   `protobuf:"varint,5,opt,name=fired,proto3" json:"fired,omitempty"`
+	FiredAt       float64                `protobuf:"fixed64,6,opt,name=fired_at,json=firedAt,proto3" json:"fired_at,omitempty"`
+	Visit         uint64                 `protobuf:"varint,7,opt,name=visit,proto3" json:"visit,omitempty"`
+	Seq           uint64                 `protobuf:"varint,8,opt,name=seq,proto3" json:"seq,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trigger) Reset() {
+	*x = Trigger{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trigger) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trigger) ProtoMessage() {}
+
+func (x *Trigger) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trigger.ProtoReflect.Descriptor instead.
+func (*Trigger) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Trigger) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Trigger) GetPlaced() *events.Trigger {
+	if x != nil {
+		return x.Placed
+	}
+	return nil
+}
+
+func (x *Trigger) GetEnabled() bool {
+	if x != nil && x.Enabled != nil {
+		return *x.Enabled
+	}
+	return false
+}
+
+func (x *Trigger) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
+func (x *Trigger) GetFired() bool {
+	if x != nil {
+		return x.Fired
+	}
+	return false
+}
+
+func (x *Trigger) GetFiredAt() float64 {
+	if x != nil {
+		return x.FiredAt
+	}
+	return 0
+}
+
+func (x *Trigger) GetVisit() uint64 {
+	if x != nil {
+		return x.Visit
+	}
+	return 0
+}
+
+func (x *Trigger) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
 type Leave struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Clocks        *Clocks                `protobuf:"bytes,1,opt,name=clocks,proto3" json:"clocks,omitempty"`
@@ -747,7 +1208,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -759,7 +1220,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -772,7 +1233,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{11}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Leave) GetClocks() *Clocks {
@@ -794,13 +1255,16 @@ type Build struct {
 	Reading       *Reading               `protobuf:"bytes,1,opt,name=reading,proto3" json:"reading,omitempty"`
 	Kind          uint32                 `protobuf:"varint,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Left          *Clocks                `protobuf:"bytes,3,opt,name=left,proto3" json:"left,omitempty"`
+	Judged        *Reading               `protobuf:"bytes,4,opt,name=judged,proto3" json:"judged,omitempty"`
+	Previous      uint64                 `protobuf:"varint,5,opt,name=previous,proto3" json:"previous,omitempty"`
+	Reopened      bool                   `protobuf:"varint,6,opt,name=reopened,proto3" json:"reopened,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Build) Reset() {
 	*x = Build{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +1276,7 @@ func (x *Build) String() string {
 func (*Build) ProtoMessage() {}
 
 func (x *Build) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +1289,7 @@ func (x *Build) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Build.ProtoReflect.Descriptor instead.
 func (*Build) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{12}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Build) GetReading() *Reading {
@@ -849,6 +1313,27 @@ func (x *Build) GetLeft() *Clocks {
 	return nil
 }
 
+func (x *Build) GetJudged() *Reading {
+	if x != nil {
+		return x.Judged
+	}
+	return nil
+}
+
+func (x *Build) GetPrevious() uint64 {
+	if x != nil {
+		return x.Previous
+	}
+	return 0
+}
+
+func (x *Build) GetReopened() bool {
+	if x != nil {
+		return x.Reopened
+	}
+	return false
+}
+
 type Area struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -857,13 +1342,15 @@ type Area struct {
 	Removed       bool                   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
 	Mark          uint64                 `protobuf:"varint,5,opt,name=mark,proto3" json:"mark,omitempty"`
 	Since         uint64                 `protobuf:"varint,6,opt,name=since,proto3" json:"since,omitempty"`
+	Asked         uint64                 `protobuf:"varint,7,opt,name=asked,proto3" json:"asked,omitempty"`
+	Seq           uint64                 `protobuf:"varint,8,opt,name=seq,proto3" json:"seq,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Area) Reset() {
 	*x = Area{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1362,7 @@ func (x *Area) String() string {
 func (*Area) ProtoMessage() {}
 
 func (x *Area) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1375,7 @@ func (x *Area) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Area.ProtoReflect.Descriptor instead.
 func (*Area) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Area) GetName() string {
@@ -933,6 +1420,20 @@ func (x *Area) GetSince() uint64 {
 	return 0
 }
 
+func (x *Area) GetAsked() uint64 {
+	if x != nil {
+		return x.Asked
+	}
+	return 0
+}
+
+func (x *Area) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
 type Table struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	Actor              string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
@@ -951,7 +1452,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1464,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1477,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Table) GetActor() string {
@@ -1056,7 +1557,7 @@ type Basis struct {
 
 func (x *Basis) Reset() {
 	*x = Basis{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1068,7 +1569,7 @@ func (x *Basis) String() string {
 func (*Basis) ProtoMessage() {}
 
 func (x *Basis) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1081,7 +1582,7 @@ func (x *Basis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Basis.ProtoReflect.Descriptor instead.
 func (*Basis) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Basis) GetDesign() []byte {
@@ -1148,7 +1649,7 @@ type RecordPage struct {
 
 func (x *RecordPage) Reset() {
 	*x = RecordPage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1160,7 +1661,7 @@ func (x *RecordPage) String() string {
 func (*RecordPage) ProtoMessage() {}
 
 func (x *RecordPage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1173,7 +1674,7 @@ func (x *RecordPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordPage.ProtoReflect.Descriptor instead.
 func (*RecordPage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RecordPage) GetList() uint32 {
@@ -1259,7 +1760,7 @@ type Detail struct {
 
 func (x *Detail) Reset() {
 	*x = Detail{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1271,7 +1772,7 @@ func (x *Detail) String() string {
 func (*Detail) ProtoMessage() {}
 
 func (x *Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1284,7 +1785,7 @@ func (x *Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Detail.ProtoReflect.Descriptor instead.
 func (*Detail) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Detail) GetTo() []float64 {
@@ -1367,7 +1868,7 @@ type NamedValue struct {
 
 func (x *NamedValue) Reset() {
 	*x = NamedValue{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +1880,7 @@ func (x *NamedValue) String() string {
 func (*NamedValue) ProtoMessage() {}
 
 func (x *NamedValue) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +1893,7 @@ func (x *NamedValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NamedValue.ProtoReflect.Descriptor instead.
 func (*NamedValue) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *NamedValue) GetName() string {
@@ -1413,7 +1914,7 @@ var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/requests.proto\x1a\x16coppice/v1/rules.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf7\x03\n" +
+	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xce\x06\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -1428,7 +1929,16 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	" \x03(\v2\x17.coppice.stored.PartRefR\x05parts\x12&\n" +
 	"\x05slots\x18\v \x03(\v2\x10.coppice.v1.SlotR\x05slots\x12-\n" +
 	"\x06shards\x18\f \x03(\v2\x15.coppice.stored.ShardR\x06shards\x122\n" +
-	"\apresent\x18\r \x03(\v2\x18.coppice.stored.PresenceR\apresent\"-\n" +
+	"\apresent\x18\r \x03(\v2\x18.coppice.stored.PresenceR\apresent\x123\n" +
+	"\barrivals\x18\x0e \x03(\v2\x17.coppice.stored.ArrivalR\barrivals\x123\n" +
+	"\fmemory_slots\x18\x0f \x03(\v2\x10.coppice.v1.SlotR\vmemorySlots\x12-\n" +
+	"\x06blocks\x18\x10 \x03(\v2\x15.coppice.v1.SaveBlockR\x06blocks\x121\n" +
+	"\awaiting\x18\x11 \x03(\v2\x17.coppice.v1.WaitingSaveR\awaiting\x12)\n" +
+	"\x10autosave_stopped\x18\x12 \x01(\bR\x0fautosaveStopped\x12 \n" +
+	"\tlast_save\x18\x13 \x01(\x01H\x00R\blastSave\x88\x01\x01\x12.\n" +
+	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06insideB\f\n" +
+	"\n" +
+	"_last_save\"-\n" +
 	"\aPartRef\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\"O\n" +
@@ -1449,13 +1959,27 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06clocks\x18\x02 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\"f\n" +
 	"\bReadings\x12+\n" +
 	"\x04tick\x18\x01 \x01(\v2\x17.coppice.stored.ReadingR\x04tick\x12-\n" +
-	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"1\n" +
+	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"i\n" +
 	"\x05Shard\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\"8\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
+	"\asession\x18\x03 \x01(\x04R\asession\x12\x1c\n" +
+	"\tdedicated\x18\x04 \x01(\bR\tdedicated\"P\n" +
 	"\bPresence\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
-	"\x06shards\x18\x02 \x03(\tR\x06shards\"\xdc\x02\n" +
+	"\x06shards\x18\x02 \x03(\tR\x06shards\x12\x16\n" +
+	"\x06ousted\x18\x03 \x03(\tR\x06ousted\"H\n" +
+	"\aArrival\x12\x10\n" +
+	"\x03map\x18\x01 \x01(\tR\x03map\x12+\n" +
+	"\x05build\x18\x02 \x01(\v2\x15.coppice.stored.BuildR\x05build\"\xac\x01\n" +
+	"\x06Inside\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\tR\x05level\x12\x18\n" +
+	"\atrigger\x18\x02 \x01(\tR\atrigger\x12\x12\n" +
+	"\x04pawn\x18\x03 \x01(\tR\x04pawn\x12\x14\n" +
+	"\x05shard\x18\x04 \x01(\tR\x05shard\x12\x16\n" +
+	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
+	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
+	"\aplayers\x18\a \x01(\rR\aplayers\"\x92\x04\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -1467,21 +1991,50 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06builds\x18\a \x03(\v2\x15.coppice.stored.BuildR\x06builds\x126\n" +
 	"\vreset_areas\x18\b \x03(\v2\x15.coppice.v1.AreaResetR\n" +
 	"resetAreas\x12\x19\n" +
-	"\breset_in\x18\t \x01(\x04R\aresetIn\"m\n" +
+	"\breset_in\x18\t \x01(\x04R\aresetIn\x12\x1d\n" +
+	"\n" +
+	"last_build\x18\n" +
+	" \x01(\x04R\tlastBuild\x12\x18\n" +
+	"\achanged\x18\v \x01(\x04R\achanged\x123\n" +
+	"\btriggers\x18\f \x03(\v2\x17.coppice.stored.TriggerR\btriggers\x12%\n" +
+	"\x0eactors_written\x18\r \x01(\x04R\ractorsWritten\x12\x1f\n" +
+	"\vactor_pages\x18\x0e \x03(\fR\n" +
+	"actorPages\":\n" +
+	"\tActorPage\x12-\n" +
+	"\x06actors\x18\x01 \x03(\v2\x15.coppice.stored.ActorR\x06actors\"G\n" +
+	"\x05Actor\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12,\n" +
+	"\x05state\x18\x02 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\"\xe8\x01\n" +
+	"\aTrigger\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
+	"\x06placed\x18\x02 \x01(\v2\x13.coppice.v1.TriggerR\x06placed\x12\x1d\n" +
+	"\aenabled\x18\x03 \x01(\bH\x00R\aenabled\x88\x01\x01\x12\x18\n" +
+	"\aremoved\x18\x04 \x01(\bR\aremoved\x12\x14\n" +
+	"\x05fired\x18\x05 \x01(\bR\x05fired\x12\x19\n" +
+	"\bfired_at\x18\x06 \x01(\x01R\afiredAt\x12\x14\n" +
+	"\x05visit\x18\a \x01(\x04R\x05visit\x12\x10\n" +
+	"\x03seq\x18\b \x01(\x04R\x03seqB\n" +
+	"\n" +
+	"\b_enabled\"m\n" +
 	"\x05Leave\x12.\n" +
 	"\x06clocks\x18\x01 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\x124\n" +
-	"\breadings\x18\x02 \x01(\v2\x18.coppice.stored.ReadingsR\breadings\"z\n" +
+	"\breadings\x18\x02 \x01(\v2\x18.coppice.stored.ReadingsR\breadings\"\xe3\x01\n" +
 	"\x05Build\x121\n" +
 	"\areading\x18\x01 \x01(\v2\x17.coppice.stored.ReadingR\areading\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12*\n" +
-	"\x04left\x18\x03 \x01(\v2\x16.coppice.stored.ClocksR\x04left\"\xb3\x01\n" +
+	"\x04left\x18\x03 \x01(\v2\x16.coppice.stored.ClocksR\x04left\x12/\n" +
+	"\x06judged\x18\x04 \x01(\v2\x17.coppice.stored.ReadingR\x06judged\x12\x1a\n" +
+	"\bprevious\x18\x05 \x01(\x04R\bprevious\x12\x1a\n" +
+	"\breopened\x18\x06 \x01(\bR\breopened\"\xdb\x01\n" +
 	"\x04Area\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12(\n" +
 	"\x06placed\x18\x02 \x01(\v2\x10.coppice.v1.AreaR\x06placed\x12\x1d\n" +
 	"\aenabled\x18\x03 \x01(\bH\x00R\aenabled\x88\x01\x01\x12\x18\n" +
 	"\aremoved\x18\x04 \x01(\bR\aremoved\x12\x12\n" +
 	"\x04mark\x18\x05 \x01(\x04R\x04mark\x12\x14\n" +
-	"\x05since\x18\x06 \x01(\x04R\x05sinceB\n" +
+	"\x05since\x18\x06 \x01(\x04R\x05since\x12\x14\n" +
+	"\x05asked\x18\a \x01(\x04R\x05asked\x12\x10\n" +
+	"\x03seq\x18\b \x01(\x04R\x03seqB\n" +
 	"\n" +
 	"\b_enabled\"\x8d\x02\n" +
 	"\x05Table\x12\x14\n" +
@@ -1545,7 +2098,7 @@ func file_coppice_stored_snapshot_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_snapshot_proto_rawDescData
 }
 
-var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Snapshot)(nil),           // 0: coppice.stored.Snapshot
 	(*PartRef)(nil),            // 1: coppice.stored.PartRef
@@ -1557,57 +2110,77 @@ var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Readings)(nil),           // 7: coppice.stored.Readings
 	(*Shard)(nil),              // 8: coppice.stored.Shard
 	(*Presence)(nil),           // 9: coppice.stored.Presence
-	(*Level)(nil),              // 10: coppice.stored.Level
-	(*Leave)(nil),              // 11: coppice.stored.Leave
-	(*Build)(nil),              // 12: coppice.stored.Build
-	(*Area)(nil),               // 13: coppice.stored.Area
-	(*Table)(nil),              // 14: coppice.stored.Table
-	(*Basis)(nil),              // 15: coppice.stored.Basis
-	(*RecordPage)(nil),         // 16: coppice.stored.RecordPage
-	(*Detail)(nil),             // 17: coppice.stored.Detail
-	(*NamedValue)(nil),         // 18: coppice.stored.NamedValue
-	(*events.Rules)(nil),       // 19: coppice.v1.Rules
-	(*events.Slot)(nil),        // 20: coppice.v1.Slot
-	(*events.Rename)(nil),      // 21: coppice.v1.Rename
-	(*events.AreaReset)(nil),   // 22: coppice.v1.AreaReset
-	(*events.Area)(nil),        // 23: coppice.v1.Area
-	(*events.InstanceKey)(nil), // 24: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),     // 25: google.protobuf.Value
+	(*Arrival)(nil),            // 10: coppice.stored.Arrival
+	(*Inside)(nil),             // 11: coppice.stored.Inside
+	(*Level)(nil),              // 12: coppice.stored.Level
+	(*ActorPage)(nil),          // 13: coppice.stored.ActorPage
+	(*Actor)(nil),              // 14: coppice.stored.Actor
+	(*Trigger)(nil),            // 15: coppice.stored.Trigger
+	(*Leave)(nil),              // 16: coppice.stored.Leave
+	(*Build)(nil),              // 17: coppice.stored.Build
+	(*Area)(nil),               // 18: coppice.stored.Area
+	(*Table)(nil),              // 19: coppice.stored.Table
+	(*Basis)(nil),              // 20: coppice.stored.Basis
+	(*RecordPage)(nil),         // 21: coppice.stored.RecordPage
+	(*Detail)(nil),             // 22: coppice.stored.Detail
+	(*NamedValue)(nil),         // 23: coppice.stored.NamedValue
+	(*events.Rules)(nil),       // 24: coppice.v1.Rules
+	(*events.Slot)(nil),        // 25: coppice.v1.Slot
+	(*events.SaveBlock)(nil),   // 26: coppice.v1.SaveBlock
+	(*events.WaitingSave)(nil), // 27: coppice.v1.WaitingSave
+	(*events.Rename)(nil),      // 28: coppice.v1.Rename
+	(*events.AreaReset)(nil),   // 29: coppice.v1.AreaReset
+	(*events.ActorState)(nil),  // 30: coppice.v1.ActorState
+	(*events.Trigger)(nil),     // 31: coppice.v1.Trigger
+	(*events.Area)(nil),        // 32: coppice.v1.Area
+	(*events.InstanceKey)(nil), // 33: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),     // 34: google.protobuf.Value
 }
 var file_coppice_stored_snapshot_proto_depIdxs = []int32{
-	19, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
+	24, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
 	4,  // 1: coppice.stored.Snapshot.updates:type_name -> coppice.stored.Update
 	5,  // 2: coppice.stored.Snapshot.clocks:type_name -> coppice.stored.Clocks
 	7,  // 3: coppice.stored.Snapshot.readings:type_name -> coppice.stored.Readings
 	1,  // 4: coppice.stored.Snapshot.parts:type_name -> coppice.stored.PartRef
-	20, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
+	25, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
 	8,  // 6: coppice.stored.Snapshot.shards:type_name -> coppice.stored.Shard
 	9,  // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
-	3,  // 8: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
-	21, // 9: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
-	5,  // 10: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
-	6,  // 11: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
-	6,  // 12: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
-	14, // 13: coppice.stored.Level.tables:type_name -> coppice.stored.Table
-	13, // 14: coppice.stored.Level.areas:type_name -> coppice.stored.Area
-	11, // 15: coppice.stored.Level.left:type_name -> coppice.stored.Leave
-	12, // 16: coppice.stored.Level.builds:type_name -> coppice.stored.Build
-	22, // 17: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
-	5,  // 18: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
-	7,  // 19: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
-	6,  // 20: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
-	5,  // 21: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
-	23, // 22: coppice.stored.Area.placed:type_name -> coppice.v1.Area
-	15, // 23: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
-	17, // 24: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
-	24, // 25: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
-	18, // 26: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
-	25, // 27: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	10, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
+	25, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
+	26, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
+	27, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
+	11, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
+	3,  // 13: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
+	28, // 14: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
+	5,  // 15: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
+	6,  // 16: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
+	6,  // 17: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
+	17, // 18: coppice.stored.Arrival.build:type_name -> coppice.stored.Build
+	19, // 19: coppice.stored.Level.tables:type_name -> coppice.stored.Table
+	18, // 20: coppice.stored.Level.areas:type_name -> coppice.stored.Area
+	16, // 21: coppice.stored.Level.left:type_name -> coppice.stored.Leave
+	17, // 22: coppice.stored.Level.builds:type_name -> coppice.stored.Build
+	29, // 23: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
+	15, // 24: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
+	14, // 25: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
+	30, // 26: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
+	31, // 27: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
+	5,  // 28: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
+	7,  // 29: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
+	6,  // 30: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
+	5,  // 31: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
+	6,  // 32: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
+	32, // 33: coppice.stored.Area.placed:type_name -> coppice.v1.Area
+	20, // 34: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
+	22, // 35: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
+	33, // 36: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
+	23, // 37: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
+	34, // 38: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_snapshot_proto_init() }
@@ -1615,16 +2188,18 @@ func file_coppice_stored_snapshot_proto_init() {
 	if File_coppice_stored_snapshot_proto != nil {
 		return
 	}
+	file_coppice_stored_snapshot_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[5].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[13].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[17].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[15].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[18].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_snapshot_proto_rawDesc), len(file_coppice_stored_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

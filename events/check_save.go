@@ -1,0 +1,60 @@
+package events
+
+import (
+	"cmp"
+	"unicode/utf8"
+)
+
+func (x *SlotSaved) check() *fault {
+	return cmp.Or(
+		checkName("slot", x.GetSlot()),
+		checkUnset("kind", x.GetKind() != SlotKind_unspecified),
+		checkUnset("checkpoint", x.GetCheckpoint() != ""),
+	)
+}
+
+func (x *SlotLoaded) check() *fault {
+	if f := checkName("slot", x.GetSlot()); f != nil {
+		return f
+	}
+	return cmp.Or(
+		checkUnset("saved_seq", x.SavedSeq != 0),
+		checkUnset("play_time", x.PlayTime != nil),
+		checkUnset("game_time", x.GameTime != nil),
+	)
+}
+
+func (x *SaveBlock) check() *fault {
+	return cmp.Or(checkName("name", x.GetName()), checkUnset("shard", x.GetShard() != ""))
+}
+
+func checkCheckpointName(name string) *fault {
+	if n := utf8.RuneCountInString(name); n > maxCheckpointName {
+		return faultf("checkpoint", "has %d characters; a checkpoint's name has at most %d", n, maxCheckpointName)
+	}
+	return nil
+}
+
+func (x *Trigger) check() *fault {
+	if x.GetAction() == TriggerAction_unspecified && x.GetPreset() == TriggerPreset_unspecified {
+		return faultf("action", "is missing: use checkpoint, autosave, open_slot_screen or automatic, or give a preset")
+	}
+	return cmp.Or(
+		checkName("name", x.Name),
+		checkCheckpointName(cmp.Or(x.Checkpoint, x.Name)),
+		checkRange("cooldown", x.Cooldown, 0, maxResetAfter).known(BadDuration),
+		checkSize("radius", x.GetRadius()),
+		checkShapes(x.Shapes),
+	)
+}
+
+func (x *TriggerTouched) check() *fault {
+	return cmp.Or(checkName("trigger", x.GetTrigger()), checkName("pawn", x.GetPawn()))
+}
+
+func (x *TriggerEnabled) check() *fault {
+	if f := checkName("trigger", x.GetTrigger()); f != nil {
+		return f
+	}
+	return checkSwitch(x.Enabled)
+}
