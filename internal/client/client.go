@@ -19,6 +19,8 @@ import (
 const (
 	// replyTimeout is how long a request may go unanswered before it counts as lost.
 	replyTimeout = 10 * time.Second
+	// maxHeld is the longest that the service holds a request, whatever wait it asks for.
+	maxHeld      = time.Minute
 	firstBackoff = 10 * time.Millisecond
 	maxBackoff   = 500 * time.Millisecond
 )
@@ -45,13 +47,12 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 	if len(body) > events.MaxBatchBytes {
 		return events.Errorf(events.TooLarge, "the request has %d bytes; the limit is %d", len(body), events.MaxBatchBytes)
 	}
-	timeout := replyTimeout
-	if held, ok := request.(interface{ GetWait() float64 }); ok {
-		timeout += time.Duration(held.GetWait() * float64(time.Second))
-	}
-	began := time.Now()
+	held, began := waitOf(request), time.Now()
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		err := c.try(ctx, bus.Subject(world, verb), body, reply, timeout)
+		err := c.try(ctx, bus.Subject(world, verb), body, reply, held+replyTimeout)
+		if backoff == firstBackoff { // Being held as asked was no outage.
+			began = began.Add(min(time.Since(began), held))
+		}
 		if !Retryable(err) || c.Patience > 0 && time.Since(began) > c.Patience {
 			return err
 		}
@@ -61,6 +62,14 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 			return fmt.Errorf("%w, after %w", context.Cause(ctx), err)
 		}
 	}
+}
+
+// waitOf returns how long the service may hold a request on purpose.
+func waitOf(request codec.Message) time.Duration {
+	if held, ok := request.(interface{ GetWait() float64 }); ok && held.GetWait() > 0 {
+		return time.Duration(min(held.GetWait(), maxHeld.Seconds()) * float64(time.Second))
+	}
+	return 0
 }
 
 // Retryable reports whether err is a failure that sending the request again may cure.
@@ -87,7 +96,7 @@ func (c *Client) try(ctx context.Context, subject string, body []byte, reply cod
 		return context.Cause(ctx)
 	case errors.Is(err, nats.ErrNoResponders):
 		return events.Errorf(events.Unavailable, "no Coppice service answers on this NATS server; start ingest with --nats")
-	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrConnectionDraining):
+	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrBadSubject), errors.Is(err, nats.ErrConnectionDraining):
 		return fmt.Errorf("request to %s: %w", subject, err)
 	default:
 		return events.Errorf(events.Unavailable, "no reply from the service; is ingest running?")

@@ -48,6 +48,7 @@ func (c *Client) StageManifest(ctx context.Context, world string, manifest *even
 			}
 			joined.Parts = append(joined.Parts, hash)
 		}
+		joined.Parts = append(joined.Parts, manifest.Parts...)
 		manifest = joined
 	}
 	return c.stage(ctx, world, &events.StageRequest{Content: &events.StageRequest_Manifest{Manifest: manifest}})

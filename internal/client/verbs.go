@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 
@@ -24,7 +25,7 @@ func (c *Client) Write(ctx context.Context, world string, batch *events.Batch) (
 	}
 	verb := "append"
 	if len(batch.Events) > 0 {
-		verb = batch.Events[0].Verb()
+		verb = cmp.Or(batch.Events[0].Verb(), verb) // The service says why an event has none.
 	}
 	receipt := new(events.Receipt)
 	if err := c.Call(ctx, world, verb, batch, receipt); err != nil {

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -31,7 +33,7 @@ const (
 
 // Log is the committed log, in this process or over the bus.
 type Log interface {
-	// Owed waits a while for worlds with undecided clock events.
+	// Owed waits a while for worlds with undecided clock events, and lists them in the order of their names.
 	Owed(ctx context.Context) ([]*events.WorldInfo, error)
 	// Current returns a frozen world. earlier is the last one that it returned, or nil.
 	Current(ctx context.Context, name string, earlier *world.World) (*world.World, error)
@@ -65,13 +67,17 @@ func Run(ctx context.Context, log Log, logger *slog.Logger) {
 	var passes sync.WaitGroup
 	defer c.stopTimers()
 	defer passes.Wait()
+	var last string
 	for ctx.Err() == nil {
 		owed, err := log.Owed(ctx)
 		if err != nil {
 			c.pause(ctx, "", err)
 		}
-		for _, info := range owed {
+		// Going on after the last world taken keeps busy worlds from starving those with later names.
+		next := sort.Search(len(owed), func(i int) bool { return owed[i].World > last })
+		for _, info := range slices.Concat(owed[next:], owed[:next]) {
 			if t := c.claim(info); t != nil {
+				last = info.World
 				passes.Go(func() { c.tend(ctx, info, t) })
 			}
 		}

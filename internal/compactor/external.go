@@ -18,7 +18,7 @@ const patience = 3 * time.Second
 
 // RunExternal follows the log over the NATS servers at urls, and decides until ctx ends.
 func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
-	conn, err := bus.Connect(urls, nats.Name("coppice compactor"))
+	conn, err := bus.Connect(urls, nats.Name("coppice compactor"), client.LogOutages(logger))
 	if err != nil {
 		return fmt.Errorf("%w; start ingest, or name its address with --nats", err)
 	}

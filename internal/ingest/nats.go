@@ -63,7 +63,13 @@ func (s *Service) serveNATS(Options) error {
 		_ = subscription.Unsubscribe()
 		_ = s.conn.FlushTimeout(brokerTimeout)
 	})
-	return s.conn.FlushTimeout(brokerTimeout)
+	if err := s.conn.FlushTimeout(brokerTimeout); err != nil {
+		return err
+	}
+	if err := s.conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), subscription.Subject) {
+		return fmt.Errorf("%w; let ingest's NATS user subscribe to %s", err, subscription.Subject)
+	}
+	return nil
 }
 
 func (d *natsDoor) receive(msg *nats.Msg) {
@@ -104,6 +110,9 @@ var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
 
 func (d *natsDoor) reply(to *nats.Msg, format codec.Format, answer []byte, failure *events.Error) {
 	if to.Reply == "" {
+		if failure != nil {
+			d.log.Warn("refused a message whose sender won't hear of it; send it as a request", "subject", to.Subject, "cause", service.Printable(failure))
+		}
 		return
 	}
 	reply := &nats.Msg{Subject: to.Reply, Data: answer}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/bus/embedded"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/compactor"
 	"github.com/coppice/coppice/internal/history"
 	"github.com/coppice/coppice/internal/sequencer"
@@ -83,9 +84,9 @@ func (s *Service) startCore(options Options) error {
 }
 
 func (s *Service) connect(options Options) (err error) {
-	name := nats.Name("coppice ingest")
+	name, outages := nats.Name("coppice ingest"), client.LogOutages(s.log)
 	if options.NATS != "" {
-		if s.conn, err = bus.Connect(options.NATS, name); err != nil {
+		if s.conn, err = bus.Connect(options.NATS, name, outages); err != nil {
 			return fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
 		}
 		s.url = s.conn.ConnectedUrlRedacted()
@@ -97,7 +98,7 @@ func (s *Service) connect(options Options) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	s.onStop(server.Close)
-	if s.conn, err = server.Connect(name); err != nil {
+	if s.conn, err = server.Connect(name, outages); err != nil {
 		return err
 	}
 	s.url = server.URL()

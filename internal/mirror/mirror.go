@@ -3,7 +3,9 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
@@ -16,8 +18,10 @@ import (
 )
 
 const (
-	// owedWait is how many seconds one request for owed worlds is held.
-	owedWait = 20
+	// owedWait is how long one request for owed worlds is held, and owedTimeout when it counts as
+	// lost. Both are short: if ingest dies while NATS lives on, nothing else tells, and builds wait.
+	owedWait    = time.Second
+	owedTimeout = 4 * time.Second
 	// minRefetch is the fewest events to be behind by before fetching the state may be cheaper than reading them.
 	minRefetch = 10_000
 )
@@ -90,9 +94,11 @@ func (m *Mirror) Current(ctx context.Context, name string, earlier *world.World)
 	return w, nil
 }
 
-// Owed waits until some worlds have undecided clock events, and returns them.
+// Owed waits a while for worlds with undecided clock events, and returns them.
 func (m *Mirror) Owed(ctx context.Context) ([]*events.WorldInfo, error) {
-	list, err := m.client.Worlds(ctx, &events.WorldsRequest{Owed: true, Wait: owedWait})
+	ctx, cancel := context.WithTimeoutCause(ctx, owedTimeout, errors.New("ingest does not answer"))
+	defer cancel()
+	list, err := m.client.Worlds(ctx, &events.WorldsRequest{Owed: true, Wait: owedWait.Seconds()})
 	return list.GetWorlds(), err
 }
 

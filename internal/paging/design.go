@@ -3,6 +3,7 @@ package paging
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -19,7 +20,8 @@ func Design(d *events.Design) []*events.Design {
 	if d.SizeVT() <= pageBytes {
 		return []*events.Design{d}
 	}
-	c := cutter{pages: []*events.Design{{Map: d.Map}}}
+	c := cutter{pages: []*events.Design{without(d, "actors", "areas", "triggers")}}
+	c.used = c.pages[0].SizeVT()
 	for _, actor := range d.Actors {
 		c.addActor(actor)
 	}
@@ -79,11 +81,11 @@ func (c *cutter) resume(page *events.Design, actor *events.Actor, component *eve
 	}
 }
 
-// without returns a shallow copy of m that lacks one field.
-func without[M proto.Message](m M, field protoreflect.Name) M {
+// without returns a shallow copy of m that lacks some fields.
+func without[M proto.Message](m M, fields ...protoreflect.Name) M {
 	shallow := m.ProtoReflect().New()
 	for descriptor, value := range m.ProtoReflect().Range {
-		if descriptor.Name() != field {
+		if !slices.Contains(fields, descriptor.Name()) {
 			shallow.Set(descriptor, value)
 		}
 	}

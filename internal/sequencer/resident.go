@@ -50,7 +50,8 @@ func (rs *residents) release(r *resident) {
 }
 
 // load needs the resident's lock. A world that doesn't exist is at seq 0.
-func (q *Sequencer) load(r *resident) error {
+func (q *Sequencer) load(r *resident) (err error) {
+	defer contain(&err)
 	// After a commit that failed, the store may since have found it on disk.
 	seq := q.store.Head(r.name).GetSeq()
 	if r.state != nil && r.state.Seq == seq {

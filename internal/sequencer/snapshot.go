@@ -89,7 +89,8 @@ func (q *Sequencer) writeSnapshots(ctx context.Context) {
 	}
 }
 
-func writeSnapshot(sink *store.SnapshotWriter, w *world.World) error {
+func writeSnapshot(sink *store.SnapshotWriter, w *world.World) (err error) {
+	defer contain(&err)
 	head, err := snapshot.Write(w, sink)
 	if err != nil {
 		return err

@@ -25,6 +25,8 @@ type turn struct {
 	*resident
 	run    *store.Run
 	writes []*Write
+	// torn is set while the run holds only a part of a write.
+	torn bool
 }
 
 // takeTurn applies first and what is queued behind it, commits, lets readers see the world, and only then answers.
@@ -38,7 +40,12 @@ func (q *Sequencer) takeTurn(r *resident, first *Write) {
 	if err == nil {
 		t.run = q.store.NewRun(r.name)
 		sound := t.applyQueued()
-		if err = q.commit(t.run); err == nil && sound {
+		if t.torn {
+			err = t.writes[len(t.writes)-1].err
+		} else {
+			err = q.commit(t.run)
+		}
+		if err == nil && sound {
 			q.considerSnapshot(r)
 		} else {
 			r.state, r.frozen = nil, nil
@@ -94,11 +101,7 @@ func (t *turn) answerRepeat(w *Write) bool {
 }
 
 func (t *turn) apply(w *Write) (err error) {
-	defer func() { // A bug that one batch meets must not take the other worlds down.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer contain(&err)
 	var outcome projection.Outcome
 	if now, source := time.Now().UnixMicro(), t.history.Of(t.name); w.Batch != nil {
 		outcome, err = projection.Apply(t.state, source, w.Batch, now)
@@ -108,6 +111,7 @@ func (t *turn) apply(w *Write) (err error) {
 	if err != nil {
 		return err
 	}
+	t.torn = true
 	for _, record := range outcome.Records {
 		if w.Batch != nil {
 			record.BatchId = w.ID[:]
@@ -120,7 +124,15 @@ func (t *turn) apply(w *Write) (err error) {
 		t.run.AddBlob(store.Blob{Kind: store.ManifestBlob, Data: blob})
 	}
 	t.keepAnswer(w, &outcome)
+	t.torn = false
 	return nil
+}
+
+// contain, deferred, turns a panic into an error: a bug that one world meets must not take the others down.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
+	}
 }
 
 func (t *turn) appendRecord(record *stored.Record) error {

@@ -20,6 +20,8 @@ type writerState struct {
 	// unindexed holds the worlds, and segments counts the segments, of the blocks after indexed.
 	unindexed map[string]bool
 	segments  int
+	// maxBlocks is how many blocks may follow indexed.
+	maxBlocks uint64
 
 	// newestKey is the greatest key of an outcome. Most new ones are greater, and need no look-up.
 	newestKey atomic.Pointer[string]
@@ -75,7 +77,7 @@ func (s *Store) Commit(runs []*Run) error {
 	if err := s.recover(); err != nil {
 		return err
 	}
-	c := commit{index: w.lastBlock-w.indexed >= maxUnindexedBlocks || w.segments >= maxUnindexedSegments}
+	c := commit{index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
 	for _, r := range runs {
 		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
@@ -143,7 +145,7 @@ func (s *Store) write(tx *bolt.Tx, c *commit) error {
 		if err != nil {
 			return err
 		}
-		if err := put(log, number(b.number), value); err != nil {
+		if err := errors.Join(put(log, number(b.number), value), log.SetSequence(b.number)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,10 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 	if err != nil {
 		return err
 	}
+	// A damaged page can hide whole entries, which no checksum of a value would tell.
+	if want := tx.Bucket(headsBucket).Sequence(); uint64(len(loaded.worlds)) < want {
+		return fmt.Errorf("%w: it lists %d worlds of %d", ErrDamaged, len(loaded.worlds), want)
+	}
 	blocks := tx.Bucket(blocksBucket).Cursor()
 	for key, sealed := blocks.Seek(number(w.indexed + 1)); key != nil; key, sealed = blocks.Next() {
 		b := &block{number: w.lastBlock + 1}
@@ -50,7 +55,15 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 		loaded.note(b)
 		w.note(b)
 	}
-	newest, _ := tx.Bucket(outcomesBucket).Cursor().Last()
+	if want := tx.Bucket(blocksBucket).Sequence(); w.lastBlock < want {
+		return fmt.Errorf("%w: the log ends at block %d of %d", ErrDamaged, w.lastBlock, want)
+	}
+	newest, sealed := tx.Bucket(outcomesBucket).Cursor().Last()
+	if newest != nil {
+		if _, err := unseal(newest, sealed); err != nil {
+			return fmt.Errorf("the latest batch's outcome: %w", err)
+		}
+	}
 	w.newestKey.Store(new(string(newest)))
 
 	c := &s.catalog
@@ -85,7 +98,10 @@ func (s *Store) writeIndex(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	return put(tx.Bucket(metaBucket), indexedKey, number(s.writer.lastBlock))
+	s.catalog.mu.Lock()
+	worlds := uint64(len(s.catalog.worlds))
+	s.catalog.mu.Unlock()
+	return errors.Join(heads.SetSequence(worlds), put(tx.Bucket(metaBucket), indexedKey, number(s.writer.lastBlock)))
 }
 
 func putMessage(bucket *bolt.Bucket, key []byte, m interface{ MarshalVT() ([]byte, error) }) error {

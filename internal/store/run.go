@@ -112,9 +112,9 @@ func (r *Run) Outcome(id ulid.ULID) (*stored.Outcome, error) {
 	}
 	var outcome *stored.Outcome
 	err := r.store.view(func(tx *bolt.Tx) error {
-		sealed := tx.Bucket(outcomesBucket).Get([]byte(key))
+		sealed, err := lookUp(tx.Bucket(outcomesBucket), []byte(key))
 		if sealed == nil {
-			return nil
+			return err
 		}
 		outcome = new(stored.Outcome)
 		return decode([]byte(key), sealed, outcome)

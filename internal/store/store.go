@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +42,8 @@ var (
 	snapshotsBucket = []byte("snapshots")
 	partsBucket     = []byte("parts")
 
+	buckets = [][]byte{metaBucket, blocksBucket, headsBucket, indexBucket, outcomesBucket, blobsBucket, snapshotsBucket, partsBucket}
+
 	versionKey = []byte("version")
 	// indexedKey holds the last block that the heads and the index cover.
 	indexedKey = []byte("indexed")
@@ -65,6 +68,7 @@ type Store struct {
 // Open opens a data folder, and makes it if it is new.
 func Open(dir string) (*Store, error) {
 	s := &Store{path: filepath.Join(dir, FileName)}
+	s.writer.maxBlocks = maxUnindexedBlocks
 	if err := create(s.path); err != nil {
 		return nil, fmt.Errorf("cannot make a data folder at %s: %w", dir, err)
 	}
@@ -102,7 +106,7 @@ func create(path string) error {
 }
 
 func initialize(tx *bolt.Tx) error {
-	for _, name := range [][]byte{metaBucket, blocksBucket, headsBucket, indexBucket, outcomesBucket, blobsBucket, snapshotsBucket, partsBucket} {
+	for _, name := range buckets {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
@@ -154,7 +158,7 @@ func (s *Store) open() error {
 		return fmt.Errorf("%s is in use by another process; stop that one, or choose another --data folder", filepath.Dir(s.path))
 	case errors.Is(err, ErrDamaged):
 		return fmt.Errorf("%s: %w; restore it from a backup", s.path, err)
-	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum), strings.Contains(err.Error(), "file size too small"):
 		return fmt.Errorf("%s: %w (%w); restore it from a backup", s.path, ErrDamaged, err)
 	default:
 		return fmt.Errorf("cannot open %s: %w", s.path, err)
@@ -165,8 +169,8 @@ func (s *Store) load(tx *bolt.Tx) error {
 	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
 		return fmt.Errorf("%w: the file has %d bytes of %d", ErrDamaged, info.Size(), tx.Size())
 	}
-	if tx.Bucket(metaBucket) == nil {
-		return errors.New("it is not a Coppice file; choose another --data folder")
+	if tx.Bucket(metaBucket) == nil && tx.Bucket(blocksBucket) == nil {
+		return errors.New("it is not a Coppice file, or a damaged one; choose another --data folder, or restore it from a backup")
 	}
 	version, err := getNumber(tx.Bucket(metaBucket), versionKey)
 	switch {
@@ -174,6 +178,13 @@ func (s *Store) load(tx *bolt.Tx) error {
 		return err
 	case version > Version:
 		return fmt.Errorf("it has format %d, and this version of Coppice reads up to %d; upgrade Coppice", version, Version)
+	case version == 0:
+		return fmt.Errorf("%w: it has lost its format's version", ErrDamaged)
+	}
+	for _, name := range buckets {
+		if tx.Bucket(name) == nil {
+			return fmt.Errorf("%w: the bucket %s is missing", ErrDamaged, name)
+		}
 	}
 	return s.loadLog(tx)
 }
@@ -185,6 +196,7 @@ func (s *Store) Close() error {
 	var err error
 	if s.writer.lastBlock > s.writer.indexed && !s.writer.suspect.Load() {
 		err = s.update(s.writeIndex)
+		s.writer.indexed = s.writer.lastBlock // Closing again has nothing to write.
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

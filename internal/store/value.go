@@ -23,11 +23,14 @@ func put(bucket *bolt.Bucket, key, value []byte) error {
 	return bucket.Put(key, binary.BigEndian.AppendUint32(value, checksum(key, value)))
 }
 
+// quotedKeyBytes is more than any key has, unless its length is what was damaged.
+const quotedKeyBytes = 128
+
 // unseal checks a stored value. The result lasts only as long as the transaction.
 func unseal(key, sealed []byte) ([]byte, error) {
 	end := len(sealed) - crc32.Size
 	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != checksum(key, sealed[:end]) {
-		return nil, fmt.Errorf("%w: the value of key %x fails its checksum", ErrDamaged, key)
+		return nil, fmt.Errorf("%w: the value of key %x fails its checksum", ErrDamaged, key[:min(len(key), quotedKeyBytes)])
 	}
 	return sealed[:end], nil
 }
@@ -80,10 +83,39 @@ func (s *Store) copyOf(bucket []byte, find func(*bolt.Cursor) (key, sealed []byt
 			return nil
 		}
 		data, err := unseal(found, sealed)
-		key, value = bytes.Clone(found), bytes.Clone(data)
+		if err == nil {
+			key, value = bytes.Clone(found), bytes.Clone(data)
+		}
 		return err
 	})
 	return key, value, err
+}
+
+// lookUp returns a key's sealed value, or nil if it surely has none. A search
+// that a damaged key has led astray ends beside it, so a miss checks both neighbours.
+func lookUp(bucket *bolt.Bucket, key []byte) ([]byte, error) {
+	c := bucket.Cursor()
+	after, afterValue := c.Seek(key)
+	if bytes.Equal(after, key) {
+		return afterValue, nil
+	}
+	var before, beforeValue []byte
+	if after == nil {
+		before, beforeValue = c.Last()
+	} else if _, err := unseal(after, afterValue); err != nil {
+		return nil, err
+	} else {
+		before, beforeValue = c.Prev()
+	}
+	if before != nil {
+		if _, err := unseal(before, beforeValue); err != nil {
+			return nil, err
+		}
+	}
+	if bytes.Compare(before, key) >= 0 || after != nil && bytes.Compare(after, key) < 0 {
+		return nil, fmt.Errorf("%w: the keys around %x are out of order", ErrDamaged, key)
+	}
+	return nil, nil
 }
 
 // withPrefix finds the first key that starts with prefix.
