@@ -5,6 +5,8 @@
 package areas
 
 import (
+	"slices"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/cow"
 	"github.com/coppice/coppice/internal/design"
@@ -19,6 +21,9 @@ import (
 // ready, and it is not safe for concurrent use.
 type Atlas struct {
 	layers map[string]*layer
+	// shared holds, for each map, the layers that reach all of its levels in state.
+	state  *world.World
+	shared map[string][]*layer
 }
 
 // layer is the enabled areas that belong to one level.
@@ -40,13 +45,46 @@ func (a *area) holds() bool {
 	return a.Described.Resets == events.Resets_never && settings.On(a.Described.ResetInstances)
 }
 
-// Over returns the areas that have a say in a level.
+func (a *area) carriedBy(level, actor string) bool {
+	return a.Level == level && a.Described.Actor == actor
+}
+
+// Over returns the areas that have a say in a level of a frozen world: its own,
+// those of its map's main level, and those of the map's other parts that are loaded (A10, A11).
 func (a *Atlas) Over(w *world.World, level string) (Cover, error) {
-	own, err := a.layer(w, level)
-	if err != nil || len(own.areas) == 0 {
+	mapName, err := w.Manifest.MapOf(level)
+	if err != nil {
 		return Cover{}, err
 	}
-	return Cover{layers: []*layer{own}}, nil
+	if a.state != w {
+		a.state, a.shared = w, map[string][]*layer{}
+	}
+	shared, known := a.shared[mapName]
+	if !known {
+		hosts, err := w.OccupiedParts(mapName)
+		if err == nil {
+			shared, err = a.withLayers(nil, w, append(hosts, mapName)...)
+		}
+		if err != nil {
+			return Cover{}, err
+		}
+		a.shared[mapName] = shared
+	}
+	layers, err := a.withLayers(slices.Clip(shared), w, level)
+	return Cover{layers}, err
+}
+
+func (a *Atlas) withLayers(layers []*layer, w *world.World, levels ...string) ([]*layer, error) {
+	for _, level := range levels {
+		l, err := a.layer(w, level)
+		if err != nil {
+			return nil, err
+		}
+		if len(l.areas) > 0 && !slices.Contains(layers, l) {
+			layers = append(layers, l)
+		}
+	}
+	return layers, nil
 }
 
 func (a *Atlas) layer(w *world.World, level string) (*layer, error) {

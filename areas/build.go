@@ -1,6 +1,7 @@
 package areas
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -21,8 +22,12 @@ type build struct {
 	// due lists the areas that reset where they decide, and isDue holds the same.
 	due   []*area
 	isDue map[*area]bool
-	// tied is scratch space.
+	// tied holds the areas that decide for the subject last asked about.
 	tied []*area
+	// done holds the actors that have been reset.
+	done map[string]bool
+	// spared holds the tables in which a restart leaves something.
+	spared map[world.TableID]bool
 }
 
 // Build decides the oldest build that a level of a frozen world owes. It costs
@@ -32,7 +37,13 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	if err != nil {
 		return err
 	}
-	b := build{Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft, isDue: map[*area]bool{}}
+	b := build{
+		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
+		isDue: map[*area]bool{}, done: map[string]bool{}, spared: map[world.TableID]bool{},
+	}
+	if b.restarts() {
+		return b.restart()
+	}
 	var announced []*events.AreaReset
 	for candidate := range cover.notIn(Cover{}) {
 		if b.resets(candidate) {
@@ -41,11 +52,11 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 		}
 	}
 	if len(b.due) > 0 {
-		if err := b.resetInstances(); err != nil {
+		if err := errors.Join(b.resetInstances(), b.resetActors()); err != nil {
 			return err
 		}
 	}
-	draft.CloseBuild(level, b.Seq, announced)
+	draft.CloseBuild(level, b.Seq, announced, nil)
 	return nil
 }
 
@@ -56,23 +67,31 @@ func (b *build) resets(a *area) bool {
 		return false
 	case b.marked(a):
 		return true
-	case b.Kind != world.Return:
+	case b.Kind != world.Return || a.Since > b.Judged.Seq:
 		return false
 	case a.Described.Resets == events.Resets_after_game_time:
 		clock := b.w.Rules.ClockOf(a.Described)
 		left, timed := b.Left.Read(clock)
-		now, _ := b.Clocks.Read(clock)
+		now, _ := b.Judged.Clocks.Read(clock)
 		return timed && now-left >= a.Described.ResetAfter
 	default:
 		return a.Described.Resets == events.Resets_on_revisit
 	}
 }
 
-func (b *build) marked(a *area) bool { return a.Mark != 0 && a.Mark < b.Seq }
+// marked is true, for another level's area, once for each time that it was asked to reset.
+func (b *build) marked(a *area) bool {
+	if a.Level != b.level {
+		return b.Previous < a.Asked && a.Asked <= b.Seq
+	}
+	return a.Mark != 0 && a.Mark < b.Seq
+}
 
 func (b *build) announcement(a *area) *events.AreaReset {
 	reset := &events.AreaReset{Name: a.Described.Name}
-	if b.marked(a) {
+	if a.Level != b.level {
+		reset.Level = a.Level
+	} else if b.marked(a) {
 		reset.Mark = a.Mark
 	}
 	return reset
@@ -87,6 +106,11 @@ func (b *build) resetBy(s Subject) *area {
 	return b.tied[0]
 }
 
+// why takes nil if no area decided.
 func (b *build) why(a *area) decision.Why {
-	return decision.Why{Level: b.level, Cause: events.Cause_reset, Area: a.Described.Name}
+	why := decision.Why{Level: b.level, Cause: events.Cause_reset}
+	if a != nil {
+		why.Area = a.Described.Name
+	}
+	return why
 }

@@ -24,10 +24,19 @@ type Subject struct {
 	Instance bool
 	// Actor is nil if the design lacks it.
 	Actor *events.Actor
+	// Level is the actor's. Only another area can reset the actor that carries one (A4).
+	Level string
 }
 
 func (a *area) hasSay(s Subject) bool {
-	return (!s.Instance || settings.On(a.Described.ResetInstances)) && a.region.Contains(s.At)
+	switch {
+	case s.Instance && !settings.On(a.Described.ResetInstances):
+		return false
+	case !s.Instance && s.Actor != nil && a.carriedBy(s.Level, s.Actor.Name) && a.Described.Resets != events.Resets_never:
+		return false
+	default:
+		return a.region.Contains(s.At) && settings.Reaches(a.Described, s.Actor)
+	}
 }
 
 func (c Cover) over(s Subject) iter.Seq[*area] {

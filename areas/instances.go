@@ -11,26 +11,33 @@ import (
 
 // resetInstances undoes the changes inside the areas that reset (A3).
 func (b *build) resetInstances() error {
+	return b.eachTable(func(t *tableReset) {
+		for _, list := range world.Lists {
+			if list == world.Designed && t.table.Whole {
+				t.delist()
+			} else {
+				t.undo(list)
+			}
+		}
+	})
+}
+
+// eachTable passes over dormant tables, except in a new cycle, which starts everything as designed.
+func (b *build) eachTable(reset func(*tableReset)) error {
 	for id, table := range b.w.Level(b.level).Tables.All() {
 		binding, err := b.w.Bind(b.level, id.Actor, id.Component)
 		if err != nil {
 			return err
 		}
 		status := binding.Status(id, table)
-		if status == world.Dormant {
+		if status == world.Dormant && b.Kind != world.Cycle {
 			continue
 		}
 		t := tableReset{build: b, table: table, actor: binding.Described(), change: decision.Change{Table: id, Applies: status == world.Applies}}
 		if t.change.Basis, err = binding.BasisOf(table, b.designs); err != nil {
 			return err
 		}
-		for _, list := range world.Lists {
-			if list == world.Designed && table.Whole {
-				t.delist()
-			} else {
-				t.undo(list)
-			}
-		}
+		reset(&t)
 	}
 	return nil
 }

@@ -1371,9 +1371,11 @@ func (*LevelLeft) Descriptor() ([]byte, []int) {
 type LevelBuilt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seq of the entry or load that began the build.
-	Began         uint64 `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Began uint64 `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
+	// Components added in play that are gone, because the level starts as designed.
+	EndedComponents []*ComponentRemoved `protobuf:"bytes,2,rep,name=ended_components,json=endedComponents,proto3" json:"ended_components,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *LevelBuilt) Reset() {
@@ -1411,6 +1413,13 @@ func (x *LevelBuilt) GetBegan() uint64 {
 		return x.Began
 	}
 	return 0
+}
+
+func (x *LevelBuilt) GetEndedComponents() []*ComponentRemoved {
+	if x != nil {
+		return x.EndedComponents
+	}
+	return nil
 }
 
 // AreasReset announces areas that reset in a build of the event's level.
@@ -1666,10 +1675,11 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x06travel\x10\x01\x12\r\n" +
 	"\tstream_in\x10\x02\x12\x0f\n" +
 	"\vshown_again\x10\x03\"\v\n" +
-	"\tLevelLeft\"\"\n" +
+	"\tLevelLeft\"k\n" +
 	"\n" +
 	"LevelBuilt\x12\x14\n" +
-	"\x05began\x18\x01 \x01(\x04R\x05began\"O\n" +
+	"\x05began\x18\x01 \x01(\x04R\x05began\x12G\n" +
+	"\x10ended_components\x18\x02 \x03(\v2\x1c.coppice.v1.ComponentRemovedR\x0fendedComponents\"O\n" +
 	"\n" +
 	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
@@ -1801,12 +1811,13 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	48, // 51: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
 	5,  // 52: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
 	0,  // 53: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	49, // 54: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	55, // [55:55] is the sub-list for method output_type
-	55, // [55:55] is the sub-list for method input_type
-	55, // [55:55] is the sub-list for extension type_name
-	55, // [55:55] is the sub-list for extension extendee
-	0,  // [0:55] is the sub-list for field type_name
+	19, // 54: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	49, // 55: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	56, // [56:56] is the sub-list for method output_type
+	56, // [56:56] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }

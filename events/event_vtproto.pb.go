@@ -1531,6 +1531,18 @@ func (m *LevelBuilt) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.EndedComponents) > 0 {
+		for iNdEx := len(m.EndedComponents) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.EndedComponents[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x12
+		}
+	}
 	if m.Began != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Began))
 		i--
@@ -2439,6 +2451,12 @@ func (m *LevelBuilt) SizeVT() (n int) {
 	_ = l
 	if m.Began != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Began))
+	}
+	if len(m.EndedComponents) > 0 {
+		for _, e := range m.EndedComponents {
+			l = e.SizeVT()
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -5445,6 +5463,40 @@ func (m *LevelBuilt) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 2:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field EndedComponents", wireType)
+			}
+			var msglen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				msglen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if msglen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + msglen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.EndedComponents = append(m.EndedComponents, &ComponentRemoved{})
+			if err := m.EndedComponents[len(m.EndedComponents)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -35,6 +35,7 @@ const (
 	NotAuthority  = "NotAuthority"
 	ShardNotFound = "ShardNotFound"
 
+	TooManyActors    = "TooManyActors"
 	ActorNotFound    = "ActorNotFound"
 	ActorExists      = "ActorExists"
 	ActorsNotMatched = "ActorsNotMatched"

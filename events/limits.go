@@ -24,6 +24,8 @@ const (
 	MaxInstanceValues = 16
 	// MaxActorValues is how many named values an actor keeps (C1).
 	MaxActorValues = 256
+	// MaxActors bounds the actors of which one world has records.
+	MaxActors = 1 << 21
 	// MaxSlots bounds a world's slots, and its memory slots. All of them are in memory and in each snapshot.
 	MaxSlots = 10_000
 	// MaxSaveBlocks bounds the blocks that stand at once, which one answer lists.

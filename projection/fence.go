@@ -12,6 +12,8 @@ import (
 func fence(w *world.World, batch *events.Batch) *events.Error {
 	shard := w.Shards.At(world.Name(batch.Shard))
 	switch {
+	case batch.Session != nil && *batch.Session != shard.Session:
+		return events.Errorf(events.StaleSession, "session %d is not the latest start of shard %s: another process has its name; stop this one", *batch.Session, batch.Shard)
 	case batch.Epoch != nil && *batch.Epoch != w.Epoch:
 		return staleEpoch(w, *batch.Epoch)
 	case batch.Epoch == nil && shard.Epoch != 0 && shard.Epoch != w.Epoch && !startsAfresh(batch.Events[0]):
@@ -26,7 +28,7 @@ func fence(w *world.World, batch *events.Batch) *events.Error {
 // startsAfresh tells the events that rest on no earlier state: they are how a
 // shard that names no epoch catches up with a new one.
 func startsAfresh(event *events.Event) bool {
-	return event.Verb() == "control" || event.GetLevelEntered() != nil || event.GetShardStarted() != nil
+	return event.Verb() != "append" || event.GetLevelEntered() != nil || event.GetShardStarted() != nil
 }
 
 func staleEpoch(w *world.World, epoch uint64) *events.Error {

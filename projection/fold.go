@@ -8,10 +8,12 @@ import (
 	"github.com/coppice/coppice/internal/settings"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/instances"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/resetareas"
 	"github.com/coppice/coppice/projection/internal/slots"
+	"github.com/coppice/coppice/projection/internal/triggers"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
 
@@ -68,14 +70,27 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 	case *events.Event_InstancesDelisted:
 		return site.Delisted(e.InstancesDelisted)
 
+	case *events.Event_ActorSpawned:
+		return actors.Spawned(w, source.Designs(), fact.Level, e.ActorSpawned)
+	case *events.Event_ActorChanged:
+		return actors.Changed(w, fact.Level, e.ActorChanged)
+	case *events.Event_ActorDestroyed:
+		actors.Destroyed(w, fact.Level, e.ActorDestroyed)
+	case *events.Event_ActorsReset:
+		actors.WereReset(w, fact.Level, e.ActorsReset)
+	case *events.Event_RecordsDropped:
+		return actors.Dropped(w, fact.Level, e.RecordsDropped)
+
 	case *events.Event_ClockAdvanced:
 		levels.Ticked(w, false)
 	case *events.Event_RegrowthChecked:
 		levels.Ticked(w, true)
 	case *events.Event_ShardStarted:
-		levels.Started(w, shard)
+		levels.Started(w, shard, e.ShardStarted)
+	case *events.Event_ShardEvicted:
+		levels.Evicted(w, e.ShardEvicted)
 	case *events.Event_LevelEntered:
-		levels.Entered(w, shard, fact.Level, e.LevelEntered)
+		return levels.Entered(w, shard, fact.Level, e.LevelEntered)
 	case *events.Event_LevelLeft:
 		levels.Left(w, shard, fact.Level)
 	case *events.Event_AreasReset:
@@ -97,15 +112,45 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 		resetareas.Marked(w, fact.Level, e.AreaMarked)
 	case *events.Event_AreaRemoved:
 		return resetareas.Removed(w, fact.Level, e.AreaRemoved)
+	case *events.Event_ToolsReset:
+		resetareas.ToolsReset(w, fact.Level, e.ToolsReset)
 
+	case *events.Event_TriggerPlaced:
+		triggers.Placed(w, fact.Level, e.TriggerPlaced)
+	case *events.Event_TriggerEntered:
+		triggers.Entered(w, shard, fact, e.TriggerEntered)
+	case *events.Event_TriggerLeft:
+		triggers.Left(w, fact.Level, e.TriggerLeft)
+	case *events.Event_TriggerFired:
+		triggers.Fired(w, fact.Level, e.TriggerFired)
+	case *events.Event_TriggerEnabled:
+		return triggers.Enabled(w, fact.Level, e.TriggerEnabled)
+	case *events.Event_TriggerRearmed:
+		triggers.Rearmed(w, fact.Level, e.TriggerRearmed)
+	case *events.Event_TriggerRemoved:
+		return triggers.Removed(w, fact.Level, e.TriggerRemoved)
+	case *events.Event_TriggerUsed, *events.Event_SlotScreenRequested: // They are history, and no state.
+
+	case *events.Event_SaveBlocked:
+		slots.Blocked(w, e.SaveBlocked)
+	case *events.Event_SaveUnblocked:
+		slots.Unblocked(w, e.SaveUnblocked)
+	case *events.Event_SaveDelayed:
+		*w.WaitingOf(e.SaveDelayed.Kind) = e.SaveDelayed
+	case *events.Event_SaveDropped:
+		*w.WaitingOf(e.SaveDropped.Kind) = nil
+	case *events.Event_AutosaveEnabled:
+		w.AutosaveStopped = !e.AutosaveEnabled.GetEnabled()
 	case *events.Event_SlotSaved:
 		return slots.Saved(w, e.SlotSaved)
 	case *events.Event_SlotDeleted:
-		w.Slots.Delete(w.Owner, world.Name(e.SlotDeleted.Slot))
+		w.SlotsOf(e.SlotDeleted.Memory).Delete(w.Owner, world.Name(e.SlotDeleted.Slot))
 	case *events.Event_SlotLoaded:
 		return slots.Loaded(w, source, e.SlotLoaded)
 	case *events.Event_WorldWiped:
 		slots.Wiped(w)
+	case *events.Event_CycleStarted:
+		return slots.CycleStarted(w, e.CycleStarted)
 
 	default:
 		return errors.New("a later version of Coppice wrote this event; upgrade this program")

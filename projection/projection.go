@@ -76,6 +76,9 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 		if set := fact.GetDesignSet(); set != nil {
 			receipt.Design = set.Manifest
 		}
+		if fact.GetShardStarted() != nil {
+			receipt.Session = w.Seq + 1
+		}
 		return Fold(w, source, record, fact)
 	}
 	for t.Index, t.Event = range list {
@@ -83,7 +86,7 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 			return Outcome{}, err
 		}
 	}
-	receipt.Seq, receipt.Epoch, receipt.Issues = w.Seq, w.Epoch, t.Issues
+	receipt.Seq, receipt.Epoch, receipt.Issues, receipt.Triggers = w.Seq, w.Epoch, t.Issues, t.Triggers
 	receipt.PlayTime, receipt.GameTime = new(w.Clocks.Play), w.Clocks.GameTime()
 	out.Receipt, out.Blobs = receipt, t.Blobs
 	return out, nil

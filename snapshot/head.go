@@ -51,15 +51,8 @@ func (wr writer) head(w *world.World) ([]byte, error) {
 	for _, renames := range w.Updates {
 		h.Updates = append(h.Updates, &stored.Update{Renames: renames})
 	}
-	for _, slot := range w.Slots.All() {
-		h.Slots = append(h.Slots, slot)
-	}
-	for name, shard := range w.Shards.All() {
-		h.Shards = append(h.Shards, &stored.Shard{Name: string(name), Epoch: shard.Epoch})
-	}
-	for level, presence := range w.Present.All() {
-		h.Present = append(h.Present, &stored.Presence{Level: string(level), Shards: presence.Shards})
-	}
+	writeShards(w, h)
+	writeSaves(w, h)
 	for name, level := range w.Levels.All() {
 		id := partID(level.Written, 0, levelKind, string(name))
 		if err := wr.put(id, func() ([]byte, error) { return wr.level(string(name), level) }); err != nil {
@@ -89,15 +82,8 @@ func (r *reader) head(h *stored.Snapshot) (err error) {
 	for _, update := range h.Updates {
 		w.Updates = append(w.Updates, update.Renames)
 	}
-	for _, slot := range h.Slots {
-		w.Slots.Set(w.Owner, world.Name(slot.Slot), slot)
-	}
-	for _, shard := range h.Shards {
-		w.Shards.Set(w.Owner, world.Name(shard.Name), world.Shard{Epoch: shard.Epoch})
-	}
-	for _, presence := range h.Present {
-		w.Present.Set(w.Owner, world.Name(presence.Level), world.Presence{Shards: presence.Shards})
-	}
+	readShards(w, h)
+	readSaves(w, h)
 	w.Manifest, err = r.designs.Manifest(design.HashFrom(h.Manifest))
 	return err
 }
@@ -115,7 +101,9 @@ func (r *reader) headPart(ref *stored.PartRef) error {
 	return r.level(&level)
 }
 
-func storedClocks(c world.Clocks) *stored.Clocks { return &stored.Clocks{Play: c.Play, Game: c.GameTime()} }
+func storedClocks(c world.Clocks) *stored.Clocks {
+	return &stored.Clocks{Play: c.Play, Game: c.GameTime()}
+}
 
 func clocks(c *stored.Clocks) world.Clocks {
 	if c == nil {

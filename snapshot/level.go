@@ -7,9 +7,13 @@ import (
 )
 
 func (wr writer) level(name string, level *world.Level) ([]byte, error) {
-	l := &stored.Level{Name: name, Written: level.Written, ResetIn: level.ResetIn}
-	if level.AfterLoad {
-		l.AfterLoad = 1
+	actorPages, err := wr.actors(name, level)
+	if err != nil {
+		return nil, err
+	}
+	l := &stored.Level{
+		Name: name, Written: level.Written, Changed: level.Changed, ActorsWritten: level.ActorsWritten, ActorPages: actorPages,
+		AfterLoad: uint32(level.AfterLoad), LastBuild: level.LastBuild, ResetIn: level.ResetIn,
 	}
 	if level.Left != nil {
 		l.Left = &stored.Leave{Clocks: storedClocks(level.Left.Clocks), Readings: storedReadings(level.Left.Readings)}
@@ -21,7 +25,14 @@ func (wr writer) level(name string, level *world.Level) ([]byte, error) {
 		l.ResetAreas = append(l.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})
 	}
 	for name, a := range level.Areas.All() {
-		l.Areas = append(l.Areas, &stored.Area{Name: string(name), Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since})
+		l.Areas = append(l.Areas, &stored.Area{
+			Name: string(name), Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq,
+		})
+	}
+	for name, t := range level.Triggers.All() {
+		l.Triggers = append(l.Triggers, &stored.Trigger{
+			Name: string(name), Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
+		})
 	}
 	for id, table := range level.Tables.All() {
 		t, err := wr.table(name, id, table)
@@ -42,10 +53,17 @@ func (r *reader) level(l *stored.Level) error {
 		}
 	}
 	for _, a := range l.Areas {
-		w.SetArea(l.Name, a.Name, world.Area{Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since})
+		w.SetArea(l.Name, a.Name, world.Area{Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq})
+	}
+	for _, t := range l.Triggers {
+		w.SetTrigger(l.Name, t.Name, world.Trigger{Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq})
+	}
+	if err := r.actors(l); err != nil {
+		return err
 	}
 	level := w.EditLevel(l.Name)
-	level.Written, level.AfterLoad, level.ResetIn, level.Foreign = l.Written, l.AfterLoad != 0, l.ResetIn, l.ProtoReflect().GetUnknown()
+	level.Written, level.Changed, level.ActorsWritten, level.Foreign = l.Written, l.Changed, l.ActorsWritten, l.ProtoReflect().GetUnknown()
+	level.AfterLoad, level.LastBuild, level.ResetIn = world.AfterLoad(l.AfterLoad), l.LastBuild, l.ResetIn
 	if l.Left != nil {
 		level.Left = &world.Leave{Clocks: clocks(l.Left.Clocks), Readings: readings(l.Left.Readings)}
 	}
@@ -60,9 +78,15 @@ func (r *reader) level(l *stored.Level) error {
 }
 
 func storedBuild(b world.Build) *stored.Build {
-	return &stored.Build{Reading: storedReading(b.Reading), Kind: uint32(b.Kind), Left: storedClocks(b.Left)}
+	return &stored.Build{
+		Reading: storedReading(b.Reading), Kind: uint32(b.Kind), Left: storedClocks(b.Left),
+		Judged: storedReading(b.Judged), Previous: b.Previous, Reopened: b.Reopened,
+	}
 }
 
 func build(b *stored.Build) world.Build {
-	return world.Build{Reading: reading(b.Reading), Kind: world.BuildKind(b.Kind), Left: clocks(b.Left)}
+	return world.Build{
+		Reading: reading(b.Reading), Kind: world.BuildKind(b.Kind), Left: clocks(b.Left),
+		Judged: reading(b.Judged), Previous: b.Previous, Reopened: b.Reopened,
+	}
 }

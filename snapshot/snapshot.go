@@ -60,7 +60,10 @@ func Cost(w *world.World, since uint64) int {
 		if level.Written <= since {
 			continue
 		}
-		cost += level.Tables.Len() + level.Areas.Len()
+		cost += level.Tables.Len() + level.Areas.Len() + level.Triggers.Len()
+		if level.ActorsWritten > since {
+			cost += level.Actors.Len()
+		}
 		for _, table := range level.Tables.All() {
 			if table.Written > since {
 				cost += table.Len()

@@ -2,6 +2,7 @@
 package decision
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -15,9 +16,9 @@ const eventBytes = events.MaxEventBytes - 16<<10
 // Draft is a list of decided events. Its zero value is empty.
 type Draft struct {
 	events []*events.Event
-	// closing end builds. They go last, since they change the areas that other levels' builds go by.
-	closing []*events.Event
-	open    map[heading]*openEvent
+	// tools and closing go last, since they change the areas that other levels' builds go by.
+	tools, closing []*events.Event
+	open           map[heading]*openEvent
 }
 
 // Why says on what grounds a level's changes are undone.
@@ -35,6 +36,8 @@ const (
 	reset
 	forgotten
 	delisted
+	actorsReset
+	toolsReset
 )
 
 type heading struct {
@@ -43,8 +46,8 @@ type heading struct {
 }
 
 type openEvent struct {
-	body *events.ChangesUndone
-	size int
+	event *events.Event
+	size  int
 }
 
 // Change is a record as the compactor saw it.
@@ -85,17 +88,31 @@ func (d *Draft) add(h heading, change Change) {
 	if detail := change.Record.Detail; detail != nil {
 		entry.Origin, entry.Was = detail.Origin, detail.Was
 	}
-	open := d.open[h]
-	if open == nil || open.size > eventBytes {
-		open = d.begin(h)
-	}
-	open.body.Instances = append(open.body.Instances, entry)
-	open.size += entry.SizeVT() + 3
+	event := d.room(h, entry.SizeVT())
+	body := cmp.Or(event.GetInstancesRegrown(), event.GetInstancesReset(), event.GetInstancesForgotten(), event.GetInstancesDelisted())
+	body.Instances = append(body.Instances, entry)
 }
 
-func (d *Draft) begin(h heading) *openEvent {
-	body := &events.ChangesUndone{Cause: h.Cause, Area: h.Area}
-	event := &events.Event{Level: h.Level}
+// room returns the event under a heading that an entry of some size goes into.
+func (d *Draft) room(h heading, size int) *events.Event {
+	open := d.open[h]
+	if open == nil || open.size > eventBytes {
+		if d.open == nil {
+			d.open = map[heading]*openEvent{}
+		}
+		open = &openEvent{event: h.newEvent()}
+		if d.open[h] = open; h.fate == toolsReset {
+			d.tools = append(d.tools, open.event)
+		} else {
+			d.events = append(d.events, open.event)
+		}
+	}
+	open.size += size + 3
+	return open.event
+}
+
+func (h heading) newEvent() *events.Event {
+	event, body := &events.Event{Level: h.Level}, &events.ChangesUndone{Cause: h.Cause, Area: h.Area}
 	switch h.fate {
 	case regrown:
 		event.Body = &events.Event_InstancesRegrown{InstancesRegrown: body}
@@ -105,29 +122,33 @@ func (d *Draft) begin(h heading) *openEvent {
 		event.Body = &events.Event_InstancesForgotten{InstancesForgotten: body}
 	case delisted:
 		event.Body = &events.Event_InstancesDelisted{InstancesDelisted: body}
+	case actorsReset:
+		event.Body = &events.Event_ActorsReset{ActorsReset: &events.ActorsReset{Cause: h.Cause, Area: h.Area}}
+	case toolsReset:
+		event.Body = &events.Event_ToolsReset{ToolsReset: new(events.ToolsReset)}
 	}
-	if d.open == nil {
-		d.open = map[heading]*openEvent{}
-	}
-	d.events, d.open[h] = append(d.events, event), &openEvent{body: body}
-	return d.open[h]
+	return event
 }
 
 // CloseBuild announces the areas that reset in a level's build, and ends it.
-func (d *Draft) CloseBuild(level string, began uint64, areas []*events.AreaReset) {
+func (d *Draft) CloseBuild(level string, began uint64, areas []*events.AreaReset, ended []*events.ComponentRemoved) {
 	for _, chunk := range chunks(areas, eventBytes) {
 		d.closing = append(d.closing, &events.Event{Level: level, Body: &events.Event_AreasReset{
 			AreasReset: &events.AreasReset{Began: began, Areas: chunk},
 		}})
 	}
-	d.closing = append(d.closing, &events.Event{Level: level, Body: &events.Event_LevelBuilt{LevelBuilt: &events.LevelBuilt{Began: began}}})
+	built := &events.LevelBuilt{Began: began}
+	if len(ended) > 0 { // Any beyond one event's worth stay, empty, until the next restart.
+		built.EndedComponents = chunks(ended, eventBytes)[0]
+	}
+	d.closing = append(d.closing, &events.Event{Level: level, Body: &events.Event_LevelBuilt{LevelBuilt: built}})
 }
 
 // Pages returns the events in the order to send them, cut into requests. There is always at least one.
 func (d *Draft) Pages() [][]*events.Event {
 	const pageBytes = events.MaxBatchBytes - 2*events.MaxEventBytes
 	var pages [][]*events.Event
-	for _, page := range chunks(append(d.events, d.closing...), pageBytes) {
+	for _, page := range chunks(slices.Concat(d.events, d.tools, d.closing), pageBytes) {
 		pages = slices.AppendSeq(pages, slices.Chunk(page, events.MaxBatchEvents))
 	}
 	if len(pages) == 0 {

@@ -20,6 +20,9 @@ func (c *call) slots(request *events.SlotsRequest) (*events.SlotList, error) {
 		return nil, err
 	}
 	list, budget := new(events.SlotList), c.budget
+	if request.Page == "" {
+		list.Blocks, list.Waiting = w.Blocks, w.Waiting()
+	}
 	for _, slot := range w.Slots.From(world.Name(request.Page)) {
 		if budget <= 0 {
 			list.Next = slot.Slot

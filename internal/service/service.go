@@ -81,6 +81,7 @@ const (
 var verbs = map[string]verb{
 	"append":  {oneWorld, typed(writer("append"))},
 	"control": {oneWorld, typed(writer("control"))},
+	"support": {oneWorld, typed(writer("support"))},
 	"decide":  {oneWorld, typed((*call).decide)},
 	"stage":   {oneWorld | noWorld, typed((*call).stage)},
 	"fetch":   {oneWorld | noWorld, typed((*call).fetch)},

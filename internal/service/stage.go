@@ -55,6 +55,9 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 	if err != nil {
 		return hash, err
 	}
+	if has, err := c.store.HasBlob(hash, kind); has || err != nil {
+		return hash, err
+	}
 	if len(parts) > 0 {
 		if err := c.requireStaged(kind, parts...); err != nil {
 			return hash, err
@@ -91,6 +94,8 @@ func (c *call) prepare(event *events.Event) error {
 	switch body := event.Body.(type) {
 	case *events.Event_DesignSet:
 		return c.prepareDesignSet(event, body.DesignSet)
+	case *events.Event_ActorSpawned:
+		return c.prepareSpawn(body.ActorSpawned)
 	case *events.Event_ComponentSynced:
 		return c.prepareSync(body.ComponentSynced)
 	default:
@@ -137,6 +142,27 @@ func (c *call) prepareSync(sync *events.ComponentSynced) error {
 	staged, err := c.history.Designs().Described(design.ParseHash(sync.Staged))
 	if err == nil && design.DescribedComponent(staged, sync.Actor, sync.Component) == nil {
 		return events.Errorf(events.Invalid, "staged: that design has no component %s/%s", sync.Actor, sync.Component)
+	}
+	return err
+}
+
+// prepareSpawn stages the design that an actor brings, under one name for all, so that actors of a kind share it.
+func (c *call) prepareSpawn(spawn *events.ActorSpawned) error {
+	if own := spawn.Design; own != nil {
+		own.Name = "Spawned"
+		hash, err := c.stageDesign(&events.Design{Actors: []*events.Actor{own}})
+		spawn.Design, spawn.Staged = nil, hash.String()
+		return err
+	}
+	if spawn.Staged == "" {
+		return nil
+	}
+	if err := c.requireStaged(store.DesignBlob, spawn.Staged); err != nil {
+		return err
+	}
+	staged, err := c.history.Designs().Level(design.ParseHash(spawn.Staged))
+	if err == nil && len(staged.Actors) != 1 {
+		return events.Errorf(events.Invalid, "staged: that design has %d actors; a spawned actor's has one", len(staged.Actors))
 	}
 	return err
 }

@@ -103,7 +103,7 @@ func (c *call) firstPage(request *events.StateRequest) (w *world.World, saved ui
 		if w, err = c.sequencer.Current(c.world); err != nil {
 			break
 		}
-		if saved = w.Slots.At(world.Name(request.Slot)).GetSeq(); saved == 0 {
+		if saved = w.SlotsOf(request.Memory).At(world.Name(request.Slot)).GetSeq(); saved == 0 {
 			err = events.Errorf(events.NotFound, "world %s has no slot %.80q; `coppice slots` lists them", c.world, request.Slot)
 		}
 	default:

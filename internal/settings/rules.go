@@ -101,3 +101,9 @@ func (r *Rules) Instances(name string, described *events.Actor) Instances {
 func (r *Rules) ClockOf(area *events.Area) events.Clock_Value {
 	return cmp.Or(area.Clock, r.ResetClock())
 }
+
+// AlwaysKeepsUnmatched reports whether neither the defaults nor any save rule turns keep_unmatched off.
+func (r *Rules) AlwaysKeepsUnmatched() bool {
+	drops := func(rule *events.SaveRule) bool { return !Instances{Given: rule.Instances}.KeepsUnmatched() }
+	return Instances{Given: r.Given.GetInstances()}.KeepsUnmatched() && !slices.ContainsFunc(r.Given.GetSaveRules(), drops)
+}

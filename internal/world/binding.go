@@ -16,10 +16,14 @@ type Binding struct {
 	maxInstances int
 }
 
-// ActorOf returns today's design of an actor, or nil.
-func (w *World) ActorOf(level, actor string) (*design.Actor, error) {
-	designed, err := w.Manifest.Level(level)
-	return designed.Actor(actor), err
+// ActorOf returns today's design of an actor, or the one that a spawned actor brought, or nil.
+func (w *World) ActorOf(level, name string) (*design.Actor, error) {
+	if w.Counts.Actors == 0 { // Instances are the hot path, and many worlds have only those.
+		designed, err := w.Manifest.Level(level)
+		return designed.Actor(name), err
+	}
+	actor, err := w.FindActor(level, name)
+	return actor.Design, err
 }
 
 // Bind looks a component up.

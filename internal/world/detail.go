@@ -18,19 +18,15 @@ const (
 func (d *Detail) AsDesigned(c *design.Component, found design.Found) Parts {
 	var same Parts
 	instance := found.Instance
-	if d.Parts&HasTo != 0 && found.At.DistanceSquared(d.To) <= samePlace*samePlace {
+	rotation, scale := c.Rotation(instance), c.Scale(instance)
+	if d.Parts&HasTo != 0 && SamePlace(d.To[:], found.At[:]) {
 		same |= HasTo
 	}
-	if d.Parts&HasRotation != 0 {
-		// A quaternion and its negative are one rotation.
-		if designed := c.Rotation(instance); near(d.Rotation[:], designed[:], 1) || near(d.Rotation[:], designed[:], -1) {
-			same |= HasRotation
-		}
+	if d.Parts&HasRotation != 0 && SameRotation(d.Rotation[:], rotation[:]) {
+		same |= HasRotation
 	}
-	if d.Parts&HasScale != 0 {
-		if designed := c.Scale(instance); near(d.Scale[:], designed[:], 1) {
-			same |= HasScale
-		}
+	if d.Parts&HasScale != 0 && SameScale(d.Scale[:], scale[:]) {
+		same |= HasScale
 	}
 	if d.Parts&HasCustom != 0 && equalPadded(d.Custom, c.Custom(instance)) {
 		same |= HasCustom
@@ -39,6 +35,27 @@ func (d *Detail) AsDesigned(c *design.Component, found design.Found) Parts {
 		same |= HasAnimation
 	}
 	return same
+}
+
+// SamePlace reports whether a place is as designed. A design may have none.
+func SamePlace(at, designed []float64) bool {
+	return len(designed) > 0 && geom.At(at).DistanceSquared(geom.At(designed)) <= samePlace*samePlace
+}
+
+// SameRotation reports whether a rotation is as designed. A quaternion and its negative are one rotation.
+func SameRotation(rotation, designed []float32) bool {
+	if len(designed) == 0 {
+		designed = design.NoRotation[:]
+	}
+	return near(rotation, designed, 1) || near(rotation, designed, -1)
+}
+
+// SameScale reports whether a scale is as designed.
+func SameScale(scale, designed []float32) bool {
+	if len(designed) == 0 {
+		designed = design.NoScale[:]
+	}
+	return near(scale, designed, 1)
 }
 
 func near(a, b []float32, sign float64) bool {

@@ -13,14 +13,23 @@ type Level struct {
 	owner cow.Owner
 	// Written is the seq that last changed anything in the level.
 	Written uint64
+	// Changed is the seq that last changed its instances or actors, and ActorsWritten its actors.
+	Changed, ActorsWritten uint64
 
-	Tables cow.Map[TableID, *Table]
-	Areas  cow.Map[Name, *Area]
+	Tables   cow.Map[TableID, *Table]
+	Actors   cow.Map[Name, *Actor]
+	Areas    cow.Map[Name, *Area]
+	Triggers cow.Map[Name, *Trigger]
+	// These two index the above.
+	spawned  cow.Map[Key, string]
+	attached cow.Map[attachment, struct{}]
 
 	// Left is set from the end of a visit until the next build.
 	Left *Leave
 	// AfterLoad is set from a load until the level's next build.
-	AfterLoad bool
+	AfterLoad AfterLoad
+	// LastBuild is the seq that began its latest build.
+	LastBuild uint64
 	// Builds are owed, oldest first. The list is replaced rather than changed.
 	Builds []Build
 	// Reset holds the areas that reset in the build that began at ResetIn.
@@ -29,6 +38,15 @@ type Level struct {
 	// Foreign holds the fields that a later version put in the level's snapshot (U8).
 	Foreign []byte
 }
+
+// AfterLoad says what loads have done to a level while it was away. The numbers are stored.
+type AfterLoad uint32
+
+// The zero AfterLoad is no load.
+const (
+	LoadKeptRecords AfterLoad = iota + 1
+	LoadChangedRecords
+)
 
 // Leave is the moment when a level went away.
 type Leave struct {
@@ -44,6 +62,12 @@ type Build struct {
 	Kind BuildKind
 	// Left holds the clocks at the end of the last visit, for a return.
 	Left Clocks
+	// Judged is the moment that areas go by: the build's own, or that of the arrival which it follows (A10).
+	Judged Reading
+	// Previous is the seq that began the level's build before this one, or 0.
+	Previous uint64
+	// Reopened is set if a new cycle opens the level's map, having been started in it (A13).
+	Reopened bool
 }
 
 // BuildKind says what led to a build, and so what it may reset. The numbers are stored.
@@ -56,6 +80,8 @@ const (
 	Fresh
 	// Return follows the end of a visit.
 	Return
+	// Cycle is a new cycle.
+	Cycle
 )
 
 // Area is how one area differs from the design. It is replaced rather than changed.
@@ -70,6 +96,11 @@ type Area struct {
 	Mark uint64
 	// Since is the seq that last placed or switched it: it resets in no earlier build.
 	Since uint64
+	// Asked is the seq that last marked it, or whose build used the mark. Other
+	// levels of the map reset their parts if they haven't been built since (A10).
+	Asked uint64
+	// Seq is the event that last wrote the record.
+	Seq uint64
 }
 
 // AreaID names an area from within a level: Level is empty for one of its own.
@@ -113,11 +144,14 @@ func (l *Level) Area(name string) Area {
 	return Area{}
 }
 
-// SetArea replaces an area's record.
-func (w *World) SetArea(level, name string, area Area) {
-	if areas := &w.EditLevel(level).Areas; area == (Area{}) {
-		areas.Delete(w.Owner, Name(name))
-	} else {
-		areas.Set(w.Owner, Name(name), &area)
+// SetArea replaces an area's record. One that holds only its Seq goes.
+func (w *World) SetArea(levelName, name string, area Area) {
+	level := w.EditLevel(levelName)
+	w.detach(level, attachment{level.Area(name).Placed.GetActor(), carriedArea, name})
+	if area == (Area{Seq: area.Seq}) {
+		level.Areas.Delete(w.Owner, Name(name))
+		return
 	}
+	w.attach(level, attachment{area.Placed.GetActor(), carriedArea, name})
+	level.Areas.Set(w.Owner, Name(name), &area)
 }

@@ -157,8 +157,8 @@ type Records = cow.Map[Key, Record]
 
 // Within yields the records whose keys lie inside b. It costs by those, and by
 // the records in the strips' ends beside them.
-func Within(records Records, b geom.Bounds) iter.Seq2[Key, Record] {
-	return func(yield func(Key, Record) bool) {
+func Within[V any](records cow.Map[Key, V], b geom.Bounds) iter.Seq2[Key, V] {
+	return func(yield func(Key, V) bool) {
 		low := math.Inf(-1)
 		for strip, last := stripOf(b.Min[0]), stripOf(b.Max[0]); strip <= last; {
 			next := last + 1
@@ -177,7 +177,7 @@ func Within(records Records, b geom.Bounds) iter.Seq2[Key, Record] {
 }
 
 // LowestFreeNth returns the first nth at a place that has no record.
-func LowestFreeNth(records Records, at geom.Vec) uint32 {
+func LowestFreeNth[V any](records cow.Map[Key, V], at geom.Vec) uint32 {
 	if !records.Has(KeyOf(at, 0)) {
 		return 0
 	}

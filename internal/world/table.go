@@ -153,7 +153,7 @@ func (t *Table) TimeRemovals(reading float64) {
 
 // Counts tallies records.
 type Counts struct {
-	Removed, Changed, Added, Unmatched, Untimed int
+	Removed, Changed, Added, Unmatched, Untimed, Actors int
 	// Entries is what I13 bounds: the records, or for a whole list its instances.
 	Entries int
 }
@@ -213,7 +213,7 @@ func (w *World) EditTable(levelName string, id TableID, edit func(*Table)) {
 		copied.owner, table = w.Owner, copied
 		level.Tables.Set(w.Owner, id, table)
 	}
-	table.Written = w.Seq
+	table.Written, level.Changed = w.Seq, w.Seq
 	edit(table)
 	after := table.Counts()
 	w.Counts.move(before, after)

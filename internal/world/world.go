@@ -5,6 +5,7 @@
 package world
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -36,10 +37,11 @@ type World struct {
 
 	Saved
 
-	Slots  cow.Map[Name, *events.Slot]
+	Saves
 	Shards cow.Map[Name, Shard]
 	// Present has an entry for every level that a shard ever entered.
 	Present cow.Map[Name, Presence]
+	Inside  cow.Map[PawnID, Pawn]
 	// Foreign is what a later version put in the snapshot that this world came from (U8).
 	Foreign Foreign
 }
@@ -50,6 +52,10 @@ type Saved struct {
 	Readings Readings
 	Levels   cow.Map[Name, *Level]
 	Counts   Counts
+	// Arrivals holds, for each map, the build with which a shard last arrived in it (L3).
+	Arrivals cow.Map[Name, Build]
+	// LastSave is the play time of the last stored save, or nil.
+	LastSave *float64
 	// Unswept holds every level in which a save may have something to time or drop.
 	Unswept cow.Map[Name, struct{}]
 }
@@ -58,12 +64,15 @@ type Saved struct {
 type Shard struct {
 	// Epoch is the one in which it last entered a level or used control, or 0.
 	Epoch uint64
+	// Session is the seq of its latest start, or 0.
+	Session   uint64
+	Dedicated bool
 }
 
 // Presence says who is in a level.
 type Presence struct {
-	// Shards is sorted, and replaced rather than changed.
-	Shards []string
+	// Shards are in the level, and Ousted were put out of it (L2). Both are sorted, and replaced rather than changed.
+	Shards, Ousted []string
 }
 
 // Foreign is kept only to be written back.
@@ -111,4 +120,31 @@ func (w *World) IsOccupied(level string) bool {
 // MarkUnswept asks the next save to look at a level.
 func (w *World) MarkUnswept(level string) {
 	w.Unswept.Set(w.Owner, Name(level), struct{}{})
+}
+
+// LevelsOf lists the levels that a shard is in.
+func (w *World) LevelsOf(shard string) []string {
+	var levels []string
+	for level, presence := range w.Present.All() {
+		if slices.Contains(presence.Shards, shard) {
+			levels = append(levels, string(level))
+		}
+	}
+	return levels
+}
+
+// OccupiedParts lists the levels of a map that a shard is in.
+func (w *World) OccupiedParts(mapName string) ([]string, error) {
+	var levels []string
+	for level, presence := range w.Present.All() {
+		if len(presence.Shards) == 0 {
+			continue
+		}
+		if of, err := w.Manifest.MapOf(string(level)); err != nil {
+			return nil, err
+		} else if of == mapName {
+			levels = append(levels, string(level))
+		}
+	}
+	return levels, nil
 }

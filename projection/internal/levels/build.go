@@ -1,6 +1,7 @@
 package levels
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -9,11 +10,46 @@ import (
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
-// Owe begins a build of a level, for the compactor to decide.
-func Owe(w *world.World, name string, build world.Build) {
-	build.Reading = world.Reading{Seq: w.Seq, Clocks: w.Clocks}
+// beginVisit owes the build of a level that no shard was in (A2, A8, A10).
+func beginVisit(w *world.World, name string, by events.Entry_Value) error {
+	level, build := w.Level(name), world.Build{Kind: world.Resumed}
+	mapName, err := w.Manifest.MapOf(name)
+	if err != nil {
+		return err
+	}
+	switch arrival := w.Arrivals.At(world.Name(mapName)); {
+	case by == events.Entry_shown_again:
+		if level.AfterLoad == world.LoadChangedRecords {
+			build.Kind = world.Fresh
+		}
+	case by == events.Entry_stream_in && arrival.Seq > level.LastBuild:
+		build = arrival
+	case by == events.Entry_stream_in && level.AfterLoad != 0:
+		build.Kind = world.Fresh
+	case level.Left != nil:
+		build.Kind, build.Left = world.Return, level.Left.Clocks
+	case level.AfterLoad != 0 || !w.Present.Has(world.Name(name)):
+		build.Kind = world.Fresh
+	}
+	build = Owe(w, name, build)
+	if by != events.Entry_unspecified && by != events.Entry_travel {
+		return nil
+	}
+	occupied, err := w.OccupiedParts(mapName)
+	if len(occupied) == 0 {
+		w.Arrivals.Set(w.Owner, world.Name(mapName), build)
+	}
+	return err
+}
+
+// Owe begins a build of a level, for the compactor to decide, and returns it.
+func Owe(w *world.World, name string, build world.Build) world.Build {
 	level := w.EditLevel(name)
-	level.Left, level.AfterLoad, level.Builds = nil, false, append(slices.Clip(level.Builds), build)
+	build.Reading, build.Previous = world.Reading{Seq: w.Seq, Clocks: w.Clocks}, level.LastBuild
+	build.Judged = cmp.Or(build.Judged, build.Reading)
+	level.Left, level.AfterLoad, level.LastBuild, level.Builds = nil, 0, w.Seq, append(slices.Clip(level.Builds), build)
+	w.ForgetPawns(name, "", "")
+	return build
 }
 
 // IsOldestBuild reports whether a decision is about the build that a level owes first.
@@ -41,7 +77,7 @@ func AreasReset(w *world.World, name string, e *events.AreasReset) {
 	for _, reset := range e.Areas {
 		level.Reset.Set(w.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
 		if area := level.Area(reset.Name); reset.Level == "" && area.Mark != 0 && area.Mark == reset.Mark {
-			area.Mark = 0
+			area.Mark, area.Asked = 0, e.Began
 			w.SetArea(name, reset.Name, area)
 		}
 	}
@@ -66,6 +102,13 @@ func CloseBuild(t *turn.Turn, e *events.LevelBuilt) error {
 // Built folds a level_built.
 func Built(w *world.World, name string, e *events.LevelBuilt) {
 	level := editResets(w, name, e.Began)
+	for _, ended := range e.EndedComponents {
+		for _, id := range level.TableIDs(ended.Actor, ended.Component) {
+			if level.Tables.At(id).Len() == 0 {
+				w.SetTable(name, id, nil)
+			}
+		}
+	}
 	if level.Builds = level.Builds[min(1, len(level.Builds)):]; len(level.Builds) == 0 {
 		level.Builds = nil
 	}

@@ -30,13 +30,13 @@ func AdmitsReading(t *turn.Turn) bool {
 	return true
 }
 
-// TimeRemovals has the event give the reset clock's reading to untimed removals, if there are any (G4).
-func TimeRemovals(t *turn.Turn) {
+// TimeRemovals has a fact give the reset clock's reading to untimed removals, if there are any (G4).
+func TimeRemovals(t *turn.Turn, fact *events.Event) {
 	reading, ok := t.Now().Read(t.World.Rules.ResetClock())
 	untimed := t.World.Counts.Untimed > 0
 	switch {
 	case ok && untimed:
-		t.Event.TimedAt = &reading
+		fact.TimedAt = &reading
 	case !ok && (untimed || t.Event.GetRegrowthChecked() != nil):
 		t.Warn(events.NoGameClock, "the reset clock is game_time, which has no reading, so nothing is timed or regrows; send clock_advanced with game_time")
 	}

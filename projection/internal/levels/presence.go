@@ -8,26 +8,45 @@ import (
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
+// HasAuthority reports whether the shard may write to the event's level, and gives the issue if not (L2).
+func HasAuthority(t *turn.Turn) bool {
+	ousted := slices.Contains(t.World.Present.At(world.Name(t.Event.Level)).Ousted, t.Shard) &&
+		t.Event.GetLevelEntered() == nil && t.Event.Verb() == "append" && t.Event.ConcernsOneLevel()
+	if ousted {
+		_ = t.Skip(events.NotAuthority, "shard %s was put out of %s; stop running the level, or enter and load it again", t.Shard, t.Event.Level)
+	}
+	return !ousted
+}
+
 // Entered folds a level_entered. The first shard in builds the level (L1).
-func Entered(w *world.World, shard, name string, e *events.LevelEntered) {
-	presence, enteredBefore := w.Present.Get(world.Name(name))
-	if len(presence.Shards) == 0 {
-		build := world.Build{Kind: world.Resumed}
-		switch level := w.Level(name); {
-		case level.Left != nil:
-			build.Kind, build.Left = world.Return, level.Left.Clocks
-		case level.AfterLoad || !enteredBefore:
-			build.Kind = world.Fresh
+func Entered(w *world.World, shard, level string, e *events.LevelEntered) error {
+	if !w.IsOccupied(level) {
+		if err := beginVisit(w, level, e.By); err != nil {
+			return err
 		}
-		Owe(w, name, build)
 	}
-	if e.Takeover {
-		presence.Shards = nil
+	for _, other := range w.Present.At(world.Name(level)).Shards {
+		if e.Takeover && other != shard {
+			putOut(w, other, level, true)
+		}
 	}
-	if i, in := slices.BinarySearch(presence.Shards, shard); !in {
-		presence.Shards = slices.Insert(slices.Clip(presence.Shards), i, shard)
+	presence := w.Present.At(world.Name(level))
+	w.Present.Set(w.Owner, world.Name(level), world.Presence{Shards: with(presence.Shards, shard), Ousted: without(presence.Ousted, shard)})
+	return nil
+}
+
+func with(sorted []string, name string) []string {
+	if i, in := slices.BinarySearch(sorted, name); !in {
+		return slices.Insert(slices.Clip(sorted), i, name)
 	}
-	w.Present.Set(w.Owner, world.Name(name), presence)
+	return sorted
+}
+
+func without(sorted []string, name string) []string {
+	if i, in := slices.BinarySearch(sorted, name); in {
+		return slices.Concat(sorted[:i], sorted[i+1:])
+	}
+	return sorted
 }
 
 // Leave decides a level_left.
@@ -37,30 +56,47 @@ func Leave(t *turn.Turn) error {
 		return t.Skip(events.NotInLevel, "shard %s is not in %s; leave a level under the name that entered it", t.Shard, t.Event.Level)
 	}
 	if len(shards) == 1 {
-		TimeRemovals(t)
+		TimeRemovals(t, t.Event)
 	}
 	return t.Keep()
 }
 
 // Left folds a level_left. The last shard out ends the visit.
-func Left(w *world.World, shard, name string) {
-	if putOut(w, shard, name); !w.IsOccupied(name) {
-		w.EditLevel(name).Left = &world.Leave{Clocks: w.Clocks, Readings: w.Readings}
+func Left(w *world.World, shard, level string) {
+	if putOut(w, shard, level, false); !w.IsOccupied(level) {
+		w.EditLevel(level).Left = &world.Leave{Clocks: w.Clocks, Readings: w.Readings}
 	}
 }
 
-// Started folds a shard_started: the shard's earlier run is in no level, and no visit has ended.
-func Started(w *world.World, shard string) {
-	for _, level := range w.Present.Keys() {
-		putOut(w, shard, string(level))
+// Started folds a shard_started: the shard's earlier run is fenced and in no level, and no visit has ended (L2).
+func Started(w *world.World, shard string, e *events.ShardStarted) {
+	for _, level := range w.LevelsOf(shard) {
+		putOut(w, shard, level, false)
 	}
-	w.Shards.Delete(w.Owner, world.Name(shard))
+	w.Shards.Set(w.Owner, world.Name(shard), world.Shard{Session: w.Seq, Dedicated: e.Dedicated})
 }
 
-func putOut(w *world.World, shard, level string) {
+// Evict decides a shard_evicted.
+func Evict(t *turn.Turn, e *events.ShardEvicted) error {
+	blocks := slices.ContainsFunc(t.World.Blocks, func(block *events.SaveBlock) bool { return block.Shard == e.Shard })
+	if !blocks && len(t.World.LevelsOf(e.Shard)) == 0 {
+		return t.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
+	}
+	return t.Keep()
+}
+
+// Evicted folds a shard_evicted. Should the shard be alive after all, it has no authority until it enters again.
+func Evicted(w *world.World, e *events.ShardEvicted) {
+	for _, level := range w.LevelsOf(e.Shard) {
+		putOut(w, e.Shard, level, true)
+	}
+}
+
+func putOut(w *world.World, shard, level string, ousted bool) {
 	presence := w.Present.At(world.Name(level))
-	if i, in := slices.BinarySearch(presence.Shards, shard); in {
-		presence.Shards = slices.Concat(presence.Shards[:i], presence.Shards[i+1:])
-		w.Present.Set(w.Owner, world.Name(level), presence)
+	if presence.Shards = without(presence.Shards, shard); ousted {
+		presence.Ousted = with(presence.Ousted, shard)
 	}
+	w.Present.Set(w.Owner, world.Name(level), presence)
+	w.ForgetPawns(level, "", shard)
 }

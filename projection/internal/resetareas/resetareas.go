@@ -8,16 +8,57 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/settings"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 // Place decides an area_placed (A1).
 func Place(t *turn.Turn, e *events.Area) error {
+	if ok, err := HasCarrier(t, e.Actor); !ok {
+		return err
+	}
+	for _, query := range []*events.TagQuery{e.Filter.GetQuery(), e.Except.GetQuery()} {
+		if size := measure(query); size.expressions > maxQueryExpressions || size.tags > maxQueryTags || size.depth > maxQueryDepth {
+			return t.Skip(events.SpawnedTagQuery, "the tag query of area %s has %d expressions and %d tags, %d deep; keep to %d, %d and %d, or put the area in the design",
+				e.Name, size.expressions, size.tags, size.depth, maxQueryExpressions, maxQueryTags, maxQueryDepth)
+		}
+	}
 	WarnOfShapes(t, "area "+e.Name, e.Shapes)
 	if e.Resets == events.Resets_after_game_time && !t.Now().HasGame && t.World.Rules.ClockOf(e) == events.Clock_game_time {
 		t.Warn(events.NoGameClock, "area %s counts game_time, which has no reading yet; send clock_advanced with game_time", e.Name)
 	}
 	return t.Keep()
+}
+
+// The bounds of a tag query placed in play (A5).
+const (
+	maxQueryExpressions = 64
+	maxQueryTags        = 64
+	maxQueryDepth       = 8
+)
+
+type querySize struct{ expressions, tags, depth int }
+
+func measure(q *events.TagQuery) querySize {
+	if q == nil {
+		return querySize{}
+	}
+	size := querySize{1, len(q.AnyTags) + len(q.AllTags) + len(q.NoTags), 1}
+	for _, inner := range slices.Concat(q.Any, q.All, q.None) {
+		within := measure(inner)
+		size = querySize{size.expressions + within.expressions, size.tags + within.tags, max(size.depth, within.depth+1)}
+	}
+	return size
+}
+
+// HasCarrier reports whether the actor that is to carry an area or a trigger
+// stands, if one is named, and gives the issue if not.
+func HasCarrier(t *turn.Turn, actor string) (bool, error) {
+	if actor == "" || !t.World.Rules.SavesActors() {
+		return true, nil
+	}
+	_, ok, err := actors.Standing(t, actor)
+	return ok, err
 }
 
 // WarnOfShapes gives the issues of shapes placed in play.
@@ -32,7 +73,7 @@ func WarnOfShapes(t *turn.Turn, owner string, shapes []*events.Shape) {
 
 // Placed folds an area_placed.
 func Placed(w *world.World, level string, e *events.Area) {
-	w.SetArea(level, e.Name, world.Area{Placed: e, Since: w.Seq})
+	w.SetArea(level, e.Name, world.Area{Placed: e, Since: w.Seq, Seq: w.Seq})
 }
 
 // KeepIfExists decides an event about one area.
@@ -53,7 +94,7 @@ func Enabled(w *world.World, level string, e *events.AreaEnabled) error {
 	if area.Described == nil || area.IsOn() == e.GetEnabled() {
 		return err
 	}
-	if area.Enabled, area.Since = e.Enabled, w.Seq; e.GetEnabled() == settings.On(area.Described.Enabled) {
+	if area.Enabled, area.Since, area.Seq = e.Enabled, w.Seq, w.Seq; e.GetEnabled() == settings.On(area.Described.Enabled) {
 		area.Enabled = nil
 	}
 	w.SetArea(level, e.Name, area.Area)
@@ -65,12 +106,12 @@ func Mark(t *turn.Turn, e *events.AreaMarked) error {
 	if !e.All {
 		return KeepIfExists(t, e.Name)
 	}
-	areas, err := t.World.AreasOf(t.Event.Level)
+	areas, err := areasOfMap(t.World, t.Event.Level)
 	if err != nil {
 		return err
 	}
 	if len(areas) == 0 {
-		return t.Skip(events.AreaNotFound, "%s has no areas to mark; check the level", t.Event.Level)
+		return t.Skip(events.AreaNotFound, "the map of %s has no areas to mark; check the level", t.Event.Level)
 	}
 	for _, area := range areas {
 		fact := t.Derive()
@@ -82,16 +123,37 @@ func Mark(t *turn.Turn, e *events.AreaMarked) error {
 	return nil
 }
 
+// areasOfMap lists the areas of all the levels of a level's map.
+func areasOfMap(w *world.World, level string) ([]world.LiveArea, error) {
+	mapName, err := w.Manifest.MapOf(level)
+	if err != nil {
+		return nil, err
+	}
+	var areas []world.LiveArea
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Manifest.Levels(), []string{level, mapName})))) {
+		of, err := w.Manifest.MapOf(name)
+		if err == nil && of == mapName {
+			var own []world.LiveArea
+			own, err = w.AreasOf(name)
+			areas = append(areas, own...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return areas, nil
+}
+
 // Marked folds an area_marked.
 func Marked(w *world.World, level string, e *events.AreaMarked) {
 	area := w.Level(level).Area(e.Name)
-	area.Mark = w.Seq
+	area.Mark, area.Asked, area.Seq = w.Seq, w.Seq, w.Seq
 	w.SetArea(level, e.Name, area)
 }
 
 // Removed folds an area_removed.
 func Removed(w *world.World, level string, e *events.AreaRemoved) error {
 	designed, err := w.Manifest.Level(level)
-	w.SetArea(level, e.Name, world.Area{Removed: designed.Area(e.Name) != nil})
+	w.SetArea(level, e.Name, world.Area{Removed: designed.Area(e.Name) != nil, Seq: w.Seq})
 	return err
 }

@@ -28,9 +28,10 @@ type Turn struct {
 	// Log folds a fact and adds it to the batch's.
 	Log func(fact *events.Event) error
 
-	// Issues and Blobs are gathered for the receipt and the commit.
-	Issues []*events.Issue
-	Blobs  [][]byte
+	// These are gathered for the receipt and the commit.
+	Issues   []*events.Issue
+	Triggers []*events.TriggerResult
+	Blobs    [][]byte
 }
 
 // Keep logs the event being decided.

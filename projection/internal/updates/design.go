@@ -1,6 +1,7 @@
 package updates
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 
@@ -77,6 +78,26 @@ func CatchUp(w, earlier *world.World) error {
 
 // DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
 func DropUnmatched(w *world.World, level string) error {
+	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level))
+}
+
+func dropUnmatchedActors(w *world.World, level string) error {
+	if !w.Rules.SavesActors() || w.Rules.AlwaysKeepsUnmatched() {
+		return nil
+	}
+	for _, name := range w.Level(level).Actors.Keys() {
+		actor, err := w.FindActor(level, string(name))
+		if err != nil {
+			return err
+		}
+		if actor.Design == nil && !w.Rules.Instances(actor.Name, nil).KeepsUnmatched() {
+			w.SetActor(level, actor.Name, nil)
+		}
+	}
+	return nil
+}
+
+func dropUnmatchedInstances(w *world.World, level string) error {
 	for _, id := range w.Level(level).Tables.Keys() {
 		binding, err := w.Bind(level, id.Actor, id.Component)
 		if err != nil {

@@ -2,6 +2,7 @@ package updates
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -9,7 +10,10 @@ import (
 )
 
 // renames are one update's. They apply all at once and speak of the old names, so two names can swap (U6).
-type renames map[renamed][]*events.Rename
+type renames struct {
+	byName map[renamed][]*events.Rename
+	moves  map[string][]*events.Rename
+}
 
 type renamed struct {
 	of   events.Renamed_Value
@@ -17,17 +21,17 @@ type renamed struct {
 }
 
 func index(list []*events.Rename) renames {
-	r := renames{}
+	r := renames{map[renamed][]*events.Rename{}, movesByLevel(list)}
 	for _, rename := range list {
 		key := renamed{rename.Of, rename.From}
-		r[key] = append(r[key], rename)
+		r.byName[key] = append(r.byName[key], rename)
 	}
 	return r
 }
 
 // find returns the first rename of a name within a level and an actor, or nil.
 func (r renames) find(of events.Renamed_Value, name, level, actor string) *events.Rename {
-	for _, rename := range r[renamed{of, name}] {
+	for _, rename := range r.byName[renamed{of, name}] {
 		if (rename.Level == "" || rename.Level == level) && (rename.Actor == "" || rename.Actor == actor) {
 			return rename
 		}
@@ -44,8 +48,9 @@ func (r renames) actor(level, name string) (newLevel, newName string) {
 	return cmp.Or(rename.GetToLevel(), r.level(level)), cmp.Or(rename.GetTo(), name)
 }
 
-func (r renames) table(w *world.World, level string, id world.TableID) (string, world.TableID, error) {
-	newLevel, actor := r.actor(level, id.Actor)
+func (m move) table(id world.TableID) (string, world.TableID, error) {
+	r, w, level := m.renames, m.w, m.from
+	newLevel, actor := m.actorName(id.Actor)
 	component := r.find(events.Renamed_component, id.Component, level, id.Actor)
 	// A design read from a table names each component after its mesh.
 	mesh := r.find(events.Renamed_mesh, cmp.Or(id.Mesh, id.Component), level, id.Actor)
@@ -69,29 +74,36 @@ func Rename(w *world.World, list []*events.Rename) error {
 		return nil
 	}
 	r, before := index(list), w.Freeze()
-	// Everything leaves before anything arrives, so that names can swap.
 	var arrivals []func()
 	for name, level := range before.Levels.All() {
-		from := string(name)
-		for id := range level.Tables.All() {
-			to, newID, err := r.table(w, from, id)
-			if err != nil {
-				return err
-			}
-			if to != from || newID != id {
-				noteOldKeys(w, from, id, newID)
-				moved := *w.Level(from).Tables.At(id)
-				w.SetTable(from, id, nil)
-				arrivals = append(arrivals, func() { merge(w, to, newID, &moved) })
-			}
+		m := move{r, w, string(name), level, &arrivals}
+		if err := errors.Join(m.tables(), m.tools()); err != nil {
+			return err
 		}
-		if to := r.level(from); to != from {
+		m.actors()
+		if to := r.level(m.from); to != m.from {
 			w.Levels.Delete(w.Owner, name)
-			arrivals = append(arrivals, func() { arrive(w, to, level) })
+			m.later(func() { carryVisit(w, to, level) })
 		}
 	}
-	for _, arrival := range arrivals {
-		arrival()
+	for _, arrive := range arrivals {
+		arrive()
+	}
+	return nil
+}
+
+func (m move) tables() error {
+	for id := range m.level.Tables.All() {
+		to, newID, err := m.table(id)
+		if err != nil {
+			return err
+		}
+		if to != m.from || newID != id {
+			noteOldKeys(m.w, m.from, id, newID)
+			moved := *m.w.Level(m.from).Tables.At(id)
+			m.w.SetTable(m.from, id, nil)
+			m.later(func() { merge(m.w, to, newID, &moved) })
+		}
 	}
 	return nil
 }
@@ -106,15 +118,10 @@ func noteOldKeys(w *world.World, level string, id, newID world.TableID) {
 	})
 }
 
-// arrive adds what a renamed level has beside its tables to the level under its new name.
-func arrive(w *world.World, name string, from *world.Level) {
+// carryVisit gives a renamed level's leave time and builds to the level under its new name.
+func carryVisit(w *world.World, name string, from *world.Level) {
 	level := w.EditLevel(name)
-	for areaName, area := range from.Areas.All() {
-		if !level.Areas.Has(areaName) {
-			level.Areas.Set(w.Owner, areaName, area)
-		}
-	}
-	level.Left, level.AfterLoad = cmp.Or(level.Left, from.Left), level.AfterLoad || from.AfterLoad
+	level.Left, level.AfterLoad, level.LastBuild = cmp.Or(level.Left, from.Left), max(level.AfterLoad, from.AfterLoad), max(level.LastBuild, from.LastBuild)
 	level.Builds = slices.Concat(level.Builds, from.Builds)
 	slices.SortStableFunc(level.Builds, func(a, b world.Build) int { return cmp.Compare(a.Seq, b.Seq) })
 }

@@ -61,17 +61,11 @@ func (p *page) level() error {
 			return err
 		}
 	}
-	for name, area := range entries(p, level.Areas) {
-		if area.Placed != nil || area.Enabled != nil || area.Mark != 0 || area.Removed {
-			add(p, &p.out.Areas, &events.AreaState{
-				Name: string(name), Placed: area.Placed, Enabled: area.Enabled, Marked: area.Mark != 0, Removed: area.Removed,
-			})
-		}
+	if err := p.actors(level); err != nil {
+		return err
 	}
-	for id := range entries(p, level.Reset) {
-		add(p, &p.out.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})
-	}
-	return nil
+	p.areas(level)
+	return p.triggers(level)
 }
 
 // pass goes by those of n entries that earlier pages hold, and returns their number.

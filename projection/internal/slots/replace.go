@@ -1,0 +1,113 @@
+package slots
+
+import (
+	"cmp"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/cow"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/levels"
+	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/projection/internal/updates"
+)
+
+// Load decides a slot_loaded.
+func Load(t *turn.Turn, e *events.SlotLoaded) error {
+	slot := find(t, e.Slot, e.Memory)
+	if slot == nil {
+		return nil
+	}
+	saved, err := t.Source.StateAt(slot.Seq)
+	if err != nil {
+		return err
+	}
+	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
+	if saved.Counts.Untimed > 0 && t.World.Rules.ResetClock() == events.Clock_play_time {
+		t.Event.TimedAt = slot.PlayTime
+	}
+	return t.Keep()
+}
+
+// beginEpoch forgets what belonged to the state that is replaced.
+func beginEpoch(w *world.World) {
+	w.Epoch++
+	w.WaitingCheckpoint, w.WaitingAutosave = nil, nil
+	w.Inside, w.Arrivals = cow.Map[world.PawnID, world.Pawn]{}, cow.Map[world.Name, world.Build]{}
+}
+
+// Loaded folds a slot_loaded: the saved state returns, and the levels in play are built (V2).
+func Loaded(w *world.World, source turn.Source, e *events.SlotLoaded) error {
+	saved, err := source.StateAt(e.SavedSeq)
+	if err != nil {
+		return err
+	}
+	before := w.Freeze()
+	if err := updates.CatchUp(w, saved); err != nil {
+		return err
+	}
+	beginEpoch(w)
+	for _, name := range w.Levels.Keys() {
+		if w.Present.Has(name) {
+			continue
+		}
+		if build, err := mayChangeInBuild(w, string(name)); err != nil {
+			return err
+		} else if build {
+			levels.Owe(w, string(name), world.Build{Kind: world.Fresh})
+		}
+	}
+	for key, presence := range w.Present.All() {
+		switch name := string(key); {
+		case len(presence.Shards) > 0:
+			levels.Owe(w, name, world.Build{Kind: world.Fresh})
+		case !w.Levels.Has(key):
+		case before.Level(name).Changed != w.Level(name).Changed || before.Level(name).AfterLoad == world.LoadChangedRecords:
+			w.EditLevel(name).AfterLoad = world.LoadChangedRecords
+		default:
+			w.EditLevel(name).AfterLoad = world.LoadKeptRecords
+		}
+	}
+	return nil
+}
+
+// mayChangeInBuild spares a load the builds of never-entered levels that have nothing to regrow or reset.
+func mayChangeInBuild(w *world.World, name string) (bool, error) {
+	for _, table := range w.Level(name).Tables.All() {
+		if counts := table.Counts(); counts.Removed+counts.Unmatched > 0 {
+			return true, nil
+		}
+	}
+	mapName, err := w.Manifest.MapOf(name)
+	for _, host := range []string{name, mapName} {
+		for _, area := range w.Level(host).Areas.All() {
+			if area.Mark != 0 {
+				return true, err
+			}
+		}
+	}
+	return false, err
+}
+
+// Wiped folds a world_wiped (L4).
+func Wiped(w *world.World) {
+	w.Saved = world.Saved{}
+	beginEpoch(w)
+}
+
+// CycleStarted folds a cycle_started. Every level owes a build, even one that is
+// away: what a new cycle keeps is for the compactor to decide (A12).
+func CycleStarted(w *world.World, e *events.CycleStarted) error {
+	beginEpoch(w)
+	for _, name := range w.Levels.Keys() {
+		build := world.Build{Kind: world.Cycle}
+		if e.Map != "" && e.Map == cmp.Or(e.Opens, e.Map) {
+			mapName, err := w.Manifest.MapOf(string(name))
+			if err != nil {
+				return err
+			}
+			build.Reopened = mapName == e.Map
+		}
+		levels.Owe(w, string(name), build)
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package slots
+
+import (
+	"fmt"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/levels"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+const checkpointSlot = "checkpoint"
+
+// objection is why a save that was asked for isn't made.
+type objection struct{ code, message string }
+
+// Ask decides a checkpoint_requested or an autosave_requested. The log holds what came of it.
+func Ask(t *turn.Turn, save *events.WaitingSave) error {
+	no, err := object(t, save)
+	if no != nil {
+		return t.Skip(no.code, "%s", no.message)
+	} else if err != nil {
+		return err
+	}
+	return saveOrWait(t, save)
+}
+
+// Request makes, delays or drops the save of a trigger that has fired.
+func Request(t *turn.Turn, save *events.WaitingSave) error {
+	no, err := object(t, save)
+	if no != nil {
+		t.Warn(no.code, "%s", no.message)
+	}
+	if no != nil || err != nil {
+		return err
+	}
+	return saveOrWait(t, save)
+}
+
+// CanCheckpoint reports whether a checkpoint would succeed, and warns if not (T3).
+func CanCheckpoint(t *turn.Turn) bool {
+	no := objectToCheckpoint(t.World)
+	if no != nil {
+		t.Warn(no.code, "%s", no.message)
+	}
+	return no == nil
+}
+
+func objectToCheckpoint(w *world.World) *objection {
+	if hasRoom(w, checkpointSlot, false) && hasRoom(w, checkpointSlot, true) {
+		return nil
+	}
+	return &objection{events.TooManySlots, fmt.Sprintf(tooManySlots, events.MaxSlots)}
+}
+
+// object applies T4.
+func object(t *turn.Turn, save *events.WaitingSave) (*objection, error) {
+	w := t.World
+	if save.Kind == events.SlotKind_checkpoint {
+		return objectToCheckpoint(w), nil
+	}
+	mapName, err := w.Manifest.MapOf(save.Level)
+	dropped := fmt.Sprintf("the autosave for %q is dropped: ", save.Reason)
+	switch now := t.Now().Play; {
+	case err != nil:
+		return nil, err
+	case w.AutosaveStopped:
+		return &objection{events.AutosaveStopped, dropped + "autosave is stopped; start it with autosave_enabled"}, nil
+	case !w.Rules.Autosaves(mapName):
+		return &objection{events.AutosaveExcludedMap, dropped + mapName + " is in maps_without_autosave; use a checkpoint there"}, nil
+	case !save.IgnoreGap && w.LastSave != nil && now-*w.LastSave < w.Rules.MinimumGap():
+		return &objection{events.AutosaveTooSoon, dropped + fmt.Sprintf("the last save was %g s ago, and minimum_gap is %g; set ignore_gap if it must happen",
+			now-*w.LastSave, w.Rules.MinimumGap())}, nil
+	case !hasRoom(w, nextAutosaveSlot(w), false):
+		return &objection{events.TooManySlots, dropped + fmt.Sprintf(tooManySlots, events.MaxSlots)}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// nextAutosaveSlot returns the first that is empty, or else the oldest.
+func nextAutosaveSlot(w *world.World) string {
+	next := ""
+	seq := func(name string) uint64 { return w.Slots.At(world.Name(name)).GetSeq() }
+	for n := range w.Rules.AutosaveSlots() {
+		if name := fmt.Sprint("autosave_", n+1); next == "" || seq(name) < seq(next) {
+			next = name
+		}
+	}
+	return next
+}
+
+func saveOrWait(t *turn.Turn, save *events.WaitingSave) error {
+	fact := t.Derive()
+	if len(t.World.Blocks) > 0 {
+		fact.Body = &events.Event_SaveDelayed{SaveDelayed: save}
+		return t.Log(fact)
+	}
+	saved := &events.SlotSaved{Slot: checkpointSlot, Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason}
+	if save.Kind == events.SlotKind_autosave {
+		saved.Slot = nextAutosaveSlot(t.World)
+	}
+	fact.Body = &events.Event_SlotSaved{SlotSaved: saved}
+	levels.TimeRemovals(t, fact)
+	return t.Log(fact)
+}
