@@ -52,7 +52,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a publish, push, bind or pull waits for a service that went away")
 	root.AddCommand(
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
-		a.worldsCommand(), a.slotsCommand(), a.versionCommand(),
+		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 	)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)

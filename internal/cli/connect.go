@@ -98,6 +98,10 @@ func (a *app) apply(ctx context.Context, c *client.Client, world string, event *
 	if err != nil {
 		return nil, err
 	}
+	return a.applyAs(ctx, w, event)
+}
+
+func (a *app) applyAs(ctx context.Context, w *writer, event *events.Event) (*events.Receipt, error) {
 	receipt, err := w.write(ctx, event)
 	if err != nil {
 		return nil, err
@@ -106,7 +110,7 @@ func (a *app) apply(ctx context.Context, c *client.Client, world string, event *
 		if issue.Applied != nil && !*issue.Applied && issue.Code != events.Unsettled {
 			return nil, errors.New(describeIssue(issue))
 		}
-		a.warnf("%s: %s", world, describeIssue(issue))
+		a.warnf("%s: %s", w.world, describeIssue(issue))
 	}
 	return receipt, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -104,6 +105,26 @@ func word(name string) string {
 // number keeps every digit, since places are keys that people copy.
 func number(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 
+func describePlace(at []float64) string {
+	return "[" + number(at[0]) + ", " + number(at[1]) + ", " + number(at[2]) + "]"
+}
+
+type amount struct {
+	n  int
+	of string
+}
+
+// tallyOf lists the amounts that aren't 0.
+func tallyOf(ifNone string, amounts []amount) string {
+	var parts []string
+	for _, a := range amounts {
+		if a.n > 0 {
+			parts = append(parts, strconv.Itoa(a.n)+" "+a.of)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), ifNone)
+}
+
 func optionalNumber(v *float64) string {
 	if v == nil {
 		return "-"
@@ -141,6 +162,8 @@ func describeIssue(issue *events.Issue) string {
 	text := issue.Code
 	if issue.Component != "" {
 		text += " in " + word(issue.Actor) + "/" + word(issue.Component)
+	} else if issue.Actor != "" {
+		text += " in " + word(issue.Actor)
 	}
 	if issue.Count > 0 {
 		text += " (" + strconv.FormatUint(issue.Count, 10) + ")"

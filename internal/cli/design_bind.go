@@ -36,6 +36,9 @@ func (a *app) bindCommand() *cobra.Command {
 		if event.Check() != nil {
 			return command.Usagef("%q is not a hash: give the 64 hex digits that design push --no-bind printed", args[0])
 		}
+		if binding.dryRun {
+			return a.dryRun(cmd.Context(), &binding, nil, args[0], *asJSON)
+		}
 		c, err := a.connectForLong(cmd.Context(), binding.address())
 		if err != nil {
 			return err
@@ -54,14 +57,15 @@ func (a *app) bindCommand() *cobra.Command {
 
 // bindFlags say which worlds get a design, and how.
 type bindFlags struct {
-	worlds       []string
-	all, replace bool
+	worlds               []string
+	all, replace, dryRun bool
 }
 
 func (f *bindFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.worlds, "world", nil, "the `NAME` of a world to bind (repeatable)")
 	cmd.Flags().BoolVar(&f.all, "all-worlds", false, "bind every world that exists")
 	cmd.Flags().BoolVar(&f.replace, "replace", false, "take the design from every level that the manifest doesn't list")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "store nothing: report what would be matched and orphaned, and suggest renames")
 	cmd.MarkFlagsMutuallyExclusive("world", "all-worlds")
 }
 

@@ -182,8 +182,13 @@ func (s designSource) design(ctx context.Context, hash string) (*events.Design, 
 	return paging.Join(pages)
 }
 
-func (s designSource) fetch(ctx context.Context, hash string, into codec.Message) error {
+func (s designSource) bytes(ctx context.Context, hash string) ([]byte, error) {
 	data, _, err := s.client.Fetch(ctx, s.world, &events.FetchRequest{What: &events.FetchRequest_Hash{Hash: hash}})
+	return data, err
+}
+
+func (s designSource) fetch(ctx context.Context, hash string, into codec.Message) error {
+	data, err := s.bytes(ctx, hash)
 	if err != nil {
 		return err
 	}

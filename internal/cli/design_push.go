@@ -29,16 +29,20 @@ by the file's path without the extension. Every file is checked first, and a
 world changes in one step or not at all.`,
 		Example: `  coppice design push forest.csv --world demo --level Forest --map x=East,y=North --mesh SM_Pine --unit m
   coppice design push maps/ --world eu --world us --rename mesh:SM_Pine=SM_Fir
+  coppice design push maps/ --world eu --dry-run
   coppice design push maps/ --no-bind`,
 		Args: takes("a file or folder"),
 	}
 	var reading readFlags
 	var binding bindFlags
 	reading.addTo(cmd)
+	reading.addRenamesTo(cmd)
+	cmd.MarkFlagsMutuallyExclusive("level", "prefix")
 	binding.addTo(cmd)
 	noBind := cmd.Flags().Bool("no-bind", false, "only stage the designs, and print the hash for design bind")
 	cmd.MarkFlagsMutuallyExclusive("no-bind", "all-worlds")
 	cmd.MarkFlagsMutuallyExclusive("no-bind", "replace")
+	cmd.MarkFlagsMutuallyExclusive("no-bind", "dry-run")
 	asJSON := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -52,6 +56,9 @@ world changes in one step or not at all.`,
 		u, err := a.readUpdate(ctx, args[0], &reading)
 		if err != nil {
 			return err
+		}
+		if binding.dryRun {
+			return a.dryRun(ctx, &binding, u, "", *asJSON)
 		}
 		summary, err := a.send(ctx, u, &binding, *noBind)
 		if summary == nil {

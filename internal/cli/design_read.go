@@ -50,9 +50,12 @@ func (f *readFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.unit, "unit", "cm", "the `UNIT` of places: mm, cm, m, km, in or ft")
 	flags.StringVar(&f.up, "up", "z", "the `AXIS` that points up: z or y")
 	flags.StringVar(&f.handed, "handed", "", "the `HAND` of the axes: left or right (default left with z up, right with y up)")
+}
+
+func (f *readFlags) addRenamesTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringArrayVar(&f.renames, "rename", nil, "let records follow a level, actor, component or mesh, as `KIND:OLD=NEW` (repeatable)")
 	flags.StringVar(&f.renamesFile, "renames", "", "a YAML or JSON `FILE` with a list of renames")
-	cmd.MarkFlagsMutuallyExclusive("level", "prefix")
 }
 
 func (f *readFlags) options() (importer.Options, error) {
@@ -89,7 +92,8 @@ func (a *app) readUpdate(ctx context.Context, path string, flags *readFlags) (*u
 	if err != nil {
 		return nil, err
 	}
-	if u.designs, err = a.readDesigns(ctx, files, options); err != nil {
+	reader := func(_ string, f importer.File) (*events.Design, error) { return importer.Design(f, options) }
+	if u.designs, err = a.readDesigns(ctx, files, reader); err != nil {
 		return nil, err
 	}
 	return u, nil
@@ -143,7 +147,7 @@ type reading struct {
 }
 
 // readDesigns goes on after a broken file, so that one run names them all.
-func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, options importer.Options) (map[string]*events.Design, error) {
+func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, reader func(level string, f importer.File) (*events.Design, error)) (map[string]*events.Design, error) {
 	var size int64
 	for _, file := range files {
 		size += file.Size
@@ -158,7 +162,7 @@ func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, optio
 		r.path = in.name()
 		readers.Go(func() error {
 			if ctx.Err() == nil {
-				r.design, r.err = read(ctx, a, in, func(f importer.File) (*events.Design, error) { return importer.Design(f, options) })
+				r.design, r.err = read(ctx, a, in, func(f importer.File) (*events.Design, error) { return reader(file.Level, f) })
 			}
 			return context.Cause(ctx)
 		})
@@ -192,7 +196,7 @@ func (a *app) reportBroken(readings []reading) error {
 	for _, err := range broken[:min(len(broken), mostListed)] {
 		a.remarkf("%v", err)
 	}
-	return fmt.Errorf("%d of %d files are refused, so nothing was pushed", len(broken), len(readings))
+	return fmt.Errorf("%d of %d files are refused, so none was used", len(broken), len(readings))
 }
 
 // reportNotes gives each note once, however many files it is true of.

@@ -128,13 +128,39 @@ func (b batch) lines(indexes ...uint32) []int {
 
 // publishSummary counts what got a receipt. The seq, epoch and clocks are the last receipt's.
 type publishSummary struct {
-	Events   int         `json:"events"`
-	Batches  int         `json:"batches"`
-	Seq      uint64      `json:"seq,string,omitempty"`
-	Epoch    uint64      `json:"epoch,string,omitempty"`
-	PlayTime *float64    `json:"play_time,omitempty"`
-	GameTime *float64    `json:"game_time,omitempty"`
-	Issues   []lineIssue `json:"issues"`
+	Events   int           `json:"events"`
+	Batches  int           `json:"batches"`
+	Seq      uint64        `json:"seq,string,omitempty"`
+	Epoch    uint64        `json:"epoch,string,omitempty"`
+	PlayTime *float64      `json:"play_time,omitempty"`
+	GameTime *float64      `json:"game_time,omitempty"`
+	Issues   []lineIssue   `json:"issues"`
+	Triggers []lineTrigger `json:"triggers,omitempty"`
+}
+
+// lineTrigger is what came of an entry or a use.
+type lineTrigger struct {
+	Line    int    `json:"line"`
+	Trigger string `json:"trigger"`
+	Fired   bool   `json:"fired"`
+	Why     string `json:"why,omitempty"`
+}
+
+func (b batch) triggerResults(receipt *events.Receipt) []lineTrigger {
+	var results []lineTrigger
+	for _, result := range receipt.Triggers {
+		if int(result.Index) >= len(b) {
+			continue
+		}
+		entry := b[result.Index]
+		touched := cmp.Or(entry.Event.GetTriggerEntered(), entry.Event.GetTriggerUsed())
+		found := lineTrigger{Line: entry.Line, Trigger: touched.GetTrigger(), Fired: result.GetFired()}
+		if !found.Fired {
+			found.Why = result.Why.String()
+		}
+		results = append(results, found)
+	}
+	return results
 }
 
 type lineIssue struct {
@@ -164,6 +190,11 @@ func (a *app) publish(ctx context.Context, w *writer, file string, batches []bat
 			found := lineIssue{issue.Code, b.lines(issue.Indexes...), issue.GetApplied(), issue.Message}
 			summary.Issues = append(summary.Issues, found)
 			a.warnf("%s:%d: %s: %s%s", file, found.Lines[0], found.Code, found.Message, alsoOn(found.Lines[1:]))
+		}
+		for _, result := range b.triggerResults(receipt) {
+			if summary.Triggers = append(summary.Triggers, result); !result.Fired {
+				a.warnf("%s:%d: trigger %s didn't fire: %s", file, result.Line, word(result.Trigger), result.Why)
+			}
 		}
 		advance(len(b))
 	}

@@ -28,12 +28,16 @@ func (a *app) showCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&request.Levels, "level", nil, "only this `LEVEL` (repeatable)")
 	cmd.Flags().StringVar(&request.Map, "map", "", "only the levels of this `MAP`")
 	cmd.Flags().StringVar(&request.Slot, "slot", "", "as loading this `SLOT` would leave it")
+	cmd.Flags().BoolVar(&request.Memory, "memory", false, "with --slot: it is a memory slot")
 	at := cmd.Flags().String("at", "", "as it was at this `SEQ`, or at a time such as 2030-01-31T18:00:00Z")
 	cmd.MarkFlagsMutuallyExclusive("slot", "at")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkNames("--level", request.Levels...); err != nil {
 			return err
+		}
+		if request.Memory && request.Slot == "" {
+			return command.Usagef("--memory goes with --slot")
 		}
 		if seq, err := strconv.ParseUint(*at, 10, 64); err == nil {
 			request.AtSeq = &seq

@@ -18,14 +18,14 @@ func (a *app) slotsCommand() *cobra.Command {
 	}
 	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
 	cmd.AddCommand(
-		a.slotCommand(world, "save", "saved", "Give the world's present state a name", func(slot string) *events.Event {
-			return &events.Event{Body: &events.Event_SlotSaved{SlotSaved: &events.SlotSaved{Slot: slot}}}
+		a.slotCommand(world, "save", "saved", "Give the world's present state a name", func(slot string, memory bool) *events.Event {
+			return &events.Event{Body: &events.Event_SlotSaved{SlotSaved: &events.SlotSaved{Slot: slot, Memory: memory}}}
 		}),
-		a.slotCommand(world, "load", "loaded", "Replace the world's state and clocks with a slot's", func(slot string) *events.Event {
-			return &events.Event{Body: &events.Event_SlotLoaded{SlotLoaded: &events.SlotLoaded{Slot: slot}}}
+		a.slotCommand(world, "load", "loaded", "Replace the world's state and clocks with a slot's", func(slot string, memory bool) *events.Event {
+			return &events.Event{Body: &events.Event_SlotLoaded{SlotLoaded: &events.SlotLoaded{Slot: slot, Memory: memory}}}
 		}),
-		a.slotCommand(world, "delete", "deleted", "Forget a slot; the history stays", func(slot string) *events.Event {
-			return &events.Event{Body: &events.Event_SlotDeleted{SlotDeleted: &events.SlotDeleted{Slot: slot}}}
+		a.slotCommand(world, "delete", "deleted", "Forget a slot; the history stays", func(slot string, memory bool) *events.Event {
+			return &events.Event{Body: &events.Event_SlotDeleted{SlotDeleted: &events.SlotDeleted{Slot: slot, Memory: memory}}}
 		}),
 		a.compareCommand(world),
 	)
@@ -42,21 +42,28 @@ func (a *app) slotsCommand() *cobra.Command {
 		if *asJSON {
 			return a.printMessage(list)
 		}
-		rows := [][]string{{"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME", "RECORDS"}}
+		rows := [][]string{{"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME", "CHECKPOINT", "LOCATION", "REASON", "RECORDS"}}
 		for _, s := range list.Slots {
 			rows = append(rows, []string{
 				s.Slot, s.Kind.String(), fmt.Sprint(s.Seq), moment(s.Time),
-				optionalNumber(s.PlayTime), optionalNumber(s.GameTime), cmp.Or(describe(s.Counts.ProtoReflect()), "none"),
+				optionalNumber(s.PlayTime), optionalNumber(s.GameTime),
+				cmp.Or(s.Checkpoint, "-"), cmp.Or(s.Location, "-"), cmp.Or(s.Reason, "-"), cmp.Or(describe(s.Counts.ProtoReflect()), "none"),
 			})
 		}
 		a.printTable(rows)
+		for _, block := range list.Blocks {
+			a.printf("saves are blocked by %s, which %s set", word(block.Name), word(block.Shard))
+		}
+		for _, save := range list.Waiting {
+			a.printf("a save is waiting: %s", describe(save.ProtoReflect()))
+		}
 		return nil
 	}
 	return cmd
 }
 
 // slotCommand is a subcommand that writes one event about a slot.
-func (a *app) slotCommand(world *string, verb, done, short string, event func(slot string) *events.Event) *cobra.Command {
+func (a *app) slotCommand(world *string, verb, done, short string, event func(slot string, memory bool) *events.Event) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     verb + " NAME",
 		Short:   short,
@@ -64,6 +71,7 @@ func (a *app) slotCommand(world *string, verb, done, short string, event func(sl
 		Args:    takes("a slot's name"),
 	}
 	asJSON := jsonFlag(cmd)
+	memory := cmd.Flags().Bool("memory", false, "it is a memory slot: those have names of their own, and aren't listed")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkNames("the slot's name", args...); err != nil {
@@ -77,7 +85,7 @@ func (a *app) slotCommand(world *string, verb, done, short string, event func(sl
 		if _, err := head(cmd.Context(), c, *world); err != nil {
 			return err
 		}
-		receipt, err := a.apply(cmd.Context(), c, *world, event(args[0]))
+		receipt, err := a.apply(cmd.Context(), c, *world, event(args[0], *memory))
 		if err != nil {
 			return err
 		}

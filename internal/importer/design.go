@@ -17,10 +17,16 @@ type Options = table.Options
 
 // Design reads a JSON design or a table. The result is checked, and in Coppice's space.
 func Design(file File, options Options) (*events.Design, error) {
+	return MendedDesign(file, options, func(*events.Design) {})
+}
+
+// MendedDesign is [Design], but lets mend change a JSON design before it is
+// checked. A table's rows are checked as they are read.
+func MendedDesign(file File, options Options, mend func(*events.Design)) (*events.Design, error) {
 	design := new(events.Design)
 	err := file.parse(func(text *source.Reader) (err error) {
 		if file.isJSON(text) {
-			return jsonDesign(text, design, options)
+			return jsonDesign(text, design, options, mend)
 		}
 		var notes []string
 		design, notes, err = table.Read(text, options)
@@ -35,7 +41,7 @@ func Design(file File, options Options) (*events.Design, error) {
 	return design, nil
 }
 
-func jsonDesign(text *source.Reader, design *events.Design, options Options) error {
+func jsonDesign(text *source.Reader, design *events.Design, options Options, mend func(*events.Design)) error {
 	outline, err := document.JSON(text, document.Target{Message: design})
 	if err != nil {
 		return err
@@ -44,6 +50,7 @@ func jsonDesign(text *source.Reader, design *events.Design, options Options) err
 		return outline.Locate(events.Errorf(events.Invalid, "parts: is for staging; put the whole design in the file"))
 	}
 	options.Frame.Convert(design)
+	mend(design)
 	return outline.Locate(design.Check())
 }
 

@@ -14,12 +14,12 @@ type Entry struct {
 	Line  int
 }
 
-// Events reads JSON Lines, or one JSON array, of events that a shard may send.
+// Events reads JSON Lines, or one JSON array, of events that a shard or support may send.
 func Events(file File) ([]Entry, error) {
 	var entries []Entry
 	err := file.parse(func(text *source.Reader) error {
 		return document.Sequence(text, func(event *events.Event, at source.Position) error {
-			if verb := event.Verb(); verb != "append" && verb != "control" {
+			if verb := event.Verb(); verb == "" || verb == "decide" {
 				return at.Errorf("%s is written by the service itself; leave it out", event.Type())
 			}
 			if failure, bad := errors.AsType[*events.Error](event.Check()); bad {

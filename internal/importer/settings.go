@@ -8,8 +8,17 @@ import (
 
 // Rules reads and checks a world's rules in YAML or JSON.
 func Rules(file File) (*events.Rules, error) {
+	return MendedRules(file, func(*events.Rules) {})
+}
+
+// MendedRules is [Rules], but lets mend change them before they are checked.
+func MendedRules(file File, mend func(*events.Rules)) (*events.Rules, error) {
 	rules := new(events.Rules)
-	if err := file.decode(document.Target{Message: rules, NoNulls: true}, rules.Check); err != nil {
+	check := func() error {
+		mend(rules)
+		return rules.Check()
+	}
+	if err := file.decode(document.Target{Message: rules, NoNulls: true}, check); err != nil {
 		return nil, err
 	}
 	return rules, nil

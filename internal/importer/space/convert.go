@@ -8,7 +8,7 @@ import (
 	"github.com/coppice/coppice/events"
 )
 
-// Convert brings every instance and shape of a design into Coppice's space. It
+// Convert brings every actor, instance, trigger and shape of a design into Coppice's space. It
 // leaves lists of the wrong length as they are, for the design's check to refuse.
 func (f Frame) Convert(design *events.Design) {
 	f.convert(design.ProtoReflect())
@@ -22,6 +22,14 @@ func (f Frame) convert(m protoreflect.Message) {
 		turn(f.Axes, x.Rotation)
 		reorder(f.Axes, x.Scale)
 		return
+	case *events.Actor:
+		f.place(x.At)
+		turn(f.Axes, x.Rotation)
+		reorder(f.Axes, x.Scale)
+	case *events.Trigger:
+		if x.Radius != nil {
+			*x.Radius = f.Unit.Centimetres(*x.Radius)
+		}
 	case *events.Sphere:
 		f.place(x.Center)
 		x.Radius = f.Unit.Centimetres(x.Radius)
