@@ -52,6 +52,7 @@ func (c *Client) Slots(ctx context.Context, world string) (*events.SlotList, err
 			return nil, err
 		}
 		all.Slots = append(all.Slots, page.Slots...)
+		all.Blocks, all.Waiting = append(all.Blocks, page.Blocks...), append(all.Waiting, page.Waiting...)
 		if request.Page = page.Next; request.Page == "" {
 			return all, nil
 		}

@@ -88,9 +88,7 @@ func locateInBatch(data []byte) *events.Error {
 	var batch struct {
 		Events []json.RawMessage `json:"events"`
 	}
-	if json.Unmarshal(data, &batch) != nil {
-		return nil
-	}
+	_ = json.Unmarshal(data, &batch) // If they are no list, there is no event to blame.
 	for i, raw := range batch.Events {
 		if err := protojson.Unmarshal(raw, new(events.Event)); err != nil {
 			text := reason(err)

@@ -19,7 +19,7 @@ import (
 
 func stem(component string, at []float64, nth uint32) string { return fmt.Sprint(component, at, nth) }
 
-func pushTable(t *testing.T, service *daemon, design *events.Design, args ...string) {
+func pushTable(t *testing.T, service *daemon, design *events.Design) {
 	table := []byte("x,y,component,mesh\n")
 	for _, component := range design.Actors[0].Components {
 		for _, instance := range component.Instances {
@@ -30,7 +30,7 @@ func pushTable(t *testing.T, service *daemon, design *events.Design, args ...str
 	if err := os.WriteFile(path, table, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	service.coppice(t, nil, append([]string{"design", "push", path, "--world", "w", "--level", servicetest.Level}, args...)...)
+	service.coppice(t, nil, "design", "push", path, "--world", "w", "--level", servicetest.Level)
 }
 
 func publish(t *testing.T, service *daemon, list ...*events.Event) {

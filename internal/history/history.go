@@ -117,9 +117,11 @@ func Weight(w *world.World, fact *events.Event) int {
 		return len(body.InstancesRegrown.Instances)
 	case *events.Event_InstancesReset:
 		return len(body.InstancesReset.Instances)
+	case *events.Event_ActorsReset:
+		return len(body.ActorsReset.Actors)
 	case *events.Event_DesignSet:
 		return 1 + w.Counts.Entries + w.Levels.Len()
-	case *events.Event_RulesSet:
+	case *events.Event_RulesSet, *events.Event_CycleStarted:
 		return 1 + w.Levels.Len()
 	default:
 		return 1

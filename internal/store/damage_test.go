@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/coppice/coppice/internal/design"
 )
 
 // killedFile returns the used part of a file with indexed blocks and later ones, and what it holds.
@@ -105,5 +107,23 @@ func TestEntriesThatWentMissingAreNoticed(t *testing.T) {
 		if _, err := Open(dir); !errors.Is(err, ErrDamaged) {
 			t.Errorf("without %q of %s: %v", key, bucket, err)
 		}
+	}
+}
+
+func TestStagingAgainMendsADamagedDesign(t *testing.T) {
+	s, blob := openStore(t, t.TempDir()), Blob{Kind: DesignBlob, Data: []byte("a forest")}
+	hash := design.HashOf(blob.Data)
+	must(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(blobsBucket).Put(blobKey(hash, blob.Kind), []byte("rotten")) }))
+	if _, err := s.Blob(hash); !errors.Is(err, ErrDamaged) {
+		t.Errorf("reading it: %v", err)
+	}
+	if has, err := s.HasBlob(hash, blob.Kind); has || err != nil {
+		t.Errorf("it counts as staged: %v, %v", has, err)
+	}
+	run := s.NewRun("")
+	run.AddBlob(blob)
+	must(t, s.Commit([]*Run{run}))
+	if got, err := s.Blob(hash); !bytes.Equal(got, blob.Data) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -128,9 +128,13 @@ func withPrefix(prefix []byte) func(*bolt.Cursor) (key, sealed []byte) {
 	}
 }
 
+// has takes a damaged value for a missing one, so that writing it again mends it.
 func (s *Store) has(bucket, key []byte) (has bool, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		has = tx.Bucket(bucket).Get(key) != nil
+		if sealed := tx.Bucket(bucket).Get(key); sealed != nil {
+			_, damage := unseal(key, sealed)
+			has = damage == nil
+		}
 		return nil
 	})
 	return has, err
