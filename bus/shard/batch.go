@@ -20,8 +20,8 @@ type kind struct {
 	epoch uint64
 	// presence is for events that only say where the shard is, which holds in any epoch.
 	presence bool
-	// binds is for a design_set, which a pinned manifest must not refuse.
-	binds bool
+	// anyBuild is for what a pinned manifest must not refuse: binding another, starting and leaving.
+	anyBuild bool
 }
 
 // traits are what a batch has if any of its events does.
@@ -49,11 +49,12 @@ func classify(list []*events.Event) (kind, traits, error) {
 			t.enters = true
 		case *events.Event_LevelLeft, *events.Event_ShardStarted:
 		case *events.Event_DesignSet:
-			k.binds, k.presence = true, false
+			k.anyBuild, k.presence = true, false
 		default:
 			k.presence = false
 		}
 	}
+	k.anyBuild = k.anyBuild || k.presence && !t.enters
 	return k, t, nil
 }
 
@@ -93,6 +94,11 @@ type call struct {
 }
 
 type span struct{ from, to uint32 }
+
+// inRequest returns where the call's events were in the request that gave its outcome.
+func (c call) inRequest() span {
+	return span{c.events.from - c.outcome.first, c.events.to - c.outcome.first}
+}
 
 // outcome is the answer to one request, which held one or more calls.
 type outcome struct {

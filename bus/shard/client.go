@@ -41,9 +41,10 @@ type Options struct {
 	Settle bool
 	// BufferBytes bounds the encoded events that have no receipt yet; 4 MiB if 0.
 	BufferBytes int
-	// OnError hears of events given to [Client.Send] that were refused. Nothing
-	// is sent while it runs, so it must not wait on the client. If it is nil, the
-	// next [Client.Flush] or [Client.Close] returns the first such error.
+	// OnError hears of events given to [Client.Send] that were refused, or left
+	// out because the shard was put out of their level. Nothing is sent while it
+	// runs, so it must not wait on the client. If it is nil, the next
+	// [Client.Flush] or [Client.Close] returns the first such error.
 	OnError func(error)
 }
 
@@ -67,7 +68,8 @@ type Client struct {
 	buffered int      // bytes in queue
 	spare    []byte   // a finished batch's body, for the next
 	epochs   epochs
-	unheard  error // for the next Flush
+	entered  map[string]uint64 // the seq at which each loaded level was entered, until it is left
+	unheard  error             // for the next Flush
 	closed   bool
 }
 
@@ -91,6 +93,7 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 		wake:    make(chan struct{}, 1),
 		stopped: make(chan struct{}),
 		design:  options.Design,
+		entered: map[string]uint64{},
 	}
 	epoch, err := c.presentEpoch(ctx)
 	if err != nil {
@@ -101,6 +104,15 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	go c.sendBatches()
 	return c, nil
+}
+
+// Start begins a new run of the shard, and belongs before its first load. An
+// earlier run under the same name is put out of its levels, without that counting
+// as the end of a visit. If that run called Start too, all that it writes from
+// now on fails with StaleSession. run may be nil.
+func (c *Client) Start(ctx context.Context, run *events.ShardStarted) error {
+	_, err := c.Write(ctx, &events.Event{Body: &events.Event_ShardStarted{ShardStarted: cmp.Or(run, new(events.ShardStarted))}})
+	return err
 }
 
 // Flush waits until every event buffered before the call is stored or refused.

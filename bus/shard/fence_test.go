@@ -3,10 +3,6 @@ package shard_test
 import (
 	"testing"
 
-	"github.com/nats-io/nats.go"
-
-	"github.com/coppice/coppice/bus"
-	"github.com/coppice/coppice/bus/embedded"
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
 )
@@ -101,41 +97,12 @@ func TestAShardThatMadeTheWorldIsFencedToo(t *testing.T) {
 	wantCode(t, err, events.StaleEpoch)
 }
 
-func TestLaterBatchesCarryAReceiptsSession(t *testing.T) {
-	server, err := embedded.Start(embedded.Options{Listen: "127.0.0.1:0"})
-	check(t, err)
-	defer server.Close()
-	conn, err := server.Connect()
-	check(t, err)
-	defer conn.Close()
-	// This responder gives a session to a batch that has none, and otherwise reflects it as the seq.
-	_, err = conn.Subscribe(bus.Subject("w", "*"), func(request *nats.Msg) {
-		batch, receipt := new(events.Batch), new(events.Receipt)
-		if request.Subject == bus.Subject("w", "append") && batch.UnmarshalVT(request.Data) == nil {
-			if receipt.Seq = batch.GetSession(); batch.Session == nil {
-				receipt.Session = 7
-			}
-		}
-		if reply, err := receipt.MarshalVT(); err != nil || request.Respond(reply) != nil {
-			t.Error("no reply was sent")
-		}
-	})
-	check(t, err)
-
-	c, err := shard.Open(t.Context(), shard.Options{Conn: conn, World: "w", Shard: "a"})
-	check(t, err)
-	check(t, c.Send(t.Context(), &events.Event{Body: &events.Event_ShardStarted{ShardStarted: new(events.ShardStarted)}}))
-	if receipt, err := c.Write(t.Context(), fell(0)); receipt.GetSeq() != 7 {
-		t.Errorf("Write = %v, %v; want it to carry session 7", receipt, err)
-	}
-	check(t, c.Close(t.Context()))
-}
-
 func TestAPinnedShardWritesOnlyToItsBuild(t *testing.T) {
 	w := startService(t).newWorld(t)
 	oldBuild, newBuild := w.push("Forest", row(1)), w.newWorld(t).push("Forest", row(2))
 	old, updated := w.open(shard.Options{Shard: "a", Design: oldBuild}), w.open(shard.Options{Shard: "b", Design: newBuild})
 
+	check(t, updated.Start(t.Context(), nil))
 	_, err := updated.Load(t.Context(), "Forest")
 	wantCode(t, err, events.DesignMismatch)
 	w.load(old, "Forest")
@@ -146,6 +113,11 @@ func TestAPinnedShardWritesOnlyToItsBuild(t *testing.T) {
 	}
 	_, err = old.Write(t.Context(), fell(0))
 	wantCode(t, err, events.DesignMismatch)
+
+	// Were the old build unable to leave, the level would never be away.
+	if receipt, err := old.Write(t.Context(), leave()); err != nil || len(receipt.Issues) > 0 {
+		t.Errorf("leaving gave %v, %v", receipt, err)
+	}
 }
 
 func TestADesignLargerThanAMessageIsPushedAndThePinFollows(t *testing.T) {

@@ -12,16 +12,20 @@ const defaultTolerance = 1
 // A Level and its trackers call the game's lists, so they belong to one
 // goroutine, usually the game's own.
 type Level struct {
-	client   *Client
-	name     string
-	trackers map[componentName]*Tracker
+	client *Client
+	name   string
+	// trackers are by actor, and then by component.
+	trackers map[string]map[string]*Tracker
+	// ending counts the actors of each name that the game has destroyed and the log hasn't yet.
+	// Events under such a name are for the old actor, even if the game has spawned a new one.
+	ending map[string]int
 }
 
 type componentName struct{ actor, component string }
 
 // Level returns a Level that tracks nothing yet. It doesn't call the service.
 func (c *Client) Level(name string) *Level {
-	return &Level{client: c, name: name, trackers: map[componentName]*Tracker{}}
+	return &Level{client: c, name: name, trackers: map[string]map[string]*Tracker{}, ending: map[string]int{}}
 }
 
 // Component describes an instanced-mesh component to track.
@@ -31,6 +35,8 @@ type Component struct {
 	// order, and empty for a component added in play. Each must have a place. The
 	// tracker keeps the slice, which must not change.
 	Design []*events.Instance
+	// Spawned is true if the actor was spawned in play. Design is then the one that it brought.
+	Spawned bool
 	// List must hold exactly Design, in that order, when tracking begins.
 	List List
 	// Shifts is true if the engine closes a removal's gap by moving all later
@@ -46,28 +52,69 @@ type Component struct {
 // the game's changes until the log shows it.
 func (l *Level) Track(component Component) *Tracker {
 	t := &Tracker{
-		level:  l,
-		name:   componentName{component.Actor, component.Name},
-		list:   component.List,
-		shifts: component.Shifts,
-		design: newDesigned(component.Design, cmp.Or(component.Tolerance, defaultTolerance)),
+		level:   l,
+		name:    componentName{component.Actor, component.Name},
+		list:    component.List,
+		shifts:  component.Shifts,
+		spawned: component.Spawned,
+		design:  newDesigned(component.Design, cmp.Or(component.Tolerance, defaultTolerance)),
 	}
 	t.forget()
 	for id := range component.Design {
 		t.order.Append(id)
 	}
-	l.trackers[t.name] = t
+	if l.trackers[component.Actor] == nil {
+		l.trackers[component.Actor] = map[string]*Tracker{}
+	}
+	l.trackers[component.Actor][component.Name] = t
 	return t
+}
+
+// Destroyed returns the event for the game's destruction of an actor, and ends
+// the tracking of its components: their lists are never called again. The game
+// must send the event.
+func (l *Level) Destroyed(actor string) *events.Event {
+	if l.trackers[actor] != nil {
+		delete(l.trackers, actor)
+		l.ending[actor]++
+	}
+	return &events.Event{Level: l.name, Body: &events.Event_ActorDestroyed{ActorDestroyed: &events.ActorDestroyed{Actor: actor}}}
+}
+
+func (l *Level) untrack(t *Tracker) {
+	if delete(l.trackers[t.name.actor], t.name.component); len(l.trackers[t.name.actor]) == 0 {
+		delete(l.trackers, t.name.actor)
+	}
 }
 
 // Restore brings every tracked list to a state from [Client.Load], touching only
 // the instances that differ. It serves for the first load and for each after [ErrReload].
-// A state that doesn't list the level leaves it as designed.
+// A state that doesn't list the level leaves it as designed. The components of
+// a spawned actor that the state lacks are no longer tracked.
 func (l *Level) Restore(state *events.State) {
-	saved := l.components(state)
-	for name, t := range l.trackers {
-		t.restore(state.Seq, saved[name])
+	saved, spawned := l.components(state), l.spawnedActors(state)
+	clear(l.ending)
+	for actor, trackers := range l.trackers {
+		for _, t := range trackers {
+			if t.spawned && !spawned[actor] {
+				l.untrack(t)
+			} else {
+				t.restore(state.Seq, saved[t.name])
+			}
+		}
 	}
+}
+
+func (l *Level) spawnedActors(state *events.State) map[string]bool {
+	spawned := map[string]bool{}
+	for _, level := range state.Levels {
+		if level.Level == l.name {
+			for _, actor := range level.Actors {
+				spawned[actor.Actor] = actor.Spawned
+			}
+		}
+	}
+	return spawned
 }
 
 // components groups the level's part of a state, which has an entry for each of a component's meshes.
@@ -88,6 +135,9 @@ func (l *Level) components(state *events.State) map[componentName][]*events.Comp
 // get them all, in order. It passes over events for other levels and untracked
 // components, those that the last restored state already held, and the game's
 // own coming back.
+//
+// Tracking ends, without a call to the list, for the components of an actor that
+// is destroyed or of a spawned one that is reset, and for those that a build ends.
 func (l *Level) Apply(event *events.Event) {
 	if event.Level != l.name {
 		return
@@ -108,6 +158,36 @@ func (l *Level) Apply(event *events.Event) {
 		l.applyDecision(event, body.InstancesReset, (*Tracker).undone)
 	case *events.Event_InstancesDelisted:
 		l.applyDecision(event, body.InstancesDelisted, (*Tracker).gone)
+	case *events.Event_ActorDestroyed:
+		l.endActor(event, body.ActorDestroyed.Actor)
+	case *events.Event_ActorsReset:
+		for _, actor := range body.ActorsReset.Actors {
+			if actor.Spawned { // A placed actor's instances reset by their own places.
+				l.endActor(event, actor.Actor)
+			}
+		}
+	case *events.Event_LevelBuilt:
+		for _, ended := range body.LevelBuilt.EndedComponents {
+			l.route(event, ended, func(t *Tracker) {
+				if len(t.stacks) == 0 { // The service spares one that has gained an instance meanwhile.
+					l.untrack(t)
+				}
+			})
+		}
+	}
+}
+
+func (l *Level) endActor(event *events.Event, actor string) {
+	if l.ending[actor] > 0 {
+		if l.ending[actor]--; l.ending[actor] == 0 {
+			delete(l.ending, actor)
+		}
+		return
+	}
+	for _, t := range l.trackers[actor] {
+		if event.Seq > t.restored {
+			l.untrack(t)
+		}
 	}
 }
 
@@ -123,7 +203,7 @@ type ofComponent interface {
 }
 
 func (l *Level) route(event *events.Event, part ofComponent, apply func(*Tracker)) {
-	if t := l.trackers[componentName{part.GetActor(), part.GetComponent()}]; t != nil && event.Seq > t.restored {
+	if t := l.trackers[part.GetActor()][part.GetComponent()]; t != nil && l.ending[part.GetActor()] == 0 && event.Seq > t.restored {
 		apply(t)
 	}
 }

@@ -1,20 +1,11 @@
 package shard
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"iter"
-	"slices"
 
 	"github.com/coppice/coppice/events"
 )
-
-// ErrReload ends a watch when events alone can no longer keep a loaded state
-// true: the world has a new epoch, design or rules. Load again, and watch from there.
-var ErrReload = errors.New("the world's state was replaced; load it again")
-
-// watchSeconds is how long the service may hold a read that has nothing to tell.
-const watchSeconds = 20
 
 // Load enters levels and returns how they differ from their designs, with an
 // entry for each. If entering builds a level, Load waits for its regrowth and
@@ -23,15 +14,29 @@ const watchSeconds = 20
 // Events for these levels belong to the state's epoch from the moment that Load
 // returns, so apply the state before play goes on in them.
 func (c *Client) Load(ctx context.Context, levels ...string) (*events.State, error) {
+	return c.Enter(ctx, nil, levels...)
+}
+
+// Enter is [Client.Load] for an entry that takes the levels over from other
+// shards, or that isn't by travel. A nil entry is a plain one. If the shard is
+// put out again before the state is read, the error is a *[PutOutError].
+func (c *Client) Enter(ctx context.Context, entry *events.LevelEntered, levels ...string) (*events.State, error) {
+	body := &events.Event_LevelEntered{LevelEntered: cmp.Or(entry, new(events.LevelEntered))}
 	entries := make([]*events.Event, len(levels))
 	for i, level := range levels {
-		entries[i] = &events.Event{Level: level, Body: &events.Event_LevelEntered{LevelEntered: new(events.LevelEntered)}}
+		entries[i] = &events.Event{Level: level, Body: body}
 	}
-	if _, err := c.Write(ctx, entries...); err != nil {
+	receipt, err := c.Write(ctx, entries...)
+	if err != nil {
 		return nil, err
 	}
+	c.noteEntries(receipt.Seq, levels)
 	state, err := c.state(ctx, levels...)
 	if err != nil {
+		return nil, err
+	}
+	// A watch begins after the state, and would miss this.
+	if err := c.checkStillIn(ctx, levels, receipt.Seq, state.Seq); err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
@@ -57,50 +62,4 @@ func (c *Client) state(ctx context.Context, levels ...string) (*events.State, er
 		}
 	}
 	return state, nil
-}
-
-// Watch yields what happened after a loaded state, to its levels and to the
-// whole world: every event once and in order, through restarts and reconnects,
-// the shard's own among them. It keeps no backlog, so a slow loop only lags.
-//
-// The sequence ends only with an error: [ErrReload], [ErrClosed], that of ctx,
-// or a refusal. Events just before an ErrReload may be left out, as the next
-// load covers them.
-//
-// Watch reads only the state's seq, epoch, design and level names, and does so
-// before it returns. To watch every level, give a state that lists none.
-func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*events.Event, error] {
-	seq, epoch, design := from.GetSeq(), from.GetEpoch(), from.GetDesign()
-	var levels []string
-	for _, level := range from.GetLevels() {
-		levels = append(levels, level.Level)
-	}
-	return func(yield func(*events.Event, error) bool) {
-		ctx, cancel := c.whileOpen(ctx)
-		defer cancel()
-		for request := (&events.ReadRequest{After: seq, Levels: levels, Wait: watchSeconds}); ; {
-			history, err := c.service.Read(ctx, c.options.World, request)
-			if err == nil && (history.Epoch != epoch || history.Design != design || outdates(history, request.After)) {
-				err = ErrReload
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, event := range history.Events {
-				if !yield(event, nil) {
-					return
-				}
-			}
-			request.After = history.Through
-		}
-	}
-}
-
-// outdates reports whether history changes records without naming them, as any
-// control event may, or has run back, as after a restore from a backup. A build
-// does neither: each of its resets is an event of its own, ahead of level_built.
-func outdates(history *events.History, after uint64) bool {
-	return history.Seq < after ||
-		slices.ContainsFunc(history.Events, func(event *events.Event) bool { return event.Verb() == "control" })
 }

@@ -58,6 +58,8 @@ func TestAWatchSaysWhenToLoadAgain(t *testing.T) {
 		"rules":             func(w *world) { w.setRules(&events.InstanceSettings{Mode: events.Mode_whole_list}) },
 		"a design":          func(w *world) { w.push("Forest", row(2)) },
 		"a design and back": func(w *world) { w.push("Forest", row(2)); w.push("Forest", row(1)) },
+		"a new cycle":       func(w *world) { w.write(newCycle()) },
+		"dropped records":   func(w *world) { w.write(fell(0)); w.write(dropFoliage()) },
 		"a slot": func(w *world) {
 			w.write(&events.Event{Body: &events.Event_SlotSaved{SlotSaved: &events.SlotSaved{Slot: "s"}}})
 			w.write(&events.Event{Body: &events.Event_SlotLoaded{SlotLoaded: &events.SlotLoaded{Slot: "s"}}})
@@ -76,6 +78,40 @@ func TestAWatchSaysWhenToLoadAgain(t *testing.T) {
 			w.write(fell(0))
 			if event, err := first(c.Watch(t.Context(), state)); event.GetInstanceRemoved() == nil {
 				t.Errorf("after loading again, got %v, %v", event, err)
+			}
+		})
+	}
+}
+
+func TestAWatchGoesOnPastRecordsDroppedElsewhere(t *testing.T) {
+	w := newForest(t, 1)
+	c := w.open(shard.Options{Shard: "a"})
+	state := w.load(c, "Forest")
+	w.write(in("Cave", fell(0)))
+	if receipt := w.write(in("Cave", dropFoliage())); len(receipt.Issues) > 0 {
+		t.Fatal(receipt)
+	}
+	w.write(fell(0))
+	if event, err := first(c.Watch(t.Context(), state)); event.GetInstanceRemoved() == nil {
+		t.Errorf("got %v, %v; want the removal", event, err)
+	}
+}
+
+func TestAnEntrySaysWhetherTheLevelIsBuiltAnew(t *testing.T) {
+	s := startService(t)
+	for by, removed := range map[events.Entry_Value]int{events.Entry_travel: 0, events.Entry_stream_in: 0, events.Entry_shown_again: 1} {
+		t.Run(by.String(), func(t *testing.T) {
+			w := s.newWorld(t)
+			w.push("Forest", row(1))
+			c := w.open(shard.Options{Shard: "a"})
+			w.load(c, "Forest")
+			check(t, c.Send(t.Context(), resetOnRevisit(), fell(0), leave()))
+			before := w.seq()
+			_, err := c.Enter(t.Context(), &events.LevelEntered{By: by}, "Forest")
+			check(t, err)
+			w.wantRemoved(removed)
+			if !slices.ContainsFunc(w.history(before), func(e *events.Event) bool { return e.GetLevelEntered().GetBy() == by }) {
+				t.Errorf("the log has no entry by %s", by)
 			}
 		})
 	}

@@ -1,9 +1,12 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
 )
@@ -18,9 +21,9 @@ type Pending struct {
 // Done is closed once Wait would not block, which suits a game loop that polls.
 func (p Pending) Done() <-chan struct{} { return p.batch.done }
 
-// Wait returns the receipt once the events are on disk. Its issues are those of
-// the call's own events, and their indexes count within the call. Its seq and
-// clocks are those after the whole batch, which may hold later calls too.
+// Wait returns the receipt once the events are on disk. Its issues and trigger
+// results are those of the call's own events, and their indexes count within the
+// call. Its seq and clocks are those after the whole batch, which may hold later calls too.
 //
 // If ctx ends first, the events are still sent. After an *[events.Error] that
 // is not retryable, none of them was stored.
@@ -30,7 +33,7 @@ func (p Pending) Wait(ctx context.Context) (*events.Receipt, error) {
 	}
 	call := p.batch.calls[p.call]
 	whole := call.outcome.receipt
-	own := span{call.events.from - call.outcome.first, call.events.to - call.outcome.first}
+	own := call.inRequest()
 	if err := call.outcome.err; err != nil {
 		if index, ok := faultyIndex(err); ok {
 			return nil, atIndex(err, int(index-own.from))
@@ -46,6 +49,17 @@ func (p Pending) Wait(ctx context.Context) (*events.Receipt, error) {
 			receipt.Issues = append(receipt.Issues,
 				&events.Issue{Code: issue.Code, Indexes: indexes, Applied: issue.Applied, Message: issue.Message})
 		}
+	}
+	from, _ := slices.BinarySearchFunc(whole.Triggers, own.from, func(result *events.TriggerResult, index uint32) int {
+		return cmp.Compare(result.Index, index)
+	})
+	for _, result := range whole.Triggers[from:] {
+		if result.Index >= own.to {
+			break
+		}
+		result = proto.CloneOf(result)
+		result.Index -= own.from
+		receipt.Triggers = append(receipt.Triggers, result)
 	}
 	return receipt, nil
 }

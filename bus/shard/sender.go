@@ -61,6 +61,9 @@ func (c *Client) deliver(b *batch, calls []call) {
 		}
 	}
 	c.conclude(calls, result)
+	for _, level := range levelsWithoutAuthority(b, calls) {
+		c.report(fmt.Errorf("events were left out: %w", &PutOutError{Level: level}))
+	}
 }
 
 func (c *Client) conclude(calls []call, result *outcome) {
@@ -71,10 +74,13 @@ func (c *Client) conclude(calls []call, result *outcome) {
 			unawaited += calls[i].events.to - calls[i].events.from
 		}
 	}
-	if result.err == nil || unawaited == 0 {
-		return
+	if result.err != nil && unawaited > 0 {
+		c.report(fmt.Errorf("sending %d events: %w", unawaited, result.err))
 	}
-	err := fmt.Errorf("sending %d events: %w", unawaited, result.err)
+}
+
+// report tells of a failure that no caller waits for.
+func (c *Client) report(err error) {
 	if c.options.OnError != nil {
 		c.options.OnError(err)
 		return
@@ -111,7 +117,7 @@ func (c *Client) head(b *batch, epoch uint64) *events.Batch {
 	if epoch != 0 {
 		head.Epoch = &epoch
 	}
-	if !b.binds {
+	if !b.anyBuild {
 		head.Design = c.design
 	}
 	return head

@@ -207,3 +207,20 @@ func enter() *events.Event {
 func leave() *events.Event {
 	return &events.Event{Level: "Forest", Body: &events.Event_LevelLeft{LevelLeft: new(events.LevelLeft)}}
 }
+
+func newCycle() *events.Event {
+	return &events.Event{Body: &events.Event_CycleStarted{CycleStarted: new(events.CycleStarted)}}
+}
+
+func dropFoliage() *events.Event {
+	return &events.Event{Level: "Forest", Body: &events.Event_RecordsDropped{RecordsDropped: &events.RecordsDropped{Actor: "Foliage"}}}
+}
+
+func aroundOrigin() []*events.Shape {
+	return []*events.Shape{{Kind: &events.Shape_Sphere{Sphere: &events.Sphere{Center: place(0), Radius: 1000}}}}
+}
+
+func resetOnRevisit() *events.Event {
+	area := &events.Area{Name: "Glade", Resets: events.Resets_on_revisit, Shapes: aroundOrigin()}
+	return &events.Event{Level: "Forest", Body: &events.Event_AreaPlaced{AreaPlaced: area}}
+}

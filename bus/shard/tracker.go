@@ -21,11 +21,12 @@ import (
 // change that the service leaves out for another reason, such as a limit, stays
 // in the list until the next [Level.Restore].
 type Tracker struct {
-	level  *Level
-	name   componentName
-	list   List
-	shifts bool
-	design designed
+	level   *Level
+	name    componentName
+	list    List
+	shifts  bool
+	spawned bool
+	design  designed
 
 	// An instance's id is its position in the design, or a later number if it was added.
 	order   order.Order

@@ -15,8 +15,9 @@ import (
 // While the buffer is full, Send blocks until there is room or ctx ends; ctx has
 // no hold on events once they are buffered. After an error, none of them is.
 //
-// A later refusal goes to [Options.OnError]. Issues, such as a tree that another
-// shard felled first, go unheard: use [Client.Submit] where they matter.
+// A later refusal goes to [Options.OnError], and so does a [PutOutError]. Other
+// issues, such as a tree that another shard felled first, go unheard: use
+// [Client.Submit] where they matter.
 func (c *Client) Send(ctx context.Context, list ...*events.Event) error {
 	_, err := c.buffer(ctx, list, false)
 	return err
@@ -67,6 +68,7 @@ func (c *Client) buffer(ctx context.Context, list []*events.Event, awaited bool)
 		c.beginBatch(k)
 	}
 	c.buffered += size
+	c.noteLeaves(list)
 	return c.lastBatch().add(t, len(list), *encoded, awaited), nil
 }
 
