@@ -114,6 +114,11 @@ func remarks(receipt *events.Receipt) []string {
 	for _, issue := range receipt.Issues {
 		list = append(list, issue.Code+map[bool]string{true: ", stored", false: ", left out"}[issue.GetApplied()])
 	}
+	for _, result := range receipt.Triggers {
+		if !result.GetFired() {
+			list = append(list, "not fired: "+result.Why.String())
+		}
+	}
 	return list
 }
 
@@ -154,6 +159,7 @@ func (r *run) pauseCompactor(t *testing.T, pause bool) string {
 
 func (r *run) show(t *testing.T, d *datadriven.TestData) string {
 	request := &events.StateRequest{Level: argument(t, d, "level", defaultLevel), Slot: argument(t, d, "slot", ""), AtSeq: number(t, d, "at")}
+	request.Memory = d.HasArg("memory")
 	state, err := r.Client.State(t.Context(), worldName, request)
 	if refusal, ok := errors.AsType[*events.Error](err); ok {
 		return "refused: " + refusal.Code
@@ -185,6 +191,10 @@ func (r *run) slots(t *testing.T) string {
 	out := ""
 	for _, slot := range list.Slots {
 		out += line(slot)
+	}
+	list.Slots = nil
+	for _, field := range fields(list) {
+		out += field + "\n"
 	}
 	return out
 }

@@ -9,7 +9,8 @@
 //	send [shard=S] [level=L] [epoch=N] [session=N] [facts]
 //	                   sends an event a line, and prints the issues and whatever
 //	                   else the log got; with "facts", all that it got
-//	show [level=L] [slot=S] [clocks]   prints the state
+//	show [level=L] [slot=S [memory]] [at=SEQ] [clocks]
+//	                   prints the state
 //	slots              lists the slots
 //	restart            stops the service and starts it again
 //	compactor stop     holds back decisions, where the compactor is external;

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/world"
 )
@@ -25,9 +24,6 @@ func (h Hosted) Owed(ctx context.Context) ([]*events.WorldInfo, error) {
 func (h Hosted) Current(_ context.Context, name string, _ *world.World) (*world.World, error) {
 	return h.sequencer.Current(name)
 }
-
-// Designs returns the service's own library.
-func (h Hosted) Designs() *design.Library { return h.history.Designs() }
 
 // Propose returns once a decision is on disk.
 func (h Hosted) Propose(_ context.Context, name string, decision *events.Decision) error {
