@@ -49,18 +49,19 @@ func TestAFlippedByteNeverGivesAWrongLog(t *testing.T) {
 	for _, records := range want {
 		keys = append(keys, records[0].BatchId, records[len(records)-1].BatchId)
 	}
-	// The first two pages are left out: bbolt takes a damaged one for a commit that never finished.
-	first := 2 * os.Getpagesize()
 	var places []int
+	for at := range headerBytes + 8 {
+		places = append(places, at, os.Getpagesize()+at)
+	}
 	for _, key := range keys {
-		for at := first; at < len(file); at++ {
+		for at := range file {
 			if bytes.HasPrefix(file[at:], key) {
 				places = append(places, at+len(key)-1)
 			}
 		}
 	}
-	for random := rand.New(rand.NewPCG(4, 0)); len(places) < 400; {
-		if at := first + random.IntN(len(file)-first); file[at] != 0 {
+	for random := rand.New(rand.NewPCG(4, 0)); len(places) < 500; {
+		if at := random.IntN(len(file)); file[at] != 0 {
 			places = append(places, at)
 		}
 	}
@@ -125,5 +126,19 @@ func TestStagingAgainMendsADamagedDesign(t *testing.T) {
 	must(t, s.Commit([]*Run{run}))
 	if got, err := s.Blob(hash); !bytes.Equal(got, blob.Data) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestACopyMadeByBboltOpens(t *testing.T) {
+	file, want := killedFile(t)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
+	var copied bytes.Buffer
+	must(t, openStore(t, dir).view(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(&copied)
+		return err
+	}))
+	if difference, err := readBack(t, t.TempDir(), copied.Bytes(), want); difference != "" || err != nil {
+		t.Error(difference, err)
 	}
 }

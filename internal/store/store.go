@@ -186,6 +186,9 @@ func (s *Store) load(tx *bolt.Tx) error {
 			return fmt.Errorf("%w: the bucket %s is missing", ErrDamaged, name)
 		}
 	}
+	if err := checkHeaders(tx); err != nil {
+		return err
+	}
 	return s.loadLog(tx)
 }
 
