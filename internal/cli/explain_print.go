@@ -23,7 +23,7 @@ func (a *app) printActor(actor *inspect.Actor) {
 	}
 	a.printSettings(actor.Settings)
 	a.printTakes(actor.Takes)
-	if actor.Records.Actor == nil && len(actor.Records.Components) == 0 {
+	if actor.Records.IsEmpty() {
 		a.printf("it has no records")
 	} else {
 		a.printf("its records")
@@ -84,6 +84,12 @@ func (a *app) printActorsRecords(records inspect.Records) {
 		}
 		a.printf("  %s (%s): %s", word(c.Component), word(c.Mesh), line)
 	}
+	for _, name := range records.Areas {
+		a.printf("  what play did to its area %s", word(name))
+	}
+	for _, name := range records.Triggers {
+		a.printf("  what play did to its trigger %s", word(name))
+	}
 }
 
 // flagged lists the words whose conditions hold.
@@ -139,7 +145,7 @@ func (a *app) printPlace(p *inspect.Place) {
 	for _, say := range p.Areas {
 		a.printf("  %s", describeArea(say.Area))
 		switch {
-		case say.WhyNotActor == say.WhyNotInstances && say.WhyNotActor == "":
+		case say.WhyNotActor == "" && say.WhyNotInstances == "":
 			a.printf("    has a say about the actor and its instances")
 		case say.WhyNotActor == say.WhyNotInstances:
 			a.printf("    has no say: %s", say.WhyNotActor)

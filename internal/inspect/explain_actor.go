@@ -81,11 +81,11 @@ func (l *Level) Actor(name string) (*Actor, error) {
 
 func (l *Level) findActor(name string) (*design.Actor, Records, error) {
 	designed, errDesign := l.world.ActorOf(l.name, name)
-	records, err := recordsOf(l.world, l.state, name)
+	records, err := recordsOf(l.world, l.name, name)
 	switch err = cmp.Or(errDesign, err); {
 	case err != nil || designed != nil:
 		return designed, records, err
-	case records.Actor != nil || len(records.Components) > 0:
+	case !records.IsEmpty():
 		return &design.Actor{Described: &events.Actor{Name: name}}, records, nil
 	}
 	var known []string

@@ -1,8 +1,10 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -17,6 +19,14 @@ type Records struct {
 	// Actor is the actor's own record, if it has one.
 	Actor      *Message[*events.ActorState] `json:"actor,omitempty"`
 	Components []ComponentRecords           `json:"components"`
+	// Areas and Triggers name those that it carries and that have a record.
+	Areas    []string `json:"areas,omitempty"`
+	Triggers []string `json:"triggers,omitempty"`
+}
+
+// IsEmpty reports whether the actor is as designed.
+func (r Records) IsEmpty() bool {
+	return r.Actor == nil && len(r.Components)+len(r.Areas)+len(r.Triggers) == 0
 }
 
 // ComponentRecords counts the records for one mesh of one component, dormant ones too.
@@ -46,18 +56,26 @@ func besideInstances(w *world.World, source projection.Source, level string) (*e
 	return state.Levels[0], nil
 }
 
-func recordsOf(w *world.World, state *events.LevelState, actor string) (Records, error) {
-	records := Records{Components: []ComponentRecords{}}
-	for _, record := range state.Actors {
-		if record.Actor == actor {
-			records.Actor = &Message[*events.ActorState]{record}
-		}
+// recordsOf reads the world itself, since its state leaves out what is dormant.
+func recordsOf(w *world.World, level, actor string) (Records, error) {
+	found, errActor := w.FindActor(level, actor)
+	attached, err := w.AttachedTo(level, actor)
+	if err = cmp.Or(errActor, err); err != nil {
+		return Records{}, err
 	}
-	for id, kept := range w.Level(state.Level).Tables.From(world.TableID{Actor: actor}) {
+	records, state := Records{Components: []ComponentRecords{}}, w.Level(level)
+	if state.Actors.Has(world.Name(actor)) {
+		record := proto.CloneOf(found.State())
+		record.Unmatched = found.Design == nil
+		records.Actor = &Message[*events.ActorState]{record}
+	}
+	records.Areas = slices.DeleteFunc(slices.Clone(attached.Areas), func(name string) bool { return !state.Areas.Has(world.Name(name)) })
+	records.Triggers = slices.DeleteFunc(slices.Clone(attached.Triggers), func(name string) bool { return !state.Triggers.Has(world.Name(name)) })
+	for id, kept := range state.Tables.From(world.TableID{Actor: actor}) {
 		if id.Actor != actor {
 			break
 		}
-		t, err := bindTable(w, nameOf(state.Level, id), kept)
+		t, err := bindTable(w, nameOf(level, id), kept)
 		if err != nil {
 			return Records{}, err
 		}
@@ -79,11 +97,7 @@ func PreviewDrop(w *world.World, source projection.Source, level string, drop *e
 			return Records{}, fmt.Errorf("%s: %s", issue.Code, issue.Message)
 		}
 	}
-	state, err := besideInstances(w, source, level)
-	if err != nil {
-		return Records{}, err
-	}
-	all, err := recordsOf(w, state, drop.Actor)
+	all, err := recordsOf(w, level, drop.Actor)
 	if drop.Component == "" {
 		return all, err
 	}

@@ -14,6 +14,8 @@ const (
 	sampleSize = 256
 	// leastAgreement lets an update repaint a part of what it renames.
 	leastAgreement = 0.6
+	// sameSize is worth less than one place. It tells a small component from a large one that shares its places.
+	sameSize = 0.5 / sampleSize
 )
 
 // succession says that what had one name now seems to have another. For an
@@ -127,6 +129,9 @@ func (s *search) component(c *ComponentFates, eligible func(ComponentName) bool)
 		score := agreement(places, other.Component, c.tolerance)
 		if score < leastAgreement {
 			continue
+		}
+		if old != nil && old.Len() == other.Len() {
+			score += sameSize
 		}
 		// What stood there all along, as leaves do on trunks, succeeds nothing.
 		neighbour, err := s.designedBefore(other.name)
