@@ -1,5 +1,5 @@
 // Package demo shows Coppice at work: it starts the real service on a generated
-// forest, lets simulated shards play in it, and tells what the service answered.
+// forest and a small quest, lets simulated shards play, and tells what the service answered.
 //
 // The play is a row of chapters, each in a file of its own.
 package demo
@@ -57,8 +57,9 @@ The service stays up until you interrupt it. In another terminal:
   coppice show --world %[3]s --level %[4]s --slot %[5]s
   coppice log --world %[3]s --follow
   coppice slots --world %[3]s
+  coppice log --world %[6]s
   curl %[2]s/readyz
-`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot)
+`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot, world+questSuffix)
 	<-ctx.Done()
 	return nil
 }

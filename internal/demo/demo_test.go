@@ -64,6 +64,20 @@ func TestAllThatWasFelledIsAccountedFor(t *testing.T) {
 	}
 }
 
+func TestTheQuestEndsAsItsAreasAndTriggersSay(t *testing.T) {
+	story := play(t, Options{Seed: 1})
+	for _, want := range []string{
+		"Back on the next visit: the skeleton and the ghoul. Still dead: the lich.",
+		"The first crossing fires, and the second gets already_triggered. Saved: a checkpoint at Old Bridge.",
+		"breaks the gate, puts up the bed, the house and the tent,",
+		"New Game Plus opens with the bed, the house and the gate.",
+	} {
+		if !strings.Contains(story, want) {
+			t.Errorf("no %q in:\n%s", want, story)
+		}
+	}
+}
+
 func TestASeedTellsOneStoryAlsoInAUsedFolder(t *testing.T) {
 	o := Options{Seed: 7, Data: t.TempDir()}
 	if first, second := play(t, o), play(t, o); first != second {

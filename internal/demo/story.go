@@ -22,6 +22,10 @@ var chapters = []func(*story, context.Context) error{
 	(*story).fell,
 	(*story).settle,
 	(*story).sleep,
+	(*story).beginQuest,
+	(*story).dungeon,
+	(*story).bridge,
+	(*story).house,
 }
 
 // story is what the chapters share.
@@ -32,9 +36,11 @@ type story struct {
 	world  string
 	forest *events.Design
 	games  []*game
+	// hero plays the quest.
+	hero *game
 }
 
-// tell plays every chapter against the service at url, and returns the world's name.
+// tell plays every chapter against the service at url, and returns the name of the forest's world.
 func tell(ctx context.Context, url string, o Options) (world string, err error) {
 	conn, err := bus.Connect(url)
 	if err != nil {
@@ -46,8 +52,10 @@ func tell(ctx context.Context, url string, o Options) (world string, err error) 
 		return "", err
 	}
 	defer func() {
-		for _, g := range s.games {
-			err = errors.Join(err, g.client.Close(ctx))
+		for _, g := range append(s.games, s.hero) {
+			if g != nil {
+				err = errors.Join(err, g.client.Close(ctx))
+			}
 		}
 	}()
 	for _, chapter := range chapters {
@@ -65,7 +73,8 @@ func unusedWorld(ctx context.Context, conn *nats.Conn) (string, error) {
 		return "", err
 	}
 	name := "demo"
-	for n := 2; slices.ContainsFunc(list.Worlds, func(w *events.WorldInfo) bool { return w.World == name }); n++ {
+	used := func(w *events.WorldInfo) bool { return w.World == name || w.World == name+questSuffix }
+	for n := 2; slices.ContainsFunc(list.Worlds, used); n++ {
 		name = fmt.Sprintf("demo-%d", n)
 	}
 	return name, nil
@@ -109,12 +118,17 @@ func (t tally) String() string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, strings.ToLower(kind.component)))
 		}
 	}
-	switch last := len(counts) - 1; last {
+	return listed(counts)
+}
+
+// listed joins phrases as a sentence does.
+func listed(phrases []string) string {
+	switch last := len(phrases) - 1; last {
 	case -1:
 		return "nothing"
 	case 0:
-		return counts[0]
+		return phrases[0]
 	default:
-		return strings.Join(counts[:last], ", ") + " and " + counts[last]
+		return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
 	}
 }
