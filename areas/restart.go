@@ -68,6 +68,9 @@ func (b *build) restart() error {
 		}
 	}
 	b.draft.CloseBuild(b.level, b.Seq, nil, ended)
+	if b.w.Level(b.level).Collections.Len() > 0 {
+		b.draft.ResetCollections()
+	}
 	return nil
 }
 

@@ -483,7 +483,10 @@ type ActorState struct {
 	// Set if it differs from the design's; empty for none.
 	Parent *string `protobuf:"bytes,12,opt,name=parent,proto3,oneof" json:"parent,omitempty"`
 	// Today's design has no such actor.
-	Unmatched     bool `protobuf:"varint,13,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	Unmatched bool         `protobuf:"varint,13,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	Engine    *EngineState `protobuf:"bytes,14,opt,name=engine,proto3" json:"engine,omitempty"`
+	// In the order of their keys.
+	GameRecords   []*GameRecord `protobuf:"bytes,15,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -609,6 +612,20 @@ func (x *ActorState) GetUnmatched() bool {
 	return false
 }
 
+func (x *ActorState) GetEngine() *EngineState {
+	if x != nil {
+		return x.Engine
+	}
+	return nil
+}
+
+func (x *ActorState) GetGameRecords() []*GameRecord {
+	if x != nil {
+		return x.GameRecords
+	}
+	return nil
+}
+
 // RecordsDropped drops all that is kept of one component or, without a component, of one actor.
 type RecordsDropped struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -675,7 +692,7 @@ var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x03\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x03\n" +
 	"\fActorSpawned\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x14\n" +
 	"\x05class\x18\x02 \x01(\tR\x05class\x12\x12\n" +
@@ -722,7 +739,7 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
 	"\aspawned\x18\x03 \x01(\bR\aspawned\x12\x1c\n" +
 	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x0e\n" +
-	"\x02at\x18\x05 \x03(\x01R\x02at\"\xcc\x03\n" +
+	"\x02at\x18\x05 \x03(\x01R\x02at\"\xb8\x04\n" +
 	"\n" +
 	"ActorState\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x18\n" +
@@ -738,7 +755,9 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	" \x03(\v2\".coppice.v1.ActorState.ValuesEntryR\x06values\x12\x17\n" +
 	"\aheld_by\x18\v \x01(\tR\x06heldBy\x12\x1b\n" +
 	"\x06parent\x18\f \x01(\tH\x00R\x06parent\x88\x01\x01\x12\x1c\n" +
-	"\tunmatched\x18\r \x01(\bR\tunmatched\x1aQ\n" +
+	"\tunmatched\x18\r \x01(\bR\tunmatched\x12/\n" +
+	"\x06engine\x18\x0e \x01(\v2\x17.coppice.v1.EngineStateR\x06engine\x129\n" +
+	"\fgame_records\x18\x0f \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +
@@ -774,7 +793,9 @@ var file_coppice_v1_actors_proto_goTypes = []any{
 	nil,                    // 9: coppice.v1.ActorState.ValuesEntry
 	(*Actor)(nil),          // 10: coppice.v1.Actor
 	(Cause_Value)(0),       // 11: coppice.v1.Cause.Value
-	(*structpb.Value)(nil), // 12: google.protobuf.Value
+	(*EngineState)(nil),    // 12: coppice.v1.EngineState
+	(*GameRecord)(nil),     // 13: coppice.v1.GameRecord
+	(*structpb.Value)(nil), // 14: google.protobuf.Value
 }
 var file_coppice_v1_actors_proto_depIdxs = []int32{
 	7,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
@@ -783,14 +804,16 @@ var file_coppice_v1_actors_proto_depIdxs = []int32{
 	11, // 3: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
 	4,  // 4: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
 	9,  // 5: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
-	12, // 6: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
-	12, // 7: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	12, // 8: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	12, // 6: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
+	13, // 7: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
+	14, // 8: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
+	14, // 9: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	14, // 10: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_actors_proto_init() }
@@ -799,6 +822,7 @@ func file_coppice_v1_actors_proto_init() {
 		return
 	}
 	file_coppice_v1_design_proto_init()
+	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_actors_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_actors_proto_msgTypes[5].OneofWrappers = []any{}

@@ -25,7 +25,7 @@ func (x *ActorSpawned) check() *fault {
 	case x.Staged != "":
 		return faultf("", "takes design or staged, not both")
 	case own.Name != "" || own.Class != "" || own.Parent != "" || len(own.Tags)+len(own.At)+len(own.Rotation)+len(own.Scale)+len(own.Values) > 0:
-		return faultf("design", "holds only components and settings; give the name, class, tags, place, values and parent beside it")
+		return faultf("design", "holds only components, targets and settings; give the name, class, tags, place, values and parent beside it")
 	}
 	if size := x.SizeVT() - own.SizeVT(); size > MaxEventBytes {
 		return tooLargef("", "has %d bytes beside its design; an event has at most %d", size, MaxEventBytes)

@@ -25,6 +25,8 @@ func (x *Design) check() *fault {
 		each("triggers", x.GetTriggers(), (*Trigger).check),
 		checkDistinct("triggers", x.GetTriggers()),
 		checkAncestry(x.GetActors()),
+		each("collections", x.GetCollections(), (*ParameterCollection).check),
+		checkDistinct("collections", x.GetCollections()),
 		checkParts(x.GetParts()),
 	)
 }
@@ -64,6 +66,8 @@ func (x *Actor) checkContents() *fault {
 		x.GetInstances().check().in("instances"),
 		each("components", x.GetComponents(), (*Component).check),
 		checkDistinct("components", x.GetComponents()),
+		x.GetHandlers().check().in("handlers"),
+		x.GetTargets().check().in("targets"),
 	)
 }
 

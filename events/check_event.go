@@ -138,6 +138,10 @@ func (x *Event) checkBody() *fault {
 		return body.SaveUnblocked.check()
 	case *Event_RecordsDropped:
 		return checkName("actor", body.RecordsDropped.GetActor())
+	case *Event_WorldRewound:
+		return body.WorldRewound.check()
+	case *Event_WorldForked:
+		return body.WorldForked.check()
 	case *Event_ShardEvicted:
 		return checkName("shard", body.ShardEvicted.GetShard())
 	case *Event_RulesSet:
@@ -152,8 +156,12 @@ func (x *Event) checkBody() *fault {
 		return body.InstancesForgotten.check()
 	case *Event_InstancesDelisted:
 		return body.InstancesDelisted.check()
+	case *Event_CollectionChanged:
+		return body.CollectionChanged.check()
+	case *Event_GameRecordSet:
+		return body.GameRecordSet.check(x.Level)
 	default:
-		return nil
+		return x.checkEngine()
 	}
 }
 

@@ -60,6 +60,7 @@ func (x *InstanceAdded) check() *fault {
 		checkScale(x.Scale),
 		checkValues(x.Values),
 		checkUnset("nth", x.Nth != 0),
+		checkUnset("origin", x.Origin != 0),
 		checkUnset("mesh", x.Mesh != ""),
 		checkUnset("unmatched", x.Unmatched),
 	)

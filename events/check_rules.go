@@ -25,11 +25,13 @@ func (x *Rules) check() *fault {
 		x.Autosave.check().in("autosave"),
 		x.Instances.check().in("instances"),
 		each("save_rules", x.SaveRules, (*SaveRule).check),
+		x.Handlers.check().in("handlers"),
+		each("world_handlers", x.WorldHandlers, func(h *WorldHandler) *fault { return checkName("key", h.GetKey()) }),
 	)
 }
 
 func (x *SaveRule) check() *fault {
-	return x.GetInstances().check().in("instances")
+	return cmp.Or(x.GetInstances().check().in("instances"), x.GetHandlers().check().in("handlers"))
 }
 
 func (x *InstanceSettings) check() *fault {

@@ -160,6 +160,8 @@ type Design struct {
 	// The map that this level is a streamed part of.
 	Map      string     `protobuf:"bytes,3,opt,name=map,proto3" json:"map,omitempty"`
 	Triggers []*Trigger `protobuf:"bytes,4,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	// In a map's own level: the parameter collections that the map uses.
+	Collections []*ParameterCollection `protobuf:"bytes,5,rep,name=collections,proto3" json:"collections,omitempty"`
 	// For a design larger than a message: the hashes of staged designs to join,
 	// in order. Actors and components of one name run on from part to part.
 	Parts         []string `protobuf:"bytes,15,rep,name=parts,proto3" json:"parts,omitempty"`
@@ -225,6 +227,13 @@ func (x *Design) GetTriggers() []*Trigger {
 	return nil
 }
 
+func (x *Design) GetCollections() []*ParameterCollection {
+	if x != nil {
+		return x.Collections
+	}
+	return nil
+}
+
 func (x *Design) GetParts() []string {
 	if x != nil {
 		return x.Parts
@@ -244,11 +253,14 @@ type Actor struct {
 	// A player's pawn, whose components never save.
 	PlayerPawn bool `protobuf:"varint,6,opt,name=player_pawn,json=playerPawn,proto3" json:"player_pawn,omitempty"`
 	// Without a place, no area has a say about the actor itself.
-	At            []float64                  `protobuf:"fixed64,7,rep,packed,name=at,proto3" json:"at,omitempty"`
-	Rotation      []float32                  `protobuf:"fixed32,8,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
-	Scale         []float32                  `protobuf:"fixed32,9,rep,packed,name=scale,proto3" json:"scale,omitempty"`
-	Values        map[string]*structpb.Value `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Parent        string                     `protobuf:"bytes,11,opt,name=parent,proto3" json:"parent,omitempty"`
+	At       []float64                  `protobuf:"fixed64,7,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Rotation []float32                  `protobuf:"fixed32,8,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
+	Scale    []float32                  `protobuf:"fixed32,9,rep,packed,name=scale,proto3" json:"scale,omitempty"`
+	Values   map[string]*structpb.Value `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Parent   string                     `protobuf:"bytes,11,opt,name=parent,proto3" json:"parent,omitempty"`
+	// The actor's own handlers, which beat every rule's.
+	Handlers      *Handlers `protobuf:"bytes,12,opt,name=handlers,proto3" json:"handlers,omitempty"`
+	Targets       *Targets  `protobuf:"bytes,13,opt,name=targets,proto3" json:"targets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +370,20 @@ func (x *Actor) GetParent() string {
 		return x.Parent
 	}
 	return ""
+}
+
+func (x *Actor) GetHandlers() *Handlers {
+	if x != nil {
+		return x.Handlers
+	}
+	return nil
+}
+
+func (x *Actor) GetTargets() *Targets {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
 }
 
 // Component is an instanced-mesh component.
@@ -753,13 +779,14 @@ var File_coppice_v1_design_proto protoreflect.FileDescriptor
 const file_coppice_v1_design_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/design.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb4\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf7\x01\n" +
 	"\x06Design\x12)\n" +
 	"\x06actors\x18\x01 \x03(\v2\x11.coppice.v1.ActorR\x06actors\x12&\n" +
 	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
 	"\x03map\x18\x03 \x01(\tR\x03map\x12/\n" +
-	"\btriggers\x18\x04 \x03(\v2\x13.coppice.v1.TriggerR\btriggers\x12\x14\n" +
-	"\x05parts\x18\x0f \x03(\tR\x05parts\"\xbd\x03\n" +
+	"\btriggers\x18\x04 \x03(\v2\x13.coppice.v1.TriggerR\btriggers\x12A\n" +
+	"\vcollections\x18\x05 \x03(\v2\x1f.coppice.v1.ParameterCollectionR\vcollections\x12\x14\n" +
+	"\x05parts\x18\x0f \x03(\tR\x05parts\"\x9e\x04\n" +
 	"\x05Actor\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05class\x18\x02 \x01(\tR\x05class\x125\n" +
@@ -775,7 +802,9 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x05scale\x18\t \x03(\x02R\x05scale\x125\n" +
 	"\x06values\x18\n" +
 	" \x03(\v2\x1d.coppice.v1.Actor.ValuesEntryR\x06values\x12\x16\n" +
-	"\x06parent\x18\v \x01(\tR\x06parent\x1aQ\n" +
+	"\x06parent\x18\v \x01(\tR\x06parent\x120\n" +
+	"\bhandlers\x18\f \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\x12-\n" +
+	"\atargets\x18\r \x01(\v2\x13.coppice.v1.TargetsR\atargets\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\xbf\x01\n" +
@@ -844,44 +873,50 @@ func file_coppice_v1_design_proto_rawDescGZIP() []byte {
 var file_coppice_v1_design_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_coppice_v1_design_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_coppice_v1_design_proto_goTypes = []any{
-	(ComponentKind_Value)(0), // 0: coppice.v1.ComponentKind.Value
-	(Renamed_Value)(0),       // 1: coppice.v1.Renamed.Value
-	(*Design)(nil),           // 2: coppice.v1.Design
-	(*Actor)(nil),            // 3: coppice.v1.Actor
-	(*Component)(nil),        // 4: coppice.v1.Component
-	(*ComponentKind)(nil),    // 5: coppice.v1.ComponentKind
-	(*Manifest)(nil),         // 6: coppice.v1.Manifest
-	(*Rename)(nil),           // 7: coppice.v1.Rename
-	(*Renamed)(nil),          // 8: coppice.v1.Renamed
-	(*DesignSet)(nil),        // 9: coppice.v1.DesignSet
-	nil,                      // 10: coppice.v1.Actor.ValuesEntry
-	nil,                      // 11: coppice.v1.Manifest.LevelsEntry
-	(*Area)(nil),             // 12: coppice.v1.Area
-	(*Trigger)(nil),          // 13: coppice.v1.Trigger
-	(*InstanceSettings)(nil), // 14: coppice.v1.InstanceSettings
-	(*Instance)(nil),         // 15: coppice.v1.Instance
-	(*structpb.Value)(nil),   // 16: google.protobuf.Value
+	(ComponentKind_Value)(0),    // 0: coppice.v1.ComponentKind.Value
+	(Renamed_Value)(0),          // 1: coppice.v1.Renamed.Value
+	(*Design)(nil),              // 2: coppice.v1.Design
+	(*Actor)(nil),               // 3: coppice.v1.Actor
+	(*Component)(nil),           // 4: coppice.v1.Component
+	(*ComponentKind)(nil),       // 5: coppice.v1.ComponentKind
+	(*Manifest)(nil),            // 6: coppice.v1.Manifest
+	(*Rename)(nil),              // 7: coppice.v1.Rename
+	(*Renamed)(nil),             // 8: coppice.v1.Renamed
+	(*DesignSet)(nil),           // 9: coppice.v1.DesignSet
+	nil,                         // 10: coppice.v1.Actor.ValuesEntry
+	nil,                         // 11: coppice.v1.Manifest.LevelsEntry
+	(*Area)(nil),                // 12: coppice.v1.Area
+	(*Trigger)(nil),             // 13: coppice.v1.Trigger
+	(*ParameterCollection)(nil), // 14: coppice.v1.ParameterCollection
+	(*InstanceSettings)(nil),    // 15: coppice.v1.InstanceSettings
+	(*Handlers)(nil),            // 16: coppice.v1.Handlers
+	(*Targets)(nil),             // 17: coppice.v1.Targets
+	(*Instance)(nil),            // 18: coppice.v1.Instance
+	(*structpb.Value)(nil),      // 19: google.protobuf.Value
 }
 var file_coppice_v1_design_proto_depIdxs = []int32{
 	3,  // 0: coppice.v1.Design.actors:type_name -> coppice.v1.Actor
 	12, // 1: coppice.v1.Design.areas:type_name -> coppice.v1.Area
 	13, // 2: coppice.v1.Design.triggers:type_name -> coppice.v1.Trigger
-	4,  // 3: coppice.v1.Actor.components:type_name -> coppice.v1.Component
-	14, // 4: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
-	10, // 5: coppice.v1.Actor.values:type_name -> coppice.v1.Actor.ValuesEntry
-	0,  // 6: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
-	15, // 7: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
-	11, // 8: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
-	7,  // 9: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
-	1,  // 10: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
-	2,  // 11: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
-	7,  // 12: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
-	16, // 13: coppice.v1.Actor.ValuesEntry.value:type_name -> google.protobuf.Value
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	14, // 3: coppice.v1.Design.collections:type_name -> coppice.v1.ParameterCollection
+	4,  // 4: coppice.v1.Actor.components:type_name -> coppice.v1.Component
+	15, // 5: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
+	10, // 6: coppice.v1.Actor.values:type_name -> coppice.v1.Actor.ValuesEntry
+	16, // 7: coppice.v1.Actor.handlers:type_name -> coppice.v1.Handlers
+	17, // 8: coppice.v1.Actor.targets:type_name -> coppice.v1.Targets
+	0,  // 9: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
+	18, // 10: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
+	11, // 11: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
+	7,  // 12: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
+	1,  // 13: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
+	2,  // 14: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
+	7,  // 15: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
+	19, // 16: coppice.v1.Actor.ValuesEntry.value:type_name -> google.protobuf.Value
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_design_proto_init() }
@@ -890,6 +925,7 @@ func file_coppice_v1_design_proto_init() {
 		return
 	}
 	file_coppice_v1_areas_proto_init()
+	file_coppice_v1_handlers_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_rules_proto_init()
 	file_coppice_v1_triggers_proto_init()

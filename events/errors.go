@@ -7,7 +7,7 @@ const (
 	Invalid        = "Invalid"
 	TooLarge       = "TooLarge"
 	NotFound       = "NotFound"
-	IdReused       = "IdReused" //nolint:revive,staticcheck // Spelled as on the wire.
+	IdReused       = "IdReused" //nolint:revive // Spelled as on the wire.
 	StaleEpoch     = "StaleEpoch"
 	StaleSession   = "StaleSession"
 	DesignMismatch = "DesignMismatch"

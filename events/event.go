@@ -18,9 +18,9 @@ func (x *Event) Verb() string {
 	switch x.GetBody().(type) {
 	case *Event_RulesSet, *Event_DesignSet, *Event_SlotLoaded, *Event_WorldWiped, *Event_CycleStarted:
 		return "control"
-	case *Event_RecordsDropped, *Event_ShardEvicted:
+	case *Event_RecordsDropped, *Event_ShardEvicted, *Event_WorldRewound, *Event_WorldForked:
 		return "support"
-	case *Event_TriggerFired, *Event_SlotScreenRequested, *Event_SaveDelayed, *Event_SaveDropped:
+	case *Event_TriggerFired, *Event_SlotScreenRequested, *Event_SaveDelayed, *Event_SaveDropped, *Event_RolledBack, *Event_ActorRestored:
 		return ""
 	case *Event_InstancesRegrown, *Event_InstancesReset, *Event_InstancesForgotten,
 		*Event_InstancesDelisted, *Event_ActorsReset, *Event_ToolsReset, *Event_AreasReset, *Event_LevelBuilt:
@@ -33,7 +33,8 @@ func (x *Event) Verb() string {
 // IsClockEvent reports whether regrowth or reset rules may act on the event.
 func (x *Event) IsClockEvent() bool {
 	switch x.GetBody().(type) {
-	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_LevelEntered, *Event_SlotLoaded, *Event_CycleStarted:
+	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_LevelEntered, *Event_SlotLoaded, *Event_CycleStarted,
+		*Event_WorldRewound, *Event_WorldForked:
 		return true
 	default:
 		return false
@@ -45,10 +46,13 @@ func (x *Event) ConcernsOneLevel() bool {
 	switch body := x.Body.(type) {
 	case *Event_ClockAdvanced, *Event_RegrowthChecked, *Event_ShardStarted, *Event_SlotSaved, *Event_SlotDeleted,
 		*Event_CheckpointRequested, *Event_AutosaveEnabled, *Event_SaveBlocked, *Event_SaveUnblocked, *Event_SaveDelayed, *Event_SaveDropped,
-		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped, *Event_CycleStarted, *Event_ShardEvicted:
+		*Event_RulesSet, *Event_SlotLoaded, *Event_WorldWiped, *Event_CycleStarted,
+		*Event_WorldRewound, *Event_WorldForked, *Event_RolledBack, *Event_ShardEvicted:
 		return false
 	case *Event_DesignSet:
 		return body.DesignSet.GetManifest() == ""
+	case *Event_GameRecordSet:
+		return body.GameRecordSet.GetActor() != ""
 	default:
 		return true
 	}

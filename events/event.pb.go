@@ -129,6 +129,16 @@ type Event struct {
 	//	*Event_AutosaveEnabled
 	//	*Event_SaveBlocked
 	//	*Event_SaveUnblocked
+	//	*Event_MaterialChanged
+	//	*Event_TimelineChanged
+	//	*Event_SequenceChanged
+	//	*Event_MontageChanged
+	//	*Event_SoundChanged
+	//	*Event_PhysicsChanged
+	//	*Event_TargetsAdded
+	//	*Event_TargetRemoved
+	//	*Event_CollectionChanged
+	//	*Event_GameRecordSet
 	//	*Event_TriggerFired
 	//	*Event_SlotScreenRequested
 	//	*Event_SaveDelayed
@@ -148,6 +158,10 @@ type Event struct {
 	//	*Event_ToolsReset
 	//	*Event_RecordsDropped
 	//	*Event_ShardEvicted
+	//	*Event_WorldRewound
+	//	*Event_WorldForked
+	//	*Event_RolledBack
+	//	*Event_ActorRestored
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -543,6 +557,96 @@ func (x *Event) GetSaveUnblocked() *SaveBlock {
 	return nil
 }
 
+func (x *Event) GetMaterialChanged() *MaterialState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_MaterialChanged); ok {
+			return x.MaterialChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTimelineChanged() *TimelineState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TimelineChanged); ok {
+			return x.TimelineChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSequenceChanged() *SequenceState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SequenceChanged); ok {
+			return x.SequenceChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetMontageChanged() *MontageState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_MontageChanged); ok {
+			return x.MontageChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSoundChanged() *SoundState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SoundChanged); ok {
+			return x.SoundChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetPhysicsChanged() *PhysicsState {
+	if x != nil {
+		if x, ok := x.Body.(*Event_PhysicsChanged); ok {
+			return x.PhysicsChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTargetsAdded() *TargetsAdded {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TargetsAdded); ok {
+			return x.TargetsAdded
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTargetRemoved() *TargetRemoved {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TargetRemoved); ok {
+			return x.TargetRemoved
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetCollectionChanged() *CollectionChanged {
+	if x != nil {
+		if x, ok := x.Body.(*Event_CollectionChanged); ok {
+			return x.CollectionChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetGameRecordSet() *GameRecord {
+	if x != nil {
+		if x, ok := x.Body.(*Event_GameRecordSet); ok {
+			return x.GameRecordSet
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetTriggerFired() *TriggerFired {
 	if x != nil {
 		if x, ok := x.Body.(*Event_TriggerFired); ok {
@@ -714,6 +818,42 @@ func (x *Event) GetShardEvicted() *ShardEvicted {
 	return nil
 }
 
+func (x *Event) GetWorldRewound() *WorldRewound {
+	if x != nil {
+		if x, ok := x.Body.(*Event_WorldRewound); ok {
+			return x.WorldRewound
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetWorldForked() *WorldForked {
+	if x != nil {
+		if x, ok := x.Body.(*Event_WorldForked); ok {
+			return x.WorldForked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRolledBack() *RolledBack {
+	if x != nil {
+		if x, ok := x.Body.(*Event_RolledBack); ok {
+			return x.RolledBack
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorRestored() *ActorRestored {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorRestored); ok {
+			return x.ActorRestored
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -851,6 +991,46 @@ type Event_SaveUnblocked struct {
 	SaveUnblocked *SaveBlock `protobuf:"bytes,44,opt,name=save_unblocked,json=saveUnblocked,proto3,oneof"`
 }
 
+type Event_MaterialChanged struct {
+	MaterialChanged *MaterialState `protobuf:"bytes,45,opt,name=material_changed,json=materialChanged,proto3,oneof"`
+}
+
+type Event_TimelineChanged struct {
+	TimelineChanged *TimelineState `protobuf:"bytes,46,opt,name=timeline_changed,json=timelineChanged,proto3,oneof"`
+}
+
+type Event_SequenceChanged struct {
+	SequenceChanged *SequenceState `protobuf:"bytes,47,opt,name=sequence_changed,json=sequenceChanged,proto3,oneof"`
+}
+
+type Event_MontageChanged struct {
+	MontageChanged *MontageState `protobuf:"bytes,48,opt,name=montage_changed,json=montageChanged,proto3,oneof"`
+}
+
+type Event_SoundChanged struct {
+	SoundChanged *SoundState `protobuf:"bytes,49,opt,name=sound_changed,json=soundChanged,proto3,oneof"`
+}
+
+type Event_PhysicsChanged struct {
+	PhysicsChanged *PhysicsState `protobuf:"bytes,50,opt,name=physics_changed,json=physicsChanged,proto3,oneof"`
+}
+
+type Event_TargetsAdded struct {
+	TargetsAdded *TargetsAdded `protobuf:"bytes,51,opt,name=targets_added,json=targetsAdded,proto3,oneof"`
+}
+
+type Event_TargetRemoved struct {
+	TargetRemoved *TargetRemoved `protobuf:"bytes,52,opt,name=target_removed,json=targetRemoved,proto3,oneof"`
+}
+
+type Event_CollectionChanged struct {
+	CollectionChanged *CollectionChanged `protobuf:"bytes,53,opt,name=collection_changed,json=collectionChanged,proto3,oneof"`
+}
+
+type Event_GameRecordSet struct {
+	GameRecordSet *GameRecord `protobuf:"bytes,54,opt,name=game_record_set,json=gameRecordSet,proto3,oneof"`
+}
+
 type Event_TriggerFired struct {
 	// What the service concludes from play as it logs it. No verb takes these.
 	TriggerFired *TriggerFired `protobuf:"bytes,60,opt,name=trigger_fired,json=triggerFired,proto3,oneof"`
@@ -936,6 +1116,23 @@ type Event_ShardEvicted struct {
 	ShardEvicted *ShardEvicted `protobuf:"bytes,91,opt,name=shard_evicted,json=shardEvicted,proto3,oneof"`
 }
 
+type Event_WorldRewound struct {
+	WorldRewound *WorldRewound `protobuf:"bytes,92,opt,name=world_rewound,json=worldRewound,proto3,oneof"`
+}
+
+type Event_WorldForked struct {
+	WorldForked *WorldForked `protobuf:"bytes,93,opt,name=world_forked,json=worldForked,proto3,oneof"`
+}
+
+type Event_RolledBack struct {
+	// Only the rollback verb writes these.
+	RolledBack *RolledBack `protobuf:"bytes,94,opt,name=rolled_back,json=rolledBack,proto3,oneof"`
+}
+
+type Event_ActorRestored struct {
+	ActorRestored *ActorRestored `protobuf:"bytes,95,opt,name=actor_restored,json=actorRestored,proto3,oneof"`
+}
+
 func (*Event_InstanceRemoved) isEvent_Body() {}
 
 func (*Event_InstanceChanged) isEvent_Body() {}
@@ -1002,6 +1199,26 @@ func (*Event_SaveBlocked) isEvent_Body() {}
 
 func (*Event_SaveUnblocked) isEvent_Body() {}
 
+func (*Event_MaterialChanged) isEvent_Body() {}
+
+func (*Event_TimelineChanged) isEvent_Body() {}
+
+func (*Event_SequenceChanged) isEvent_Body() {}
+
+func (*Event_MontageChanged) isEvent_Body() {}
+
+func (*Event_SoundChanged) isEvent_Body() {}
+
+func (*Event_PhysicsChanged) isEvent_Body() {}
+
+func (*Event_TargetsAdded) isEvent_Body() {}
+
+func (*Event_TargetRemoved) isEvent_Body() {}
+
+func (*Event_CollectionChanged) isEvent_Body() {}
+
+func (*Event_GameRecordSet) isEvent_Body() {}
+
 func (*Event_TriggerFired) isEvent_Body() {}
 
 func (*Event_SlotScreenRequested) isEvent_Body() {}
@@ -1039,6 +1256,14 @@ func (*Event_ToolsReset) isEvent_Body() {}
 func (*Event_RecordsDropped) isEvent_Body() {}
 
 func (*Event_ShardEvicted) isEvent_Body() {}
+
+func (*Event_WorldRewound) isEvent_Body() {}
+
+func (*Event_WorldForked) isEvent_Body() {}
+
+func (*Event_RolledBack) isEvent_Body() {}
+
+func (*Event_ActorRestored) isEvent_Body() {}
 
 // ClockAdvanced gives readings, not steps, in seconds.
 type ClockAdvanced struct {
@@ -1374,8 +1599,10 @@ type LevelBuilt struct {
 	Began uint64 `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
 	// Components added in play that are gone, because the level starts as designed.
 	EndedComponents []*ComponentRemoved `protobuf:"bytes,2,rep,name=ended_components,json=endedComponents,proto3" json:"ended_components,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// For the same reason, the collection values from before the build are gone.
+	CollectionsReset bool `protobuf:"varint,3,opt,name=collections_reset,json=collectionsReset,proto3" json:"collections_reset,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *LevelBuilt) Reset() {
@@ -1420,6 +1647,13 @@ func (x *LevelBuilt) GetEndedComponents() []*ComponentRemoved {
 		return x.EndedComponents
 	}
 	return nil
+}
+
+func (x *LevelBuilt) GetCollectionsReset() bool {
+	if x != nil {
+		return x.CollectionsReset
+	}
+	return false
 }
 
 // AreasReset announces areas that reset in a build of the event's level.
@@ -1573,7 +1807,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x1d\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7$\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1619,7 +1853,17 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x12autosave_requested\x18) \x01(\v2\x1d.coppice.v1.AutosaveRequestedH\x00R\x11autosaveRequested\x12H\n" +
 	"\x10autosave_enabled\x18* \x01(\v2\x1b.coppice.v1.AutosaveEnabledH\x00R\x0fautosaveEnabled\x12:\n" +
 	"\fsave_blocked\x18+ \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\vsaveBlocked\x12>\n" +
-	"\x0esave_unblocked\x18, \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\rsaveUnblocked\x12?\n" +
+	"\x0esave_unblocked\x18, \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\rsaveUnblocked\x12F\n" +
+	"\x10material_changed\x18- \x01(\v2\x19.coppice.v1.MaterialStateH\x00R\x0fmaterialChanged\x12F\n" +
+	"\x10timeline_changed\x18. \x01(\v2\x19.coppice.v1.TimelineStateH\x00R\x0ftimelineChanged\x12F\n" +
+	"\x10sequence_changed\x18/ \x01(\v2\x19.coppice.v1.SequenceStateH\x00R\x0fsequenceChanged\x12C\n" +
+	"\x0fmontage_changed\x180 \x01(\v2\x18.coppice.v1.MontageStateH\x00R\x0emontageChanged\x12=\n" +
+	"\rsound_changed\x181 \x01(\v2\x16.coppice.v1.SoundStateH\x00R\fsoundChanged\x12C\n" +
+	"\x0fphysics_changed\x182 \x01(\v2\x18.coppice.v1.PhysicsStateH\x00R\x0ephysicsChanged\x12?\n" +
+	"\rtargets_added\x183 \x01(\v2\x18.coppice.v1.TargetsAddedH\x00R\ftargetsAdded\x12B\n" +
+	"\x0etarget_removed\x184 \x01(\v2\x19.coppice.v1.TargetRemovedH\x00R\rtargetRemoved\x12N\n" +
+	"\x12collection_changed\x185 \x01(\v2\x1d.coppice.v1.CollectionChangedH\x00R\x11collectionChanged\x12@\n" +
+	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordH\x00R\rgameRecordSet\x12?\n" +
 	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredH\x00R\ftriggerFired\x12U\n" +
 	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedH\x00R\x13slotScreenRequested\x12<\n" +
 	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveH\x00R\vsaveDelayed\x12<\n" +
@@ -1644,7 +1888,12 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\vtools_reset\x18W \x01(\v2\x16.coppice.v1.ToolsResetH\x00R\n" +
 	"toolsReset\x12E\n" +
 	"\x0frecords_dropped\x18Z \x01(\v2\x1a.coppice.v1.RecordsDroppedH\x00R\x0erecordsDropped\x12?\n" +
-	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedH\x00R\fshardEvictedB\x06\n" +
+	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedH\x00R\fshardEvicted\x12?\n" +
+	"\rworld_rewound\x18\\ \x01(\v2\x18.coppice.v1.WorldRewoundH\x00R\fworldRewound\x12<\n" +
+	"\fworld_forked\x18] \x01(\v2\x17.coppice.v1.WorldForkedH\x00R\vworldForked\x129\n" +
+	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackH\x00R\n" +
+	"rolledBack\x12B\n" +
+	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredH\x00R\ractorRestoredB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\v\n" +
@@ -1675,11 +1924,12 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x06travel\x10\x01\x12\r\n" +
 	"\tstream_in\x10\x02\x12\x0f\n" +
 	"\vshown_again\x10\x03\"\v\n" +
-	"\tLevelLeft\"k\n" +
+	"\tLevelLeft\"\x98\x01\n" +
 	"\n" +
 	"LevelBuilt\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12G\n" +
-	"\x10ended_components\x18\x02 \x03(\v2\x1c.coppice.v1.ComponentRemovedR\x0fendedComponents\"O\n" +
+	"\x10ended_components\x18\x02 \x03(\v2\x1c.coppice.v1.ComponentRemovedR\x0fendedComponents\x12+\n" +
+	"\x11collections_reset\x18\x03 \x01(\bR\x10collectionsReset\"O\n" +
 	"\n" +
 	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
@@ -1744,17 +1994,31 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*AutosaveRequested)(nil),     // 36: coppice.v1.AutosaveRequested
 	(*AutosaveEnabled)(nil),       // 37: coppice.v1.AutosaveEnabled
 	(*SaveBlock)(nil),             // 38: coppice.v1.SaveBlock
-	(*TriggerFired)(nil),          // 39: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 40: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 41: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 42: coppice.v1.Rules
-	(*DesignSet)(nil),             // 43: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 44: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 45: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 46: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 47: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 48: coppice.v1.RecordsDropped
-	(*AreaReset)(nil),             // 49: coppice.v1.AreaReset
+	(*MaterialState)(nil),         // 39: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 40: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 41: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 42: coppice.v1.MontageState
+	(*SoundState)(nil),            // 43: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 44: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 45: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 46: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 47: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 48: coppice.v1.GameRecord
+	(*TriggerFired)(nil),          // 49: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 50: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 51: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 52: coppice.v1.Rules
+	(*DesignSet)(nil),             // 53: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 54: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 55: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 56: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 57: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 58: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 59: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 60: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 61: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 62: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 63: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	13, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -1791,33 +2055,47 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	37, // 31: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
 	38, // 32: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
 	38, // 33: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	39, // 34: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	40, // 35: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	41, // 36: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	41, // 37: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	42, // 38: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	43, // 39: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	44, // 40: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	11, // 41: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	12, // 42: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	45, // 43: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	45, // 44: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	45, // 45: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	45, // 46: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	9,  // 47: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	10, // 48: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	46, // 49: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	47, // 50: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	48, // 51: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	5,  // 52: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	0,  // 53: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	19, // 54: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	49, // 55: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	56, // [56:56] is the sub-list for method output_type
-	56, // [56:56] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	39, // 34: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	40, // 35: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	41, // 36: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	42, // 37: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	43, // 38: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	44, // 39: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	45, // 40: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	46, // 41: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	47, // 42: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	48, // 43: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	49, // 44: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	50, // 45: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	51, // 46: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	51, // 47: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	52, // 48: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	53, // 49: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	54, // 50: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	11, // 51: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	12, // 52: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	55, // 53: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	55, // 54: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	55, // 55: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	55, // 56: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	9,  // 57: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	10, // 58: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	56, // 59: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	57, // 60: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	58, // 61: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	5,  // 62: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	59, // 63: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	60, // 64: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	61, // 65: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	62, // 66: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 67: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	19, // 68: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	63, // 69: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	70, // [70:70] is the sub-list for method output_type
+	70, // [70:70] is the sub-list for method input_type
+	70, // [70:70] is the sub-list for extension type_name
+	70, // [70:70] is the sub-list for extension extendee
+	0,  // [0:70] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -1828,9 +2106,11 @@ func file_coppice_v1_event_proto_init() {
 	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_areas_proto_init()
 	file_coppice_v1_design_proto_init()
+	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_rules_proto_init()
 	file_coppice_v1_slots_proto_init()
+	file_coppice_v1_support_proto_init()
 	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_event_proto_msgTypes[0].OneofWrappers = []any{
 		(*Event_InstanceRemoved)(nil),
@@ -1866,6 +2146,16 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_AutosaveEnabled)(nil),
 		(*Event_SaveBlocked)(nil),
 		(*Event_SaveUnblocked)(nil),
+		(*Event_MaterialChanged)(nil),
+		(*Event_TimelineChanged)(nil),
+		(*Event_SequenceChanged)(nil),
+		(*Event_MontageChanged)(nil),
+		(*Event_SoundChanged)(nil),
+		(*Event_PhysicsChanged)(nil),
+		(*Event_TargetsAdded)(nil),
+		(*Event_TargetRemoved)(nil),
+		(*Event_CollectionChanged)(nil),
+		(*Event_GameRecordSet)(nil),
 		(*Event_TriggerFired)(nil),
 		(*Event_SlotScreenRequested)(nil),
 		(*Event_SaveDelayed)(nil),
@@ -1885,6 +2175,10 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_ToolsReset)(nil),
 		(*Event_RecordsDropped)(nil),
 		(*Event_ShardEvicted)(nil),
+		(*Event_WorldRewound)(nil),
+		(*Event_WorldForked)(nil),
+		(*Event_RolledBack)(nil),
+		(*Event_ActorRestored)(nil),
 	}
 	file_coppice_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_event_proto_msgTypes[2].OneofWrappers = []any{}

@@ -86,6 +86,7 @@ const (
 	Cause_unspecified Cause_Value = 0
 	Cause_regrowth    Cause_Value = 1
 	Cause_reset       Cause_Value = 2
+	Cause_rollback    Cause_Value = 3
 )
 
 // Enum value maps for Cause_Value.
@@ -94,11 +95,13 @@ var (
 		0: "unspecified",
 		1: "regrowth",
 		2: "reset",
+		3: "rollback",
 	}
 	Cause_Value_value = map[string]int32{
 		"unspecified": 0,
 		"regrowth":    1,
 		"reset":       2,
+		"rollback":    3,
 	}
 )
 
@@ -541,7 +544,9 @@ type InstanceAdded struct {
 	// Logged: the mesh that the component showed.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
 	// Logged: the design has no such component.
-	Unmatched     bool                       `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	// Logged: where a rollback brings an instance back, the seq that first added it.
+	Origin        uint64                     `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
 	Rotation      []float32                  `protobuf:"fixed32,11,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
 	Scale         []float32                  `protobuf:"fixed32,12,rep,packed,name=scale,proto3" json:"scale,omitempty"`
 	Custom        []float32                  `protobuf:"fixed32,13,rep,packed,name=custom,proto3" json:"custom,omitempty"`
@@ -628,6 +633,13 @@ func (x *InstanceAdded) GetUnmatched() bool {
 		return x.Unmatched
 	}
 	return false
+}
+
+func (x *InstanceAdded) GetOrigin() uint64 {
+	if x != nil {
+		return x.Origin
+	}
+	return 0
 }
 
 func (x *InstanceAdded) GetRotation() []float32 {
@@ -1317,7 +1329,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
 	"\x03_idB\f\n" +
 	"\n" +
-	"_animation\"\xc0\x03\n" +
+	"_animation\"\xd8\x03\n" +
 	"\rInstanceAdded\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
@@ -1325,7 +1337,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x13\n" +
 	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x12\n" +
 	"\x04mesh\x18\a \x01(\tR\x04mesh\x12\x1c\n" +
-	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x1a\n" +
+	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x16\n" +
+	"\x06origin\x18\t \x01(\x04R\x06origin\x12\x1a\n" +
 	"\brotation\x18\v \x03(\x02R\brotation\x12\x14\n" +
 	"\x05scale\x18\f \x03(\x02R\x05scale\x12\x16\n" +
 	"\x06custom\x18\r \x03(\x02R\x06custom\x12!\n" +
@@ -1389,12 +1402,13 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\rChangesUndone\x12-\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueR\x05cause\x126\n" +
 	"\tinstances\x18\x02 \x03(\v2\x18.coppice.v1.UndoneChangeR\tinstances\x12\x12\n" +
-	"\x04area\x18\x03 \x01(\tR\x04area\":\n" +
-	"\x05Cause\"1\n" +
+	"\x04area\x18\x03 \x01(\tR\x04area\"H\n" +
+	"\x05Cause\"?\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\f\n" +
 	"\bregrowth\x10\x01\x12\t\n" +
-	"\x05reset\x10\x02B)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x05reset\x10\x02\x12\f\n" +
+	"\brollback\x10\x03B)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_instances_proto_rawDescOnce sync.Once

@@ -499,6 +499,11 @@ func (m *InstanceAdded) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0x5a
 	}
+	if m.Origin != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Origin))
+		i--
+		dAtA[i] = 0x48
+	}
 	if m.Unmatched {
 		i--
 		if m.Unmatched {
@@ -1275,6 +1280,9 @@ func (m *InstanceAdded) SizeVT() (n int) {
 	}
 	if m.Unmatched {
 		n += 2
+	}
+	if m.Origin != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Origin))
 	}
 	if len(m.Rotation) > 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(len(m.Rotation)*4)) + len(m.Rotation)*4
@@ -3061,6 +3069,25 @@ func (m *InstanceAdded) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Unmatched = bool(v != 0)
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Origin", wireType)
+			}
+			m.Origin = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Origin |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		case 11:
 			if wireType == 5 {
 				var v uint32

@@ -56,9 +56,24 @@ const (
 	LocalPlayersOnServer = "LocalPlayersOnServer"
 	RemotePlayer         = "RemotePlayer"
 
+	ChangedSincePreview = "ChangedSincePreview"
+
+	HandlerTargetMissing       = "HandlerTargetMissing"
+	HandlerValueSkipped        = "HandlerValueSkipped"
+	HandlerEntriesDropped      = "HandlerEntriesDropped"
+	TooMany                    = "TooMany"
+	NotSeekable                = "NotSeekable"
+	TimingNotOffered           = "TimingNotOffered"
+	GlobalNotAllowed           = "GlobalNotAllowed"
+	GameRecordTooLarge         = "GameRecordTooLarge"
+	BadCollectionEntry         = "BadCollectionEntry"
+	TooManyCollections         = "TooManyCollections"
+	CollectionParameterMissing = "CollectionParameterMissing"
+
 	// Only `coppice check` reports these.
 	NeverTriggers          = "NeverTriggers"
 	LevelsNotRemembered    = "LevelsNotRemembered"
 	ActorsNotSaved         = "ActorsNotSaved"
 	AreaReachesOtherLevels = "AreaReachesOtherLevels"
+	HandlerFindsNothing    = "HandlerFindsNothing"
 )

@@ -36,6 +36,33 @@ const (
 	MaxWorldEntries = 1 << 23
 )
 
+// Limits of engine state.
+const (
+	// MaxMaterialComponents bounds the meshes and decals whose materials one actor keeps (E4).
+	MaxMaterialComponents = 256
+	// MaxMaterialSlots bounds the slots that one of those keeps.
+	MaxMaterialSlots = 256
+	// MaxSlotParameters bounds the parameters that one slot keeps.
+	MaxSlotParameters = 1024
+	// MaxPrimitiveData is how many values of custom primitive data an engine has.
+	MaxPrimitiveData = 36
+	// MaxMontages bounds the montages that one mesh keeps (E7).
+	MaxMontages = 32
+	// MaxPlayRate bounds a rate, either way, and a pitch: an engine's tick may never end at more (E5).
+	MaxPlayRate = 1000
+	// MaxCollections bounds the parameter collections that a map keeps (E11).
+	MaxCollections = 64
+	// MaxCollectionValues bounds the values that a load gives of one collection.
+	MaxCollectionValues = 1024
+	// MaxEngineBytes, of protobuf, bounds an actor's engine state. With its game
+	// records and its named values, the actor is then within MaxEventBytes.
+	MaxEngineBytes = 40 << 10
+	// MaxActorRecordBytes bounds an actor's game records together, keys included.
+	MaxActorRecordBytes = 16 << 10
+	// MaxWorldRecordBytes bounds the world's together, which every state carries.
+	MaxWorldRecordBytes = MaxEventBytes
+)
+
 const (
 	maxWorldNameBytes = 64
 	// maxValueBytes keeps a record small enough to share a page of state.
@@ -48,6 +75,8 @@ const (
 	// maxCheckpointName is in characters (T2).
 	maxCheckpointName = 128
 	maxAutosaveSlots  = 100
+	// maxTargetBytes lets an actor's targets, or a collection, go on one page of a design.
+	maxTargetBytes = 256 << 10
 
 	// The ranges of settings: S6, U1, G1 and A7.
 	maxMaxInstances   = 1 << 24

@@ -223,10 +223,15 @@ type Rules struct {
 	// True by default. If false, every return starts a level as designed.
 	RememberLevels *bool `protobuf:"varint,6,opt,name=remember_levels,json=rememberLevels,proto3,oneof" json:"remember_levels,omitempty"`
 	// True by default. If false, nothing of actors is kept.
-	SaveActors    *bool             `protobuf:"varint,7,opt,name=save_actors,json=saveActors,proto3,oneof" json:"save_actors,omitempty"`
-	Autosave      *AutosaveSettings `protobuf:"bytes,8,opt,name=autosave,proto3" json:"autosave,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SaveActors *bool             `protobuf:"varint,7,opt,name=save_actors,json=saveActors,proto3,oneof" json:"save_actors,omitempty"`
+	Autosave   *AutosaveSettings `protobuf:"bytes,8,opt,name=autosave,proto3" json:"autosave,omitempty"`
+	// The handlers of every actor, unless a save rule or its design says otherwise.
+	Handlers *Handlers `protobuf:"bytes,9,opt,name=handlers,proto3" json:"handlers,omitempty"`
+	// The parameter collections whose values each map keeps; none by default.
+	ParameterCollections []string        `protobuf:"bytes,10,rep,name=parameter_collections,json=parameterCollections,proto3" json:"parameter_collections,omitempty"`
+	WorldHandlers        []*WorldHandler `protobuf:"bytes,11,rep,name=world_handlers,json=worldHandlers,proto3" json:"world_handlers,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Rules) Reset() {
@@ -315,6 +320,27 @@ func (x *Rules) GetAutosave() *AutosaveSettings {
 	return nil
 }
 
+func (x *Rules) GetHandlers() *Handlers {
+	if x != nil {
+		return x.Handlers
+	}
+	return nil
+}
+
+func (x *Rules) GetParameterCollections() []string {
+	if x != nil {
+		return x.ParameterCollections
+	}
+	return nil
+}
+
+func (x *Rules) GetWorldHandlers() []*WorldHandler {
+	if x != nil {
+		return x.WorldHandlers
+	}
+	return nil
+}
+
 // AutosaveSettings say when an autosave request is dropped, and where it goes otherwise.
 type AutosaveSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -387,6 +413,7 @@ type SaveRule struct {
 	// Rules apply in rising priority, and among equals in their order.
 	Priority      int32             `protobuf:"varint,3,opt,name=priority,proto3" json:"priority,omitempty"`
 	Instances     *InstanceSettings `protobuf:"bytes,4,opt,name=instances,proto3" json:"instances,omitempty"`
+	Handlers      *Handlers         `protobuf:"bytes,5,opt,name=handlers,proto3" json:"handlers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -445,6 +472,13 @@ func (x *SaveRule) GetPriority() int32 {
 func (x *SaveRule) GetInstances() *InstanceSettings {
 	if x != nil {
 		return x.Instances
+	}
+	return nil
+}
+
+func (x *SaveRule) GetHandlers() *Handlers {
+	if x != nil {
+		return x.Handlers
 	}
 	return nil
 }
@@ -698,12 +732,12 @@ var File_coppice_v1_rules_proto protoreflect.FileDescriptor
 const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/rules.proto\x12\n" +
-	"coppice.v1\"?\n" +
+	"coppice.v1\x1a\x19coppice/v1/handlers.proto\"?\n" +
 	"\x05Clock\"6\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\r\n" +
 	"\tplay_time\x10\x01\x12\r\n" +
-	"\tgame_time\x10\x02\"\xc6\x03\n" +
+	"\tgame_time\x10\x02\"\xee\x04\n" +
 	"\x05Rules\x128\n" +
 	"\vreset_clock\x18\x01 \x01(\x0e2\x17.coppice.v1.Clock.ValueR\n" +
 	"resetClock\x12:\n" +
@@ -715,7 +749,11 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\x0fremember_levels\x18\x06 \x01(\bH\x01R\x0erememberLevels\x88\x01\x01\x12$\n" +
 	"\vsave_actors\x18\a \x01(\bH\x02R\n" +
 	"saveActors\x88\x01\x01\x128\n" +
-	"\bautosave\x18\b \x01(\v2\x1c.coppice.v1.AutosaveSettingsR\bautosaveB\x10\n" +
+	"\bautosave\x18\b \x01(\v2\x1c.coppice.v1.AutosaveSettingsR\bautosave\x120\n" +
+	"\bhandlers\x18\t \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\x123\n" +
+	"\x15parameter_collections\x18\n" +
+	" \x03(\tR\x14parameterCollections\x12?\n" +
+	"\x0eworld_handlers\x18\v \x03(\v2\x18.coppice.v1.WorldHandlerR\rworldHandlersB\x10\n" +
 	"\x0e_max_instancesB\x12\n" +
 	"\x10_remember_levelsB\x0e\n" +
 	"\f_save_actors\"\xa1\x01\n" +
@@ -725,12 +763,13 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\x05slots\x18\x02 \x01(\rH\x01R\x05slots\x88\x01\x01\x122\n" +
 	"\x15maps_without_autosave\x18\x03 \x03(\tR\x13mapsWithoutAutosaveB\x0e\n" +
 	"\f_minimum_gapB\b\n" +
-	"\x06_slots\"\xa4\x01\n" +
+	"\x06_slots\"\xd6\x01\n" +
 	"\bSaveRule\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
 	"\x05match\x18\x02 \x01(\v2\x16.coppice.v1.ActorMatchR\x05match\x12\x1a\n" +
 	"\bpriority\x18\x03 \x01(\x05R\bpriority\x12:\n" +
-	"\tinstances\x18\x04 \x01(\v2\x1c.coppice.v1.InstanceSettingsR\tinstances\"P\n" +
+	"\tinstances\x18\x04 \x01(\v2\x1c.coppice.v1.InstanceSettingsR\tinstances\x120\n" +
+	"\bhandlers\x18\x05 \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\"P\n" +
 	"\n" +
 	"ActorMatch\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x12\n" +
@@ -794,22 +833,27 @@ var file_coppice_v1_rules_proto_goTypes = []any{
 	(*Mode)(nil),             // 9: coppice.v1.Mode
 	(*Components)(nil),       // 10: coppice.v1.Components
 	nil,                      // 11: coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
+	(*Handlers)(nil),         // 12: coppice.v1.Handlers
+	(*WorldHandler)(nil),     // 13: coppice.v1.WorldHandler
 }
 var file_coppice_v1_rules_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Rules.reset_clock:type_name -> coppice.v1.Clock.Value
 	8,  // 1: coppice.v1.Rules.instances:type_name -> coppice.v1.InstanceSettings
 	6,  // 2: coppice.v1.Rules.save_rules:type_name -> coppice.v1.SaveRule
 	5,  // 3: coppice.v1.Rules.autosave:type_name -> coppice.v1.AutosaveSettings
-	7,  // 4: coppice.v1.SaveRule.match:type_name -> coppice.v1.ActorMatch
-	8,  // 5: coppice.v1.SaveRule.instances:type_name -> coppice.v1.InstanceSettings
-	1,  // 6: coppice.v1.InstanceSettings.mode:type_name -> coppice.v1.Mode.Value
-	2,  // 7: coppice.v1.InstanceSettings.components:type_name -> coppice.v1.Components.Value
-	11, // 8: coppice.v1.InstanceSettings.regrow_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	12, // 4: coppice.v1.Rules.handlers:type_name -> coppice.v1.Handlers
+	13, // 5: coppice.v1.Rules.world_handlers:type_name -> coppice.v1.WorldHandler
+	7,  // 6: coppice.v1.SaveRule.match:type_name -> coppice.v1.ActorMatch
+	8,  // 7: coppice.v1.SaveRule.instances:type_name -> coppice.v1.InstanceSettings
+	12, // 8: coppice.v1.SaveRule.handlers:type_name -> coppice.v1.Handlers
+	1,  // 9: coppice.v1.InstanceSettings.mode:type_name -> coppice.v1.Mode.Value
+	2,  // 10: coppice.v1.InstanceSettings.components:type_name -> coppice.v1.Components.Value
+	11, // 11: coppice.v1.InstanceSettings.regrow_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_rules_proto_init() }
@@ -817,6 +861,7 @@ func file_coppice_v1_rules_proto_init() {
 	if File_coppice_v1_rules_proto != nil {
 		return
 	}
+	file_coppice_v1_handlers_proto_init()
 	file_coppice_v1_rules_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_rules_proto_msgTypes[2].OneofWrappers = []any{}
 	file_coppice_v1_rules_proto_msgTypes[5].OneofWrappers = []any{}

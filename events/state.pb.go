@@ -140,7 +140,9 @@ type State struct {
 	GameTime *float64      `protobuf:"fixed64,5,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	Levels   []*LevelState `protobuf:"bytes,6,rep,name=levels,proto3" json:"levels,omitempty"`
 	// Set if there is more: send it back as page.
-	Next          string `protobuf:"bytes,7,opt,name=next,proto3" json:"next,omitempty"`
+	Next string `protobuf:"bytes,7,opt,name=next,proto3" json:"next,omitempty"`
+	// The whole world's, in the order of their keys. The first page holds them all.
+	GameRecords   []*GameRecord `protobuf:"bytes,8,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +226,13 @@ func (x *State) GetNext() string {
 	return ""
 }
 
+func (x *State) GetGameRecords() []*GameRecord {
+	if x != nil {
+		return x.GameRecords
+	}
+	return nil
+}
+
 // LevelState is one level's differences.
 type LevelState struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -232,9 +241,11 @@ type LevelState struct {
 	Issues     []*Issue               `protobuf:"bytes,3,rep,name=issues,proto3" json:"issues,omitempty"`
 	Areas      []*AreaState           `protobuf:"bytes,4,rep,name=areas,proto3" json:"areas,omitempty"`
 	// The areas that reset in the level's latest build.
-	ResetAreas    []*AreaReset    `protobuf:"bytes,5,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
-	Actors        []*ActorState   `protobuf:"bytes,6,rep,name=actors,proto3" json:"actors,omitempty"`
-	Triggers      []*TriggerState `protobuf:"bytes,7,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	ResetAreas []*AreaReset    `protobuf:"bytes,5,rep,name=reset_areas,json=resetAreas,proto3" json:"reset_areas,omitempty"`
+	Actors     []*ActorState   `protobuf:"bytes,6,rep,name=actors,proto3" json:"actors,omitempty"`
+	Triggers   []*TriggerState `protobuf:"bytes,7,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	// In a map's own level. Every other value of a listed collection is at its default.
+	Collections   []*CollectionValue `protobuf:"bytes,8,rep,name=collections,proto3" json:"collections,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -314,6 +325,13 @@ func (x *LevelState) GetActors() []*ActorState {
 func (x *LevelState) GetTriggers() []*TriggerState {
 	if x != nil {
 		return x.Triggers
+	}
+	return nil
+}
+
+func (x *LevelState) GetCollections() []*CollectionValue {
+	if x != nil {
+		return x.Collections
 	}
 	return nil
 }
@@ -597,7 +615,7 @@ var File_coppice_v1_state_proto protoreflect.FileDescriptor
 const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/state.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x01\n" +
 	"\fStateRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x10\n" +
@@ -607,7 +625,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x04slot\x18\x06 \x01(\tR\x04slot\x12\x12\n" +
 	"\x04page\x18\a \x01(\tR\x04page\x12\x16\n" +
 	"\x06memory\x18\b \x01(\bR\x06memoryB\t\n" +
-	"\a_at_seq\"\xeb\x01\n" +
+	"\a_at_seq\"\xa6\x02\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
@@ -615,11 +633,12 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\tplay_time\x18\x04 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
 	"\tgame_time\x18\x05 \x01(\x01H\x01R\bgameTime\x88\x01\x01\x12.\n" +
 	"\x06levels\x18\x06 \x03(\v2\x16.coppice.v1.LevelStateR\x06levels\x12\x12\n" +
-	"\x04next\x18\a \x01(\tR\x04nextB\f\n" +
+	"\x04next\x18\a \x01(\tR\x04next\x129\n" +
+	"\fgame_records\x18\b \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecordsB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xd4\x02\n" +
+	"_game_time\"\x93\x03\n" +
 	"\n" +
 	"LevelState\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12:\n" +
@@ -631,7 +650,8 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\vreset_areas\x18\x05 \x03(\v2\x15.coppice.v1.AreaResetR\n" +
 	"resetAreas\x12.\n" +
 	"\x06actors\x18\x06 \x03(\v2\x16.coppice.v1.ActorStateR\x06actors\x124\n" +
-	"\btriggers\x18\a \x03(\v2\x18.coppice.v1.TriggerStateR\btriggers\"\xcb\x03\n" +
+	"\btriggers\x18\a \x03(\v2\x18.coppice.v1.TriggerStateR\btriggers\x12=\n" +
+	"\vcollections\x18\b \x03(\v2\x1b.coppice.v1.CollectionValueR\vcollections\"\xcb\x03\n" +
 	"\x0eComponentState\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x12\n" +
@@ -691,36 +711,40 @@ var file_coppice_v1_state_proto_goTypes = []any{
 	(*InstanceState)(nil),         // 4: coppice.v1.InstanceState
 	nil,                           // 5: coppice.v1.InstanceState.ValuesEntry
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*Issue)(nil),                 // 7: coppice.v1.Issue
-	(*AreaState)(nil),             // 8: coppice.v1.AreaState
-	(*AreaReset)(nil),             // 9: coppice.v1.AreaReset
-	(*ActorState)(nil),            // 10: coppice.v1.ActorState
-	(*TriggerState)(nil),          // 11: coppice.v1.TriggerState
-	(*InstanceKey)(nil),           // 12: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),        // 13: google.protobuf.Value
+	(*GameRecord)(nil),            // 7: coppice.v1.GameRecord
+	(*Issue)(nil),                 // 8: coppice.v1.Issue
+	(*AreaState)(nil),             // 9: coppice.v1.AreaState
+	(*AreaReset)(nil),             // 10: coppice.v1.AreaReset
+	(*ActorState)(nil),            // 11: coppice.v1.ActorState
+	(*TriggerState)(nil),          // 12: coppice.v1.TriggerState
+	(*CollectionValue)(nil),       // 13: coppice.v1.CollectionValue
+	(*InstanceKey)(nil),           // 14: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),        // 15: google.protobuf.Value
 }
 var file_coppice_v1_state_proto_depIdxs = []int32{
 	6,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
 	2,  // 1: coppice.v1.State.levels:type_name -> coppice.v1.LevelState
-	3,  // 2: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
-	7,  // 3: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
-	8,  // 4: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
-	9,  // 5: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
-	10, // 6: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
-	11, // 7: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
-	4,  // 8: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
-	4,  // 9: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
-	4,  // 10: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
-	4,  // 11: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
-	4,  // 12: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
-	5,  // 13: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
-	12, // 14: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
-	13, // 15: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	7,  // 2: coppice.v1.State.game_records:type_name -> coppice.v1.GameRecord
+	3,  // 3: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
+	8,  // 4: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
+	9,  // 5: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
+	10, // 6: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
+	11, // 7: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
+	12, // 8: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
+	13, // 9: coppice.v1.LevelState.collections:type_name -> coppice.v1.CollectionValue
+	4,  // 10: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
+	4,  // 11: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
+	4,  // 12: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
+	4,  // 13: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
+	4,  // 14: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
+	5,  // 15: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
+	14, // 16: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
+	15, // 17: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_state_proto_init() }
@@ -731,6 +755,7 @@ func file_coppice_v1_state_proto_init() {
 	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_areas_proto_init()
 	file_coppice_v1_batch_proto_init()
+	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_state_proto_msgTypes[0].OneofWrappers = []any{}

@@ -2,12 +2,15 @@ package projection
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/engine"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/projection/internal/actors"
+	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/instances"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/resetareas"
 	"github.com/coppice/coppice/projection/internal/slots"
+	"github.com/coppice/coppice/projection/internal/support"
 	"github.com/coppice/coppice/projection/internal/triggers"
 	"github.com/coppice/coppice/projection/internal/turn"
 	"github.com/coppice/coppice/projection/internal/updates"
@@ -52,6 +55,10 @@ func decide(t *turn.Turn) error {
 		return actors.Reset(t, e.ActorsReset)
 	case *events.Event_RecordsDropped:
 		return actors.Drop(t, e.RecordsDropped)
+	case *events.Event_GameRecordSet:
+		return enginestate.SetRecord(t, e.GameRecordSet)
+	case *events.Event_CollectionChanged:
+		return enginestate.ChangeCollection(t, e.CollectionChanged)
 
 	case *events.Event_RegrowthChecked:
 		levels.TimeRemovals(t, t.Event)
@@ -63,6 +70,7 @@ func decide(t *turn.Turn) error {
 	case *events.Event_LevelBuilt:
 		return levels.CloseBuild(t, e.LevelBuilt)
 	case *events.Event_RulesSet:
+		enginestate.Warn(t, "", engine.CheckRules(e.RulesSet))
 		return levels.SetRules(t, e.RulesSet)
 	case *events.Event_DesignSet:
 		return updates.SetDesign(t, e.DesignSet)
@@ -111,7 +119,12 @@ func decide(t *turn.Turn) error {
 		return slots.Delete(t, e.SlotDeleted)
 	case *events.Event_SlotLoaded:
 		return slots.Load(t, e.SlotLoaded)
+	case *events.Event_WorldRewound:
+		return support.Rewind(t, e.WorldRewound)
 	default:
+		if actor := engine.ActorOf(t.Event); actor != "" {
+			return enginestate.Report(t, actor)
+		}
 		return t.Keep()
 	}
 }

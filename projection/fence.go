@@ -6,6 +6,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/support"
 )
 
 // fence refuses a batch from a writer that has missed something.
@@ -20,6 +21,8 @@ func fence(w *world.World, batch *events.Batch) *events.Error {
 		return staleEpoch(w, shard.Epoch)
 	case batch.Design != "" && design.ParseHash(batch.Design) != w.Manifest.Hash():
 		return designMismatch(w)
+	case batch.Events[0].Verb() == "support":
+		return support.Refuse(w, batch)
 	default:
 		return nil
 	}

@@ -5,14 +5,17 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/engine"
 	"github.com/coppice/coppice/internal/settings"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/projection/internal/actors"
+	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/instances"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/resetareas"
 	"github.com/coppice/coppice/projection/internal/slots"
+	"github.com/coppice/coppice/projection/internal/support"
 	"github.com/coppice/coppice/projection/internal/triggers"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
@@ -80,6 +83,10 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 		actors.WereReset(w, fact.Level, e.ActorsReset)
 	case *events.Event_RecordsDropped:
 		return actors.Dropped(w, fact.Level, e.RecordsDropped)
+	case *events.Event_GameRecordSet:
+		return enginestate.RecordSet(w, fact.Level, e.GameRecordSet)
+	case *events.Event_CollectionChanged:
+		return enginestate.CollectionChanged(w, fact.Level, e.CollectionChanged)
 
 	case *events.Event_ClockAdvanced:
 		levels.Ticked(w, false)
@@ -97,6 +104,7 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 		levels.AreasReset(w, fact.Level, e.AreasReset)
 	case *events.Event_LevelBuilt:
 		levels.Built(w, fact.Level, e.LevelBuilt)
+		enginestate.Built(w, fact.Level, e.LevelBuilt)
 
 	case *events.Event_RulesSet:
 		w.Rules = settings.NewRules(e.RulesSet)
@@ -146,13 +154,25 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 	case *events.Event_SlotDeleted:
 		w.SlotsOf(e.SlotDeleted.Memory).Delete(w.Owner, world.Name(e.SlotDeleted.Slot))
 	case *events.Event_SlotLoaded:
-		return slots.Loaded(w, source, e.SlotLoaded)
+		return slots.Loaded(w, source, e.SlotLoaded.SavedSeq)
 	case *events.Event_WorldWiped:
 		slots.Wiped(w)
 	case *events.Event_CycleStarted:
 		return slots.CycleStarted(w, e.CycleStarted)
 
+	case *events.Event_WorldRewound:
+		return slots.Loaded(w, source, e.WorldRewound.ToSeq)
+	case *events.Event_WorldForked:
+		return support.Forked(w, source, e.WorldForked)
+	case *events.Event_RolledBack:
+		w.LastRollback = w.Seq
+	case *events.Event_ActorRestored:
+		return support.ActorRestored(w, source.Designs(), fact.Level, e.ActorRestored)
+
 	default:
+		if actor := engine.ActorOf(fact); actor != "" {
+			return enginestate.Reported(w, actor, fact)
+		}
 		return errors.New("a later version of Coppice wrote this event; upgrade this program")
 	}
 	return nil

@@ -14,8 +14,10 @@ package projection
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/restore"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/support"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
@@ -42,7 +44,21 @@ func Apply(w *world.World, source Source, batch *events.Batch, time int64) (Outc
 	if refusal := fence(w, batch); refusal != nil {
 		return Outcome{Refusal: refusal}, nil
 	}
-	return run(w, source, batch.Shard, batch.Events, time)
+	return run(w, source, batch.Shard, batch.Events, time, decide)
+}
+
+// ApplyRollback is [Apply] for a batch of one rolled_back, and the plan that it opens.
+func ApplyRollback(w *world.World, source Source, batch *events.Batch, plan *restore.Plan, time int64) (Outcome, error) {
+	var refusal *events.Error
+	switch {
+	case plan.Epoch != w.Epoch || w.LastRollback > plan.Through:
+		refusal = events.Errorf(events.StaleEpoch, "the world was loaded, rewound or rolled back after the preview; preview again")
+	case plan.Manifest != w.Manifest.Hash():
+		refusal = events.Errorf(events.DesignMismatch, "the world got a new design after the preview; preview again")
+	default:
+		return run(w, source, batch.Shard, batch.Events, time, func(t *turn.Turn) error { return support.RollBack(t, plan) })
+	}
+	return Outcome{Refusal: refusal}, nil
 }
 
 // ApplyDecision is [Apply] for a compactor's decision.
@@ -55,10 +71,10 @@ func ApplyDecision(w *world.World, source Source, decision *events.Decision, tim
 	case decision.Through > w.Seq:
 		return Outcome{Refusal: events.Errorf(events.Invalid, "through: %d is past the world's seq, %d", decision.Through, w.Seq)}, nil
 	}
-	return run(w, source, "", decision.Events, time)
+	return run(w, source, "", decision.Events, time, decide)
 }
 
-func run(w *world.World, source Source, shard string, list []*events.Event, time int64) (Outcome, error) {
+func run(w *world.World, source Source, shard string, list []*events.Event, time int64, decide func(*turn.Turn) error) (Outcome, error) {
 	var out Outcome
 	var record *stored.Record
 	receipt := new(events.Receipt)

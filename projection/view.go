@@ -31,3 +31,8 @@ func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.Worl
 	w.Seq, w.Epoch, w.Time = saved.Seq, saved.Epoch, saved.Time
 	return w, nil
 }
+
+// NamesToday returns the present level and names of a table, given those that it had after a number of the world's updates (U6).
+func NamesToday(w *world.World, updatesThen int, level string, id world.TableID) (string, world.TableID, error) {
+	return updates.Follow(w, updatesThen, level, id)
+}

@@ -46,7 +46,7 @@ func (r *reader) read(id []byte, into interface{ UnmarshalVT(data []byte) error 
 func (wr writer) head(w *world.World) ([]byte, error) {
 	h := &stored.Snapshot{
 		Version: version, Seq: w.Seq, Epoch: w.Epoch, Time: w.Time, Rules: w.Rules.Given, Manifest: w.Manifest.Hash().Bytes(),
-		Clocks: storedClocks(w.Clocks), Readings: storedReadings(w.Readings),
+		Clocks: storedClocks(w.Clocks), Readings: storedReadings(w.Readings), GameRecords: w.GameRecords,
 	}
 	for _, renames := range w.Updates {
 		h.Updates = append(h.Updates, &stored.Update{Renames: renames})
@@ -79,6 +79,7 @@ func (r *reader) head(h *stored.Snapshot) (err error) {
 	}
 	w.Seq, w.Epoch, w.Time, w.Rules = h.Seq, h.Epoch, h.Time, settings.NewRules(h.Rules)
 	w.Clocks, w.Readings, w.Foreign.Fields = clocks(h.Clocks), readings(h.Readings), h.ProtoReflect().GetUnknown()
+	w.GameRecords = h.GameRecords
 	for _, update := range h.Updates {
 		w.Updates = append(w.Updates, update.Renames)
 	}

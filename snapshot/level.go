@@ -34,6 +34,9 @@ func (wr writer) level(name string, level *world.Level) ([]byte, error) {
 			Name: string(name), Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
 		})
 	}
+	for id, c := range level.Collections.All() {
+		l.Collections = append(l.Collections, &stored.CollectionValue{Seq: c.Seq, Value: &events.CollectionValue{Collection: id.Collection, Value: c.Value}})
+	}
 	for id, table := range level.Tables.All() {
 		t, err := wr.table(name, id, table)
 		if err != nil {
@@ -57,6 +60,10 @@ func (r *reader) level(l *stored.Level) error {
 	}
 	for _, t := range l.Triggers {
 		w.SetTrigger(l.Name, t.Name, world.Trigger{Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq})
+	}
+	for _, c := range l.Collections {
+		id := world.ParameterID{Collection: c.Value.GetCollection(), Name: c.Value.GetValue().GetName()}
+		w.SetCollectionValue(l.Name, id, world.CollectionValue{Seq: c.Seq, Value: c.Value.GetValue()})
 	}
 	if err := r.actors(l); err != nil {
 		return err

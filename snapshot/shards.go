@@ -48,6 +48,7 @@ func writeSaves(w *world.World, h *stored.Snapshot) {
 		h.MemorySlots = append(h.MemorySlots, slot)
 	}
 	h.Blocks, h.Waiting, h.AutosaveStopped, h.LastSave = w.Blocks, w.Waiting(), w.AutosaveStopped, w.LastSave
+	h.LastRollback = w.LastRollback
 }
 
 func readSaves(w *world.World, h *stored.Snapshot) {
@@ -61,4 +62,5 @@ func readSaves(w *world.World, h *stored.Snapshot) {
 		*w.WaitingOf(save.Kind) = save
 	}
 	w.Blocks, w.AutosaveStopped, w.LastSave = h.Blocks, h.AutosaveStopped, h.LastSave
+	w.LastRollback = h.LastRollback
 }

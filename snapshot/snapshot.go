@@ -60,7 +60,7 @@ func Cost(w *world.World, since uint64) int {
 		if level.Written <= since {
 			continue
 		}
-		cost += level.Tables.Len() + level.Areas.Len() + level.Triggers.Len()
+		cost += level.Tables.Len() + level.Areas.Len() + level.Triggers.Len() + level.Collections.Len()
 		if level.ActorsWritten > since {
 			cost += level.Actors.Len()
 		}
@@ -120,4 +120,13 @@ func partID(written uint64, page int, names ...string) []byte {
 	id := binary.BigEndian.AppendUint64(nil, written)
 	id = append(id, hash.Sum(nil)[:16]...)
 	return binary.BigEndian.AppendUint32(id, uint32(page))
+}
+
+// Staged unpacks the state that is stored under a hash.
+func Staged(hash design.Hash, designs *design.Library) (*world.World, error) {
+	data, err := designs.Bytes(hash)
+	if err != nil {
+		return nil, err
+	}
+	return Unpack(data, designs)
 }

@@ -20,9 +20,11 @@ const (
 	// replyTimeout is how long a request may go unanswered before it counts as lost.
 	replyTimeout = 10 * time.Second
 	// maxHeld is the longest that the service holds a request, whatever wait it asks for.
-	maxHeld      = time.Minute
-	firstBackoff = 10 * time.Millisecond
-	maxBackoff   = 500 * time.Millisecond
+	maxHeld = time.Minute
+	// replayTimeout allows for a rollback's replay of the log since its first event.
+	replayTimeout = 5 * time.Minute
+	firstBackoff  = 10 * time.Millisecond
+	maxBackoff    = 500 * time.Millisecond
 )
 
 // Client is safe for concurrent use. Its methods send a request again after any
@@ -48,6 +50,9 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 		return events.Errorf(events.TooLarge, "the request has %d bytes; the limit is %d", len(body), events.MaxBatchBytes)
 	}
 	held, began := waitOf(request), time.Now()
+	if verb == "rollback" {
+		held = replayTimeout
+	}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := c.try(ctx, bus.Subject(world, verb), body, reply, held+replyTimeout)
 		if backoff == firstBackoff { // Being held as asked was no outage.

@@ -21,6 +21,8 @@ type Level struct {
 	areas    map[string]*events.Area
 	triggers map[string]*events.Trigger
 	attached map[string]Attached
+	// collections holds each collection's parameters by name.
+	collections map[string]map[string]*events.Parameter
 	// placed holds the actors that have a place, as places numbers them.
 	placed []*Actor
 	places *Stacks
@@ -49,6 +51,10 @@ func NewLevel(hash Hash, from *events.Design) *Level {
 	for _, described := range from.Actors {
 		actor := newActor(hash, described)
 		l.Actors, l.actors[described.Name] = append(l.Actors, actor), actor
+	}
+	l.collections = make(map[string]map[string]*events.Parameter, len(from.Collections))
+	for _, collection := range from.Collections {
+		l.collections[collection.Name] = byName(collection.Parameters)
 	}
 	l.indexPlaces()
 	l.indexAttachments()
@@ -129,6 +135,11 @@ func (l *Level) Area(name string) *events.Area { return l.orEmpty().areas[name] 
 
 // Trigger returns the trigger of that name, or nil.
 func (l *Level) Trigger(name string) *events.Trigger { return l.orEmpty().triggers[name] }
+
+// Collection returns the defaults of a parameter collection by name, or nil. The caller must not change them.
+func (l *Level) Collection(name string) map[string]*events.Parameter {
+	return l.orEmpty().collections[name]
+}
 
 // AttachedTo returns what the design attaches to an actor. The caller must not change it.
 func (l *Level) AttachedTo(actor string) Attached { return l.orEmpty().attached[actor] }

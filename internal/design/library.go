@@ -141,3 +141,6 @@ func readPages[T any, P page[T]](l *Library, hash Hash) ([]P, error) {
 	}
 	return pages, nil
 }
+
+// Bytes returns whatever is stored under a hash.
+func (l *Library) Bytes(hash Hash) ([]byte, error) { return l.fetch(hash) }

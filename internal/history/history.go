@@ -38,6 +38,10 @@ type source struct {
 	world string
 }
 
+func (s source) Staged(hash design.Hash) (*world.World, error) {
+	return snapshot.Staged(hash, s.designs)
+}
+
 func (s source) StateAt(seq uint64) (*world.World, error) {
 	return s.recent.get(moment{s.world, seq, 0}, func() (*world.World, error) {
 		rebuilt, err := s.Rebuild(s.world, seq)

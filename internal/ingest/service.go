@@ -57,7 +57,7 @@ func Start(options Options) (*Service, error) {
 	s := &Service{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
 	s.close = sync.OnceValue(s.stop)
 	// The store comes first: its lock is what keeps a second ingest off the folder.
-	for _, step := range []func(Options) error{s.startCore, s.connect, s.startCompactor, s.serveHTTP, s.serveNATS} {
+	for _, step := range []func(Options) error{s.startCore, s.connect, s.startBackground, s.serveHTTP, s.serveNATS} {
 		if err := step(options); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -106,13 +106,13 @@ func (s *Service) connect(options Options) (err error) {
 	return nil
 }
 
-func (s *Service) startCompactor(options Options) error {
-	if options.ExternalCompactor {
-		return nil
-	}
+func (s *Service) startBackground(options Options) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { compactor.Run(ctx, service.Hosted{Service: s.verbs}, s.log) })
+	running.Go(func() { s.verbs.KeepIndex(ctx) })
+	if !options.ExternalCompactor {
+		running.Go(func() { compactor.Run(ctx, service.Hosted{Service: s.verbs}, s.log) })
+	}
 	s.onStop(func() { cancel(); running.Wait() })
 	return nil
 }

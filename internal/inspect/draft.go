@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -82,3 +83,6 @@ func Unplayed(designs map[string]*events.Design, rules *events.Rules) (*world.Wo
 	w.Manifest, err = draft.designs.Manifest(design.ParseHash(hash))
 	return w.Freeze(), draft, err
 }
+
+// Staged is for projection.Source. No fork begins in a draft.
+func (*Draft) Staged(design.Hash) (*world.World, error) { return nil, errors.ErrUnsupported }

@@ -64,6 +64,10 @@ type source struct {
 	world string
 }
 
+func (s source) Staged(hash design.Hash) (*world.World, error) {
+	return snapshot.Staged(hash, s.designs)
+}
+
 func (s source) StateAt(seq uint64) (*world.World, error) {
 	return s.Mirror.StateAt(s.ctx, s.world, seq)
 }

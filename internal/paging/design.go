@@ -20,7 +20,7 @@ func Design(d *events.Design) []*events.Design {
 	if d.SizeVT() <= pageBytes {
 		return []*events.Design{d}
 	}
-	c := cutter{pages: []*events.Design{without(d, "actors", "areas", "triggers")}}
+	c := cutter{pages: []*events.Design{without(d, "actors", "areas", "triggers", "collections")}}
 	c.used = c.pages[0].SizeVT()
 	for _, actor := range d.Actors {
 		c.addActor(actor)
@@ -32,6 +32,10 @@ func Design(d *events.Design) []*events.Design {
 	for _, trigger := range d.Triggers {
 		page := c.room(trigger.SizeVT())
 		page.Triggers = append(page.Triggers, trigger)
+	}
+	for _, collection := range d.Collections {
+		page := c.room(collection.SizeVT())
+		page.Collections = append(page.Collections, collection)
 	}
 	return c.pages
 }

@@ -18,6 +18,7 @@ import (
 type run struct {
 	*servicetest.Service
 	stopCompactor func()
+	previewed     *events.RollbackRequest
 	// seq is how far the script has seen the log.
 	seq uint64
 	// paused is set while decisions are held back, and unsaid holds those that a hosted compactor made all the same.
@@ -49,6 +50,14 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 		return r.show(t, d)
 	case "slots":
 		return r.slots(t)
+	case "find":
+		return r.find(t, d)
+	case "story":
+		return r.story(t, d)
+	case "rollback":
+		return r.previewRollback(t, d)
+	case "apply":
+		return r.applyRollback(t, d)
 	case "restart":
 		r.Stop()
 		r.Resume()

@@ -12,6 +12,9 @@
 //	show [level=L] [slot=S [memory]] [at=SEQ] [clocks]
 //	                   prints the state
 //	slots              lists the slots
+//	find, story        ask those verbs what the input says
+//	rollback           previews the rollback in the input
+//	apply [facts]      applies the last preview
 //	restart            stops the service and starts it again
 //	compactor stop     holds back decisions, where the compactor is external;
 //	compactor start    prints what was decided meanwhile

@@ -16,6 +16,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/history"
+	"github.com/coppice/coppice/internal/restore"
 	"github.com/coppice/coppice/internal/store"
 )
 
@@ -61,6 +62,9 @@ type Write struct {
 	ID    ulid.ULID
 	// Digest tells a batch that is sent again from another with the same id.
 	Digest []byte
+
+	// Rollback is the plan of a batch that opens one.
+	Rollback *restore.Plan
 
 	Decision *events.Decision
 

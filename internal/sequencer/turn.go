@@ -103,9 +103,12 @@ func (t *turn) answerRepeat(w *Write) bool {
 func (t *turn) apply(w *Write) (err error) {
 	defer contain(&err)
 	var outcome projection.Outcome
-	if now, source := time.Now().UnixMicro(), t.history.Of(t.name); w.Batch != nil {
+	switch now, source := time.Now().UnixMicro(), t.history.Of(t.name); {
+	case w.Rollback != nil:
+		outcome, err = projection.ApplyRollback(t.state, source, w.Batch, w.Rollback, now)
+	case w.Batch != nil:
 		outcome, err = projection.Apply(t.state, source, w.Batch, now)
-	} else {
+	default:
 		outcome, err = projection.ApplyDecision(t.state, source, w.Decision, now)
 	}
 	if err != nil {
@@ -143,7 +146,7 @@ func (t *turn) appendRecord(record *stored.Record) error {
 			head.Owed = record.Seq + uint64(i)
 		}
 		t.tail += history.Weight(t.state, fact)
-		t.replaced = t.replaced || fact.GetSlotLoaded() != nil
+		t.replaced = t.replaced || fact.GetSlotLoaded() != nil || fact.GetWorldRewound() != nil
 	}
 	return t.run.Append(record)
 }

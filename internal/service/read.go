@@ -4,9 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/oklog/ulid/v2"
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/stored"
@@ -68,10 +65,6 @@ func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
 		if err != nil {
 			return err
 		}
-		at, batchID := timestamppb.New(time.UnixMicro(record.Time)), ""
-		if len(record.BatchId) == len(ulid.ULID{}) {
-			batchID = ulid.ULID(record.BatchId).String()
-		}
 		for _, event := range record.Events[answer.Through+1-record.Seq:] {
 			if budget <= 0 || request.Limit > 0 && len(answer.Events) == int(request.Limit) {
 				return nil
@@ -79,7 +72,7 @@ func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
 			if answer.Through++; len(levels) > 0 && event.ConcernsOneLevel() && !levels[event.Level] {
 				continue
 			}
-			event.Seq, event.Time, event.Shard, event.BatchId = answer.Through, at, record.Shard, batchID
+			stamped(event, answer.Through, record)
 			answer.Events, budget = append(answer.Events, event), budget-event.SizeVT()-3
 		}
 	}

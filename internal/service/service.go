@@ -16,6 +16,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/history"
+	"github.com/coppice/coppice/internal/lookup"
 	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/stored"
@@ -38,6 +39,7 @@ type Service struct {
 	store     *store.Store
 	history   *history.History
 	sequencer *sequencer.Sequencer
+	index     *lookup.Index
 	log       *slog.Logger
 
 	held   atomic.Int64
@@ -46,8 +48,11 @@ type Service struct {
 
 // New returns a service over its parts.
 func New(s *store.Store, h *history.History, q *sequencer.Sequencer, log *slog.Logger) *Service {
-	return &Service{store: s, history: h, sequencer: q, log: log}
+	return &Service{store: s, history: h, sequencer: q, index: lookup.NewIndex(s), log: log}
 }
+
+// KeepIndex keeps the lookup index up until ctx ends.
+func (s *Service) KeepIndex(ctx context.Context) { s.index.Run(ctx, s.log) }
 
 // Request is one call of a verb.
 type Request struct {
@@ -79,16 +84,19 @@ const (
 )
 
 var verbs = map[string]verb{
-	"append":  {oneWorld, typed(writer("append"))},
-	"control": {oneWorld, typed(writer("control"))},
-	"support": {oneWorld, typed(writer("support"))},
-	"decide":  {oneWorld, typed((*call).decide)},
-	"stage":   {oneWorld | noWorld, typed((*call).stage)},
-	"fetch":   {oneWorld | noWorld, typed((*call).fetch)},
-	"state":   {oneWorld, paged((*call).state)},
-	"read":    {oneWorld, paged((*call).read)},
-	"slots":   {oneWorld, paged((*call).slots)},
-	"worlds":  {noWorld, paged((*call).worlds)},
+	"append":   {oneWorld, typed(writer("append"))},
+	"control":  {oneWorld, typed(writer("control"))},
+	"support":  {oneWorld, typed(writer("support"))},
+	"decide":   {oneWorld, typed((*call).decide)},
+	"stage":    {oneWorld | noWorld, typed((*call).stage)},
+	"fetch":    {oneWorld | noWorld, typed((*call).fetch)},
+	"state":    {oneWorld, paged((*call).state)},
+	"read":     {oneWorld, paged((*call).read)},
+	"find":     {oneWorld, paged((*call).find)},
+	"story":    {oneWorld, paged((*call).story)},
+	"rollback": {oneWorld, typed((*call).rollback)},
+	"slots":    {oneWorld, paged((*call).slots)},
+	"worlds":   {noWorld, paged((*call).worlds)},
 }
 
 type message[T any] interface {

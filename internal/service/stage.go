@@ -94,6 +94,8 @@ func (c *call) prepare(event *events.Event) error {
 	switch body := event.Body.(type) {
 	case *events.Event_DesignSet:
 		return c.prepareDesignSet(event, body.DesignSet)
+	case *events.Event_WorldForked:
+		return c.prepareFork(body.WorldForked)
 	case *events.Event_ActorSpawned:
 		return c.prepareSpawn(body.ActorSpawned)
 	case *events.Event_ComponentSynced:

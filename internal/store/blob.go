@@ -19,6 +19,8 @@ type BlobKind byte
 const (
 	DesignBlob BlobKind = iota + 1
 	ManifestBlob
+	// StateBlob is the state that a fork begins with.
+	StateBlob
 )
 
 // Blob is content that is stored once, under its hash, for all worlds.

@@ -47,6 +47,8 @@ type Snapshot struct {
 	AutosaveStopped bool                   `protobuf:"varint,18,opt,name=autosave_stopped,json=autosaveStopped,proto3" json:"autosave_stopped,omitempty"`
 	LastSave        *float64               `protobuf:"fixed64,19,opt,name=last_save,json=lastSave,proto3,oneof" json:"last_save,omitempty"`
 	Inside          []*Inside              `protobuf:"bytes,20,rep,name=inside,proto3" json:"inside,omitempty"`
+	GameRecords     []*events.GameRecord   `protobuf:"bytes,21,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	LastRollback    uint64                 `protobuf:"varint,30,opt,name=last_rollback,json=lastRollback,proto3" json:"last_rollback,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -219,6 +221,20 @@ func (x *Snapshot) GetInside() []*Inside {
 		return x.Inside
 	}
 	return nil
+}
+
+func (x *Snapshot) GetGameRecords() []*events.GameRecord {
+	if x != nil {
+		return x.GameRecords
+	}
+	return nil
+}
+
+func (x *Snapshot) GetLastRollback() uint64 {
+	if x != nil {
+		return x.LastRollback
+	}
+	return 0
 }
 
 // PartRef names a part that a snapshot needs.
@@ -869,7 +885,8 @@ type Level struct {
 	Triggers      []*Trigger             `protobuf:"bytes,12,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	ActorsWritten uint64                 `protobuf:"varint,13,opt,name=actors_written,json=actorsWritten,proto3" json:"actors_written,omitempty"`
 	// The ids of the parts that hold the actors.
-	ActorPages    [][]byte `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
+	ActorPages    [][]byte           `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
+	Collections   []*CollectionValue `protobuf:"bytes,15,rep,name=collections,proto3" json:"collections,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1002,6 +1019,65 @@ func (x *Level) GetActorPages() [][]byte {
 	return nil
 }
 
+func (x *Level) GetCollections() []*CollectionValue {
+	if x != nil {
+		return x.Collections
+	}
+	return nil
+}
+
+type CollectionValue struct {
+	state         protoimpl.MessageState  `protogen:"open.v1"`
+	Seq           uint64                  `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Value         *events.CollectionValue `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CollectionValue) Reset() {
+	*x = CollectionValue{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CollectionValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CollectionValue) ProtoMessage() {}
+
+func (x *CollectionValue) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CollectionValue.ProtoReflect.Descriptor instead.
+func (*CollectionValue) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CollectionValue) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *CollectionValue) GetValue() *events.CollectionValue {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
 type ActorPage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Actors        []*Actor               `protobuf:"bytes,1,rep,name=actors,proto3" json:"actors,omitempty"`
@@ -1011,7 +1087,7 @@ type ActorPage struct {
 
 func (x *ActorPage) Reset() {
 	*x = ActorPage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1099,7 @@ func (x *ActorPage) String() string {
 func (*ActorPage) ProtoMessage() {}
 
 func (x *ActorPage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1112,7 @@ func (x *ActorPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorPage.ProtoReflect.Descriptor instead.
 func (*ActorPage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ActorPage) GetActors() []*Actor {
@@ -1056,7 +1132,7 @@ type Actor struct {
 
 func (x *Actor) Reset() {
 	*x = Actor{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1068,7 +1144,7 @@ func (x *Actor) String() string {
 func (*Actor) ProtoMessage() {}
 
 func (x *Actor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1081,7 +1157,7 @@ func (x *Actor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Actor.ProtoReflect.Descriptor instead.
 func (*Actor) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Actor) GetSeq() uint64 {
@@ -1114,7 +1190,7 @@ type Trigger struct {
 
 func (x *Trigger) Reset() {
 	*x = Trigger{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +1202,7 @@ func (x *Trigger) String() string {
 func (*Trigger) ProtoMessage() {}
 
 func (x *Trigger) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +1215,7 @@ func (x *Trigger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trigger.ProtoReflect.Descriptor instead.
 func (*Trigger) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Trigger) GetName() string {
@@ -1208,7 +1284,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1220,7 +1296,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1233,7 +1309,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Leave) GetClocks() *Clocks {
@@ -1264,7 +1340,7 @@ type Build struct {
 
 func (x *Build) Reset() {
 	*x = Build{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1276,7 +1352,7 @@ func (x *Build) String() string {
 func (*Build) ProtoMessage() {}
 
 func (x *Build) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1289,7 +1365,7 @@ func (x *Build) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Build.ProtoReflect.Descriptor instead.
 func (*Build) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Build) GetReading() *Reading {
@@ -1350,7 +1426,7 @@ type Area struct {
 
 func (x *Area) Reset() {
 	*x = Area{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1362,7 +1438,7 @@ func (x *Area) String() string {
 func (*Area) ProtoMessage() {}
 
 func (x *Area) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1375,7 +1451,7 @@ func (x *Area) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Area.ProtoReflect.Descriptor instead.
 func (*Area) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Area) GetName() string {
@@ -1452,7 +1528,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1464,7 +1540,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1477,7 +1553,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{19}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Table) GetActor() string {
@@ -1557,7 +1633,7 @@ type Basis struct {
 
 func (x *Basis) Reset() {
 	*x = Basis{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1569,7 +1645,7 @@ func (x *Basis) String() string {
 func (*Basis) ProtoMessage() {}
 
 func (x *Basis) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1582,7 +1658,7 @@ func (x *Basis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Basis.ProtoReflect.Descriptor instead.
 func (*Basis) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{20}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Basis) GetDesign() []byte {
@@ -1649,7 +1725,7 @@ type RecordPage struct {
 
 func (x *RecordPage) Reset() {
 	*x = RecordPage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1661,7 +1737,7 @@ func (x *RecordPage) String() string {
 func (*RecordPage) ProtoMessage() {}
 
 func (x *RecordPage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1674,7 +1750,7 @@ func (x *RecordPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordPage.ProtoReflect.Descriptor instead.
 func (*RecordPage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{21}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RecordPage) GetList() uint32 {
@@ -1760,7 +1836,7 @@ type Detail struct {
 
 func (x *Detail) Reset() {
 	*x = Detail{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1772,7 +1848,7 @@ func (x *Detail) String() string {
 func (*Detail) ProtoMessage() {}
 
 func (x *Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1785,7 +1861,7 @@ func (x *Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Detail.ProtoReflect.Descriptor instead.
 func (*Detail) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{22}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Detail) GetTo() []float64 {
@@ -1868,7 +1944,7 @@ type NamedValue struct {
 
 func (x *NamedValue) Reset() {
 	*x = NamedValue{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1880,7 +1956,7 @@ func (x *NamedValue) String() string {
 func (*NamedValue) ProtoMessage() {}
 
 func (x *NamedValue) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1893,7 +1969,7 @@ func (x *NamedValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NamedValue.ProtoReflect.Descriptor instead.
 func (*NamedValue) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{23}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *NamedValue) GetName() string {
@@ -1914,7 +1990,7 @@ var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xce\x06\n" +
+	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xae\a\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -1936,7 +2012,9 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\awaiting\x18\x11 \x03(\v2\x17.coppice.v1.WaitingSaveR\awaiting\x12)\n" +
 	"\x10autosave_stopped\x18\x12 \x01(\bR\x0fautosaveStopped\x12 \n" +
 	"\tlast_save\x18\x13 \x01(\x01H\x00R\blastSave\x88\x01\x01\x12.\n" +
-	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06insideB\f\n" +
+	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06inside\x129\n" +
+	"\fgame_records\x18\x15 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12#\n" +
+	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollbackB\f\n" +
 	"\n" +
 	"_last_save\"-\n" +
 	"\aPartRef\x12\x12\n" +
@@ -1979,7 +2057,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05shard\x18\x04 \x01(\tR\x05shard\x12\x16\n" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
 	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
-	"\aplayers\x18\a \x01(\rR\aplayers\"\x92\x04\n" +
+	"\aplayers\x18\a \x01(\rR\aplayers\"\xd5\x04\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -1999,7 +2077,11 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\btriggers\x18\f \x03(\v2\x17.coppice.stored.TriggerR\btriggers\x12%\n" +
 	"\x0eactors_written\x18\r \x01(\x04R\ractorsWritten\x12\x1f\n" +
 	"\vactor_pages\x18\x0e \x03(\fR\n" +
-	"actorPages\":\n" +
+	"actorPages\x12A\n" +
+	"\vcollections\x18\x0f \x03(\v2\x1f.coppice.stored.CollectionValueR\vcollections\"V\n" +
+	"\x0fCollectionValue\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x121\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.coppice.v1.CollectionValueR\x05value\":\n" +
 	"\tActorPage\x12-\n" +
 	"\x06actors\x18\x01 \x03(\v2\x15.coppice.stored.ActorR\x06actors\"G\n" +
 	"\x05Actor\x12\x10\n" +
@@ -2098,89 +2180,95 @@ func file_coppice_stored_snapshot_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_snapshot_proto_rawDescData
 }
 
-var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_coppice_stored_snapshot_proto_goTypes = []any{
-	(*Snapshot)(nil),           // 0: coppice.stored.Snapshot
-	(*PartRef)(nil),            // 1: coppice.stored.PartRef
-	(*Bundle)(nil),             // 2: coppice.stored.Bundle
-	(*BundledPart)(nil),        // 3: coppice.stored.BundledPart
-	(*Update)(nil),             // 4: coppice.stored.Update
-	(*Clocks)(nil),             // 5: coppice.stored.Clocks
-	(*Reading)(nil),            // 6: coppice.stored.Reading
-	(*Readings)(nil),           // 7: coppice.stored.Readings
-	(*Shard)(nil),              // 8: coppice.stored.Shard
-	(*Presence)(nil),           // 9: coppice.stored.Presence
-	(*Arrival)(nil),            // 10: coppice.stored.Arrival
-	(*Inside)(nil),             // 11: coppice.stored.Inside
-	(*Level)(nil),              // 12: coppice.stored.Level
-	(*ActorPage)(nil),          // 13: coppice.stored.ActorPage
-	(*Actor)(nil),              // 14: coppice.stored.Actor
-	(*Trigger)(nil),            // 15: coppice.stored.Trigger
-	(*Leave)(nil),              // 16: coppice.stored.Leave
-	(*Build)(nil),              // 17: coppice.stored.Build
-	(*Area)(nil),               // 18: coppice.stored.Area
-	(*Table)(nil),              // 19: coppice.stored.Table
-	(*Basis)(nil),              // 20: coppice.stored.Basis
-	(*RecordPage)(nil),         // 21: coppice.stored.RecordPage
-	(*Detail)(nil),             // 22: coppice.stored.Detail
-	(*NamedValue)(nil),         // 23: coppice.stored.NamedValue
-	(*events.Rules)(nil),       // 24: coppice.v1.Rules
-	(*events.Slot)(nil),        // 25: coppice.v1.Slot
-	(*events.SaveBlock)(nil),   // 26: coppice.v1.SaveBlock
-	(*events.WaitingSave)(nil), // 27: coppice.v1.WaitingSave
-	(*events.Rename)(nil),      // 28: coppice.v1.Rename
-	(*events.AreaReset)(nil),   // 29: coppice.v1.AreaReset
-	(*events.ActorState)(nil),  // 30: coppice.v1.ActorState
-	(*events.Trigger)(nil),     // 31: coppice.v1.Trigger
-	(*events.Area)(nil),        // 32: coppice.v1.Area
-	(*events.InstanceKey)(nil), // 33: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),     // 34: google.protobuf.Value
+	(*Snapshot)(nil),               // 0: coppice.stored.Snapshot
+	(*PartRef)(nil),                // 1: coppice.stored.PartRef
+	(*Bundle)(nil),                 // 2: coppice.stored.Bundle
+	(*BundledPart)(nil),            // 3: coppice.stored.BundledPart
+	(*Update)(nil),                 // 4: coppice.stored.Update
+	(*Clocks)(nil),                 // 5: coppice.stored.Clocks
+	(*Reading)(nil),                // 6: coppice.stored.Reading
+	(*Readings)(nil),               // 7: coppice.stored.Readings
+	(*Shard)(nil),                  // 8: coppice.stored.Shard
+	(*Presence)(nil),               // 9: coppice.stored.Presence
+	(*Arrival)(nil),                // 10: coppice.stored.Arrival
+	(*Inside)(nil),                 // 11: coppice.stored.Inside
+	(*Level)(nil),                  // 12: coppice.stored.Level
+	(*CollectionValue)(nil),        // 13: coppice.stored.CollectionValue
+	(*ActorPage)(nil),              // 14: coppice.stored.ActorPage
+	(*Actor)(nil),                  // 15: coppice.stored.Actor
+	(*Trigger)(nil),                // 16: coppice.stored.Trigger
+	(*Leave)(nil),                  // 17: coppice.stored.Leave
+	(*Build)(nil),                  // 18: coppice.stored.Build
+	(*Area)(nil),                   // 19: coppice.stored.Area
+	(*Table)(nil),                  // 20: coppice.stored.Table
+	(*Basis)(nil),                  // 21: coppice.stored.Basis
+	(*RecordPage)(nil),             // 22: coppice.stored.RecordPage
+	(*Detail)(nil),                 // 23: coppice.stored.Detail
+	(*NamedValue)(nil),             // 24: coppice.stored.NamedValue
+	(*events.Rules)(nil),           // 25: coppice.v1.Rules
+	(*events.Slot)(nil),            // 26: coppice.v1.Slot
+	(*events.SaveBlock)(nil),       // 27: coppice.v1.SaveBlock
+	(*events.WaitingSave)(nil),     // 28: coppice.v1.WaitingSave
+	(*events.GameRecord)(nil),      // 29: coppice.v1.GameRecord
+	(*events.Rename)(nil),          // 30: coppice.v1.Rename
+	(*events.AreaReset)(nil),       // 31: coppice.v1.AreaReset
+	(*events.CollectionValue)(nil), // 32: coppice.v1.CollectionValue
+	(*events.ActorState)(nil),      // 33: coppice.v1.ActorState
+	(*events.Trigger)(nil),         // 34: coppice.v1.Trigger
+	(*events.Area)(nil),            // 35: coppice.v1.Area
+	(*events.InstanceKey)(nil),     // 36: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),         // 37: google.protobuf.Value
 }
 var file_coppice_stored_snapshot_proto_depIdxs = []int32{
-	24, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
+	25, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
 	4,  // 1: coppice.stored.Snapshot.updates:type_name -> coppice.stored.Update
 	5,  // 2: coppice.stored.Snapshot.clocks:type_name -> coppice.stored.Clocks
 	7,  // 3: coppice.stored.Snapshot.readings:type_name -> coppice.stored.Readings
 	1,  // 4: coppice.stored.Snapshot.parts:type_name -> coppice.stored.PartRef
-	25, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
+	26, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
 	8,  // 6: coppice.stored.Snapshot.shards:type_name -> coppice.stored.Shard
 	9,  // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
 	10, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
-	25, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
-	26, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
-	27, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
+	26, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
+	27, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
+	28, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
 	11, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
-	3,  // 13: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
-	28, // 14: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
-	5,  // 15: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
-	6,  // 16: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
-	6,  // 17: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
-	17, // 18: coppice.stored.Arrival.build:type_name -> coppice.stored.Build
-	19, // 19: coppice.stored.Level.tables:type_name -> coppice.stored.Table
-	18, // 20: coppice.stored.Level.areas:type_name -> coppice.stored.Area
-	16, // 21: coppice.stored.Level.left:type_name -> coppice.stored.Leave
-	17, // 22: coppice.stored.Level.builds:type_name -> coppice.stored.Build
-	29, // 23: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
-	15, // 24: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
-	14, // 25: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
-	30, // 26: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
-	31, // 27: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
-	5,  // 28: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
-	7,  // 29: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
-	6,  // 30: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
-	5,  // 31: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
-	6,  // 32: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
-	32, // 33: coppice.stored.Area.placed:type_name -> coppice.v1.Area
-	20, // 34: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
-	22, // 35: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
-	33, // 36: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
-	23, // 37: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
-	34, // 38: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	29, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
+	3,  // 14: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
+	30, // 15: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
+	5,  // 16: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
+	6,  // 17: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
+	6,  // 18: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
+	18, // 19: coppice.stored.Arrival.build:type_name -> coppice.stored.Build
+	20, // 20: coppice.stored.Level.tables:type_name -> coppice.stored.Table
+	19, // 21: coppice.stored.Level.areas:type_name -> coppice.stored.Area
+	17, // 22: coppice.stored.Level.left:type_name -> coppice.stored.Leave
+	18, // 23: coppice.stored.Level.builds:type_name -> coppice.stored.Build
+	31, // 24: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
+	16, // 25: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
+	13, // 26: coppice.stored.Level.collections:type_name -> coppice.stored.CollectionValue
+	32, // 27: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
+	15, // 28: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
+	33, // 29: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
+	34, // 30: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
+	5,  // 31: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
+	7,  // 32: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
+	6,  // 33: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
+	5,  // 34: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
+	6,  // 35: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
+	35, // 36: coppice.stored.Area.placed:type_name -> coppice.v1.Area
+	21, // 37: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
+	23, // 38: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
+	36, // 39: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
+	24, // 40: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
+	37, // 41: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_snapshot_proto_init() }
@@ -2190,16 +2278,16 @@ func file_coppice_stored_snapshot_proto_init() {
 	}
 	file_coppice_stored_snapshot_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[5].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[15].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[18].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[22].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[16].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[19].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[23].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_snapshot_proto_rawDesc), len(file_coppice_stored_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -44,6 +44,14 @@ func NewActor(seq uint64, state *events.ActorState, designs *design.Library) (*A
 
 // SetActor replaces an actor's record. nil, or a state without differences, deletes it (I1).
 func (w *World) SetActor(levelName, name string, actor *Actor) {
+	if actor != nil && actor.State.Engine != nil { // It may come from the time of another design.
+		w.MarkUnpruned(levelName)
+	}
+	w.UpdateActor(levelName, name, actor)
+}
+
+// UpdateActor is [World.SetActor] for a record made from the present one under today's design, which gives a save nothing new to check.
+func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 	level := w.EditLevel(levelName)
 	level.ActorsWritten, level.Changed = w.Seq, w.Seq
 	if old, ok := level.Actors.Delete(w.Owner, Name(name)); ok {

@@ -45,6 +45,10 @@ func (c *Clocks) Take(event *events.Event) {
 		game = body.RegrowthChecked.GameTime
 	case *events.Event_SlotLoaded:
 		*c = ClocksOf(body.SlotLoaded.GetPlayTime(), body.SlotLoaded.GameTime)
+	case *events.Event_WorldRewound:
+		*c = ClocksOf(body.WorldRewound.GetPlayTime(), body.WorldRewound.GameTime)
+	case *events.Event_WorldForked:
+		*c = ClocksOf(body.WorldForked.GetPlayTime(), body.WorldForked.GameTime)
 	case *events.Event_WorldWiped:
 		*c = Clocks{}
 	}

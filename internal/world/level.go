@@ -20,6 +20,8 @@ type Level struct {
 	Actors   cow.Map[Name, *Actor]
 	Areas    cow.Map[Name, *Area]
 	Triggers cow.Map[Name, *Trigger]
+	// Collections are those of the map whose own level this is.
+	Collections cow.Map[ParameterID, CollectionValue]
 	// These two index the above.
 	spawned  cow.Map[Key, string]
 	attached cow.Map[attachment, struct{}]

@@ -42,6 +42,8 @@ type World struct {
 	// Present has an entry for every level that a shard ever entered.
 	Present cow.Map[Name, Presence]
 	Inside  cow.Map[PawnID, Pawn]
+	// LastRollback is the seq of the latest rolled_back, or 0.
+	LastRollback uint64
 	// Foreign is what a later version put in the snapshot that this world came from (U8).
 	Foreign Foreign
 }
@@ -58,6 +60,10 @@ type Saved struct {
 	LastSave *float64
 	// Unswept holds every level in which a save may have something to time or drop.
 	Unswept cow.Map[Name, struct{}]
+	// pruned only spares work, so no snapshot holds it.
+	pruned cow.Map[Name, Pruning]
+	// GameRecords are the whole world's, in the order of their keys. The list is replaced rather than changed.
+	GameRecords []*events.GameRecord
 }
 
 // Shard is what a world remembers of a writer.

@@ -74,3 +74,6 @@ func (w *World) Settle() []*events.Event {
 	}
 	return facts
 }
+
+// Staged is for projection.Source. No fork begins here.
+func (*World) Staged(design.Hash) (*world.World, error) { return nil, errors.ErrUnsupported }

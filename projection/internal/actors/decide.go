@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/engine"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
@@ -14,6 +15,9 @@ import (
 func Spawn(t *turn.Turn, e *events.ActorSpawned) error {
 	if !tracked(t) || !finite(t, e.At, e.Rotation, e.Scale, e.Values) {
 		return nil
+	}
+	if slices.Contains(e.Tags, engine.SequencerTag) {
+		return t.Skip(events.NotTracked, "%q has the tag %s: its sequence makes it again, so it never saves; send nothing for it", e.Actor, engine.SequencerTag)
 	}
 	actor, err := t.World.FindActor(t.Event.Level, e.Actor)
 	if err != nil {
@@ -189,7 +193,9 @@ func Reset(t *turn.Turn, e *events.ActorsReset) error {
 // Drop decides a records_dropped (V5).
 func Drop(t *turn.Turn, e *events.RecordsDropped) error {
 	level := t.World.Level(t.Event.Level)
-	if len(level.TableIDs(e.Actor, e.Component)) == 0 && (e.Component != "" || !level.Actors.Has(world.Name(e.Actor))) {
+	record := level.Actors.At(world.Name(e.Actor))
+	recorded := record != nil && (e.Component == "" || engine.HasComponent(record.State.Engine, e.Component))
+	if !recorded && len(level.TableIDs(e.Actor, e.Component)) == 0 {
 		return t.Skip(events.NothingRecorded, "%s holds no record under that name; `coppice show` lists those that it has", t.Event.Level)
 	}
 	return t.Keep()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/engine"
 	"github.com/coppice/coppice/internal/world"
 )
 
@@ -43,7 +44,7 @@ func Edit(w *world.World, level, name string, change func(state *events.ActorSta
 	}
 	record.Seq = w.Seq
 	change(record.State, actor.Described())
-	w.SetActor(level, name, &record)
+	w.UpdateActor(level, name, &record)
 	return nil
 }
 
@@ -109,7 +110,7 @@ func WereReset(w *world.World, level string, e *events.ActorsReset) {
 func Dropped(w *world.World, level string, e *events.RecordsDropped) error {
 	w.DropTablesOf(level, e.Actor, e.Component)
 	if e.Component != "" {
-		return nil
+		return dropEngineComponent(w, level, e)
 	}
 	w.SetActor(level, e.Actor, nil)
 	attached, err := w.AttachedTo(level, e.Actor)
@@ -120,4 +121,15 @@ func Dropped(w *world.World, level string, e *events.RecordsDropped) error {
 		w.SetTrigger(level, trigger, world.Trigger{})
 	}
 	return err
+}
+
+func dropEngineComponent(w *world.World, level string, e *events.RecordsDropped) error {
+	if record := w.Level(level).Actors.At(world.Name(e.Actor)); record == nil || !engine.HasComponent(record.State.Engine, e.Component) {
+		return nil
+	}
+	return Edit(w, level, e.Actor, func(state *events.ActorState, _ *events.Actor) {
+		if engine.DropComponent(state.Engine, e.Component); state.Engine.SizeVT() == 0 {
+			state.Engine = nil
+		}
+	})
 }

@@ -1,6 +1,8 @@
 package instances
 
 import (
+	"cmp"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/geom"
@@ -100,7 +102,7 @@ func (s Site) Changed(e *events.InstanceChanged) error {
 func (s Site) Added(e *events.InstanceAdded) error {
 	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, _ *design.Component) {
 		detail := world.Looks{Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation, ID: e.Id}.Detail()
-		detail.Origin, detail.Values = s.World.Seq, detail.Values.With(e.Values)
+		detail.Origin, detail.Values = cmp.Or(e.Origin, s.World.Seq), detail.Values.With(e.Values)
 		if len(e.Custom) > 0 {
 			detail.CustomCount = customCount(table)
 		}

@@ -35,9 +35,9 @@ func beginEpoch(w *world.World) {
 	w.Inside, w.Arrivals = cow.Map[world.PawnID, world.Pawn]{}, cow.Map[world.Name, world.Build]{}
 }
 
-// Loaded folds a slot_loaded: the saved state returns, and the levels in play are built (V2).
-func Loaded(w *world.World, source turn.Source, e *events.SlotLoaded) error {
-	saved, err := source.StateAt(e.SavedSeq)
+// Loaded folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
+func Loaded(w *world.World, source turn.Source, savedSeq uint64) error {
+	saved, err := source.StateAt(savedSeq)
 	if err != nil {
 		return err
 	}
@@ -98,6 +98,7 @@ func Wiped(w *world.World) {
 // away: what a new cycle keeps is for the compactor to decide (A12).
 func CycleStarted(w *world.World, e *events.CycleStarted) error {
 	beginEpoch(w)
+	w.GameRecords = nil
 	for _, name := range w.Levels.Keys() {
 		build := world.Build{Kind: world.Cycle}
 		if e.Map != "" && e.Map == cmp.Or(e.Opens, e.Map) {

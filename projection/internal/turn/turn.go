@@ -14,6 +14,8 @@ type Source interface {
 	Designs() *design.Library
 	// StateAt returns this world, frozen, as it was at a committed seq.
 	StateAt(seq uint64) (*world.World, error)
+	// Staged returns the state that a fork begins with, for the caller to change.
+	Staged(hash design.Hash) (*world.World, error)
 }
 
 // Turn is one batch's turn at a world. A rule reads World, and changes it only by Log.

@@ -78,7 +78,7 @@ func CatchUp(w, earlier *world.World) error {
 
 // DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
 func DropUnmatched(w *world.World, level string) error {
-	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level))
+	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level), pruneEngineState(w, level))
 }
 
 func dropUnmatchedActors(w *world.World, level string) error {

@@ -23,7 +23,9 @@ func Reconcile(w *world.World) error {
 
 // ReconcileLevel is [Reconcile] for one level.
 func ReconcileLevel(w *world.World, level string) error {
-	w.MarkUnswept(level)
+	if w.MarkUnswept(level); !w.IsPruned(level) { // A mark from an earlier design must not count again if that design returns.
+		w.MarkUnpruned(level)
+	}
 	for _, id := range w.Level(level).Tables.Keys() {
 		binding, err := w.Bind(level, id.Actor, id.Component)
 		if err != nil {

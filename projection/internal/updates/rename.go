@@ -84,6 +84,7 @@ func Rename(w *world.World, list []*events.Rename) error {
 		if to := r.level(m.from); to != m.from {
 			w.Levels.Delete(w.Owner, name)
 			m.later(func() { carryVisit(w, to, level) })
+			m.later(func() { m.collections(to) })
 		}
 	}
 	for _, arrive := range arrivals {

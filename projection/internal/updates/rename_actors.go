@@ -28,10 +28,11 @@ func (m move) actorName(name string) (newLevel, newName string) {
 }
 
 func (m move) actors() {
-	for name, record := range m.level.Actors.All() {
+	for name, before := range m.level.Actors.All() {
+		record := m.withComponentsRenamed(before)
 		to, newName := m.actorName(string(name))
 		_, newParent := m.actorName(record.State.GetParent())
-		if to == m.from && newName == string(name) && newParent == record.State.GetParent() {
+		if record == before && to == m.from && newName == string(name) && newParent == record.State.GetParent() {
 			continue
 		}
 		moved := *record

@@ -21,11 +21,13 @@ func (p *page) actors(level *world.Level) error {
 		state := actor.State()
 		if actor.Design == nil {
 			state = proto.CloneOf(state)
-			state.Unmatched = true
+			state.Unmatched, state.Engine = true, nil // It has no targets to set.
 			add(p, &p.out.Issues, &events.Issue{
 				Code: events.ActorsNotMatched, Count: 1, Actor: actor.Name,
 				Message: fmt.Sprintf("%s: the design has no such actor; restore it, or declare its rename", actor.Name),
 			})
+		} else if state = p.loadable(actor); state == nil {
+			continue
 		}
 		add(p, &p.out.Actors, state)
 	}

@@ -33,6 +33,10 @@ func State(w *world.World, designs *design.Library, levels []string, from Positi
 		Seq: w.Seq, Epoch: w.Epoch, Design: w.Manifest.Hash().String(),
 		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
 	}
+	if from == (Position{}) && len(w.GameRecords) > 0 {
+		state.GameRecords = gameRecords(w)
+		budget = max(budget-state.SizeVT(), 1) // The next page must not begin at the start again.
+	}
 	for i := from.Level; i < len(levels); i++ {
 		if budget <= 0 {
 			return state, &Position{Level: i}, nil
@@ -62,6 +66,9 @@ func (p *page) level() error {
 		}
 	}
 	if err := p.actors(level); err != nil {
+		return err
+	}
+	if err := p.collections(level); err != nil {
 		return err
 	}
 	p.areas(level)

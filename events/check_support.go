@@ -1,0 +1,60 @@
+package events
+
+import (
+	"cmp"
+
+	"github.com/oklog/ulid/v2"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+func (x *WorldRewound) check() *fault {
+	if x.GetToSeq() == 0 {
+		return faultf("to_seq", "is missing; to start as designed, send world_wiped")
+	}
+	return cmp.Or(checkName("reason", x.Reason), checkUnset("play_time", x.PlayTime != nil), checkUnset("game_time", x.GameTime != nil))
+}
+
+func (x *WorldForked) check() *fault {
+	if CheckWorld(x.GetWorld()) != nil {
+		return faultf("world", "%.80q is not a world's name", x.GetWorld())
+	}
+	return cmp.Or(checkUnset("staged", x.Staged != ""), checkUnset("play_time", x.PlayTime != nil), checkUnset("game_time", x.GameTime != nil))
+}
+
+// Check returns an *Error that names the field at fault unless the filter is well formed. A nil Filter picks everything.
+func (x *Filter) Check() error {
+	if x == nil {
+		return nil
+	}
+	f := cmp.Or(checkShape(x), x.Only.check().in("only"), x.Except.check().in("except"))
+	switch {
+	case f != nil:
+	case x.SizeVT() > MaxEventBytes/2:
+		f = tooLargef("", "has %d bytes; a filter has at most %d", x.SizeVT(), MaxEventBytes/2)
+	case x.Since != nil && !x.Since.IsValid(), x.Until != nil && !x.Until.IsValid():
+		f = faultf("", "since or until is not a time")
+	case x.Since != nil && x.Until != nil && x.Until.AsTime().Before(x.Since.AsTime()):
+		f = faultf("until", "is before since; swap them")
+	}
+	return f.in("filter").err()
+}
+
+func (x *Selection) check() *fault {
+	return cmp.Or(
+		each("types", x.GetTypes(), checkType),
+		checkShapes(x.GetShapes()),
+		each("batch_ids", x.GetBatchIds(), func(id string) *fault {
+			if _, err := ulid.ParseStrict(id); err != nil {
+				return faultf("", "%.40q is not a batch's id", id)
+			}
+			return nil
+		}),
+	)
+}
+
+func checkType(name string) *fault {
+	if new(Event).ProtoReflect().Descriptor().Oneofs().ByName("body").Fields().ByName(protoreflect.Name(name)) == nil {
+		return faultf("", "%q is not a type of event; use one such as instance_removed", name)
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package service
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/snapshot"
+)
+
+// prepareFork stores the state that a fork begins with, so that the new world needs nothing of the old one's log.
+func (c *call) prepareFork(fork *events.WorldForked) error {
+	if c.store.Head(c.world) != nil {
+		return nil // It is a repeat, or it will be refused.
+	}
+	from, err := c.World(fork.World, fork.AtSeq)
+	if err != nil {
+		return err
+	}
+	data, err := snapshot.Pack(from.Forked())
+	if err != nil {
+		return err
+	}
+	fork.AtSeq, fork.Staged = from.Seq, design.HashOf(data).String()
+	fork.PlayTime, fork.GameTime = new(from.Clocks.Play), from.Clocks.GameTime()
+	return c.sequencer.Stage(store.Blob{Kind: store.StateBlob, Data: data})
+}

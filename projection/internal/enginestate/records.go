@@ -1,0 +1,66 @@
+package enginestate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/engine"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/actors"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+// SetRecord decides a game_record_set.
+func SetRecord(t *turn.Turn, e *events.GameRecord) error {
+	if e.Actor == "" {
+		if notes := engine.CheckWorldKey(e.Key); len(notes) > 0 {
+			return t.Skip(notes[0].Code, "%s", notes[0].Message)
+		}
+		return keepIfWithin(t, "the world", sizeOf(with(t.World.GameRecords, e)), events.MaxWorldRecordBytes)
+	}
+	actor, ok, err := actors.Standing(t, e.Actor)
+	if !ok || !actors.HasRoom(t, actor) {
+		return err
+	}
+	before := actor.State().GetGameRecords()
+	size := sizeOf(with(before, e))
+	if size <= events.MaxActorRecordBytes && outgrows(actor, size-sizeOf(before)) {
+		return t.Skip(events.GameRecordTooLarge, tooLarge, e.Actor, events.MaxEventBytes)
+	}
+	return keepIfWithin(t, e.Actor, size, events.MaxActorRecordBytes)
+}
+
+func keepIfWithin(t *turn.Turn, whose string, size, limit int) error {
+	if size > limit {
+		return t.Skip(events.GameRecordTooLarge, "the game records of %s would have %d bytes together, and the most is %d; compress them, drop some, or spread them over actors",
+			whose, size, limit)
+	}
+	return t.Keep()
+}
+
+func sizeOf(records []*events.GameRecord) int {
+	return (&events.ActorState{GameRecords: records}).SizeVT()
+}
+
+// with returns a new list, in the order of its keys.
+func with(records []*events.GameRecord, e *events.GameRecord) []*events.GameRecord {
+	i, found := slices.BinarySearchFunc(records, e.Key, func(r *events.GameRecord, key string) int { return strings.Compare(r.Key, key) })
+	rest := records[i:]
+	if found {
+		rest = rest[1:]
+	}
+	if e.Drop {
+		return slices.Concat(records[:i], rest)
+	}
+	return slices.Concat(records[:i], []*events.GameRecord{{Key: e.Key, Data: e.Data}}, rest)
+}
+
+// RecordSet folds a game_record_set.
+func RecordSet(w *world.World, level string, e *events.GameRecord) error {
+	if e.Actor == "" {
+		w.GameRecords = with(w.GameRecords, e)
+		return nil
+	}
+	return actors.Edit(w, level, e.Actor, func(state *events.ActorState, _ *events.Actor) { state.GameRecords = with(state.GameRecords, e) })
+}

@@ -1,0 +1,112 @@
+package support
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/restore"
+	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/turn"
+)
+
+// restoreActor gives an actor its earlier record. Its areas and triggers go or return with it.
+func restoreActor(t *turn.Turn, change *restore.Change) error {
+	level, name, target := change.Now.Level, change.Now.Table.Actor, change.Target.Actor
+	actor, err := t.World.FindActor(level, name)
+	if err != nil {
+		return err
+	}
+	ends := target == nil && actor.State().GetSpawned() || target != nil && target.State.Destroyed
+	var facts []*events.Event
+	if ends {
+		if facts, err = removeTools(t.World, level, name); err != nil {
+			return err
+		}
+	}
+	if target == nil {
+		facts = append(facts, &events.Event{Body: &events.Event_ActorsReset{ActorsReset: &events.ActorsReset{
+			Cause:  events.Cause_rollback,
+			Actors: []*events.UndoneActor{{Actor: name, Undoes: actor.Record.Seq, Spawned: actor.State().Spawned, Destroyed: actor.State().Destroyed, At: actor.Home()}},
+		}}})
+	} else {
+		state := proto.CloneOf(target.State)
+		state.Actor = name // It may have been renamed since.
+		at := world.LiveActor{Design: actor.Design, Record: target}.At()
+		facts = append(facts, &events.Event{Body: &events.Event_ActorRestored{ActorRestored: &events.ActorRestored{State: state, At: at}}})
+	}
+	if err := logAll(t, level, facts...); err != nil || ends {
+		return err
+	}
+	return restoreTools(t, level, name, change.Target.Tools)
+}
+
+func removeTools(w *world.World, level, actor string) ([]*events.Event, error) {
+	attached, err := w.AttachedTo(level, actor)
+	var facts []*events.Event
+	for _, name := range attached.Areas {
+		facts = append(facts, &events.Event{Body: &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}})
+	}
+	for _, name := range attached.Triggers {
+		facts = append(facts, &events.Event{Body: &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}})
+	}
+	return facts, err
+}
+
+// restoreTools brings back those of some tools that the actor carried, with their switches, unless their names are in use again.
+func restoreTools(t *turn.Turn, level, actor string, tools []restore.Tool) error {
+	designed, err := t.World.Manifest.Level(level)
+	for _, tool := range tools {
+		if err == nil && tool.IsTrigger {
+			err = logAll(t, level, triggerFacts(t.World.Level(level).Trigger(tool.Name), designed, actor, tool)...)
+		} else if err == nil {
+			err = logAll(t, level, areaFacts(t.World.Level(level).Area(tool.Name), designed, actor, tool)...)
+		}
+	}
+	return err
+}
+
+func areaFacts(now world.Area, designed *design.Level, actor string, tool restore.Tool) []*events.Event {
+	fact := new(events.Event)
+	switch was := tool.Area; {
+	case now.Placed != nil || was.Removed:
+		return nil
+	case was.Placed.GetActor() == actor:
+		fact.Body = &events.Event_AreaPlaced{AreaPlaced: was.Placed}
+	case was.Placed == nil && now.Removed && designed.Area(tool.Name).GetActor() == actor:
+		fact.Body = &events.Event_ToolsReset{ToolsReset: &events.ToolsReset{Areas: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}}}
+	default:
+		return nil
+	}
+	if tool.Area.Enabled == nil {
+		return []*events.Event{fact}
+	}
+	return []*events.Event{fact, {Body: &events.Event_AreaEnabled{AreaEnabled: &events.AreaEnabled{Name: tool.Name, Enabled: tool.Area.Enabled}}}}
+}
+
+func triggerFacts(now world.Trigger, designed *design.Level, actor string, tool restore.Tool) []*events.Event {
+	fact := new(events.Event)
+	switch was := tool.Trigger; {
+	case now.Placed != nil || was.Removed:
+		return nil
+	case was.Placed.GetActor() == actor:
+		fact.Body = &events.Event_TriggerPlaced{TriggerPlaced: was.Placed}
+	case was.Placed == nil && now.Removed && designed.Trigger(tool.Name).GetActor() == actor:
+		fact.Body = &events.Event_ToolsReset{ToolsReset: &events.ToolsReset{Triggers: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}}}
+	default:
+		return nil
+	}
+	if tool.Trigger.Enabled == nil {
+		return []*events.Event{fact}
+	}
+	return []*events.Event{fact, {Body: &events.Event_TriggerEnabled{TriggerEnabled: &events.TriggerEnabled{Trigger: tool.Name, Enabled: tool.Trigger.Enabled}}}}
+}
+
+// ActorRestored folds an actor_restored.
+func ActorRestored(w *world.World, designs *design.Library, level string, e *events.ActorRestored) error {
+	record, err := world.NewActor(w.Seq, e.State, designs)
+	if err == nil {
+		w.SetActor(level, e.State.Actor, record)
+	}
+	return err
+}
