@@ -42,7 +42,7 @@ type Outcome struct {
 // microseconds. It takes the batch's events over.
 func Apply(w *world.World, source Source, batch *events.Batch, time int64) (Outcome, error) {
 	if refusal := fence(w, batch); refusal != nil {
-		return Outcome{Refusal: refusal}, nil
+		return Outcome{Refusal: refusal}, nil //nolint:nilerr // A refusal is an answer, and leaves the world sound.
 	}
 	return run(w, source, batch.Shard, batch.Events, time, decide)
 }

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/coppice/coppice/events"
@@ -18,7 +19,7 @@ const (
 
 // waiting returns a context that ends after a request's wait.
 func (c *call) waiting(seconds float64) (context.Context, context.CancelFunc, error) {
-	if !(seconds >= 0) { //nolint:staticcheck // NaN must fail too.
+	if seconds < 0 || math.IsNaN(seconds) {
 		return nil, nil, events.Errorf(events.Invalid, "wait: %g is not a time; use seconds, 0 or more", seconds)
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, time.Duration(min(seconds, maxWait)*float64(time.Second)))

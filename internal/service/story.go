@@ -70,7 +70,7 @@ func checkStoryRequest(r *events.StoryRequest) error {
 }
 
 func (s *storyteller) ofActor(name string) error {
-	actor, err := s.Teller.World.FindActor(s.Level, name)
+	actor, err := s.World.FindActor(s.Level, name)
 	if err == nil {
 		err = s.Actor(name)
 	}
@@ -95,7 +95,7 @@ func (s *storyteller) ofActor(name string) error {
 }
 
 func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err error) {
-	w := s.Teller.World
+	w := s.World
 	if key.Actor == "" || key.Component == "" {
 		if key, err = nearestInstance(w, s.Level, key, reach); err != nil {
 			return err
@@ -175,7 +175,7 @@ func nearestInstance(w *world.World, level string, key *events.InstanceKey, reac
 
 // regrowth says why a removed instance hasn't come back (G1 to G8).
 func (s *storyteller) regrowth(record world.Record, after float64, whole bool, subject areas.Subject) string {
-	w := s.Teller.World
+	w := s.World
 	clock := w.Rules.ResetClock()
 	now, read := w.Clocks.Read(clock)
 	if read {

@@ -3,6 +3,7 @@ package turn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
@@ -53,13 +54,12 @@ func (t *Turn) Warn(code, format string, args ...any) {
 func (t *Turn) Skip(code, format string, args ...any) error {
 	index := uint32(t.Index)
 	// What was a warning now concerns an event that isn't stored, and the reason that counts is this one.
-	for i := len(t.Issues) - 1; i >= 0; i-- {
-		if issue := t.Issues[i]; issue.GetApplied() && issue.Indexes[len(issue.Indexes)-1] == index {
-			if issue.Indexes = issue.Indexes[:len(issue.Indexes)-1]; len(issue.Indexes) == 0 {
-				t.Issues = append(t.Issues[:i], t.Issues[i+1:]...)
-			}
+	t.Issues = slices.DeleteFunc(t.Issues, func(issue *events.Issue) bool {
+		if last := len(issue.Indexes) - 1; issue.GetApplied() && issue.Indexes[last] == index {
+			issue.Indexes = issue.Indexes[:last]
 		}
-	}
+		return len(issue.Indexes) == 0
+	})
 	t.report(code, false, format, args)
 	return nil
 }
