@@ -50,16 +50,17 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	fmt.Fprintf(o.Out, `
-The service stays up until you interrupt it. In another terminal:
+The service stays up until you interrupt it. Catch the vandal on the map at %[2]s
+or, in another terminal:
 
   export COPPICE_NATS=%[1]s
-  coppice show --world %[3]s --level %[4]s
+  coppice log --world %[3]s --area Base --count
+  coppice rollback --world %[3]s --player %[7]s
   coppice show --world %[3]s --level %[4]s --slot %[5]s
-  coppice log --world %[3]s --follow
   coppice slots --world %[3]s
   coppice log --world %[6]s
   curl %[2]s/readyz
-`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot, world+questSuffix)
+`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot, world+questSuffix, vandal)
 	<-ctx.Done()
 	return nil
 }

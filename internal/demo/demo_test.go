@@ -78,6 +78,13 @@ func TestTheQuestEndsAsItsAreasAndTriggersSay(t *testing.T) {
 	}
 }
 
+func TestSupportCatchesTheVandal(t *testing.T) {
+	story := play(t, Options{Seed: 1})
+	if planted := told(t, story, `plant (.*), and save`); !strings.Contains(story, "names "+vandal) || told(t, story, `would restore (.*)`) < planted {
+		t.Errorf("the vandal or the orchard is missing from:\n%s", story)
+	}
+}
+
 func TestASeedTellsOneStoryAlsoInAUsedFolder(t *testing.T) {
 	o := Options{Seed: 7, Data: t.TempDir()}
 	if first, second := play(t, o), play(t, o); first != second {

@@ -22,6 +22,7 @@ var chapters = []func(*story, context.Context) error{
 	(*story).fell,
 	(*story).settle,
 	(*story).sleep,
+	(*story).raid,
 	(*story).beginQuest,
 	(*story).dungeon,
 	(*story).bridge,
