@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 )
 
 func TestAWatchHasNoGapAcrossARestart(t *testing.T) {
@@ -60,6 +61,9 @@ func TestAWatchSaysWhenToLoadAgain(t *testing.T) {
 		"a design and back": func(w *world) { w.push("Forest", row(2)); w.push("Forest", row(1)) },
 		"a new cycle":       func(w *world) { w.write(newCycle()) },
 		"dropped records":   func(w *world) { w.write(fell(0)); w.write(dropFoliage()) },
+		"a rewind": func(w *world) {
+			w.write(&events.Event{Body: &events.Event_WorldRewound{WorldRewound: &events.WorldRewound{ToSeq: 1, Reason: "a bad patch"}}})
+		},
 		"a slot": func(w *world) {
 			w.write(&events.Event{Body: &events.Event_SlotSaved{SlotSaved: &events.SlotSaved{Slot: "s"}}})
 			w.write(&events.Event{Body: &events.Event_SlotLoaded{SlotLoaded: &events.SlotLoaded{Slot: "s"}}})
@@ -186,4 +190,24 @@ func TestAShardThatLoadsWhileOthersWriteEndsLikeOneThatWatchedAllAlong(t *testin
 		t.Fatalf("the late shard has nothing to catch up with in %v", saved)
 	}
 	w.wantAgreement(early, late)
+}
+
+func TestAWatchFollowsARollbackWithoutLoadingAgain(t *testing.T) {
+	w := newForest(t, 3)
+	g := w.join("a", row(3), false)
+	for _, event := range []*events.Event{fell(0), plant(7)} {
+		event.Player = "griefer"
+		w.write(event)
+	}
+	w.write(fell(1))
+	g.hear(w.seq())
+	wantPlaces(t, &g.engine, 2, 7)
+
+	request := &events.RollbackRequest{Filter: &events.Filter{Only: &events.Selection{Players: []string{"griefer"}}}}
+	preview := new(events.Rollback)
+	check(t, w.raw.Call(t.Context(), w.name, "rollback", request, preview))
+	request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, client.NewID(), "support", "griefing"
+	check(t, w.raw.Call(t.Context(), w.name, "rollback", request, new(events.Rollback)))
+	g.hear(w.seq())
+	wantPlaces(t, &g.engine, 0, 2)
 }
