@@ -75,6 +75,8 @@ func describeValue(field protoreflect.FieldDescriptor, value protoreflect.Value)
 		return word(v)
 	case float64:
 		return number(v)
+	case []byte:
+		return describeBytes(v)
 	case protoreflect.EnumNumber:
 		if choice := field.Enum().Values().ByNumber(v); choice != nil {
 			return string(choice.Name())

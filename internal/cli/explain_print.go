@@ -23,6 +23,7 @@ func (a *app) printActor(actor *inspect.Actor) {
 	}
 	a.printSettings(actor.Settings)
 	a.printTakes(actor.Takes)
+	a.printHandlers(actor.Handlers)
 	if actor.Records.IsEmpty() {
 		a.printf("it has no records")
 	} else {
@@ -75,7 +76,8 @@ func memory(bytes int) string {
 
 func (a *app) printActorsRecords(records inspect.Records) {
 	if records.Actor != nil {
-		a.printf("  the actor: %s", describe(records.Actor.Value.ProtoReflect(), "actor"))
+		a.printf("  the actor: %s", cmp.Or(describe(records.Actor.Value.ProtoReflect(), "actor", "engine", "game_records"), "as designed, but for these"))
+		a.printEngineState("    ", records.Actor.Value)
 	}
 	for _, c := range records.Components {
 		line := tallyOf("empty", []amount{{c.Removed, "removed"}, {c.Changed, "changed"}, {c.Added, "added"}, {c.Unmatched, "unmatched"}})

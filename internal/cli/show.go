@@ -58,9 +58,10 @@ func (a *app) showCommand() *cobra.Command {
 			return a.printMessage(state)
 		}
 		a.printf("%s %s", *world, describeMoment(state))
-		if len(state.Levels) == 0 {
+		if len(state.Levels)+len(state.GameRecords) == 0 {
 			a.printf("everything is as designed")
 		}
+		a.printGameRecords("", state.GameRecords)
 		a.printLevels("", state.Levels)
 		return nil
 	}
@@ -121,7 +122,10 @@ func (a *app) printRecords(margin string, m protoreflect.Message, except ...prot
 			continue
 		}
 		for list, i := m.Get(field).List(), 0; i < list.Len(); i++ {
-			a.printf("%s%-9s %s", margin, field.Name(), describe(list.Get(i).Message()))
+			a.printf("%s%-9s %s", margin, field.Name(), describe(list.Get(i).Message(), "engine", "game_records"))
+			if actor, ok := list.Get(i).Message().Interface().(*events.ActorState); ok {
+				a.printEngineState(margin+"  ", actor)
+			}
 		}
 	}
 }

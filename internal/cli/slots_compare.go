@@ -53,10 +53,12 @@ Lines with - are only in A, and lines with + only in B.`,
 func (a *app) printDifference(nameA, nameB string, d statediff.Difference) {
 	a.printf("--- %s %s", word(nameA), describeMoment(d.OnlyA))
 	a.printf("+++ %s %s", word(nameB), describeMoment(d.OnlyB))
-	if len(d.OnlyA.Levels)+len(d.OnlyB.Levels) == 0 {
+	if len(d.OnlyA.Levels)+len(d.OnlyB.Levels)+len(d.OnlyA.GameRecords)+len(d.OnlyB.GameRecords) == 0 {
 		a.printf("their records are the same")
 	}
+	a.printGameRecords("- ", d.OnlyA.GameRecords)
 	a.printLevels("- ", d.OnlyA.Levels)
+	a.printGameRecords("+ ", d.OnlyB.GameRecords)
 	a.printLevels("+ ", d.OnlyB.Levels)
 }
 

@@ -215,6 +215,9 @@ func pruneMaterials(a *Actor) {
 
 func showMaterials(a *Actor) {
 	for _, m := range a.State.Materials {
+		if !a.settings.Materials.GetSaveParent() { // The parameters of a parent that isn't loaded have nothing to be set on.
+			m.Slots = slices.DeleteFunc(m.Slots, func(slot *events.MaterialSlot) bool { return slot.Parent != "" })
+		}
 		a.applySwitches(m)
 	}
 	a.dropBareMaterials()

@@ -27,6 +27,7 @@ func (a *Actor) Survey() (list []Attachment) {
 			a.targets = new(events.Targets)
 			found.Effective, found.Finds = settings.HandlerOf(a.settings, h.kind), a.gather(h, all)
 			h.survey(a)
+			a.checkTiming(h, found.Given)
 			found.Notes, a.Notes, a.targets = a.Notes, nil, all
 		}
 		if found.Given != nil || found.Removed {
@@ -61,17 +62,16 @@ func offers(h *handler[report], timing events.ApplyTiming_Value) bool {
 	return h.early || timing != events.ApplyTiming_before_begin_play
 }
 
-// CheckTimings notes each of one source's handlers that is set to a timing which it doesn't offer (E2).
-func CheckTimings(given *events.Handlers) (notes Notes) {
-	notes.checkTimings(given)
-	return notes
+func (n *Notes) checkTimings(source *events.Handlers) {
+	for _, h := range handlers {
+		n.checkTiming(h, settings.HandlerOf(source, h.kind))
+	}
 }
 
-func (n *Notes) checkTimings(given *events.Handlers) {
-	for _, h := range handlers {
-		if own, ok := settings.HandlerOf(given, h.kind).(timed); ok && !offers(h, own.GetTiming()) {
-			n.note(events.TimingNotOffered, "the %s handler can't apply before begin play, and applies after it; use after_begin_play or when_asked", h.kind)
-		}
+// checkTiming notes settings, which may be nil, that ask for a timing which their handler doesn't offer (E2).
+func (n *Notes) checkTiming(h *handler[report], given proto.Message) {
+	if own, ok := given.(timed); ok && !offers(h, own.GetTiming()) {
+		n.note(events.TimingNotOffered, "the %s handler can't apply before begin play, and applies after it; use after_begin_play or when_asked", h.kind)
 	}
 }
 

@@ -131,14 +131,28 @@ func DropComponent(state *events.EngineState, name string) {
 	}
 }
 
+// OfComponent returns what [DropComponent] would take from a state, which may be nil. It shares memory with that.
+func OfComponent(state *events.EngineState, name string) *events.EngineState {
+	share := &events.EngineState{Added: new(events.Targets)}
+	for _, h := range handlers {
+		for _, record := range partOf(state, h.kind).all() {
+			if of, ok := record.(ofComponent); ok && of.GetComponent() == name {
+				partOf(share, h.kind).add(record)
+			}
+		}
+		if target := partOf(state.GetAdded(), h.kind).named(name); target != nil {
+			partOf(share.Added, h.kind).add(target)
+		}
+	}
+	if share.Added.SizeVT() == 0 {
+		share.Added = nil
+	}
+	return share
+}
+
 // HasComponent reports whether a state, which may be nil, holds anything of a component.
 func HasComponent(state *events.EngineState, name string) bool {
-	return holds(state.GetAdded(), name) || slices.ContainsFunc(handlers, func(h *handler[report]) bool {
-		return slices.ContainsFunc(partOf(state, h.kind).all(), func(record proto.Message) bool {
-			of, ok := record.(ofComponent)
-			return ok && of.GetComponent() == name
-		})
-	})
+	return OfComponent(state, name).SizeVT() > 0
 }
 
 // Renamed returns a state whose records follow an update's new names for components (U6), or

@@ -86,6 +86,7 @@ var levelChecks = []func(s *survey, name string, level *design.Level){
 	(*survey).checkActors,
 	(*survey).checkAreas,
 	(*survey).checkTriggers,
+	(*survey).checkHandlers,
 }
 
 // Findings takes over the mended and checked designs, and returns all that is
@@ -96,6 +97,7 @@ func (c *Checker) Findings(designs map[string]*events.Design, rules *events.Rule
 		s.admit(name, designs[name])
 	}
 	s.checkRules()
+	s.checkEngineRules()
 	for name, level := range s.levels {
 		for _, check := range levelChecks {
 			check(s, name, level)

@@ -25,6 +25,7 @@ type Actor struct {
 	Overridden    []string  `json:"overridden,omitempty"`
 	Settings      []Setting `json:"settings"`
 	Takes         Takes     `json:"takes"`
+	Handlers      []Handler `json:"handlers"`
 	Records       Records   `json:"records"`
 	// Areas and Triggers are those that it carries.
 	Areas    []Area     `json:"areas,omitempty"`
@@ -60,6 +61,7 @@ type Taken struct {
 var actorParts = []func(l *Level, designed *design.Actor, out *Actor) error{
 	(*Level).explainSettings,
 	(*Level).explainTakes,
+	(*Level).explainHandlers,
 	(*Level).explainTools,
 	(*Level).explainActorsPlace,
 }

@@ -101,7 +101,7 @@ func PreviewDrop(w *world.World, source projection.Source, level string, drop *e
 	if drop.Component == "" {
 		return all, err
 	}
-	one := Records{Components: []ComponentRecords{}}
+	one := Records{Actor: engineRecordsOf(w, level, drop.Actor, drop.Component), Components: []ComponentRecords{}}
 	for _, c := range all.Components {
 		if c.Component == drop.Component {
 			one.Components = append(one.Components, c)
