@@ -96,6 +96,11 @@ func CloseBuild(t *turn.Turn, e *events.LevelBuilt) error {
 	if !IsOldestBuild(t, e.Began) {
 		return nil
 	}
+	level := t.World.Level(t.Event.Level)
+	e.EndedComponents = slices.DeleteFunc(e.EndedComponents, func(ended *events.ComponentRemoved) bool {
+		// Play may have put something into it since the compactor looked.
+		return !slices.ContainsFunc(level.TableIDs(ended.Actor, ended.Component), func(id world.TableID) bool { return level.Tables.At(id).Len() == 0 })
+	})
 	return t.Keep()
 }
 
