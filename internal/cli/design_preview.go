@@ -98,6 +98,9 @@ func (a *app) printPreview(p previewed) {
 	for _, actor := range p.Actors {
 		a.printf("the record of actor %s in level %s is orphaned", word(actor.Actor), word(actor.Level))
 	}
+	for _, loss := range p.Engine {
+		a.printf("engine state in level %s: %s (%d): %s", word(loss.Level), loss.Code, loss.Count, loss.Message)
+	}
 	if p.IfRenamed == nil {
 		return
 	}

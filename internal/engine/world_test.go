@@ -62,6 +62,9 @@ func playingRadios(t testing.TB, n int) *worldtest.World {
 	w := newWorld(t, &events.Design{Actors: many(10_000, func(name string) *events.Actor { return &events.Actor{Name: name, Targets: speaker} })})
 	w.Send(&events.Event{Level: level, Body: &events.Event_LevelEntered{LevelEntered: new(events.LevelEntered)}})
 	w.Settle()
+	if n == 0 { // A batch holds at least one event.
+		return w
+	}
 	if receipt := w.Send(many(n, play)...); len(receipt.Issues) > 0 {
 		t.Fatal(receipt.Issues)
 	}

@@ -88,6 +88,33 @@ func engineRecordsOf(w *world.World, level, actor, component string) *Message[*e
 	return &Message[*events.ActorState]{&events.ActorState{Actor: actor, Engine: engine.OfComponent(record.State.Engine, component)}}
 }
 
+// EngineLoss is an issue that a level's engine state would have after an update (E11, E13). Actor is empty for a collection.
+type EngineLoss struct {
+	ActorName
+	Code    string `json:"code"`
+	Count   uint64 `json:"count"`
+	Message string `json:"message"`
+}
+
+func (p *preview) engineLosses(after *world.World) (losses []EngineLoss, err error) {
+	for _, name := range after.Levels.Keys() {
+		if !p.redesigns(after, string(name)) {
+			continue
+		}
+		state, err := besideInstances(after, p.source, string(name))
+		if err != nil {
+			return nil, err
+		}
+		for _, issue := range state.Issues {
+			switch issue.Code {
+			case events.HandlerTargetMissing, events.HandlerValueSkipped, events.CollectionParameterMissing:
+				losses = append(losses, EngineLoss{ActorName{state.Level, issue.Actor}, issue.Code, issue.Count, issue.Message})
+			}
+		}
+	}
+	return losses, nil
+}
+
 func (c *Checker) reportNote(about subject, note *engine.Note) {
 	cut := strings.LastIndex(note.Message, "; ")
 	c.report(note.Code, about, note.Count, note.Message[:cut], note.Message[cut+len("; "):])

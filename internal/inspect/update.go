@@ -21,6 +21,8 @@ type Update struct {
 	Total      Fates             `json:"total"`
 	// Actors are the actors' own records that would apply to no actor.
 	Actors []ActorName `json:"orphaned_actors"`
+	// Engine says which engine records and collection values would fit nothing, and so go at the next save.
+	Engine []EngineLoss `json:"lost_engine_state,omitempty"`
 	// Renames go with those that the update already declares.
 	Renames []Message[*events.Rename] `json:"suggested_renames"`
 	// IfRenamed is the total with the suggested renames, if there are any.
@@ -112,6 +114,9 @@ func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignS
 			update.Components = append(update.Components, c)
 		}
 	}
+	if update.Engine, err = p.engineLosses(result.after); err != nil {
+		return nil, err
+	}
 	renames, total, err := p.suggest(result)
 	for _, rename := range renames {
 		update.Renames, update.IfRenamed = append(update.Renames, Message[*events.Rename]{rename}), &total
@@ -162,12 +167,16 @@ func (p *preview) try(more []*events.Rename) (*outcome, error) {
 	return o, err
 }
 
+func (p *preview) redesigns(after *world.World, level string) bool {
+	return p.lists(level) || after.Manifest.DesignHash(level) != p.before.Manifest.DesignHash(level)
+}
+
 // orphanedActors looks only at the levels whose designs the update gives or takes.
 func (p *preview) orphanedActors(after *world.World) ([]ActorName, error) {
 	orphans := []ActorName{}
 	for _, name := range after.Levels.Keys() {
 		level := string(name)
-		if !p.lists(level) && after.Manifest.DesignHash(level) == p.before.Manifest.DesignHash(level) {
+		if !p.redesigns(after, level) {
 			continue
 		}
 		state, err := besideInstances(after, p.source, level)
