@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 	"time"
+
+	"github.com/coppice/coppice/ops/console"
 )
 
 const httpTimeout = 10 * time.Second
@@ -27,6 +29,8 @@ func (s *Service) serveHTTP(options Options) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", s.readyz)
+	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
+	routes.Handle("/", console.New(s.verbs, s.log, host))
 	server := &http.Server{
 		Handler: routes, ReadHeaderTimeout: httpTimeout, IdleTimeout: time.Minute,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),

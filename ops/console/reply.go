@@ -1,0 +1,68 @@
+package console
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/service"
+)
+
+// endpoint answers one route of the API. An *events.Error is shown to the user.
+type endpoint func(*http.Request) (reply, error)
+
+type reply struct {
+	contentType string
+	body        []byte
+	// immutable is set where the address holds the hash of the content.
+	immutable bool
+}
+
+func jsonReply[T any](value T) (reply, error) {
+	body, err := json.Marshal(value)
+	return reply{contentType: string(codec.JSON), body: body}, err
+}
+
+// asJSON lets a message of the schema stand in a struct for encoding/json.
+type asJSON[M codec.Message] struct{ message M }
+
+func (j asJSON[M]) MarshalJSON() ([]byte, error) { return codec.JSON.Marshal(j.message) }
+
+func (c *console) serve(e endpoint) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer, err := e(r)
+		if err == nil {
+			answer.write(w, http.StatusOK)
+			return
+		}
+		failure, ok := err.(*events.Error) //nolint:errorlint // One that is wrapped is about stored data, not the request.
+		if !ok {
+			if r.Context().Err() == nil {
+				c.log.Error("the console cannot answer", "route", r.Pattern, "cause", err)
+			}
+			failure = events.Errorf(events.Unavailable, "the console could not finish the request; try again, and see the service's log if this goes on")
+		}
+		refuse(w, service.Status(failure), failure)
+	})
+}
+
+func forbid(w http.ResponseWriter, why string) {
+	refuse(w, http.StatusForbidden, events.Errorf("Forbidden", "%s", why))
+}
+
+func refuse(w http.ResponseWriter, status int, failure *events.Error) {
+	body, _ := codec.JSON.Marshal(&events.Failure{Error: service.Printable(failure)}) // Printable leaves only valid text.
+	reply{contentType: string(codec.JSON), body: body}.write(w, status)
+}
+
+func (r reply) write(w http.ResponseWriter, status int) {
+	w.Header().Set("Content-Type", r.contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
+	if r.immutable {
+		w.Header().Set("Cache-Control", "private, max-age=86400, immutable")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(r.body) // A browser that has gone needs no answer.
+}

@@ -1,0 +1,77 @@
+// Requests to the service.
+
+/** @typedef {{origin: number[], xy: Float32Array}} Layer Pairs of x and y, counted from origin. */
+/**
+ * @template T
+ * @typedef {{about: T, layers: Record<string, Layer>, indexes: Uint32Array}} Packet
+ */
+/** @typedef {{query?: Record<string, string | number>, body?: object, signal?: AbortSignal}} Options */
+
+/**
+ * @param {string} world
+ * @param {string} endpoint
+ */
+export const of = (world, endpoint) => `worlds/${encodeURIComponent(world)}/${endpoint}`;
+
+/**
+ * @param {string} path
+ * @param {Options} options
+ */
+async function send(path, {query = {}, body, signal}) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  const post = body && {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)};
+  const response = await fetch(`/console/api/${path}?${search}`, {signal, ...post}).catch((cause) => {
+    throw signal?.aborted ? cause : new Error('The service does not answer. Check that ingest is running.');
+  });
+  if (!response.ok) {
+    const failure = await response.json().catch(() => null);
+    throw new Error(failure?.error?.message ?? `The service answered ${response.status}. Reload the page.`);
+  }
+  return response;
+}
+
+/**
+ * @template T
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<T>}
+ */
+export const ask = async (path, options = {}) => (await send(path, options)).json();
+
+/**
+ * Yields each page of a verb's answer.
+ * @template {{next?: string}} T
+ * @param {string} path
+ * @param {object} body
+ * @param {AbortSignal} [signal]
+ * @returns {AsyncGenerator<T>}
+ */
+export async function* pages(path, body, signal) {
+  let page = '';
+  do {
+    /** @type {T} */
+    const answer = await ask(path, {body: {...body, page}, signal});
+    yield answer;
+    page = answer.next ?? '';
+  } while (page);
+}
+
+/**
+ * Reads the format that packet.go describes.
+ * @template T
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<Packet<T>>}
+ */
+export async function askPacket(path, options = {}) {
+  const buffer = await (await send(path, options)).arrayBuffer();
+  let offset = 4 + new DataView(buffer).getUint32(0, true);
+  const heading = JSON.parse(new TextDecoder().decode(buffer.slice(4, offset)));
+  /** @type {Record<string, Layer>} */
+  const layers = {};
+  for (const {name, count, origin} of heading.layers) {
+    layers[name] = {origin, xy: new Float32Array(buffer, offset, 2 * count)};
+    offset += 8 * count;
+  }
+  return {about: heading.about, layers, indexes: new Uint32Array(buffer, offset)};
+}

@@ -1,0 +1,60 @@
+// The lists of events and records in the panels.
+import {camera, moveTo} from './camera.js';
+import {el, name} from './dom.js';
+import {icon} from './glyphs.js';
+import {travel} from './timeline.js';
+import * as view from './view.js';
+import {count, counted, time, words} from './wording.js';
+/** @import {Child} from './dom.js' */
+/** @import {Body, LogEvent} from './schema.js' */
+
+/** @type {Record<string, string>} */
+export const GLYPH_OF_TYPE = {
+  instance_removed: 'removed', instance_changed: 'moved', instance_added: 'added', instances_regrown: 'design', instances_reset: 'design',
+  actor_spawned: 'spawned', actor_changed: 'actor', actor_destroyed: 'destroyed', area_placed: 'areas', trigger_fired: 'triggers',
+  rolled_back: 'restored',
+};
+
+/**
+ * @param {string | undefined} glyph
+ * @param {Child[]} title
+ * @param {Child[]} detail
+ * @param {() => void} onclick
+ */
+export const entry = (glyph, title, detail, onclick) => el('li', {},
+  el('button', {type: 'button', className: 'entry', onclick}, icon(glyph), el('span', {}, ...title, el('small', {}, ...detail))));
+
+/** @param {Child[]} items */
+export const entries = (items) => el('ol', {className: 'entries'}, ...items);
+
+/**
+ * Brings a place into view.
+ * @param {string} [level]
+ * @param {number[]} [at]
+ */
+export function reveal(level, at) {
+  if (level && level !== view.get('level')) view.set({level, camera: null});
+  if (at) moveTo(at, Math.min(camera.span, 10000));
+}
+
+/**
+ * @param {LogEvent} event
+ * @returns {[string, Body]} Its type, and the only one of its fields that is an object.
+ */
+export const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(event).find(([, value]) => typeof value === 'object') ?? ['event', {}]);
+
+/**
+ * A press goes to the event's moment and place.
+ * @param {LogEvent} event
+ */
+export function eventEntry(event) {
+  const [type, body] = bodyOf(event);
+  const subject = body.mesh ?? body.actor ?? body.name ?? body.slot ?? body.trigger ?? body.reason ?? (body.instances && counted(body.instances.length, 'instance'));
+  return entry(GLYPH_OF_TYPE[type],
+    [event.player && name(event.player, 'player'), event.player && ' · ', words(type), body.cause && ` by ${body.cause}`, subject && ' · ', subject && name(subject)],
+    [`${time(event.time)} · seq ${count(event.seq)}`, event.shard && ' · ', event.shard && name(event.shard)],
+    () => {
+      travel(Number(event.seq));
+      reveal(event.level, body.to ?? body.at ?? body.instances?.[0]?.at);
+    });
+}

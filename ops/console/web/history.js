@@ -1,0 +1,122 @@
+// The History panel: who did what, of the events that the filter picks.
+import {ask, of, pages} from './api.js';
+import {button, byId, complain, el, failIn, fill, heading, hint, name, row, spacer} from './dom.js';
+import {GLYPH_OF_TYPE, entries, eventEntry} from './entries.js';
+import {suggestions} from './filter-bar.js';
+import {filter, terms} from './filter.js';
+import {icon} from './glyphs.js';
+import {theme} from './theme.js';
+import {travel} from './timeline.js';
+import * as view from './view.js';
+import {count, counted, time, words} from './wording.js';
+/** @import {Filter, Found, LogEvent, TallyRow} from './schema.js' */
+
+/** @typedef {{world: string, filter: Filter, narrowed: boolean}} Question */
+/** @typedef {{player: string, events: number, types: Map<string, number>, first: TallyRow, last: TallyRow}} Doer */
+
+/** Without a filter, only so many of the latest events are tallied. */
+const OVERVIEW_EVENTS = 50_000;
+const MAX_DOERS = 20;
+const EVENTS_A_PAGE = 30;
+
+/**
+ * @param {Map<string, Doer>} doers
+ * @param {TallyRow} tallied
+ */
+function addRow(doers, tallied) {
+  if (!tallied.player) return;
+  const doer = doers.get(tallied.player) ?? {player: tallied.player, events: 0, types: new Map(), first: tallied, last: tallied};
+  doer.events += Number(tallied.events);
+  doer.types.set(tallied.type, (doer.types.get(tallied.type) ?? 0) + Number(tallied.events));
+  if (Number(tallied.first_seq) < Number(doer.first.first_seq)) doer.first = tallied;
+  if (Number(tallied.last_seq) > Number(doer.last.last_seq)) doer.last = tallied;
+  doers.set(doer.player, doer);
+}
+
+/** @param {Doer} doer */
+function card({player, events, types, first, last}) {
+  const [from, to] = [time(first.first_time), time(last.last_time)];
+  return el('article', {className: 'card'},
+    row(el('h3', {}, name(player)), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
+    row(...[...types].map(([type, n]) => el('span', {className: 'check'}, GLYPH_OF_TYPE[type] && icon(GLYPH_OF_TYPE[type]), `${count(n)} ${words(type)}`))),
+    el('p', {className: 'faint'}, from === to ? to : `${from.slice(0, 19)} to ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`),
+    row(
+      button('Before', () => travel(Number(first.first_seq) - 1)),
+      button('After', () => travel(Number(last.last_seq))),
+      button('Only', () => view.set({player})),
+      spacer(),
+      button('Roll back…', () => view.set({player, tab: 'rollback', undo: null, force: null, at: null}))));
+}
+
+/** The tally so far, which a live view only adds to. */
+let tally = {question: '', through: 0, cut: false, doers: /** @type {Map<string, Doer>} */ (new Map())};
+
+/**
+ * @param {Question} question
+ * @param {() => boolean} outdated
+ */
+async function showDoers(question, outdated) {
+  const key = JSON.stringify(question);
+  if (tally.question !== key) {
+    const through = question.narrowed ? 0 : Math.max(0, view.known.head - OVERVIEW_EVENTS);
+    tally = {question: key, through, cut: through > 0, doers: new Map()};
+    fill(byId('who'), heading('Who did what'), hint('Counting…'));
+  }
+  /** @type {Found[]} */
+  const found = [];
+  for await (const page of pages(of(question.world, 'find'), {filter: question.filter, count: true, after: tally.through})) {
+    if (outdated()) return;
+    found.push(page);
+  }
+  for (const tallied of found.flatMap((page) => page.tally?.rows ?? [])) addRow(tally.doers, tallied);
+  tally.through = Number(found.at(-1)?.through ?? tally.through);
+
+  const doers = [...tally.doers.values()].sort((a, b) => b.events - a.events);
+  suggestions.player = doers.map((doer) => doer.player);
+  fill(byId('who'),
+    !question.narrowed && hint('Click anything on the map for its story. Hold Shift and drag to see who did what there.'),
+    heading(tally.cut ? `Who did what, in the latest ${count(OVERVIEW_EVENTS)} events` : 'Who did what'),
+    ...doers.slice(0, MAX_DOERS).map(card),
+    doers.length > MAX_DOERS && hint(`${counted(doers.length - MAX_DOERS, 'more player')} did less. Narrow the filter to see them.`),
+    !doers.length && hint('No player did anything that this filter picks.'));
+}
+
+/** The question whose older events are being read: live updates leave that list alone. */
+let browsing = '';
+
+/**
+ * @param {Question} question
+ * @param {() => boolean} outdated
+ * @param {string} page
+ */
+async function showEvents(question, outdated, page = '') {
+  if (!page && browsing === JSON.stringify(question)) return;
+  browsing = page && JSON.stringify(question);
+  /** @type {LogEvent[]} */
+  const events = [];
+  let next = page;
+  do {
+    /** @type {Found} */
+    const found = await ask(of(question.world, 'find'), {body: {filter: question.filter, newest_first: true, limit: EVENTS_A_PAGE, page: next}});
+    if (outdated()) return;
+    events.push(...found.events ?? []);
+    next = found.next ?? '';
+  } while (next && !events.length);
+  suggestions.shard = new Set(events.flatMap((event) => event.shard ?? []));
+  const newest = () => {
+    browsing = '';
+    showEvents(question, outdated).catch(complain);
+  };
+  fill(byId('events'), heading('Events, newest first'), events.length ? entries(events.map(eventEntry)) : hint('None.'),
+    row(page && button('Newest', newest), next && button('Older', () => showEvents(question, outdated, next).catch(complain))));
+}
+
+export function startHistory() {
+  const asked = () => ({world: view.world(), filter: filter(), narrowed: terms().length > 0});
+  const select = () => view.tab() === 'history' && view.world() && {question: asked(), head: view.known.head, theme: theme()};
+  // A new head must not stop a count, or a busy world's would never end.
+  /** @param {Question} question */
+  const outdated = (question) => () => JSON.stringify(asked()) !== JSON.stringify(question);
+  view.watch(select, ({question}) => showDoers(question, outdated(question)), failIn(byId('who')));
+  view.watch(select, ({question}) => showEvents(question, outdated(question)), () => fill(byId('events')));
+}

@@ -1,0 +1,128 @@
+// What the map shows, kept in step with the view.
+import {askPacket, of} from './api.js';
+import {fit, followLink} from './camera.js';
+import {Cloud} from './cloud.js';
+import {complain} from './dom.js';
+import {suggestions} from './filter-bar.js';
+import {filter} from './filter.js';
+import {outline} from './outline.js';
+import {HIDDEN} from './raster.js';
+import * as view from './view.js';
+/** @import {Layer, Packet} from './api.js' */
+/** @import {Region, SceneHeading} from './schema.js' */
+
+/** @typedef {{name: string, on: boolean, polygons: number[][][]}} Outlined */
+/** @typedef {{hash: string, cloud: Cloud, tones: Uint8Array}} Design */
+
+export const TONES = ['tone-0', 'tone-1', 'tone-2', 'tone-3'];
+const NOTHING = Cloud.of([]);
+/** @type {Design} */
+const NO_DESIGN = {hash: '', cloud: NOTHING, tones: new Uint8Array()};
+
+const empty = () => ({
+  seq: 0,
+  time: '',
+  design: NO_DESIGN,
+  /** The design's tones, with the instances that don't stand as designed hidden, and the number of the others. */
+  tones: NO_DESIGN.tones,
+  standing: 0,
+  /** @type {Record<string, Cloud>} By the name of their glyph. */
+  marks: {},
+  /** @type {Layer[]} Where the moved instances were, and where they are. */
+  moves: [],
+  /** @type {Record<string, Outlined[]>} */
+  regions: {areas: [], triggers: []},
+  /** @type {SceneHeading['labels']} */
+  labels: [],
+});
+
+export const scene = {
+  ...empty(),
+  /** Rises with every change. */
+  version: 0,
+  heat: NOTHING,
+  heatIsCut: false,
+  /** @type {Record<string, Cloud>} A rollback's restored and conflict. */
+  preview: {},
+  /** @type {number[][]} Two corners of the box that is being dragged. */
+  dragged: [],
+};
+
+/** @param {Partial<typeof scene>} changes */
+export function change(changes) {
+  Object.assign(scene, changes, {version: scene.version + 1});
+  view.notify();
+}
+
+export function fitLevel() {
+  fit([scene.design.cloud, ...Object.values(scene.marks)].filter((cloud) => cloud.size).map((cloud) => cloud.bounds));
+}
+
+/**
+ * @param {string} hash
+ * @returns {Promise<Design>}
+ */
+async function loadDesign(hash) {
+  if (hash === scene.design.hash) return scene.design;
+  if (!hash) return NO_DESIGN;
+  /** @type {Packet<{mesh: string, count: number}[]>} */
+  const {about, layers} = await askPacket(`designs/${hash}`);
+  const cloud = new Cloud(layers.design);
+  const tones = new Uint8Array(cloud.size);
+  /** @type {Map<string, number>} */
+  const meshes = new Map();
+  let instance = 0;
+  for (const {mesh, count} of about) {
+    const tone = meshes.get(mesh) ?? meshes.size % TONES.length;
+    meshes.set(mesh, tone);
+    for (const end = instance + count; instance < end; instance++) tones[cloud.sorted[instance]] = tone;
+  }
+  suggestions.mesh = [...meshes.keys()];
+  return {hash, cloud, tones};
+}
+
+/** @param {Region} region */
+const outlined = ({name, on, shapes}) => ({name, on, polygons: shapes.map(outline)});
+
+/**
+ * It isn't aborted, so that a dragged slider shows the moments on its way.
+ * @param {{world: string, level: string, seq: string | number}} wanted
+ */
+async function load({world, level, seq}) {
+  /** @type {Packet<SceneHeading>} */
+  const {about, layers: {movedFrom, ...marks}, indexes} = await askPacket(of(world, 'scene'), {query: {level, seq}});
+  const design = await loadDesign(about.design);
+  if (world !== view.world() || level !== view.get('level')) return;
+  const tones = design.tones.slice();
+  let standing = tones.length;
+  for (let run = 0; run < indexes.length; run += 2) {
+    for (let i = indexes[run]; i < indexes[run] + indexes[run + 1]; i++) {
+      if (tones[design.cloud.sorted[i]] !== HIDDEN) standing--;
+      tones[design.cloud.sorted[i]] = HIDDEN;
+    }
+  }
+  suggestions.area = about.areas.map((area) => area.name);
+  change({
+    seq: about.seq, time: about.time, labels: about.labels, design, tones, standing, moves: [movedFrom, marks.moved],
+    marks: Object.fromEntries(Object.entries(marks).map(([kind, layer]) => [kind, new Cloud(layer)])),
+    regions: {areas: about.areas.map(outlined), triggers: about.triggers.map(outlined)},
+  });
+  if (!followLink()) fitLevel();
+}
+
+export function startScene() {
+  view.watch(() => [view.get('world'), view.get('level')], () => change(empty()));
+  view.watch(() => view.world() && view.get('level') && {world: view.world(), level: view.get('level'), seq: view.get('at') || view.known.head},
+    load, (error) => {
+      change(empty());
+      complain(error);
+    });
+
+  view.watch(() => ({world: view.world(), level: view.get('level'), body: view.get('heat') ? filter() : null}), async ({world, level, body}, signal) => {
+    change({heat: NOTHING});
+    if (!world || !level || !body) return;
+    /** @type {Packet<{cut: boolean}>} */
+    const {about, layers} = await askPacket(of(world, 'heat'), {body: {...body, only: {...body.only, levels: [level]}}, signal});
+    change({heat: new Cloud(layers.heat), heatIsCut: about.cut});
+  });
+}

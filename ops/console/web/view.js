@@ -1,0 +1,102 @@
+// What is shown. All of it lives in the address after the #, so every view has a link.
+import {complain} from './dom.js';
+
+/** @typedef {Record<string, string | number | string[] | null>} Changes Null or '' drops a setting. */
+
+let settings = new URLSearchParams(location.hash.slice(1));
+let addressTimer = 0;
+/** @type {Array<() => void>} */
+const watchers = [];
+
+/** What the service has said of the world, which no link holds. */
+export const known = {world: '', head: 0};
+
+/** @param {string} name */
+export const get = (name) => settings.get(name) ?? '';
+/** @param {string} name */
+export const getAll = (name) => settings.getAll(name);
+export const entries = () => [...settings];
+export const link = () => `${location.origin}${location.pathname}#${settings}`;
+
+/**
+ * @param {Changes} changes
+ * @param {{transient?: boolean}} [options] A transient change, such as a pan, is no step for the Back button.
+ */
+export function set(changes, {transient = false} = {}) {
+  const before = link();
+  for (const [name, value] of Object.entries(changes)) {
+    settings.delete(name);
+    for (const one of [value ?? []].flat()) {
+      if (one !== '') settings.append(name, String(one));
+    }
+  }
+  clearTimeout(addressTimer);
+  if (transient) {
+    // Browsers limit how often the address may change.
+    addressTimer = setTimeout(() => history.replaceState(null, '', link()), 150);
+  } else if (link() !== before) {
+    history.replaceState(null, '', before);
+    history.pushState(null, '', link());
+  }
+  notify();
+}
+
+/** @param {Changes} changes The whole of a new view. */
+export const replace = (changes) => set({...Object.fromEntries(entries().map(([name]) => [name, null])), ...changes});
+
+export function notify() {
+  for (const watcher of watchers) watcher();
+}
+
+/**
+ * Calls show now and whenever what select returns has changed, unless that is falsy. Calls never overlap:
+ * a change aborts the signal of the running one, and the next starts when that has ended.
+ * @template T
+ * @param {() => T} select
+ * @param {(selected: Exclude<T, false | '' | 0>, signal: AbortSignal) => void | Promise<void>} show
+ * @param {(error: unknown) => void} [fail]
+ */
+export function watch(select, show, fail = complain) {
+  let shown = '';
+  /** @type {AbortController | null} */
+  let running = null;
+  async function check() {
+    let selected;
+    try {
+      selected = select();
+    } catch (error) {
+      running?.abort();
+      if (shown !== String(error)) fail(error);
+      shown = String(error);
+      return;
+    }
+    const wanted = JSON.stringify(selected);
+    if (wanted === shown) return;
+    if (running) {
+      shown = '';
+      return running.abort();
+    }
+    shown = wanted;
+    if (!selected) return;
+    const {signal} = running = new AbortController();
+    try {
+      await show(/** @type {Exclude<T, false | '' | 0>} */ (selected), signal);
+    } catch (error) {
+      if (!signal.aborted) fail(error);
+    }
+    running = null;
+    check();
+  }
+  watchers.push(check);
+  check();
+}
+
+/** Returns the world's name once the service has answered for it, and '' until then. */
+export const world = () => (known.world === get('world') ? known.world : '');
+export const tab = () => get('tab') || 'history';
+
+addEventListener('popstate', () => {
+  clearTimeout(addressTimer);
+  settings = new URLSearchParams(location.hash.slice(1));
+  notify();
+});
