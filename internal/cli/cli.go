@@ -49,10 +49,11 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		Version: version(),
 	}
 	root.PersistentFlags().StringVar(&a.url, "nats", bus.DefaultURL, "the `URL` of the service's NATS server")
-	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a publish, push, bind or pull waits for a service that went away")
+	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a command that writes, or a pull, waits for a service that went away")
 	root.AddCommand(
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
+		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.undoCommand(), a.forkCommand(), a.rewindCommand(), a.replayCommand(),
 	)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)

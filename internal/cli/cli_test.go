@@ -109,7 +109,7 @@ func TestWrongUsage(t *testing.T) {
 		"design":                              "give a command: bind, pull, push",
 		"show":                                `required flag\(s\) "world" not set`,
 		"show --world Demo":                   "is not a world's name",
-		"show --world w --at noon":            "neither a seq nor a time",
+		"show --world w --at 01/02/2026":      "is ambiguous",
 		"show --world w --at 1 --slot s":      "none of the others can be",
 		"publish --world w":                   "give a file",
 		"slots compare a --world w":           "give the slot to compare it with",

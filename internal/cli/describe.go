@@ -141,6 +141,10 @@ func moment(t *timestamppb.Timestamp) string {
 	return t.AsTime().Format(time.RFC3339)
 }
 
+func describeWhen(t *timestamppb.Timestamp, seq uint64) string {
+	return fmt.Sprintf("%s (seq %d)", moment(t), seq)
+}
+
 // shortHash is enough to tell designs apart by eye; --json has all of it.
 func shortHash(hash string) string {
 	if hash == "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/command"
 )
 
 // followWait is how many seconds the service holds a read while nothing happens.
@@ -20,24 +21,45 @@ func (a *app) logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Print a world's history",
-		Example: `  coppice log --world demo --level Forest
+		Long:  "Print a world's history, or count it.\n\n" + filterHelp,
+		Example: `  coppice log --world demo --near 150,200 --radius 2000 --since "12h ago" --count
+  coppice log --world demo --player p7 --last 20
   coppice log --world demo --after 1200 --follow --json`,
 	}
-	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
-	request := new(events.ReadRequest)
-	cmd.Flags().Uint64Var(&request.After, "after", 0, "start after this `SEQ`")
-	cmd.Flags().StringArrayVar(&request.Levels, "level", nil, "only this `LEVEL`'s events, and those of the whole world (repeatable)")
+	world, asJSON, flags := requireWorld(cmd), jsonFlag(cmd), a.filterFlags(cmd)
+	after := cmd.Flags().Uint64("after", 0, "start after this `SEQ`")
+	last := cmd.Flags().Uint32("last", 0, "only the newest `N` events")
+	counting := cmd.Flags().Bool("count", false, "in place of the events, count who did what")
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on with new events until interrupted")
+	cmd.MarkFlagsMutuallyExclusive("count", "last")
+	cmd.MarkFlagsMutuallyExclusive("count", "follow")
+	cmd.MarkFlagsMutuallyExclusive("until", "follow")
+	line := watchCommandLine(cmd, takes(), flags.names...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := checkNames("--level", request.Levels...); err != nil {
+		for _, name := range line.fromVariables() {
+			a.remarkf("filtering by %s, as --%s %s", variableOf(name), name, word((*flags.values[name])[0]))
+		}
+		filter, err := flags.filter()
+		if err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("last") && *last == 0 {
+			return command.Usagef("--last is 0; give how many events to print")
 		}
 		c, err := a.connect()
 		if err != nil {
 			return err
 		}
-		err = a.printHistory(cmd.Context(), c, *world, request, *follow, *asJSON)
+		s, levels := search{a, c, *world, filter, *after, *asJSON}, filter.Only.GetLevels()
+		switch {
+		case *counting:
+			err = s.printCount(cmd.Context())
+		case *last == 0 && len(flags.arguments(filter)) == 2*len(levels): // What a shard in those levels would hear.
+			err = a.printHistory(cmd.Context(), c, *world, &events.ReadRequest{After: *after, Levels: levels}, *follow, *asJSON)
+		default:
+			err = s.print(cmd.Context(), *last, *follow)
+		}
 		if *follow && cmd.Context().Err() != nil {
 			return nil //nolint:nilerr // An interrupt is how following ends.
 		}
@@ -54,15 +76,8 @@ func (a *app) printHistory(ctx context.Context, c *client.Client, world string, 
 		if err != nil {
 			return err
 		}
-		for _, event := range page.Events {
-			if !asJSON {
-				a.printf("%s", describeEvent(event))
-			} else if err := a.printMessage(event); err != nil {
-				return err
-			}
-		}
 		end, request.After = cmp.Or(end, page.Seq), max(request.After, page.Through)
-		if err := a.flush(); err != nil || !follow && request.After >= end {
+		if err := a.printEvents(page.Events, asJSON); err != nil || !follow && request.After >= end {
 			return err
 		}
 		if follow {

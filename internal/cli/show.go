@@ -3,13 +3,10 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/command"
@@ -19,17 +16,18 @@ func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show",
 		Short: "Show what differs from a world's design",
+		Long:  "Show what differs from a world's design, now or at a moment.\n\n" + momentHelp,
 		Example: `  coppice show --world demo --level Forest
   coppice show --world demo --slot before-raid --json
-  coppice show --world demo --at 1200`,
+  coppice show --world demo --at "2h ago"`,
 	}
-	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
+	world, asJSON, dates := requireWorld(cmd), jsonFlag(cmd), a.zoneFlag(cmd)
 	request := new(events.StateRequest)
 	cmd.Flags().StringArrayVar(&request.Levels, "level", nil, "only this `LEVEL` (repeatable)")
 	cmd.Flags().StringVar(&request.Map, "map", "", "only the levels of this `MAP`")
 	cmd.Flags().StringVar(&request.Slot, "slot", "", "as loading this `SLOT` would leave it")
 	cmd.Flags().BoolVar(&request.Memory, "memory", false, "with --slot: it is a memory slot")
-	at := cmd.Flags().String("at", "", "as it was at this `SEQ`, or at a time such as 2030-01-31T18:00:00Z")
+	at := cmd.Flags().String("at", "", "as it was at this `MOMENT`, under the design and rules of then")
 	cmd.MarkFlagsMutuallyExclusive("slot", "at")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -39,16 +37,16 @@ func (a *app) showCommand() *cobra.Command {
 		if request.Memory && request.Slot == "" {
 			return command.Usagef("--memory goes with --slot")
 		}
-		if seq, err := strconv.ParseUint(*at, 10, 64); err == nil {
-			request.AtSeq = &seq
-		} else if t, err := time.Parse(time.RFC3339, *at); err == nil {
-			request.AtTime = timestamppb.New(t)
-		} else if *at != "" {
-			return command.Usagef("--at %q is neither a seq nor a time such as 2030-01-31T18:00:00Z", *at)
+		var typed []typedMoment
+		if cmd.Flags().Changed("at") {
+			typed = append(typed, typedMoment{"--at", *at})
 		}
-		c, err := a.connect()
+		c, seqs, err := a.connectAt(cmd.Context(), dates, *world, typed...)
 		if err != nil {
 			return err
+		}
+		if len(seqs) > 0 {
+			request.AtSeq = &seqs[0]
 		}
 		state, err := c.State(cmd.Context(), *world, request)
 		if err != nil {

@@ -23,6 +23,11 @@ func checkAction(operator string, event *events.Event) (string, error) {
 	if err := event.Check(); err != nil {
 		return "", command.Usagef("%w", withoutCode(err))
 	}
+	return operatorName(operator)
+}
+
+// operatorName returns the flag's value, or else the user's name.
+func operatorName(operator string) (string, error) {
 	if operator == "" {
 		me, err := user.Current()
 		if err != nil {
