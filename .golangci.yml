@@ -1,4 +1,7 @@
 version: "2"
+run:
+  build-tags:
+    - browser
 linters:
   default: standard
   enable:
