@@ -2,13 +2,9 @@ package cli
 
 import (
 	"context"
-	"math"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/command"
 	"github.com/coppice/coppice/internal/geom"
 	"github.com/coppice/coppice/internal/inspect"
@@ -94,13 +90,9 @@ func parsePlace(text string) (geom.Vec, error) {
 	if text == "" {
 		return geom.Vec{}, nil
 	}
-	var xyz []float64
-	for part := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
-		v, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
-		if err != nil || math.IsNaN(v) || math.Abs(v) > events.MaxCoordinate {
-			return geom.Vec{}, command.Usagef("--place: %q is not a number within ±%g; give X,Y,Z", part, events.MaxCoordinate)
-		}
-		xyz = append(xyz, v)
+	xyz, err := parseCoordinates(text)
+	if err != nil {
+		return geom.Vec{}, command.Usagef("--place: %w; give X,Y,Z", err)
 	}
 	if len(xyz) != 3 {
 		return geom.Vec{}, command.Usagef("--place %q has %s; give X,Y,Z", text, count(len(xyz), "number"))

@@ -146,7 +146,7 @@ func parseCoordinates(text string) ([]float64, error) {
 	for part := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
 		v, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
 		if err != nil || math.IsNaN(v) || math.Abs(v) > events.MaxCoordinate {
-			return nil, fmt.Errorf("%q is not a number of centimetres within ±%g", part, events.MaxCoordinate)
+			return nil, fmt.Errorf("%q is not a number within ±%g", part, events.MaxCoordinate)
 		}
 		numbers = append(numbers, v)
 	}
