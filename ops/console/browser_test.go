@@ -56,7 +56,7 @@ func TestTheOrchardTicket(t *testing.T) {
 	t.Log("So does a box over the orchard, which leaves the woodcutters out.")
 	dragOverOrchard(b)
 	b.until(`document.querySelectorAll('#who article').length === 2`)
-	b.shows("#who article:first-of-type", hostileShown, fmt.Sprintf("%d instance removed", felledTrees))
+	b.shows("#who article:first-of-type", hostileShown, fmt.Sprintf("%d instances removed", felledTrees))
 	b.shows("#who article:last-of-type", "neighbour", "4 events")
 
 	t.Log("Before and after.")
@@ -78,6 +78,13 @@ func TestTheOrchardTicket(t *testing.T) {
 	if got := len(v.apples().Removed); got != felledTrees+1 {
 		t.Fatalf("after the preview %d apple trees are gone, want %d", got, felledTrees+1)
 	}
+
+	t.Log("Forced, it would take the neighbour's move too.")
+	b.do(chromedp.Click("#force"))
+	b.counts("restored", felledTrees+1)
+	b.shows("#preview", "Conflicts, overridden")
+	evaluate[bool](b, "(history.back(), true)")
+	b.counts("restored", felledTrees)
 
 	t.Log("Applied, it brings the orchard back and leaves the neighbour's work.")
 	b.write("#operator", "support-3")
@@ -150,6 +157,7 @@ func TestTheRestOfThePage(t *testing.T) {
 	b.shows("#inspector", "26 to 50")
 	b.choose("#against", "evening")
 	b.shows("#inspector", fmt.Sprintf("1 to 25 of %d", felledWild()/2+felledTrees+3), "only in morning")
+	b.until(`!document.getElementById('inspector').textContent.includes('or more')`)
 	b.choose("#against", "\n")
 	b.shows("#inspector", "1 to 1 of 1", "Well", "only now")
 }

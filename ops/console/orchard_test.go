@@ -61,7 +61,7 @@ func (v *valley) design() *events.Design {
 			{"name": "Homestead", "resets": "never", "shapes": [{"box": {"center": %s, "extent": [3100, 1900, 5000]}}]},
 			{"name": "Logging camp", "resets": "on_revisit", "shapes": [{"capsule": {"center": %s, "radius": 1300, "half_height": 2000, "rotation": [0.5, 0.5, 0, 0.7071]}}]}],
 		"triggers": [{"name": "Gate", "preset": "checkpoint_volume", "shapes": [{"sphere": {"center": %s, "radius": 450}}]}]}`,
-		placeJSON(2750, -500), placeJSON(2750, 700), placeJSON(650, 0), placeJSON(-4700, -2200), placeJSON(4700, 300)), d)
+		placeJSON(2750, -500), placeJSON(2750, 700), placeJSON(650, 0), placeJSON(-4700, -1500), placeJSON(4700, 300)), d)
 	if err != nil {
 		v.t.Fatal(err)
 	}
@@ -103,7 +103,7 @@ func (v *valley) send(list ...*events.Event) {
 
 // shift has each woodcutter fell trees around a spot of their own, a few at a time.
 func (v *valley) shift() {
-	for i, spot := range [][2]float64{{-4700, -2200}, {4800, -3000}, {-2600, 3500}} {
+	for i, spot := range [][2]float64{{-4700, -1500}, {4800, -2900}, {-2600, 3200}} {
 		var batch []*events.Event
 		for n, left := 0, woodcutterTrees; left > 0; n++ {
 			key := v.wild[n]

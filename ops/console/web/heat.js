@@ -39,7 +39,7 @@ export function drawHeat(pen, cloud) {
   density.forEach((value, i) => {
     const heat = Math.sqrt(value / peak);
     for (let channel = 0; channel < 3; channel++) image.data[4 * i + channel] = low[channel] + (high[channel] - low[channel]) * heat;
-    image.data[4 * i + 3] = 215 * Math.min(1, 2 * heat);
+    image.data[4 * i + 3] = 190 * Math.min(1, 1.6 * heat);
   });
   const small = el('canvas', {width: columns, height: rows});
   small.getContext('2d')?.putImageData(image, 0, 0);

@@ -8,7 +8,7 @@ import {icon} from './glyphs.js';
 import {theme} from './theme.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
-import {count, counted, time, words} from './wording.js';
+import {count, counted, countedEvents, time} from './wording.js';
 /** @import {Filter, Found, LogEvent, TallyRow} from './schema.js' */
 
 /** @typedef {{world: string, filter: Filter, narrowed: boolean}} Question */
@@ -38,7 +38,7 @@ function card({player, events, types, first, last}) {
   const [from, to] = [time(first.first_time), time(last.last_time)];
   return el('article', {className: 'card'},
     row(el('h3', {}, name(player)), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
-    row(...[...types].map(([type, n]) => el('span', {className: 'check'}, GLYPH_OF_TYPE[type] && icon(GLYPH_OF_TYPE[type]), `${count(n)} ${words(type)}`))),
+    row(...[...types].map(([type, n]) => el('span', {className: 'check'}, GLYPH_OF_TYPE[type] && icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
     el('p', {className: 'faint'}, from === to ? to : `${from.slice(0, 19)} to ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`),
     row(
       button('Before', () => travel(Number(first.first_seq) - 1)),

@@ -46,6 +46,9 @@ async function copyLink() {
   }
 }
 
+// A complaint is about the view in which it was made.
+view.watch(() => ['world', 'level', 'at'].map(view.get), dismiss);
+
 for (const start of [
   startTheme, startTabs, startFilterBar, startMap, startGestures, startScene, startLegend, startTimeline,
   startHistory, startStory, startRollback, startSlots, startWorlds,

@@ -34,9 +34,9 @@ function draw() {
   const step = gridStep();
   raster.clear(step);
 
-  const dot = scene.design.cloud.size ? clamp(0.27 * scene.design.cloud.spacing * camera.scale, 0, 7) : 4;
+  const dot = scene.design.cloud.size ? clamp(0.27 * scene.design.cloud.spacing * camera.scale, 1, 7) : 4;
   if (shows('design')) raster.draw(scene.design.cloud, 'design', dot, TONES, scene.tones);
-  const mark = clamp(1.15 * dot, 2.5, 7);
+  const mark = clamp(1.15 * dot, 3, 7);
   /** @type {Record<string, number>} */
   const radii = {actor: 5, spawned: 5.5, destroyed: 5, restored: 1.3 * mark + 2, conflict: 1.5 * mark + 4};
   for (const [kind, cloud] of Object.entries({...scene.marks, ...scene.preview})) {

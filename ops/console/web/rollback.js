@@ -155,7 +155,7 @@ export function startRollback() {
   });
   view.watch(() => open() && {world: view.world(), level: view.get('level'), request: requested(), applied: applied.count}, showPreview, (error) => {
     failIn(byId('preview'))(error);
-    queueMicrotask(() => change({preview: {}}));
+    change({preview: {}});
   });
   view.watch(() => open() && {world: view.world(), applied: applied.count}, showRollbacks, failIn(byId('rollbacks')));
 }

@@ -4,10 +4,11 @@ import {button, byId, el, failIn, fill, heading, hint, name, option, row, spacer
 import {entries, entry, reveal} from './entries.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
-import {count, place, time, words} from './wording.js';
+import {count, counted, place, time, words} from './wording.js';
 /** @import {Slot, State, StateRecord} from './schema.js' */
 
 /** @typedef {{list: string, level: string, owner: string, record: StateRecord, side: string}} Line */
+/** @typedef {{lines: Line[], last: boolean}} Stretch */
 
 const LINES_A_PAGE = 25;
 /** In against: compare with the world as it is. No slot's name holds a control character. */
@@ -38,27 +39,29 @@ function* linesOf(holder, side, level = '', owner = '') {
  * @param {string} world
  * @param {string} slot
  * @param {string} against
- * @returns {AsyncGenerator<Line[]>}
+ * @returns {AsyncGenerator<Stretch>}
  */
 async function* load(world, slot, against) {
   if (!against) {
-    for await (const state of pages(of(world, 'state'), {slot})) yield [...linesOf(state, '')];
+    for await (const state of pages(of(world, 'state'), {slot})) yield {lines: [...linesOf(state, '')], last: !state.next};
     return;
   }
   /** @type {{only_a: State, only_b: State}} */
   const difference = await ask(of(world, 'compare'), {query: {a: slot, b: against === PRESENT ? '' : against}});
-  yield [...linesOf(difference.only_a, `only in ${slot}`), ...linesOf(difference.only_b, against === PRESENT ? 'only now' : `only in ${against}`)];
+  const other = against === PRESENT ? 'only now' : `only in ${against}`;
+  yield {lines: [...linesOf(difference.only_a, `only in ${slot}`), ...linesOf(difference.only_b, other)], last: true};
 }
 
 /** @param {Line} line */
 function listed({list, level, owner, record, side}) {
   const {at, actor, name: own, trigger, key, ...rest} = record;
-  const detail = [level, at && place(at), Object.keys(rest).length && JSON.stringify(rest).slice(0, 300)].filter(Boolean).join(' · ');
+  const parts = Object.entries(rest).map(([part, value]) => (value === true ? words(part) : `${words(part)} ${JSON.stringify(value).slice(0, 200)}`));
+  const detail = [level, at && place(at), ...parts].filter(Boolean).join(' · ');
   return entry(record.destroyed ? 'destroyed' : record.spawned ? 'spawned' : GLYPH_OF_LIST[list],
     [name(owner || actor || own || trigger || key || ''), ` · ${words(list)} `, side && name(side, 'badge')], [name(detail)], () => reveal(level, at));
 }
 
-/** @type {{key: string, lines: Line[], rest: AsyncGenerator<Line[]> | null}} What has been read of the slot being inspected. */
+/** @type {{key: string, lines: Line[], rest: AsyncGenerator<Stretch> | null}} What has been read of the slot being inspected. */
 let reading = {key: '', lines: [], rest: null};
 
 /** @param {{world: string, slot: string, against: string, page: number}} wanted */
@@ -70,9 +73,9 @@ async function inspect({world, slot, against, page}) {
     fill(byId('inspector'), hint('Reading…'));
   }
   while (reading.rest && reading.lines.length <= page * LINES_A_PAGE) {
-    const {done, value} = await reading.rest.next();
-    if (done) reading.rest = null;
-    else reading.lines = reading.lines.concat(value);
+    const {value: {lines, last}} = await reading.rest.next();
+    reading.lines = reading.lines.concat(lines);
+    if (last) reading.rest = null;
   }
   const total = reading.lines.length, first = (page - 1) * LINES_A_PAGE;
   const lines = reading.lines.slice(first, first + LINES_A_PAGE);
@@ -90,7 +93,7 @@ async function inspect({world, slot, against, page}) {
  * @param {Slot[] | null} others What it can be compared with, if it is the one being inspected.
  */
 function card(slot, others) {
-  const counts = Object.entries(slot.counts ?? {}).map(([kind, n]) => `${count(n)} ${kind}`).join(', ');
+  const counts = Object.entries(slot.counts ?? {}).map(([kind, n]) => (kind === 'actors' ? counted(n, 'actor') : `${count(n)} ${kind}`)).join(', ');
   const against = el('select', {id: 'against', onchange: () => view.set({against: against.value, page: null})},
     option('', 'nothing'), option(PRESENT, 'the world now'), ...(others ?? []).map((other) => option(other.slot)));
   against.value = view.get('against');

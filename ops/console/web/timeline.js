@@ -68,7 +68,7 @@ function play() {
   advance();
   byId('play').textContent = 'Pause';
   player = setInterval(() => {
-    if (shownSeq() !== seqAt(stop) && !slider.matches(':active')) stop = stopOf(shownSeq());
+    if (shownSeq() !== seqAt(stop)) stop = stopOf(shownSeq());
     if (!view.get('at') || stop === lastStop()) return pause();
     if (view.get('level') && scene.seq !== shownSeq()) return;
     // Quiet stretches are skipped.

@@ -66,9 +66,9 @@ export function watch(select, show, fail = complain) {
       selected = select();
     } catch (error) {
       running?.abort();
-      if (shown !== String(error)) fail(error);
+      if (shown === String(error)) return;
       shown = String(error);
-      return;
+      return fail(error);
     }
     const wanted = JSON.stringify(selected);
     if (wanted === shown) return;

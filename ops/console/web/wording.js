@@ -14,6 +14,15 @@ export const count = (n = 0) => numbers.format(Number(n));
 export const counted = (n, noun) => `${count(n)} ${noun}${Number(n) === 1 ? '' : 's'}`;
 /** @param {string} [identifier] */
 export const words = (identifier = '') => identifier.replaceAll('_', ' ');
+/**
+ * @param {number} n
+ * @param {string} type
+ */
+export function countedEvents(n, type) {
+  const [, noun, verb] = /^(instance|actor|area|trigger|component|slot)_([a-z]+)$/.exec(type) ?? [];
+  return noun ? `${counted(n, noun)} ${verb}` : `${count(n)} × ${words(type)}`;
+}
+
 /** @param {number[]} at */
 export const place = (at) => at.map(Math.round).join(', ');
 
