@@ -257,6 +257,41 @@ func TestTheEndpoints(t *testing.T) {
 	})
 }
 
+func TestASceneFollowsActorsAndUpdates(t *testing.T) {
+	s := start(t)
+	const design = `{"level": "Forest", "design_set": {"design": {"actors": [
+		{"name": "Foliage", "components": [{"name": "Pines", "mesh": "SM_Pine", "kind": "foliage", "instances": [{"at": [%[1]d, 0, 0]}, {"at": [0, 500, 0]}]}]},
+		{"name": "Wall", "instances": {"mode": "whole_list"}, "components": [{"name": "Bricks", "mesh": "SM_Brick", "instances": [{"at": [%[1]d, 1, 0]}, {"at": [7, 7, 0]}]}]},
+		{"name": "Shed", "at": [9, 9, 0], "components": [{"name": "Planks", "mesh": "SM_Plank", "instances": [{"at": [8, 8, 0]}]}]}]}}}`
+	s.Write("valley", servicetest.Event(t, design, 100))
+	for _, body := range []string{
+		`"instance_removed": {"actor": "Foliage", "component": "Pines", "at": [100, 0, 0]}`,
+		`"instance_changed": {"actor": "Foliage", "component": "Pines", "at": [0, 500, 0], "scale": [2, 2, 2]}`,
+		`"instance_removed": {"actor": "Wall", "component": "Bricks", "at": [7, 7, 0]}`,
+		`"actor_destroyed": {"actor": "Shed"}`,
+		`"actor_spawned": {"actor": "Raft", "class": "Raft", "at": [3, 3, 0], "design": {"components": [{"name": "Logs", "mesh": "SM_Log", "instances": [{"at": [4, 4, 0]}]}]}}`,
+	} {
+		s.Write("valley", servicetest.Event(t, `{"level": "Forest", %s}`, body))
+	}
+	s.Write("valley", servicetest.Event(t, design, 900))
+
+	scene := unpack[sceneHeading](t, send(t, s.HTTPURL()+api+"scene?level=Forest", ""))
+	want := map[string][][2]float64{
+		"unmatched": {{100, 0}}, "changed": {{0, 500}}, "removed": {{7, 7}}, "added": {{100, 1}, {4, 4}}, "destroyed": {{9, 9}}, "spawned": {{3, 3}},
+	}
+	if diff := cmp.Diff(want, scene.layers); diff != "" {
+		t.Error(diff)
+	}
+	// Of today's design only the pine that the update moved stands: the wall kept its old list, and the shed is gone.
+	designed := unpack[json.RawMessage](t, send(t, s.HTTPURL()+"/console/api/designs/"+scene.about.Design, "")).layers["design"]
+	for run := range slices.Chunk(scene.indexes, 2) {
+		clear(designed[run[0]:][:run[1]])
+	}
+	if standing := slices.DeleteFunc(designed, func(p [2]float64) bool { return p == [2]float64{} }); !slices.Equal(standing, [][2]float64{{900, 0}}) {
+		t.Errorf("of the design, %v stand", standing)
+	}
+}
+
 func TestAComparisonSpansPages(t *testing.T) {
 	const stems = 30_000
 	s := start(t)

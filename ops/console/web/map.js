@@ -39,9 +39,10 @@ function draw() {
   const mark = clamp(1.15 * dot, 3, 7);
   /** @type {Record<string, number>} */
   const radii = {actor: 5, spawned: 5.5, destroyed: 5, restored: 1.3 * mark + 2, conflict: 1.5 * mark + 4};
-  for (const [kind, cloud] of Object.entries({...scene.marks, ...scene.preview})) {
-    if (shows(kind)) raster.draw(cloud, kind, radii[kind] ?? mark, [GLYPHS[kind].colour]);
-  }
+  const layers = Object.entries({...scene.marks, ...scene.preview}).filter(([kind]) => shows(kind));
+  // In a dense design only its hue would tell a mark from the rest, so each gets a disc of bare ground.
+  if (dot < 3) for (const [kind, cloud] of layers) raster.draw(cloud, 'design', (radii[kind] ?? mark) + 1.5, ['ground']);
+  for (const [kind, cloud] of layers) raster.draw(cloud, kind, radii[kind] ?? mark, [GLYPHS[kind].colour]);
   raster.show(pen);
 
   pen.setTransform(raster.ratio, 0, 0, raster.ratio, 0, 0);
