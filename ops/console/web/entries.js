@@ -51,7 +51,7 @@ export function eventEntry(event) {
   const [type, body] = bodyOf(event);
   const subject = body.mesh ?? body.actor ?? body.name ?? body.slot ?? body.trigger ?? body.reason ?? (body.instances && counted(body.instances.length, 'instance'));
   return entry(GLYPH_OF_TYPE[type],
-    [event.player && name(event.player, 'player'), event.player && ' · ', words(type), body.cause && ` by ${body.cause}`, subject && ' · ', subject && name(subject)],
+    [event.player && name(event.player, 'player'), event.player && ' · ', words(type), body.cause && !type.endsWith(body.cause) && ` by ${body.cause}`, subject && ' · ', subject && name(subject)],
     [`${time(event.time)} · seq ${count(event.seq)}`, event.shard && ' · ', event.shard && name(event.shard)],
     () => {
       travel(Number(event.seq));

@@ -38,7 +38,7 @@ function card({player, events, types, first, last}) {
   const [from, to] = [time(first.first_time), time(last.last_time)];
   return el('article', {className: 'card'},
     row(el('h3', {}, name(player)), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
-    row(...[...types].map(([type, n]) => el('span', {className: 'check'}, GLYPH_OF_TYPE[type] && icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
+    row(...[...types].map(([type, n]) => el('span', {className: 'check'}, icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
     el('p', {className: 'faint'}, from === to ? to : `${from.slice(0, 19)} to ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`),
     row(
       button('Before', () => travel(Number(first.first_seq) - 1)),

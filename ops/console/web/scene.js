@@ -55,7 +55,10 @@ export function change(changes) {
 }
 
 export function fitLevel() {
-  fit([scene.design.cloud, ...Object.values(scene.marks)].filter((cloud) => cloud.size).map((cloud) => cloud.bounds));
+  // Regions count only in a level without instances, since one may be far larger than all that it holds.
+  const regions = scene.design.cloud.size ? [] : Object.values(scene.regions).flat();
+  const corners = Cloud.of(regions.flatMap((region) => region.polygons.flat()));
+  fit([scene.design.cloud, corners, ...Object.values(scene.marks)].filter((cloud) => cloud.size).map((cloud) => cloud.bounds));
 }
 
 /**
