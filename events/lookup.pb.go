@@ -747,7 +747,9 @@ type Rollback struct {
 	// For an undo: the rollback that it reverses.
 	Undoes string `protobuf:"bytes,8,opt,name=undoes,proto3" json:"undoes,omitempty"`
 	// Set once applied. The issue ChangedSincePreview counts what was left alone after all.
-	Receipt       *Receipt `protobuf:"bytes,9,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Receipt *Receipt `protobuf:"bytes,9,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// Set once applied: the id to undo it by.
+	Id            string `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -843,6 +845,13 @@ func (x *Rollback) GetReceipt() *Receipt {
 		return x.Receipt
 	}
 	return nil
+}
+
+func (x *Rollback) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
 }
 
 // RollbackEntry is one thing that a rollback concerns: an instance, or else an actor.
@@ -1030,7 +1039,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x04plan\x18\x04 \x01(\tR\x04plan\x12\x0e\n" +
 	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1a\n" +
 	"\boperator\x18\x06 \x01(\tR\boperator\x12\x16\n" +
-	"\x06reason\x18\a \x01(\tR\x06reason\"\xcf\x02\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"\xdf\x02\n" +
 	"\bRollback\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\tR\x04plan\x12\x18\n" +
 	"\athrough\x18\x02 \x01(\x04R\athrough\x12\x16\n" +
@@ -1040,7 +1049,9 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\achanges\x18\x06 \x03(\v2\x19.coppice.v1.RollbackEntryR\achanges\x127\n" +
 	"\tconflicts\x18\a \x03(\v2\x19.coppice.v1.RollbackEntryR\tconflicts\x12\x16\n" +
 	"\x06undoes\x18\b \x01(\tR\x06undoes\x12-\n" +
-	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\"\xb6\x02\n" +
+	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
+	"\x02id\x18\n" +
+	" \x01(\tR\x02id\"\xb6\x02\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
 )
 
 // mostChanges keeps the conflicts and the next step on the screen.
@@ -46,11 +45,7 @@ func (r *reversal) printApplied(done *events.Rollback) error {
 		}
 	}
 	if *r.asJSON {
-		text, err := codec.JSON.Marshal(done)
-		if err != nil {
-			return err
-		}
-		return r.printJSONText(fmt.Appendf(nil, `{"id":%q,%s`, r.request.Id, text[1:]))
+		return r.printMessage(done)
 	}
 	what := "rolled back " + count(int(done.Events), "event")
 	if done.Undoes != "" {

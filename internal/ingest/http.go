@@ -32,7 +32,7 @@ func (s *Service) serveHTTP(options Options) error {
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
 	routes.Handle("/", console.New(s.verbs, s.log, host))
 	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: httpTimeout, IdleTimeout: time.Minute,
+		Handler: routes, ReadTimeout: httpTimeout, IdleTimeout: time.Minute,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	served := make(chan struct{})

@@ -29,7 +29,7 @@ type Options struct {
 	Data string
 	// Listen is the embedded NATS server's host:port, unless NATS names servers to use.
 	Listen, NATS string
-	// HTTP is the host:port of the health checks; "" is none.
+	// HTTP is the host:port of the health checks and the console; "" is none.
 	HTTP string
 	// ExternalCompactor leaves the decisions to another process.
 	ExternalCompactor bool

@@ -49,6 +49,7 @@ func (c *call) rollback(request *events.RollbackRequest) (*events.Rollback, erro
 	case len(preview.Changes) == 0:
 		return nil, events.Errorf(events.NotFound, "the plan changes nothing; widen the filter, or force it past its conflicts")
 	}
+	answer.Id = ulid.MustParseStrict(request.Id).String()
 	answer.Receipt, err = c.applyRollback(request, answer.Undoes, &preview.Plan)
 	return answer, err
 }
