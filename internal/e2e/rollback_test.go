@@ -48,7 +48,7 @@ func TestALargeRollbackIsAllOrNothingThroughAKill(t *testing.T) {
 		go func() { sent <- once.Call(t.Context(), "w", "rollback", request, new(events.Rollback)) }()
 		servicetest.Eventually(t, "the service writes", func() bool { return !written().Equal(before) })
 		service.kill()
-		<-sent
+		t.Log("the request that met the kill:", <-sent)
 		service = startIngest(t, data, service)
 		if n := len(shownRemoved(t, service)); n != 0 && n != felled {
 			t.Fatalf("after the kill %d of %d stems are removed", n, felled)
