@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
 )
@@ -18,7 +19,7 @@ func (wr writer) actors(name string, level *world.Level) (ids [][]byte, err erro
 					break
 				}
 			}
-			return canonical(page)
+			return codec.Canonical(page)
 		})
 		if err != nil {
 			return nil, err

@@ -1,8 +1,7 @@
 package snapshot
 
 import (
-	"google.golang.org/protobuf/proto"
-
+	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/settings"
 	"github.com/coppice/coppice/internal/stored"
@@ -17,10 +16,6 @@ type reader struct {
 	w       *world.World
 	part    func(id []byte) ([]byte, error)
 	designs *design.Library
-}
-
-func canonical(m proto.Message) ([]byte, error) {
-	return proto.MarshalOptions{Deterministic: true}.Marshal(m)
 }
 
 // put stores a part unless the sink has it.
@@ -67,7 +62,7 @@ func (wr writer) head(w *world.World) ([]byte, error) {
 		h.Parts = append(h.Parts, &stored.PartRef{Kind: part.Kind, Id: part.ID})
 	}
 	h.ProtoReflect().SetUnknown(w.Foreign.Fields)
-	return canonical(h)
+	return codec.Canonical(h)
 }
 
 func (r *reader) head(h *stored.Snapshot) (err error) {

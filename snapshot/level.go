@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
 )
@@ -45,7 +46,7 @@ func (wr writer) level(name string, level *world.Level) ([]byte, error) {
 		l.Tables = append(l.Tables, t)
 	}
 	l.ProtoReflect().SetUnknown(level.Foreign)
-	return canonical(l)
+	return codec.Canonical(l)
 }
 
 func (r *reader) level(l *stored.Level) error {

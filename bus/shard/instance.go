@@ -2,13 +2,13 @@ package shard
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/geom"
 )
 
 // Instance is one entry of an engine's list. An empty part is the engine's
@@ -128,9 +128,5 @@ func clonePointee(p *int32) *int32 {
 }
 
 func (in Instance) finite() bool {
-	return finite(in.At) && finite(in.Rotation) && finite(in.Scale) && finite(in.Custom)
-}
-
-func finite[F float32 | float64](values []F) bool {
-	return !slices.ContainsFunc(values, func(v F) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) })
+	return geom.Finite(in.At...) && geom.Finite(in.Rotation...) && geom.Finite(in.Scale...) && geom.Finite(in.Custom...)
 }

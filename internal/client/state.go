@@ -10,11 +10,18 @@ import (
 
 // State returns the answer to request with all its pages joined.
 func (c *Client) State(ctx context.Context, world string, request *events.StateRequest) (*events.State, error) {
+	return WholeState(request, func(request *events.StateRequest, page *events.State) error {
+		return c.Call(ctx, world, "state", request, page)
+	})
+}
+
+// WholeState gets each page of the answer to request from ask, and joins them.
+func WholeState(request *events.StateRequest, ask func(*events.StateRequest, *events.State) error) (*events.State, error) {
 	request = proto.CloneOf(request)
 	var whole *events.State
 	for {
 		page := new(events.State)
-		if err := c.Call(ctx, world, "state", request, page); err != nil {
+		if err := ask(request, page); err != nil {
 			return nil, err
 		}
 		if whole == nil {

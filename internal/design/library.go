@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/paging"
 )
 
@@ -29,7 +30,7 @@ func NewLibrary(fetch func(Hash) ([]byte, error)) *Library {
 
 // Encode returns the bytes under whose hash a design or manifest is stored.
 func Encode(m proto.Message) (Hash, []byte, error) {
-	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
+	data, err := codec.Canonical(m)
 	return HashOf(data), data, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/geom"
 )
 
 // Materials keep what differs in each slot of a mesh or decal, and a mesh's custom primitive data (E3, E4).
@@ -36,7 +37,7 @@ func admitMaterials(a *Actor, e *events.MaterialState) {
 		return
 	}
 	a.applySwitches(e)
-	if !finite(e.CustomData...) {
+	if !geom.Finite(e.CustomData...) {
 		a.skipped("the custom_data of %q was skipped, since it holds a NaN or an infinity; look for a division by zero", e.Component)
 		e.CustomData = nil
 	} else if len(e.CustomData) > events.MaxPrimitiveData {

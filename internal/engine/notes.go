@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/coppice/coppice/events"
 )
@@ -75,13 +74,4 @@ func (a *Actor) seconds(field string, value *float64) *float64 {
 
 func (a *Actor) rate(value *float64) *float64 {
 	return a.within("rate", value, -events.MaxPlayRate, events.MaxPlayRate)
-}
-
-func finite[F float32 | float64](values ...F) bool {
-	for _, v := range values {
-		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-			return false
-		}
-	}
-	return true
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/geom"
 )
 
 // An actor keeps its root body's velocities, and whether it sleeps (E10).
@@ -38,7 +39,7 @@ func (a *Actor) applyPhysicsSwitches(p *events.PhysicsState) {
 }
 
 func (a *Actor) vector(field string, v []float64) []float64 {
-	if len(v) == 0 || len(v) == 3 && finite(v...) {
+	if len(v) == 0 || len(v) == 3 && geom.Finite(v...) {
 		return v
 	}
 	a.skipped("%s was skipped; give three finite numbers [x, y, z]", field)

@@ -18,6 +18,16 @@ func At(xyz []float64) Vec {
 	return Vec{xyz[0] + 0, xyz[1] + 0, xyz[2] + 0}
 }
 
+// Finite reports whether no value is a NaN or an infinity.
+func Finite[F float32 | float64](values ...F) bool {
+	for _, v := range values {
+		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+			return false
+		}
+	}
+	return true
+}
+
 // Points makes a Vec of every three numbers.
 func Points(flat []float64) []Vec {
 	points := make([]Vec, 0, len(flat)/3)

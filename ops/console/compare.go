@@ -3,9 +3,8 @@ package console
 import (
 	"net/http"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/statediff"
 )
 
@@ -32,33 +31,7 @@ func (c *console) compare(r *http.Request) (reply, error) {
 }
 
 func (c *console) wholeState(r *http.Request, slot string) (*events.State, error) {
-	whole := new(events.State)
-	for {
-		page := new(events.State)
-		if err := c.call(r, "state", &events.StateRequest{Slot: slot, Page: whole.Next}, page); err != nil {
-			return nil, err
-		}
-		whole.Next = ""
-		if proto.Merge(whole, page); whole.Next == "" {
-			break
-		}
-	}
-	// A page may end within a level or a component, which the next one names again.
-	whole.Levels = mergeRuns(whole.Levels, func(l *events.LevelState) string { return l.Level })
-	for _, level := range whole.Levels {
-		level.Components = mergeRuns(level.Components, func(c *events.ComponentState) [3]string { return [3]string{c.Actor, c.Component, c.Mesh} })
-	}
-	return whole, nil
-}
-
-func mergeRuns[M proto.Message, Name comparable](list []M, nameOf func(M) Name) []M {
-	var merged []M
-	for _, item := range list {
-		if last := len(merged) - 1; last >= 0 && nameOf(merged[last]) == nameOf(item) {
-			proto.Merge(merged[last], item)
-		} else {
-			merged = append(merged, item)
-		}
-	}
-	return merged
+	return client.WholeState(&events.StateRequest{Slot: slot}, func(request *events.StateRequest, page *events.State) error {
+		return c.call(r, "state", request, page)
+	})
 }

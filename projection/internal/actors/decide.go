@@ -2,11 +2,11 @@
 package actors
 
 import (
-	"math"
 	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/engine"
+	"github.com/coppice/coppice/internal/geom"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
@@ -72,33 +72,31 @@ func destroy(t *turn.Turn, actor world.LiveActor, doomed map[string]bool) error 
 			return err
 		}
 	}
-	if err := removeTools(t, attached.Areas, attached.Triggers); err != nil {
-		return err
+	state := t.World.Level(level)
+	areas := slices.DeleteFunc(attached.Areas, func(name string) bool { return state.Area(name).Removed })
+	triggers := slices.DeleteFunc(attached.Triggers, func(name string) bool { return state.Trigger(name).Removed })
+	for _, removal := range ToolRemovals(areas, triggers) {
+		fact := t.Derive()
+		fact.Body = removal.Body
+		if err := t.Log(fact); err != nil {
+			return err
+		}
 	}
 	fact := t.Derive()
 	fact.Body = &events.Event_ActorDestroyed{ActorDestroyed: &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()}}
 	return t.Log(fact)
 }
 
-func removeTools(t *turn.Turn, areas, triggers []string) error {
+// ToolRemovals returns the facts, still without a level, that end some areas and triggers.
+func ToolRemovals(areas, triggers []string) []*events.Event {
 	var facts []*events.Event
-	level := t.World.Level(t.Event.Level)
 	for _, name := range areas {
-		if fact := t.Derive(); !level.Area(name).Removed {
-			fact.Body, facts = &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}, append(facts, fact)
-		}
+		facts = append(facts, &events.Event{Body: &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}})
 	}
 	for _, name := range triggers {
-		if fact := t.Derive(); !level.Trigger(name).Removed {
-			fact.Body, facts = &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}, append(facts, fact)
-		}
+		facts = append(facts, &events.Event{Body: &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}})
 	}
-	for _, fact := range facts {
-		if err := t.Log(fact); err != nil {
-			return err
-		}
-	}
-	return nil
+	return facts
 }
 
 // Standing returns an actor that an event can act on. It reports false, with the issue given, if there is none.
@@ -161,18 +159,11 @@ func admitsValues(t *turn.Turn, values world.Values) bool {
 }
 
 func finite(t *turn.Turn, at []float64, rotation, scale []float32, values world.Values) bool {
-	numbers := slices.Clone(at)
-	for _, v := range slices.Concat(rotation, scale) {
-		numbers = append(numbers, float64(v))
+	ok := geom.Finite(at...) && geom.Finite(rotation...) && geom.Finite(scale...) && turn.FiniteValues(values)
+	if !ok {
+		_ = t.SkipNotFinite()
 	}
-	for _, value := range values {
-		numbers = append(numbers, value.GetNumberValue())
-	}
-	bad := slices.ContainsFunc(numbers, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	if bad {
-		_ = t.Skip(events.NotFinite, "the event holds a NaN or an infinity and was left out; look for a division by zero")
-	}
-	return !bad
+	return ok
 }
 
 // Reset decides an actors_reset: an entry counts only if its record is still the one that the compactor saw.

@@ -1,7 +1,6 @@
 package instances
 
 import (
-	"math"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -12,8 +11,8 @@ import (
 
 // Remove decides an instance_removed.
 func Remove(t *turn.Turn, e *events.InstanceRemoved) error {
-	if !finite(e.At) {
-		return skipNotFinite(t)
+	if !geom.Finite(e.At...) {
+		return t.SkipNotFinite()
 	}
 	var c component
 	if ok, err := c.open(t, e.Actor, e.Component); !ok {
@@ -50,8 +49,8 @@ func (c *component) completeRemoval(t *turn.Turn, found *target, e *events.Insta
 
 // Change decides an instance_changed.
 func Change(t *turn.Turn, e *events.InstanceChanged) error {
-	if !finite(e.At) || !finite(e.To) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !FiniteValues(e.Values) {
-		return skipNotFinite(t)
+	if !geom.Finite(e.At...) || !geom.Finite(e.To...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !turn.FiniteValues(e.Values) {
+		return t.SkipNotFinite()
 	}
 	var c component
 	if ok, err := c.open(t, e.Actor, e.Component); !ok {
@@ -107,8 +106,8 @@ func (c *component) completeChange(t *turn.Turn, found *target, e *events.Instan
 
 // Add decides an instance_added.
 func Add(t *turn.Turn, e *events.InstanceAdded) error {
-	if !finite(e.At) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !FiniteValues(e.Values) {
-		return skipNotFinite(t)
+	if !geom.Finite(e.At...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !turn.FiniteValues(e.Values) {
+		return t.SkipNotFinite()
 	}
 	var c component
 	if ok, err := c.open(t, e.Actor, e.Component); !ok {
@@ -172,29 +171,6 @@ func skipTooManyInstances(t *turn.Turn, c *component) error {
 		c.name(), t.World.Rules.MaxInstances())
 }
 
-func skipNotFinite(t *turn.Turn) error {
-	return t.Skip(events.NotFinite, "the event holds a NaN or an infinity and was left out; look for a division by zero")
-}
-
-func finite[F float32 | float64](values []F) bool {
-	for _, v := range values {
-		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-			return false
-		}
-	}
-	return true
-}
-
 func finiteLooks(rotation, scale, custom []float32) bool {
-	return finite(rotation) && finite(scale) && finite(custom[:min(len(custom), events.MaxCustomValues)])
-}
-
-// FiniteValues reports whether every number among values is finite.
-func FiniteValues(values world.Values) bool {
-	for _, value := range values {
-		if !finite([]float64{value.GetNumberValue()}) {
-			return false
-		}
-	}
-	return true
+	return geom.Finite(rotation...) && geom.Finite(scale...) && geom.Finite(custom[:min(len(custom), events.MaxCustomValues)]...)
 }

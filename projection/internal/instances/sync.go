@@ -17,8 +17,10 @@ func Sync(t *turn.Turn, e *events.ComponentSynced) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(contents, func(i *events.Instance) bool { return !finite(i.At) || !finiteLooks(i.Rotation, i.Scale, i.Custom) }) {
-		return skipNotFinite(t)
+	if slices.ContainsFunc(contents, func(i *events.Instance) bool {
+		return !geom.Finite(i.At...) || !finiteLooks(i.Rotation, i.Scale, i.Custom)
+	}) {
+		return t.SkipNotFinite()
 	}
 	var c component
 	if ok, err := c.open(t, e.Actor, e.Component); !ok {

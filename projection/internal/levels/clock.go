@@ -76,3 +76,11 @@ func SetRules(t *turn.Turn, e *events.Rules) error {
 	}
 	return t.Keep()
 }
+
+// TimeRestored has an event that brings back an earlier state time that one's
+// untimed removals, since on play_time none stays untimed (G3, G10).
+func TimeRestored(t *turn.Turn, earlier *world.World) {
+	if earlier.Counts.Untimed > 0 && t.World.Rules.ResetClock() == events.Clock_play_time {
+		t.Event.TimedAt = new(earlier.Clocks.Play)
+	}
+}

@@ -22,9 +22,7 @@ func Load(t *turn.Turn, e *events.SlotLoaded) error {
 		return err
 	}
 	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
-	if saved.Counts.Untimed > 0 && t.World.Rules.ResetClock() == events.Clock_play_time {
-		t.Event.TimedAt = slot.PlayTime
-	}
+	levels.TimeRestored(t, saved)
 	return t.Keep()
 }
 

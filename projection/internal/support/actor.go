@@ -7,6 +7,7 @@ import (
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/restore"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
@@ -20,9 +21,11 @@ func restoreActor(t *turn.Turn, change *restore.Change) error {
 	ends := target == nil && actor.State().GetSpawned() || target != nil && target.State.Destroyed
 	var facts []*events.Event
 	if ends {
-		if facts, err = removeTools(t.World, level, name); err != nil {
+		attached, err := t.World.AttachedTo(level, name)
+		if err != nil {
 			return err
 		}
+		facts = actors.ToolRemovals(attached.Areas, attached.Triggers)
 	}
 	if target == nil {
 		facts = append(facts, &events.Event{Body: &events.Event_ActorsReset{ActorsReset: &events.ActorsReset{
@@ -39,18 +42,6 @@ func restoreActor(t *turn.Turn, change *restore.Change) error {
 		return err
 	}
 	return restoreTools(t, level, name, change.Target.Tools)
-}
-
-func removeTools(w *world.World, level, actor string) ([]*events.Event, error) {
-	attached, err := w.AttachedTo(level, actor)
-	var facts []*events.Event
-	for _, name := range attached.Areas {
-		facts = append(facts, &events.Event{Body: &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}})
-	}
-	for _, name := range attached.Triggers {
-		facts = append(facts, &events.Event{Body: &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}})
-	}
-	return facts, err
 }
 
 // restoreTools brings back those of some tools that the actor carried, with their switches, unless their names are in use again.

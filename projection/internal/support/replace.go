@@ -4,6 +4,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/turn"
 )
 
@@ -36,9 +37,7 @@ func Rewind(t *turn.Turn, e *events.WorldRewound) error {
 		return err
 	}
 	e.PlayTime, e.GameTime = new(then.Clocks.Play), then.Clocks.GameTime()
-	if then.Counts.Untimed > 0 && t.World.Rules.ResetClock() == events.Clock_play_time {
-		t.Event.TimedAt = e.PlayTime
-	}
+	levels.TimeRestored(t, then)
 	return t.Keep()
 }
 
