@@ -8,9 +8,11 @@ const (
 	TooLarge       = "TooLarge"
 	NotFound       = "NotFound"
 	IdReused       = "IdReused" //nolint:revive // Spelled as on the wire.
+	TooOld         = "TooOld"
 	StaleEpoch     = "StaleEpoch"
 	StaleSession   = "StaleSession"
 	DesignMismatch = "DesignMismatch"
+	Forbidden      = "Forbidden"
 )
 
 // Codes of retryable errors: a batch may have been stored, so it is sent again with the same id.

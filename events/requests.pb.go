@@ -417,7 +417,9 @@ type WorldInfo struct {
 	// The seq of the latest clock event.
 	Owed uint64 `protobuf:"varint,6,opt,name=owed,proto3" json:"owed,omitempty"`
 	// The seq that the compactor has decided through.
-	Decided       uint64 `protobuf:"varint,7,opt,name=decided,proto3" json:"decided,omitempty"`
+	Decided uint64 `protobuf:"varint,7,opt,name=decided,proto3" json:"decided,omitempty"`
+	// The W3C trace context of a clock event that is owed, if one was traced. A compactor goes on with it.
+	Traceparent   string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +501,13 @@ func (x *WorldInfo) GetDecided() uint64 {
 		return x.Decided
 	}
 	return 0
+}
+
+func (x *WorldInfo) GetTraceparent() string {
+	if x != nil {
+		return x.Traceparent
+	}
+	return ""
 }
 
 // StageRequest stores a design or a manifest under its hash. No world changes
@@ -888,7 +897,7 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\x04wait\x18\x03 \x01(\x01R\x04wait\"N\n" +
 	"\tWorldList\x12-\n" +
 	"\x06worlds\x18\x01 \x03(\v2\x15.coppice.v1.WorldInfoR\x06worlds\x12\x12\n" +
-	"\x04next\x18\x02 \x01(\tR\x04next\"\xbf\x01\n" +
+	"\x04next\x18\x02 \x01(\tR\x04next\"\xe1\x01\n" +
 	"\tWorldInfo\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -896,7 +905,8 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
 	"\x06design\x18\x05 \x01(\tR\x06design\x12\x12\n" +
 	"\x04owed\x18\x06 \x01(\x04R\x04owed\x12\x18\n" +
-	"\adecided\x18\a \x01(\x04R\adecided\"{\n" +
+	"\adecided\x18\a \x01(\x04R\adecided\x12 \n" +
+	"\vtraceparent\x18\b \x01(\tR\vtraceparent\"{\n" +
 	"\fStageRequest\x12,\n" +
 	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignH\x00R\x06design\x122\n" +
 	"\bmanifest\x18\x02 \x01(\v2\x14.coppice.v1.ManifestH\x00R\bmanifestB\t\n" +

@@ -43,5 +43,8 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8422", "the HTTP `address`; empty for none")
 	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
+	flags.BoolVar(&options.Feed.On, "feed", false, "relay committed events to a JetStream stream")
+	addRetentionFlags(flags, &options)
+	addClusterFlags(flags, &options.Cluster)
 	return cmd
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/telemetry"
 	"github.com/coppice/coppice/internal/world"
 )
 
@@ -62,7 +63,7 @@ type tended struct {
 }
 
 // Run decides until ctx ends.
-func Run(ctx context.Context, log Log, logger *slog.Logger) {
+func Run(ctx context.Context, log Log, _ *telemetry.Telemetry, logger *slog.Logger) {
 	c := compactor{log: log, logger: logger, worlds: map[string]*tended{}, freed: make(chan struct{}, 1)}
 	var passes sync.WaitGroup
 	defer c.stopTimers()

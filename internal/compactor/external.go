@@ -24,6 +24,6 @@ func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
 	}
 	defer conn.Close()
 	logger.Info("ready", "nats", conn.ConnectedUrlRedacted())
-	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), logger)
+	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), nil, logger)
 	return nil
 }

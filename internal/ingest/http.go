@@ -29,6 +29,7 @@ func (s *Service) serveHTTP(options Options) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", s.readyz)
+	routes.Handle("GET /metrics", s.metrics())
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
 	routes.Handle("/", console.New(s.verbs, s.log, host))
 	server := &http.Server{

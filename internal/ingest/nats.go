@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
@@ -16,23 +15,6 @@ import (
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/service"
 )
-
-const (
-	brokerTimeout = 2 * time.Second
-	minPayload    = 1 << 20
-)
-
-// checkBroker refuses a NATS server on which this ingest would go wrong.
-func checkBroker(conn *nats.Conn) error {
-	if conn.MaxPayload() < minPayload {
-		return fmt.Errorf("the NATS server's max_payload is %d; set it to 1MB or more", conn.MaxPayload())
-	}
-	// Two services with different data would each take some of the batches.
-	if _, err := conn.Request(bus.Subject(bus.NoWorld, "worlds"), []byte(`{"owed": true}`), brokerTimeout); err == nil {
-		return errors.New("another ingest already answers on this NATS server; stop it, or use another server or account")
-	}
-	return nil
-}
 
 // natsDoor passes requests from NATS to the service.
 type natsDoor struct {

@@ -5,22 +5,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/coppice/coppice/bus"
-	"github.com/coppice/coppice/bus/embedded"
-	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/compactor"
-	"github.com/coppice/coppice/internal/history"
+	"github.com/coppice/coppice/internal/cluster"
+	"github.com/coppice/coppice/internal/feed"
 	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
 // Options say how a Service runs.
@@ -33,6 +31,10 @@ type Options struct {
 	HTTP string
 	// ExternalCompactor leaves the decisions to another process.
 	ExternalCompactor bool
+	Feed              feed.Options
+	// Retain is the age past which history is trimmed; 0 keeps all of it.
+	Retain  time.Duration
+	Cluster cluster.Options
 	// Log may be nil.
 	Log    *slog.Logger
 	Tuning sequencer.Tuning
@@ -40,12 +42,14 @@ type Options struct {
 
 // Service is a running ingest.
 type Service struct {
-	log     *slog.Logger
-	verbs   *service.Service
-	conn    *nats.Conn
-	url     string
-	httpURL string
-	ready   atomic.Bool
+	log       *slog.Logger
+	telemetry *telemetry.Telemetry
+	data      *store.Store
+	verbs     service.Inside
+	conn      *nats.Conn
+	url       string
+	httpURL   string
+	ready     atomic.Bool
 
 	// stops undo the steps of the start, and run in reverse.
 	stops []func() error
@@ -56,8 +60,7 @@ type Service struct {
 func Start(options Options) (*Service, error) {
 	s := &Service{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
 	s.close = sync.OnceValue(s.stop)
-	// The store comes first: its lock is what keeps a second ingest off the folder.
-	for _, step := range []func(Options) error{s.startCore, s.connect, s.startBackground, s.serveHTTP, s.serveNATS} {
+	for _, step := range []func(Options) error{s.lockData, s.startTelemetry, s.connect, s.startAlone, s.serveHTTP, s.serveNATS} {
 		if err := step(options); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -68,53 +71,6 @@ func Start(options Options) (*Service, error) {
 
 func (s *Service) onStop(stop func()) {
 	s.stops = append(s.stops, func() error { stop(); return nil })
-}
-
-func (s *Service) startCore(options Options) error {
-	data, err := store.Open(options.Data)
-	if err != nil {
-		return err
-	}
-	s.stops = append(s.stops, data.Close)
-	past := history.New(data, s.log)
-	writer := sequencer.Start(data, past, s.log, options.Tuning)
-	s.onStop(writer.Close)
-	s.verbs = service.New(data, past, writer, s.log)
-	return nil
-}
-
-func (s *Service) connect(options Options) (err error) {
-	name, outages := nats.Name("coppice ingest"), client.LogOutages(s.log)
-	if options.NATS != "" {
-		if s.conn, err = bus.Connect(options.NATS, name, outages); err != nil {
-			return fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
-		}
-		s.url = s.conn.ConnectedUrlRedacted()
-		s.onStop(s.conn.Close)
-		return checkBroker(s.conn)
-	}
-	server, err := embedded.Start(embedded.Options{Listen: options.Listen, Log: s.log})
-	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
-	}
-	s.onStop(server.Close)
-	if s.conn, err = server.Connect(name, outages); err != nil {
-		return err
-	}
-	s.url = server.URL()
-	s.onStop(s.conn.Close)
-	return nil
-}
-
-func (s *Service) startBackground(options Options) error {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { s.verbs.KeepIndex(ctx) })
-	if !options.ExternalCompactor {
-		running.Go(func() { compactor.Run(ctx, service.Hosted{Service: s.verbs}, s.log) })
-	}
-	s.onStop(func() { cancel(); running.Wait() })
-	return nil
 }
 
 // URL is the address of the NATS server.

@@ -1,6 +1,10 @@
 package sequencer
 
-import "github.com/coppice/coppice/internal/store"
+import (
+	"time"
+
+	"github.com/coppice/coppice/internal/store"
+)
 
 // groupBytes bounds how long a group's first run waits for the others to be written.
 const groupBytes = 4 << 20
@@ -32,7 +36,7 @@ func (q *Sequencer) commitGroups() {
 		for _, pending := range group {
 			runs = append(runs, pending.run)
 		}
-		err := q.store.Commit(runs)
+		err := q.commitRuns(runs, nil)
 		for _, pending := range group {
 			pending.done <- err
 		}
@@ -40,4 +44,16 @@ func (q *Sequencer) commitGroups() {
 		clear(runs)
 		group, runs = group[:0], runs[:0]
 	}
+}
+
+func (q *Sequencer) commitRuns(runs []*store.Run, cursor []byte) error {
+	began, size := time.Now(), 0
+	for _, run := range runs {
+		size += run.Size()
+	}
+	err := q.store.CommitAt(runs, cursor)
+	if err == nil && q.tuning.Committed != nil {
+		q.tuning.Committed(size, len(runs), time.Since(began))
+	}
+	return err
 }

@@ -28,6 +28,8 @@ type Tuning struct {
 	TailFactor float64
 	// Idle is how long an unused world stays in memory.
 	Idle time.Duration
+	// Committed, if set, is told of each transaction that is on disk.
+	Committed func(bytes, worlds int, took time.Duration)
 }
 
 const (
@@ -68,6 +70,10 @@ type Write struct {
 
 	Decision *events.Decision
 
+	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
+	Time int64
+
+	chain   []byte
 	receipt *events.Receipt
 	err     error
 	done    chan struct{}
@@ -78,7 +84,7 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 	ctx, stop := context.WithCancel(context.Background())
 	q := &Sequencer{
 		store: s, history: h, log: log, stop: stop,
-		tuning:    Tuning{cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor), cmp.Or(tuning.Idle, defaultIdle)},
+		tuning:    Tuning{cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor), cmp.Or(tuning.Idle, defaultIdle), tuning.Committed},
 		runs:      make(chan pendingRun, queueLength),
 		residents: residents{worlds: map[string]*resident{}},
 		snapshots: snapshotQueue{wake: make(chan struct{}, 1)},

@@ -2,6 +2,7 @@ package sequencer
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -35,21 +36,16 @@ func (q *Sequencer) takeTurn(r *resident, first *Write) {
 	r.mu.Lock()
 	err := q.store.Recover()
 	if err == nil {
-		err = q.load(r)
+		err = t.begin()
 	}
 	if err == nil {
-		t.run = q.store.NewRun(r.name)
 		sound := t.applyQueued()
 		if t.torn {
 			err = t.writes[len(t.writes)-1].err
 		} else {
 			err = q.commit(t.run)
 		}
-		if err == nil && sound {
-			q.considerSnapshot(r)
-		} else {
-			r.state, r.frozen = nil, nil
-		}
+		t.end(err == nil && sound)
 	}
 	r.mu.Unlock()
 	for _, w := range t.writes {
@@ -60,14 +56,35 @@ func (q *Sequencer) takeTurn(r *resident, first *Write) {
 	}
 }
 
+func (t *turn) begin() error {
+	err := t.load(t.resident)
+	t.run = t.store.NewRun(t.name)
+	return err
+}
+
+// end keeps the world in memory only if the log has all that it holds.
+func (t *turn) end(committed bool) {
+	if committed {
+		t.considerSnapshot(t.resident)
+	} else {
+		t.state, t.frozen = nil, nil
+	}
+}
+
+// answer gives a write its receipt or refusal. After an error the state may hold something that the log won't.
+func (t *turn) answer(w *Write) error {
+	if w.Batch != nil && t.answerRepeat(w) {
+		return nil
+	}
+	return t.apply(w)
+}
+
 // applyQueued reports false if a write failed and left the state holding something that the log won't.
 func (t *turn) applyQueued() (sound bool) {
 	for w := t.writes[0]; ; t.writes = append(t.writes, w) {
-		if w.Batch == nil || !t.answerRepeat(w) {
-			if err := t.apply(w); err != nil {
-				w.receipt, w.err = nil, err
-				return false
-			}
+		if err := t.answer(w); err != nil {
+			w.receipt, w.err = nil, err
+			return false
 		}
 		if w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
 			return true
@@ -103,7 +120,7 @@ func (t *turn) answerRepeat(w *Write) bool {
 func (t *turn) apply(w *Write) (err error) {
 	defer contain(&err)
 	var outcome projection.Outcome
-	switch now, source := time.Now().UnixMicro(), t.history.Of(t.name); {
+	switch now, source := cmp.Or(w.Time, time.Now().UnixMicro()), t.history.Of(t.name); {
 	case w.Rollback != nil:
 		outcome, err = projection.ApplyRollback(t.state, source, w.Batch, w.Rollback, now)
 	case w.Batch != nil:

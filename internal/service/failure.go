@@ -19,6 +19,10 @@ func Status(failure *events.Error) int {
 		return http.StatusNotFound
 	case events.IdReused, events.StaleEpoch, events.StaleSession, events.DesignMismatch:
 		return http.StatusConflict
+	case events.TooOld:
+		return http.StatusGone
+	case events.Forbidden:
+		return http.StatusForbidden
 	case events.Overloaded:
 		return http.StatusTooManyRequests
 	default:

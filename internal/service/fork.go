@@ -22,5 +22,5 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	}
 	fork.AtSeq, fork.Staged = from.Seq, design.HashOf(data).String()
 	fork.PlayTime, fork.GameTime = new(from.Clocks.Play), from.Clocks.GameTime()
-	return c.sequencer.Stage(store.Blob{Kind: store.StateBlob, Data: data})
+	return c.order.Stage(store.Blob{Kind: store.StateBlob, Data: data})
 }

@@ -26,7 +26,7 @@ func (h Hosted) Current(_ context.Context, name string, _ *world.World) (*world.
 }
 
 // Propose returns once a decision is on disk.
-func (h Hosted) Propose(_ context.Context, name string, decision *events.Decision) error {
-	_, err := h.sequencer.Submit(&sequencer.Write{World: name, Decision: decision})
+func (h Hosted) Propose(ctx context.Context, name string, decision *events.Decision) error {
+	_, err := h.submit(ctx, &sequencer.Write{World: name, Decision: decision})
 	return err
 }

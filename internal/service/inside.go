@@ -8,7 +8,13 @@ import (
 	"github.com/coppice/coppice/internal/world"
 )
 
-// The methods here are for parts of the same process, such as the console, that need more than a verb's answer.
+// Inside is the service as a part of the same process has it, such as the console, which needs more than the verbs' answers.
+type Inside interface {
+	Answerer
+	World(name string, seq uint64) (*world.World, error)
+	SeqAt(name string, at time.Time) (uint64, error)
+	Designs() *design.Library
+}
 
 // World returns a world, frozen, at a seq or, for 0, as it is.
 func (s *Service) World(name string, seq uint64) (*world.World, error) {

@@ -15,11 +15,13 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/feed"
 	"github.com/coppice/coppice/internal/history"
 	"github.com/coppice/coppice/internal/lookup"
 	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
 const (
@@ -34,21 +36,60 @@ const (
 	requestOverhead = 4 << 10
 )
 
-// Service is safe for concurrent use.
+// Answerer is what a transport passes requests to: one store's service, or a cluster's node.
+type Answerer interface {
+	// Admit reserves room for a request, or refuses it as Overloaded. Answer must follow a success.
+	Admit(Request) *events.Error
+	// Answer returns the reply to an admitted request, in its format. When ctx
+	// ends, waiting stops, but a write that has begun is still finished.
+	Answer(context.Context, Request) ([]byte, *events.Error)
+}
+
+// Order gives writes their places: the sequencer itself, or a cluster's stream before it.
+// Both methods return once this node has the result on disk.
+type Order interface {
+	Submit(*sequencer.Write) (*events.Receipt, error)
+	Stage(store.Blob) error
+}
+
+// Parts are what a service is made of.
+type Parts struct {
+	Store     *store.Store
+	History   *history.History
+	Sequencer *sequencer.Sequencer
+	Order     Order
+	// Feed and Telemetry may be nil.
+	Feed      *feed.Relay
+	Telemetry *telemetry.Telemetry
+	Log       *slog.Logger
+}
+
+// Service answers for the worlds of one store. It is safe for concurrent use.
 type Service struct {
 	store     *store.Store
 	history   *history.History
 	sequencer *sequencer.Sequencer
+	order     Order
+	feed      *feed.Relay
+	telemetry *telemetry.Telemetry
 	index     *lookup.Index
 	log       *slog.Logger
+	verbs     map[string]Verb
 
 	held   atomic.Int64
 	packed packedStates
 }
 
 // New returns a service over its parts.
-func New(s *store.Store, h *history.History, q *sequencer.Sequencer, log *slog.Logger) *Service {
-	return &Service{store: s, history: h, sequencer: q, index: lookup.NewIndex(s), log: log}
+func New(p Parts) *Service {
+	s := &Service{
+		store: p.Store, history: p.History, sequencer: p.Sequencer, order: p.Order, feed: p.Feed, telemetry: p.Telemetry,
+		index: lookup.NewIndex(p.Store), log: p.Log, verbs: map[string]Verb{},
+	}
+	for _, v := range Verbs() {
+		s.verbs[v.Name] = v
+	}
+	return s
 }
 
 // KeepIndex keeps the lookup index up until ctx ends.
@@ -60,6 +101,8 @@ type Request struct {
 	World, Verb string
 	Format      codec.Format
 	Body        []byte
+	// Traceparent and Tracestate are the sender's W3C trace context, if it gave one.
+	Traceparent, Tracestate string
 }
 
 // call is a request being answered.
@@ -71,70 +114,7 @@ type call struct {
 	budget int
 }
 
-type verb struct {
-	scope  scope
-	answer func(*call, Request) ([]byte, error)
-}
-
-type scope int
-
-const (
-	oneWorld scope = 1 << iota
-	noWorld
-)
-
-var verbs = map[string]verb{
-	"append":   {oneWorld, typed(writer("append"))},
-	"control":  {oneWorld, typed(writer("control"))},
-	"support":  {oneWorld, typed(writer("support"))},
-	"decide":   {oneWorld, typed((*call).decide)},
-	"stage":    {oneWorld | noWorld, typed((*call).stage)},
-	"fetch":    {oneWorld | noWorld, typed((*call).fetch)},
-	"state":    {oneWorld, paged((*call).state)},
-	"read":     {oneWorld, paged((*call).read)},
-	"find":     {oneWorld, paged((*call).find)},
-	"story":    {oneWorld, paged((*call).story)},
-	"rollback": {oneWorld, typed((*call).rollback)},
-	"slots":    {oneWorld, paged((*call).slots)},
-	"worlds":   {noWorld, paged((*call).worlds)},
-}
-
-type message[T any] interface {
-	*T
-	codec.Message
-}
-
-func typed[T any, In message[T], Out codec.Message](answer func(*call, In) (Out, error)) func(*call, Request) ([]byte, error) {
-	return func(c *call, r Request) ([]byte, error) {
-		in := In(new(T))
-		if err := r.Format.Unmarshal(r.Body, in); err != nil {
-			return nil, err
-		}
-		out, err := answer(c, in)
-		if err != nil {
-			return nil, err
-		}
-		return r.Format.Marshal(out)
-	}
-}
-
-// paged is for a verb that only reads: it asks again for less if the answer outgrows a message.
-func paged[T any, In message[T], Out codec.Message](answer func(*call, In) (Out, error)) func(*call, Request) ([]byte, error) {
-	once := typed(answer)
-	return func(c *call, r Request) ([]byte, error) {
-		if c.budget = protobufPageBytes; r.Format == codec.JSON {
-			c.budget = jsonPageBytes
-		}
-		for {
-			reply, err := once(c, r)
-			if c.budget /= 4; err != nil || len(reply) <= maxReplyBytes || c.budget == 0 {
-				return reply, err
-			}
-		}
-	}
-}
-
-// Admit reserves room for a request, or refuses it as Overloaded. [Service.Answer] must follow a success.
+// Admit implements [Answerer].
 func (s *Service) Admit(r Request) *events.Error {
 	if s.held.Add(weight(r)) > maxHeldBytes {
 		s.held.Add(-weight(r))
@@ -145,16 +125,17 @@ func (s *Service) Admit(r Request) *events.Error {
 
 func weight(r Request) int64 { return int64(len(r.Body) + requestOverhead) }
 
-// Answer returns the reply to an admitted request, in its format. When ctx
-// ends, waiting stops, but a write that has begun is still finished.
+// Answer implements [Answerer].
 func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {
 	defer s.held.Add(-weight(r))
+	ctx, end := s.observe(ctx, r)
+	defer func() { end(failure) }()
 	defer func() {
 		if cause := recover(); cause != nil {
 			reply, failure = nil, s.failure(r, fmt.Errorf("bug: %v\n%s", cause, debug.Stack()))
 		}
 	}()
-	v, err := route(r)
+	v, err := s.route(r)
 	if err == nil {
 		reply, err = v.answer(&call{Service: s, ctx: ctx, world: r.World}, r)
 	}
@@ -167,16 +148,16 @@ func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure 
 	return reply, nil
 }
 
-func route(r Request) (verb, error) {
-	v, ok := verbs[r.Verb]
+func (s *Service) route(r Request) (Verb, error) {
+	v, ok := s.verbs[r.Verb]
 	switch {
 	case !ok:
-		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(verbs)), ", "))
+		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(s.verbs)), ", "))
 	case len(r.Body) > events.MaxBatchBytes:
 		return v, events.Errorf(events.TooLarge, "the request has %d bytes; send at most %d, in several batches", len(r.Body), events.MaxBatchBytes)
-	case r.World == bus.NoWorld && v.scope&noWorld != 0:
+	case r.World == bus.NoWorld && v.Scope&NoWorld != 0:
 		return v, nil
-	case v.scope&oneWorld == 0:
+	case v.Scope&OneWorld == 0:
 		return v, events.Errorf(events.Invalid, "%s is about no one world; send it to %s", r.Verb, bus.Subject(bus.NoWorld, r.Verb))
 	default:
 		return v, events.CheckWorld(r.World)

@@ -74,7 +74,7 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 			return hash, err
 		}
 	}
-	return hash, c.sequencer.Stage(store.Blob{Kind: kind, Data: data})
+	return hash, c.order.Stage(store.Blob{Kind: kind, Data: data})
 }
 
 func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {

@@ -43,7 +43,7 @@ func (c *call) write(batch *events.Batch) (*events.Receipt, error) {
 			clockEvents = append(clockEvents, uint32(i))
 		}
 	}
-	receipt, err := c.sequencer.Submit(&sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest})
+	receipt, err := c.submit(c.ctx, &sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest})
 	if err == nil && len(clockEvents) > 0 && !c.awaitDecided(receipt.Seq) {
 		receipt.Issues = append(receipt.Issues, &events.Issue{
 			Code: events.Unsettled, Indexes: clockEvents, Applied: new(true),
@@ -92,5 +92,5 @@ func (c *call) decide(decision *events.Decision) (*events.Receipt, error) {
 	if _, err := c.head(); err != nil {
 		return nil, err
 	}
-	return c.sequencer.Submit(&sequencer.Write{World: c.world, Decision: decision})
+	return c.submit(c.ctx, &sequencer.Write{World: c.world, Decision: decision})
 }

@@ -21,12 +21,20 @@ const (
 	ManifestBlob
 	// StateBlob is the state that a fork begins with.
 	StateBlob
+	// PageBlob is a piece of something larger than a message, kept until all of them are there.
+	PageBlob
 )
 
 // Blob is content that is stored once, under its hash, for all worlds.
 type Blob struct {
 	Kind BlobKind
 	Data []byte
+}
+
+// BlobID names a stored blob.
+type BlobID struct {
+	Hash design.Hash
+	Kind BlobKind
 }
 
 func blobKey(hash design.Hash, kind BlobKind) []byte { return append(hash[:], byte(kind)) }

@@ -59,6 +59,8 @@ type commit struct {
 	blocks   []*block
 	outcomes []keyedOutcome
 	blobs    []Blob
+	dropped  []BlobID
+	cursor   []byte
 	// index is set if the transaction also indexes the blocks before its own.
 	index bool
 }
@@ -70,14 +72,26 @@ type keyedOutcome struct {
 
 // Commit writes runs of different worlds in one transaction, and returns once
 // that is on disk. After an error they may be there or not.
-func (s *Store) Commit(runs []*Run) error {
+func (s *Store) Commit(runs []*Run) error { return s.CommitAt(runs, nil) }
+
+// cursorKey holds how far the log has followed a cluster's stream.
+var cursorKey = []byte("cursor")
+
+// Cursor returns the cursor of the last [Store.CommitAt], or nil.
+func (s *Store) Cursor() ([]byte, error) {
+	_, cursor, err := s.copyOf(metaBucket, withPrefix(cursorKey))
+	return cursor, err
+}
+
+// CommitAt is [Store.Commit] with a cursor, which the same transaction stores unless it is nil.
+func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 	w := &s.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := s.recover(); err != nil {
 		return err
 	}
-	c := commit{index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
+	c := commit{cursor: cursor, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
 	for _, r := range runs {
 		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
@@ -105,7 +119,7 @@ func (s *Store) Commit(runs []*Run) error {
 }
 
 func (c *commit) add(r *Run, lastBlock uint64) {
-	c.blobs = append(c.blobs, r.blobs...)
+	c.blobs, c.dropped = append(c.blobs, r.blobs...), append(c.dropped, r.dropped...)
 	for key, outcome := range r.outcomes {
 		c.outcomes = append(c.outcomes, keyedOutcome{key, outcome})
 	}
@@ -159,5 +173,13 @@ func (s *Store) write(tx *bolt.Tx, c *commit) error {
 			return err
 		}
 	}
-	return nil
+	for _, id := range c.dropped {
+		if err := tx.Bucket(blobsBucket).Delete(blobKey(id.Hash, id.Kind)); err != nil {
+			return err
+		}
+	}
+	if c.cursor == nil {
+		return nil
+	}
+	return put(tx.Bucket(metaBucket), cursorKey, slices.Clone(c.cursor))
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 	"sync"
@@ -23,6 +24,7 @@ type Run struct {
 	segments []segment
 	outcomes map[string]*stored.Outcome
 	blobs    []Blob
+	dropped  []BlobID
 	size     int
 }
 
@@ -42,7 +44,7 @@ func (s *Store) NewRun(world string) *Run {
 func (r *Run) Size() int { return r.size }
 
 // Empty reports whether there is nothing to commit.
-func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs) == 0 }
+func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs)+len(r.dropped) == 0 }
 
 // Head returns the head that the world will have, for the caller to set its epoch,
 // manifest and cursors. The world must exist, or have a record in the run.
@@ -131,3 +133,9 @@ func (r *Run) SetOutcome(id ulid.ULID, outcome *stored.Outcome) {
 func (r *Run) AddBlob(blob Blob) {
 	r.blobs, r.size = append(r.blobs, blob), r.size+len(blob.Data)
 }
+
+// DropBlob deletes a blob that nothing refers to.
+func (r *Run) DropBlob(id BlobID) { r.dropped = append(r.dropped, id) }
+
+// Chain returns the end of the world's hash chain, with what the run holds so far.
+func (r *Run) Chain() []byte { return cmp.Or(r.head, r.base).GetChain() }

@@ -17,13 +17,13 @@ import (
 var web embed.FS
 
 type console struct {
-	service *service.Service
+	service service.Inside
 	log     *slog.Logger
 }
 
 // New returns the console of a service, to be mounted at the root. It answers
 // requests addressed to localhost, to an IP address, or to one of hostNames.
-func New(s *service.Service, log *slog.Logger, hostNames ...string) http.Handler {
+func New(s service.Inside, log *slog.Logger, hostNames ...string) http.Handler {
 	c := &console{s, log}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "web/index.html") })
