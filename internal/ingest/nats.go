@@ -16,6 +16,9 @@ import (
 	"github.com/coppice/coppice/internal/service"
 )
 
+// queueGroup makes a cluster's nodes share the requests.
+const queueGroup = "ingest"
+
 // natsDoor passes requests from NATS to the service.
 type natsDoor struct {
 	*Service
@@ -31,7 +34,7 @@ func (s *Service) serveNATS(Options) error {
 	waits, cancel := context.WithCancel(context.Background())
 	door := &natsDoor{Service: s, waits: waits}
 	s.onStop(cancel)
-	subscription, err := s.conn.Subscribe(bus.Subject("*", "*"), door.receive)
+	subscription, err := s.conn.QueueSubscribe(bus.Subject("*", "*"), queueGroup, door.receive)
 	if err != nil {
 		return err
 	}
@@ -61,7 +64,10 @@ func (d *natsDoor) receive(msg *nats.Msg) {
 		d.log.Warn("ignoring a request whose reply subject is no inbox", "subject", msg.Subject)
 		return
 	}
-	request := service.Request{Format: codec.FormatOf(contentType(msg.Header)), Body: msg.Data}
+	request := service.Request{
+		Format: codec.FormatOf(headerValue(msg.Header, "Content-Type")), Body: msg.Data,
+		Traceparent: headerValue(msg.Header, "traceparent"), Tracestate: headerValue(msg.Header, "tracestate"),
+	}
 	request.World, request.Verb, _ = strings.Cut(strings.TrimPrefix(msg.Subject, "coppice.v1."), ".")
 
 	d.mu.RLock()
@@ -78,10 +84,10 @@ func (d *natsDoor) receive(msg *nats.Msg) {
 	}
 }
 
-// contentType allows for NATS header names being case-sensitive.
-func contentType(header nats.Header) string {
+// headerValue allows for NATS header names being case-sensitive.
+func headerValue(header nats.Header, wanted string) string {
 	for name, values := range header {
-		if strings.EqualFold(name, "Content-Type") && len(values) > 0 {
+		if strings.EqualFold(name, wanted) && len(values) > 0 {
 			return values[0]
 		}
 	}
