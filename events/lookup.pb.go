@@ -854,7 +854,7 @@ func (x *Rollback) GetId() string {
 	return ""
 }
 
-// RollbackEntry is one thing that a rollback concerns: an instance, or else an actor.
+// RollbackEntry is one thing that a rollback concerns: an instance, an actor, a collection's parameter, or one of the world's game records.
 type RollbackEntry struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Level    string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -866,9 +866,13 @@ type RollbackEntry struct {
 	Now     Standing_Value `protobuf:"varint,8,opt,name=now,proto3,enum=coppice.v1.Standing_Value" json:"now,omitempty"`
 	Becomes Standing_Value `protobuf:"varint,9,opt,name=becomes,proto3,enum=coppice.v1.Standing_Value" json:"becomes,omitempty"`
 	// For a conflict: the later event that stands in the way.
-	Seq           uint64 `protobuf:"varint,10,opt,name=seq,proto3" json:"seq,omitempty"`
-	Player        string `protobuf:"bytes,11,opt,name=player,proto3" json:"player,omitempty"`
-	Type          string `protobuf:"bytes,12,opt,name=type,proto3" json:"type,omitempty"`
+	Seq        uint64 `protobuf:"varint,10,opt,name=seq,proto3" json:"seq,omitempty"`
+	Player     string `protobuf:"bytes,11,opt,name=player,proto3" json:"player,omitempty"`
+	Type       string `protobuf:"bytes,12,opt,name=type,proto3" json:"type,omitempty"`
+	Collection string `protobuf:"bytes,13,opt,name=collection,proto3" json:"collection,omitempty"`
+	Parameter  string `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
+	// The record's key.
+	GameRecord    string `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -973,6 +977,27 @@ func (x *RollbackEntry) GetType() string {
 	return ""
 }
 
+func (x *RollbackEntry) GetCollection() string {
+	if x != nil {
+		return x.Collection
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetParameter() string {
+	if x != nil {
+		return x.Parameter
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetGameRecord() string {
+	if x != nil {
+		return x.GameRecord
+	}
+	return ""
+}
+
 var File_coppice_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_lookup_proto_rawDesc = "" +
@@ -1051,7 +1076,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x06undoes\x18\b \x01(\tR\x06undoes\x12-\n" +
 	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\tR\x02id\"\xb6\x02\n" +
+	" \x01(\tR\x02id\"\x95\x03\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
@@ -1063,7 +1088,13 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x03seq\x18\n" +
 	" \x01(\x04R\x03seq\x12\x16\n" +
 	"\x06player\x18\v \x01(\tR\x06player\x12\x12\n" +
-	"\x04type\x18\f \x01(\tR\x04typeB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x04type\x18\f \x01(\tR\x04type\x12\x1e\n" +
+	"\n" +
+	"collection\x18\r \x01(\tR\n" +
+	"collection\x12\x1c\n" +
+	"\tparameter\x18\x0e \x01(\tR\tparameter\x12\x1f\n" +
+	"\vgame_record\x18\x0f \x01(\tR\n" +
+	"gameRecordB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_lookup_proto_rawDescOnce sync.Once

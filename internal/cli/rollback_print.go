@@ -80,9 +80,20 @@ func (r *reversal) printSome(entries []*events.RollbackEntry, total uint64) {
 		if e.Player != "" {
 			what += " by " + word(e.Player)
 		}
-		r.printf("  %s: %s", describeThing(e.Level, e.Actor, e.Instance, e.Mesh), what)
+		r.printf("  %s: %s", describeEntry(e), what)
 	}
 	if rest := total - uint64(len(entries)); rest > 0 {
 		r.printf("  and %d more", rest)
+	}
+}
+
+func describeEntry(e *events.RollbackEntry) string {
+	switch {
+	case e.GameRecord != "":
+		return "the world's game record " + word(e.GameRecord)
+	case e.Collection != "":
+		return word(e.Level) + " collection " + word(e.Collection) + "/" + word(e.Parameter)
+	default:
+		return describeThing(e.Level, e.Actor, e.Instance, e.Mesh)
 	}
 }

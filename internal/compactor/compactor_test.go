@@ -45,7 +45,7 @@ func TestBusyWorldsStarveNoOthers(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
-		Run(ctx, log, slog.New(slog.NewTextHandler(t.Output(), nil)))
+		Run(ctx, log, nil, slog.New(slog.NewTextHandler(t.Output(), nil)))
 		if len(log.decided) != len(log.owed) {
 			t.Errorf("%d worlds of %d got a decision", len(log.decided), len(log.owed))
 		}

@@ -25,10 +25,12 @@ type Site struct {
 	Table world.TableID
 	List  world.List
 	Key   world.Key
+	// Value, in place of a table, names a collection's parameter or, without a collection, one of the world's game records.
+	Value world.ParameterID
 }
 
 // IsActor reports whether the site is that of an actor's record.
-func (s Site) IsActor() bool { return s.Table.Component == "" }
+func (s Site) IsActor() bool { return s.Table.Component == "" && !s.IsValue() }
 
 // ActorSite returns the site of an actor's record.
 func ActorSite(level, actor string) Site {
@@ -47,6 +49,10 @@ type Holding struct {
 	Actor *world.Actor
 	// Tools are the areas and triggers that went with the actor.
 	Tools []Tool
+
+	// A value's site holds one of these, or neither.
+	Parameter  world.CollectionValue
+	GameRecord *events.GameRecord
 }
 
 // Tool is the record of an area or, if IsTrigger is set, of a trigger.
@@ -59,6 +65,9 @@ type Tool struct {
 
 // Read returns what a site holds.
 func Read(w *world.World, site Site) Holding {
+	if site.IsValue() {
+		return readValue(w, site)
+	}
 	h, level := Holding{Site: site}, w.Level(site.Level)
 	if site.IsActor() {
 		h.Actor = level.Actors.At(world.Name(site.Table.Actor))
@@ -72,7 +81,7 @@ func Read(w *world.World, site Site) Holding {
 	return h
 }
 
-// Seq returns the event that last wrote the record, or 0 if there is none.
+// Seq returns the event that last wrote an instance's or an actor's record, or 0 if there is none.
 func (h *Holding) Seq() uint64 {
 	if h.Actor != nil {
 		return h.Actor.Seq
@@ -83,6 +92,8 @@ func (h *Holding) Seq() uint64 {
 // Content returns what the record says, without its history, or nil if there is none.
 func (h *Holding) Content() proto.Message {
 	switch {
+	case h.IsValue():
+		return h.valueContent()
 	case h.Actor != nil:
 		return h.Actor.State
 	case h.Record.Seq == 0:
@@ -109,6 +120,8 @@ func (h *Holding) Same(other *Holding) bool { return proto.Equal(h.Content(), ot
 func (h *Holding) Standing(other *Holding) events.Standing_Value {
 	spawned := func(h *Holding) bool { return h.List == world.Added || h.Actor != nil && h.Actor.State.Spawned }
 	switch {
+	case h.IsValue():
+		return h.valueStanding()
 	case h.Seq() == 0 && (spawned(h) || spawned(other)):
 		return events.Standing_gone
 	case h.Seq() == 0:

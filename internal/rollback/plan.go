@@ -65,6 +65,12 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 			}
 		}
 	}
+	for site := range t.values {
+		now := restore.Read(t.w, site)
+		if last := t.lastValueStep(&now); last != nil {
+			p.consider(now, last)
+		}
+	}
 	slices.SortFunc(p.Changes, compareChanges)
 	slices.SortFunc(p.Conflicts, func(a, b Conflict) int { return compareChanges(a.Change, b.Change) })
 	return &p.Preview, nil
@@ -73,7 +79,7 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 func compareChanges(a, b restore.Change) int {
 	x, y := &a.Now, &b.Now
 	return cmp.Or(cmp.Compare(x.Level, y.Level), x.Table.Compare(y.Table), cmp.Compare(x.List, y.List), x.Key.Compare(y.Key),
-		cmp.Compare(a.Target.Seq(), b.Target.Seq()))
+		x.Value.Compare(y.Value), cmp.Compare(a.Target.Seq(), b.Target.Seq()))
 }
 
 // considerErased finds where a thing without a record would have one today.
@@ -198,6 +204,14 @@ func (p *Preview) Digest() ([]byte, error) {
 func Entry(w *world.World, change *restore.Change) (*events.RollbackEntry, error) {
 	now, target := &change.Now, &change.Target
 	entry := &events.RollbackEntry{Level: now.Level, Now: now.Standing(target), Becomes: target.Standing(now)}
+	if now.IsValue() {
+		if entry.Collection = now.Value.Collection; entry.Collection != "" {
+			entry.Parameter = now.Value.Name
+		} else {
+			entry.GameRecord = now.Value.Name
+		}
+		return entry, nil
+	}
 	if !now.IsActor() {
 		entry.Mesh, entry.At = now.Table.Mesh, now.Key.At.Slice()
 		entry.Instance = &events.InstanceKey{Actor: now.Table.Actor, Component: now.Table.Component, At: entry.At, Nth: now.Key.Nth, Added: now.List == world.Added}

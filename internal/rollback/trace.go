@@ -52,6 +52,7 @@ type Trace struct {
 	// written holds the steps that left a record, by its seq, and erased those that left none.
 	written map[uint64]*step
 	erased  map[identity][]*step
+	values  map[restore.Site][]valueStep
 	jumps   []jump
 	// tools are those that the facts just before have removed, as an actor's end does.
 	tools []restore.Tool
@@ -59,7 +60,10 @@ type Trace struct {
 
 // NewTrace takes over a world as it was before the first event to pick.
 func NewTrace(w *world.World, source projection.Source, matcher *lookup.Matcher, last uint64) *Trace {
-	return &Trace{w: w, source: source, matcher: matcher, last: last, written: map[uint64]*step{}, erased: map[identity][]*step{}}
+	return &Trace{
+		w: w, source: source, matcher: matcher, last: last,
+		written: map[uint64]*step{}, erased: map[identity][]*step{}, values: map[restore.Site][]valueStep{},
+	}
 }
 
 // Seq is how far the trace has come.
@@ -83,9 +87,20 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 			steps, after = append(steps, s), append(after, site)
 		}
 	}
+	for _, site := range restore.ValueSites(fact) {
+		if s := t.begin(fact, site, matches); s != nil {
+			steps, after = append(steps, s), append(after, site)
+		}
+	}
 	t.noteTool(fact)
+	updates := len(t.w.Updates)
 	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
 		return err
+	}
+	if len(t.w.Updates) > updates {
+		if err := t.followRenames(); err != nil {
+			return err
+		}
 	}
 	t.noteJump(fact)
 	for i, s := range steps {
@@ -111,12 +126,14 @@ func siteOf(fact *events.Event, touched touch.Touch) (restore.Site, bool) {
 }
 
 func (t *Trace) begin(fact *events.Event, site restore.Site, picked bool) *step {
-	if !picked && len(t.written)+len(t.erased) == 0 {
+	if !picked && len(t.written)+len(t.erased)+len(t.values) == 0 {
 		return nil
 	}
 	before := restore.Read(t.w, site)
 	previous := t.written[before.Seq()]
-	if before.Seq() == 0 {
+	if site.IsValue() {
+		previous = t.lastValueStep(&before)
+	} else if before.Seq() == 0 {
 		previous = t.lastErasure(identity{site: site})
 		if origin := fact.GetInstanceAdded().GetOrigin(); origin != 0 {
 			previous = t.lastErasure(identity{origin: origin})
@@ -137,6 +154,8 @@ func (t *Trace) begin(fact *events.Event, site restore.Site, picked bool) *step 
 
 func (t *Trace) end(s *step, after restore.Holding) {
 	switch {
+	case after.IsValue():
+		t.values[after.Site] = append(t.values[after.Site], valueStep{s, after})
 	case after.Seq() == s.seq:
 		t.written[s.seq] = s
 	case after.Seq() == 0 && s.before.Seq() != 0:

@@ -31,6 +31,11 @@ func SetRecord(t *turn.Turn, e *events.GameRecord) error {
 	return keepIfWithin(t, e.Actor, size, events.MaxActorRecordBytes)
 }
 
+// FitsWorld reports whether the world's game records are within their limit once one is set.
+func FitsWorld(w *world.World, e *events.GameRecord) bool {
+	return sizeOf(with(w.GameRecords, e)) <= events.MaxWorldRecordBytes
+}
+
 func keepIfWithin(t *turn.Turn, whose string, size, limit int) error {
 	if size > limit {
 		return t.Skip(events.GameRecordTooLarge, "the game records of %s would have %d bytes together, and the most is %d; compress them, drop some, or spread them over actors",

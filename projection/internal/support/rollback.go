@@ -17,6 +17,9 @@ import (
 func RollBack(t *turn.Turn, plan *restore.Plan) error {
 	changes := slices.DeleteFunc(slices.Clone(plan.Changes), func(c restore.Change) bool {
 		now := restore.Read(t.World, c.Now.Site)
+		if now.IsValue() {
+			return !now.Same(&c.Now)
+		}
 		return now.Seq() != c.Now.Seq() && (c.Now.List != world.Added || c.Now.Seq() != 0)
 	})
 	if late := len(plan.Changes) - len(changes); late > 0 {
@@ -43,7 +46,7 @@ func RollBack(t *turn.Turn, plan *restore.Plan) error {
 			}
 		}
 	}
-	return nil
+	return restoreValues(t, slices.DeleteFunc(changes, func(c restore.Change) bool { return !c.Now.IsValue() }))
 }
 
 func logAll(t *turn.Turn, level string, facts ...*events.Event) error {
