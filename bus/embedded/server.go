@@ -23,6 +23,8 @@ type Options struct {
 	Listen string
 	// Log gets the server's warnings and errors; nil drops them.
 	Log *slog.Logger
+	// StoreDir turns JetStream on, with its files in that folder.
+	StoreDir string
 }
 
 // Server is a running NATS server.
@@ -37,7 +39,7 @@ func Start(options Options) (*Server, error) {
 	if err != nil || portErr != nil {
 		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:4222", options.Listen)
 	}
-	config := &server.Options{Host: host, Port: int(port), NoSigs: true}
+	config := &server.Options{Host: host, Port: int(port), NoSigs: true, JetStream: options.StoreDir != "", StoreDir: options.StoreDir}
 	if port == 0 {
 		config.Port = server.RANDOM_PORT
 	}

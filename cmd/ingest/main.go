@@ -44,6 +44,9 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
 	flags.BoolVar(&options.Feed.On, "feed", false, "relay committed events to a JetStream stream")
+	flags.Var((*command.Size)(&options.Feed.MaxBytes), "feed-max-bytes", "the most that the feed keeps; 1GiB for a new stream")
+	flags.Var((*command.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
+	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
 	addRetentionFlags(flags, &options)
 	addClusterFlags(flags, &options.Cluster)
 	return cmd

@@ -54,8 +54,8 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.undoCommand(), a.forkCommand(), a.rewindCommand(), a.replayCommand(),
+		a.exportCommand(), a.feedCommand(),
 	)
-	root.AddCommand(a.analyticsCommands()...)
 	root.AddCommand(a.upkeepCommands()...)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)

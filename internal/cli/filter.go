@@ -61,6 +61,13 @@ func (a *app) filterFlags(cmd *cobra.Command) *filterFlags {
 	return f
 }
 
+// remarkOnVariables says which filters came from the environment, where they are easily forgotten.
+func (a *app) remarkOnVariables(line *commandLine, f *filterFlags) {
+	for _, name := range line.fromVariables() {
+		a.remarkf("filtering by %s, as --%s %s", variableOf(name), name, word((*f.values[name])[0]))
+	}
+}
+
 // filter returns what the flags say. Anything malformed is wrong usage.
 func (f *filterFlags) filter() (*events.Filter, error) {
 	for _, name := range []string{"radius", "since", "until"} {

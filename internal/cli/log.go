@@ -37,9 +37,7 @@ func (a *app) logCommand() *cobra.Command {
 	line := watchCommandLine(cmd, takes(), flags.names...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		for _, name := range line.fromVariables() {
-			a.remarkf("filtering by %s, as --%s %s", variableOf(name), name, word((*flags.values[name])[0]))
-		}
+		a.remarkOnVariables(line, flags)
 		filter, err := flags.filter()
 		if err != nil {
 			return err

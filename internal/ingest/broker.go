@@ -3,6 +3,7 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,27 +18,34 @@ const (
 	minPayload    = 1 << 20
 )
 
+// connect reaches the NATS server that options name, or embeds one.
 func (s *Service) connect(options Options) (err error) {
-	name, outages := nats.Name("coppice ingest"), client.LogOutages(s.log)
-	if options.NATS != "" {
-		if s.conn, err = bus.Connect(options.NATS, name, outages); err != nil {
-			return fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
+	open := func(more ...nats.Option) (*nats.Conn, error) { return bus.Connect(options.NATS, more...) }
+	if options.NATS == "" {
+		config := embedded.Options{Listen: options.Listen, Log: s.log}
+		if options.Feed.On {
+			config.StoreDir = filepath.Join(options.Data, "feed")
 		}
-		s.url = s.conn.ConnectedUrlRedacted()
-		s.onStop(s.conn.Close)
-		return checkBroker(s.conn, options)
+		server, err := embedded.Start(config)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		s.onStop(server.Close)
+		s.url, open = server.URL(), server.Connect
 	}
-	server, err := embedded.Start(embedded.Options{Listen: options.Listen, Log: s.log})
-	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+	s.dial = func(name string) (*nats.Conn, error) {
+		conn, err := open(nats.Name(name), client.LogOutages(s.log))
+		if err != nil {
+			return nil, fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
+		}
+		s.onStop(conn.Close)
+		return conn, nil
 	}
-	s.onStop(server.Close)
-	if s.conn, err = server.Connect(name, outages); err != nil {
+	if s.conn, err = s.dial("coppice ingest"); err != nil || options.NATS == "" {
 		return err
 	}
-	s.url = server.URL()
-	s.onStop(s.conn.Close)
-	return nil
+	s.url = s.conn.ConnectedUrlRedacted()
+	return checkBroker(s.conn, options)
 }
 
 // checkBroker refuses a NATS server on which this ingest would go wrong.

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"sync"
 
 	"github.com/coppice/coppice/internal/compactor"
 	"github.com/coppice/coppice/internal/history"
@@ -44,12 +43,9 @@ func (s *Service) startParts(options Options, data *store.Store) (service.Parts,
 }
 
 func (s *Service) startBackground(options Options, verbs *service.Service) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { verbs.KeepIndex(ctx) })
-	running.Go(func() { s.retain(ctx, options, verbs) })
+	s.runUntilStop(verbs.KeepIndex)
+	s.runUntilStop(func(ctx context.Context) { s.retain(ctx, options, verbs) })
 	if !options.ExternalCompactor {
-		running.Go(func() { compactor.Run(ctx, service.Hosted{Service: verbs}, s.telemetry, s.log) })
+		s.runUntilStop(func(ctx context.Context) { compactor.Run(ctx, service.Hosted{Service: verbs}, s.telemetry, s.log) })
 	}
-	s.onStop(func() { cancel(); running.Wait() })
 }

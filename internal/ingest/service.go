@@ -47,9 +47,11 @@ type Service struct {
 	data      *store.Store
 	verbs     service.Inside
 	conn      *nats.Conn
-	url       string
-	httpURL   string
-	ready     atomic.Bool
+	// dial opens a further connection, which closes with the service.
+	dial    func(name string) (*nats.Conn, error)
+	url     string
+	httpURL string
+	ready   atomic.Bool
 
 	// stops undo the steps of the start, and run in reverse.
 	stops []func() error
@@ -71,6 +73,14 @@ func Start(options Options) (*Service, error) {
 
 func (s *Service) onStop(stop func()) {
 	s.stops = append(s.stops, func() error { stop(); return nil })
+}
+
+// runUntilStop has a stop end work's context, and wait for it.
+func (s *Service) runUntilStop(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	s.onStop(func() { cancel(); running.Wait() })
 }
 
 // URL is the address of the NATS server.

@@ -134,7 +134,7 @@ func (t *turn) apply(w *Write) (err error) {
 	t.torn = true
 	for _, record := range outcome.Records {
 		if w.Batch != nil {
-			record.BatchId = w.ID[:]
+			record.BatchId, record.Rollback = w.ID[:], w.Rollback != nil
 		}
 		if err := t.appendRecord(record); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/coppice/coppice/internal/stored"
 )
@@ -17,6 +18,7 @@ type catalog struct {
 	owed   map[string]*entry
 	// owing wakes those who wait for a world to be owed.
 	owing signal
+	grew  func(world string)
 }
 
 type entry struct {
@@ -26,6 +28,8 @@ type entry struct {
 	indexed uint64
 	recent  []position
 	changed signal
+	// waiting is when the compactor last had to take the world up, in Unix microseconds.
+	waiting int64
 }
 
 // position locates one segment.
@@ -57,6 +61,9 @@ func (c *catalog) note(b *block) {
 		e := c.setHead(segment.Head)
 		if segment.Size > 0 {
 			e.recent = append(e.recent, position{b.number, segment.Head.Seq, segment.Head.Time})
+			if c.grew != nil {
+				c.grew(segment.Head.World)
+			}
 		}
 	}
 }
@@ -66,6 +73,9 @@ func (c *catalog) setHead(head *stored.Head) *entry {
 	if e == nil {
 		e = new(entry)
 		c.worlds[head.World] = e
+	}
+	if c.owed[head.World] == nil || head.Decided > e.head.Decided {
+		e.waiting = head.Time
 	}
 	e.head = head
 	e.changed.fire()
@@ -111,6 +121,24 @@ func (s *Store) Owed(ctx context.Context) []*stored.Head {
 			return nil
 		}
 	}
+}
+
+// Backlog counts the worlds with undecided clock events, and says since when the one that has waited longest has.
+func (s *Store) Backlog() (worlds int, since time.Time) {
+	s.catalog.mu.Lock()
+	defer s.catalog.mu.Unlock()
+	oldest := time.Now().UnixMicro()
+	for _, e := range s.catalog.owed {
+		oldest = min(oldest, e.waiting)
+	}
+	return len(s.catalog.owed), time.UnixMicro(oldest)
+}
+
+// OnGrowth has grew told of each world that a commit adds to. It runs within the commit, and must not use the store.
+func (s *Store) OnGrowth(grew func(world string)) {
+	s.catalog.mu.Lock()
+	defer s.catalog.mu.Unlock()
+	s.catalog.grew = grew
 }
 
 func headsOf(entries map[string]*entry) []*stored.Head {

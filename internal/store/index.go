@@ -74,6 +74,11 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 	}
 	c.owing.fire()
 	c.worlds, c.owed = loaded.worlds, loaded.owed
+	for world := range w.unindexed {
+		if c.grew != nil { // A commit that failed may have been found.
+			c.grew(world)
+		}
+	}
 	return nil
 }
 

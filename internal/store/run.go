@@ -90,7 +90,7 @@ func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
 	const eventsField = 15
 	header := &stored.Record{
 		Seq: record.Seq, Time: record.Time, Shard: record.Shard, BatchId: record.BatchId,
-		Epoch: record.Epoch, PlayTime: record.PlayTime, GameTime: record.GameTime,
+		Epoch: record.Epoch, PlayTime: record.PlayTime, GameTime: record.GameTime, Rollback: record.Rollback,
 	}
 	size := header.SizeVT()
 	buf = slices.Grow(buf, size)[:len(buf)+size]

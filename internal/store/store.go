@@ -7,7 +7,6 @@
 package store
 
 import (
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,6 +20,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/coppice/coppice/internal/wholefile"
 )
 
 const (
@@ -87,7 +88,7 @@ func create(path string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.new-%s", path, rand.Text())
+	draft := wholefile.DraftOf(path)
 	defer os.Remove(draft) //nolint:errcheck // A draft that stays behind does no harm.
 	db, err := bolt.Open(draft, 0o600, nil)
 	if err != nil {
@@ -96,13 +97,10 @@ func create(path string) error {
 	if err := errors.Join(db.Update(initialize), db.Close()); err != nil {
 		return err
 	}
-	// Unlike a rename, a link never replaces the file of a process that was quicker.
-	if err := os.Link(draft, path); err != nil && !errors.Is(err, os.ErrExist) {
-		if err := os.Rename(draft, path); err != nil { // Some file systems have no links.
-			return err
-		}
+	if err := wholefile.Publish(draft, path, false); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
 	}
-	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir)))
+	return wholefile.SyncDir(filepath.Dir(dir))
 }
 
 func initialize(tx *bolt.Tx) error {
@@ -112,19 +110,6 @@ func initialize(tx *bolt.Tx) error {
 		}
 	}
 	return put(tx.Bucket(metaBucket), versionKey, number(Version))
-}
-
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" { // It can't sync a folder, and doesn't need to.
-		return nil
-	}
-	f, err := os.Open(dir)
-	if errors.Is(err, os.ErrPermission) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }
 
 // open needs s.mu, or a store that nobody else has yet.

@@ -33,9 +33,11 @@ type Record struct {
 	// The ULID's 16 bytes; empty for a decision.
 	BatchId []byte `protobuf:"bytes,4,opt,name=batch_id,json=batchId,proto3" json:"batch_id,omitempty"`
 	// The epoch and the clocks before the first event.
-	Epoch         uint64          `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	PlayTime      float64         `protobuf:"fixed64,6,opt,name=play_time,json=playTime,proto3" json:"play_time,omitempty"`
-	GameTime      *float64        `protobuf:"fixed64,7,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	Epoch    uint64   `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	PlayTime float64  `protobuf:"fixed64,6,opt,name=play_time,json=playTime,proto3" json:"play_time,omitempty"`
+	GameTime *float64 `protobuf:"fixed64,7,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	// The events are those of a rollback.
+	Rollback      bool            `protobuf:"varint,8,opt,name=rollback,proto3" json:"rollback,omitempty"`
 	Events        []*events.Event `protobuf:"bytes,15,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -118,6 +120,13 @@ func (x *Record) GetGameTime() float64 {
 		return *x.GameTime
 	}
 	return 0
+}
+
+func (x *Record) GetRollback() bool {
+	if x != nil {
+		return x.Rollback
+	}
+	return false
 }
 
 func (x *Record) GetEvents() []*events.Event {
@@ -480,11 +489,74 @@ func (*Outcome_Receipt) isOutcome_Answer() {}
 
 func (*Outcome_Refusal) isOutcome_Answer() {}
 
+// FeedCursor is how far a world has been relayed to the feed.
+type FeedCursor struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last seq whose rows are all there.
+	Seq uint64 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	// The stream's identity, and its number for the world's last message.
+	Stream        string `protobuf:"bytes,2,opt,name=stream,proto3" json:"stream,omitempty"`
+	Message       uint64 `protobuf:"varint,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FeedCursor) Reset() {
+	*x = FeedCursor{}
+	mi := &file_coppice_stored_log_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FeedCursor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FeedCursor) ProtoMessage() {}
+
+func (x *FeedCursor) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_log_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FeedCursor.ProtoReflect.Descriptor instead.
+func (*FeedCursor) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_log_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *FeedCursor) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *FeedCursor) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *FeedCursor) GetMessage() uint64 {
+	if x != nil {
+		return x.Message
+	}
+	return 0
+}
+
 var File_coppice_stored_log_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_log_proto_rawDesc = "" +
 	"\n" +
-	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\"\xed\x01\n" +
+	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\"\x89\x02\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\x12\x14\n" +
@@ -492,7 +564,8 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\bbatch_id\x18\x04 \x01(\fR\abatchId\x12\x14\n" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1b\n" +
 	"\tplay_time\x18\x06 \x01(\x01R\bplayTime\x12 \n" +
-	"\tgame_time\x18\a \x01(\x01H\x00R\bgameTime\x88\x01\x01\x12)\n" +
+	"\tgame_time\x18\a \x01(\x01H\x00R\bgameTime\x88\x01\x01\x12\x1a\n" +
+	"\brollback\x18\b \x01(\bR\brollback\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
 	"_game_time\"\xb8\x01\n" +
@@ -519,7 +592,12 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x06digest\x18\x01 \x01(\fR\x06digest\x12/\n" +
 	"\areceipt\x18\x02 \x01(\v2\x13.coppice.v1.ReceiptH\x00R\areceipt\x12-\n" +
 	"\arefusal\x18\x03 \x01(\v2\x11.coppice.v1.ErrorH\x00R\arefusalB\b\n" +
-	"\x06answerB2Z0github.com/coppice/coppice/internal/storedb\x06proto3"
+	"\x06answer\"P\n" +
+	"\n" +
+	"FeedCursor\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x16\n" +
+	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\x04R\amessageB2Z0github.com/coppice/coppice/internal/storedb\x06proto3"
 
 var (
 	file_coppice_stored_log_proto_rawDescOnce sync.Once
@@ -533,7 +611,7 @@ func file_coppice_stored_log_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_log_proto_rawDescData
 }
 
-var file_coppice_stored_log_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_coppice_stored_log_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_coppice_stored_log_proto_goTypes = []any{
 	(*Record)(nil),         // 0: coppice.stored.Record
 	(*Head)(nil),           // 1: coppice.stored.Head
@@ -541,16 +619,17 @@ var file_coppice_stored_log_proto_goTypes = []any{
 	(*Segment)(nil),        // 3: coppice.stored.Segment
 	(*IndexRun)(nil),       // 4: coppice.stored.IndexRun
 	(*Outcome)(nil),        // 5: coppice.stored.Outcome
-	(*events.Event)(nil),   // 6: coppice.v1.Event
-	(*events.Receipt)(nil), // 7: coppice.v1.Receipt
-	(*events.Error)(nil),   // 8: coppice.v1.Error
+	(*FeedCursor)(nil),     // 6: coppice.stored.FeedCursor
+	(*events.Event)(nil),   // 7: coppice.v1.Event
+	(*events.Receipt)(nil), // 8: coppice.v1.Receipt
+	(*events.Error)(nil),   // 9: coppice.v1.Error
 }
 var file_coppice_stored_log_proto_depIdxs = []int32{
-	6, // 0: coppice.stored.Record.events:type_name -> coppice.v1.Event
+	7, // 0: coppice.stored.Record.events:type_name -> coppice.v1.Event
 	3, // 1: coppice.stored.Directory.segments:type_name -> coppice.stored.Segment
 	1, // 2: coppice.stored.Segment.head:type_name -> coppice.stored.Head
-	7, // 3: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
-	8, // 4: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
+	8, // 3: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
+	9, // 4: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
 	5, // [5:5] is the sub-list for method output_type
 	5, // [5:5] is the sub-list for method input_type
 	5, // [5:5] is the sub-list for extension type_name
@@ -574,7 +653,7 @@ func file_coppice_stored_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_log_proto_rawDesc), len(file_coppice_stored_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

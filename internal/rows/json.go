@@ -1,0 +1,79 @@
+package rows
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/coppice/coppice/events"
+)
+
+// TimeLayout has a fixed width, so that times sort as text.
+const TimeLayout = "2006-01-02T15:04:05.000000Z"
+
+// AppendLine appends a row as a line of JSON. Every line has every column, and whole numbers
+// are numbers, since that is what the tools that guess a table's schema need.
+func AppendLine(line []byte, r *events.Row) []byte {
+	line = appendText(append(line, `{"world":`...), r.World)
+	line = strconv.AppendUint(append(line, `,"seq":`...), r.Seq, 10)
+	line = strconv.AppendUint(append(line, `,"part":`...), uint64(r.Part), 10)
+	line = strconv.AppendUint(append(line, `,"epoch":`...), r.Epoch, 10)
+	line = append(r.Time.AsTime().AppendFormat(append(line, `,"time":"`...), TimeLayout), '"')
+	line = appendText(append(line, `,"type":`...), r.Type)
+	line = appendText(append(line, `,"cause":`...), r.Cause)
+	line = appendText(append(line, `,"shard":`...), r.Shard)
+	line = appendText(append(line, `,"player":`...), r.Player)
+	line = appendText(append(line, `,"level":`...), r.Level)
+	line = appendText(append(line, `,"actor":`...), r.Actor)
+	line = appendText(append(line, `,"component":`...), r.Component)
+	line = appendText(append(line, `,"mesh":`...), r.Mesh)
+	line = appendOptional(append(line, `,"x":`...), r.X)
+	line = appendOptional(append(line, `,"y":`...), r.Y)
+	line = appendOptional(append(line, `,"z":`...), r.Z)
+	if line = append(line, `,"matched":`...); r.Matched == nil {
+		line = append(line, "null"...)
+	} else {
+		line = strconv.AppendBool(line, *r.Matched)
+	}
+	line = appendOptional(append(line, `,"play_time":`...), r.PlayTime)
+	line = appendOptional(append(line, `,"game_time":`...), r.GameTime)
+	line = appendText(append(line, `,"batch_id":`...), r.BatchId)
+	line = appendText(append(line, `,"detail":`...), r.Detail)
+	return append(line, "}\n"...)
+}
+
+func appendOptional(line []byte, v *float64) []byte {
+	if v == nil {
+		return append(line, "null"...)
+	}
+	return appendNumber(line, *v)
+}
+
+func appendNumber(line []byte, v float64) []byte {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(line, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(line, v, 'f', -1, 64)
+}
+
+// appendText escapes whatever could end a line or drive a terminal.
+func appendText(line []byte, text string) []byte {
+	if text == "" {
+		return append(line, "null"...)
+	}
+	line = append(line, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			line = append(line, '\\', byte(r))
+		case r >= ' ' && r <= '~':
+			line = append(line, byte(r))
+		case r < 0xa0 || r == 0x061c || r == 0x200e || r == 0x200f || 0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069:
+			line = fmt.Appendf(line, `\u%04x`, r)
+		default:
+			line = utf8.AppendRune(line, r)
+		}
+	}
+	return append(line, '"')
+}

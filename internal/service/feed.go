@@ -1,3 +1,0 @@
-package service
-
-var feedVerbs = []Verb{}
