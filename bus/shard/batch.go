@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/coppice/coppice/events"
 )
 
@@ -74,6 +76,7 @@ func checkEvent(event *events.Event, verb string) error {
 
 // batch gathers the events of successive calls, already encoded.
 type batch struct {
+	traces []trace.SpanContext
 	kind
 	traits
 	body   []byte

@@ -101,7 +101,7 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 		return nil, err
 	}
 	c.epochs = epochs{latest: epoch, loaded: map[string]uint64{}, successor: map[uint64]uint64{}}
-	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.life, c.end = context.WithCancelCause(context.Background()) // A trace that ctx is in must not take in every later batch.
 	go c.sendBatches()
 	return c, nil
 }

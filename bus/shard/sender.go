@@ -91,13 +91,15 @@ func (c *Client) report(err error) {
 }
 
 // request sends some of a batch's events until the service gives a final answer.
-func (c *Client) request(b *batch, body []byte) (*events.Receipt, error) {
+func (c *Client) request(b *batch, body []byte) (_ *events.Receipt, err error) {
+	ctx, end := c.publishing(b)
+	defer func() { end(err) }()
 	c.mu.Lock()
 	epoch := c.epochs.current(b.epoch)
 	c.mu.Unlock()
 	for {
 		receipt := new(events.Receipt)
-		err := c.service.Call(c.life, c.options.World, b.verb, encodedBatch{c.head(b, epoch), body}, receipt)
+		err := c.service.Call(ctx, c.options.World, b.verb, encodedBatch{c.head(b, epoch), body}, receipt)
 		if err == nil {
 			c.learn(b, epoch, receipt)
 			return receipt, nil

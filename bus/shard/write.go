@@ -69,6 +69,7 @@ func (c *Client) buffer(ctx context.Context, list []*events.Event, awaited bool)
 	}
 	c.buffered += size
 	c.noteLeaves(list)
+	c.lastBatch().noteTrace(ctx)
 	return c.lastBatch().add(t, len(list), *encoded, awaited), nil
 }
 

@@ -41,6 +41,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.Data, "data", "coppice-data", "the data `folder`, made if it is new")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:4222", "the embedded NATS server's `address`")
 	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8422", "the HTTP `address`; empty for none")
+	flags.StringSliceVar(&options.HTTPHosts, "http-host", nil, "a further `name` by which browsers reach the HTTP address")
 	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
 	flags.BoolVar(&options.Feed.On, "feed", false, "relay committed events to a JetStream stream")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/tracing"
 )
 
 const (
@@ -91,10 +93,22 @@ func HasCode(err error, code string) bool {
 
 var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
 
+func headerFor(ctx context.Context) nats.Header {
+	trace := tracing.From(ctx)
+	if trace.Parent == "" {
+		return protobufHeader
+	}
+	header := maps.Clone(protobufHeader)
+	if header.Set(tracing.ParentHeader, trace.Parent); trace.State != "" {
+		header.Set(tracing.StateHeader, trace.State)
+	}
+	return header
+}
+
 func (c *Client) try(ctx context.Context, subject string, body []byte, reply codec.Message, timeout time.Duration) error {
 	attempt, cancel := c.whileConnected(ctx, timeout)
 	defer cancel()
-	answer, err := c.Conn.RequestMsgWithContext(attempt, &nats.Msg{Subject: subject, Header: protobufHeader, Data: body})
+	answer, err := c.Conn.RequestMsgWithContext(attempt, &nats.Msg{Subject: subject, Header: headerFor(ctx), Data: body})
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:

@@ -18,6 +18,7 @@ import (
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/design"
 	"github.com/coppice/coppice/internal/telemetry"
+	"github.com/coppice/coppice/internal/tracing"
 	"github.com/coppice/coppice/internal/world"
 )
 
@@ -43,8 +44,9 @@ type Log interface {
 }
 
 type compactor struct {
-	log    Log
-	logger *slog.Logger
+	log       Log
+	telemetry *telemetry.Telemetry
+	logger    *slog.Logger
 
 	mu     sync.Mutex
 	worlds map[string]*tended
@@ -63,8 +65,8 @@ type tended struct {
 }
 
 // Run decides until ctx ends.
-func Run(ctx context.Context, log Log, _ *telemetry.Telemetry, logger *slog.Logger) {
-	c := compactor{log: log, logger: logger, worlds: map[string]*tended{}, freed: make(chan struct{}, 1)}
+func Run(ctx context.Context, log Log, observer *telemetry.Telemetry, logger *slog.Logger) {
+	c := compactor{log: log, telemetry: observer, logger: logger, worlds: map[string]*tended{}, freed: make(chan struct{}, 1)}
 	var passes sync.WaitGroup
 	defer c.stopTimers()
 	defer passes.Wait()
@@ -142,6 +144,8 @@ func (c *compactor) tend(ctx context.Context, info *events.WorldInfo, t *tended)
 }
 
 func (c *compactor) pass(ctx context.Context, info *events.WorldInfo, t *tended) (err error) {
+	ctx, span := c.telemetry.Step(tracing.Context{Parent: info.Traceparent}.Into(ctx), "compactor decide", info.World)
+	defer func() { span.End(err) }()
 	defer func() { // A bug that one world meets must not stop the others.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())

@@ -11,6 +11,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/mirror"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
 // patience is how long an outage may last before the compactor logs it. It goes on trying all the same.
@@ -23,7 +24,12 @@ func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
 		return fmt.Errorf("%w; start ingest, or name its address with --nats", err)
 	}
 	defer conn.Close()
+	observer, err := telemetry.Start("compactor", logger)
+	if err != nil {
+		return err
+	}
+	defer observer.Close()
 	logger.Info("ready", "nats", conn.ConnectedUrlRedacted())
-	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), nil, logger)
+	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), observer, logger)
 	return nil
 }

@@ -24,9 +24,9 @@ func (s *Service) startAlone(options Options) error {
 		return err
 	}
 	verbs := service.New(parts)
-	s.verbs = verbs
+	s.verbs = newDrain(verbs)
 	s.startBackground(options, verbs)
-	return nil
+	return s.observeStores(func() []served { return []served{{parts.Store, parts.Feed}} })
 }
 
 // startParts starts what serves the worlds of one store.
@@ -35,7 +35,7 @@ func (s *Service) startParts(options Options, data *store.Store) (service.Parts,
 	if err != nil {
 		return service.Parts{}, err
 	}
-	s.observeStore(data, relay, &options.Tuning)
+	options.Tuning.Committed = s.telemetry.Committed
 	past := history.New(data, s.log)
 	writer := sequencer.Start(data, past, s.log, options.Tuning)
 	s.onStop(writer.Close)

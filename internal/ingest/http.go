@@ -10,10 +10,12 @@ import (
 	"os"
 	"time"
 
+	"github.com/coppice/coppice/internal/httpapi"
 	"github.com/coppice/coppice/ops/console"
 )
 
-const httpTimeout = 10 * time.Second
+// maxHeaderBytes is ample for a token and a trace context.
+const maxHeaderBytes = 32 << 10
 
 func (s *Service) serveHTTP(options Options) error {
 	if options.HTTP == "" {
@@ -29,12 +31,15 @@ func (s *Service) serveHTTP(options Options) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", s.readyz)
-	routes.Handle("GET /metrics", s.metrics())
+	routes.Handle("GET /metrics", s.telemetry.Handler())
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
-	routes.Handle("/", console.New(s.verbs, s.log, host))
+	hosts := append([]string{host}, options.HTTPHosts...)
+	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{Hosts: hosts, Loopback: isLoopback(listener.Addr().String())}))
+	routes.Handle("/", console.New(s.verbs, s.log, hosts...))
 	server := &http.Server{
-		Handler: routes, ReadTimeout: httpTimeout, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		Handler: routes, ReadTimeout: httpapi.SlowClient, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderBytes,
+		BaseContext: func(net.Listener) context.Context { return s.verbs.waits },
+		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	served := make(chan struct{})
 	go func() {
@@ -43,6 +48,7 @@ func (s *Service) serveHTTP(options Options) error {
 	}()
 	s.httpURL = "http://" + listener.Addr().String()
 	s.onStop(func() {
+		s.verbs.close()
 		ctx, cancel := context.WithTimeout(context.Background(), brokerTimeout)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
@@ -62,4 +68,10 @@ func (s *Service) readyz(w http.ResponseWriter, _ *http.Request) {
 	default:
 		fmt.Fprintln(w, "ready")
 	}
+}
+
+// isLoopback reports whether only this machine can reach a host:port.
+func isLoopback(address string) bool {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	return err == nil && resolved.IP.IsLoopback()
 }

@@ -1,11 +1,11 @@
 package ingest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/service"
+	"github.com/coppice/coppice/internal/tracing"
 )
 
 // queueGroup makes a cluster's nodes share the requests.
@@ -22,28 +23,23 @@ const queueGroup = "ingest"
 // natsDoor passes requests from NATS to the service.
 type natsDoor struct {
 	*Service
-	// waits ends the requests that only wait, at a drain.
-	waits context.Context
-
-	mu       sync.RWMutex
-	shut     bool
-	requests sync.WaitGroup
+	discovery *discovery
+	// replies counts the requests that are not replied to yet. mu orders a new one before the wait for all.
+	mu      sync.RWMutex
+	replies sync.WaitGroup
 }
 
 func (s *Service) serveNATS(Options) error {
-	waits, cancel := context.WithCancel(context.Background())
-	door := &natsDoor{Service: s, waits: waits}
-	s.onStop(cancel)
+	door := &natsDoor{Service: s, discovery: newDiscovery()}
 	subscription, err := s.conn.QueueSubscribe(bus.Subject("*", "*"), queueGroup, door.receive)
 	if err != nil {
 		return err
 	}
 	s.onStop(func() {
+		s.verbs.close()
 		door.mu.Lock()
-		door.shut = true
+		door.replies.Wait()
 		door.mu.Unlock()
-		cancel()
-		door.requests.Wait()
 		// With the broker gone there is nobody left to tell.
 		_ = subscription.Unsubscribe()
 		_ = s.conn.FlushTimeout(brokerTimeout)
@@ -54,34 +50,39 @@ func (s *Service) serveNATS(Options) error {
 	if err := s.conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), subscription.Subject) {
 		return fmt.Errorf("%w; let ingest's NATS user subscribe to %s", err, subscription.Subject)
 	}
-	return nil
+	return errors.Join(door.discovery.subscribe(s.conn), s.conn.FlushTimeout(brokerTimeout))
+}
+
+// isInbox tells the subjects that may be replied to. NATS doesn't check a reply subject
+// against its sender's permissions, so answering anywhere else would let a sender publish with ours.
+func isInbox(subject string) bool {
+	return strings.HasPrefix(subject, "_INBOX") || strings.HasPrefix(subject, "_R_.")
 }
 
 func (d *natsDoor) receive(msg *nats.Msg) {
-	// NATS doesn't check a reply subject against its sender's permissions, so
-	// answering anywhere else would let a sender publish with ours.
-	if msg.Reply != "" && !strings.HasPrefix(msg.Reply, "_INBOX") && !strings.HasPrefix(msg.Reply, "_R_.") {
+	if msg.Reply != "" && !isInbox(msg.Reply) {
 		d.log.Warn("ignoring a request whose reply subject is no inbox", "subject", msg.Subject)
 		return
 	}
 	request := service.Request{
 		Format: codec.FormatOf(headerValue(msg.Header, "Content-Type")), Body: msg.Data,
-		Traceparent: headerValue(msg.Header, "traceparent"), Tracestate: headerValue(msg.Header, "tracestate"),
+		Trace: tracing.Context{Parent: headerValue(msg.Header, tracing.ParentHeader), State: headerValue(msg.Header, tracing.StateHeader)},
 	}
 	request.World, request.Verb, _ = strings.Cut(strings.TrimPrefix(msg.Subject, "coppice.v1."), ".")
 
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	if d.shut {
-		d.reply(msg, request.Format, nil, events.Errorf(events.Unavailable, "the service is stopping; send the request again"))
-	} else if refusal := d.verbs.Admit(request); refusal != nil {
+	if refusal := d.verbs.Admit(request); refusal != nil {
+		d.discovery.count(request.Verb, 0, refusal)
 		d.reply(msg, request.Format, nil, refusal)
-	} else {
-		d.requests.Go(func() {
-			answer, failure := d.verbs.Answer(d.waits, request)
-			d.reply(msg, request.Format, answer, failure)
-		})
+		return
 	}
+	d.replies.Go(func() {
+		began := time.Now()
+		answer, failure := d.verbs.Answer(d.verbs.waits, request)
+		d.discovery.count(request.Verb, time.Since(began), failure)
+		d.reply(msg, request.Format, answer, failure)
+	})
 }
 
 // headerValue allows for NATS header names being case-sensitive.

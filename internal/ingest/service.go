@@ -16,7 +16,6 @@ import (
 	"github.com/coppice/coppice/internal/cluster"
 	"github.com/coppice/coppice/internal/feed"
 	"github.com/coppice/coppice/internal/sequencer"
-	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/telemetry"
 )
@@ -27,8 +26,10 @@ type Options struct {
 	Data string
 	// Listen is the embedded NATS server's host:port, unless NATS names servers to use.
 	Listen, NATS string
-	// HTTP is the host:port of the health checks and the console; "" is none.
+	// HTTP is the host:port of the verbs, the console, the metrics and the health checks; "" is none.
 	HTTP string
+	// HTTPHosts are further names by which a browser may reach that address.
+	HTTPHosts []string
 	// ExternalCompactor leaves the decisions to another process.
 	ExternalCompactor bool
 	Feed              feed.Options
@@ -45,7 +46,7 @@ type Service struct {
 	log       *slog.Logger
 	telemetry *telemetry.Telemetry
 	data      *store.Store
-	verbs     service.Inside
+	verbs     *drain
 	conn      *nats.Conn
 	// dial opens a further connection, which closes with the service.
 	dial    func(name string) (*nats.Conn, error)

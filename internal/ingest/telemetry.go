@@ -1,18 +1,61 @@
 package ingest
 
 import (
-	"net/http"
+	"time"
 
+	"github.com/coppice/coppice/internal/disk"
 	"github.com/coppice/coppice/internal/feed"
-	"github.com/coppice/coppice/internal/sequencer"
 	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
-// startTelemetry sets s.telemetry.
-func (s *Service) startTelemetry(Options) error { return nil }
+func (s *Service) startTelemetry(options Options) (err error) {
+	if s.telemetry, err = telemetry.Start("ingest", s.log); err != nil {
+		return err
+	}
+	s.onStop(s.telemetry.Close)
+	return s.telemetry.Observe(
+		telemetry.Gauge{Name: "coppice.disk.used", Unit: "By", Description: "The data folder's files", Read: func() (float64, bool) {
+			return float64(disk.Used(options.Data)), true
+		}},
+		telemetry.Gauge{Name: "coppice.disk.free", Unit: "By", Description: "Room left on the data folder's disk", Read: func() (float64, bool) {
+			free, err := disk.Free(options.Data)
+			return float64(free), err == nil
+		}},
+	)
+}
 
-// observeStore has a store's commits, lags and size measured.
-func (s *Service) observeStore(*store.Store, *feed.Relay, *sequencer.Tuning) {}
+// served is a store, with its relay if the feed is on.
+type served struct {
+	store *store.Store
+	relay *feed.Relay
+}
 
-// metrics serves /metrics.
-func (s *Service) metrics() http.Handler { return http.NotFoundHandler() }
+// observeStores has the lags of the stores that list gives measured.
+func (s *Service) observeStores(list func() []served) error {
+	return s.telemetry.Observe(
+		telemetry.Gauge{Name: "coppice.compactor.lag", Unit: "s", Description: "How long the world that has waited longest for a decision has", Read: func() (lag float64, _ bool) {
+			for _, one := range list() {
+				if worlds, since := one.store.Backlog(); worlds > 0 {
+					lag = max(lag, time.Since(since).Seconds())
+				}
+			}
+			return lag, true
+		}},
+		telemetry.Gauge{Name: "coppice.compactor.owed", Description: "Worlds that wait for a decision", Read: func() (sum float64, _ bool) {
+			for _, one := range list() {
+				worlds, _ := one.store.Backlog()
+				sum += float64(worlds)
+			}
+			return sum, true
+		}},
+		telemetry.Gauge{Name: "coppice.feed.lag", Description: "Committed events that are not in the feed yet", Read: func() (sum float64, on bool) {
+			for _, one := range list() {
+				if one.relay != nil {
+					sum, on = sum+float64(one.relay.Lag()), true
+				}
+			}
+			return sum, on
+		}},
+	)
+}

@@ -47,13 +47,13 @@ func (q *Sequencer) commitGroups() {
 }
 
 func (q *Sequencer) commitRuns(runs []*store.Run, cursor []byte) error {
-	began, size := time.Now(), 0
+	began, facts, size := time.Now(), 0, 0
 	for _, run := range runs {
-		size += run.Size()
+		facts, size = facts+run.Facts(), size+run.Size()
 	}
 	err := q.store.CommitAt(runs, cursor)
 	if err == nil && q.tuning.Committed != nil {
-		q.tuning.Committed(size, len(runs), time.Since(began))
+		q.tuning.Committed(facts, size, time.Since(began))
 	}
 	return err
 }

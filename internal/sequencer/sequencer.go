@@ -29,7 +29,7 @@ type Tuning struct {
 	// Idle is how long an unused world stays in memory.
 	Idle time.Duration
 	// Committed, if set, is told of each transaction that is on disk.
-	Committed func(bytes, worlds int, took time.Duration)
+	Committed func(facts, bytes int, took time.Duration)
 }
 
 const (

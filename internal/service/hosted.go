@@ -15,7 +15,7 @@ type Hosted struct{ *Service }
 func (h Hosted) Owed(ctx context.Context) ([]*events.WorldInfo, error) {
 	var worlds []*events.WorldInfo
 	for _, head := range h.store.Owed(ctx) {
-		worlds = append(worlds, describe(head))
+		worlds = append(worlds, h.describe(head))
 	}
 	return worlds, ctx.Err()
 }
@@ -27,6 +27,6 @@ func (h Hosted) Current(_ context.Context, name string, _ *world.World) (*world.
 
 // Propose returns once a decision is on disk.
 func (h Hosted) Propose(ctx context.Context, name string, decision *events.Decision) error {
-	_, err := h.submit(ctx, &sequencer.Write{World: name, Decision: decision})
+	_, err := h.submit(ctx, "decide", &sequencer.Write{World: name, Decision: decision})
 	return err
 }

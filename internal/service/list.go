@@ -54,15 +54,16 @@ func (c *call) worlds(request *events.WorldsRequest) (*events.WorldList, error) 
 			list.Next = head.World
 			break
 		}
-		info := describe(head)
+		info := c.describe(head)
 		list.Worlds, budget = append(list.Worlds, info), budget-info.SizeVT()
 	}
 	return list, nil
 }
 
-func describe(head *stored.Head) *events.WorldInfo {
+func (s *Service) describe(head *stored.Head) *events.WorldInfo {
 	return &events.WorldInfo{
 		World: head.World, Seq: head.Seq, Epoch: head.Epoch, Time: timestamppb.New(time.UnixMicro(head.Time)),
 		Design: design.HashFrom(head.Manifest).String(), Owed: head.Owed, Decided: head.Decided,
+		Traceparent: s.telemetry.CauseOf(head.World, head.Decided),
 	}
 }

@@ -2,17 +2,52 @@ package service
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/sequencer"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
-// observe begins the record of a request, which end finishes.
-func (s *Service) observe(ctx context.Context, _ Request) (_ context.Context, end func(*events.Error)) {
-	return ctx, func(*events.Error) {}
+// observe begins the record of a request, which end finishes. Watchers ask
+// all the time, so a request that only reads begins no trace of its own.
+func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, end func(*events.Error)) {
+	var span telemetry.Span
+	if _, known := s.verbs[r.Verb]; known && (r.Trace.Parent != "" || slices.Contains(writingVerbs, r.Verb)) {
+		ctx, span = s.telemetry.Serve(ctx, r.Verb, r.World, r.Trace)
+	}
+	return ctx, func(failure *events.Error) {
+		if s.count(ctx, r, failure); failure != nil {
+			span.End(failure)
+		} else {
+			span.End(nil)
+		}
+	}
+}
+
+var writingVerbs = []string{"append", "control", "support", "rollback"}
+
+func (s *Service) count(ctx context.Context, r Request, failure *events.Error) {
+	if _, known := s.verbs[r.Verb]; !known { // A label must not be the sender's to choose.
+		r.Verb = "unknown"
+	}
+	s.telemetry.Answered(ctx, r.Verb, failure)
 }
 
 // submit gives a write its place in the order, and returns once it is on disk.
-func (s *Service) submit(_ context.Context, w *sequencer.Write) (*events.Receipt, error) {
-	return s.order.Submit(w)
+func (s *Service) submit(ctx context.Context, verb string, w *sequencer.Write) (receipt *events.Receipt, err error) {
+	began := time.Now()
+	ctx, span := s.telemetry.Step(ctx, "commit", w.World)
+	if slices.ContainsFunc(w.Batch.GetEvents(), (*events.Event).IsClockEvent) {
+		committed := s.telemetry.Cause(ctx, w.World)
+		defer func() { committed(receipt.GetSeq()) }()
+	}
+	span.Note("events", uint64(len(w.Batch.GetEvents())+len(w.Decision.GetEvents())))
+	if receipt, err = s.order.Submit(w); err == nil {
+		span.Note("seq", receipt.Seq)
+		s.telemetry.Received(ctx, verb, receipt, time.Since(began))
+	}
+	span.End(err)
+	return receipt, err
 }

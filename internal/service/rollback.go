@@ -170,7 +170,7 @@ func describePreview(answer *events.Rollback, preview *rollback.Preview, w *worl
 func (c *call) applyRollback(request *events.RollbackRequest, undoes string, plan *restore.Plan) (*events.Receipt, error) {
 	opening := &events.RolledBack{Operator: request.Operator, Reason: request.Reason, Filter: request.Filter, Undoes: undoes, Forced: request.Force}
 	digest := sha256.Sum256([]byte(request.Plan))
-	return c.submit(c.ctx, &sequencer.Write{
+	return c.submit(c.ctx, "rollback", &sequencer.Write{
 		World: c.world, ID: ulid.MustParseStrict(request.Id), Digest: digest[:digestBytes], Rollback: plan,
 		Batch: &events.Batch{Shard: request.Operator, Events: []*events.Event{{Body: &events.Event_RolledBack{RolledBack: opening}}}},
 	})

@@ -22,6 +22,7 @@ import (
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/telemetry"
+	"github.com/coppice/coppice/internal/tracing"
 )
 
 const (
@@ -101,8 +102,8 @@ type Request struct {
 	World, Verb string
 	Format      codec.Format
 	Body        []byte
-	// Traceparent and Tracestate are the sender's W3C trace context, if it gave one.
-	Traceparent, Tracestate string
+	// Trace is the sender's, if it gave one.
+	Trace tracing.Context
 }
 
 // call is a request being answered.
@@ -118,7 +119,9 @@ type call struct {
 func (s *Service) Admit(r Request) *events.Error {
 	if s.held.Add(weight(r)) > maxHeldBytes {
 		s.held.Add(-weight(r))
-		return events.Errorf(events.Overloaded, "the service holds as many requests as it may; wait a moment and send this one again")
+		refusal := events.Errorf(events.Overloaded, "the service holds as many requests as it may; wait a moment and send this one again")
+		s.count(context.Background(), r, refusal)
+		return refusal
 	}
 	return nil
 }

@@ -25,11 +25,11 @@ func writer(verb string) func(*call, *events.Batch) (*events.Receipt, error) {
 		if err := batch.Check(verb); err != nil {
 			return nil, err
 		}
-		return c.write(batch)
+		return c.write(verb, batch)
 	}
 }
 
-func (c *call) write(batch *events.Batch) (*events.Receipt, error) {
+func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) {
 	digest, err := digestOf(batch)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (c *call) write(batch *events.Batch) (*events.Receipt, error) {
 			clockEvents = append(clockEvents, uint32(i))
 		}
 	}
-	receipt, err := c.submit(c.ctx, &sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest})
+	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest})
 	if err == nil && len(clockEvents) > 0 && !c.awaitDecided(receipt.Seq) {
 		receipt.Issues = append(receipt.Issues, &events.Issue{
 			Code: events.Unsettled, Indexes: clockEvents, Applied: new(true),
@@ -92,5 +92,5 @@ func (c *call) decide(decision *events.Decision) (*events.Receipt, error) {
 	if _, err := c.head(); err != nil {
 		return nil, err
 	}
-	return c.submit(c.ctx, &sequencer.Write{World: c.world, Decision: decision})
+	return c.submit(c.ctx, "decide", &sequencer.Write{World: c.world, Decision: decision})
 }

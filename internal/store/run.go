@@ -43,6 +43,9 @@ func (s *Store) NewRun(world string) *Run {
 // Size counts the bytes gathered.
 func (r *Run) Size() int { return r.size }
 
+// Facts counts the events gathered.
+func (r *Run) Facts() int { return int(cmp.Or(r.head, r.base).GetSeq() - r.base.GetSeq()) }
+
 // Empty reports whether there is nothing to commit.
 func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs)+len(r.dropped) == 0 }
 

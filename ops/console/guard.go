@@ -1,22 +1,16 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
-	"strings"
+
+	"github.com/coppice/coppice/internal/origin"
 )
 
 // contentPolicy allows the console's own files, and no way from text to markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// guarded refuses a Host that another site could have pointed at this machine.
-// An IP address is safe: a page loaded from one was served from there.
-func guarded(next http.Handler, hostNames []string) http.Handler {
-	known := append([]string{"localhost"}, hostNames...)
+func guarded(next http.Handler, known origin.Hosts) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)
@@ -24,24 +18,18 @@ func guarded(next http.Handler, hostNames []string) http.Handler {
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-
-		host := (&url.URL{Host: r.Host}).Hostname()
-		_, notAnAddress := netip.ParseAddr(host)
-		if notAnAddress != nil && !slices.ContainsFunc(known, func(name string) bool { return name != "" && strings.EqualFold(name, host) }) {
-			forbid(w, fmt.Sprintf("the console doesn't answer to the name %.80q; open it by its IP address, by localhost, or by the name given in --http", host))
+		if refusal := known.Check(r); refusal != nil {
+			refuse(w, refusal)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// sameOrigin refuses what another site's page sends, reads included, which http.CrossOriginProtection lets by.
 func sameOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
-		ownOrigin := origin == "" || strings.EqualFold(origin, "http://"+r.Host) || strings.EqualFold(origin, "https://"+r.Host)
-		if !ownOrigin || site != "" && site != "same-origin" && site != "none" {
-			forbid(w, "the request comes from another site's page; open the console itself")
+		if refusal := origin.CheckSame(r); refusal != nil {
+			refuse(w, refusal)
 			return
 		}
 		next.ServeHTTP(w, r)

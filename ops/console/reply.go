@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/service"
 )
+
+// slowBrowser allows for a design of a million instances on a poor line.
+const slowBrowser = 2 * time.Minute
 
 // endpoint answers one route of the API. An *events.Error is shown to the user.
 type endpoint func(*http.Request) (reply, error)
@@ -44,17 +48,13 @@ func (c *console) serve(e endpoint) http.Handler {
 			}
 			failure = events.Errorf(events.Unavailable, "the console could not finish the request; try again, and see the service's log if this goes on")
 		}
-		refuse(w, service.Status(failure), failure)
+		refuse(w, failure)
 	})
 }
 
-func forbid(w http.ResponseWriter, why string) {
-	refuse(w, http.StatusForbidden, events.Errorf("Forbidden", "%s", why))
-}
-
-func refuse(w http.ResponseWriter, status int, failure *events.Error) {
+func refuse(w http.ResponseWriter, failure *events.Error) {
 	body, _ := codec.JSON.Marshal(&events.Failure{Error: service.Printable(failure)}) // Printable leaves only valid text.
-	reply{contentType: string(codec.JSON), body: body}.write(w, status)
+	reply{contentType: string(codec.JSON), body: body}.write(w, service.Status(failure))
 }
 
 func (r reply) write(w http.ResponseWriter, status int) {
@@ -63,6 +63,7 @@ func (r reply) write(w http.ResponseWriter, status int) {
 	if r.immutable {
 		w.Header().Set("Cache-Control", "private, max-age=86400, immutable")
 	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(slowBrowser)) // If the connection is gone, the write says so.
 	w.WriteHeader(status)
 	_, _ = w.Write(r.body) // A browser that has gone needs no answer.
 }
