@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is in the temporary folder.
 	binaries = dir
-	if out, err := exec.Command("go", "build", "-o", dir, "../../cmd/...").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, "../../cmd/...", "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	m.Run()
@@ -49,7 +50,7 @@ type daemon struct {
 	logged chan struct{}
 }
 
-var readyLine = regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?`)
+var readyLine = regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?|Listening for client connections on (\S+)`)
 
 // start runs a program until it says that it is ready. It is killed at the end of the test.
 func start(t testing.TB, name string, args ...string) *daemon {
@@ -66,7 +67,7 @@ func start(t testing.TB, name string, args ...string) *daemon {
 	lines, before := bufio.NewScanner(log), ""
 	for d.nats == "" && lines.Scan() {
 		if match := readyLine.FindStringSubmatch(lines.Text()); match != nil {
-			d.nats, d.http = match[1], match[2]
+			d.nats, d.http = cmp.Or(match[1], "nats://"+match[3]), match[2]
 		}
 		before += lines.Text() + "\n"
 	}
@@ -91,6 +92,14 @@ func startIngest(t testing.TB, data string, earlier *daemon, args ...string) *da
 	}
 	return start(t, "ingest", append([]string{"--data", data, "--listen", listen, "--http", "127.0.0.1:0"}, args...)...)
 }
+
+// startBroker runs a real nats-server on loopback.
+func startBroker(t testing.TB, args ...string) *daemon {
+	t.Helper()
+	return start(t, "nats-server", append([]string{"-a", "127.0.0.1"}, args...)...)
+}
+
+func (d *daemon) port() string { return d.nats[strings.LastIndex(d.nats, ":")+1:] }
 
 func (d *daemon) kill() {
 	_ = d.Process.Kill() // It may have ended already.

@@ -60,6 +60,15 @@ func Fell(key *events.InstanceKey) *events.Event {
 	}}
 }
 
+// FellAll returns the events that remove some stems.
+func FellAll(keys []*events.InstanceKey) []*events.Event {
+	list := make([]*events.Event, len(keys))
+	for i, key := range keys {
+		list[i] = Fell(key)
+	}
+	return list
+}
+
 // Push gives a world's forest a design of any size.
 func Push(t testing.TB, c *client.Client, world string, design *events.Design, renames ...*events.Rename) {
 	t.Helper()

@@ -1,0 +1,42 @@
+// An analytics consumer: it counts each world's fellings from the feed, and skips repeats.
+//
+//   npm install && node harvest.js
+//
+// It reads from the start of the feed each time. A real one keeps `latest` beside its results, and uses a durable consumer.
+// @ts-check
+import {jetstream} from '@nats-io/jetstream';
+import {connect} from '@nats-io/transport-node';
+
+/**
+ * @typedef {{world: string, seq: number, part: number, type: string, cause: ?string, player: ?string,
+ *   mesh: ?string, x: ?number, y: ?number}} Row
+ */
+
+/** @type {Map<string, Row>} The last row of each world. */
+const latest = new Map();
+/** @type {Map<string, number>} */
+const felled = new Map();
+
+/**
+ * A world's rows come in order, so one that isn't past the last is a repeat.
+ * @param {Row} row
+ * @returns {boolean}
+ */
+function isNew(row) {
+  const last = latest.get(row.world);
+  if (last && (row.seq - last.seq || row.part - last.part) <= 0) return false;
+  latest.set(row.world, row);
+  return true;
+}
+
+const connection = await connect({servers: process.env.COPPICE_NATS ?? 'nats://127.0.0.1:4222', maxReconnectAttempts: -1});
+const consumer = await jetstream(connection).consumers.get('COPPICE_FEED');
+for await (const message of await consumer.consume()) {
+  for (const line of message.string().trimEnd().split('\n')) {
+    /** @type {Row} */
+    const row = JSON.parse(line);
+    if (!isNew(row) || row.type !== 'instance_removed' || row.cause) continue;
+    felled.set(row.world, (felled.get(row.world) ?? 0) + 1);
+    console.log(`${row.mesh} at ${row.x},${row.y} by ${row.player ?? 'nobody'}: ${felled.get(row.world)} felled in ${row.world}`);
+  }
+}
