@@ -10,6 +10,8 @@ const (
 	MaxEventBytes = 128 << 10
 	// MaxDesignBytes, of protobuf, fits a component of the most instances that can be tracked.
 	MaxDesignBytes = 1 << 30
+	// MaxImportBytes bounds an exported world that is imported, in one transaction.
+	MaxImportBytes = 1 << 30
 	// MaxNameBytes fits an engine's longest object paths.
 	MaxNameBytes = 512
 	// MaxCoordinate, in centimetres, is where a float64 still resolves the least match tolerance.

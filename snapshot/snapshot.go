@@ -89,11 +89,16 @@ func Unpack(data []byte, designs *design.Library) (*world.World, error) {
 	if err := b.UnmarshalVT(data); err != nil {
 		return nil, err
 	}
-	parts := make(map[string][]byte, len(b.Parts))
-	for _, part := range b.Parts {
+	return FromParts(b.Head, b.Parts, designs)
+}
+
+// FromParts is [Read] with the parts at hand.
+func FromParts(head []byte, list []*stored.BundledPart, designs *design.Library) (*world.World, error) {
+	parts := make(map[string][]byte, len(list))
+	for _, part := range list {
 		parts[string(part.Id)] = part.Data
 	}
-	return Read(b.Head, func(id []byte) ([]byte, error) {
+	return Read(head, func(id []byte) ([]byte, error) {
 		data, ok := parts[string(id)]
 		if !ok {
 			return nil, fmt.Errorf("the snapshot lacks its part %x", id)

@@ -25,6 +25,8 @@ type Options struct {
 	Log *slog.Logger
 	// StoreDir turns JetStream on, with its files in that folder.
 	StoreDir string
+	// Configure, if set, may change the server's options before it starts, as to give it users.
+	Configure func(*server.Options)
 }
 
 // Server is a running NATS server.
@@ -42,6 +44,9 @@ func Start(options Options) (*Server, error) {
 	config := &server.Options{Host: host, Port: int(port), NoSigs: true, JetStream: options.StoreDir != "", StoreDir: options.StoreDir}
 	if port == 0 {
 		config.Port = server.RANDOM_PORT
+	}
+	if options.Configure != nil {
+		options.Configure(config)
 	}
 	s, err := server.NewServer(config)
 	if err != nil {
@@ -70,7 +75,7 @@ func (s *Server) URL() string { return s.nats.ClientURL() }
 
 // Connect opens a connection that bypasses the network.
 func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
-	return bus.Connect(s.URL(), append(options, nats.InProcessServer(s.nats))...)
+	return bus.Connect(bus.DefaultURL, append(options, nats.InProcessServer(s.nats))...)
 }
 
 // Close stops the server and waits for it.

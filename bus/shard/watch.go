@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 )
 
 // ErrReload ends a watch when events alone can no longer keep a loaded state
@@ -42,6 +43,9 @@ func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*event
 			if err == nil && (history.Epoch != epoch || history.Design != design || outdates(history, request.After)) {
 				// A shard that was put out must not be told to load, which would enter again.
 				err = cmp.Or(c.checkStillIn(ctx, levels, request.After, history.Seq), ErrReload)
+			}
+			if client.HasCode(err, events.TooOld) { // What it has missed is trimmed.
+				err = ErrReload
 			}
 			if err != nil {
 				yield(nil, err)

@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/command"
 	"github.com/coppice/coppice/internal/compactor"
 )
 
 func main() {
-	var urls string
+	var urls, ca string
 	cmd := &cobra.Command{
 		Use:     "compactor",
 		Short:   "Apply regrowth and reset-area rules for an ingest that runs with --compactor external",
@@ -25,9 +26,10 @@ func main() {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return compactor.RunExternal(ctx, urls, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			return compactor.RunExternal(ctx, urls, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), client.Trusting(ca)...)
 		},
 	}
 	cmd.Flags().StringVar(&urls, "nats", bus.DefaultURL, "the `URL` of the NATS server that ingest uses (COPPICE_NATS)")
+	cmd.Flags().StringVar(&ca, "ca", "", "trust the certificates in this `FILE` for that server")
 	os.Exit(command.Run(context.Background(), cmd, os.Args[1:]))
 }

@@ -33,6 +33,9 @@ func newCommand() *cobra.Command {
 			if compactor != "hosted" && compactor != "external" {
 				return command.Usagef("--compactor is hosted or external, not %q", compactor)
 			}
+			if options.Tuning.MaxWorlds < 1 {
+				return command.Usagef("--max-worlds is %d; give 1 or more", options.Tuning.MaxWorlds)
+			}
 			options.ExternalCompactor, options.Log = compactor == "external", slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			return ingest.Run(cmd.Context(), options)
 		},
@@ -43,12 +46,16 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8422", "the HTTP `address`; empty for none")
 	flags.StringSliceVar(&options.HTTPHosts, "http-host", nil, "a further `name` by which browsers reach the HTTP address")
 	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
+	flags.StringVar(&options.CA, "ca", "", "trust the certificates in this `file` for that server")
+	flags.StringVar(&options.Access, "access", "", "the `file` of users and TLS, from coppice access init")
+	flags.BoolVar(&options.Insecure, "insecure", false, "listen beyond loopback without users and TLS")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
 	flags.BoolVar(&options.Feed.On, "feed", false, "relay committed events to a JetStream stream")
 	flags.Var((*command.Size)(&options.Feed.MaxBytes), "feed-max-bytes", "the most that the feed keeps; 1GiB for a new stream")
 	flags.Var((*command.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
 	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
-	addRetentionFlags(flags, &options)
+	flags.Var((*command.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
+	flags.IntVar(&options.Tuning.MaxWorlds, "max-worlds", 20_000, "the most worlds in memory at once")
 	addClusterFlags(flags, &options.Cluster)
 	return cmd
 }

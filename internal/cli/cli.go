@@ -49,14 +49,15 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		Version: version(),
 	}
 	root.PersistentFlags().StringVar(&a.url, "nats", bus.DefaultURL, "the `URL` of the service's NATS server")
+	root.PersistentFlags().StringVar(&a.ca, "ca", "", "trust the certificates in this `FILE` for that server")
 	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a command that writes, or a pull, waits for a service that went away")
 	root.AddCommand(
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.undoCommand(), a.forkCommand(), a.rewindCommand(), a.replayCommand(),
 		a.exportCommand(), a.feedCommand(),
+		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(),
 	)
-	root.AddCommand(a.upkeepCommands()...)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
 	a.flushAfterEach(root)
@@ -68,7 +69,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 type app struct {
 	*console
 	stdin    io.Reader
-	url      string
+	url, ca  string
 	patience time.Duration
 	// conn is set once a command has connected.
 	conn *nats.Conn

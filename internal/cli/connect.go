@@ -11,6 +11,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/codec"
 )
 
 // firstPatience is how long a service that has not answered yet is waited for.
@@ -18,7 +19,7 @@ const firstPatience = 2 * time.Second
 
 // connect returns a client that soon gives up, as a person at a prompt would.
 func (a *app) connect() (*client.Client, error) {
-	conn, err := bus.Connect(a.url, nats.Name(ownShard))
+	conn, err := bus.Connect(a.url, append(client.Trusting(a.ca), nats.Name(ownShard), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	if err != nil {
 		return nil, fmt.Errorf("%w; start ingest, or give its address with --nats", err)
 	}
@@ -43,6 +44,15 @@ func (a *app) connectForLong(ctx context.Context, world string) (*client.Client,
 	}
 	c.Patience = max(a.patience, time.Nanosecond) // To a client, none at all would mean for ever.
 	return c, nil
+}
+
+// callOnce connects for one request.
+func (a *app) callOnce(ctx context.Context, world, verb string, request, reply codec.Message) error {
+	c, err := a.connect()
+	if err != nil {
+		return err
+	}
+	return c.Call(ctx, world, verb, request, reply)
 }
 
 func (a *app) disconnect() {

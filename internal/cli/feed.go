@@ -16,12 +16,8 @@ func (a *app) feedCommand() *cobra.Command {
 	world, asJSON := requireWorld(refill), jsonFlag(refill)
 	after := refill.Flags().Uint64("after", 0, "start after this `SEQ`")
 	refill.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := a.connect()
-		if err != nil {
-			return err
-		}
 		var answer events.Refill
-		if err := c.Call(cmd.Context(), *world, "refill", &events.RefillRequest{After: *after}, &answer); err != nil {
+		if err := a.callOnce(cmd.Context(), *world, "refill", &events.RefillRequest{After: *after}, &answer); err != nil {
 			return err
 		}
 		if *asJSON {

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,7 +15,6 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/tracing"
 )
 
 const (
@@ -52,11 +51,13 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 		return events.Errorf(events.TooLarge, "the request has %d bytes; the limit is %d", len(body), events.MaxBatchBytes)
 	}
 	held, began := waitOf(request), time.Now()
-	if verb == "rollback" {
+	// A write is known by its id, and the other two cost next to nothing.
+	copies := slices.Contains([]string{"append", "control", "support", "decide", "read", "worlds"}, verb)
+	if verb == "rollback" || verb == "trim" {
 		held = replayTimeout
 	}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		err := c.try(ctx, bus.Subject(world, verb), body, reply, held+replyTimeout)
+		err := c.try(ctx, bus.Subject(world, verb), body, reply, held, copies)
 		if backoff == firstBackoff { // Being held as asked was no outage.
 			began = began.Add(min(time.Since(began), held))
 		}
@@ -89,64 +90,4 @@ func Retryable(err error) bool {
 func HasCode(err error, code string) bool {
 	failure, ok := errors.AsType[*events.Error](err)
 	return ok && failure.Code == code
-}
-
-var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
-
-func headerFor(ctx context.Context) nats.Header {
-	trace := tracing.From(ctx)
-	if trace.Parent == "" {
-		return protobufHeader
-	}
-	header := maps.Clone(protobufHeader)
-	if header.Set(tracing.ParentHeader, trace.Parent); trace.State != "" {
-		header.Set(tracing.StateHeader, trace.State)
-	}
-	return header
-}
-
-func (c *Client) try(ctx context.Context, subject string, body []byte, reply codec.Message, timeout time.Duration) error {
-	attempt, cancel := c.whileConnected(ctx, timeout)
-	defer cancel()
-	answer, err := c.Conn.RequestMsgWithContext(attempt, &nats.Msg{Subject: subject, Header: headerFor(ctx), Data: body})
-	switch {
-	case err == nil:
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case errors.Is(err, nats.ErrNoResponders):
-		return events.Errorf(events.Unavailable, "no Coppice service answers on this NATS server; start ingest with --nats")
-	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrBadSubject), errors.Is(err, nats.ErrConnectionDraining):
-		return fmt.Errorf("request to %s: %w", subject, err)
-	default:
-		return events.Errorf(events.Unavailable, "no reply from the service; is ingest running?")
-	}
-	if answer.Header.Get("Nats-Service-Error") == "" {
-		return reply.UnmarshalVT(answer.Data)
-	}
-	var failure events.Failure
-	if failure.UnmarshalVT(answer.Data) != nil || failure.Error == nil {
-		return fmt.Errorf("request to %s: %s", subject, answer.Header.Get("Nats-Service-Error"))
-	}
-	return failure.Error
-}
-
-// whileConnected ends an attempt early when the connection drops, since its
-// reply is then lost. It looks only once a reply is late, to keep the usual path cheap.
-func (c *Client) whileConnected(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	const interval = 250 * time.Millisecond
-	attempt, cancel := context.WithCancel(ctx)
-	reconnects, deadline := c.Conn.Stats().Reconnects, time.Now().Add(timeout)
-	watch := time.AfterFunc(interval, func() {
-		defer cancel()
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for c.Conn.IsConnected() && c.Conn.Stats().Reconnects == reconnects && time.Now().Before(deadline) {
-			select {
-			case <-ticker.C:
-			case <-attempt.Done():
-				return
-			}
-		}
-	})
-	return attempt, func() { watch.Stop(); cancel() }
 }

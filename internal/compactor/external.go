@@ -18,8 +18,8 @@ import (
 const patience = 3 * time.Second
 
 // RunExternal follows the log over the NATS servers at urls, and decides until ctx ends.
-func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
-	conn, err := bus.Connect(urls, nats.Name("coppice compactor"), client.LogOutages(logger))
+func RunExternal(ctx context.Context, urls string, logger *slog.Logger, options ...nats.Option) error {
+	conn, err := bus.Connect(urls, append(options, nats.Name("coppice compactor"), client.LogOutages(logger))...)
 	if err != nil {
 		return fmt.Errorf("%w; start ingest, or name its address with --nats", err)
 	}
@@ -29,7 +29,7 @@ func RunExternal(ctx context.Context, urls string, logger *slog.Logger) error {
 		return err
 	}
 	defer observer.Close()
-	logger.Info("ready", "nats", conn.ConnectedUrlRedacted())
+	logger.Info("ready", "nats", client.Address(conn))
 	Run(ctx, mirror.New(ctx, &client.Client{Conn: conn, Patience: patience}), observer, logger)
 	return nil
 }

@@ -32,7 +32,10 @@ func TestMain(m *testing.M) {
 }
 
 func program(t testing.TB, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), filepath.Join(binaries, name), args...)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(binaries, name)
+	}
+	cmd := exec.CommandContext(t.Context(), name, args...)
 	// The developer's own variables must not point a test at another service.
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "COPPICE_") {
@@ -52,13 +55,26 @@ type daemon struct {
 
 var readyLine = regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?|Listening for client connections on (\S+)`)
 
+// routine are the lines that every start and kill brings, and that would hide the others.
+var routine = regexp.MustCompile(`\[INF\]|level=INFO|lost NATS|cannot reply|connection reset|broken pipe`)
+
 // start runs a program until it says that it is ready. It is killed at the end of the test.
 func start(t testing.TB, name string, args ...string) *daemon {
+	t.Helper()
+	d, before := launch(t, (*exec.Cmd).Start, name, args...)
+	if d.nats == "" {
+		t.Fatalf("%s did not start:\n%s", name, before)
+	}
+	return d
+}
+
+// launch is start for a program that may end before it is ready, and then has no address. It returns its log so far.
+func launch(t testing.TB, begin func(*exec.Cmd) error, name string, args ...string) (*daemon, string) {
 	t.Helper()
 	d := &daemon{Cmd: program(t, name, args...), logged: make(chan struct{})}
 	log, err := d.StderrPipe()
 	if err == nil {
-		err = d.Start()
+		err = begin(d.Cmd)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -74,13 +90,12 @@ func start(t testing.TB, name string, args ...string) *daemon {
 	go func() {
 		defer close(d.logged)
 		for lines.Scan() {
-			fmt.Fprintln(t.Output(), name+":", lines.Text())
+			if _, quiet := t.(*testing.B); !quiet && !routine.Match(lines.Bytes()) {
+				fmt.Fprintln(t.Output(), filepath.Base(name)+":", lines.Text())
+			}
 		}
 	}()
-	if d.nats == "" {
-		t.Fatalf("%s did not start:\n%s", name, before)
-	}
-	return d
+	return d, before
 }
 
 // startIngest runs ingest on a data folder: at a free port, or at that of an earlier one.

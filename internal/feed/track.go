@@ -45,7 +45,12 @@ func (r *Relay) relay(ctx context.Context, s *stream, t *track) (done bool, err 
 
 // send names the world's last message in the next, so that the stream refuses anything out of order.
 func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err error) {
-	through := r.log.Head(t.world).GetSeq()
+	head := r.log.Head(t.world)
+	if t.at.seq < head.GetBase() { // Only a deletion, or a trim from before this stream, gets ahead of the feed.
+		t.at = position{seq: head.Base}
+		r.advance(t, &stored.FeedCursor{Seq: head.Base, Stream: s.id, Message: t.last})
+	}
+	through := head.GetSeq()
 	if t.at.seq >= through {
 		return true, nil
 	}
@@ -109,6 +114,9 @@ func (r *Relay) locate(ctx context.Context, s *stream, t *track) error {
 
 // isOurs reports whether the log has the row before a position.
 func (r *Relay) isOurs(world string, at position) (bool, error) {
+	if at.time != 0 && at.lastSeq() <= r.log.Head(world).GetBase() {
+		return true, nil
+	}
 	for record, err := range r.log.Records(world, at.lastSeq(), at.lastSeq()) {
 		return record.GetTime() == at.time, err
 	}

@@ -94,24 +94,37 @@ func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
 	return rebuilt, nil
 }
 
-// restore returns the latest snapshot at or before seq, or a new world.
+// restore returns the latest snapshot at or before seq, or else what the log goes on from.
 func (h *History) restore(name string, seq uint64) (*world.World, error) {
-	at, head, err := h.store.Snapshot(name, seq)
-	if err == nil && at == 0 {
-		return world.New(), nil
-	}
-	var w *world.World
-	if err == nil {
-		w, err = snapshot.Read(head, func(id []byte) ([]byte, error) { return h.store.SnapshotPart(name, id) }, h.designs)
-	}
-	if !errors.Is(err, store.ErrDamaged) {
+	w, err := h.Snapshot(name, seq)
+	if errors.Is(err, store.ErrDamaged) {
+		h.log.Warn("a snapshot is damaged; rebuilding the world from its log", "world", name, "cause", err)
+		if err := h.store.DropSnapshots(name); err != nil {
+			h.log.Warn("cannot drop the damaged snapshots", "world", name, "cause", err)
+		}
+	} else if w != nil || err != nil {
 		return w, err
 	}
-	h.log.Warn("a snapshot is damaged; rebuilding the world from its log", "world", name, "cause", err)
-	if err := h.store.DropSnapshots(name); err != nil {
-		h.log.Warn("cannot drop the damaged snapshots", "world", name, "cause", err)
+	return h.fromBase(name, seq)
+}
+
+// Snapshot returns a world's latest snapshot after its base and at or before seq, or nil.
+func (h *History) Snapshot(name string, seq uint64) (*world.World, error) {
+	at, head, err := h.store.Snapshot(name, seq)
+	if err != nil || at <= h.store.Head(name).GetBase() {
+		return nil, err
 	}
-	return world.New(), nil
+	return snapshot.Read(head, func(id []byte) ([]byte, error) { return h.store.SnapshotPart(name, id) }, h.designs)
+}
+
+// WriteSnapshot stores a frozen, committed state.
+func WriteSnapshot(s *store.Store, name string, w *world.World) error {
+	sink := s.NewSnapshot(name)
+	head, err := snapshot.Write(w, sink)
+	if err != nil {
+		return err
+	}
+	return sink.Finish(w.Seq, head)
 }
 
 // Weight estimates, in records, what it costs to fold a fact into a world.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/access"
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/origin"
 	"github.com/coppice/coppice/internal/service"
@@ -28,7 +29,9 @@ const (
 
 // Options say whom the API answers.
 type Options struct {
-	Hosts origin.Hosts
+	// Access is nil if everyone may do everything.
+	Access *access.File
+	Hosts  origin.Hosts
 	// Loopback says that only this machine can connect, and so that any other Host is a browser led astray.
 	Loopback bool
 }
@@ -61,15 +64,26 @@ type route func(http.ResponseWriter, *http.Request, service.Request) *events.Err
 
 func (a *api) guarded(next route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request := service.Request{
+			World: r.PathValue("world"), Verb: cmp.Or(r.PathValue("verb"), "read"), Format: formatOf(r), // A watch is a read.
+			Trace: tracing.Context{Parent: r.Header.Get(tracing.ParentHeader), State: r.Header.Get(tracing.StateHeader)},
+		}
 		failure := origin.CheckSame(r)
-		if failure == nil && (a.Loopback || r.Header.Get("Origin") != "") {
-			failure = a.Hosts.Check(r)
+		switch {
+		case failure != nil:
+		case a.Access == nil:
+			if a.Loopback || r.Header.Get("Origin") != "" {
+				failure = a.Hosts.Check(r)
+			}
+		case a.Access.UserOf(r) == nil:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			replyFailure(w, r, http.StatusUnauthorized, events.Errorf(events.Forbidden, "send a user's secret in the header Authorization: Bearer SECRET"))
+			return
+		case !a.Access.UserOf(r).May(request.World, request.Verb):
+			failure = events.Errorf(events.Forbidden, "this user may not send %.40q to %.80q; use one whose role has that verb and world", request.Verb, request.World)
 		}
 		if failure == nil {
-			failure = next(w, r, service.Request{
-				World: r.PathValue("world"), Verb: r.PathValue("verb"), Format: formatOf(r),
-				Trace: tracing.Context{Parent: r.Header.Get(tracing.ParentHeader), State: r.Header.Get(tracing.StateHeader)},
-			})
+			failure = next(w, r, request)
 		}
 		if failure != nil {
 			refuse(w, r, failure)

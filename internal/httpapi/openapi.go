@@ -17,6 +17,7 @@ type document struct {
 	Info       info                            `json:"info"`
 	Paths      map[string]map[string]operation `json:"paths"`
 	Components components                      `json:"components"`
+	Security   []map[string][]string           `json:"security"`
 }
 
 type info struct {
@@ -25,7 +26,13 @@ type info struct {
 }
 
 type components struct {
-	Schemas schemas `json:"schemas"`
+	Schemas schemas           `json:"schemas"`
+	Schemes map[string]scheme `json:"securitySchemes"`
+}
+
+type scheme struct {
+	Type   string `json:"type"`
+	Scheme string `json:"scheme"`
 }
 
 type operation struct {
@@ -81,6 +88,10 @@ var Description = sync.OnceValue(func() []byte {
 		}
 		paths["/v1/worlds/"+name+"/"+verb.Name] = map[string]operation{"post": op}
 	}
-	data, _ := json.MarshalIndent(document{"3.0.3", info{"Coppice", "1"}, paths, components{all}}, "", "  ") // It holds only text, lists and maps.
+	whole := document{
+		"3.0.3", info{"Coppice", "1"}, paths, components{all, map[string]scheme{"secret": {"http", "bearer"}}},
+		[]map[string][]string{{"secret": {}}, {}}, // A service without an access file asks for none.
+	}
+	data, _ := json.MarshalIndent(whole, "", "  ") // It holds only text, lists and maps.
 	return append(data, '\n')
 })

@@ -19,7 +19,6 @@ const heartbeat = 15
 
 // watch is a series of reads, sent as server-sent events whose ids are seqs.
 func (a *api) watch(w http.ResponseWriter, r *http.Request, request service.Request) *events.Error {
-	request.Verb = "read"
 	ask := func(in *events.ReadRequest) (*events.History, *events.Error) {
 		page := new(events.History)
 		err := service.Call(r.Context(), a.service, request, in, page)

@@ -21,8 +21,10 @@ const (
 // connect reaches the NATS server that options name, or embeds one.
 func (s *Service) connect(options Options) (err error) {
 	open := func(more ...nats.Option) (*nats.Conn, error) { return bus.Connect(options.NATS, more...) }
+	login := client.Trusting(options.CA)
 	if options.NATS == "" {
 		config := embedded.Options{Listen: options.Listen, Log: s.log}
+		config.Configure, login = s.guardBroker()
 		if options.Feed.On {
 			config.StoreDir = filepath.Join(options.Data, "feed")
 		}
@@ -34,7 +36,7 @@ func (s *Service) connect(options Options) (err error) {
 		s.url, open = server.URL(), server.Connect
 	}
 	s.dial = func(name string) (*nats.Conn, error) {
-		conn, err := open(nats.Name(name), client.LogOutages(s.log))
+		conn, err := open(append([]nats.Option{nats.Name(name), client.LogOutages(s.log)}, login...)...)
 		if err != nil {
 			return nil, fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
 		}
@@ -44,7 +46,7 @@ func (s *Service) connect(options Options) (err error) {
 	if s.conn, err = s.dial("coppice ingest"); err != nil || options.NATS == "" {
 		return err
 	}
-	s.url = s.conn.ConnectedUrlRedacted()
+	s.url = client.Address(s.conn)
 	return checkBroker(s.conn, options)
 }
 

@@ -39,12 +39,16 @@ func (s *Service) startParts(options Options, data *store.Store) (service.Parts,
 	past := history.New(data, s.log)
 	writer := sequencer.Start(data, past, s.log, options.Tuning)
 	s.onStop(writer.Close)
-	return service.Parts{Store: data, History: past, Sequencer: writer, Order: writer, Feed: relay, Telemetry: s.telemetry, Log: s.log}, nil
+	return service.Parts{Store: data, History: past, Sequencer: writer, Order: writer, Feed: relay, Telemetry: s.telemetry, Log: s.log, Gate: &s.gate}, nil
 }
 
 func (s *Service) startBackground(options Options, verbs *service.Service) {
 	s.runUntilStop(verbs.KeepIndex)
-	s.runUntilStop(func(ctx context.Context) { s.retain(ctx, options, verbs) })
+	s.onStop(verbs.Close)
+	s.runUntilStop(verbs.Reclaim)
+	if options.Retain > 0 {
+		s.runUntilStop(func(ctx context.Context) { verbs.Retain(ctx, options.Retain) })
+	}
 	if !options.ExternalCompactor {
 		s.runUntilStop(func(ctx context.Context) { compactor.Run(ctx, service.Hosted{Service: verbs}, s.telemetry, s.log) })
 	}

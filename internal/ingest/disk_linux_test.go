@@ -44,7 +44,7 @@ func TestAFullDiskGivesNoReceiptAndShowsNothing(t *testing.T) {
 	withFullDisk(t, func() {
 		refusal, during = string(request(t, s, "w.append", planting).Data), string(request(t, s, "w.state", `{}`).Data)
 	})
-	if !strings.Contains(refusal, `"Unavailable"`) || during != before {
+	if !strings.Contains(refusal, `"Unavailable"`) || !strings.Contains(refusal, "disk is full") || during != before {
 		t.Errorf("the batch got %s, and the state went from %s to %.200s", refusal, before, during)
 	}
 	expect(t, s, "w.append", planting, `{"seq":"1801","epoch":"1","play_time":0}`)

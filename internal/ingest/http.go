@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,12 +11,18 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/coppice/coppice/internal/httpapi"
 	"github.com/coppice/coppice/ops/console"
 )
 
-// maxHeaderBytes is ample for a token and a trace context.
-const maxHeaderBytes = 32 << 10
+const (
+	// maxHeaderBytes is ample for a token and a trace context.
+	maxHeaderBytes = 32 << 10
+	// maxConnections bounds their buffers. Further ones wait to be accepted.
+	maxConnections = 20_000
+)
 
 func (s *Service) serveHTTP(options Options) error {
 	if options.HTTP == "" {
@@ -34,19 +41,22 @@ func (s *Service) serveHTTP(options Options) error {
 	routes.Handle("GET /metrics", s.telemetry.Handler())
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
 	hosts := append([]string{host}, options.HTTPHosts...)
-	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{Hosts: hosts, Loopback: isLoopback(listener.Addr().String())}))
-	routes.Handle("/", console.New(s.verbs, s.log, hosts...))
+	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{Access: s.access, Hosts: hosts, Loopback: isLoopback(listener.Addr().String())}))
+	routes.Handle("/", s.access.Login(console.New(s.verbs, s.log, hosts...)))
 	server := &http.Server{
 		Handler: routes, ReadTimeout: httpapi.SlowClient, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return s.verbs.waits },
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	s.httpURL, listener = "http://"+listener.Addr().String(), netutil.LimitListener(listener, maxConnections)
+	if s.tls != nil {
+		s.httpURL, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, s.tls)
 	}
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
 		_ = server.Serve(listener) // It ends only with the shutdown below.
 	}()
-	s.httpURL = "http://" + listener.Addr().String()
 	s.onStop(func() {
 		s.verbs.close()
 		ctx, cancel := context.WithTimeout(context.Background(), brokerTimeout)
@@ -68,10 +78,4 @@ func (s *Service) readyz(w http.ResponseWriter, _ *http.Request) {
 	default:
 		fmt.Fprintln(w, "ready")
 	}
-}
-
-// isLoopback reports whether only this machine can reach a host:port.
-func isLoopback(address string) bool {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	return err == nil && resolved.IP.IsLoopback()
 }

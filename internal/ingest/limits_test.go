@@ -79,7 +79,7 @@ func TestAFullServiceAnswersOverloadedAndRecovers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const held = 336 // So many of the largest requests still fit.
+	const held = 168 // So many of the largest requests fit one world's share.
 	padded := []byte(`{"after": 1, "wait": 60}` + strings.Repeat(" ", events.MaxBatchBytes-100))
 	sent := 0
 	for pending := 0; pending == 0; pending, _, _ = replies.Pending() {
@@ -100,6 +100,9 @@ func TestAFullServiceAnswersOverloadedAndRecovers(t *testing.T) {
 	}
 	if got := next(); sent < held || !strings.Contains(got, `"Overloaded"`) || !strings.Contains(got, `"retryable":true`) {
 		t.Fatalf("request %d got %s", sent, got)
+	}
+	if got := request(t, s, "quiet.append", batch(plant)+strings.Repeat(" ", 700<<10)).Data; !strings.Contains(string(got), `"seq":"1"`) {
+		t.Fatalf("beside the noisy world, another got %s", got)
 	}
 	s.Write("w", servicetest.Event(t, plant))
 	for range sent - 1 {

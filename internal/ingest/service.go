@@ -4,6 +4,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"slices"
@@ -13,9 +14,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/coppice/coppice/internal/access"
 	"github.com/coppice/coppice/internal/cluster"
 	"github.com/coppice/coppice/internal/feed"
 	"github.com/coppice/coppice/internal/sequencer"
+	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/telemetry"
 )
@@ -30,6 +33,11 @@ type Options struct {
 	HTTP string
 	// HTTPHosts are further names by which a browser may reach that address.
 	HTTPHosts []string
+	// CA names the certificates to trust for those servers.
+	CA string
+	// Access names the file of users and TLS. Without one that has TLS, only Insecure allows an address beyond loopback.
+	Access   string
+	Insecure bool
 	// ExternalCompactor leaves the decisions to another process.
 	ExternalCompactor bool
 	Feed              feed.Options
@@ -44,8 +52,11 @@ type Options struct {
 // Service is a running ingest.
 type Service struct {
 	log       *slog.Logger
+	access    *access.File
+	tls       *tls.Config
 	telemetry *telemetry.Telemetry
 	data      *store.Store
+	gate      service.Gate
 	verbs     *drain
 	conn      *nats.Conn
 	// dial opens a further connection, which closes with the service.
@@ -63,7 +74,7 @@ type Service struct {
 func Start(options Options) (*Service, error) {
 	s := &Service{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
 	s.close = sync.OnceValue(s.stop)
-	for _, step := range []func(Options) error{s.lockData, s.startTelemetry, s.connect, s.startAlone, s.serveHTTP, s.serveNATS} {
+	for _, step := range []func(Options) error{s.readAccess, s.lockData, s.startTelemetry, s.connect, s.startAlone, s.serveHTTP, s.serveNATS} {
 		if err := step(options); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}

@@ -75,6 +75,9 @@ func (x *Index) CatchUp(ctx context.Context, world string) (err error) {
 			return err
 		}
 	}
+	if trimmed := x.store.Head(world).GetBase() / span(1); trimmed > x.done[world] {
+		x.done[world] = trimmed
+	}
 	for x.done[world] < full {
 		began, seq := time.Now(), x.store.Head(world).Seq
 		if err := errors.Join(ctx.Err(), x.summarise(world, x.done[world])); err != nil {
@@ -84,6 +87,18 @@ func (x *Index) CatchUp(ctx context.Context, world string) (err error) {
 			select {
 			case <-time.After(busyPause * time.Since(began)):
 			case <-ctx.Done():
+			}
+		}
+	}
+	return nil
+}
+
+// ForgetTrimmed deletes the summaries of history that is gone.
+func (x *Index) ForgetTrimmed() error {
+	for _, head := range x.store.Heads() {
+		for tier := 1; tier <= topTier && head.Base >= span(tier); tier++ {
+			if err := x.store.DropSummaries(head.World, tier, head.Base/span(tier)); err != nil {
+				return err
 			}
 		}
 	}
@@ -103,7 +118,7 @@ func (s summary) encode() []byte {
 // summarise writes one summary of tier 1, and those above it that it completes.
 func (x *Index) summarise(world string, n uint64) error {
 	first, terms := n*span(1)+1, summary{}
-	for record, err := range x.store.Records(world, first, first+span(1)-1) {
+	for record, err := range x.store.Records(world, max(first, x.store.Head(world).Base+1), first+span(1)-1) {
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (s *Search) Over() bool { return s.From > s.Through }
 func (x *Index) Hits(s *Search) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		w := walk{Index: x, Search: s, query: s.Matcher.query(), yield: yield}
-		if s.From = max(s.From, 1); w.visit(topTier, 0) {
+		if s.From = max(s.From, x.store.Head(s.World).GetBase()+1); w.visit(topTier, 0) {
 			s.From = s.Through + 1
 		}
 	}

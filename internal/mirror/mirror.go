@@ -81,7 +81,9 @@ func (m *Mirror) Current(ctx context.Context, name string, earlier *world.World)
 	// The head of the first answer ends a batch; a page may not.
 	for target := uint64(0); target == 0 || w.Seq < target; {
 		page, err := m.client.Read(ctx, name, &events.ReadRequest{After: w.Seq})
-		if err != nil {
+		if client.HasCode(err, events.TooOld) {
+			return m.StateAt(ctx, name, 0)
+		} else if err != nil {
 			return nil, err
 		}
 		if target == 0 {

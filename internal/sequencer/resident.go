@@ -1,10 +1,12 @@
 package sequencer
 
 import (
+	"container/list"
 	"context"
 	"sync"
 	"time"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/world"
 )
 
@@ -13,9 +15,10 @@ type resident struct {
 	name  string
 	queue queue
 	// users counts who has the world in hand, and used says that someone had since
-	// the last sweep. The lock of the residents guards both.
-	users int
-	used  bool
+	// the last sweep. The lock of the residents guards these.
+	users  int
+	used   bool
+	inIdle *list.Element
 
 	// A turn holds mu from its first change to its commit, so whoever else gets it finds only what is committed.
 	mu    sync.Mutex
@@ -28,6 +31,20 @@ type resident struct {
 type residents struct {
 	mu     sync.Mutex
 	worlds map[string]*resident
+	most   int
+	// idle lists the worlds without users, from the least recently used.
+	idle list.List
+}
+
+// admit is hold within the bound on worlds in memory.
+func (rs *residents) admit(name string) (*resident, error) {
+	rs.mu.Lock()
+	full := rs.worlds[name] == nil && len(rs.worlds)-rs.idle.Len() >= rs.most
+	rs.mu.Unlock()
+	if full {
+		return nil, events.Errorf(events.Overloaded, "all the %d worlds that the service may hold are in use; send the request again, or raise --max-worlds", rs.most)
+	}
+	return rs.hold(name), nil
 }
 
 // hold keeps a world from being evicted until it is released.
@@ -36,17 +53,29 @@ func (rs *residents) hold(name string) *resident {
 	defer rs.mu.Unlock()
 	r := rs.worlds[name]
 	if r == nil {
+		for len(rs.worlds) >= rs.most && rs.idle.Len() > 0 {
+			rs.evict(rs.idle.Front().Value.(*resident))
+		}
 		r = &resident{name: name}
 		rs.worlds[name] = r
+	} else if r.users == 0 {
+		rs.idle.Remove(r.inIdle)
 	}
 	r.users, r.used = r.users+1, true
 	return r
 }
 
+func (rs *residents) evict(r *resident) {
+	rs.idle.Remove(r.inIdle)
+	delete(rs.worlds, r.name)
+}
+
 func (rs *residents) release(r *resident) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	r.users--
+	if r.users--; r.users == 0 {
+		r.inIdle = rs.idle.PushBack(r)
+	}
 }
 
 // load needs the resident's lock. A world that doesn't exist is at seq 0.
@@ -71,7 +100,10 @@ func (r *resident) freeze() *world.World {
 
 // Current returns a world, frozen, with everything that has been acknowledged and nothing uncommitted.
 func (q *Sequencer) Current(name string) (*world.World, error) {
-	r := q.residents.hold(name)
+	r, err := q.residents.admit(name)
+	if err != nil {
+		return nil, err
+	}
 	defer q.residents.release(r)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -99,9 +131,9 @@ func (q *Sequencer) evictIdle(ctx context.Context) {
 func (rs *residents) sweep() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	for name, r := range rs.worlds {
+	for _, r := range rs.worlds {
 		if !r.used && r.users == 0 {
-			delete(rs.worlds, name)
+			rs.evict(r)
 		}
 		r.used = false
 	}

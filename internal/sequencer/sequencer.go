@@ -18,6 +18,7 @@ import (
 	"github.com/coppice/coppice/internal/history"
 	"github.com/coppice/coppice/internal/restore"
 	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/stored"
 )
 
 // Tuning changes when the sequencer does its housekeeping, but no result. Zero fields take their defaults.
@@ -28,6 +29,8 @@ type Tuning struct {
 	TailFactor float64
 	// Idle is how long an unused world stays in memory.
 	Idle time.Duration
+	// MaxWorlds bounds the worlds in memory. The least recently used make room.
+	MaxWorlds int
 	// Committed, if set, is told of each transaction that is on disk.
 	Committed func(facts, bytes int, took time.Duration)
 }
@@ -38,6 +41,7 @@ const (
 	// rebuild costs a few times the state's size however long the history is.
 	defaultTailFactor = 3
 	defaultIdle       = 5 * time.Minute
+	defaultMaxWorlds  = 20_000
 	queueLength       = 4096
 )
 
@@ -56,7 +60,7 @@ type Sequencer struct {
 	running sync.WaitGroup
 }
 
-// Write is a batch or a decision.
+// Write is a batch, a decision or some upkeep.
 type Write struct {
 	World string
 
@@ -69,6 +73,7 @@ type Write struct {
 	Rollback *restore.Plan
 
 	Decision *events.Decision
+	Upkeep   *stored.Upkeep
 
 	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
 	Time int64
@@ -82,11 +87,12 @@ type Write struct {
 // Start runs a sequencer until it is closed.
 func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) *Sequencer {
 	ctx, stop := context.WithCancel(context.Background())
+	tuning.MinTail, tuning.TailFactor = cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor)
+	tuning.Idle, tuning.MaxWorlds = cmp.Or(tuning.Idle, defaultIdle), cmp.Or(tuning.MaxWorlds, defaultMaxWorlds)
 	q := &Sequencer{
-		store: s, history: h, log: log, stop: stop,
-		tuning:    Tuning{cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor), cmp.Or(tuning.Idle, defaultIdle), tuning.Committed},
+		store: s, history: h, log: log, stop: stop, tuning: tuning,
 		runs:      make(chan pendingRun, queueLength),
-		residents: residents{worlds: map[string]*resident{}},
+		residents: residents{worlds: map[string]*resident{}, most: tuning.MaxWorlds},
 		snapshots: snapshotQueue{wake: make(chan struct{}, 1)},
 	}
 	q.running.Go(q.commitGroups)
@@ -105,7 +111,10 @@ func (q *Sequencer) Close() {
 // Submit takes over a checked write, and returns once it is on disk. A refusal
 // is an *events.Error; after any other error the write may have been stored.
 func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
-	r := q.residents.hold(w.World)
+	r, err := q.residents.admit(w.World)
+	if err != nil {
+		return nil, err
+	}
 	defer q.residents.release(r)
 	if w.done = make(chan struct{}); r.queue.push(w) {
 		q.running.Go(func() {

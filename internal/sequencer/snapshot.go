@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/history"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -75,7 +75,7 @@ func (q *Sequencer) writeSnapshots(ctx context.Context) {
 	for {
 		stopping := ctx.Err() != nil
 		for name, w := q.snapshots.next(); w != nil; name, w = q.snapshots.next() {
-			if err := writeSnapshot(q.store.NewSnapshot(name), w); err != nil {
+			if err := q.writeSnapshot(name, w); err != nil {
 				q.log.Warn("cannot write a snapshot; nothing is lost, but the world will load more slowly", "world", name, "cause", err)
 			}
 		}
@@ -89,11 +89,10 @@ func (q *Sequencer) writeSnapshots(ctx context.Context) {
 	}
 }
 
-func writeSnapshot(sink *store.SnapshotWriter, w *world.World) (err error) {
+func (q *Sequencer) writeSnapshot(name string, w *world.World) (err error) {
 	defer contain(&err)
-	head, err := snapshot.Write(w, sink)
-	if err != nil {
-		return err
+	if w.Seq <= q.store.Head(name).GetBase() { // The world was trimmed or deleted meanwhile.
+		return nil
 	}
-	return sink.Finish(w.Seq, head)
+	return history.WriteSnapshot(q.store, name, w)
 }

@@ -73,6 +73,10 @@ func (t *turn) end(committed bool) {
 
 // answer gives a write its receipt or refusal. After an error the state may hold something that the log won't.
 func (t *turn) answer(w *Write) error {
+	if refusal := t.barred(w); refusal != nil {
+		w.err = refusal
+		return nil
+	}
 	if w.Batch != nil && t.answerRepeat(w) {
 		return nil
 	}
@@ -96,7 +100,9 @@ func (t *turn) applyQueued() (sound bool) {
 }
 
 // standsAlone is true for a write that may reach into history, which has only what is committed.
-func (w *Write) standsAlone() bool { return w.Batch != nil && w.Batch.Events[0].Verb() != "append" }
+func (w *Write) standsAlone() bool {
+	return w.Upkeep != nil || w.Batch != nil && w.Batch.Events[0].Verb() != "append"
+}
 
 // answerRepeat reports whether the batch's id is known, or can't be looked up.
 func (t *turn) answerRepeat(w *Write) bool {
@@ -121,6 +127,11 @@ func (t *turn) apply(w *Write) (err error) {
 	defer contain(&err)
 	var outcome projection.Outcome
 	switch now, source := cmp.Or(w.Time, time.Now().UnixMicro()), t.history.Of(t.name); {
+	case w.Upkeep != nil:
+		t.torn = true
+		err = t.upkeep(w, now)
+		t.torn = err != nil
+		return err
 	case w.Rollback != nil:
 		outcome, err = projection.ApplyRollback(t.state, source, w.Batch, w.Rollback, now)
 	case w.Batch != nil:

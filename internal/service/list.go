@@ -47,7 +47,7 @@ func (c *call) worlds(request *events.WorldsRequest) (*events.WorldList, error) 
 	}
 	list, budget := new(events.WorldList), c.budget
 	for _, head := range heads {
-		if head.World < request.Page {
+		if head.World < request.Page || head.Deleted {
 			continue
 		}
 		if budget <= 0 {

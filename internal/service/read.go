@@ -44,6 +44,9 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		if request.After > head.Seq {
 			return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
 		}
+		if request.After == 0 { // From the start is from the start of what is kept.
+			answer.Through = max(answer.Through, head.Base)
+		}
 		answer.Seq, answer.Epoch, answer.Design = head.Seq, head.Epoch, design.HashFrom(head.Manifest).String()
 		if err := c.scan(request, answer); err != nil {
 			return nil, err

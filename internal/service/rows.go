@@ -23,6 +23,9 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 	if request.After > w.Seq {
 		return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; if the data was restored, export it again", request.After, c.world, w.Seq)
 	}
+	if base := c.store.Head(c.world).Base; request.After != 0 && request.After < base {
+		return nil, events.Errorf(events.TooOld, "after: world %s keeps its history from seq %d on, so rows after %d would have a gap; start from 0", c.world, base, request.After)
+	}
 	search, err := c.search(request.Filter, w)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
@@ -31,10 +30,6 @@ const (
 	// A page stops soon after so many bytes of protobuf. JSON takes about three times as many.
 	protobufPageBytes = 640 << 10
 	jsonPageBytes     = 240 << 10
-
-	// maxHeldBytes bounds the memory of requests in progress, each counted with requestOverhead.
-	maxHeldBytes    = 256 << 20
-	requestOverhead = 4 << 10
 )
 
 // Answerer is what a transport passes requests to: one store's service, or a cluster's node.
@@ -63,6 +58,9 @@ type Parts struct {
 	Feed      *feed.Relay
 	Telemetry *telemetry.Telemetry
 	Log       *slog.Logger
+	// Gate is shared by a node's partitions. Partitions is 0 outside a cluster.
+	Gate       *Gate
+	Partitions uint32
 }
 
 // Service answers for the worlds of one store. It is safe for concurrent use.
@@ -77,8 +75,12 @@ type Service struct {
 	log       *slog.Logger
 	verbs     map[string]Verb
 
-	held   atomic.Int64
-	packed packedStates
+	gate       *Gate
+	partitions uint32
+	packed     packedStates
+	backups    backups
+	// trimmed wakes Reclaim.
+	trimmed chan struct{}
 }
 
 // New returns a service over its parts.
@@ -86,6 +88,7 @@ func New(p Parts) *Service {
 	s := &Service{
 		store: p.Store, history: p.History, sequencer: p.Sequencer, order: p.Order, feed: p.Feed, telemetry: p.Telemetry,
 		index: lookup.NewIndex(p.Store), log: p.Log, verbs: map[string]Verb{},
+		gate: p.Gate, partitions: p.Partitions, backups: backups{open: map[string]*backup{}}, trimmed: make(chan struct{}, 1),
 	}
 	for _, v := range Verbs() {
 		s.verbs[v.Name] = v
@@ -117,20 +120,16 @@ type call struct {
 
 // Admit implements [Answerer].
 func (s *Service) Admit(r Request) *events.Error {
-	if s.held.Add(weight(r)) > maxHeldBytes {
-		s.held.Add(-weight(r))
-		refusal := events.Errorf(events.Overloaded, "the service holds as many requests as it may; wait a moment and send this one again")
+	refusal := s.gate.Enter(r)
+	if refusal != nil {
 		s.count(context.Background(), r, refusal)
-		return refusal
 	}
-	return nil
+	return refusal
 }
-
-func weight(r Request) int64 { return int64(len(r.Body) + requestOverhead) }
 
 // Answer implements [Answerer].
 func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {
-	defer s.held.Add(-weight(r))
+	defer s.gate.Leave(r)
 	ctx, end := s.observe(ctx, r)
 	defer func() { end(failure) }()
 	defer func() {
@@ -172,7 +171,13 @@ func (s *Service) failure(r Request, err error) *events.Error {
 	if refusal, ok := err.(*events.Error); ok { //nolint:errorlint // One that is wrapped is about stored data, not the request.
 		return refusal
 	}
-	s.log.Error("cannot answer", "world", r.World, "verb", r.Verb, "cause", err)
+	if errors.Is(err, store.ErrTrimmed) {
+		return tooOld(r.World, s.store.Head(r.World).GetBase())
+	}
+	s.log.Error("cannot answer", "world", r.World, "verb", r.Verb, "cause", store.WithRemedy(err))
+	if store.IsFull(err) {
+		return events.Errorf(events.Unavailable, "the service's disk is full; send the request again, and it goes through once there is room")
+	}
 	if errors.Is(err, store.ErrDamaged) {
 		return events.Errorf(events.Unavailable, "the service's data is damaged; its operator finds the place in its log")
 	}
@@ -185,5 +190,12 @@ func (c *call) head() (*stored.Head, error) {
 	if head == nil {
 		return nil, events.Errorf(events.NotFound, "there is no world %q; one comes to be with its first event, and `coppice worlds` lists them", c.world)
 	}
+	if head.Deleted {
+		return nil, events.Errorf(events.NotFound, "world %s was deleted; `coppice worlds` lists the others", c.world)
+	}
 	return head, nil
+}
+
+func tooOld(world string, base uint64) *events.Error {
+	return events.Errorf(events.TooOld, "world %s keeps its history from seq %d on; ask for a later moment or a slot, or load its state again", world, base)
 }

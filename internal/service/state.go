@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/projection"
@@ -94,7 +96,9 @@ func (c *call) firstPage(request *events.StateRequest) (w *world.World, saved ui
 		w, err = c.stateAt(*request.AtSeq)
 	case request.AtTime != nil:
 		var seq uint64
-		if seq, err = c.store.SeqAt(c.world, request.AtTime.AsTime().UnixMicro()); err == nil && seq == 0 {
+		if seq, err = c.store.SeqAt(c.world, request.AtTime.AsTime().UnixMicro()); err == nil && seq == 0 && c.store.Head(c.world).Base > 0 {
+			err = store.ErrTrimmed
+		} else if err == nil && seq == 0 {
 			err = events.Errorf(events.NotFound, "at_time: %s is before world %s began", request.AtTime.AsTime().Format(time.RFC3339), c.world)
 		} else if err == nil {
 			w, err = c.stateAt(seq)
@@ -116,7 +120,11 @@ func (c *call) stateAt(seq uint64) (*world.World, error) {
 	if last := c.store.Head(c.world).GetSeq(); seq < 1 || seq > last {
 		return nil, events.Errorf(events.NotFound, "world %s has no seq %d; it runs from 1 to %d", c.world, seq, last)
 	}
-	return c.history.Of(c.world).StateAt(seq)
+	w, err := c.history.Of(c.world).StateAt(seq)
+	if errors.Is(err, store.ErrTrimmed) {
+		return nil, tooOld(c.world, c.store.Head(c.world).Base)
+	}
+	return w, err
 }
 
 func (c *call) laterPage(token string) (*world.World, bookmark, error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -39,12 +40,12 @@ type BlobID struct {
 
 func blobKey(hash design.Hash, kind BlobKind) []byte { return append(hash[:], byte(kind)) }
 
-func (b Blob) write(tx *bolt.Tx) error {
+func (b Blob) write(tx *bolt.Tx, lastBlock uint64) error {
 	bucket, key := tx.Bucket(blobsBucket), blobKey(design.HashOf(b.Data), b.Kind)
 	if _, err := unseal(key, bucket.Get(key)); err == nil {
 		return nil
 	}
-	return put(bucket, key, compress(nil, b.Data))
+	return put(bucket, key, compress(binary.AppendUvarint(nil, lastBlock), b.Data))
 }
 
 // HasBlob reports whether a hash names a blob of that kind.
@@ -59,6 +60,7 @@ func (s *Store) Blob(hash design.Hash) ([]byte, error) {
 		err = ErrNoBlob
 	}
 	if err == nil {
+		_, value = splitBlob(value)
 		value, err = decompress(value)
 	}
 	if err != nil {

@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -39,23 +41,81 @@ func decodeDirectory(value []byte, directory *stored.Directory) ([]byte, error) 
 	return value[n:], directory.UnmarshalVT(data)
 }
 
+func decodeBlock(value []byte) (*block, error) {
+	b := new(block)
+	rest, err := decodeDirectory(value, &b.directory)
+	if err == nil {
+		b.payload, err = decompress(rest)
+	}
+	return b, err
+}
+
+// segments yields each segment with its frames.
+func (b *block) segments() iter.Seq2[*stored.Segment, []byte] {
+	return func(yield func(*stored.Segment, []byte) bool) {
+		rest := b.payload
+		for _, segment := range b.directory.Segments {
+			size := min(segment.Size, uint64(len(rest)))
+			if !yield(segment, rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
 // segment returns a world's frames.
 func (b *block) segment(world string) []byte {
-	rest := b.payload
-	for _, segment := range b.directory.Segments {
-		size := min(segment.Size, uint64(len(rest)))
+	for segment, frames := range b.segments() {
 		if segment.Head.GetWorld() == world {
-			return rest[:size]
+			return frames
 		}
-		rest = rest[size:]
 	}
 	return nil
+}
+
+// filterBlock returns a block's value with only some of its segments, or nil if that leaves none.
+func filterBlock(value []byte, keep func(*stored.Segment) bool) (filtered []byte, changed bool, err error) {
+	var directory stored.Directory
+	if _, err := decodeDirectory(value, &directory); err != nil {
+		return nil, false, err
+	} else if !slices.ContainsFunc(directory.Segments, keep) {
+		return nil, true, nil
+	} else if len(slices.DeleteFunc(directory.Segments, keep)) == 0 {
+		return value, false, nil
+	}
+	whole, err := decodeBlock(value)
+	if err != nil {
+		return nil, false, err
+	}
+	var kept block
+	for segment, frames := range whole.segments() {
+		if keep(segment) {
+			kept.directory.Segments, kept.payload = append(kept.directory.Segments, segment), append(kept.payload, frames...)
+		}
+	}
+	filtered, err = kept.encode()
+	return filtered, true, err
 }
 
 // frame is one record, still encoded.
 type frame struct {
 	firstSeq, lastSeq uint64
 	record            []byte
+}
+
+// eventsField is the number of Record.events, which come last.
+const eventsField = 15
+
+// header returns the record's bytes before its events.
+func (f frame) header() []byte {
+	for rest := f.record; ; {
+		field, _, n := protowire.ConsumeField(rest)
+		if n < 0 || field == eventsField {
+			return f.record[:len(f.record)-len(rest)]
+		}
+		rest = rest[n:]
+	}
 }
 
 func appendFrame(segment []byte, events int, record []byte) []byte {
@@ -94,16 +154,14 @@ func (s *Store) block(n uint64) (*block, error) {
 	if err == nil && key == nil {
 		err = fmt.Errorf("%w: it is missing", ErrDamaged)
 	}
-	b := &block{number: n}
+	var b *block
 	if err == nil {
-		value, err = decodeDirectory(value, &b.directory)
-	}
-	if err == nil {
-		b.payload, err = decompress(value)
+		b, err = decodeBlock(value)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("block %d of the log: %w", n, err)
 	}
+	b.number = n
 	slot.Store(b)
 	return b, nil
 }

@@ -61,9 +61,9 @@ func (c *catalog) note(b *block) {
 		e := c.setHead(segment.Head)
 		if segment.Size > 0 {
 			e.recent = append(e.recent, position{b.number, segment.Head.Seq, segment.Head.Time})
-			if c.grew != nil {
-				c.grew(segment.Head.World)
-			}
+		}
+		if c.grew != nil && (segment.Size > 0 || segment.Head.Deleted) {
+			c.grew(segment.Head.World)
 		}
 	}
 }

@@ -60,6 +60,7 @@ type commit struct {
 	outcomes []keyedOutcome
 	blobs    []Blob
 	dropped  []BlobID
+	bases    map[string][]byte
 	cursor   []byte
 	// index is set if the transaction also indexes the blocks before its own.
 	index bool
@@ -91,7 +92,7 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 	if err := s.recover(); err != nil {
 		return err
 	}
-	c := commit{cursor: cursor, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
+	c := commit{cursor: cursor, bases: map[string][]byte{}, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
 	for _, r := range runs {
 		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
@@ -120,7 +121,11 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 
 func (c *commit) add(r *Run, lastBlock uint64) {
 	c.blobs, c.dropped = append(c.blobs, r.blobs...), append(c.dropped, r.dropped...)
+	if r.newBase != nil {
+		c.bases[r.world] = r.newBase
+	}
 	for key, outcome := range r.outcomes {
+		outcome.After = lastBlock
 		c.outcomes = append(c.outcomes, keyedOutcome{key, outcome})
 	}
 	if r.head != nil && len(r.segments) == 0 {
@@ -169,9 +174,15 @@ func (s *Store) write(tx *bolt.Tx, c *commit) error {
 		}
 	}
 	for _, blob := range c.blobs {
-		if err := blob.write(tx); err != nil {
+		if err := blob.write(tx, s.writer.lastBlock); err != nil {
 			return err
 		}
+	}
+	if err := writeBases(tx, c.bases); err != nil {
+		return err
+	}
+	if s.dumps.Load() > 0 { // The backup may be for a node that has yet to use them.
+		c.dropped = nil
 	}
 	for _, id := range c.dropped {
 		if err := tx.Bucket(blobsBucket).Delete(blobKey(id.Hash, id.Kind)); err != nil {

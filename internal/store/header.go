@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 
@@ -15,6 +16,20 @@ const (
 	headerTxAt    = 64
 	headerBytes   = headerTxAt + 8
 )
+
+// rewriteHeaders writes both headers again as they are. After a sync that failed, Linux keeps a page in
+// its cache but no longer means to write it, so without this a commit could be seen and yet never be on disk.
+func rewriteHeaders(db *bolt.DB) error {
+	file, err := os.OpenFile(db.Path(), os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	headers := make([]byte, 2*db.Info().PageSize)
+	if _, err = file.ReadAt(headers, 0); err == nil {
+		_, err = file.WriteAt(headers, 0)
+	}
+	return errors.Join(err, file.Close())
+}
 
 // checkHeaders notices when bbolt has passed over a damaged header and opened the
 // commit before it, which would silently lose acknowledged batches. A header lies

@@ -82,6 +82,22 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 	return nil
 }
 
+// flushIndex writes what the index lacks.
+func (s *Store) flushIndex() error {
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
+	if err := s.recover(); err != nil || s.writer.lastBlock == s.writer.indexed {
+		return err
+	}
+	if err := s.update(s.writeIndex); err != nil {
+		return err
+	}
+	s.catalog.mu.Lock()
+	defer s.catalog.mu.Unlock()
+	s.indexWritten()
+	return nil
+}
+
 // writeIndex stores the heads and positions of all committed blocks.
 func (s *Store) writeIndex(tx *bolt.Tx) error {
 	heads, index := tx.Bucket(headsBucket), tx.Bucket(indexBucket)

@@ -33,7 +33,9 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 		var positions []position
 		for ; next <= through; positions = positions[1:] {
 			var err error
-			if len(positions) == 0 {
+			if next <= s.Head(world).GetBase() {
+				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
+			} else if len(positions) == 0 {
 				if positions, err = s.locate(world, next); err == nil && len(positions) == 0 {
 					return
 				}
@@ -41,6 +43,9 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 			var frames []frame
 			if err == nil {
 				frames, err = s.framesAt(world, positions[0], next)
+			}
+			if err != nil && next <= s.Head(world).GetBase() { // Its block may have been freed just now.
+				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
 			}
 			if err != nil {
 				yield(frame{}, err)
@@ -78,10 +83,14 @@ func (s *Store) framesAt(world string, p position, seq uint64) ([]frame, error) 
 	return frames, nil
 }
 
-// SeqAt returns the last seq that a world had at a time, in Unix microseconds, or 0 if it had none.
+// SeqAt returns the last seq that a world had at a time, in Unix microseconds, or 0 if it had none or that history is trimmed.
 func (s *Store) SeqAt(world string, time int64) (uint64, error) {
 	// Times never run back, so the answer is found by halving: low is at or before the time, and high is the last that may be.
-	low, high := uint64(0), s.Head(world).GetSeq()
+	head := s.Head(world)
+	if time < head.GetHorizon() {
+		return 0, nil
+	}
+	low, high := head.GetBase(), head.GetSeq()
 	for low < high {
 		middle := low + (high-low+1)/2
 		for record, err := range s.Records(world, middle, middle) {

@@ -25,6 +25,7 @@ type Run struct {
 	outcomes map[string]*stored.Outcome
 	blobs    []Blob
 	dropped  []BlobID
+	newBase  []byte
 	size     int
 }
 
@@ -44,7 +45,7 @@ func (s *Store) NewRun(world string) *Run {
 func (r *Run) Size() int { return r.size }
 
 // Facts counts the events gathered.
-func (r *Run) Facts() int { return int(cmp.Or(r.head, r.base).GetSeq() - r.base.GetSeq()) }
+func (r *Run) Facts() int { return int(r.seq() - r.base.GetSeq()) }
 
 // Empty reports whether there is nothing to commit.
 func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs)+len(r.dropped) == 0 }
@@ -63,7 +64,10 @@ func copyHead(h *stored.Head) *stored.Head {
 	if h == nil {
 		return new(stored.Head)
 	}
-	return &stored.Head{World: h.World, Seq: h.Seq, Epoch: h.Epoch, Time: h.Time, Chain: h.Chain, Manifest: h.Manifest, Owed: h.Owed, Decided: h.Decided}
+	return &stored.Head{
+		World: h.World, Seq: h.Seq, Epoch: h.Epoch, Time: h.Time, Chain: h.Chain, Manifest: h.Manifest,
+		Owed: h.Owed, Decided: h.Decided, Base: h.Base, Horizon: h.Horizon, Deleted: h.Deleted,
+	}
 }
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
@@ -77,20 +81,28 @@ func (r *Run) Append(record *stored.Record) error {
 	if *buf = linked; err != nil {
 		return err
 	}
-	if len(r.segments) == 0 || len(r.segments[len(r.segments)-1].frames) >= blockBytes {
-		r.segments = append(r.segments, segment{})
-	}
-	open, link := &r.segments[len(r.segments)-1], sha256.Sum256(linked)
-	open.frames = appendFrame(open.frames, len(record.Events), linked[len(head.Chain):])
-	open.lastSeq, open.time, open.chain = record.Seq+uint64(len(record.Events))-1, record.Time, link[:]
-	head.Seq, head.Time, head.Chain = open.lastSeq, open.time, open.chain
-	r.size += len(linked)
+	chain := sha256.Sum256(linked)
+	r.appendEncoded(frame{record.Seq, record.Seq + uint64(len(record.Events)) - 1, linked[len(head.Chain):]}, record.Time, chain[:])
 	return nil
 }
 
+func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
+	if len(r.segments) == 0 || len(r.segments[len(r.segments)-1].frames) >= blockBytes {
+		r.segments = append(r.segments, segment{})
+	}
+	open, head := &r.segments[len(r.segments)-1], r.Head()
+	open.frames = appendFrame(open.frames, int(f.lastSeq+1-f.firstSeq), f.record)
+	open.lastSeq, open.time, open.chain = f.lastSeq, time, chain
+	head.Seq, head.Time, head.Chain = f.lastSeq, time, chain
+	r.size += len(f.record)
+}
+
+func (r *Run) seq() uint64 { return cmp.Or(r.head, r.base).GetSeq() }
+
+func (r *Run) time() int64 { return cmp.Or(r.head, r.base).GetTime() }
+
 // appendRecord appends a record's canonical bytes.
 func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
-	const eventsField = 15
 	header := &stored.Record{
 		Seq: record.Seq, Time: record.Time, Shard: record.Shard, BatchId: record.BatchId,
 		Epoch: record.Epoch, PlayTime: record.PlayTime, GameTime: record.GameTime, Rollback: record.Rollback,

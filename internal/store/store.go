@@ -7,6 +7,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,8 +15,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -43,9 +47,11 @@ var (
 	snapshotsBucket = []byte("snapshots")
 	partsBucket     = []byte("parts")
 
-	buckets = [][]byte{metaBucket, blocksBucket, headsBucket, indexBucket, outcomesBucket, blobsBucket, snapshotsBucket, partsBucket}
+	buckets = [][]byte{metaBucket, blocksBucket, headsBucket, indexBucket, outcomesBucket, blobsBucket, snapshotsBucket, partsBucket, basesBucket}
 
 	versionKey = []byte("version")
+	// idKey holds a random name for the file, which a restored one doesn't share.
+	idKey = []byte("id")
 	// indexedKey holds the last block that the heads and the index cover.
 	indexedKey = []byte("indexed")
 )
@@ -55,7 +61,12 @@ var ErrDamaged = errors.New("the data is damaged")
 
 // Store is safe for concurrent use.
 type Store struct {
-	path string
+	path     string
+	id       string
+	readOnly bool
+	// dumping is shared by the backups that are being read, which dumps counts, and keeps Reclaim off.
+	dumping sync.RWMutex
+	dumps   atomic.Int32
 
 	// mu guards the handle, which a failed commit replaces.
 	mu sync.RWMutex
@@ -77,6 +88,39 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// OpenExisting opens a data folder that must be there.
+func OpenExisting(dir string, readOnly bool) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName), readOnly: readOnly}
+	s.writer.maxBlocks = maxUnindexedBlocks
+	if _, err := os.Stat(s.path); errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no %s; name a data folder or, in a cluster, one of its partitions", dir, FileName)
+	}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// ID tells this file from every other but its copies.
+func (s *Store) ID() string { return s.id }
+
+const remedy = "restore it from a backup, or save what is sound with `coppice salvage`"
+
+// WithRemedy adds the way back to an error that is about damage.
+func WithRemedy(err error) error {
+	if errors.Is(err, ErrDamaged) && !strings.Contains(err.Error(), remedy) {
+		return fmt.Errorf("%w; %s", err, remedy)
+	}
+	return err
+}
+
+// IsFull reports whether an error is for want of room. bbolt passes some on only as text.
+func IsFull(err error) bool {
+	return slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, func(full error) bool {
+		return errors.Is(err, full) || strings.Contains(err.Error(), full.Error())
+	})
 }
 
 // create gives the file its name only once it is whole: bbolt doesn't survive a power cut while it makes one.
@@ -109,12 +153,12 @@ func initialize(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	return put(tx.Bucket(metaBucket), versionKey, number(Version))
+	return errors.Join(put(tx.Bucket(metaBucket), versionKey, number(Version)), put(tx.Bucket(metaBucket), idKey, []byte(rand.Text())))
 }
 
 // open needs s.mu, or a store that nobody else has yet.
 func (s *Store) open() error {
-	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType}
+	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType, ReadOnly: s.readOnly, PreLoadFreelist: true}
 	if runtime.GOOS != "windows" { // There the file would grow to the size of its map.
 		options.InitialMmapSize = 1 << 30
 	}
@@ -128,8 +172,17 @@ func (s *Store) open() error {
 		if db, err = bolt.Open(s.path, 0o600, options); err != nil {
 			return err
 		}
+		if s.readOnly {
+			return db.View(s.load)
+		}
 		// What a failed or killed writer left in the page cache must be on disk before it is acknowledged.
-		return errors.Join(db.Sync(), db.View(s.load))
+		if err := rewriteHeaders(db); err != nil && !IsFull(err) {
+			return err
+		}
+		if err := db.Sync(); err != nil {
+			return err
+		}
+		return db.View(s.load)
 	})
 	switch {
 	case err == nil:
@@ -142,9 +195,9 @@ func (s *Store) open() error {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return fmt.Errorf("%s is in use by another process; stop that one, or choose another --data folder", filepath.Dir(s.path))
 	case errors.Is(err, ErrDamaged):
-		return fmt.Errorf("%s: %w; restore it from a backup", s.path, err)
+		return WithRemedy(fmt.Errorf("%s: %w", s.path, err))
 	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum), strings.Contains(err.Error(), "file size too small"):
-		return fmt.Errorf("%s: %w (%w); restore it from a backup", s.path, ErrDamaged, err)
+		return WithRemedy(fmt.Errorf("%s: %w (%w)", s.path, ErrDamaged, err))
 	default:
 		return fmt.Errorf("cannot open %s: %w", s.path, err)
 	}
@@ -171,8 +224,11 @@ func (s *Store) load(tx *bolt.Tx) error {
 			return fmt.Errorf("%w: the bucket %s is missing", ErrDamaged, name)
 		}
 	}
-	if err := checkHeaders(tx); err != nil {
+	id, err := unseal(idKey, tx.Bucket(metaBucket).Get(idKey))
+	if err := errors.Join(err, checkHeaders(tx)); err != nil {
 		return err
+	} else if s.id == "" {
+		s.id = string(id)
 	}
 	return s.loadLog(tx)
 }
@@ -182,7 +238,7 @@ func (s *Store) Close() error {
 	s.writer.mu.Lock()
 	defer s.writer.mu.Unlock()
 	var err error
-	if s.writer.lastBlock > s.writer.indexed && !s.writer.suspect.Load() {
+	if s.writer.lastBlock > s.writer.indexed && !s.writer.suspect.Load() && !s.readOnly {
 		err = s.update(s.writeIndex)
 		s.writer.indexed = s.writer.lastBlock // Closing again has nothing to write.
 	}

@@ -50,6 +50,14 @@ func (s *Store) ReadSummary(world string, tier int, n uint64, read func(data []b
 	return found, err
 }
 
+// DropSummaries deletes a world's first summaries of a tier.
+func (s *Store) DropSummaries(world string, tier int, count uint64) error {
+	end := summaryKey(world, tier, count)
+	return s.dropWhile(summariesBucket, worldKey(world, []byte{byte(tier)}), func(key []byte) (dead, more bool) {
+		return bytes.Compare(key, end) < 0, bytes.Compare(key, end) < 0
+	})
+}
+
 // CountSummaries counts a world's summaries of tier 1, which are written in order.
 func (s *Store) CountSummaries(world string) (count uint64, err error) {
 	err = s.view(func(tx *bolt.Tx) error {

@@ -118,6 +118,15 @@ func lookUp(bucket *bolt.Bucket, key []byte) ([]byte, error) {
 	return nil, nil
 }
 
+func withKey(wanted []byte) func(*bolt.Cursor) (key, sealed []byte) {
+	return func(c *bolt.Cursor) ([]byte, []byte) {
+		if key, sealed := c.Seek(wanted); bytes.Equal(key, wanted) {
+			return key, sealed
+		}
+		return nil, nil
+	}
+}
+
 // withPrefix finds the first key that starts with prefix.
 func withPrefix(prefix []byte) func(*bolt.Cursor) (key, sealed []byte) {
 	return func(c *bolt.Cursor) ([]byte, []byte) {

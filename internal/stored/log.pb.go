@@ -138,15 +138,20 @@ func (x *Record) GetEvents() []*events.Event {
 
 // Head is where a world's log ends.
 type Head struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	Seq           uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
-	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Time          int64                  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
-	Chain         []byte                 `protobuf:"bytes,6,opt,name=chain,proto3" json:"chain,omitempty"`
-	Manifest      []byte                 `protobuf:"bytes,7,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	Owed          uint64                 `protobuf:"varint,8,opt,name=owed,proto3" json:"owed,omitempty"`
-	Decided       uint64                 `protobuf:"varint,9,opt,name=decided,proto3" json:"decided,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	World    string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Seq      uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	Epoch    uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Time     int64                  `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
+	Chain    []byte                 `protobuf:"bytes,6,opt,name=chain,proto3" json:"chain,omitempty"`
+	Manifest []byte                 `protobuf:"bytes,7,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	Owed     uint64                 `protobuf:"varint,8,opt,name=owed,proto3" json:"owed,omitempty"`
+	Decided  uint64                 `protobuf:"varint,9,opt,name=decided,proto3" json:"decided,omitempty"`
+	// The log up to this seq is replaced by a Base.
+	Base uint64 `protobuf:"varint,10,opt,name=base,proto3" json:"base,omitempty"`
+	// Batch ids from before this time are refused, since their outcomes may be gone.
+	Horizon       int64 `protobuf:"varint,11,opt,name=horizon,proto3" json:"horizon,omitempty"`
+	Deleted       bool  `protobuf:"varint,12,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +240,27 @@ func (x *Head) GetDecided() uint64 {
 		return x.Decided
 	}
 	return 0
+}
+
+func (x *Head) GetBase() uint64 {
+	if x != nil {
+		return x.Base
+	}
+	return 0
+}
+
+func (x *Head) GetHorizon() int64 {
+	if x != nil {
+		return x.Horizon
+	}
+	return 0
+}
+
+func (x *Head) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
 }
 
 // Directory lists the worlds of a block, in the order of their records.
@@ -406,7 +432,9 @@ type Outcome struct {
 	//
 	//	*Outcome_Receipt
 	//	*Outcome_Refusal
-	Answer        isOutcome_Answer `protobuf_oneof:"answer"`
+	Answer isOutcome_Answer `protobuf_oneof:"answer"`
+	// The log's last block before it was stored, for incremental backups.
+	After         uint64 `protobuf:"varint,4,opt,name=after,proto3" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +499,13 @@ func (x *Outcome) GetRefusal() *events.Error {
 		}
 	}
 	return nil
+}
+
+func (x *Outcome) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
 }
 
 type isOutcome_Answer interface {
@@ -568,7 +603,7 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\brollback\x18\b \x01(\bR\brollback\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\xb8\x01\n" +
+	"_game_time\"\x80\x02\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
@@ -577,7 +612,11 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x05chain\x18\x06 \x01(\fR\x05chain\x12\x1a\n" +
 	"\bmanifest\x18\a \x01(\fR\bmanifest\x12\x12\n" +
 	"\x04owed\x18\b \x01(\x04R\x04owed\x12\x18\n" +
-	"\adecided\x18\t \x01(\x04R\adecided\"@\n" +
+	"\adecided\x18\t \x01(\x04R\adecided\x12\x12\n" +
+	"\x04base\x18\n" +
+	" \x01(\x04R\x04base\x12\x18\n" +
+	"\ahorizon\x18\v \x01(\x03R\ahorizon\x12\x18\n" +
+	"\adeleted\x18\f \x01(\bR\adeleted\"@\n" +
 	"\tDirectory\x123\n" +
 	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
 	"\aSegment\x12(\n" +
@@ -587,11 +626,12 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x06blocks\x18\x01 \x03(\x04R\x06blocks\x12\x1b\n" +
 	"\tlast_seqs\x18\x02 \x03(\x04R\blastSeqs\x12\x1d\n" +
 	"\n" +
-	"last_times\x18\x03 \x03(\x03R\tlastTimes\"\x8b\x01\n" +
+	"last_times\x18\x03 \x03(\x03R\tlastTimes\"\xa1\x01\n" +
 	"\aOutcome\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\fR\x06digest\x12/\n" +
 	"\areceipt\x18\x02 \x01(\v2\x13.coppice.v1.ReceiptH\x00R\areceipt\x12-\n" +
-	"\arefusal\x18\x03 \x01(\v2\x11.coppice.v1.ErrorH\x00R\arefusalB\b\n" +
+	"\arefusal\x18\x03 \x01(\v2\x11.coppice.v1.ErrorH\x00R\arefusal\x12\x14\n" +
+	"\x05after\x18\x04 \x01(\x04R\x05afterB\b\n" +
 	"\x06answer\"P\n" +
 	"\n" +
 	"FeedCursor\x12\x10\n" +

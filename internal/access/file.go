@@ -1,0 +1,118 @@
+package access
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/coppice/coppice/events"
+)
+
+const (
+	format = 1
+	// minSecretBytes keeps a secret from being guessed, since nothing else slows a guesser down.
+	minSecretBytes = 16
+)
+
+// File is an access file. A nil File lets everyone do everything.
+type File struct {
+	Format int `yaml:"format"`
+	// TLS is nil if the listeners are to speak in the clear.
+	TLS   *TLS    `yaml:"tls,omitempty"`
+	Users []*User `yaml:"users"`
+
+	// bySecret goes by hashes, so the time of a look-up says nothing of a secret.
+	bySecret map[[sha256.Size]byte]*User
+}
+
+// TLS names the listeners' certificate and its key, from the access file's folder.
+type TLS struct {
+	Certificate string `yaml:"certificate"`
+	Key         string `yaml:"key"`
+}
+
+// Read reads and checks an access file. Its errors quote nothing of the file, since anything there may be a secret.
+func Read(path string) (*File, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; `coppice access init` writes one", err)
+	}
+	f, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if f.TLS != nil {
+		for _, name := range []*string{&f.TLS.Certificate, &f.TLS.Key} {
+			if !filepath.IsAbs(*name) {
+				*name = filepath.Join(filepath.Dir(path), *name)
+			}
+		}
+	}
+	return f, nil
+}
+
+var (
+	lineOfError = regexp.MustCompile(`line \d+`)
+	// A secret goes into URLs and NATS configurations as it is.
+	plainSecret = regexp.MustCompile(`^[\w.~-]+$`)
+)
+
+func parse(text []byte) (*File, error) {
+	f, decoder := &File{bySecret: map[[sha256.Size]byte]*User{}}, yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	switch err := decoder.Decode(f); {
+	case f.Format > format:
+		return nil, fmt.Errorf("it has format %d, and this version reads up to %d; upgrade Coppice", f.Format, format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not as an access file has it: the fields are format, tls (certificate, key) and users (name, role, secret, worlds, control); indent with spaces",
+			cmp.Or(lineOfError.FindString(err.Error()), "something"))
+	case len(f.Users) == 0:
+		return nil, errors.New("it has no users, so nobody could connect; add one")
+	case f.TLS != nil && (f.TLS.Certificate == "" || f.TLS.Key == ""):
+		return nil, errors.New("tls needs both a certificate and a key")
+	}
+	names := map[string]bool{}
+	for i, u := range f.Users {
+		err := u.check()
+		if err == nil && (names[u.Name] || f.WithSecret(u.Secret) != nil) {
+			err = errors.New("an earlier user has that name or that secret; give each its own")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("user %d: %w", i+1, err)
+		}
+		names[u.Name], f.bySecret[sha256.Sum256([]byte(u.Secret))] = true, u
+	}
+	return f, nil
+}
+
+func (u *User) check() error {
+	switch {
+	case u == nil || events.CheckWorld(u.Name) != nil:
+		return errors.New("give it a name of up to 64 of a-z, 0-9, _ and -")
+	case verbsOf[u.Role] == nil:
+		return errors.New("its role is none of shard, support, analytics, compactor, admin and ingest")
+	case len(u.Secret) < minSecretBytes || !plainSecret.MatchString(u.Secret):
+		return fmt.Errorf("give it a secret of %d or more letters, digits and any of %s", minSecretBytes, strings.Join([]string{"-", "_", ".", "~"}, " "))
+	case (u.Role == Shard) != (len(u.Worlds) > 0):
+		return errors.New(`a shard lists its worlds, or "*"; the other roles have all, and list none`)
+	case u.Control && u.Role != Shard && u.Role != Support:
+		return errors.New("control is for a shard or for support")
+	}
+	for i, world := range u.Worlds {
+		if world != every && events.CheckWorld(world) != nil {
+			return fmt.Errorf(`world %d is neither a world's name nor "*"`, i+1)
+		}
+	}
+	return nil
+}
+
+// WithSecret returns the user who has a secret, or nil.
+func (f *File) WithSecret(secret string) *User { return f.bySecret[sha256.Sum256([]byte(secret))] }

@@ -1,0 +1,115 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/tracing"
+)
+
+const (
+	// lookEvery is how often a request whose reply is late is looked after. The usual path pays for none of that.
+	lookEvery = 250 * time.Millisecond
+	// firstCopy is how late a reply may be before a copy of the request goes out beside it, perhaps to
+	// another node. Nothing else tells that the one which took it has died. Each later copy waits twice as long.
+	firstCopy = time.Second
+)
+
+var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
+
+func headerFor(ctx context.Context) nats.Header {
+	trace := tracing.From(ctx)
+	if trace.Parent == "" {
+		return protobufHeader
+	}
+	header := maps.Clone(protobufHeader)
+	if header.Set(tracing.ParentHeader, trace.Parent); trace.State != "" {
+		header.Set(tracing.StateHeader, trace.State)
+	}
+	return header
+}
+
+// answered ends an attempt whose copy was answered first.
+type answered struct{ *nats.Msg }
+
+func (answered) Error() string { return "a copy of the request was answered" }
+
+// try sends a request, which the service may hold for a while on purpose. With copies, it is one that is cheap to repeat.
+func (c *Client) try(ctx context.Context, subject string, body []byte, reply codec.Message, held time.Duration, copies bool) error {
+	request := &nats.Msg{Subject: subject, Header: headerFor(ctx), Data: body}
+	attempt, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	reconnects := c.Conn.Stats().Reconnects
+	defer time.AfterFunc(lookEvery, func() { end(c.lookAfter(attempt, end, request, reconnects, held, copies)) }).Stop()
+
+	answer, err := c.Conn.RequestMsgWithContext(attempt, request)
+	cause := context.Cause(attempt)
+	if copied, ok := errors.AsType[answered](cause); ok {
+		answer, err = copied.Msg, nil
+	}
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case HasCode(cause, events.Forbidden):
+		return cause
+	case errors.Is(err, nats.ErrNoResponders):
+		return events.Errorf(events.Unavailable, "no Coppice service answers on this NATS server; start ingest with --nats")
+	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrBadSubject), errors.Is(err, nats.ErrConnectionDraining):
+		return fmt.Errorf("request to %s: %w", subject, err)
+	default:
+		return events.Errorf(events.Unavailable, "no reply from the service; is ingest running?")
+	}
+	if answer.Header.Get("Nats-Service-Error") == "" {
+		return reply.UnmarshalVT(answer.Data)
+	}
+	var failure events.Failure
+	if failure.UnmarshalVT(answer.Data) != nil || failure.Error == nil {
+		return fmt.Errorf("request to %s: %s", subject, answer.Header.Get("Nats-Service-Error"))
+	}
+	return failure.Error
+}
+
+// lookAfter returns once no reply can come any more, with the reason if it is a final one.
+func (c *Client) lookAfter(attempt context.Context, end context.CancelCauseFunc, request *nats.Msg, reconnects uint64, held time.Duration, copies bool) error {
+	due, ticker := time.Now().Add(held-lookEvery), time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for nextCopy := firstCopy; c.Conn.IsConnected() && c.Conn.Stats().Reconnects == reconnects && time.Since(due) < replyTimeout; {
+		// NATS drops what a user may not send, and tells only the connection.
+		if err := c.Conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), fmt.Sprintf("%q", request.Subject)) {
+			return events.Errorf(events.Forbidden, "this NATS user may not send to %s; connect as one whose role has that verb and world", request.Subject)
+		}
+		if copies && time.Since(due) >= nextCopy-lookEvery/2 {
+			nextCopy *= 2
+			go func() {
+				if answer, err := c.Conn.RequestMsgWithContext(attempt, request); err == nil {
+					end(answered{answer})
+				} else if errors.Is(err, nats.ErrNoResponders) {
+					end(nil)
+				}
+			}()
+		}
+		select {
+		case <-ticker.C:
+		case <-attempt.Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+// Trusting returns the options with which a connection trusts the certificates in a file, if one is named.
+func Trusting(caFile string) []nats.Option {
+	if caFile == "" {
+		return nil
+	}
+	return []nats.Option{nats.RootCAs(caFile)}
+}
