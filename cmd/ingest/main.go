@@ -36,6 +36,11 @@ func newCommand() *cobra.Command {
 			if options.Tuning.MaxWorlds < 1 {
 				return command.Usagef("--max-worlds is %d; give 1 or more", options.Tuning.MaxWorlds)
 			}
+			if err := options.Cluster.Check(); err != nil {
+				return command.Usagef("%w", err)
+			} else if options.Cluster.On && options.NATS == "" {
+				return command.Usagef("--cluster needs --nats, with the URLs of three NATS servers")
+			}
 			options.ExternalCompactor, options.Log = compactor == "external", slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			return ingest.Run(cmd.Context(), options)
 		},
@@ -56,6 +61,9 @@ func newCommand() *cobra.Command {
 	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
 	flags.Var((*command.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
 	flags.IntVar(&options.Tuning.MaxWorlds, "max-worlds", 20_000, "the most worlds in memory at once")
-	addClusterFlags(flags, &options.Cluster)
+	flags.BoolVar(&options.Cluster.On, "cluster", false, "run as a node of a cluster, on the JetStream servers that --nats names")
+	flags.StringVar(&options.Cluster.Node, "node", "", "this node's `name`")
+	flags.IntVar(&options.Cluster.Partitions, "partitions", 0, "how many partitions the cluster has; 8 for a new one")
+	flags.IntSliceVar(&options.Cluster.Follow, "follow", nil, "the `partitions` that this node keeps, such as 0,1,2; all by default")
 	return cmd
 }

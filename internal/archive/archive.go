@@ -90,7 +90,9 @@ type reader struct {
 func (r *reader) next() (*stored.Entry, error) {
 	first := r.sum == nil
 	if first {
-		if line, _ := r.in.Peek(len(magic)); string(line) != magic {
+		if line, err := r.in.Peek(len(magic)); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		} else if string(line) != magic {
 			return nil, fmt.Errorf("%w: it doesn't begin as one does", ErrUnsound)
 		}
 		r.sum = sha256.New()

@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/archive"
 	"github.com/coppice/coppice/internal/command"
+	"github.com/coppice/coppice/internal/partition"
 	"github.com/coppice/coppice/internal/stored"
 	"github.com/coppice/coppice/internal/upkeep"
 )
@@ -28,8 +29,14 @@ func (a *app) backupCommand() *cobra.Command {
 	}
 	since := cmd.Flags().String("since", "", "hold only what has come since the backup in this `FILE`")
 	force, asJSON := cmd.Flags().Bool("force", false, "replace the file if it exists"), jsonFlag(cmd)
-	line := watchCommandLine(cmd, takes("FILE"), "since")
+	dir := cmd.Flags().String("data", "", "read this `FOLDER` of a stopped service, and ask no running one")
+	cmd.MarkFlagsMutuallyExclusive("since", "data")
+	line := watchCommandLine(cmd, takes("FILE"), "since", "data")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if line.typed["data"] { // The service's own COPPICE_DATA may well be set.
+			return a.writeBackup(args[0], *force, *asJSON, func(out io.Writer) error { return upkeep.Dump(*dir, out) })
+		}
+		delete(line.typed, "data")
 		var earlier []*stored.Begin
 		if err = line.refuseVariables(); err == nil && *since != "" {
 			if earlier, err = upkeep.Begins(*since); err == nil && (earlier[0].World != "" || sameFile(*since, args[0])) {
@@ -62,30 +69,33 @@ func (t *byteCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// backup checks the bytes as they come, so a file that appears is sound.
 func (a *app) backup(ctx context.Context, world, path string, earlier []*stored.Begin, force, asJSON bool) error {
 	c, err := a.connectForLong(ctx, world)
 	if err != nil {
 		return err
 	}
+	return a.writeBackup(path, force, asJSON, func(out io.Writer) (err error) {
+		for n, partitions := uint32(0), uint32(1); n < partitions && err == nil; n++ {
+			request := &events.BackupRequest{Partition: n}
+			if int(n) < len(earlier) {
+				request.Since = earlier[n].Mark
+			}
+			if partitions, err = c.Backup(ctx, world, request, out); world != bus.NoWorld {
+				break
+			}
+		}
+		return err
+	})
+}
+
+// writeBackup checks the bytes as they come, so a file that appears is sound.
+func (a *app) writeBackup(path string, force, asJSON bool, dump func(io.Writer) error) error {
 	advance, done := a.progress("backing up", -1)
 	defer done()
 	passed := &byteCounter{advance: advance}
-	err = a.writeFile(path, 0o600, force, func(file io.Writer) error {
+	err := a.writeFile(path, 0o600, force, func(file io.Writer) error {
 		in, out := io.Pipe()
-		go func() {
-			var err error
-			for n, partitions := uint32(0), uint32(1); n < partitions && err == nil; n++ {
-				request := &events.BackupRequest{Partition: n}
-				if int(n) < len(earlier) {
-					request.Since = earlier[n].Mark
-				}
-				if partitions, err = c.Backup(ctx, world, request, out); world != bus.NoWorld {
-					break
-				}
-			}
-			out.CloseWithError(err)
-		}()
+		go func() { out.CloseWithError(dump(out)) }()
 		_, err := archive.Check(io.TeeReader(in, io.MultiWriter(file, passed)))
 		return errors.Join(err, in.Close())
 	})
@@ -119,6 +129,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	}
 	dir, asJSON, dates := dataFlag(cmd), jsonFlag(cmd), a.zoneFlag(cmd)
 	until := cmd.Flags().String("until", "", "leave out what came after this `TIME`")
+	partitions := cmd.Flags().Int("partitions", 0, "make the folder of a new cluster's first node, with so many partitions")
 	requireFlags(cmd, "data")
 	line := watchCommandLine(cmd, someFiles, "until")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -132,7 +143,15 @@ func (a *app) restoreCommand() *cobra.Command {
 		var done func()
 		restoring.Progress, done = a.progress("verifying", -1)
 		defer done()
-		report, err := upkeep.Restore(cmd.Context(), *dir, restoring)
+		var report *upkeep.Report
+		switch {
+		case *partitions < 0 || *partitions > partition.Most:
+			err = command.Usagef("--partitions is %d; give 1 to %d", *partitions, partition.Most)
+		case *partitions > 0:
+			report, err = upkeep.Seed(cmd.Context(), *dir, *partitions, restoring)
+		default:
+			report, err = upkeep.Restore(cmd.Context(), *dir, restoring)
+		}
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.undoCommand(), a.forkCommand(), a.rewindCommand(), a.replayCommand(),
 		a.exportCommand(), a.feedCommand(),
-		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(),
+		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(), a.clusterCommand(),
 	)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)

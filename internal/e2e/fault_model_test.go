@@ -87,7 +87,9 @@ func (m *model) apply(d *deed, facts []*events.Event) error {
 	}
 	var told []uint32
 	for _, issue := range d.receipt.GetIssues() {
-		told = append(told, issue.Indexes...)
+		if !issue.GetApplied() { // A reading that waited through an outage is stored with a warning.
+			told = append(told, issue.Indexes...)
+		}
 	}
 	if d.receipt != nil && (d.receipt.Seq != facts[len(facts)-1].Seq || !slices.Equal(told, refused)) {
 		return fmt.Errorf("batch %s got the receipt %v, but ends at seq %d with %v refused", d.id, d.receipt, facts[len(facts)-1].Seq, refused)

@@ -16,10 +16,11 @@ import (
 // into an ingest process: checks, matching, deduplication, the fsync and the
 // receipt. Each shard has a world of its own and one batch of 100 in flight. An
 // operation is one batch, and every event must really apply.
-func BenchmarkWholePath(b *testing.B) {
+func BenchmarkWholePath(b *testing.B) { fellForests(b, startIngest(b, b.TempDir(), nil).nats) }
+
+func fellForests(b *testing.B, url string) {
 	const shards, perBatch, stems = 16, 100, 1_000_000
-	service := startIngest(b, b.TempDir(), nil)
-	admin := servicetest.Connect(b, service.nats)
+	admin := servicetest.Connect(b, url)
 	design, keys := servicetest.Forest(1, 8, stems)
 	if b.N*perBatch > shards*stems {
 		b.Fatal("the forests are too small for so long a run; use -benchtime 30000x")
@@ -28,7 +29,7 @@ func BenchmarkWholePath(b *testing.B) {
 	for i := range clients {
 		world := fmt.Sprint("w", i)
 		servicetest.Push(b, admin, world, design)
-		c, err := shard.Open(b.Context(), shard.Options{URL: service.nats, World: world, Shard: "eu-1"})
+		c, err := shard.Open(b.Context(), shard.Options{URL: url, World: world, Shard: "eu-1"})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -25,7 +25,7 @@ func (s *Service) connect(options Options) (err error) {
 	if options.NATS == "" {
 		config := embedded.Options{Listen: options.Listen, Log: s.log}
 		config.Configure, login = s.guardBroker()
-		if options.Feed.On {
+		if options.Feed.On || options.Cluster.On {
 			config.StoreDir = filepath.Join(options.Data, "feed")
 		}
 		server, err := embedded.Start(config)

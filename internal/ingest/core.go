@@ -2,54 +2,65 @@ package ingest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
-	"github.com/coppice/coppice/internal/compactor"
-	"github.com/coppice/coppice/internal/history"
-	"github.com/coppice/coppice/internal/sequencer"
+	"github.com/coppice/coppice/internal/cluster"
+	"github.com/coppice/coppice/internal/keeper"
+	"github.com/coppice/coppice/internal/partition"
 	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/store"
 )
 
 // lockData comes first in a start: the store's lock is what keeps a second ingest off the folder.
-func (s *Service) lockData(options Options) (err error) {
+func (s *Service) lockData(options Options) error {
+	if options.Cluster.On {
+		return nil
+	}
+	marker, err := partition.ReadMarker(options.Data)
+	if marker != nil {
+		return fmt.Errorf("%s is the data of a cluster's node; start it with --cluster, or restore a backup to another folder", options.Data)
+	} else if err != nil {
+		return err
+	}
 	if s.data, err = store.Open(options.Data); err == nil {
 		s.stops = append(s.stops, s.data.Close)
 	}
 	return err
 }
 
-func (s *Service) startAlone(options Options) error {
-	parts, err := s.startParts(options, s.data)
+// startKeepers starts what answers the verbs: one store's keeper, or a cluster's node.
+func (s *Service) startKeepers(ctx context.Context, options Options) (err error) {
+	config := keeper.Config{
+		Tuning: options.Tuning, ExternalCompactor: options.ExternalCompactor, Retain: options.Retain, Feed: options.Feed,
+		Gate: new(service.Gate), Telemetry: s.telemetry, Log: s.log,
+	}
+	if options.Feed.On {
+		if config.FeedConn, err = s.dial("coppice feed"); err != nil {
+			return err
+		}
+	}
+	if options.Cluster.On {
+		return s.startNode(ctx, options, config)
+	}
+	alone, err := keeper.New(s.data, config, nil)
 	if err != nil {
 		return err
 	}
-	verbs := service.New(parts)
-	s.verbs = newDrain(verbs)
-	s.startBackground(options, verbs)
-	return s.observeStores(func() []served { return []served{{parts.Store, parts.Feed}} })
+	s.onStop(alone.Close)
+	s.runUntilStop(alone.Run)
+	s.verbs = newDrain(alone)
+	return s.observeKeepers(func() []*keeper.Keeper { return []*keeper.Keeper{alone} })
 }
 
-// startParts starts what serves the worlds of one store.
-func (s *Service) startParts(options Options, data *store.Store) (service.Parts, error) {
-	relay, err := s.startFeed(options, data)
+func (s *Service) startNode(ctx context.Context, options Options, config keeper.Config) error {
+	conn, err := s.dial("coppice node " + options.Cluster.Node)
 	if err != nil {
-		return service.Parts{}, err
+		return err
 	}
-	options.Tuning.Committed = s.telemetry.Committed
-	past := history.New(data, s.log)
-	writer := sequencer.Start(data, past, s.log, options.Tuning)
-	s.onStop(writer.Close)
-	return service.Parts{Store: data, History: past, Sequencer: writer, Order: writer, Feed: relay, Telemetry: s.telemetry, Log: s.log, Gate: &s.gate}, nil
-}
-
-func (s *Service) startBackground(options Options, verbs *service.Service) {
-	s.runUntilStop(verbs.KeepIndex)
-	s.onStop(verbs.Close)
-	s.runUntilStop(verbs.Reclaim)
-	if options.Retain > 0 {
-		s.runUntilStop(func(ctx context.Context) { verbs.Retain(ctx, options.Retain) })
+	if s.node, err = cluster.Start(ctx, conn, options.Data, options.Cluster, config); err != nil {
+		return err
 	}
-	if !options.ExternalCompactor {
-		s.runUntilStop(func(ctx context.Context) { compactor.Run(ctx, service.Hosted{Service: verbs}, s.telemetry, s.log) })
-	}
+	s.stops, s.verbs = append(s.stops, s.node.Close), newDrain(s.node)
+	return errors.Join(s.observeKeepers(s.node.Keepers), s.observeNode())
 }

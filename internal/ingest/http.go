@@ -75,7 +75,14 @@ func (s *Service) readyz(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
 	case !s.conn.IsConnected():
 		http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
+	case s.node != nil && s.unserved() > 0:
+		http.Error(w, "some partitions have halted or are catching up; see `coppice cluster`", http.StatusServiceUnavailable)
 	default:
 		fmt.Fprintln(w, "ready")
 	}
+}
+
+func (s *Service) unserved() int {
+	unserved, _ := s.node.Health()
+	return unserved
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/coppice/coppice/internal/cluster"
 	"github.com/coppice/coppice/internal/feed"
 	"github.com/coppice/coppice/internal/sequencer"
-	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/telemetry"
 )
@@ -56,7 +55,7 @@ type Service struct {
 	tls       *tls.Config
 	telemetry *telemetry.Telemetry
 	data      *store.Store
-	gate      service.Gate
+	node      *cluster.Node
 	verbs     *drain
 	conn      *nats.Conn
 	// dial opens a further connection, which closes with the service.
@@ -71,10 +70,13 @@ type Service struct {
 }
 
 // Start returns once the service answers requests.
-func Start(options Options) (*Service, error) {
+func Start(options Options) (*Service, error) { return start(context.Background(), options) }
+
+func start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
 	s.close = sync.OnceValue(s.stop)
-	for _, step := range []func(Options) error{s.readAccess, s.lockData, s.startTelemetry, s.connect, s.startAlone, s.serveHTTP, s.serveNATS} {
+	startKeepers := func(options Options) error { return s.startKeepers(ctx, options) }
+	for _, step := range []func(Options) error{s.readAccess, s.lockData, s.startTelemetry, s.connect, startKeepers, s.serveHTTP, s.serveNATS} {
 		if err := step(options); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -114,7 +116,7 @@ func (s *Service) stop() (err error) {
 
 // Run runs a service until ctx ends, and drains it.
 func Run(ctx context.Context, options Options) error {
-	s, err := Start(options)
+	s, err := start(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/internal/disk"
-	"github.com/coppice/coppice/internal/feed"
-	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/keeper"
 	"github.com/coppice/coppice/internal/telemetry"
 )
 
@@ -25,18 +24,24 @@ func (s *Service) startTelemetry(options Options) (err error) {
 	)
 }
 
-// served is a store, with its relay if the feed is on.
-type served struct {
-	store *store.Store
-	relay *feed.Relay
+func (s *Service) observeNode() error {
+	return s.telemetry.Observe(
+		telemetry.Gauge{Name: "coppice.cluster.unserved", Description: "This node's partitions that have halted or are catching up", Read: func() (float64, bool) {
+			return float64(s.unserved()), true
+		}},
+		telemetry.Gauge{Name: "coppice.cluster.lag", Description: "The most messages by which this node is behind another follower", Read: func() (float64, bool) {
+			_, lag := s.node.Health()
+			return float64(lag), true
+		}},
+	)
 }
 
-// observeStores has the lags of the stores that list gives measured.
-func (s *Service) observeStores(list func() []served) error {
+// observeKeepers has the lags of the keepers that list gives measured.
+func (s *Service) observeKeepers(list func() []*keeper.Keeper) error {
 	return s.telemetry.Observe(
 		telemetry.Gauge{Name: "coppice.compactor.lag", Unit: "s", Description: "How long the world that has waited longest for a decision has", Read: func() (lag float64, _ bool) {
 			for _, one := range list() {
-				if worlds, since := one.store.Backlog(); worlds > 0 {
+				if worlds, since := one.Store.Backlog(); worlds > 0 {
 					lag = max(lag, time.Since(since).Seconds())
 				}
 			}
@@ -44,15 +49,15 @@ func (s *Service) observeStores(list func() []served) error {
 		}},
 		telemetry.Gauge{Name: "coppice.compactor.owed", Description: "Worlds that wait for a decision", Read: func() (sum float64, _ bool) {
 			for _, one := range list() {
-				worlds, _ := one.store.Backlog()
+				worlds, _ := one.Store.Backlog()
 				sum += float64(worlds)
 			}
 			return sum, true
 		}},
 		telemetry.Gauge{Name: "coppice.feed.lag", Description: "Committed events that are not in the feed yet", Read: func() (sum float64, on bool) {
 			for _, one := range list() {
-				if one.relay != nil {
-					sum, on = sum+float64(one.relay.Lag()), true
+				if one.Relay != nil {
+					sum, on = sum+float64(one.Relay.Lag()), true
 				}
 			}
 			return sum, on

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/cluster"
 	"github.com/coppice/coppice/internal/ingest"
 	"github.com/coppice/coppice/internal/mirror"
 	"github.com/coppice/coppice/internal/sequencer"
@@ -23,6 +24,7 @@ const worldName = "scenario"
 var hostings = map[string]ingest.Options{
 	"hosted":   {},
 	"external": {ExternalCompactor: true},
+	"cluster":  {Cluster: cluster.Options{On: true, Node: "a", Partitions: 2, Replicas: 1}},
 	// Nearly every step then meets a world that has just come out of a snapshot.
 	"forgetful": {Tuning: sequencer.Tuning{MinTail: 1, TailFactor: 1e-9, Idle: time.Millisecond}},
 }

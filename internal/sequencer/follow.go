@@ -41,7 +41,8 @@ func (w *Write) Chain() []byte { return w.chain }
 
 // Follow applies a window, and commits it together with the cursor that says where
 // it ends. An error may be this node's alone, so the caller must not go past the window.
-func (q *Sequencer) Follow(win *Window, cursor []byte) (err error) {
+// cursor is called once the writes have their chains.
+func (q *Sequencer) Follow(win *Window, cursor func() ([]byte, error)) (err error) {
 	if err := q.store.Recover(); err != nil {
 		return err
 	}
@@ -61,12 +62,16 @@ func (q *Sequencer) Follow(win *Window, cursor []byte) (err error) {
 		turns = append(turns, t)
 		applying.Go(t.applyAll)
 	}
+	var at []byte
 	if err = applying.Wait(); err == nil {
+		at, err = cursor()
+	}
+	if err == nil {
 		runs := []*store.Run{blobs}
 		for _, t := range turns {
 			runs = append(runs, t.run)
 		}
-		err = q.commitRuns(runs, cursor)
+		err = q.commitRuns(runs, at)
 	}
 	for _, t := range turns {
 		t.end(err == nil)

@@ -30,6 +30,11 @@ func Status(failure *events.Error) int {
 	}
 }
 
+// TooLarge is the failure of a request past the limit.
+func TooLarge(r Request) *events.Error {
+	return events.Errorf(events.TooLarge, "the request has %d bytes; send at most %d, in several batches", len(r.Body), events.MaxBatchBytes)
+}
+
 // Printable returns a failure whose message, which may quote the request, is safe in a header.
 func Printable(failure *events.Error) *events.Error {
 	safe := events.Errorf(failure.Code, "%.2000s", strings.Map(func(r rune) rune {

@@ -20,7 +20,7 @@ func (c *call) fetch(request *events.FetchRequest) (*events.Fetched, error) {
 	var err error
 	switch what := request.What.(type) {
 	case *events.FetchRequest_Hash:
-		if whole.data, err = c.store.Blob(design.ParseHash(what.Hash)); errors.Is(err, store.ErrNoBlob) {
+		if whole.data, err = c.blob(design.ParseHash(what.Hash)); errors.Is(err, store.ErrNoBlob) {
 			err = events.Errorf(events.NotFound, "nothing is staged under the hash %.80q", what.Hash)
 		}
 	case *events.FetchRequest_StateAt:

@@ -12,7 +12,11 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	if c.store.Head(c.world) != nil {
 		return nil // It is a repeat, or it will be refused.
 	}
-	from, err := c.World(fork.World, fork.AtSeq)
+	find := c.World
+	if c.cluster != nil {
+		find = c.cluster.World
+	}
+	from, err := find(fork.World, fork.AtSeq)
 	if err != nil {
 		return err
 	}
@@ -22,5 +26,5 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	}
 	fork.AtSeq, fork.Staged = from.Seq, design.HashOf(data).String()
 	fork.PlayTime, fork.GameTime = new(from.Clocks.Play), from.Clocks.GameTime()
-	return c.order.Stage(store.Blob{Kind: store.StateBlob, Data: data})
+	return c.stageWithNeeds(store.Blob{Kind: store.StateBlob, Data: data})
 }

@@ -53,14 +53,13 @@ type Parts struct {
 	Store     *store.Store
 	History   *history.History
 	Sequencer *sequencer.Sequencer
-	Order     Order
-	// Feed and Telemetry may be nil.
+	// Cluster, Feed and Telemetry may be nil.
+	Cluster   Cluster
 	Feed      *feed.Relay
 	Telemetry *telemetry.Telemetry
 	Log       *slog.Logger
-	// Gate is shared by a node's partitions. Partitions is 0 outside a cluster.
-	Gate       *Gate
-	Partitions uint32
+	// Gate is shared by a node's partitions.
+	Gate *Gate
 }
 
 // Service answers for the worlds of one store. It is safe for concurrent use.
@@ -69,6 +68,7 @@ type Service struct {
 	history   *history.History
 	sequencer *sequencer.Sequencer
 	order     Order
+	cluster   Cluster
 	feed      *feed.Relay
 	telemetry *telemetry.Telemetry
 	index     *lookup.Index
@@ -86,9 +86,12 @@ type Service struct {
 // New returns a service over its parts.
 func New(p Parts) *Service {
 	s := &Service{
-		store: p.Store, history: p.History, sequencer: p.Sequencer, order: p.Order, feed: p.Feed, telemetry: p.Telemetry,
+		store: p.Store, history: p.History, sequencer: p.Sequencer, order: p.Sequencer, cluster: p.Cluster, feed: p.Feed, telemetry: p.Telemetry,
 		index: lookup.NewIndex(p.Store), log: p.Log, verbs: map[string]Verb{},
-		gate: p.Gate, partitions: p.Partitions, backups: backups{open: map[string]*backup{}}, trimmed: make(chan struct{}, 1),
+		gate: p.Gate, backups: backups{open: map[string]*backup{}}, trimmed: make(chan struct{}, 1),
+	}
+	if p.Cluster != nil {
+		s.order, s.partitions = p.Cluster, uint32(p.Cluster.Partitions())
 	}
 	for _, v := range Verbs() {
 		s.verbs[v.Name] = v
@@ -156,7 +159,7 @@ func (s *Service) route(r Request) (Verb, error) {
 	case !ok:
 		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(s.verbs)), ", "))
 	case len(r.Body) > events.MaxBatchBytes:
-		return v, events.Errorf(events.TooLarge, "the request has %d bytes; send at most %d, in several batches", len(r.Body), events.MaxBatchBytes)
+		return v, TooLarge(r)
 	case r.World == bus.NoWorld && v.Scope&NoWorld != 0:
 		return v, nil
 	case v.Scope&OneWorld == 0:

@@ -80,7 +80,7 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
 	what := map[store.BlobKind]string{store.DesignBlob: "design", store.ManifestBlob: "manifest"}[kind]
 	for _, hash := range hashes {
-		if has, err := c.store.HasBlob(design.ParseHash(hash), kind); err != nil {
+		if has, err := c.has(store.BlobID{Hash: design.ParseHash(hash), Kind: kind}); err != nil {
 			return err
 		} else if !has {
 			return events.Errorf(events.NotFound, "no %s is staged under the hash %s; stage it first", what, hash)

@@ -50,7 +50,7 @@ var playVerbs = []Verb{
 
 // Verbs lists every verb, in the order of their names.
 func Verbs() []Verb {
-	all := slices.Concat(playVerbs, analyticsVerbs, upkeepVerbs)
+	all := slices.Concat(playVerbs, analyticsVerbs, upkeepVerbs, clusterVerbs)
 	slices.SortFunc(all, func(a, b Verb) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }

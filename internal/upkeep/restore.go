@@ -129,9 +129,8 @@ func inOrder(paths []string) ([]string, error) {
 // Build has fill make a store out of sight, and then moves it into a folder that has none.
 func Build(dir string, fill func(*store.Store) error) error {
 	path := filepath.Join(dir, store.FileName)
-	taken := fmt.Errorf("%s holds data already; name a new folder, and move it into place afterwards", dir)
-	if _, err := os.Lstat(path); err == nil {
-		return taken
+	if err := checkEmpty(dir); err != nil {
+		return err
 	}
 	draft := wholefile.DraftOf(path)
 	defer os.RemoveAll(draft) //nolint:errcheck // A draft that stays behind does no harm.
@@ -143,7 +142,7 @@ func Build(dir string, fill func(*store.Store) error) error {
 		return err
 	}
 	if err = wholefile.Publish(filepath.Join(draft, store.FileName), path, false); errors.Is(err, fs.ErrExist) {
-		return taken
+		return errTaken(dir)
 	}
 	return errors.Join(err, wholefile.SyncDir(filepath.Dir(dir)))
 }

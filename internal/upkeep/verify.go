@@ -31,12 +31,23 @@ var ErrSnapshot = errors.New("nothing is lost")
 
 // Verify checks a data folder, and names the first fault. It changes nothing, unless repair has it rebuild bad snapshots.
 func Verify(ctx context.Context, dir string, repair bool, progress Progress) (*Report, error) {
-	s, err := store.OpenExisting(dir, !repair)
+	dirs, _, err := Stores(dir)
 	if err != nil {
 		return nil, err
 	}
-	report, err := verify(ctx, s, progress, repair)
-	return report, errors.Join(err, s.Close())
+	sum := new(Report)
+	for _, one := range dirs {
+		s, err := store.OpenExisting(one, !repair)
+		if err != nil {
+			return nil, err
+		}
+		report, err := verify(ctx, s, progress, repair)
+		if err = errors.Join(err, s.Close()); err != nil {
+			return nil, fmt.Errorf("%s: %w", one, err)
+		}
+		sum.add(report)
+	}
+	return sum, nil
 }
 
 func verify(ctx context.Context, s *store.Store, progress Progress, repair bool) (*Report, error) {
