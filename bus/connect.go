@@ -28,7 +28,8 @@ func Connect(urls string, options ...nats.Option) (*nats.Conn, error) {
 		nats.ReconnectWait(200 * time.Millisecond),
 		// Requests are retried by their senders; a buffered copy would only arrive late.
 		nats.ReconnectBufSize(-1),
-		nats.PingInterval(10 * time.Second),
+		// A server that hangs is left for another after some ten seconds.
+		nats.PingInterval(3 * time.Second),
 	}
 	conn, err := nats.Connect(urls, append(append(own, options...), ownInbox(urls))...)
 	if errors.Is(err, nats.ErrAuthorization) {

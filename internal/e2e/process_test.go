@@ -56,7 +56,7 @@ type daemon struct {
 var readyLine = regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?|Listening for client connections on (\S+)`)
 
 // routine are the lines that every start and kill brings, and that would hide the others.
-var routine = regexp.MustCompile(`\[INF\]|level=INFO|lost NATS|cannot reply|connection reset|broken pipe`)
+var routine = regexp.MustCompile(`\[INF\]|level=INFO|lost NATS|cannot reply|connection reset|has no quorum|cannot relay|broken pipe`)
 
 // start runs a program until it says that it is ready. It is killed at the end of the test.
 func start(t testing.TB, name string, args ...string) *daemon {
