@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/codec"
+)
+
+func (c *coppice) connect(shard string) (write, error) {
+	conn, err := c.connection(shard)
+	return c.writer(conn, shard), err
+}
+
+// writer encodes each batch as it sends it, as the peers' drivers do. An event that doesn't apply is an error.
+func (c *coppice) writer(conn *nats.Conn, shard string) write {
+	header, encoder := nats.Header{"Content-Type": {string(c.format)}}, new(encoder)
+	return func(ctx context.Context, world string, batch []deed) (err error) {
+		request := &nats.Msg{Subject: bus.Subject(world, "append"), Header: header}
+		if c.format == codec.JSON {
+			request.Data = encoder.json(shard, batch)
+		} else if request.Data, err = encoder.protobuf(shard, batch); err != nil {
+			return err
+		}
+		reply, err := conn.RequestMsgWithContext(ctx, request)
+		if err != nil {
+			return err
+		}
+		var receipt events.Receipt
+		if err := c.format.Unmarshal(reply.Data, &receipt); err != nil || receipt.Seq == 0 || len(receipt.Issues) > 0 {
+			return fmt.Errorf("a batch got %q", reply.Data)
+		}
+		return nil
+	}
+}
+
+// encoder uses its messages and its buffer again.
+type encoder struct {
+	slots []slot
+	list  []*events.Event
+	data  []byte
+}
+
+type slot struct {
+	event   events.Event
+	removed events.InstanceRemoved
+	changed events.InstanceChanged
+	added   events.InstanceAdded
+	remove  events.Event_InstanceRemoved
+	change  events.Event_InstanceChanged
+	add     events.Event_InstanceAdded
+	custom  [1]float32
+}
+
+func (e *encoder) protobuf(shard string, batch []deed) ([]byte, error) {
+	if len(e.slots) < len(batch) {
+		e.slots = make([]slot, len(batch))
+	}
+	e.list = e.list[:0]
+	for i := range batch {
+		d, s := &batch[i], &e.slots[i]
+		s.event.Level, s.event.Player = level, players[d.player]
+		switch component := species[d.species]; d.kind {
+		case removal:
+			s.removed.Actor, s.removed.Component, s.removed.At = actor, component, d.at[:]
+			s.remove.InstanceRemoved, s.event.Body = &s.removed, &s.remove
+		case change:
+			s.changed.Actor, s.changed.Component, s.changed.At, s.custom[0], s.changed.Custom = actor, component, d.at[:], d.value, s.custom[:]
+			s.change.InstanceChanged, s.event.Body = &s.changed, &s.change
+		case addition:
+			s.added.Actor, s.added.Component, s.added.At = actor, component, d.at[:]
+			s.add.InstanceAdded, s.event.Body = &s.added, &s.add
+		case tick:
+			s.event.Level, s.event.Player, s.event.Body = "", "", &events.Event_ClockAdvanced{ClockAdvanced: &events.ClockAdvanced{PlayTime: new(float64(d.value))}}
+		}
+		e.list = append(e.list, &s.event)
+	}
+	whole := &events.Batch{Id: client.NewID(), Shard: shard, Events: e.list}
+	size := whole.SizeVT()
+	e.data = slices.Grow(e.data[:0], size)[:size]
+	_, err := whole.MarshalToSizedBufferVT(e.data)
+	return e.data, err
+}
+
+func (e *encoder) json(shard string, batch []deed) []byte {
+	e.data = fmt.Appendf(e.data[:0], `{"id":%q,"shard":%q,"events":[`, client.NewID(), shard)
+	for i := range batch {
+		e.data = append(batch[i].appendJSON(e.data), ',')
+	}
+	return append(e.data[:len(e.data)-1], "]}"...)
+}
+
+func (d *deed) appendJSON(text []byte) []byte {
+	if d.kind == tick {
+		return fmt.Appendf(text, `{"clock_advanced":{"play_time":%g}}`, d.value)
+	}
+	for _, piece := range [...]string{`{"level":"` + level + `","player":"`, players[d.player], `","`, kindNames[d.kind], `":{"actor":"` + actor + `","component":"`, species[d.species], `","at":[`} {
+		text = append(text, piece...)
+	}
+	for _, v := range d.at {
+		text = append(strconv.AppendFloat(text, v, 'f', -1, 64), ',')
+	}
+	if text[len(text)-1] = ']'; d.kind == change {
+		text = append(strconv.AppendFloat(append(text, `,"custom":[`...), float64(d.value), 'f', -1, 32), ']')
+	}
+	return append(text, "}}"...)
+}
