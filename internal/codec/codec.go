@@ -58,14 +58,22 @@ func (f Format) Marshal(m Message) ([]byte, error) {
 // Unmarshal decodes data into an empty m. In JSON an unknown field is an error,
 // and no data is an empty message. The error is an Invalid *events.Error.
 func (f Format) Unmarshal(data []byte, m Message) error {
+	batch, isBatch := m.(*events.Batch)
 	if f == Protobuf {
-		if err := m.UnmarshalVT(data); err != nil {
+		var err error
+		if isBatch {
+			const eventsField = 3
+			batch.Events, err = DecodeEvents(data, eventsField, batch)
+		} else {
+			err = m.UnmarshalVT(data)
+		}
+		if err != nil {
 			return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", proto.MessageName(m).Name(), reason(err))
 		}
 		return nil
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if len(bytes.TrimSpace(data)) == 0 {
+	if len(bytes.TrimSpace(data)) == 0 || isBatch && shortJSON(data, batch) {
 		return nil
 	}
 	err := protojson.Unmarshal(data, m)
@@ -75,7 +83,7 @@ func (f Format) Unmarshal(data []byte, m Message) error {
 	if !json.Valid(data) {
 		return events.Errorf(events.Invalid, "malformed JSON: %s", reason(err))
 	}
-	if _, ok := m.(*events.Batch); ok {
+	if isBatch {
 		if located := locateInBatch(data); located != nil {
 			return located
 		}

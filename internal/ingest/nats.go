@@ -15,6 +15,7 @@ import (
 	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/service"
 	"github.com/coppice/coppice/internal/tracing"
+	"github.com/coppice/coppice/internal/workers"
 )
 
 // queueGroup makes a cluster's nodes share the requests.
@@ -24,13 +25,13 @@ const queueGroup = "ingest"
 type natsDoor struct {
 	*Service
 	discovery *discovery
-	// replies counts the requests that are not replied to yet. mu orders a new one before the wait for all.
+	// mu orders a request that was admitted before the wait for all replies.
 	mu      sync.RWMutex
-	replies sync.WaitGroup
+	replies *workers.Pool
 }
 
 func (s *Service) serveNATS(Options) error {
-	door := &natsDoor{Service: s, discovery: newDiscovery()}
+	door := &natsDoor{Service: s, discovery: newDiscovery(), replies: workers.New()}
 	subscription, err := s.conn.QueueSubscribe(bus.Subject("*", "*"), queueGroup, door.receive)
 	if err != nil {
 		return err
@@ -38,7 +39,7 @@ func (s *Service) serveNATS(Options) error {
 	s.onStop(func() {
 		s.verbs.close()
 		door.mu.Lock()
-		door.replies.Wait()
+		door.replies.Close()
 		door.mu.Unlock()
 		// With the broker gone there is nobody left to tell.
 		_ = subscription.Unsubscribe()

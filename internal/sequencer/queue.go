@@ -8,6 +8,8 @@ type queue struct {
 	waiting []*Write
 	// served is set while a goroutine is taking turns for the world.
 	served bool
+	// arrived gets a token with each write, for a turn that is waiting for its commit to begin.
+	arrived chan struct{}
 }
 
 // push reports whether the caller must start a goroutine to serve the queue.
@@ -16,6 +18,10 @@ func (q *queue) push(w *Write) (start bool) {
 	defer q.mu.Unlock()
 	start = !q.served
 	q.waiting, q.served = append(q.waiting, w), true
+	select {
+	case q.arrived <- struct{}{}:
+	default:
+	}
 	return start
 }
 

@@ -56,7 +56,7 @@ func (rs *residents) hold(name string) *resident {
 		for len(rs.worlds) >= rs.most && rs.idle.Len() > 0 {
 			rs.evict(rs.idle.Front().Value.(*resident))
 		}
-		r = &resident{name: name}
+		r = &resident{name: name, queue: queue{arrived: make(chan struct{}, 1)}}
 		rs.worlds[name] = r
 	} else if r.users == 0 {
 		rs.idle.Remove(r.inIdle)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -19,6 +20,7 @@ import (
 	"github.com/coppice/coppice/internal/restore"
 	"github.com/coppice/coppice/internal/store"
 	"github.com/coppice/coppice/internal/stored"
+	"github.com/coppice/coppice/internal/workers"
 )
 
 // Tuning changes when the sequencer does its housekeeping, but no result. Zero fields take their defaults.
@@ -42,7 +44,6 @@ const (
 	defaultTailFactor = 3
 	defaultIdle       = 5 * time.Minute
 	defaultMaxWorlds  = 20_000
-	queueLength       = 4096
 )
 
 // Sequencer is safe for concurrent use.
@@ -52,9 +53,13 @@ type Sequencer struct {
 	log     *slog.Logger
 	tuning  Tuning
 
-	runs      chan pendingRun
-	residents residents
-	snapshots snapshotQueue
+	turns *workers.Pool
+	runs  chan pendingRun
+	// applying counts the goroutines that may have a run to come, and allApplied tells when it falls to 0.
+	applying   atomic.Int32
+	allApplied chan struct{}
+	residents  residents
+	snapshots  snapshotQueue
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -90,8 +95,8 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 	tuning.MinTail, tuning.TailFactor = cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor)
 	tuning.Idle, tuning.MaxWorlds = cmp.Or(tuning.Idle, defaultIdle), cmp.Or(tuning.MaxWorlds, defaultMaxWorlds)
 	q := &Sequencer{
-		store: s, history: h, log: log, stop: stop, tuning: tuning,
-		runs:      make(chan pendingRun, queueLength),
+		store: s, history: h, log: log, stop: stop, tuning: tuning, turns: workers.New(), allApplied: make(chan struct{}, 1),
+		runs:      make(chan pendingRun),
 		residents: residents{worlds: map[string]*resident{}, most: tuning.MaxWorlds},
 		snapshots: snapshotQueue{wake: make(chan struct{}, 1)},
 	}
@@ -103,6 +108,7 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 
 // Close must follow the last Submit.
 func (q *Sequencer) Close() {
+	q.turns.Close()
 	close(q.runs)
 	q.stop()
 	q.running.Wait()
@@ -117,10 +123,12 @@ func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
 	}
 	defer q.residents.release(r)
 	if w.done = make(chan struct{}); r.queue.push(w) {
-		q.running.Go(func() {
+		q.applying.Add(1) // Its goroutine may have to wait for a core.
+		q.turns.Go(func() {
 			for first := r.queue.next(); first != nil; first = r.queue.next() {
 				q.takeTurn(r, first)
 			}
+			q.applied()
 		})
 	}
 	<-w.done
@@ -131,5 +139,7 @@ func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
 func (q *Sequencer) Stage(blob store.Blob) error {
 	run := q.store.NewRun("")
 	run.AddBlob(blob)
-	return q.commit(run)
+	q.applying.Add(1)
+	defer q.applied()
+	return q.commit(run, nil, nil)
 }

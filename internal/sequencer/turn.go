@@ -14,7 +14,7 @@ import (
 	"github.com/coppice/coppice/projection"
 )
 
-// A turn ends when the world's queue is empty, or at these bounds on how long its first write waits.
+// A turn ends when its run is taken into a commit, or at these bounds on how long its first write waits.
 const (
 	turnBytes  = 1 << 20
 	turnWrites = 4096
@@ -26,8 +26,8 @@ type turn struct {
 	*resident
 	run    *store.Run
 	writes []*Write
-	// torn is set while the run holds only a part of a write.
-	torn bool
+	// torn is set while the run holds only a part of a write, and unsound once the state may hold something that the log won't.
+	torn, unsound bool
 }
 
 // takeTurn applies first and what is queued behind it, commits, lets readers see the world, and only then answers.
@@ -39,13 +39,7 @@ func (q *Sequencer) takeTurn(r *resident, first *Write) {
 		err = t.begin()
 	}
 	if err == nil {
-		sound := t.applyQueued()
-		if t.torn {
-			err = t.writes[len(t.writes)-1].err
-		} else {
-			err = q.commit(t.run)
-		}
-		t.end(err == nil && sound)
+		err = t.applyAndCommit()
 	}
 	r.mu.Unlock()
 	for _, w := range t.writes {
@@ -83,20 +77,42 @@ func (t *turn) answer(w *Write) error {
 	return t.apply(w)
 }
 
-// applyQueued reports false if a write failed and left the state holding something that the log won't.
-func (t *turn) applyQueued() (sound bool) {
-	for w := t.writes[0]; ; t.writes = append(t.writes, w) {
+func (t *turn) applyAndCommit() error {
+	arrived := t.queue.arrived
+	more, err := t.applyFrom(t.writes[0])
+	if !more {
+		arrived = nil
+	}
+	if err == nil {
+		err = t.commit(t.run, arrived, func() (bool, error) { return t.applyFrom(t.next()) })
+	}
+	t.end(err == nil && !t.unsound)
+	return err
+}
+
+// next takes a further write into the turn, or returns nil.
+func (t *turn) next() *Write {
+	w := t.queue.nextToShare()
+	if w != nil {
+		t.writes = append(t.writes, w)
+	}
+	return w
+}
+
+// applyFrom applies a write and those queued behind it, and reports whether the turn has room for more. After an error the run is torn.
+func (t *turn) applyFrom(w *Write) (more bool, err error) {
+	for ; w != nil; w = t.next() {
 		if err := t.answer(w); err != nil {
-			w.receipt, w.err = nil, err
-			return false
+			if w.receipt, w.err, t.unsound = nil, err, true; t.torn {
+				return false, err
+			}
+			return false, nil
 		}
 		if w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
-			return true
-		}
-		if w = t.queue.nextToShare(); w == nil {
-			return true
+			return false, nil
 		}
 	}
+	return true, nil
 }
 
 // standsAlone is true for a write that may reach into history, which has only what is committed.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/coppice/coppice/internal/codec"
 	"github.com/coppice/coppice/internal/stored"
 )
 
@@ -15,7 +16,7 @@ func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Re
 		for f, err := range s.frames(world, max(from, 1), through) {
 			record := new(stored.Record)
 			if err == nil {
-				err = record.UnmarshalVT(f.record)
+				record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
 			}
 			if err != nil {
 				yield(nil, fmt.Errorf("reading world %s: %w", world, err))

@@ -36,6 +36,7 @@ type coppice struct {
 	url    string
 	client *client.Client
 	conns  map[string]*nats.Conn
+	shards int
 	// wiped holds each world's seq at its wipe.
 	wiped map[string]uint64
 }
@@ -136,7 +137,9 @@ func (c *coppice) send(world string, list ...*events.Event) (*events.Receipt, er
 func (c *coppice) found(world string) error {
 	_, err := c.send(world,
 		&events.Event{Level: level, Body: &events.Event_DesignSet{DesignSet: &events.DesignSet{Staged: c.staged}}},
-		&events.Event{Body: &events.Event_RulesSet{RulesSet: &events.Rules{Instances: &events.InstanceSettings{RegrowAfter: regrowAfter}}}})
+		&events.Event{Body: &events.Event_RulesSet{RulesSet: &events.Rules{Instances: &events.InstanceSettings{
+			RegrowAfter: cmp.Or(c.regrowAfter, treeRegrowth), RegrowAfterPerMesh: map[string]float64{"SM_Hazel": bushRegrowth},
+		}}}})
 	return err
 }
 

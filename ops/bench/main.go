@@ -27,6 +27,8 @@ type bench struct {
 	forest      *forest
 	// staged is the hash of its design, once a service has that.
 	staged string
+	// regrowAfter, if set, takes the place of treeRegrowth.
+	regrowAfter float64
 	// samples holds each measure's values, of which the median counts.
 	samples map[string][]float64
 	order   []string

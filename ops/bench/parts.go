@@ -32,17 +32,25 @@ func (b *bench) rates() error {
 			return rate(b, "postgres_batched_per_s", b.startPostgres, batched, many, b.postgresSize)
 		},
 		func() error { return rate(b, "coppice_json_per_s", ours(16, codec.JSON), batched, many) },
-		func() error { return rate(b, "redis_batched_per_s", b.startRedis, batched, many) },
+		func() error { return rate(b, "redis_batched_per_s", b.redis(false), batched, many) },
 		func() error { return rate(b, "coppice_single_per_s", ours(16, codec.Protobuf), single, few) },
 		func() error { return rate(b, "postgres_single_per_s", b.startPostgres, single, few) },
 		func() error {
 			return rate(b, "coppice_1000_worlds_per_s", ours(1000, codec.Protobuf), manyWorlds, many)
 		},
+	}
+	further := []func() error{
 		func() error {
 			return rate(b, "coppice_feed_on_per_s", ours(16, codec.Protobuf, "--feed"), batched, many)
 		},
+		func() error {
+			b.regrowAfter = bushRegrowth
+			defer func() { b.regrowAfter = 0 }()
+			return rate(b, "coppice_all_regrowing_per_s", ours(16, codec.Protobuf), batched, many)
+		},
+		func() error { return rate(b, "redis_packed_per_s", b.redis(true), batched, many) },
 	}
-	for _, run := range slices.Repeat(runs, b.either(3, 5)) {
+	for _, run := range slices.Concat(slices.Repeat(runs, 3), slices.Repeat(further, b.either(1, 3))) {
 		if err := run(); err != nil {
 			return err
 		}

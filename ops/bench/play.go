@@ -12,9 +12,10 @@ const (
 	instances    = 1_000_000
 	// The forest is 4 km across, in centimetres.
 	side = 400_000
-	// A world's clock moves on a second with so many events, and its trees regrow after regrowAfter of those.
-	eventsPerTick = 2500
-	regrowAfter   = 10
+	// A world's clock moves on a second with so many events.
+	eventsPerTick = 5000
+	// Hazel is a bush, and is back within every run. The trees take longer than all but the long history.
+	bushRegrowth, treeRegrowth = 2, 50
 )
 
 var (

@@ -10,9 +10,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/coppice/coppice/internal/client"
 )
 
 type redisServer struct {
@@ -20,16 +23,21 @@ type redisServer struct {
 	process *process
 	dir     string
 	client  *redis.Client
+	packed  bool
+}
+
+func (b *bench) redis(packed bool) func() (*redisServer, error) {
+	return func() (*redisServer, error) { return b.startRedis(packed) }
 }
 
 // startRedis syncs every write, and spares it the rewrites of its file.
-func (b *bench) startRedis() (*redisServer, error) {
+func (b *bench) startRedis(packed bool) (*redisServer, error) {
 	dir, err := os.MkdirTemp(b.dir, "redis-")
 	port, portErr := freePort()
 	if err := cmp.Or(err, portErr); err != nil {
 		return nil, err
 	}
-	r, address := &redisServer{bench: b, dir: dir}, "127.0.0.1:"+port
+	r, address := &redisServer{bench: b, dir: dir, packed: packed}, "127.0.0.1:"+port
 	cmd := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", "",
 		"--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0")
 	r.process, err = launch(cmd, syscall.SIGTERM, func() error {
@@ -43,8 +51,32 @@ func (b *bench) startRedis() (*redisServer, error) {
 	return r, err
 }
 
-// connect sends an XADD for each event, and one HSET for them all, in one pipeline. Each event is packed into one short value.
+// connect sends an XADD with named fields and an HSET for each event, in one pipeline for the batch.
 func (r *redisServer) connect(shard string) (write, error) {
+	if r.packed {
+		return r.packing(shard), nil
+	}
+	return func(ctx context.Context, world string, batch []deed) error {
+		pipeline, id := r.client.Pipeline(), client.NewID()
+		for i := range batch {
+			d := &batch[i]
+			at := strconv.AppendFloat(nil, d.at[0], 'f', -1, 64)
+			for _, v := range d.at[1:] {
+				at = strconv.AppendFloat(append(at, ','), v, 'f', -1, 64)
+			}
+			pipeline.Do(ctx, "XADD", "events:"+world, "*", "batch", id, "shard", shard, "player", players[d.player], "level", level,
+				"type", kindNames[d.kind], "actor", actor, "component", species[d.species], "at", at, "value", d.value)
+			if d.kind != tick {
+				pipeline.Do(ctx, "HSET", "state:"+world, level+"/"+actor+"/"+species[d.species]+"/"+string(at), fmt.Sprint(d.kind, d.value))
+			}
+		}
+		_, err := pipeline.Exec(ctx)
+		return err
+	}, nil
+}
+
+// packing is Redis at its fastest: each event is one binary value, which nothing there can read, and a batch has one HSET.
+func (r *redisServer) packing(shard string) write {
 	return func(ctx context.Context, world string, batch []deed) error {
 		pipeline, state, stream := r.client.Pipeline(), []any{"HSET", "state:" + world}, "events:"+world
 		for i := range batch {
@@ -63,7 +95,7 @@ func (r *redisServer) connect(shard string) (write, error) {
 		pipeline.Do(ctx, state...)
 		_, err := pipeline.Exec(ctx)
 		return err
-	}, nil
+	}
 }
 
 func (r *redisServer) check(p *play) (err error) {

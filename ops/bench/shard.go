@@ -14,8 +14,12 @@ import (
 	"github.com/coppice/coppice/internal/codec"
 )
 
+const poolSize = 16
+
 func (c *coppice) connect(shard string) (write, error) {
-	conn, err := c.connection(shard)
+	// The shards share as many connections as PostgreSQL's do.
+	c.shards++
+	conn, err := c.connection(fmt.Sprint("pool-", c.shards%poolSize))
 	return c.writer(conn, shard), err
 }
 
