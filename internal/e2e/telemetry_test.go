@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/servicetest"
 )
 
@@ -162,43 +164,47 @@ func (d *daemon) stop(t testing.TB) time.Duration {
 	return d.ProcessState.UserTime() + d.ProcessState.SystemTime()
 }
 
-// BenchmarkTelemetry compares ingest's CPU time for the same work with the SDK off, by default, and with
-// every batch traced. An operation is one run of each, in an order that turns; the medians of their ratios are reported.
+// BenchmarkTelemetry compares ingest's CPU time for the same work with the SDK off, by default, and with every batch traced.
+// The three run side by side and take turns every few batches, so a change in the machine's speed meets them alike.
+// An operation is one such run, and the medians of the ratios are reported.
 func BenchmarkTelemetry(b *testing.B) {
-	const shards, perBatch = 16, 10
+	const shards, perBatch, perTurn = 16, 10, 10
 	design, keys := servicetest.Forest(1, 4, 10_000)
 	modes := [][2]string{{"OTEL_SDK_DISABLED", "true"}, {"OTEL_SDK_DISABLED", "false"}, {"OTEL_EXPORTER_OTLP_ENDPOINT", startReceiver(b).httpURL}}
-	run := func(mode [2]string) float64 {
-		b.Setenv(mode[0], mode[1])
-		service := startIngest(b, b.TempDir(), nil)
-		b.Setenv(mode[0], "")
-		c := servicetest.Connect(b, service.nats)
-		var writers sync.WaitGroup
-		for n := range shards {
-			world := string(rune('a' + n))
-			servicetest.Push(b, c, world, design)
-			writers.Go(func() {
-				for some := range slices.Chunk(keys, perBatch) {
-					if _, err := c.Write(b.Context(), world, &events.Batch{Shard: "a", Events: servicetest.FellAll(some)}); err != nil {
-						b.Error(err)
-					}
-				}
-			})
-		}
-		writers.Wait()
-		c.Conn.Close()
-		return service.stop(b).Seconds()
-	}
+	worldOf := func(shard int) string { return fmt.Sprint("w", shard) }
 	var standard, traced []float64
-	for round := 0; b.Loop(); round++ {
-		var cpu [3]float64
-		for i := range modes {
-			cpu[(round+i)%3] = run(modes[(round+i)%3])
+	for b.Loop() {
+		var services [3]*daemon
+		var clients [3]*client.Client
+		for i, mode := range modes {
+			b.Setenv(mode[0], mode[1])
+			services[i] = startIngest(b, b.TempDir(), nil)
+			b.Setenv(mode[0], "")
+			clients[i] = servicetest.Connect(b, services[i].nats)
+			for shard := range shards {
+				servicetest.Push(b, clients[i], worldOf(shard), design)
+			}
 		}
-		standard, traced = append(standard, cpu[1]/cpu[0]), append(traced, cpu[2]/cpu[0])
+		for turn := range len(modes) * len(keys) / perBatch / perTurn {
+			round := turn / len(modes)
+			var writers sync.WaitGroup
+			for shard := range shards {
+				writers.Go(func() {
+					for some := range slices.Chunk(keys[round*perBatch*perTurn:][:perBatch*perTurn], perBatch) {
+						if _, err := clients[(turn+round)%len(modes)].Write(b.Context(), worldOf(shard), &events.Batch{Shard: "a", Events: servicetest.FellAll(some)}); err != nil {
+							b.Error(err)
+						}
+					}
+				})
+			}
+			writers.Wait()
+		}
+		off := services[0].stop(b).Seconds()
+		standard, traced = append(standard, services[1].stop(b).Seconds()/off), append(traced, services[2].stop(b).Seconds()/off)
 	}
 	for name, ratios := range map[string][]float64{"default-%": standard, "traced-%": traced} {
 		slices.Sort(ratios)
+		b.Logf("%s: from %.1f to %.1f", name, 100*(ratios[0]-1), 100*(ratios[len(ratios)-1]-1))
 		b.ReportMetric(100*(ratios[len(ratios)/2]-1), name)
 	}
 }

@@ -12,6 +12,19 @@ import (
 	"github.com/coppice/coppice/internal/servicetest"
 )
 
+func FuzzAMomentIsOneThing(f *testing.F) {
+	for _, text := range []string{"12", "2h ago", "2026-03-01 14:00 -05:00", "slot:a", "99999999999d ago"} {
+		f.Add(text)
+	}
+	now := time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := moments.Parse(text, now)
+		if err == nil && (m.Seq != nil && m.Time != nil || m.Time != nil && strings.HasSuffix(text, " ago") && m.Time.After(now)) {
+			t.Fatalf("%q is %+v", text, m)
+		}
+	})
+}
+
 func TestParse(t *testing.T) {
 	for _, test := range []struct{ text, zone, want string }{
 		{"12", "UTC", "seq 12"},

@@ -1,0 +1,2 @@
+// Package compat holds the last release's baselines, and the tests that nothing of them is lost.
+package compat
