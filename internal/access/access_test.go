@@ -263,10 +263,10 @@ func TestStrangersGetNothing(t *testing.T) {
 				g.Errorf("case %d, %s: %d, want %d", i, c.path, got, c.want)
 			}
 		}
-		clear, err := http.Get(strings.Replace(g.HTTPURL(), "https", "http", 1) + "/readyz")
+		plain, err := http.Get(strings.Replace(g.HTTPURL(), "https", "http", 1) + "/readyz")
 		must(g.T, err)
-		defer clear.Body.Close() //nolint:errcheck // It was only read.
-		if text, _ := io.ReadAll(clear.Body); clear.StatusCode == http.StatusOK {
+		defer plain.Body.Close() //nolint:errcheck // It was only read.
+		if text, _ := io.ReadAll(plain.Body); plain.StatusCode == http.StatusOK {
 			g.Errorf("HTTP in the clear gets %s", text)
 		}
 	})

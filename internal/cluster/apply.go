@@ -65,7 +65,7 @@ func (f *follower) proposalOf(m message) (*stored.Proposal, error) {
 		return nil, halt{fmt.Errorf("message %d is from a later version of Coppice; upgrade this node", m.seq), false}
 	case !ours || len(data) == 0 || proposal.UnmarshalVT(data[1:]) != nil:
 		f.log.Warn("passing over a message that no node sent; let only ingest publish to coppice.cluster.>", "message", m.seq)
-		return new(stored.Proposal), nil
+		proposal = new(stored.Proposal)
 	}
 	return proposal, nil
 }
@@ -140,7 +140,7 @@ func (a *applier) commit() (err error) {
 	a.moveTo(cursor, marks, a.dirty)
 	for _, s := range a.steps {
 		if s.message != nil {
-			a.proposer.resolve(s.proposal, s.writes)
+			a.resolve(s.proposal, s.writes)
 		}
 	}
 	a.window, a.steps, a.dirty = sequencer.Window{}, nil, false

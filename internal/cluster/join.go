@@ -128,7 +128,7 @@ func (n *Node) found(ctx context.Context, marker *partition.Marker) (jetstream.S
 		metadata[partitionsKey], metadata[seededKey] = fmt.Sprint(marker.Partitions), n.options.Node
 	}
 	return n.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: controlStream, Description: "The latest report of each of Coppice's nodes", Subjects: []string{reportSubject + "*"},
+		Name: controlStream, Description: "The latest report of each of Coppice's nodes", Subjects: []string{identity{id: metadata[idKey]}.subject("report", "*")},
 		Storage: jetstream.FileStorage, Replicas: n.options.replicas(), MaxMsgsPerSubject: 1, Metadata: metadata,
 	})
 }

@@ -33,7 +33,7 @@ func (n *Node) publishReport(ctx context.Context) error {
 	}
 	data, err := report.MarshalVT()
 	if err == nil {
-		_, err = n.js.Publish(ctx, reportSubject+report.Node, data)
+		_, err = n.js.Publish(ctx, n.subject("report", report.Node), data)
 	}
 	return err
 }
@@ -44,7 +44,7 @@ func (n *Node) readReports(ctx context.Context) (followers, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := control.Info(ctx, jetstream.WithSubjectFilter(reportSubject+"*"))
+	info, err := control.Info(ctx, jetstream.WithSubjectFilter(n.subject("report", "*")))
 	if err != nil {
 		return nil, err
 	}

@@ -111,9 +111,10 @@ func (n *Node) forward(ctx context.Context, subject string, r service.Request) (
 	}
 	// A node that dies says nothing. Writers must not wait long for that, while the other verbs may take their time.
 	patience := 5 * time.Minute
-	if r.Verb == "append" || r.Verb == "decide" {
+	switch r.Verb {
+	case "append", "decide":
 		patience = 5 * time.Second
-	} else if r.Verb == "read" || r.Verb == "worlds" || r.Verb == "state" || r.Verb == borrowVerb {
+	case "read", "worlds", "state", borrowVerb, owedVerb:
 		patience = 65 * time.Second
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -54,7 +54,7 @@ func (n *Node) retire(ctx context.Context, request *events.ClusterRequest, all f
 	} else if !request.Apply {
 		return nil
 	}
-	if err := n.control.Purge(ctx, jetstream.WithPurgeSubject(reportSubject+request.Retire)); err != nil {
+	if err := n.control.Purge(ctx, jetstream.WithPurgeSubject(n.subject("report", request.Retire))); err != nil {
 		return events.Errorf(events.Unavailable, "the node can't be retired (%v); try again", err)
 	}
 	return nil

@@ -11,7 +11,6 @@ import (
 const (
 	// controlStream holds each node's latest report. Its metadata says what the cluster is.
 	controlStream = "COPPICE_CLUSTER"
-	reportSubject = "coppice.cluster.report."
 
 	idKey         = "coppice.id"
 	partitionsKey = "coppice.partitions"
@@ -26,7 +25,7 @@ type identity struct {
 	seeded     bool
 }
 
-// subject begins with the cluster's id. Only its nodes know that, so no client can have an answer sent there.
+// subject begins with the cluster's id. Only its nodes and admins know that, so no other client can have an answer sent there.
 func (c identity) subject(parts ...string) string {
 	return "coppice.cluster." + c.id + "." + strings.Join(parts, ".")
 }

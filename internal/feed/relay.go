@@ -124,14 +124,15 @@ func (r *Relay) pass(ctx context.Context) (bool, error) {
 	for _, t := range r.due() {
 		group.Go(func() error {
 			done, err := r.relay(ctx, s, t)
-			if _, ofLog := errors.AsType[logFault](err); ofLog {
+			switch _, ofLog := errors.AsType[logFault](err); {
+			case ofLog:
 				r.logger.Error("cannot read a world for the feed", "world", t.world, "cause", err)
 				r.postpone(t, time.Minute)
-			} else if errors.Is(err, errOvertaken) {
+			case errors.Is(err, errOvertaken):
 				r.postpone(t, retryAfter)
-			} else if err != nil {
+			case err != nil:
 				return err // Finding the stream again queues every world.
-			} else if !done {
+			case !done:
 				more.Store(true)
 				r.note(t.world)
 			}

@@ -106,9 +106,8 @@ func (t *turn) applyFrom(w *Write) (more bool, err error) {
 			if w.receipt, w.err, t.unsound = nil, err, true; t.torn {
 				return false, err
 			}
-			return false, nil
 		}
-		if w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
+		if t.unsound || w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
 			return false, nil
 		}
 	}

@@ -25,7 +25,7 @@ func (g *Gate) Enter(r Request) *events.Error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	weight := len(r.Body) + requestOverhead
-	if g.worlds[r.World] > maxHeldBytes-g.held-weight {
+	if g.worlds[r.World]+weight > maxHeldBytes-g.held-weight {
 		return events.Errorf(events.Overloaded, "the service holds as many of this world's requests as it may; wait a moment and send this one again")
 	} else if g.worlds == nil {
 		g.worlds = map[string]int{}

@@ -31,7 +31,7 @@ var (
 	sizes   = metric.WithExplicitBucketBoundaries(1<<8, 1<<10, 1<<12, 1<<14, 1<<16, 1<<18, 1<<20, 1<<22, 1<<24)
 )
 
-func (in *instruments) make(meter metric.Meter) error {
+func (in *instruments) makeInstruments(meter metric.Meter) error {
 	var errs [6]error
 	in.meter, in.labelled = meter, map[labels]metric.MeasurementOption{}
 	in.requests, errs[0] = meter.Int64Counter("coppice.requests", metric.WithDescription("Requests answered, by verb and by code: OK or the error's"))

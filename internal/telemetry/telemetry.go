@@ -78,7 +78,7 @@ func Start(program string, log *slog.Logger) (*Telemetry, error) {
 	}
 	meters := sdkmetric.NewMeterProvider(options...)
 	t.closers = append(t.closers, meters.Shutdown)
-	return t, t.instruments.make(meters.Meter(scope))
+	return t, t.makeInstruments(meters.Meter(scope))
 }
 
 // Handler serves the metrics for Prometheus.

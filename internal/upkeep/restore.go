@@ -53,11 +53,13 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 		}
 		worlds, err := loader.Finish(nil)
 		for name, world := range worlds {
-			if err == nil && errors.Is(world.Fault, store.ErrTrimmed) {
+			switch {
+			case err != nil:
+			case errors.Is(world.Fault, store.ErrTrimmed):
 				err = fmt.Errorf("world %s can't be restored to that time: %w; use an earlier backup", name, world.Fault)
-			} else if err == nil && world.Fault != nil {
+			case world.Fault != nil:
 				err = fmt.Errorf("world %s: %w; the backups don't belong together", name, world.Fault)
-			} else if err == nil && world.Cut {
+			case world.Cut:
 				err = mendHead(s, name)
 			}
 		}

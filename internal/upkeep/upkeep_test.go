@@ -61,9 +61,9 @@ func start(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) send(world, format string, args ...any) *events.Receipt {
+func (r *rig) send(world, event string) *events.Receipt {
 	r.t.Helper()
-	receipt, err := r.Client.Write(r.t.Context(), world, &events.Batch{Shard: client.NewID(), Settle: true, Events: []*events.Event{servicetest.Event(r.t, format, args...)}})
+	receipt, err := r.Client.Write(r.t.Context(), world, &events.Batch{Shard: client.NewID(), Settle: true, Events: []*events.Event{servicetest.Event(r.t, "%s", event)}})
 	must(r.t, err)
 	return receipt
 }

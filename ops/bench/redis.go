@@ -52,7 +52,7 @@ func (b *bench) startRedis(packed bool) (*redisServer, error) {
 }
 
 // connect sends an XADD with named fields and an HSET for each event, in one pipeline for the batch.
-func (r *redisServer) connect(shard string) (write, error) {
+func (r *redisServer) connect(shard string) (write, error) { //nolint:unparam // It implements system.
 	if r.packed {
 		return r.packing(shard), nil
 	}

@@ -26,6 +26,11 @@ groups:
         expr: min_over_time(coppice_feed_lag[15m]) > 10000
         labels: {severity: ticket}
         annotations: {summary: "The feed has been behind for a quarter of an hour. Nothing is lost; check JetStream."}
+      - alert: CoppicePartitionNotServed
+        expr: coppice_cluster_unserved > 0
+        for: 10m
+        labels: {severity: page}
+        annotations: {summary: "A node has halted a partition, or can't catch up. Run coppice cluster."}
       - alert: CoppiceDiskFilling
         expr: coppice_disk_free_bytes < 1e9 or predict_linear(coppice_disk_free_bytes[6h], 86400) < 0
         for: 15m
