@@ -58,25 +58,31 @@ func (f Format) Marshal(m Message) ([]byte, error) {
 // Unmarshal decodes data into an empty m. In JSON an unknown field is an error,
 // and no data is an empty message. The error is an Invalid *events.Error.
 func (f Format) Unmarshal(data []byte, m Message) error {
-	batch, isBatch := m.(*events.Batch)
+	maker := maker{names: namePool.Get().(*names)}
+	defer namePool.Put(maker.names)
+	return maker.unmarshal(f, data, m)
+}
+
+func (m *maker) unmarshal(f Format, data []byte, into Message) error {
+	batch, isBatch := into.(*events.Batch)
 	if f == Protobuf {
 		var err error
 		if isBatch {
 			const eventsField = 3
-			batch.Events, err = DecodeEvents(data, eventsField, batch)
+			batch.Events, err = m.decodeEvents(data, eventsField, batch)
 		} else {
-			err = m.UnmarshalVT(data)
+			err = into.UnmarshalVT(data)
 		}
 		if err != nil {
-			return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", proto.MessageName(m).Name(), reason(err))
+			return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", proto.MessageName(into).Name(), reason(err))
 		}
 		return nil
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if len(bytes.TrimSpace(data)) == 0 || isBatch && shortJSON(data, batch) {
+	if len(bytes.TrimSpace(data)) == 0 || isBatch && m.shortJSON(data, batch) {
 		return nil
 	}
-	err := protojson.Unmarshal(data, m)
+	err := protojson.Unmarshal(data, into)
 	if err == nil {
 		return nil
 	}

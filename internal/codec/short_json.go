@@ -11,9 +11,7 @@ import (
 )
 
 // shortJSON decodes a batch, and reports false if that has to be left to protojson.
-func shortJSON(data []byte, batch *events.Batch) bool {
-	m := maker{names: namePool.Get().(*names)}
-	defer namePool.Put(m.names)
+func (m *maker) shortJSON(data []byte, batch *events.Batch) bool {
 	t := text{data: data}
 	var list []*events.Event
 	var id, shard string
@@ -25,7 +23,7 @@ func shortJSON(data []byte, batch *events.Batch) bool {
 		case "id":
 			id = string(t.once(&seen, 0).plain())
 		case "shard":
-			shard = t.once(&seen, 1).name(&m)
+			shard = t.once(&seen, 1).name(m)
 		case "events":
 			for open := t.once(&seen, 2).open('[', ']'); open; open = t.next(']') {
 				list = append(list, m.fromJSON(&t))

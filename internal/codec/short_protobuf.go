@@ -14,6 +14,10 @@ import (
 func DecodeEvents(data []byte, field protowire.Number, head interface{ UnmarshalVT([]byte) error }) ([]*events.Event, error) {
 	m := maker{names: namePool.Get().(*names)}
 	defer namePool.Put(m.names)
+	return m.decodeEvents(data, field, head)
+}
+
+func (m *maker) decodeEvents(data []byte, field protowire.Number, head interface{ UnmarshalVT([]byte) error }) ([]*events.Event, error) {
 	var list []*events.Event
 	for len(data) > 0 {
 		number, kind, n := protowire.ConsumeField(data)

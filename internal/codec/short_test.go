@@ -36,7 +36,7 @@ func TestUsualEventsGoTheShortWay(t *testing.T) {
 		encoded, err := batch.Events[0].MarshalVT()
 		m := maker{names: new(names)}
 		m.fromJSON(&text{data: []byte(event)})
-		if err != nil || m.removals.size+m.changes.size+m.additions.size == 0 || m.fromProtobuf(encoded) == nil {
+		if err != nil || len(m.removals.given)+len(m.changes.given)+len(m.additions.given) == 0 || m.fromProtobuf(encoded) == nil {
 			t.Errorf("%s goes the long way: %v", event, err)
 		}
 	}
@@ -48,7 +48,7 @@ func FuzzShortJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var short, long events.Batch
-		if !shortJSON(data, &short) {
+		if m := (maker{names: new(names)}); !m.shortJSON(data, &short) {
 			return
 		}
 		if err := protojson.Unmarshal(data, &long); err != nil || !proto.Equal(&short, &long) {

@@ -11,26 +11,36 @@ import (
 // make those out of a few slabs, with each name made once. They give up on anything that is at all unusual,
 // and the generated code then decodes it or says what is wrong; a fuzz test holds the two to the same results.
 
-// slab hands out zero values. It is never used again, so what it has given lasts.
+// slab hands out zero values.
 type slab[T any] struct {
-	free []T
-	// size doubles, so a small batch takes little.
-	size int
+	given []T
+	// outgrown counts what was given before those.
+	outgrown int
 }
 
-const maxSlab = 32
+// A slab doubles, so a small batch takes little. One that is used again may grow to hold a usual batch.
+const (
+	maxSlab       = 32
+	maxReusedSlab = 256
+)
 
 func (s *slab[T]) next() *T {
-	if len(s.free) == 0 {
-		s.size = min(max(2*s.size, 1), maxSlab)
-		s.free = make([]T, s.size)
+	if n := len(s.given); n == cap(s.given) {
+		s.given, s.outgrown = make([]T, 0, min(max(2*n, 1), maxSlab)), s.outgrown+n
 	}
-	value := &s.free[0]
-	s.free = s.free[1:]
-	return value
+	s.given = s.given[:len(s.given)+1]
+	return &s.given[len(s.given)-1]
 }
 
-// The world keeps no pointer into these, which would hold a whole slab. What it does keep, such as custom values, is made by itself.
+// reuse takes back what was given.
+func (s *slab[T]) reuse() {
+	if clear(s.given); s.outgrown > 0 {
+		s.given = make([]T, 0, min((s.outgrown+len(s.given))*5/4, maxReusedSlab))
+	}
+	s.given, s.outgrown = s.given[:0], 0
+}
+
+// The world must keep no pointer into these. What it does keep, such as custom values, is made by itself.
 type (
 	removal struct {
 		event events.Event
@@ -64,6 +74,29 @@ type maker struct {
 	additions slab[addition]
 	undoings  slab[undoing]
 	names     *names
+}
+
+// Lender decodes a message into memory that it takes back. Memory that has just been used is
+// still in the processor's cache, and gives the garbage collector nothing to do.
+type Lender struct{ maker maker }
+
+var lenders = sync.Pool{New: func() any { return &Lender{maker{names: new(names)}} }}
+
+// NewLender returns a lender for one message.
+func NewLender() *Lender { return lenders.Get().(*Lender) }
+
+// Unmarshal is [Format.Unmarshal], but m is good only until Close.
+func (l *Lender) Unmarshal(f Format, data []byte, m Message) error {
+	return l.maker.unmarshal(f, data, m)
+}
+
+// Close takes the memory back.
+func (l *Lender) Close() {
+	l.maker.removals.reuse()
+	l.maker.changes.reuse()
+	l.maker.additions.reuse()
+	l.maker.undoings.reuse()
+	lenders.Put(l)
 }
 
 // names remembers some short texts. A slot is simply taken over by the next that falls there.

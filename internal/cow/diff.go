@@ -1,6 +1,7 @@
 package cow
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -17,14 +18,14 @@ func Diff[K Key[K], V comparable](before, after Map[K, V]) iter.Seq[Change[K, V]
 	return func(yield func(Change[K, V]) bool) {
 		a, b := newCursor(before), newCursor(after)
 		for {
-			if len(a.keys) == 0 && len(b.keys) == 0 {
-				skipShared(&a, &b)
-			}
+			skipShared(&a, &b)
 			inA, inB := a.load(), b.load()
 			var order int
 			switch {
 			case inA && inB:
-				order = a.keys[0].Compare(b.keys[0])
+				if order = cmp.Compare(a.leaf.prefixes[a.next], b.leaf.prefixes[b.next]); order == 0 {
+					order = a.entry().key.Compare(b.entry().key)
+				}
 			case inA:
 				order = -1
 			case inB:
@@ -48,9 +49,9 @@ func Diff[K Key[K], V comparable](before, after Map[K, V]) iter.Seq[Change[K, V]
 
 // cursor is the rest of a leaf, and a stack of the subtrees that follow it.
 type cursor[K Key[K], V any] struct {
-	keys    []K
-	values  []V
-	pending []*node[K, V]
+	leaf      *node[K, V]
+	next, end int
+	pending   []*node[K, V]
 }
 
 func newCursor[K Key[K], V any](m Map[K, V]) cursor[K, V] {
@@ -60,8 +61,15 @@ func newCursor[K Key[K], V any](m Map[K, V]) cursor[K, V] {
 	return cursor[K, V]{pending: []*node[K, V]{m.root}}
 }
 
+// skipShared passes the entries and the subtrees that both cursors come to next, without reading them.
 func skipShared[K Key[K], V any](a, b *cursor[K, V]) {
-	for len(a.pending) > 0 && len(b.pending) > 0 {
+	for {
+		for a.inLeaf() && b.inLeaf() && a.entry() == b.entry() {
+			a.next, b.next = a.next+1, b.next+1
+		}
+		if a.inLeaf() || b.inLeaf() || len(a.pending) == 0 || len(b.pending) == 0 {
+			return
+		}
 		switch x, y := a.pending[len(a.pending)-1], b.pending[len(b.pending)-1]; {
 		case x == y:
 			a.pop()
@@ -71,10 +79,15 @@ func skipShared[K Key[K], V any](a, b *cursor[K, V]) {
 		case y.height > 0:
 			b.open()
 		default:
-			return
+			a.open()
+			b.open()
 		}
 	}
 }
+
+func (c *cursor[K, V]) inLeaf() bool { return c.next < c.end }
+
+func (c *cursor[K, V]) entry() *entry[K, V] { return c.leaf.at(c.next) }
 
 func (c *cursor[K, V]) pop() *node[K, V] {
 	top := c.pending[len(c.pending)-1]
@@ -85,7 +98,7 @@ func (c *cursor[K, V]) pop() *node[K, V] {
 func (c *cursor[K, V]) open() {
 	top := c.pop()
 	if top.height == 0 {
-		c.keys, c.values = top.keys, top.values
+		c.leaf, c.next, c.end = top, 0, top.len()
 	}
 	for _, child := range slices.Backward(top.children) {
 		c.pending = append(c.pending, child)
@@ -94,14 +107,14 @@ func (c *cursor[K, V]) open() {
 
 // load reports whether there is an entry to take.
 func (c *cursor[K, V]) load() bool {
-	for len(c.keys) == 0 && len(c.pending) > 0 {
+	for !c.inLeaf() && len(c.pending) > 0 {
 		c.open()
 	}
-	return len(c.keys) > 0
+	return c.inLeaf()
 }
 
 func (c *cursor[K, V]) take() (K, V) {
-	key, value := c.keys[0], c.values[0]
-	c.keys, c.values = c.keys[1:], c.values[1:]
-	return key, value
+	e := c.entry()
+	c.next++
+	return e.key, e.value
 }

@@ -62,7 +62,7 @@ func (m Map[K, V]) Get(key K) (value V, ok bool) {
 		n = n.children[n.childFor(&sought)]
 	}
 	if i, found := n.search(0, &sought); found {
-		return n.values[i], true
+		return n.at(i).value, true
 	}
 	return value, false
 }
@@ -88,9 +88,9 @@ func (m *Map[K, V]) Set(owner Owner, key K, value V) (old V, replaced bool) {
 	old, replaced, sibling := m.root.set(new(seek(key)), value)
 	if sibling != nil {
 		first := m.root
-		m.root = &node[K, V]{owner: owner, height: first.height + 1, size: first.size + sibling.size, children: []*node[K, V]{first, sibling}}
-		m.root.insertKey(0, first.keys[0])
-		m.root.insertKey(1, sibling.keys[0])
+		m.root = &node[K, V]{owner: owner, height: first.height + 1, size: first.size + sibling.size}
+		m.root.insertChild(0, first)
+		m.root.insertChild(1, sibling)
 	}
 	return old, replaced
 }

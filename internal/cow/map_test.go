@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -103,5 +104,28 @@ func TestDiffSkipsSharedNodes(t *testing.T) {
 	compares = 0
 	if changes := slices.Collect(Diff(before, after)); len(changes) != 1 || compares > 3*fanout {
 		t.Errorf("%d changes after %d comparisons, want 1 after a leaf or two", len(changes), compares)
+	}
+}
+
+func TestWritersOfOneCopyKeepApart(t *testing.T) {
+	for _, v := range history(7)[:20] {
+		var writers sync.WaitGroup
+		branches := []version{{v.tree, maps.Clone(v.model)}, {v.tree, maps.Clone(v.model)}, {v.tree, maps.Clone(v.model)}}
+		for i := range branches {
+			writers.Go(func() {
+				b, owner, random := &branches[i], NewOwner(), rand.New(rand.NewPCG(uint64(i), 1))
+				for range 300 {
+					key := number(random.IntN(6000))
+					b.model[key] = 10 + i
+					b.tree.Set(owner, key, b.model[key])
+				}
+			})
+		}
+		writers.Wait()
+		for i, b := range append(branches, v) {
+			if !maps.Equal(maps.Collect(b.tree.All()), b.model) {
+				t.Fatalf("branch %d has another's writes, or lacks its own", i)
+			}
+		}
 	}
 }

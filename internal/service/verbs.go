@@ -62,8 +62,9 @@ type message[T any] interface {
 
 func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out, error)) handler {
 	return handler{In(nil).ProtoReflect().Descriptor(), Out(nil).ProtoReflect().Descriptor(), func(c *call, r Request) ([]byte, error) {
-		in := In(new(T))
-		if err := decode(r, in); err != nil {
+		in, lender := In(new(T)), codec.NewLender()
+		defer lender.Close()
+		if err := decode(lender, r, in); err != nil {
 			return nil, err
 		}
 		out, err := answer(c, in)
@@ -77,13 +78,13 @@ func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out,
 // decoders bounds how many large bodies are decoded at once. One of empty events takes a hundred times its size.
 var decoders = make(chan struct{}, runtime.GOMAXPROCS(0))
 
-func decode(r Request, into codec.Message) error {
+func decode(lender *codec.Lender, r Request, into codec.Message) error {
 	const largeBody = 64 << 10
 	if len(r.Body) > largeBody {
 		decoders <- struct{}{}
 		defer func() { <-decoders }()
 	}
-	return r.Format.Unmarshal(r.Body, into)
+	return lender.Unmarshal(r.Format, r.Body, into)
 }
 
 // paged is for a verb that only reads: it asks again for less if the answer outgrows a message.

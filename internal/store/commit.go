@@ -22,6 +22,8 @@ type writerState struct {
 	segments  int
 	// maxBlocks is how many blocks may follow indexed.
 	maxBlocks uint64
+	// payloads has room for those of a usual commit.
+	payloads []byte
 
 	// newestKey is the greatest key of an outcome. Most new ones are greater, and need no look-up.
 	newestKey atomic.Pointer[string]
@@ -62,6 +64,8 @@ type commit struct {
 	dropped  []BlobID
 	bases    map[string][]byte
 	cursor   []byte
+	// room is where the next block's payload goes.
+	room []byte
 	// index is set if the transaction also indexes the blocks before its own.
 	index bool
 }
@@ -92,7 +96,10 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 	if err := s.recover(); err != nil {
 		return err
 	}
-	c := commit{cursor: cursor, bases: map[string][]byte{}, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
+	if w.payloads == nil {
+		w.payloads = make([]byte, 0, 32*blockBytes)
+	}
+	c := commit{cursor: cursor, room: w.payloads, bases: map[string][]byte{}, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
 	for _, r := range runs {
 		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
@@ -104,6 +111,9 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 		return errors.Join(err, s.recover())
 	}
 
+	for _, r := range runs {
+		r.release()
+	}
 	if n := len(c.outcomes); n > 0 {
 		w.newestKey.Store(new(max(*w.newestKey.Load(), c.outcomes[n-1].key)))
 	}
@@ -134,21 +144,18 @@ func (c *commit) add(r *Run, lastBlock uint64) {
 	for _, segment := range r.segments {
 		head := copyHead(r.head)
 		head.Seq, head.Time, head.Chain = segment.lastSeq, segment.time, segment.chain
-		c.addSegment(head, segment.frames, lastBlock)
+		c.addSegment(head, *segment.frames, lastBlock)
 	}
 }
 
 func (c *commit) addSegment(head *stored.Head, frames []byte, lastBlock uint64) {
 	if len(c.blocks) == 0 || len(c.blocks[len(c.blocks)-1].payload) >= blockBytes {
-		c.blocks = append(c.blocks, &block{number: lastBlock + uint64(len(c.blocks)) + 1})
+		c.blocks = append(c.blocks, &block{number: lastBlock + uint64(len(c.blocks)) + 1, payload: c.room})
 	}
 	b := c.blocks[len(c.blocks)-1]
 	b.directory.Segments = append(b.directory.Segments, &stored.Segment{Head: head, Size: uint64(len(frames))})
-	if b.payload == nil {
-		b.payload = frames
-	} else {
-		b.payload = append(b.payload, frames...)
-	}
+	b.payload = append(b.payload, frames...)
+	c.room = b.payload[len(b.payload):]
 }
 
 func (s *Store) write(tx *bolt.Tx, c *commit) error {

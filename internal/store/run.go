@@ -30,7 +30,7 @@ type Run struct {
 }
 
 type segment struct {
-	frames  []byte
+	frames  *[]byte
 	lastSeq uint64
 	time    int64
 	chain   []byte
@@ -70,14 +70,20 @@ func copyHead(h *stored.Head) *stored.Head {
 	}
 }
 
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// newBuffer returns an empty one, which may go back to buffers.
+func newBuffer() *[]byte {
+	buf, _ := buffers.Get().(*[]byte)
+	*buf = (*buf)[:0]
+	return buf
+}
 
 // Append adds the world's next record. Its link in the chain is the SHA-256 of the last link and its bytes.
 func (r *Run) Append(record *stored.Record) error {
-	buf, _ := scratch.Get().(*[]byte)
-	defer scratch.Put(buf)
-	head := r.Head()
-	linked, err := appendRecord(append((*buf)[:0], head.Chain...), record)
+	buf, head := newBuffer(), r.Head()
+	defer buffers.Put(buf)
+	linked, err := appendRecord(append(*buf, head.Chain...), record)
 	if *buf = linked; err != nil {
 		return err
 	}
@@ -87,14 +93,22 @@ func (r *Run) Append(record *stored.Record) error {
 }
 
 func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
-	if len(r.segments) == 0 || len(r.segments[len(r.segments)-1].frames) >= blockBytes {
-		r.segments = append(r.segments, segment{})
+	if len(r.segments) == 0 || len(*r.segments[len(r.segments)-1].frames) >= blockBytes {
+		r.segments = append(r.segments, segment{frames: newBuffer()})
 	}
 	open, head := &r.segments[len(r.segments)-1], r.Head()
-	open.frames = appendFrame(open.frames, int(f.lastSeq+1-f.firstSeq), f.record)
+	*open.frames = appendFrame(*open.frames, int(f.lastSeq+1-f.firstSeq), f.record)
 	open.lastSeq, open.time, open.chain = f.lastSeq, time, chain
 	head.Seq, head.Time, head.Chain = f.lastSeq, time, chain
 	r.size += len(f.record)
+}
+
+// release gives up the memory of a run that is committed.
+func (r *Run) release() {
+	for _, s := range r.segments {
+		buffers.Put(s.frames)
+	}
+	r.segments = nil
 }
 
 func (r *Run) seq() uint64 { return cmp.Or(r.head, r.base).GetSeq() }
