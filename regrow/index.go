@@ -45,11 +45,12 @@ func Owed(w *world.World, level string) world.Reading {
 }
 
 // Due adds to draft the level's removals that are older than a reading, due by
-// it and not held. With none due it costs the same however many removals there are.
-func (x *Index) Due(w *world.World, level string, cover areas.Cover, reading world.Reading, draft *decision.Draft) error {
+// it and not held, and reports whether there are more than most. With none due it
+// costs the same however many removals there are.
+func (x *Index) Due(w *world.World, level string, cover areas.Cover, reading world.Reading, most int, draft *decision.Draft) (more bool, err error) {
 	now, ok := reading.Clocks.Read(w.Rules.ResetClock())
 	if !ok {
-		return nil
+		return false, nil
 	}
 	if x.levels[level] == nil {
 		if x.levels == nil {
@@ -60,17 +61,20 @@ func (x *Index) Due(w *world.World, level string, cover areas.Cover, reading wor
 	l := x.levels[level]
 	if err := l.catchUp(w, level, cover); err != nil {
 		delete(x.levels, level)
-		return err
+		return false, err
 	}
 	why := decision.Why{Level: level, Cause: events.Cause_regrowth}
 	for _, q := range l.queues {
 		for change := range q.due(now, cover) {
-			if change.Record.Seq < reading.Seq {
-				draft.Undo(why, change)
+			if change.Record.Seq >= reading.Seq {
+				continue
+			} else if most--; most < 0 {
+				return true, nil
 			}
+			draft.Undo(why, change)
 		}
 	}
-	return nil
+	return false, nil
 }
 
 func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover) error {

@@ -17,8 +17,15 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends a drain that hangs.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		headroom = make([]byte, 128<<20)
+	}
 	os.Exit(command.Run(ctx, newCommand(), os.Args[1:]))
 }
+
+// headroom is never touched, so it takes no memory itself. The garbage collector counts
+// it as live, and so doesn't run many times a second while the real heap is small.
+var headroom []byte
 
 func newCommand() *cobra.Command {
 	var options ingest.Options

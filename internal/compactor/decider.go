@@ -1,6 +1,8 @@
 package compactor
 
 import (
+	"math"
+
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/decision"
@@ -8,6 +10,10 @@ import (
 	"github.com/coppice/coppice/internal/world"
 	"github.com/coppice/coppice/regrow"
 )
+
+// regrowthPerPass is the most that a clock event regrows in a level before the compactor looks at
+// the world again. A whole forest at once would take its size in memory, and hold up other worlds' receipts.
+const regrowthPerPass = 4096
 
 // Decider decides for one world, without any I/O. Its zero value is ready.
 type Decider struct {
@@ -18,16 +24,16 @@ type Decider struct {
 }
 
 // Decide returns, in order, the decisions on what a frozen world owes after the
-// cursor. The last one moves the cursor, unless a level owes a further build.
+// cursor. The last one moves the cursor, unless a level owes a further build or more regrowth.
 func (d *Decider) Decide(w *world.World, designs *design.Library, cursor uint64) ([]*events.Decision, error) {
 	var draft decision.Draft
 	through := w.Seq
 	for name, level := range w.Levels.All() {
-		if len(level.Builds) > 1 {
-			through = 0 // Each build goes by what the one before has left.
-		}
-		if err := d.decideLevel(w, designs, string(name), cursor, &draft); err != nil {
+		more, err := d.decideLevel(w, designs, string(name), cursor, &draft)
+		if err != nil {
 			return nil, err
+		} else if more || len(level.Builds) > 1 { // Each build goes by what the one before has left.
+			through = 0
 		}
 	}
 	var decisions []*events.Decision
@@ -40,27 +46,32 @@ func (d *Decider) Decide(w *world.World, designs *design.Library, cursor uint64)
 
 // decideLevel puts resets before regrowth. An instance that is due to both is
 // named twice, and the second entry finds nothing left to undo (G9).
-func (d *Decider) decideLevel(w *world.World, designs *design.Library, name string, cursor uint64, draft *decision.Draft) error {
+func (d *Decider) decideLevel(w *world.World, designs *design.Library, name string, cursor uint64, draft *decision.Draft) (more bool, err error) {
 	level := w.Level(name)
-	var readings []world.Reading
 	lastBuild := level.ResetIn
 	if len(level.Builds) > 0 {
 		if err := d.atlas.Build(w, designs, name, draft); err != nil {
-			return err
+			return false, err
 		}
-		readings, lastBuild = append(readings, level.Builds[0].Reading), level.Builds[0].Seq
+		// The build closes in this pass, so all that it regrows goes with it.
+		if _, err := d.regrow(w, name, level.Builds[0].Reading, math.MaxInt, draft); err != nil {
+			return false, err
+		}
+		lastBuild = level.Builds[0].Seq
 	}
 	if reading := regrow.Owed(w, name); reading.Seq > max(cursor, lastBuild) && len(level.Builds) < 2 {
-		readings = append(readings, reading)
+		return d.regrow(w, name, reading, regrowthPerPass, draft)
 	}
-	if len(readings) == 0 || level.Tables.Len() == 0 {
-		return nil
+	return false, nil
+}
+
+func (d *Decider) regrow(w *world.World, level string, reading world.Reading, most int, draft *decision.Draft) (more bool, err error) {
+	if w.Level(level).Tables.Len() == 0 {
+		return false, nil
 	}
-	cover, err := d.atlas.Over(w, name)
-	for _, reading := range readings {
-		if err == nil {
-			err = d.index.Due(w, name, cover, reading, draft)
-		}
+	cover, err := d.atlas.Over(w, level)
+	if err != nil {
+		return false, err
 	}
-	return err
+	return d.index.Due(w, level, cover, reading, most, draft)
 }

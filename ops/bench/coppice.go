@@ -108,7 +108,10 @@ func (c *coppice) halt() error {
 	return c.process.stop()
 }
 
-func (c *coppice) stop() error { return errors.Join(c.halt(), os.RemoveAll(c.dir)) }
+func (c *coppice) stop() error {
+	c.process.signal = syscall.SIGKILL // Its last snapshots would only be thrown away.
+	return errors.Join(c.halt(), os.RemoveAll(c.dir))
+}
 
 // restart kills the service, and times it until every world has taken a write.
 func (c *coppice) restart() (time.Duration, error) {

@@ -38,7 +38,7 @@ type bench struct {
 var parts = []struct {
 	name string
 	run  func(*bench) error
-}{{"rates", (*bench).rates}, {"history", (*bench).history}, {"latency", (*bench).latency}, {"memory", (*bench).memory}}
+}{{"history", (*bench).history}, {"latency", (*bench).latency}, {"memory", (*bench).memory}, {"rates", (*bench).rates}}
 
 // ratios are the headline figures: each key, its two measures, and the bound to reach.
 var ratios = []struct{ key, ours, theirs, reach string }{
@@ -78,7 +78,7 @@ func main() {
 	}
 	cmd.Flags().BoolVar(&b.quick, "quick", false, "make fewer and shorter runs, and end within five minutes")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these `parts`: rates, history, latency, memory")
+	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these `parts`: history, latency, memory, rates")
 	cmd.Flags().StringVar(&b.dir, "dir", "", "a `folder` on the disk to measure; the temporary one by default")
 	cmd.Flags().StringVar(&b.ingest, "ingest", "ingest", "the ingest `program`")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/coppice/coppice/events"
@@ -14,7 +13,10 @@ import (
 // diskEvents is how long the long history is.
 const diskEvents = 5_000_000
 
-// rates alternates the systems, so that a change in the machine's speed meets them all.
+// quickTime leaves, of five minutes, a little for building.
+const quickTime = 270 * time.Second
+
+// rates alternates the systems, so that a change in the machine's speed meets them all. A quick run makes as many rounds as it has time for.
 func (b *bench) rates() error {
 	many, few := b.either(640_000, 1_920_000), b.either(51_200, 153_600)
 	ours := func(worlds int, format codec.Format, args ...string) func() (*coppice, error) {
@@ -50,7 +52,22 @@ func (b *bench) rates() error {
 		},
 		func() error { return rate(b, "redis_packed_per_s", b.redis(true), batched, many) },
 	}
-	for _, run := range slices.Concat(slices.Repeat(runs, 3), slices.Repeat(further, b.either(1, 3))) {
+	for round := range 3 {
+		if round == 0 || !b.quick {
+			if err := runAll(further); err != nil {
+				return err
+			}
+		}
+		roundBegan := time.Now()
+		if err := runAll(runs); err != nil || b.quick && time.Since(began)+time.Since(roundBegan) > quickTime {
+			return err
+		}
+	}
+	return nil
+}
+
+func runAll(runs []func() error) error {
+	for _, run := range runs {
 		if err := run(); err != nil {
 			return err
 		}
