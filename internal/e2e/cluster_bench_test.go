@@ -17,7 +17,7 @@ import (
 	"github.com/coppice/coppice/internal/servicetest"
 )
 
-// BenchmarkClusterRate gives one node, and two nodes on three brokers, the work of BenchmarkWholePath.
+// BenchmarkClusterRate gives one node, and two nodes on three brokers, the same work.
 func BenchmarkClusterRate(b *testing.B) {
 	b.Run("alone", func(b *testing.B) { fellForests(b, startIngest(b, b.TempDir(), nil).nats) })
 	for _, syncInterval := range []string{"always", "2m"} {

@@ -12,12 +12,8 @@ import (
 	"github.com/coppice/coppice/internal/servicetest"
 )
 
-// BenchmarkWholePath has 16 shards fell trees through the Go client, over TCP,
-// into an ingest process: checks, matching, deduplication, the fsync and the
-// receipt. Each shard has a world of its own and one batch of 100 in flight. An
-// operation is one batch, and every event must really apply.
-func BenchmarkWholePath(b *testing.B) { fellForests(b, startIngest(b, b.TempDir(), nil).nats) }
-
+// fellForests has 16 shards fell trees through the Go client. Each has a world of its own and
+// one batch of 100 in flight. An operation is one batch, and every event must really apply.
 func fellForests(b *testing.B, url string) {
 	const shards, perBatch, stems = 16, 100, 1_000_000
 	admin := servicetest.Connect(b, url)
