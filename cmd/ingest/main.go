@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,15 +18,20 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends a drain that hangs.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		headroom = make([]byte, 128<<20)
-	}
-	os.Exit(command.Run(ctx, newCommand(), os.Args[1:]))
+	room := headroom()
+	status := command.Run(ctx, newCommand(), os.Args[1:])
+	runtime.KeepAlive(room)
+	os.Exit(status)
 }
 
 // headroom is never touched, so it takes no memory itself. The garbage collector counts
 // it as live, and so doesn't run many times a second while the real heap is small.
-var headroom []byte
+func headroom() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	return make([]byte, 128<<20)
+}
 
 func newCommand() *cobra.Command {
 	var options ingest.Options

@@ -69,7 +69,7 @@ func (t *turn) end(committed bool) {
 func (t *turn) answer(w *Write) error {
 	if refusal := t.barred(w); refusal != nil {
 		w.err = refusal
-		return nil
+		return nil //nolint:nilerr // A refusal is an answer, and leaves the state sound.
 	}
 	if w.Batch != nil && t.answerRepeat(w) {
 		return nil
