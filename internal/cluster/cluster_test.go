@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/testing/protocmp"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -118,7 +119,7 @@ func (r *rig) sameState(want *events.State, world string) {
 	r.Helper()
 	got, err := r.client.State(r.Context(), world, new(events.StateRequest))
 	r.must(err)
-	if len(want.Levels) == 0 || !cmp.Equal(want.Levels, got.Levels, protocmp.Transform()) {
+	if len(want.Levels) == 0 || !proto.Equal(&events.State{Levels: want.Levels}, &events.State{Levels: got.Levels}) {
 		r.Fatalf("%s has another state:\n%.1000s", world, cmp.Diff(want.Levels, got.Levels, protocmp.Transform()))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/coppice/coppice/bus"
@@ -120,7 +121,7 @@ func restored(t *testing.T, until time.Time, files ...string) *rig {
 
 func same[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
-	if !cmp.Equal(want, got, protocmp.Transform()) {
+	if !cmp.Equal(want, got, cmp.Comparer(proto.Equal)) {
 		t.Fatalf("%s differs:\n%.2000s", what, cmp.Diff(want, got, protocmp.Transform()))
 	}
 }
