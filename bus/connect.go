@@ -35,6 +35,9 @@ func Connect(urls string, options ...nats.Option) (*nats.Conn, error) {
 	if errors.Is(err, nats.ErrAuthorization) {
 		return nil, fmt.Errorf("NATS at %s refuses the login: %w; give a user and its secret, as in nats://NAME:SECRET@HOST", withoutSecrets(urls), err)
 	}
+	if errors.Is(err, nats.ErrTLS) {
+		return nil, fmt.Errorf("cannot trust NATS at %s: %w; give its certificate with --ca or nats.RootCAs, and a host that it names", withoutSecrets(urls), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach NATS at %s: %w", withoutSecrets(urls), withoutURL(err))
 	}

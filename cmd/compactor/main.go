@@ -22,6 +22,7 @@ func main() {
 	cmd := &cobra.Command{
 		Use:     "compactor",
 		Short:   "Apply regrowth and reset-area rules for an ingest that runs with --compactor external",
+		Version: command.Version(),
 		Example: "  compactor --nats nats://127.0.0.1:4222",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

@@ -37,9 +37,10 @@ func newCommand() *cobra.Command {
 	var options ingest.Options
 	var compactor string
 	cmd := &cobra.Command{
-		Use:   "ingest",
-		Short: "Run the Coppice service",
-		Long:  "Run the Coppice service until SIGTERM or an interrupt.\nEvery flag has a variable: --data is COPPICE_DATA.",
+		Use:     "ingest",
+		Short:   "Run the Coppice service",
+		Version: command.Version(),
+		Long:    "Run the Coppice service until SIGTERM or an interrupt.\nEvery flag has a variable: --data is COPPICE_DATA.",
 		Example: "  ingest --data /var/lib/coppice\n" +
 			"  ingest --nats nats://127.0.0.1:4222 --compactor external",
 		RunE: func(cmd *cobra.Command, _ []string) error {

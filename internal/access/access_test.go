@@ -305,3 +305,14 @@ func FuzzAnErrorQuotesNoSecret(f *testing.F) {
 		}
 	})
 }
+
+func TestAFailureToConnectNamesItsOwnRemedy(t *testing.T) {
+	eachBroker(t, func(g *guarded) {
+		for remedy, options := range map[string][]nats.Option{"--ca": nil, "NAME:SECRET": client.Trusting(g.ca())} {
+			_, err := bus.Connect(g.URL(), options...)
+			if text := client.WithRemedy(err).Error(); !strings.Contains(text, remedy) || strings.Contains(text, "start ingest") {
+				g.Errorf("%s should come to %s", text, remedy)
+			}
+		}
+	})
+}

@@ -46,7 +46,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		Example: `  coppice demo
   coppice design push forest.csv --world demo --level Forest
   coppice show --world demo`,
-		Version: version(),
+		Version: command.Version(),
 	}
 	root.PersistentFlags().StringVar(&a.url, "nats", bus.DefaultURL, "the `URL` of the service's NATS server")
 	root.PersistentFlags().StringVar(&a.ca, "ca", "", "trust the certificates in this `FILE` for that server")

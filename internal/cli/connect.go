@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,7 +20,7 @@ const firstPatience = 2 * time.Second
 func (a *app) connect() (*client.Client, error) {
 	conn, err := bus.Connect(a.url, append(client.Trusting(a.ca), nats.Name(ownShard), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	if err != nil {
-		return nil, fmt.Errorf("%w; start ingest, or give its address with --nats", err)
+		return nil, client.WithRemedy(err)
 	}
 	a.conn = conn
 	return &client.Client{Conn: conn, Patience: min(firstPatience, max(a.patience, time.Nanosecond))}, nil

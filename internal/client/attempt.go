@@ -113,3 +113,11 @@ func Trusting(caFile string) []nats.Option {
 	}
 	return []nats.Option{nats.RootCAs(caFile)}
 }
+
+// WithRemedy adds to a command's failure to connect what its user should do.
+func WithRemedy(err error) error {
+	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrTLS) { // bus.Connect has said it.
+		return err
+	}
+	return fmt.Errorf("%w; start ingest, or give its address with --nats", err)
+}

@@ -2,7 +2,6 @@ package compactor
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -21,7 +20,7 @@ const patience = 3 * time.Second
 func RunExternal(ctx context.Context, urls string, logger *slog.Logger, options ...nats.Option) error {
 	conn, err := bus.Connect(urls, append(options, nats.Name("coppice compactor"), client.LogOutages(logger))...)
 	if err != nil {
-		return fmt.Errorf("%w; start ingest, or name its address with --nats", err)
+		return client.WithRemedy(err)
 	}
 	defer conn.Close()
 	observer, err := telemetry.Start("compactor", logger)
