@@ -19,7 +19,7 @@ import (
 )
 
 // Admit implements [service.Answerer].
-func (n *Node) Admit(r service.Request) *events.Error { return n.gate.Enter(r) }
+func (n *Node) Admit(r service.Request) *events.Error { return n.gate.Admit(r, n.config.Telemetry) }
 
 // Answer implements [service.Answerer].
 func (n *Node) Answer(ctx context.Context, r service.Request) ([]byte, *events.Error) {

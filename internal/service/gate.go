@@ -1,9 +1,12 @@
 package service
 
 import (
+	"context"
+	"slices"
 	"sync"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/telemetry"
 )
 
 const (
@@ -20,8 +23,17 @@ type Gate struct {
 	worlds map[string]int
 }
 
-// Enter reserves room for a request, or refuses it as Overloaded.
-func (g *Gate) Enter(r Request) *events.Error {
+// Admit reserves room for a request, or refuses it as Overloaded and counts that.
+func (g *Gate) Admit(r Request, observer *telemetry.Telemetry) *events.Error {
+	refusal := g.enter(r)
+	if refusal != nil {
+		known := slices.ContainsFunc(Verbs(), func(v Verb) bool { return v.Name == r.Verb })
+		observer.Answered(context.Background(), label(r.Verb, known), refusal)
+	}
+	return refusal
+}
+
+func (g *Gate) enter(r Request) *events.Error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	weight := len(r.Body) + requestOverhead

@@ -14,11 +14,12 @@ import (
 // all the time, so a request that only reads begins no trace of its own.
 func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, end func(*events.Error)) {
 	var span telemetry.Span
-	if _, known := s.verbs[r.Verb]; known && (r.Trace.Parent != "" || slices.Contains(writingVerbs, r.Verb)) {
+	_, known := s.verbs[r.Verb]
+	if known && (r.Trace.Parent != "" || slices.Contains(writingVerbs, r.Verb)) {
 		ctx, span = s.telemetry.Serve(ctx, r.Verb, r.World, r.Trace)
 	}
 	return ctx, func(failure *events.Error) {
-		if s.count(ctx, r, failure); failure != nil {
+		if s.telemetry.Answered(ctx, label(r.Verb, known), failure); failure != nil {
 			span.End(failure)
 		} else {
 			span.End(nil)
@@ -28,11 +29,12 @@ func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, en
 
 var writingVerbs = []string{"append", "control", "support", "rollback"}
 
-func (s *Service) count(ctx context.Context, r Request, failure *events.Error) {
-	if _, known := s.verbs[r.Verb]; !known { // A label must not be the sender's to choose.
-		r.Verb = "unknown"
+// label keeps a metric's labels from being the sender's to choose.
+func label(verb string, known bool) string {
+	if !known {
+		return "unknown"
 	}
-	s.telemetry.Answered(ctx, r.Verb, failure)
+	return verb
 }
 
 // submit gives a write its place in the order, and returns once it is on disk.

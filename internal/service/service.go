@@ -122,13 +122,7 @@ type call struct {
 }
 
 // Admit implements [Answerer].
-func (s *Service) Admit(r Request) *events.Error {
-	refusal := s.gate.Enter(r)
-	if refusal != nil {
-		s.count(context.Background(), r, refusal)
-	}
-	return refusal
-}
+func (s *Service) Admit(r Request) *events.Error { return s.gate.Admit(r, s.telemetry) }
 
 // Answer implements [Answerer].
 func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {
