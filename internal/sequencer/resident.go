@@ -88,6 +88,9 @@ func (q *Sequencer) load(r *resident) (err error) {
 	}
 	rebuilt, err := q.history.Rebuild(r.name, seq)
 	r.state, r.snapshotPlan = rebuilt.World, snapshotPlan{since: rebuilt.Snapshot, tail: rebuilt.Tail}
+	if err == nil {
+		r.peak = recordsOf(r.state)
+	}
 	return err
 }
 

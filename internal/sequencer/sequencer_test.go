@@ -165,3 +165,17 @@ func TestADamagedSnapshotIsRebuiltFromTheLog(t *testing.T) {
 		t.Errorf("the damaged snapshot is still there: seq %d, %v", seq, err)
 	}
 }
+
+func TestAWipedWorldIsNotRebuiltFromWhatItWas(t *testing.T) {
+	dir := t.TempDir()
+	q, stop := start(t, dir, Tuning{MinTail: 4, TailFactor: 1000})
+	submit(t, q, planting(1, "p", "q", "r", "s", "t"))
+	wipe := &events.Event{Body: &events.Event_WorldWiped{WorldWiped: new(events.WorldWiped)}}
+	wiped := submit(t, q, &Write{World: "w", ID: ulid.ULID{2}, Batch: &events.Batch{Shard: "s", Events: []*events.Event{wipe}}})
+	stop()
+
+	q, _ = start(t, dir, Tuning{})
+	if seq, _, err := q.store.Snapshot("w", wiped.Seq); seq != wiped.Seq || err != nil {
+		t.Errorf("the snapshot is at seq %d, and the wipe at %d: %v", seq, wiped.Seq, err)
+	}
+}

@@ -17,11 +17,17 @@ type snapshotPlan struct {
 	recheck int
 	// replaced is set after a load: replaying that needs an earlier state, and so on back.
 	replaced bool
+	// peak is the most records that the world has had. A rebuild goes through them all, whatever is left.
+	peak int
 }
+
+func recordsOf(w *world.World) int { return w.Counts.Entries + w.Counts.Actors }
 
 // considerSnapshot needs the resident's lock, and a state that is committed.
 func (q *Sequencer) considerSnapshot(r *resident) {
-	if !r.replaced {
+	records := recordsOf(r.state)
+	r.peak = max(r.peak, records)
+	if shrunk := r.peak >= q.tuning.MinTail && records < r.peak/4; !shrunk && !r.replaced {
 		if r.tail < max(r.recheck, q.tuning.MinTail) {
 			return
 		}
@@ -29,7 +35,7 @@ func (q *Sequencer) considerSnapshot(r *resident) {
 			return
 		}
 	}
-	r.snapshotPlan = snapshotPlan{since: r.state.Seq}
+	r.snapshotPlan = snapshotPlan{since: r.state.Seq, peak: records}
 	q.snapshots.add(r.name, r.freeze())
 }
 

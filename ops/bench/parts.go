@@ -13,8 +13,8 @@ import (
 // diskEvents is how long the long history is.
 const diskEvents = 5_000_000
 
-// quickTime leaves, of five minutes, a little for building.
-const quickTime = 270 * time.Second
+// quickTime leaves one of the five minutes for building.
+const quickTime = 240 * time.Second
 
 // rates alternates the systems, so that a change in the machine's speed meets them all. A quick run makes as many rounds as it has time for.
 func (b *bench) rates() error {
