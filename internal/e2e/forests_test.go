@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/servicetest"
@@ -21,10 +22,17 @@ func fellForests(b *testing.B, url string) {
 	if b.N*perBatch > shards*stems {
 		b.Fatal("the forests are too small for so long a run; use -benchtime 30000x")
 	}
+	staged, err := admin.StageDesign(b.Context(), bus.NoWorld, design, nil)
+	if err != nil {
+		b.Fatal(err)
+	}
 	clients := make([]*shard.Client, shards)
 	for i := range clients {
 		world := fmt.Sprint("w", i)
-		servicetest.Push(b, admin, world, design)
+		set := &events.Event{Level: servicetest.Level, Body: &events.Event_DesignSet{DesignSet: &events.DesignSet{Staged: staged}}}
+		if _, err := admin.Write(b.Context(), world, &events.Batch{Shard: "designer", Events: []*events.Event{set}}); err != nil {
+			b.Fatal(err)
+		}
 		c, err := shard.Open(b.Context(), shard.Options{URL: url, World: world, Shard: "eu-1"})
 		if err != nil {
 			b.Fatal(err)
