@@ -85,8 +85,15 @@ func (f *fleet) status() *events.Cluster {
 func (f *fleet) awaitAgreement() {
 	f.t.Helper()
 	began := time.Now()
+	var status *events.Cluster
+	defer func() {
+		if f.t.Failed() {
+			f.t.Log(status)
+		}
+	}()
 	servicetest.Eventually(f.t, "all nodes serve and agree", func() bool {
-		return !slices.ContainsFunc(f.status().Partitions, func(p *events.Partition) bool {
+		status = f.status()
+		return !slices.ContainsFunc(status.Partitions, func(p *events.Partition) bool {
 			return len(p.Followers) != len(f.nodes) || slices.ContainsFunc(p.Followers, func(node *events.Follower) bool {
 				if node.State == events.FollowerState_halted {
 					f.t.Fatal(node)

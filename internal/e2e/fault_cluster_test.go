@@ -17,6 +17,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
@@ -128,6 +129,7 @@ func TestAClusterLosesAndDoublesNothing(t *testing.T) {
 		for _, i := range random.Perm(len(faults)) {
 			load.await(t, meanwhile+random.IntN(100))
 			began := time.Now()
+			t.Logf("fault %d begins", i)
 			faults[i]()
 			f.awaitAgreement()
 			t.Logf("fault %d is over after %v", i, time.Since(began).Round(time.Millisecond))
@@ -139,6 +141,9 @@ func TestAClusterLosesAndDoublesNothing(t *testing.T) {
 	}
 	if !porcupine.CheckOperations(counterModel, history.history) {
 		t.Error("the history of appends and reads is not linearizable")
+	}
+	if feed := servicetest.FeedStream(t, f.client).CachedInfo().Config; feed.Replicas != 3 || feed.Compression != jetstream.NoCompression {
+		t.Errorf("the feed has %d replicas and compression %v", feed.Replicas, feed.Compression)
 	}
 	for _, ledger := range load.ledgers {
 		servicetest.ReadFeed(t, f.client, ledger.world).Expect(servicetest.Rows(t, f.client, ledger.world, new(events.RowsRequest)))

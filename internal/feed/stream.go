@@ -46,10 +46,14 @@ func openStream(ctx context.Context, js jetstream.JetStream, options Options) (*
 	reconnects := js.Conn().Stats().Reconnects
 	found, err := js.Stream(ctx, StreamName)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		compression := jetstream.S2Compression
+		if options.Replicas > 1 { // A replica that was killed may cut its last block short, which NATS 2.15 can get wrong for a compressed one.
+			compression = jetstream.NoCompression
+		}
 		found, err = js.CreateStream(ctx, jetstream.StreamConfig{
 			Name: StreamName, Description: "Coppice's events as flat rows, in JSON Lines", Subjects: []string{SubjectPrefix + "*"},
 			MaxBytes: cmp.Or(options.MaxBytes, DefaultMaxBytes), MaxAge: cmp.Or(options.MaxAge, DefaultMaxAge),
-			Replicas: options.Replicas, Storage: jetstream.FileStorage, Compression: jetstream.S2Compression,
+			Replicas: options.Replicas, Storage: jetstream.FileStorage, Compression: compression,
 		})
 	}
 	if err != nil {
