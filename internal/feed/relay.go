@@ -123,6 +123,9 @@ func (r *Relay) pass(ctx context.Context) (bool, error) {
 	s := r.stream.Load()
 	for _, t := range r.due() {
 		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			done, err := r.relay(ctx, s, t)
 			switch _, ofLog := errors.AsType[logFault](err); {
 			case ofLog:

@@ -59,7 +59,8 @@ func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err e
 		return false, logFault{err}
 	}
 	t.on = nil
-	ack, err := r.js.PublishMsg(ctx, msg, jetstream.WithExpectStream(StreamName), jetstream.WithExpectLastSequencePerSubject(t.last), jetstream.WithRetryAttempts(0))
+	// The stream may store the message whatever becomes of ctx, and only its answer can move the cursor.
+	ack, err := r.js.PublishMsg(context.WithoutCancel(ctx), msg, jetstream.WithExpectStream(StreamName), jetstream.WithExpectLastSequencePerSubject(t.last), jetstream.WithRetryAttempts(0))
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && isOutOfOrder(refusal) {
 		return false, errOvertaken
 	} else if err != nil {
