@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/coppice/coppice/events"
@@ -27,8 +26,7 @@ type Gate struct {
 func (g *Gate) Admit(r Request, observer *telemetry.Telemetry) *events.Error {
 	refusal := g.enter(r)
 	if refusal != nil {
-		known := slices.ContainsFunc(Verbs(), func(v Verb) bool { return v.Name == r.Verb })
-		observer.Answered(context.Background(), label(r.Verb, known), refusal)
+		observer.Answered(context.Background(), label(r.Verb), refusal)
 	}
 	return refusal
 }

@@ -14,12 +14,11 @@ import (
 // all the time, so a request that only reads begins no trace of its own.
 func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, end func(*events.Error)) {
 	var span telemetry.Span
-	_, known := s.verbs[r.Verb]
-	if known && (r.Trace.Parent != "" || slices.Contains(writingVerbs, r.Verb)) {
+	if _, known := verbsByName()[r.Verb]; known && (r.Trace.Parent != "" || slices.Contains(writingVerbs, r.Verb)) {
 		ctx, span = s.telemetry.Serve(ctx, r.Verb, r.World, r.Trace)
 	}
 	return ctx, func(failure *events.Error) {
-		if s.telemetry.Answered(ctx, label(r.Verb, known), failure); failure != nil {
+		if s.telemetry.Answered(ctx, label(r.Verb), failure); failure != nil {
 			span.End(failure)
 		} else {
 			span.End(nil)
@@ -30,8 +29,8 @@ func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, en
 var writingVerbs = []string{"append", "control", "support", "rollback"}
 
 // label keeps a metric's labels from being the sender's to choose.
-func label(verb string, known bool) string {
-	if !known {
+func label(verb string) string {
+	if _, known := verbsByName()[verb]; !known {
 		return "unknown"
 	}
 	return verb

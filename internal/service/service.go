@@ -73,7 +73,6 @@ type Service struct {
 	telemetry *telemetry.Telemetry
 	index     *lookup.Index
 	log       *slog.Logger
-	verbs     map[string]Verb
 
 	gate       *Gate
 	partitions uint32
@@ -87,14 +86,11 @@ type Service struct {
 func New(p Parts) *Service {
 	s := &Service{
 		store: p.Store, history: p.History, sequencer: p.Sequencer, order: p.Sequencer, cluster: p.Cluster, feed: p.Feed, telemetry: p.Telemetry,
-		index: lookup.NewIndex(p.Store), log: p.Log, verbs: map[string]Verb{},
+		index: lookup.NewIndex(p.Store), log: p.Log,
 		gate: p.Gate, backups: backups{open: map[string]*backup{}}, trimmed: make(chan struct{}, 1),
 	}
 	if p.Cluster != nil {
 		s.order, s.partitions = p.Cluster, uint32(p.Cluster.Partitions())
-	}
-	for _, v := range Verbs() {
-		s.verbs[v.Name] = v
 	}
 	return s
 }
@@ -148,10 +144,10 @@ func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure 
 }
 
 func (s *Service) route(r Request) (Verb, error) {
-	v, ok := s.verbs[r.Verb]
+	v, ok := verbsByName()[r.Verb]
 	switch {
 	case !ok:
-		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(s.verbs)), ", "))
+		return v, events.Errorf(events.NotFound, "there is no verb %.40q; use one of %s", r.Verb, strings.Join(slices.Sorted(maps.Keys(verbsByName())), ", "))
 	case len(r.Body) > events.MaxBatchBytes:
 		return v, TooLarge(r)
 	case r.World == bus.NoWorld && v.Scope&NoWorld != 0:

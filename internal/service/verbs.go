@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -54,6 +55,14 @@ func Verbs() []Verb {
 	slices.SortFunc(all, func(a, b Verb) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }
+
+var verbsByName = sync.OnceValue(func() map[string]Verb {
+	named := map[string]Verb{}
+	for _, v := range Verbs() {
+		named[v.Name] = v
+	}
+	return named
+})
 
 type message[T any] interface {
 	*T
