@@ -197,13 +197,11 @@ func (r *run) slots(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := ""
-	for _, slot := range list.Slots {
-		out += line(slot)
-	}
+	var out strings.Builder
+	out.WriteString(lines(list.Slots))
 	list.Slots = nil
 	for _, field := range fields(list) {
-		out += field + "\n"
+		out.WriteString(field + "\n")
 	}
-	return out
+	return out.String()
 }

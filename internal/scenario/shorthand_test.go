@@ -109,6 +109,14 @@ func fields(m codec.Message) []string {
 
 func line(m codec.Message) string { return strings.Join(fields(m), ", ") + "\n" }
 
+func lines[M codec.Message](list []M) string {
+	var out strings.Builder
+	for _, m := range list {
+		out.WriteString(line(m))
+	}
+	return out.String()
+}
+
 func shortenMapping(n *yaml.Node) []string {
 	var members []string
 	for pair := range slices.Chunk(n.Content, 2) {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
@@ -30,20 +31,14 @@ func (r *run) call(t *testing.T, verb string, request, reply codec.Message) stri
 	return ""
 }
 
-func lines(list []*events.Event) (out string) {
-	for _, event := range list {
-		out += line(event)
-	}
-	return out
-}
-
 func (r *run) find(t *testing.T, d *datadriven.TestData) string {
 	var found events.Found
-	out := r.ask(t, d, new(events.FindRequest), &found) + lines(found.Events)
+	var out strings.Builder
+	out.WriteString(r.ask(t, d, new(events.FindRequest), &found) + lines(found.Events))
 	for _, row := range found.Tally.GetRows() {
-		out += fmt.Sprintf("%s: %d %s\n", row.Player, row.Events, row.Type)
+		fmt.Fprintf(&out, "%s: %d %s\n", row.Player, row.Events, row.Type)
 	}
-	return out
+	return out.String()
 }
 
 func (r *run) story(t *testing.T, d *datadriven.TestData) string {
@@ -54,17 +49,18 @@ func (r *run) story(t *testing.T, d *datadriven.TestData) string {
 func (r *run) previewRollback(t *testing.T, d *datadriven.TestData) string {
 	var preview events.Rollback
 	r.previewed = new(events.RollbackRequest)
-	out := r.ask(t, d, r.previewed, &preview)
+	var out strings.Builder
+	out.WriteString(r.ask(t, d, r.previewed, &preview))
 	for _, change := range preview.Changes {
 		change.At = nil
-		out += line(change)
+		out.WriteString(line(change))
 	}
 	for _, conflict := range preview.Conflicts {
 		conflict.At = nil
-		out += "conflict: " + line(conflict)
+		out.WriteString("conflict: " + line(conflict))
 	}
 	r.previewed.Plan, r.previewed.Operator, r.previewed.Reason = preview.Plan, "desk", "ticket"
-	return out
+	return out.String()
 }
 
 func (r *run) applyRollback(t *testing.T, d *datadriven.TestData) string {
