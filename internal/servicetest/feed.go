@@ -54,14 +54,15 @@ type FeedReader struct {
 // ReadFeed returns a reader that stops with the test.
 func ReadFeed(t testing.TB, c *client.Client, world string) *FeedReader {
 	t.Helper()
-	consumer, err := FeedStream(t, c).OrderedConsumer(t.Context(), jetstream.OrderedConsumerConfig{FilterSubjects: []string{feed.SubjectPrefix + world}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(20), jetstream.PullExpiry(2*time.Second))
-	if err != nil {
-		t.Fatal(err)
-	}
+	var messages jetstream.MessagesContext
+	// JetStream drops the request while a broker is rejoining its cluster.
+	Eventually(t, "the feed has a consumer", func() bool {
+		consumer, err := FeedStream(t, c).OrderedConsumer(t.Context(), jetstream.OrderedConsumerConfig{FilterSubjects: []string{feed.SubjectPrefix + world}})
+		if err == nil {
+			messages, err = consumer.Messages(jetstream.PullMaxMessages(20), jetstream.PullExpiry(2*time.Second))
+		}
+		return err == nil
+	})
 	t.Cleanup(messages.Stop)
 	return &FeedReader{t: t, messages: messages}
 }
