@@ -110,8 +110,11 @@ func (b *bench) compareHistories(long, short *coppice) error {
 	}
 	for round := 0; round < 2*b.either(3, 5) && err == nil; round++ {
 		var perSecond float64
-		perSecond, _, err = b.drive(services[round%2], plays[round%2], diskEvents/20, 0)
-		err = cmp.Or(err, services[round%2].settle())
+		// Left to itself, the other service would use this round to catch up its lookup index.
+		err = services[1-round%2].process.pausedFor(func() (err error) {
+			perSecond, _, err = b.drive(services[round%2], plays[round%2], diskEvents/20, 0)
+			return cmp.Or(err, services[round%2].settle())
+		})
 		b.note(names[round%2]+"_history_per_s", perSecond)
 	}
 	return cmp.Or(err, short.check(plays[0]), long.check(plays[1]))

@@ -62,3 +62,11 @@ func (p *process) stop() error {
 	}
 	return err
 }
+
+// pausedFor keeps the process off the cores while work runs.
+func (p *process) pausedFor(work func() error) error {
+	if err := p.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	return errors.Join(work(), p.Process.Signal(syscall.SIGCONT))
+}
