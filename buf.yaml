@@ -1,7 +1,7 @@
 version: v2
 modules:
   - path: events/schema
-  - path: internal/stored/schema
+  - path: internal/wire/stored/schema
 breaking:
   use:
     - FILE

@@ -3,10 +3,10 @@ package areas
 import (
 	"slices"
 
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // subjectOf reports false for an actor without a place, about which no area has a say.

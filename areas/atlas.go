@@ -8,12 +8,11 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/shapes"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Atlas indexes one world's areas by place. It is only a cache: it takes any
@@ -37,7 +36,7 @@ type layer struct {
 
 type area struct {
 	world.LiveArea
-	region shapes.Union
+	region design.Region
 }
 
 // holds reports whether the area stops regrowth (G7).
@@ -97,7 +96,7 @@ func (a *Atlas) layer(w *world.World, level string) (*layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	regions := map[*events.Area]shapes.Union{}
+	regions := map[*events.Area]design.Region{}
 	if old != nil {
 		for _, known := range old.areas {
 			regions[known.Described] = known.region
@@ -110,7 +109,7 @@ func (a *Atlas) layer(w *world.World, level string) (*layer, error) {
 		}
 		enabled := &area{each, regions[each.Described]}
 		if enabled.region == nil {
-			enabled.region = shapes.Of(each.Described.Shapes)
+			enabled.region = design.RegionOf(each.Described.Shapes)
 		}
 		l.areas, bounded = append(l.areas, enabled), append(bounded, geom.Bounded[*area]{Bounds: enabled.region.Bounds(), Item: enabled})
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // build is one build of one level being decided.

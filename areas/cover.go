@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Cover is the enabled areas that have a say in one level at one moment.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/worldtest"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/test/worldtest"
 )
 
 var (

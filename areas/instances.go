@@ -4,9 +4,9 @@ import (
 	"iter"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // resetInstances undoes the changes inside the areas that reset (A3).

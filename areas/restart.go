@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/shapes"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // restarts reports whether the build starts the whole level as designed: a new
@@ -150,7 +150,7 @@ func (b *build) restartTriggers() error {
 			return err
 		}
 		if given.GetActor() == "" && len(given.GetShapes()) > 0 {
-			kept = b.keeps(Subject{At: middle(shapes.Of(given.Shapes).Bounds()), Level: b.level})
+			kept = b.keeps(Subject{At: middle(design.RegionOf(given.Shapes).Bounds()), Level: b.level})
 		}
 		if !kept {
 			b.resetTool(decision.TriggerTool, string(name), record.Seq)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 func (x *Area) check() *fault {

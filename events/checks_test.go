@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 const treeKey = `"actor": "a", "component": "c", "at": [1, 2, 3]`

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/support"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/instances"
@@ -170,7 +170,7 @@ func foldBody(w *world.World, source Source, shard string, fact *events.Event) e
 		return support.ActorRestored(w, source.Designs(), fact.Level, e.ActorRestored)
 
 	default:
-		if actor := engine.ActorOf(fact); actor != "" {
+		if actor := handlers.ActorOf(fact); actor != "" {
 			return enginestate.Reported(w, actor, fact)
 		}
 		return errors.New("a later version of Coppice wrote this event; upgrade this program")

@@ -13,16 +13,16 @@ package projection
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/restore"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/support"
-	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 // Source reaches stored designs and the world's earlier states.
-type Source = turn.Source
+type Source = batch.Source
 
 // recordEvents keeps one record small enough to read quickly, when an event leads to very many facts.
 const recordEvents = 2048
@@ -40,15 +40,15 @@ type Outcome struct {
 
 // Apply decides and folds a checked batch that was ordered at a time, in Unix
 // microseconds. It takes the batch's events over.
-func Apply(w *world.World, source Source, batch *events.Batch, time int64) (Outcome, error) {
-	if refusal := fence(w, batch); refusal != nil {
+func Apply(w *world.World, source Source, sent *events.Batch, time int64) (Outcome, error) {
+	if refusal := fence(w, sent); refusal != nil {
 		return Outcome{Refusal: refusal}, nil //nolint:nilerr // A refusal is an answer, and leaves the world sound.
 	}
-	return run(w, source, batch.Shard, batch.Events, time, decide)
+	return run(w, source, sent.Shard, sent.Events, time, decide)
 }
 
 // ApplyRollback is [Apply] for a batch of one rolled_back, and the plan that it opens.
-func ApplyRollback(w *world.World, source Source, batch *events.Batch, plan *restore.Plan, time int64) (Outcome, error) {
+func ApplyRollback(w *world.World, source Source, sent *events.Batch, plan *undo.Plan, time int64) (Outcome, error) {
 	var refusal *events.Error
 	switch {
 	case plan.Epoch != w.Epoch || w.LastRollback > plan.Through:
@@ -56,7 +56,7 @@ func ApplyRollback(w *world.World, source Source, batch *events.Batch, plan *res
 	case plan.Manifest != w.Manifest.Hash():
 		refusal = events.Errorf(events.DesignMismatch, "the world got a new design after the preview; preview again")
 	default:
-		return run(w, source, batch.Shard, batch.Events, time, func(t *turn.Turn) error { return support.RollBack(t, plan) })
+		return run(w, source, sent.Shard, sent.Events, time, func(b *batch.Batch) error { return support.RollBack(b, plan) })
 	}
 	return Outcome{Refusal: refusal}, nil
 }
@@ -74,17 +74,17 @@ func ApplyDecision(w *world.World, source Source, decision *events.Decision, tim
 	return run(w, source, "", decision.Events, time, decide)
 }
 
-func run(w *world.World, source Source, shard string, list []*events.Event, time int64, decide func(*turn.Turn) error) (Outcome, error) {
+func run(w *world.World, source Source, shard string, list []*events.Event, time int64, decide func(*batch.Batch) error) (Outcome, error) {
 	var out Outcome
 	var record *stored.Record
 	receipt := new(events.Receipt)
-	t := turn.Turn{World: w, Source: source, Shard: shard}
-	t.Log = func(fact *events.Event) error {
+	b := batch.Batch{World: w, Source: source, Shard: shard}
+	b.Log = func(fact *events.Event) error {
 		if record == nil || len(record.Events) == recordEvents {
 			record = &stored.Record{
 				Seq: w.Seq + 1, Time: max(time, w.Time), Shard: shard,
 				Epoch: w.Epoch, PlayTime: w.Clocks.Play, GameTime: w.Clocks.GameTime(),
-				Events: make([]*events.Event, 0, min(len(list)-t.Index, recordEvents)),
+				Events: make([]*events.Event, 0, min(len(list)-b.Index, recordEvents)),
 			}
 			out.Records = append(out.Records, record)
 		}
@@ -97,13 +97,13 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 		}
 		return Fold(w, source, record, fact)
 	}
-	for t.Index, t.Event = range list {
-		if err := decide(&t); err != nil {
+	for b.Index, b.Event = range list {
+		if err := decide(&b); err != nil {
 			return Outcome{}, err
 		}
 	}
-	receipt.Seq, receipt.Epoch, receipt.Issues, receipt.Triggers = w.Seq, w.Epoch, t.Issues, t.Triggers
+	receipt.Seq, receipt.Epoch, receipt.Issues, receipt.Triggers = w.Seq, w.Epoch, b.Issues, b.Triggers
 	receipt.PlayTime, receipt.GameTime = new(w.Clocks.Play), w.Clocks.GameTime()
-	out.Receipt, out.Blobs = receipt, t.Blobs
+	out.Receipt, out.Blobs = receipt, b.Blobs
 	return out, nil
 }

@@ -2,7 +2,7 @@ package projection
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/updates"
 	"github.com/coppice/coppice/projection/internal/view"
 )

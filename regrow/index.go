@@ -6,10 +6,10 @@ package regrow
 import (
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Index keeps one world's removals in the order of their times. It is only a

@@ -7,10 +7,10 @@ import (
 
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/decision"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // removalLists are the lists that can hold removals.

@@ -1,9 +1,9 @@
 package snapshot
 
 import (
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // pageActors is part of the format, as pageRecords is.

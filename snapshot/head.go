@@ -1,11 +1,11 @@
 package snapshot
 
 import (
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 const levelKind = "level"

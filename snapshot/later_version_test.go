@@ -7,10 +7,10 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/snapshot"
 )
 

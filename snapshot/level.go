@@ -2,9 +2,9 @@ package snapshot
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 func (wr writer) level(name string, level *world.Level) ([]byte, error) {

@@ -1,8 +1,8 @@
 package snapshot
 
 import (
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // writeShards adds who is where.

@@ -13,9 +13,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // version rises only when an older program could no longer read a snapshot

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/stored"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // pageRecords keeps a part well under a megabyte. It is part of the format: ids count pages.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/compactor"
+	"github.com/coppice/coppice/internal/server/compactor"
 )
 
 func takeOver() *events.Event {

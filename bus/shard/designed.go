@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 // designed finds a component's design instances, whose ids are their positions in the design.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/ingest"
+	"github.com/coppice/coppice/internal/app/ingest"
 )
 
 // Two shards fell one tree, and the receipts say who gets the wood.

@@ -3,7 +3,7 @@ package shard
 import (
 	"slices"
 
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 // The game changes its list at once, and the log says only later what came of

@@ -15,8 +15,8 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/ingest"
 )
 
 func TestMain(m *testing.M) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard/internal/order"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 // Tracker follows one component's list in the engine, whose indexes change as

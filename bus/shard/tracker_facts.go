@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 func (t *Tracker) applyRemoval(fact *events.InstanceRemoved, own bool) {

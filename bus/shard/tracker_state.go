@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/geom"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 // vacancies are the entries of the list that a restore has yet to account for, by place.

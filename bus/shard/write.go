@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // Send buffers events and returns without waiting for the service. The events

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/command"
-	"github.com/coppice/coppice/internal/compactor"
+	"github.com/coppice/coppice/internal/server/compactor"
 )
 
 func main() {
@@ -22,7 +22,7 @@ func main() {
 	cmd := &cobra.Command{
 		Use:     "compactor",
 		Short:   "Apply regrowth and reset-area rules for an ingest that runs with --compactor external",
-		Version: command.Version(),
+		Version: program.Version(),
 		Example: "  compactor --nats nats://127.0.0.1:4222",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -32,5 +32,5 @@ func main() {
 	}
 	cmd.Flags().StringVar(&urls, "nats", bus.DefaultURL, "the `URL` of the NATS server that ingest uses (COPPICE_NATS)")
 	cmd.Flags().StringVar(&ca, "ca", "", "trust the certificates in this `FILE` for that server")
-	os.Exit(command.Run(context.Background(), cmd, os.Args[1:]))
+	os.Exit(program.Run(context.Background(), cmd, os.Args[1:]))
 }

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/coppice/coppice/internal/cli"
+	"github.com/coppice/coppice/internal/app/cli"
 )
 
 func main() {

@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coppice/coppice/internal/command"
-	"github.com/coppice/coppice/internal/ingest"
+	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/base/program"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends a drain that hangs.
 	room := headroom()
-	status := command.Run(ctx, newCommand(), os.Args[1:])
+	status := program.Run(ctx, newCommand(), os.Args[1:])
 	runtime.KeepAlive(room)
 	os.Exit(status)
 }
@@ -39,21 +39,21 @@ func newCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ingest",
 		Short:   "Run the Coppice service",
-		Version: command.Version(),
+		Version: program.Version(),
 		Long:    "Run the Coppice service until SIGTERM or an interrupt.\nEvery flag has a variable: --data is COPPICE_DATA.",
 		Example: "  ingest --data /var/lib/coppice\n" +
 			"  ingest --nats nats://127.0.0.1:4222 --compactor external",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if compactor != "hosted" && compactor != "external" {
-				return command.Usagef("--compactor is hosted or external, not %q", compactor)
+				return program.Usagef("--compactor is hosted or external, not %q", compactor)
 			}
 			if options.Tuning.MaxWorlds < 1 {
-				return command.Usagef("--max-worlds is %d; give 1 or more", options.Tuning.MaxWorlds)
+				return program.Usagef("--max-worlds is %d; give 1 or more", options.Tuning.MaxWorlds)
 			}
 			if err := options.Cluster.Check(); err != nil {
-				return command.Usagef("%w", err)
+				return program.Usagef("%w", err)
 			} else if options.Cluster.On && options.NATS == "" {
-				return command.Usagef("--cluster needs --nats, with the URLs of three NATS servers")
+				return program.Usagef("--cluster needs --nats, with the URLs of three NATS servers")
 			}
 			options.ExternalCompactor, options.Log = compactor == "external", slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			return ingest.Run(cmd.Context(), options)
@@ -70,10 +70,10 @@ func newCommand() *cobra.Command {
 	flags.BoolVar(&options.Insecure, "insecure", false, "listen beyond loopback without users and TLS")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
 	flags.BoolVar(&options.Feed.On, "feed", false, "relay committed events to a JetStream stream")
-	flags.Var((*command.Size)(&options.Feed.MaxBytes), "feed-max-bytes", "the most that the feed keeps; 1GiB for a new stream")
-	flags.Var((*command.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
+	flags.Var((*program.Size)(&options.Feed.MaxBytes), "feed-max-bytes", "the most that the feed keeps; 1GiB for a new stream")
+	flags.Var((*program.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
 	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
-	flags.Var((*command.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
+	flags.Var((*program.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
 	flags.IntVar(&options.Tuning.MaxWorlds, "max-worlds", 20_000, "the most worlds in memory at once")
 	flags.BoolVar(&options.Cluster.On, "cluster", false, "run as a node of a cluster, on the JetStream servers that --nats names")
 	flags.StringVar(&options.Cluster.Node, "node", "", "this node's `name`")

@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/tracing"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/tracing"
 )
 
 const (

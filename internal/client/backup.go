@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // Backup copies the backup that request asks for to out, and returns how many partitions the service has.

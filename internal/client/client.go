@@ -14,7 +14,7 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // lengthy marks a request whose work grows with the log, so that its reply is awaited as long as a held one's.

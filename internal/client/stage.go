@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/paging"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // StageDesign stores a design of any size and returns its hash. No world
@@ -14,14 +14,14 @@ import (
 // Staged content is shared by all worlds; world only gives the request its address.
 func (c *Client) StageDesign(ctx context.Context, world string, design *events.Design, sent func(instances int)) (string, error) {
 	var hashes []string
-	for _, page := range paging.Design(design) {
+	for _, page := range codec.DesignPages(design) {
 		hash, err := c.stage(ctx, world, &events.StageRequest{Content: &events.StageRequest_Design{Design: page}})
 		if err != nil {
 			return "", err
 		}
 		hashes = append(hashes, hash)
 		if sent != nil {
-			sent(paging.CountInstances(page))
+			sent(codec.CountInstances(page))
 		}
 	}
 	if len(hashes) == 1 {

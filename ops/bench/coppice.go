@@ -17,11 +17,11 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/disk"
-	"github.com/coppice/coppice/internal/lookup"
-	"github.com/coppice/coppice/internal/store"
+	"github.com/coppice/coppice/internal/query/search"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // coppice is an ingest process with its defaults.
@@ -186,14 +186,14 @@ func (c *coppice) size() (int64, error) {
 		return 0, err
 	}
 	for _, head := range data.Heads() {
-		err = cmp.Or(err, lookup.NewIndex(data).CatchUp(c.ctx, head.World))
+		err = cmp.Or(err, search.NewIndex(data).CatchUp(c.ctx, head.World))
 	}
 	template, templateErr := store.OpenExisting(filepath.Join(c.bench.dir, "template"), true)
 	if err = errors.Join(err, data.Close(), templateErr); err != nil {
 		return 0, err
 	}
 	_, designs, err := template.Sizes()
-	return disk.Used(c.dir) - designs, errors.Join(err, template.Close(), c.start())
+	return files.Used(c.dir) - designs, errors.Join(err, template.Close(), c.start())
 }
 
 // check counts a removal if it stands, or if its regrowth was announced.

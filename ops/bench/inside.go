@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/history"
-	"github.com/coppice/coppice/internal/ingest"
-	"github.com/coppice/coppice/internal/store"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/projection"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coppice/coppice/internal/command"
+	"github.com/coppice/coppice/internal/base/program"
 )
 
 // bench is one run of the benchmark.
@@ -82,7 +82,7 @@ func main() {
 	cmd.Flags().StringVar(&b.dir, "dir", "", "a `folder` on the disk to measure; the temporary one by default")
 	cmd.Flags().StringVar(&b.ingest, "ingest", "ingest", "the ingest `program`")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := command.Run(ctx, cmd, os.Args[1:])
+	status := program.Run(ctx, cmd, os.Args[1:])
 	stop()
 	os.Exit(status)
 }

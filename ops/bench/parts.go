@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // diskEvents is how long the long history is.

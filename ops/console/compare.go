@@ -5,7 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/statediff"
+	"github.com/coppice/coppice/internal/query/inspect"
 )
 
 type comparison struct {
@@ -23,7 +23,7 @@ func (c *console) compare(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	difference, err := statediff.Between(a, b)
+	difference, err := inspect.Diff(a, b)
 	if err != nil {
 		return reply{}, err
 	}

@@ -10,20 +10,20 @@ import (
 	"net/http"
 
 	"github.com/coppice/coppice/bus"
-	"github.com/coppice/coppice/internal/service"
+	"github.com/coppice/coppice/internal/server/verbs"
 )
 
 //go:embed web
 var web embed.FS
 
 type console struct {
-	service service.Inside
+	service verbs.Inside
 	log     *slog.Logger
 }
 
 // New returns the console of a service, to be mounted at the root. It answers
 // requests addressed to localhost, to an IP address, or to one of hostNames.
-func New(s service.Inside, log *slog.Logger, hostNames ...string) http.Handler {
+func New(s verbs.Inside, log *slog.Logger, hostNames ...string) http.Handler {
 	c := &console{s, log}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "web/index.html") })

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/servicetest"
+	"github.com/coppice/coppice/internal/test/servicetest"
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/ops/console"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/servicetest"
+	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 var instances = flag.Int("instances", 1_000_000, "how many instances the benchmark's level has")

@@ -3,14 +3,14 @@ package console
 import (
 	"net/http"
 
-	"github.com/coppice/coppice/internal/origin"
+	"github.com/coppice/coppice/internal/server/access"
 )
 
 // contentPolicy allows the console's own files, and no way from text to markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-func guarded(next http.Handler, known origin.Hosts) http.Handler {
+func guarded(next http.Handler, known access.Hosts) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)
@@ -28,7 +28,7 @@ func guarded(next http.Handler, known origin.Hosts) http.Handler {
 
 func sameOrigin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := origin.CheckSame(r); refusal != nil {
+		if refusal := access.CheckSameOrigin(r); refusal != nil {
 			refuse(w, refusal)
 			return
 		}

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/ingest"
-	"github.com/coppice/coppice/internal/servicetest"
+	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/test/servicetest"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // The valley lies so far out that a float32 can't hold its places.

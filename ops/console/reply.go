@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/service"
+	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // slowBrowser allows for a design of a million instances on a poor line.
@@ -53,8 +53,8 @@ func (c *console) serve(e endpoint) http.Handler {
 }
 
 func refuse(w http.ResponseWriter, failure *events.Error) {
-	body, _ := codec.JSON.Marshal(&events.Failure{Error: service.Printable(failure)}) // Printable leaves only valid text.
-	reply{contentType: string(codec.JSON), body: body}.write(w, service.Status(failure))
+	body, _ := codec.JSON.Marshal(&events.Failure{Error: verbs.Printable(failure)}) // Printable leaves only valid text.
+	reply{contentType: string(codec.JSON), body: body}.write(w, verbs.Status(failure))
 }
 
 func (r reply) write(w http.ResponseWriter, status int) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // readBody takes only JSON, which no other site's form can send.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
+	"github.com/coppice/coppice/internal/model/design"
 )
 
 // maxLabels is more actors' names than a map has room for.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/coppice/coppice/internal/servicetest"
+	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 // tab is a page in a headless Chromium of its own. An exception or a breach of the content policy fails the test.

@@ -3,8 +3,8 @@ package console
 import (
 	"net/http"
 
-	"github.com/coppice/coppice/internal/codec"
-	"github.com/coppice/coppice/internal/service"
+	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // passedVerbs are a world's verbs that the page may use. Of them, only rollback writes.
@@ -15,7 +15,7 @@ func (c *console) pass(r *http.Request, world, verb string) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	body, failure := service.Ask(r.Context(), c.service, service.Request{World: world, Verb: verb, Format: codec.JSON, Body: body})
+	body, failure := verbs.Ask(r.Context(), c.service, verbs.Request{World: world, Verb: verb, Format: codec.JSON, Body: body})
 	if failure != nil {
 		return reply{}, failure
 	}
@@ -27,5 +27,5 @@ func (c *console) call(r *http.Request, verb string, in, out codec.Message) erro
 	if err := r.Context().Err(); err != nil {
 		return err
 	}
-	return service.Call(r.Context(), c.service, service.Request{World: r.PathValue("world"), Verb: verb}, in, out)
+	return verbs.Call(r.Context(), c.service, verbs.Request{World: r.PathValue("world"), Verb: verb}, in, out)
 }

@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Spawned folds an actor_spawned.
@@ -124,11 +124,11 @@ func Dropped(w *world.World, level string, e *events.RecordsDropped) error {
 }
 
 func dropEngineComponent(w *world.World, level string, e *events.RecordsDropped) error {
-	if record := w.Level(level).Actors.At(world.Name(e.Actor)); record == nil || !engine.HasComponent(record.State.Engine, e.Component) {
+	if record := w.Level(level).Actors.At(world.Name(e.Actor)); record == nil || !handlers.HasComponent(record.State.Engine, e.Component) {
 		return nil
 	}
 	return Edit(w, level, e.Actor, func(state *events.ActorState, _ *events.Actor) {
-		if engine.DropComponent(state.Engine, e.Component); state.Engine.SizeVT() == 0 {
+		if handlers.DropComponent(state.Engine, e.Component); state.Engine.SizeVT() == 0 {
 			state.Engine = nil
 		}
 	})

@@ -6,31 +6,31 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/actors"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // shownBytes is room for what a state adds to an actor's record: its handlers' options.
 const shownBytes = 1 << 10
 
 // Report decides an event about an actor's engine state.
-func Report(t *turn.Turn, name string) error {
-	actor, ok, err := actors.Standing(t, name)
-	if !ok || !actors.HasRoom(t, actor) {
+func Report(b *batch.Batch, name string) error {
+	actor, ok, err := actors.Standing(b, name)
+	if !ok || !actors.HasRoom(b, actor) {
 		return err
 	}
 	before := actor.State().GetEngine()
-	a := engine.NewActor(actor.Described(), proto.CloneOf(before), t.World.Rules, t.Now().Play)
-	if refusal := a.Decide(t.Event); refusal != nil {
-		return t.Skip(refusal.Code, "%s: %s", name, refusal.Message)
+	a := handlers.NewActor(actor.Described(), proto.CloneOf(before), b.World.Rules, b.Now().Play)
+	if refusal := a.Decide(b.Event); refusal != nil {
+		return b.Skip(refusal.Code, "%s: %s", name, refusal.Message)
 	}
 	if outgrows(actor, a.State.SizeVT()-before.SizeVT()) {
-		return t.Skip(events.HandlerEntriesDropped, tooLarge, name, events.MaxEventBytes)
+		return b.Skip(events.HandlerEntriesDropped, tooLarge, name, events.MaxEventBytes)
 	}
-	Warn(t, name+": ", a.Notes)
-	return t.Keep()
+	Warn(b, name+": ", a.Notes)
+	return b.Keep()
 }
 
 const tooLarge = "%s: all that is kept of it would have more than %d bytes; give it fewer tags and values"
@@ -41,16 +41,16 @@ func outgrows(actor world.LiveActor, growth int) bool {
 }
 
 // Warn gives notes as issues of an event that is stored all the same.
-func Warn(t *turn.Turn, prefix string, notes engine.Notes) {
+func Warn(b *batch.Batch, prefix string, notes handlers.Notes) {
 	for _, note := range notes {
-		t.Warn(note.Code, "%s%s", prefix, note.Message)
+		b.Warn(note.Code, "%s%s", prefix, note.Message)
 	}
 }
 
 // Reported folds the fact of a [Report].
 func Reported(w *world.World, name string, fact *events.Event) error {
 	return actors.Edit(w, fact.Level, name, func(state *events.ActorState, designed *events.Actor) {
-		a := engine.NewActor(designed, state.Engine, w.Rules, w.Clocks.Play)
+		a := handlers.NewActor(designed, state.Engine, w.Rules, w.Clocks.Play)
 		a.Fold(fact)
 		state.Engine = a.Result()
 	})

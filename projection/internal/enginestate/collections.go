@@ -6,18 +6,18 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // ChangeCollection decides a collection_changed (E11).
-func ChangeCollection(t *turn.Turn, e *events.CollectionChanged) error {
-	w := t.World
+func ChangeCollection(b *batch.Batch, e *events.CollectionChanged) error {
+	w := b.World
 	if !slices.Contains(w.Rules.Collections(), e.Collection) {
-		return t.Skip(events.NotTracked, "the collection %q is not among the first %d of parameter_collections; list it there", e.Collection, events.MaxCollections)
+		return b.Skip(events.NotTracked, "the collection %q is not among the first %d of parameter_collections; list it there", e.Collection, events.MaxCollections)
 	}
-	mapName, err := w.Manifest.MapOf(t.Event.Level)
+	mapName, err := w.Manifest.MapOf(b.Event.Level)
 	if err != nil {
 		return err
 	}
@@ -25,18 +25,18 @@ func ChangeCollection(t *turn.Turn, e *events.CollectionChanged) error {
 	if err != nil {
 		return err
 	}
-	c := engine.Collection{Name: e.Collection, Defaults: designed.Collection(e.Collection)}
+	c := handlers.Collection{Name: e.Collection, Defaults: designed.Collection(e.Collection)}
 	if e.Values = slices.DeleteFunc(e.Values, func(value *events.Parameter) bool { return !c.Takes(value) }); len(e.Values) == 0 {
-		return t.Skip(c.Notes[0].Code, "%s", c.Notes[0].Message)
+		return b.Skip(c.Notes[0].Code, "%s", c.Notes[0].Message)
 	}
-	t.Event.Level = mapName
-	if err := t.Keep(); err != nil {
+	b.Event.Level = mapName
+	if err := b.Keep(); err != nil {
 		return err
 	}
 	if w.Level(mapName).CountValuesOf(e.Collection) > events.MaxCollectionValues {
 		c.NoteOverflow()
 	}
-	Warn(t, "", c.Notes)
+	Warn(b, "", c.Notes)
 	return nil
 }
 

@@ -5,30 +5,30 @@ import (
 	"strings"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/actors"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // SetRecord decides a game_record_set.
-func SetRecord(t *turn.Turn, e *events.GameRecord) error {
+func SetRecord(b *batch.Batch, e *events.GameRecord) error {
 	if e.Actor == "" {
-		if notes := engine.CheckWorldKey(e.Key); len(notes) > 0 {
-			return t.Skip(notes[0].Code, "%s", notes[0].Message)
+		if notes := handlers.CheckWorldKey(e.Key); len(notes) > 0 {
+			return b.Skip(notes[0].Code, "%s", notes[0].Message)
 		}
-		return keepIfWithin(t, "the world", sizeOf(with(t.World.GameRecords, e)), events.MaxWorldRecordBytes)
+		return keepIfWithin(b, "the world", sizeOf(with(b.World.GameRecords, e)), events.MaxWorldRecordBytes)
 	}
-	actor, ok, err := actors.Standing(t, e.Actor)
-	if !ok || !actors.HasRoom(t, actor) {
+	actor, ok, err := actors.Standing(b, e.Actor)
+	if !ok || !actors.HasRoom(b, actor) {
 		return err
 	}
 	before := actor.State().GetGameRecords()
 	size := sizeOf(with(before, e))
 	if size <= events.MaxActorRecordBytes && outgrows(actor, size-sizeOf(before)) {
-		return t.Skip(events.GameRecordTooLarge, tooLarge, e.Actor, events.MaxEventBytes)
+		return b.Skip(events.GameRecordTooLarge, tooLarge, e.Actor, events.MaxEventBytes)
 	}
-	return keepIfWithin(t, e.Actor, size, events.MaxActorRecordBytes)
+	return keepIfWithin(b, e.Actor, size, events.MaxActorRecordBytes)
 }
 
 // FitsWorld reports whether the world's game records are within their limit once one is set.
@@ -36,12 +36,12 @@ func FitsWorld(w *world.World, e *events.GameRecord) bool {
 	return sizeOf(with(w.GameRecords, e)) <= events.MaxWorldRecordBytes
 }
 
-func keepIfWithin(t *turn.Turn, whose string, size, limit int) error {
+func keepIfWithin(b *batch.Batch, whose string, size, limit int) error {
 	if size > limit {
-		return t.Skip(events.GameRecordTooLarge, "the game records of %s would have %d bytes together, and the most is %d; compress them, drop some, or spread them over actors",
+		return b.Skip(events.GameRecordTooLarge, "the game records of %s would have %d bytes together, and the most is %d; compress them, drop some, or spread them over actors",
 			whose, size, limit)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 func sizeOf(records []*events.GameRecord) int {

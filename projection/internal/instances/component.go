@@ -2,24 +2,24 @@ package instances
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // AddComponent decides a component_added (I9).
-func AddComponent(t *turn.Turn, e *events.ComponentAdded) error {
-	binding, err := t.World.Bind(t.Event.Level, e.Actor, e.Component)
+func AddComponent(b *batch.Batch, e *events.ComponentAdded) error {
+	binding, err := b.World.Bind(b.Event.Level, e.Actor, e.Component)
 	if err != nil {
 		return err
 	}
-	_, table := tableWithoutDesign(t.World.Level(t.Event.Level), e.Actor, e.Component)
+	_, table := tableWithoutDesign(b.World.Level(b.Event.Level), e.Actor, e.Component)
 	if binding.Design != nil || table != nil && table.InPlay {
-		return t.Skip(events.ComponentExists, "%s/%s exists already; make a component only if the loaded state lacks it", e.Actor, e.Component)
+		return b.Skip(events.ComponentExists, "%s/%s exists already; make a component only if the loaded state lacks it", e.Actor, e.Component)
 	}
 	if code, why := binding.Untracked(e.Mesh, true); code != "" {
-		return t.Skip(code, "%s/%s doesn't save: %s", e.Actor, e.Component, why)
+		return b.Skip(code, "%s/%s doesn't save: %s", e.Actor, e.Component, why)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // ComponentAdded folds a component_added. What was kept for a designed
@@ -35,18 +35,18 @@ func (s Site) ComponentAdded(e *events.ComponentAdded) {
 }
 
 // RemoveComponent decides a component_removed. Its instances are removed first, so that each has its own history.
-func RemoveComponent(t *turn.Turn, e *events.ComponentRemoved) error {
-	if _, table := tableWithoutDesign(t.World.Level(t.Event.Level), e.Actor, e.Component); table == nil || !table.InPlay {
-		return t.Skip(events.ComponentNotFound, "%s/%s is no component added in play; to empty a designed one, send instances_cleared", e.Actor, e.Component)
+func RemoveComponent(b *batch.Batch, e *events.ComponentRemoved) error {
+	if _, table := tableWithoutDesign(b.World.Level(b.Event.Level), e.Actor, e.Component); table == nil || !table.InPlay {
+		return b.Skip(events.ComponentNotFound, "%s/%s is no component added in play; to empty a designed one, send instances_cleared", e.Actor, e.Component)
 	}
 	var c component
-	if ok, err := c.open(t, e.Actor, e.Component); !ok {
+	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
-	if err := c.removeAll(t, c.allStanding()); err != nil {
+	if err := c.removeAll(b, c.allStanding()); err != nil {
 		return err
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // ComponentRemoved folds a component_removed.
@@ -57,13 +57,13 @@ func (s Site) ComponentRemoved(e *events.ComponentRemoved) {
 }
 
 // Clear decides an instances_cleared (I3).
-func Clear(t *turn.Turn, e *events.InstancesCleared) error {
+func Clear(b *batch.Batch, e *events.InstancesCleared) error {
 	var c component
-	if ok, err := c.open(t, e.Actor, e.Component); !ok {
+	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
 	if c.missing() {
-		return skipMissing(t, &c)
+		return skipMissing(b, &c)
 	}
 	standing, growth := c.allStanding(), 0
 	for i := range standing {
@@ -71,14 +71,14 @@ func Clear(t *turn.Turn, e *events.InstancesCleared) error {
 			growth--
 		}
 	}
-	if !c.admits(t, growth) {
+	if !c.admits(b, growth) {
 		return nil
 	}
-	return c.removeAll(t, standing)
+	return c.removeAll(b, standing)
 }
 
-func skipMissing(t *turn.Turn, c *component) error {
-	return t.Skip(events.InstancesNotMatched, "the design of %s has no component %s; push the design, or send component_added", t.Event.Level, c.name())
+func skipMissing(b *batch.Batch, c *component) error {
+	return b.Skip(events.InstancesNotMatched, "the design of %s has no component %s; push the design, or send component_added", b.Event.Level, c.name())
 }
 
 // allStanding lists the instances that the component has now, the added ones first.
@@ -104,17 +104,17 @@ func (c *component) designedCount() int {
 
 // removeAll logs removals. The design's instances go first: were the last
 // record to go before them, a whole list would lose the basis that they belong to.
-func (c *component) removeAll(t *turn.Turn, targets []target) error {
+func (c *component) removeAll(b *batch.Batch, targets []target) error {
 	for _, list := range []world.List{world.Designed, world.Added} {
 		for i := range targets {
 			if targets[i].list != list {
 				continue
 			}
 			removal := &events.InstanceRemoved{Actor: c.id.Actor, Component: c.id.Component, Added: list == world.Added}
-			c.completeRemoval(t, &targets[i], removal)
-			fact := t.Derive()
+			c.completeRemoval(b, &targets[i], removal)
+			fact := b.Derive()
 			fact.Body = &events.Event_InstanceRemoved{InstanceRemoved: removal}
-			if err := t.Log(fact); err != nil {
+			if err := b.Log(fact); err != nil {
 				return err
 			}
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Site is where a fact lands.

@@ -4,47 +4,47 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/match"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/match"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // Sync decides a component_synced: it logs what leads from the records to the contents given (I10).
-func Sync(t *turn.Turn, e *events.ComponentSynced) error {
-	contents, err := contentsOf(t, e)
+func Sync(b *batch.Batch, e *events.ComponentSynced) error {
+	contents, err := contentsOf(b, e)
 	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(contents, func(i *events.Instance) bool {
 		return !geom.Finite(i.At...) || !finiteLooks(i.Rotation, i.Scale, i.Custom)
 	}) {
-		return t.SkipNotFinite()
+		return b.SkipNotFinite()
 	}
 	var c component
-	if ok, err := c.open(t, e.Actor, e.Component); !ok {
+	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
 	switch {
 	case c.missing():
-		return skipMissing(t, &c)
-	case len(contents) > t.World.Rules.MaxInstances():
-		return skipTooManyInstances(t, &c)
+		return skipMissing(b, &c)
+	case len(contents) > b.World.Rules.MaxInstances():
+		return skipTooManyInstances(b, &c)
 	}
-	plan := c.planSync(t, contents)
-	if !c.admits(t, plan.growth) {
+	plan := c.planSync(b, contents)
+	if !c.admits(b, plan.growth) {
 		return nil
 	}
-	t.Warn(events.IndexMapRebuilt, "%s was matched to its design by place, so a moved instance counts as removed and added; send each change as it happens", c.name())
-	return plan.log(t, &c)
+	b.Warn(events.IndexMapRebuilt, "%s was matched to its design by place, so a moved instance counts as removed and added; send each change as it happens", c.name())
+	return plan.log(b, &c)
 }
 
-func contentsOf(t *turn.Turn, e *events.ComponentSynced) ([]*events.Instance, error) {
+func contentsOf(b *batch.Batch, e *events.ComponentSynced) ([]*events.Instance, error) {
 	if e.Staged == "" {
 		return e.Instances, nil
 	}
-	staged, err := t.Source.Designs().Described(design.ParseHash(e.Staged))
+	staged, err := b.Source.Designs().Described(design.ParseHash(e.Staged))
 	return design.DescribedComponent(staged, e.Actor, e.Component).GetInstances(), err
 }
 
@@ -55,7 +55,7 @@ type syncPlan struct {
 	growth    int
 }
 
-func (c *component) planSync(t *turn.Turn, contents []*events.Instance) *syncPlan {
+func (c *component) planSync(b *batch.Batch, contents []*events.Instance) *syncPlan {
 	// The shard's order says nothing of nth, so a stack's standing members are taken first.
 	sought, inPlace := make([]match.Change, len(contents)), map[geom.Vec]uint32{}
 	for i, instance := range contents {
@@ -74,19 +74,19 @@ func (c *component) planSync(t *turn.Turn, contents []*events.Instance) *syncPla
 		if at := sought[i].At; len(added[at]) > 0 && c.designedAt(at) <= int(sought[i].Nth) {
 			found := c.at(world.Added, added[at][0])
 			added[at], kept[listedKey{found.list, found.key}] = added[at][1:], true
-			plan.change(t, c, &found, instance)
+			plan.change(b, c, &found, instance)
 			continue
 		}
 		sought[len(rest)], rest = sought[i], append(rest, instance)
 	}
 	for i, number := range match.Instances(sought[:len(rest)], c.basis, c.Settings.Tolerance()) {
 		if number == match.None {
-			plan.add(t, c, rest[i])
+			plan.add(b, c, rest[i])
 			continue
 		}
 		found := c.designed(c.basis.Key(number))
 		kept[listedKey{found.list, found.key}] = true
-		plan.change(t, c, &found, rest[i])
+		plan.change(b, c, &found, rest[i])
 	}
 	for _, found := range c.allStanding() {
 		if !kept[listedKey{found.list, found.key}] {
@@ -125,22 +125,22 @@ func (c *component) designedAt(at geom.Vec) int {
 	return size
 }
 
-func (p *syncPlan) add(t *turn.Turn, c *component, instance *events.Instance) {
+func (p *syncPlan) add(b *batch.Batch, c *component, instance *events.Instance) {
 	p.growth++
 	p.additions = append(p.additions, &events.InstanceAdded{
 		Actor: c.id.Actor, Component: c.id.Component, At: instance.At, Id: instance.Id,
-		Rotation: instance.Rotation, Scale: instance.Scale, Custom: c.keptCustom(t, instance.Custom), Animation: instance.Animation,
+		Rotation: instance.Rotation, Scale: instance.Scale, Custom: c.keptCustom(b, instance.Custom), Animation: instance.Animation,
 	})
 }
 
 // change plans what makes an instance, at the place of its key, look as given; often nothing does.
-func (p *syncPlan) change(t *turn.Turn, c *component, found *target, instance *events.Instance) {
+func (p *syncPlan) change(b *batch.Batch, c *component, found *target, instance *events.Instance) {
 	e := c.changeTo(instance)
-	e.Added, e.Revived, e.Custom = found.list == world.Added, found.record.Removed, c.keptCustom(t, e.Custom)
+	e.Added, e.Revived, e.Custom = found.list == world.Added, found.record.Removed, c.keptCustom(b, e.Custom)
 	if e.To = nil; found.record.Details().Parts&world.HasTo != 0 {
 		e.To = found.key.At.Slice()
 	}
-	c.completeChange(t, found, e)
+	c.completeChange(b, found, e)
 
 	before, sent := found.record.Details(), detailOf(e)
 	if e.Added { // What an added instance leaves out is the default.
@@ -163,33 +163,33 @@ func sameLooks(a, b *world.Detail) bool {
 }
 
 // log goes from what makes records to what may drop them, for the reason that removeAll gives.
-func (p *syncPlan) log(t *turn.Turn, c *component) error {
+func (p *syncPlan) log(b *batch.Batch, c *component) error {
 	for _, addition := range p.additions {
-		c.table = t.World.Level(t.Event.Level).Tables.At(c.id)
-		c.completeAddition(t, addition)
-		fact := t.Derive()
+		c.table = b.World.Level(b.Event.Level).Tables.At(c.id)
+		c.completeAddition(b, addition)
+		fact := b.Derive()
 		fact.Body = &events.Event_InstanceAdded{InstanceAdded: addition}
-		if err := t.Log(fact); err != nil {
+		if err := b.Log(fact); err != nil {
 			return err
 		}
 	}
-	if err := p.logChanges(t, true); err != nil {
+	if err := p.logChanges(b, true); err != nil {
 		return err
 	}
-	if err := c.removeAll(t, p.removals); err != nil {
+	if err := c.removeAll(b, p.removals); err != nil {
 		return err
 	}
-	return p.logChanges(t, false)
+	return p.logChanges(b, false)
 }
 
-func (p *syncPlan) logChanges(t *turn.Turn, differing bool) error {
+func (p *syncPlan) logChanges(b *batch.Batch, differing bool) error {
 	for _, change := range p.changes {
 		if differs(change) != differing {
 			continue
 		}
-		fact := t.Derive()
+		fact := b.Derive()
 		fact.Body = &events.Event_InstanceChanged{InstanceChanged: change}
-		if err := t.Log(fact); err != nil {
+		if err := b.Log(fact); err != nil {
 			return err
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // component is the component that an event names, as it stands before the event.
@@ -22,11 +22,11 @@ type component struct {
 }
 
 // open finds a component. It reports false, with the issue given, if the component doesn't save.
-func (c *component) open(t *turn.Turn, actor, name string) (ok bool, err error) {
-	if c.Binding, err = t.World.Bind(t.Event.Level, actor, name); err != nil {
+func (c *component) open(b *batch.Batch, actor, name string) (ok bool, err error) {
+	if c.Binding, err = b.World.Bind(b.Event.Level, actor, name); err != nil {
 		return false, err
 	}
-	level := t.World.Level(t.Event.Level)
+	level := b.World.Level(b.Event.Level)
 	c.id = world.TableID{Actor: actor, Component: name}
 	if c.Design != nil {
 		c.id.Mesh = c.Design.Mesh
@@ -35,9 +35,9 @@ func (c *component) open(t *turn.Turn, actor, name string) (ok bool, err error) 
 		c.id, c.table = tableWithoutDesign(level, actor, name)
 	}
 	if code, why := c.Untracked(c.id.Mesh, c.inPlay()); code != "" {
-		return false, t.Skip(code, "%s doesn't save: %s", c.name(), why)
+		return false, b.Skip(code, "%s doesn't save: %s", c.name(), why)
 	}
-	c.basis, err = c.BasisOf(c.table, t.Source.Designs())
+	c.basis, err = c.BasisOf(c.table, b.Source.Designs())
 	return err == nil, err
 }
 
@@ -77,24 +77,24 @@ func (c *component) standing() int {
 }
 
 // admits reports whether the component and the world have room for more entries, and gives the issue if not (I13).
-func (c *component) admits(t *turn.Turn, more int) bool {
+func (c *component) admits(b *batch.Batch, more int) bool {
 	if c.table == nil && c.whole() {
 		more += c.Design.Len()
 	}
-	total := t.World.Counts.Entries + more
+	total := b.World.Counts.Entries + more
 	if more <= 0 || total <= events.MaxComponentEntries {
 		return true
 	}
 	own := more
-	for _, table := range t.World.Level(t.Event.Level).TablesOf(c.id.Actor, c.id.Component) {
+	for _, table := range b.World.Level(b.Event.Level).TablesOf(c.id.Actor, c.id.Component) {
 		own += table.Counts().Entries
 	}
 	switch {
 	case own > events.MaxComponentEntries:
-		_ = t.Skip(events.TooManyChanges, "%s would pass %d entries; let removals regrow, or split the component",
+		_ = b.Skip(events.TooManyChanges, "%s would pass %d entries; let removals regrow, or split the component",
 			c.name(), events.MaxComponentEntries)
 	case total > events.MaxWorldEntries:
-		_ = t.Skip(events.InstancesLeftOut, "the world would pass %d entries; let removals regrow, or track fewer meshes",
+		_ = b.Skip(events.InstancesLeftOut, "the world would pass %d entries; let removals regrow, or track fewer meshes",
 			events.MaxWorldEntries)
 	default:
 		return true
@@ -155,12 +155,12 @@ func (c *component) describe(found *target) string {
 }
 
 // usable reports whether an event can act on the instance, and gives the issue if not (I4).
-func (c *component) usable(t *turn.Turn, found *target) bool {
+func (c *component) usable(b *batch.Batch, found *target) bool {
 	switch {
 	case found.list == world.Added && !found.recorded:
-		_ = t.Skip(events.InstancesNotMatched, "%s names no added instance; use the exact place and nth that it has now", c.describe(found))
+		_ = b.Skip(events.InstancesNotMatched, "%s names no added instance; use the exact place and nth that it has now", c.describe(found))
 	case found.record.Removed:
-		_ = t.Skip(events.AlreadyRemoved, "%s is already removed; grant nothing for it", c.describe(found))
+		_ = b.Skip(events.AlreadyRemoved, "%s is already removed; grant nothing for it", c.describe(found))
 	default:
 		return true
 	}
@@ -168,14 +168,14 @@ func (c *component) usable(t *turn.Turn, found *target) bool {
 }
 
 // warnIfUnmatched reports whether a fact about the instance applies to nothing in today's design.
-func (c *component) warnIfUnmatched(t *turn.Turn, found *target) bool {
+func (c *component) warnIfUnmatched(b *batch.Batch, found *target) bool {
 	switch {
 	case c.missing():
-		t.Warn(events.InstancesNotMatched, "the design of %s has no component %s; the event is kept until a design has it", t.Event.Level, c.name())
+		b.Warn(events.InstancesNotMatched, "the design of %s has no component %s; the event is kept until a design has it", b.Event.Level, c.name())
 		// A whole list keeps its own instances, whatever the design has become.
 		return found.list != world.Designed
 	case found.list == world.Unmatched:
-		t.Warn(events.InstancesNotMatched, "%s is not within %g cm of an instance of the design; the event is kept until a design has one",
+		b.Warn(events.InstancesNotMatched, "%s is not within %g cm of an instance of the design; the event is kept until a design has one",
 			c.describe(found), c.Settings.Tolerance())
 		return true
 	default:

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/geom"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 type entry struct {
@@ -25,9 +25,9 @@ func entryOf(u *events.UndoneChange) entry {
 // Undo decides a compactor's list of changes to undo. An entry counts only if
 // its record is still the one that the compactor saw, so a repeat or a late
 // arrival changes nothing twice and undoes nothing newer.
-func Undo(t *turn.Turn, e *events.ChangesUndone) error {
-	level, seen := t.World.Level(t.Event.Level), make(map[entry]bool, len(e.Instances))
-	delisting := t.Event.GetInstancesDelisted() != nil
+func Undo(b *batch.Batch, e *events.ChangesUndone) error {
+	level, seen := b.World.Level(b.Event.Level), make(map[entry]bool, len(e.Instances))
+	delisting := b.Event.GetInstancesDelisted() != nil
 	e.Instances = slices.DeleteFunc(e.Instances, func(u *events.UndoneChange) bool {
 		at := entryOf(u)
 		table := level.Tables.At(at.table)
@@ -42,7 +42,7 @@ func Undo(t *turn.Turn, e *events.ChangesUndone) error {
 	if len(e.Instances) == 0 {
 		return nil
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Undone folds a decision that drops records.

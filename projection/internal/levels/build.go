@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // beginVisit owes the build of a level that no shard was in (A2, A8, A10).
@@ -53,22 +53,22 @@ func Owe(w *world.World, name string, build world.Build) world.Build {
 }
 
 // IsOldestBuild reports whether a decision is about the build that a level owes first.
-func IsOldestBuild(t *turn.Turn, began uint64) bool {
-	builds := t.World.Level(t.Event.Level).Builds
+func IsOldestBuild(b *batch.Batch, began uint64) bool {
+	builds := b.World.Level(b.Event.Level).Builds
 	return len(builds) > 0 && builds[0].Seq == began
 }
 
 // AnnounceResets decides an areas_reset: each area is announced once a build (A14).
-func AnnounceResets(t *turn.Turn, e *events.AreasReset) error {
-	if level := t.World.Level(t.Event.Level); level.ResetIn == e.Began {
+func AnnounceResets(b *batch.Batch, e *events.AreasReset) error {
+	if level := b.World.Level(b.Event.Level); level.ResetIn == e.Began {
 		e.Areas = slices.DeleteFunc(e.Areas, func(area *events.AreaReset) bool {
 			return level.Reset.Has(world.AreaID{Level: area.Level, Name: area.Name})
 		})
 	}
-	if len(e.Areas) == 0 || !IsOldestBuild(t, e.Began) {
+	if len(e.Areas) == 0 || !IsOldestBuild(b, e.Began) {
 		return nil
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // AreasReset folds an areas_reset. A mark goes with the reset that used it, unless it was set again meanwhile (A8).
@@ -92,16 +92,16 @@ func editResets(w *world.World, name string, began uint64) *world.Level {
 }
 
 // CloseBuild decides a level_built.
-func CloseBuild(t *turn.Turn, e *events.LevelBuilt) error {
-	if !IsOldestBuild(t, e.Began) {
+func CloseBuild(b *batch.Batch, e *events.LevelBuilt) error {
+	if !IsOldestBuild(b, e.Began) {
 		return nil
 	}
-	level := t.World.Level(t.Event.Level)
+	level := b.World.Level(b.Event.Level)
 	e.EndedComponents = slices.DeleteFunc(e.EndedComponents, func(ended *events.ComponentRemoved) bool {
 		// Play may have put something into it since the compactor looked.
 		return !slices.ContainsFunc(level.TableIDs(ended.Actor, ended.Component), func(id world.TableID) bool { return level.Tables.At(id).Len() == 0 })
 	})
-	return t.Keep()
+	return b.Keep()
 }
 
 // Built folds a level_built.

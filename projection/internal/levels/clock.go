@@ -3,42 +3,42 @@ package levels
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // clockSlack is how many seconds a shard's play time may lag without a warning.
 const clockSlack = 60
 
 // AdmitsReading reports whether an event's play time may be taken, and gives the issue if there is one (G3).
-func AdmitsReading(t *turn.Turn) bool {
-	own, tick := t.Event.PlayTime, t.Event.GetClockAdvanced()
+func AdmitsReading(b *batch.Batch) bool {
+	own, tick := b.Event.PlayTime, b.Event.GetClockAdvanced()
 	if own == nil && (tick == nil || tick.PlayTime == nil) {
 		return true
 	}
-	reading, now := max(t.Event.GetPlayTime(), tick.GetPlayTime()), t.World.Clocks.Play
-	if step := t.World.Rules.Given.GetMaxClockStep(); step > 0 && reading-now > step {
-		_ = t.Skip(events.ClockJump, "play time would jump from %g to %g, more than max_clock_step (%g); check the shard's clock, or raise the step",
+	reading, now := max(b.Event.GetPlayTime(), tick.GetPlayTime()), b.World.Clocks.Play
+	if step := b.World.Rules.Given.GetMaxClockStep(); step > 0 && reading-now > step {
+		_ = b.Skip(events.ClockJump, "play time would jump from %g to %g, more than max_clock_step (%g); check the shard's clock, or raise the step",
 			now, reading, step)
 		return false
 	}
 	if now-reading > clockSlack {
-		t.Warn(events.ClockBehind, "the reading %g is behind the world's play time of %g, which stays; start the shard's clock from the loaded play_time",
+		b.Warn(events.ClockBehind, "the reading %g is behind the world's play time of %g, which stays; start the shard's clock from the loaded play_time",
 			reading, now)
 	}
 	return true
 }
 
 // TimeRemovals has a fact give the reset clock's reading to untimed removals, if there are any (G4).
-func TimeRemovals(t *turn.Turn, fact *events.Event) {
-	reading, ok := t.Now().Read(t.World.Rules.ResetClock())
-	untimed := t.World.Counts.Untimed > 0
+func TimeRemovals(b *batch.Batch, fact *events.Event) {
+	reading, ok := b.Now().Read(b.World.Rules.ResetClock())
+	untimed := b.World.Counts.Untimed > 0
 	switch {
 	case ok && untimed:
 		fact.TimedAt = &reading
-	case !ok && (untimed || t.Event.GetRegrowthChecked() != nil):
-		t.Warn(events.NoGameClock, "the reset clock is game_time, which has no reading, so nothing is timed or regrows; send clock_advanced with game_time")
+	case !ok && (untimed || b.Event.GetRegrowthChecked() != nil):
+		b.Warn(events.NoGameClock, "the reset clock is game_time, which has no reading, so nothing is timed or regrows; send clock_advanced with game_time")
 	}
 }
 
@@ -66,21 +66,21 @@ func Ticked(w *world.World, check bool) {
 }
 
 // SetRules decides a rules_set.
-func SetRules(t *turn.Turn, e *events.Rules) error {
+func SetRules(b *batch.Batch, e *events.Rules) error {
 	clock := settings.NewRules(e).ResetClock()
-	if clock != t.World.Rules.ResetClock() && (t.World.Rules.Given != nil || t.World.Counts.Entries > 0) {
-		t.Warn(events.ClockChanged, "reset_clock is now %s, and the times of earlier removals are read on it; switch back if that was not meant", clock)
+	if clock != b.World.Rules.ResetClock() && (b.World.Rules.Given != nil || b.World.Counts.Entries > 0) {
+		b.Warn(events.ClockChanged, "reset_clock is now %s, and the times of earlier removals are read on it; switch back if that was not meant", clock)
 	}
-	if clock == events.Clock_play_time && t.World.Counts.Untimed > 0 {
-		t.Event.TimedAt = new(t.Now().Play)
+	if clock == events.Clock_play_time && b.World.Counts.Untimed > 0 {
+		b.Event.TimedAt = new(b.Now().Play)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // TimeRestored has an event that brings back an earlier state time that one's
 // untimed removals, since on play_time none stays untimed (G3, G10).
-func TimeRestored(t *turn.Turn, earlier *world.World) {
-	if earlier.Counts.Untimed > 0 && t.World.Rules.ResetClock() == events.Clock_play_time {
-		t.Event.TimedAt = new(earlier.Clocks.Play)
+func TimeRestored(b *batch.Batch, earlier *world.World) {
+	if earlier.Counts.Untimed > 0 && b.World.Rules.ResetClock() == events.Clock_play_time {
+		b.Event.TimedAt = new(earlier.Clocks.Play)
 	}
 }

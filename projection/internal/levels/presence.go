@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // HasAuthority reports whether the shard may write to the event's level, and gives the issue if not (L2).
-func HasAuthority(t *turn.Turn) bool {
-	ousted := slices.Contains(t.World.Present.At(world.Name(t.Event.Level)).Ousted, t.Shard) &&
-		t.Event.GetLevelEntered() == nil && t.Event.Verb() == "append" && t.Event.ConcernsOneLevel()
+func HasAuthority(b *batch.Batch) bool {
+	ousted := slices.Contains(b.World.Present.At(world.Name(b.Event.Level)).Ousted, b.Shard) &&
+		b.Event.GetLevelEntered() == nil && b.Event.Verb() == "append" && b.Event.ConcernsOneLevel()
 	if ousted {
-		_ = t.Skip(events.NotAuthority, "shard %s was put out of %s; stop running the level, or enter and load it again", t.Shard, t.Event.Level)
+		_ = b.Skip(events.NotAuthority, "shard %s was put out of %s; stop running the level, or enter and load it again", b.Shard, b.Event.Level)
 	}
 	return !ousted
 }
@@ -50,15 +50,15 @@ func without(sorted []string, name string) []string {
 }
 
 // Leave decides a level_left.
-func Leave(t *turn.Turn) error {
-	shards := t.World.Present.At(world.Name(t.Event.Level)).Shards
-	if !slices.Contains(shards, t.Shard) {
-		return t.Skip(events.NotInLevel, "shard %s is not in %s; leave a level under the name that entered it", t.Shard, t.Event.Level)
+func Leave(b *batch.Batch) error {
+	shards := b.World.Present.At(world.Name(b.Event.Level)).Shards
+	if !slices.Contains(shards, b.Shard) {
+		return b.Skip(events.NotInLevel, "shard %s is not in %s; leave a level under the name that entered it", b.Shard, b.Event.Level)
 	}
 	if len(shards) == 1 {
-		TimeRemovals(t, t.Event)
+		TimeRemovals(b, b.Event)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Left folds a level_left. The last shard out ends the visit.
@@ -77,12 +77,12 @@ func Started(w *world.World, shard string, e *events.ShardStarted) {
 }
 
 // Evict decides a shard_evicted.
-func Evict(t *turn.Turn, e *events.ShardEvicted) error {
-	blocks := slices.ContainsFunc(t.World.Blocks, func(block *events.SaveBlock) bool { return block.Shard == e.Shard })
-	if !blocks && len(t.World.LevelsOf(e.Shard)) == 0 {
-		return t.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
+func Evict(b *batch.Batch, e *events.ShardEvicted) error {
+	blocks := slices.ContainsFunc(b.World.Blocks, func(block *events.SaveBlock) bool { return block.Shard == e.Shard })
+	if !blocks && len(b.World.LevelsOf(e.Shard)) == 0 {
+		return b.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Evicted folds a shard_evicted. Should the shard be alive after all, it has no authority until it enters again.

@@ -6,28 +6,28 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/actors"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // Place decides an area_placed (A1).
-func Place(t *turn.Turn, e *events.Area) error {
-	if ok, err := HasCarrier(t, e.Actor); !ok {
+func Place(b *batch.Batch, e *events.Area) error {
+	if ok, err := HasCarrier(b, e.Actor); !ok {
 		return err
 	}
 	for _, query := range []*events.TagQuery{e.Filter.GetQuery(), e.Except.GetQuery()} {
 		if size := measure(query); size.expressions > maxQueryExpressions || size.tags > maxQueryTags || size.depth > maxQueryDepth {
-			return t.Skip(events.SpawnedTagQuery, "the tag query of area %s has %d expressions and %d tags, %d deep; keep to %d, %d and %d, or put the area in the design",
+			return b.Skip(events.SpawnedTagQuery, "the tag query of area %s has %d expressions and %d tags, %d deep; keep to %d, %d and %d, or put the area in the design",
 				e.Name, size.expressions, size.tags, size.depth, maxQueryExpressions, maxQueryTags, maxQueryDepth)
 		}
 	}
-	WarnOfShapes(t, "area "+e.Name, e.Shapes)
-	if e.Resets == events.Resets_after_game_time && !t.Now().HasGame && t.World.Rules.ClockOf(e) == events.Clock_game_time {
-		t.Warn(events.NoGameClock, "area %s counts game_time, which has no reading yet; send clock_advanced with game_time", e.Name)
+	WarnOfShapes(b, "area "+e.Name, e.Shapes)
+	if e.Resets == events.Resets_after_game_time && !b.Now().HasGame && b.World.Rules.ClockOf(e) == events.Clock_game_time {
+		b.Warn(events.NoGameClock, "area %s counts game_time, which has no reading yet; send clock_advanced with game_time", e.Name)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // The bounds of a tag query placed in play (A5).
@@ -53,21 +53,21 @@ func measure(q *events.TagQuery) querySize {
 
 // HasCarrier reports whether the actor that is to carry an area or a trigger
 // stands, if one is named, and gives the issue if not.
-func HasCarrier(t *turn.Turn, actor string) (bool, error) {
-	if actor == "" || !t.World.Rules.SavesActors() {
+func HasCarrier(b *batch.Batch, actor string) (bool, error) {
+	if actor == "" || !b.World.Rules.SavesActors() {
 		return true, nil
 	}
-	_, ok, err := actors.Standing(t, actor)
+	_, ok, err := actors.Standing(b, actor)
 	return ok, err
 }
 
 // WarnOfShapes gives the issues of shapes placed in play.
-func WarnOfShapes(t *turn.Turn, owner string, shapes []*events.Shape) {
+func WarnOfShapes(b *batch.Batch, owner string, shapes []*events.Shape) {
 	switch {
 	case len(shapes) == 0:
-		t.Warn(events.SpawnedVolume, "%s has no shape, so nothing is ever inside it; give it a box, sphere or capsule", owner)
+		b.Warn(events.SpawnedVolume, "%s has no shape, so nothing is ever inside it; give it a box, sphere or capsule", owner)
 	case slices.ContainsFunc(shapes, func(shape *events.Shape) bool { return shape.GetOther() != nil }):
-		t.Warn(events.SpawnedShape, "%s has a shape that counts as its bounding box; use a box, sphere, capsule or hull to be exact", owner)
+		b.Warn(events.SpawnedShape, "%s has a shape that counts as its bounding box; use a box, sphere, capsule or hull to be exact", owner)
 	}
 }
 
@@ -77,15 +77,15 @@ func Placed(w *world.World, level string, e *events.Area) {
 }
 
 // KeepIfExists decides an event about one area.
-func KeepIfExists(t *turn.Turn, name string) error {
-	area, err := t.World.FindArea(t.Event.Level, name)
+func KeepIfExists(b *batch.Batch, name string) error {
+	area, err := b.World.FindArea(b.Event.Level, name)
 	if err != nil {
 		return err
 	}
 	if area.Described == nil {
-		return t.Skip(events.AreaNotFound, "%s has no area %q; check the name and the level, or place it first", t.Event.Level, name)
+		return b.Skip(events.AreaNotFound, "%s has no area %q; check the name and the level, or place it first", b.Event.Level, name)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Enabled folds an area_enabled (A9).
@@ -102,21 +102,21 @@ func Enabled(w *world.World, level string, e *events.AreaEnabled) error {
 }
 
 // Mark decides an area_marked (A8).
-func Mark(t *turn.Turn, e *events.AreaMarked) error {
+func Mark(b *batch.Batch, e *events.AreaMarked) error {
 	if !e.All {
-		return KeepIfExists(t, e.Name)
+		return KeepIfExists(b, e.Name)
 	}
-	areas, err := areasOfMap(t.World, t.Event.Level)
+	areas, err := areasOfMap(b.World, b.Event.Level)
 	if err != nil {
 		return err
 	}
 	if len(areas) == 0 {
-		return t.Skip(events.AreaNotFound, "the map of %s has no areas to mark; check the level", t.Event.Level)
+		return b.Skip(events.AreaNotFound, "the map of %s has no areas to mark; check the level", b.Event.Level)
 	}
 	for _, area := range areas {
-		fact := t.Derive()
+		fact := b.Derive()
 		fact.Level, fact.Body = area.Level, &events.Event_AreaMarked{AreaMarked: &events.AreaMarked{Name: area.Described.Name}}
-		if err := t.Log(fact); err != nil {
+		if err := b.Log(fact); err != nil {
 			return err
 		}
 	}

@@ -4,19 +4,19 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // ResetTools decides a tools_reset: an entry counts only if its record is still the one that the compactor saw.
-func ResetTools(t *turn.Turn, e *events.ToolsReset) error {
-	level := t.World.Level(t.Event.Level)
+func ResetTools(b *batch.Batch, e *events.ToolsReset) error {
+	level := b.World.Level(b.Event.Level)
 	e.Areas = slices.DeleteFunc(e.Areas, func(u *events.UndoneTool) bool { return u.Undoes == 0 || level.Area(u.Name).Seq != u.Undoes })
 	e.Triggers = slices.DeleteFunc(e.Triggers, func(u *events.UndoneTool) bool { return u.Undoes == 0 || level.Trigger(u.Name).Seq != u.Undoes })
 	if len(e.Areas)+len(e.Triggers) == 0 {
 		return nil
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // ToolsReset folds a tools_reset.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 func sameBlock(a *events.SaveBlock) func(*events.SaveBlock) bool {
@@ -13,14 +13,14 @@ func sameBlock(a *events.SaveBlock) func(*events.SaveBlock) bool {
 }
 
 // Block decides a save_blocked (V4). Setting a block that stands changes nothing.
-func Block(t *turn.Turn, e *events.SaveBlock) error {
-	switch e.Shard = t.Shard; {
-	case slices.ContainsFunc(t.World.Blocks, sameBlock(e)):
+func Block(b *batch.Batch, e *events.SaveBlock) error {
+	switch e.Shard = b.Shard; {
+	case slices.ContainsFunc(b.World.Blocks, sameBlock(e)):
 		return nil
-	case len(t.World.Blocks) >= events.MaxSaveBlocks:
-		return t.Skip(events.TooManyBlocks, "%d save blocks stand; lift those that are over, or share a name", events.MaxSaveBlocks)
+	case len(b.World.Blocks) >= events.MaxSaveBlocks:
+		return b.Skip(events.TooManyBlocks, "%d save blocks stand; lift those that are over, or share a name", events.MaxSaveBlocks)
 	default:
-		return t.Keep()
+		return b.Keep()
 	}
 }
 
@@ -28,14 +28,14 @@ func Block(t *turn.Turn, e *events.SaveBlock) error {
 func Blocked(w *world.World, e *events.SaveBlock) { w.Blocks = append(slices.Clip(w.Blocks), e) }
 
 // Unblock decides a save_unblocked.
-func Unblock(t *turn.Turn, e *events.SaveBlock) error {
-	if e.Shard = t.Shard; !slices.ContainsFunc(t.World.Blocks, sameBlock(e)) {
-		return t.Skip(events.BlockNotFound, "shard %s has no save block %q; each shard lifts its own, and loses them when it restarts", t.Shard, e.Name)
+func Unblock(b *batch.Batch, e *events.SaveBlock) error {
+	if e.Shard = b.Shard; !slices.ContainsFunc(b.World.Blocks, sameBlock(e)) {
+		return b.Skip(events.BlockNotFound, "shard %s has no save block %q; each shard lifts its own, and loses them when it restarts", b.Shard, e.Name)
 	}
-	if err := t.Keep(); err != nil {
+	if err := b.Keep(); err != nil {
 		return err
 	}
-	return makeWaiting(t)
+	return makeWaiting(b)
 }
 
 // Unblocked folds a save_unblocked.
@@ -44,30 +44,30 @@ func Unblocked(w *world.World, e *events.SaveBlock) {
 }
 
 // LiftBlocksOf lifts the blocks of those of some shards that are now in no level.
-func LiftBlocksOf(t *turn.Turn, shards ...string) error {
-	for _, block := range t.World.Blocks {
-		if !slices.Contains(shards, block.Shard) || len(t.World.LevelsOf(block.Shard)) > 0 {
+func LiftBlocksOf(b *batch.Batch, shards ...string) error {
+	for _, block := range b.World.Blocks {
+		if !slices.Contains(shards, block.Shard) || len(b.World.LevelsOf(block.Shard)) > 0 {
 			continue
 		}
-		if err := t.Log(&events.Event{Body: &events.Event_SaveUnblocked{SaveUnblocked: block}}); err != nil {
+		if err := b.Log(&events.Event{Body: &events.Event_SaveUnblocked{SaveUnblocked: block}}); err != nil {
 			return err
 		}
 	}
-	return makeWaiting(t)
+	return makeWaiting(b)
 }
 
 // makeWaiting saves the state of the moment when the last block is lifted (T3).
-func makeWaiting(t *turn.Turn) error {
-	if len(t.World.Blocks) > 0 {
+func makeWaiting(b *batch.Batch) error {
+	if len(b.World.Blocks) > 0 {
 		return nil
 	}
-	for _, save := range t.World.Waiting() {
-		no, err := object(t, save)
+	for _, save := range b.World.Waiting() {
+		no, err := object(b, save)
 		if err == nil && no == nil {
-			err = saveOrWait(t, save)
+			err = saveOrWait(b, save)
 		} else if err == nil {
-			t.Warn(no.code, "%s", no.message)
-			err = drop(t, save)
+			b.Warn(no.code, "%s", no.message)
+			err = drop(b, save)
 		}
 		if err != nil {
 			return err
@@ -77,10 +77,10 @@ func makeWaiting(t *turn.Turn) error {
 }
 
 // drop gives up a save that waited. A checkpoint's trigger may then try again (T3).
-func drop(t *turn.Turn, save *events.WaitingSave) error {
-	err := t.Log(&events.Event{Body: &events.Event_SaveDropped{SaveDropped: save}})
+func drop(b *batch.Batch, save *events.WaitingSave) error {
+	err := b.Log(&events.Event{Body: &events.Event_SaveDropped{SaveDropped: save}})
 	if err != nil || save.Kind != events.SlotKind_checkpoint || save.Trigger == "" {
 		return err
 	}
-	return t.Log(&events.Event{Level: save.Level, Body: &events.Event_TriggerRearmed{TriggerRearmed: &events.TriggerRearmed{Trigger: save.Trigger}}})
+	return b.Log(&events.Event{Level: save.Level, Body: &events.Event_TriggerRearmed{TriggerRearmed: &events.TriggerRearmed{Trigger: save.Trigger}}})
 }

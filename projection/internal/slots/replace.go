@@ -4,26 +4,26 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
-	"github.com/coppice/coppice/projection/internal/turn"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
 
 // Load decides a slot_loaded.
-func Load(t *turn.Turn, e *events.SlotLoaded) error {
-	slot := find(t, e.Slot, e.Memory)
+func Load(b *batch.Batch, e *events.SlotLoaded) error {
+	slot := find(b, e.Slot, e.Memory)
 	if slot == nil {
 		return nil
 	}
-	saved, err := t.Source.StateAt(slot.Seq)
+	saved, err := b.Source.StateAt(slot.Seq)
 	if err != nil {
 		return err
 	}
 	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
-	levels.TimeRestored(t, saved)
-	return t.Keep()
+	levels.TimeRestored(b, saved)
+	return b.Keep()
 }
 
 // beginEpoch forgets what belonged to the state that is replaced.
@@ -34,7 +34,7 @@ func beginEpoch(w *world.World) {
 }
 
 // Loaded folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
-func Loaded(w *world.World, source turn.Source, savedSeq uint64) error {
+func Loaded(w *world.World, source batch.Source, savedSeq uint64) error {
 	saved, err := source.StateAt(savedSeq)
 	if err != nil {
 		return err

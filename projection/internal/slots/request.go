@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
-	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 const checkpointSlot = "checkpoint"
@@ -15,33 +15,33 @@ const checkpointSlot = "checkpoint"
 type objection struct{ code, message string }
 
 // Ask decides a checkpoint_requested or an autosave_requested. The log holds what came of it.
-func Ask(t *turn.Turn, save *events.WaitingSave) error {
-	no, err := object(t, save)
+func Ask(b *batch.Batch, save *events.WaitingSave) error {
+	no, err := object(b, save)
 	if no != nil {
-		return t.Skip(no.code, "%s", no.message)
+		return b.Skip(no.code, "%s", no.message)
 	} else if err != nil {
 		return err
 	}
-	return saveOrWait(t, save)
+	return saveOrWait(b, save)
 }
 
 // Request makes, delays or drops the save of a trigger that has fired.
-func Request(t *turn.Turn, save *events.WaitingSave) error {
-	no, err := object(t, save)
+func Request(b *batch.Batch, save *events.WaitingSave) error {
+	no, err := object(b, save)
 	if no != nil {
-		t.Warn(no.code, "%s", no.message)
+		b.Warn(no.code, "%s", no.message)
 	}
 	if no != nil || err != nil {
 		return err
 	}
-	return saveOrWait(t, save)
+	return saveOrWait(b, save)
 }
 
 // CanCheckpoint reports whether a checkpoint would succeed, and warns if not (T3).
-func CanCheckpoint(t *turn.Turn) bool {
-	no := objectToCheckpoint(t.World)
+func CanCheckpoint(b *batch.Batch) bool {
+	no := objectToCheckpoint(b.World)
 	if no != nil {
-		t.Warn(no.code, "%s", no.message)
+		b.Warn(no.code, "%s", no.message)
 	}
 	return no == nil
 }
@@ -54,14 +54,14 @@ func objectToCheckpoint(w *world.World) *objection {
 }
 
 // object applies T4.
-func object(t *turn.Turn, save *events.WaitingSave) (*objection, error) {
-	w := t.World
+func object(b *batch.Batch, save *events.WaitingSave) (*objection, error) {
+	w := b.World
 	if save.Kind == events.SlotKind_checkpoint {
 		return objectToCheckpoint(w), nil
 	}
 	mapName, err := w.Manifest.MapOf(save.Level)
 	dropped := fmt.Sprintf("the autosave for %q is dropped: ", save.Reason)
-	switch now := t.Now().Play; {
+	switch now := b.Now().Play; {
 	case err != nil:
 		return nil, err
 	case w.AutosaveStopped:
@@ -90,17 +90,17 @@ func nextAutosaveSlot(w *world.World) string {
 	return next
 }
 
-func saveOrWait(t *turn.Turn, save *events.WaitingSave) error {
-	fact := t.Derive()
-	if len(t.World.Blocks) > 0 {
+func saveOrWait(b *batch.Batch, save *events.WaitingSave) error {
+	fact := b.Derive()
+	if len(b.World.Blocks) > 0 {
 		fact.Body = &events.Event_SaveDelayed{SaveDelayed: save}
-		return t.Log(fact)
+		return b.Log(fact)
 	}
 	saved := &events.SlotSaved{Slot: checkpointSlot, Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason}
 	if save.Kind == events.SlotKind_autosave {
-		saved.Slot = nextAutosaveSlot(t.World)
+		saved.Slot = nextAutosaveSlot(b.World)
 	}
 	fact.Body = &events.Event_SlotSaved{SlotSaved: saved}
-	levels.TimeRemovals(t, fact)
-	return t.Log(fact)
+	levels.TimeRemovals(b, fact)
+	return b.Log(fact)
 }

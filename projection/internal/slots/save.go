@@ -8,26 +8,26 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
-	"github.com/coppice/coppice/projection/internal/turn"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
 
 const tooManySlots = "the world has %d slots; delete some, or save over one"
 
 // Save decides a direct slot_saved.
-func Save(t *turn.Turn, e *events.SlotSaved) error {
-	switch blocks := t.World.Blocks; {
+func Save(b *batch.Batch, e *events.SlotSaved) error {
+	switch blocks := b.World.Blocks; {
 	case len(blocks) > 0:
-		return t.Skip(events.SaveBlocked, "the save block %q of shard %s stands; save once it is lifted, or ask for a checkpoint, which waits",
+		return b.Skip(events.SaveBlocked, "the save block %q of shard %s stands; save once it is lifted, or ask for a checkpoint, which waits",
 			blocks[0].Name, blocks[0].Shard)
-	case !hasRoom(t.World, e.Slot, e.Memory):
-		return t.Skip(events.TooManySlots, tooManySlots, events.MaxSlots)
+	case !hasRoom(b.World, e.Slot, e.Memory):
+		return b.Skip(events.TooManySlots, tooManySlots, events.MaxSlots)
 	}
-	levels.TimeRemovals(t, t.Event)
-	return t.Keep()
+	levels.TimeRemovals(b, b.Event)
+	return b.Keep()
 }
 
 func hasRoom(w *world.World, slot string, memory bool) bool {
@@ -76,18 +76,18 @@ func sweep(w *world.World) error {
 }
 
 // find returns a slot, or gives the issue and returns nil.
-func find(t *turn.Turn, name string, memory bool) *events.Slot {
-	slot := t.World.SlotsOf(memory).At(world.Name(name))
+func find(b *batch.Batch, name string, memory bool) *events.Slot {
+	slot := b.World.SlotsOf(memory).At(world.Name(name))
 	if slot == nil {
-		_ = t.Skip(events.SlotNotFound, "there is no slot %q; `coppice slots` lists the stored ones, and memory slots have names of their own", name)
+		_ = b.Skip(events.SlotNotFound, "there is no slot %q; `coppice slots` lists the stored ones, and memory slots have names of their own", name)
 	}
 	return slot
 }
 
 // Delete decides a slot_deleted.
-func Delete(t *turn.Turn, e *events.SlotDeleted) error {
-	if find(t, e.Slot, e.Memory) == nil {
+func Delete(b *batch.Batch, e *events.SlotDeleted) error {
+	if find(b, e.Slot, e.Memory) == nil {
 		return nil
 	}
-	return t.Keep()
+	return b.Keep()
 }

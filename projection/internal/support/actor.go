@@ -4,24 +4,24 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/restore"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/actors"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // restoreActor gives an actor its earlier record. Its areas and triggers go or return with it.
-func restoreActor(t *turn.Turn, change *restore.Change) error {
+func restoreActor(b *batch.Batch, change *undo.Change) error {
 	level, name, target := change.Now.Level, change.Now.Table.Actor, change.Target.Actor
-	actor, err := t.World.FindActor(level, name)
+	actor, err := b.World.FindActor(level, name)
 	if err != nil {
 		return err
 	}
 	ends := target == nil && actor.State().GetSpawned() || target != nil && target.State.Destroyed
 	var facts []*events.Event
 	if ends {
-		attached, err := t.World.AttachedTo(level, name)
+		attached, err := b.World.AttachedTo(level, name)
 		if err != nil {
 			return err
 		}
@@ -38,26 +38,26 @@ func restoreActor(t *turn.Turn, change *restore.Change) error {
 		at := world.LiveActor{Design: actor.Design, Record: target}.At()
 		facts = append(facts, &events.Event{Body: &events.Event_ActorRestored{ActorRestored: &events.ActorRestored{State: state, At: at}}})
 	}
-	if err := logAll(t, level, facts...); err != nil || ends {
+	if err := logAll(b, level, facts...); err != nil || ends {
 		return err
 	}
-	return restoreTools(t, level, name, change.Target.Tools)
+	return restoreTools(b, level, name, change.Target.Tools)
 }
 
 // restoreTools brings back those of some tools that the actor carried, with their switches, unless their names are in use again.
-func restoreTools(t *turn.Turn, level, actor string, tools []restore.Tool) error {
-	designed, err := t.World.Manifest.Level(level)
+func restoreTools(b *batch.Batch, level, actor string, tools []undo.Tool) error {
+	designed, err := b.World.Manifest.Level(level)
 	for _, tool := range tools {
 		if err == nil && tool.IsTrigger {
-			err = logAll(t, level, triggerFacts(t.World.Level(level).Trigger(tool.Name), designed, actor, tool)...)
+			err = logAll(b, level, triggerFacts(b.World.Level(level).Trigger(tool.Name), designed, actor, tool)...)
 		} else if err == nil {
-			err = logAll(t, level, areaFacts(t.World.Level(level).Area(tool.Name), designed, actor, tool)...)
+			err = logAll(b, level, areaFacts(b.World.Level(level).Area(tool.Name), designed, actor, tool)...)
 		}
 	}
 	return err
 }
 
-func areaFacts(now world.Area, designed *design.Level, actor string, tool restore.Tool) []*events.Event {
+func areaFacts(now world.Area, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
 	fact := new(events.Event)
 	switch was := tool.Area; {
 	case now.Placed != nil || was.Removed:
@@ -75,7 +75,7 @@ func areaFacts(now world.Area, designed *design.Level, actor string, tool restor
 	return []*events.Event{fact, {Body: &events.Event_AreaEnabled{AreaEnabled: &events.AreaEnabled{Name: tool.Name, Enabled: tool.Area.Enabled}}}}
 }
 
-func triggerFacts(now world.Trigger, designed *design.Level, actor string, tool restore.Tool) []*events.Event {
+func triggerFacts(now world.Trigger, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
 	fact := new(events.Event)
 	switch was := tool.Trigger; {
 	case now.Placed != nil || was.Removed:

@@ -2,10 +2,10 @@ package support
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
-	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 // Refuse returns why a support batch can't be taken by a world at all, or nil.
@@ -31,18 +31,18 @@ func Refuse(w *world.World, batch *events.Batch) *events.Error {
 }
 
 // Rewind decides a world_rewound.
-func Rewind(t *turn.Turn, e *events.WorldRewound) error {
-	then, err := t.Source.StateAt(e.ToSeq)
+func Rewind(b *batch.Batch, e *events.WorldRewound) error {
+	then, err := b.Source.StateAt(e.ToSeq)
 	if err != nil {
 		return err
 	}
 	e.PlayTime, e.GameTime = new(then.Clocks.Play), then.Clocks.GameTime()
-	levels.TimeRestored(t, then)
-	return t.Keep()
+	levels.TimeRestored(b, then)
+	return b.Keep()
 }
 
 // Forked folds a world_forked.
-func Forked(w *world.World, source turn.Source, e *events.WorldForked) error {
+func Forked(w *world.World, source batch.Source, e *events.WorldForked) error {
 	state, err := source.Staged(design.ParseHash(e.Staged))
 	if err != nil {
 		return err

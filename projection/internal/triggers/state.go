@@ -2,37 +2,37 @@ package triggers
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/resetareas"
-	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 // find reports false, with the issue given, if the level has no such trigger.
-func find(t *turn.Turn, name string) (trigger world.LiveTrigger, ok bool, err error) {
-	if trigger, err = t.World.FindTrigger(t.Event.Level, name); err == nil && trigger.Given == nil {
-		_ = t.Skip(events.TriggerNotFound, "%s has no trigger %q; check the name and the level, or place it first", t.Event.Level, name)
+func find(b *batch.Batch, name string) (trigger world.LiveTrigger, ok bool, err error) {
+	if trigger, err = b.World.FindTrigger(b.Event.Level, name); err == nil && trigger.Given == nil {
+		_ = b.Skip(events.TriggerNotFound, "%s has no trigger %q; check the name and the level, or place it first", b.Event.Level, name)
 	}
 	return trigger, trigger.Given != nil, err
 }
 
 // KeepIfExists decides an event about one trigger.
-func KeepIfExists(t *turn.Turn, name string) error {
-	if _, ok, err := find(t, name); !ok {
+func KeepIfExists(b *batch.Batch, name string) error {
+	if _, ok, err := find(b, name); !ok {
 		return err
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Place decides a trigger_placed (T1).
-func Place(t *turn.Turn, e *events.Trigger) error {
-	if ok, err := resetareas.HasCarrier(t, e.Actor); !ok {
+func Place(b *batch.Batch, e *events.Trigger) error {
+	if ok, err := resetareas.HasCarrier(b, e.Actor); !ok {
 		return err
 	}
 	if len(e.Shapes) > 0 || (settings.Trigger{Given: e}).Shapes() == 0 && settings.On(e.TriggerOnOverlap) {
-		resetareas.WarnOfShapes(t, "trigger "+e.Name, e.Shapes)
+		resetareas.WarnOfShapes(b, "trigger "+e.Name, e.Shapes)
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Placed folds a trigger_placed.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/settings"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/slots"
-	"github.com/coppice/coppice/projection/internal/turn"
 )
 
 // mayFire is the absence of a reason not to.
@@ -17,7 +17,7 @@ const mayFire = events.NotFired_unspecified
 
 // touch is a pawn's entry into a trigger, or its use of one.
 type touch struct {
-	*turn.Turn
+	*batch.Batch
 	*events.TriggerTouched
 	trigger world.LiveTrigger
 }
@@ -27,20 +27,20 @@ func pawnOf(level string, e *events.TriggerTouched) world.PawnID {
 }
 
 // Enter decides a trigger_entered. The pawn counts as inside even if nothing fires.
-func Enter(t *turn.Turn, e *events.TriggerTouched) error {
-	trigger, ok, err := find(t, e.Trigger)
-	c := touch{t, e, trigger}
+func Enter(b *batch.Batch, e *events.TriggerTouched) error {
+	trigger, ok, err := find(b, e.Trigger)
+	c := touch{b, e, trigger}
 	switch {
 	case !ok:
 		c.answer(events.NotFired_not_found)
 		return err
 	case int(e.Shape) >= trigger.Shapes():
 		c.answer(events.NotFired_no_shape)
-		return t.Skip(events.ShapeNotFound, "trigger %q has %d shapes, and none numbered %d; give it one, or fire it with trigger_used",
+		return b.Skip(events.ShapeNotFound, "trigger %q has %d shapes, and none numbered %d; give it one, or fire it with trigger_used",
 			e.Trigger, trigger.Shapes(), e.Shape)
 	}
 	again := c.wasInside()
-	if err := t.Keep(); err != nil {
+	if err := b.Keep(); err != nil {
 		return err
 	}
 	switch {
@@ -48,7 +48,7 @@ func Enter(t *turn.Turn, e *events.TriggerTouched) error {
 		c.answer(events.NotFired_already_inside)
 	case !settings.On(trigger.Given.TriggerOnOverlap):
 		c.answer(events.NotFired_overlap_off)
-	case e.Restoring || len(t.World.Level(t.Event.Level).Builds) > 0:
+	case e.Restoring || len(b.World.Level(b.Event.Level).Builds) > 0:
 		c.answer(events.NotFired_building)
 	default:
 		return c.try()
@@ -78,22 +78,22 @@ func (c touch) playersInside() map[string]bool {
 }
 
 // Leave decides a trigger_left. One from a pawn that isn't known to be inside, as after a load, says nothing new.
-func Leave(t *turn.Turn, e *events.TriggerTouched) error {
-	if _, ok, err := find(t, e.Trigger); !ok || !slices.Contains(t.World.Inside.At(pawnOf(t.Event.Level, e)).Shapes, e.Shape) {
+func Leave(b *batch.Batch, e *events.TriggerTouched) error {
+	if _, ok, err := find(b, e.Trigger); !ok || !slices.Contains(b.World.Inside.At(pawnOf(b.Event.Level, e)).Shapes, e.Shape) {
 		return err
 	}
-	return t.Keep()
+	return b.Keep()
 }
 
 // Use decides a trigger_used (T8).
-func Use(t *turn.Turn, e *events.TriggerTouched) error {
-	trigger, ok, err := find(t, e.Trigger)
-	c := touch{t, e, trigger}
+func Use(b *batch.Batch, e *events.TriggerTouched) error {
+	trigger, ok, err := find(b, e.Trigger)
+	c := touch{b, e, trigger}
 	if !ok {
 		c.answer(events.NotFired_not_found)
 		return err
 	}
-	if err := t.Keep(); err != nil {
+	if err := b.Keep(); err != nil {
 		return err
 	}
 	return c.try()
@@ -105,7 +105,7 @@ func (c touch) answer(why events.NotFired_Value) {
 
 func (c touch) try() error {
 	action, why := c.action(), c.whyNot()
-	if why == mayFire && action == events.TriggerAction_checkpoint && !slots.CanCheckpoint(c.Turn) {
+	if why == mayFire && action == events.TriggerAction_checkpoint && !slots.CanCheckpoint(c.Batch) {
 		why = events.NotFired_save_failed
 	}
 	if c.answer(why); why != mayFire {
@@ -167,10 +167,10 @@ func (c touch) act(action events.TriggerAction_Value) error {
 	switch action {
 	case events.TriggerAction_checkpoint:
 		save.Kind, save.Checkpoint = events.SlotKind_checkpoint, cmp.Or(given.Checkpoint, given.Name)
-		return slots.Request(c.Turn, save)
+		return slots.Request(c.Batch, save)
 	case events.TriggerAction_autosave:
 		save.Kind, save.Reason, save.IgnoreGap = events.SlotKind_autosave, cmp.Or(given.Reason, given.Actor, given.Name), given.IgnoreGap
-		return slots.Request(c.Turn, save)
+		return slots.Request(c.Batch, save)
 	default:
 		if !c.isLocal() {
 			c.Warn(events.RemotePlayer, "trigger %q asks for a slot screen for a remote player; send it to that player's client, or use automatic", c.Trigger)

@@ -8,14 +8,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/world"
-	"github.com/coppice/coppice/projection/internal/turn"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // SetDesign decides a design_set that names a stored manifest.
-func SetDesign(t *turn.Turn, e *events.DesignSet) error {
-	w, designs := t.World, t.Source.Designs()
+func SetDesign(b *batch.Batch, e *events.DesignSet) error {
+	w, designs := b.World, b.Source.Designs()
 	given, err := designs.Manifest(design.ParseHash(e.Manifest))
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func SetDesign(t *turn.Turn, e *events.DesignSet) error {
 			return err
 		}
 		if blob != nil {
-			t.Blobs = append(t.Blobs, blob)
+			b.Blobs = append(b.Blobs, blob)
 		}
 	}
 	// Every shard of a new build may bind it, and its renames must apply only once.
@@ -35,7 +35,7 @@ func SetDesign(t *turn.Turn, e *events.DesignSet) error {
 		e.Renames = slices.Concat(e.Renames, given.Renames())
 	}
 	e.Manifest, e.Merge = result.Hash().String(), false
-	err = t.Keep()
+	err = b.Keep()
 	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
 	return err
 }

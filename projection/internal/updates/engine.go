@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // pruneEngineState drops a level's engine records whose targets are gone (E11, E13). Only an
@@ -25,7 +25,7 @@ func pruneEngineState(w *world.World, level string) error {
 		return err
 	}
 	for _, name := range w.Rules.Collections() {
-		c := engine.Collection{Name: name, Defaults: designed.Collection(name)}
+		c := handlers.Collection{Name: name, Defaults: designed.Collection(name)}
 		for _, value := range slices.Collect(w.Level(level).ValuesOf(name)) {
 			if !c.Takes(value) {
 				w.SetCollectionValue(level, world.ParameterID{Collection: name, Name: value.Name}, world.CollectionValue{})
@@ -53,7 +53,7 @@ func pruneActors(w *world.World, level string) error {
 		if actor.Design == nil { // The whole record goes by keep_unmatched.
 			continue
 		}
-		a := engine.NewActor(actor.Described(), proto.CloneOf(record.State.Engine), w.Rules, w.Clocks.Play)
+		a := handlers.NewActor(actor.Described(), proto.CloneOf(record.State.Engine), w.Rules, w.Clocks.Play)
 		if a.Prune(); len(a.Notes) > 0 {
 			pruned = append(pruned, withEngine(record, a.Result()))
 		}
@@ -77,7 +77,7 @@ func (m move) withComponentsRenamed(record *world.Actor) *world.Actor {
 	if state.Engine == nil || state.Spawned {
 		return record
 	}
-	renamed := engine.Renamed(state.Engine, func(name string) string {
+	renamed := handlers.Renamed(state.Engine, func(name string) string {
 		return cmp.Or(m.find(events.Renamed_component, name, m.from, state.Actor).GetTo(), name)
 	})
 	if renamed == state.Engine {

@@ -1,6 +1,6 @@
 package updates
 
-import "github.com/coppice/coppice/internal/world"
+import "github.com/coppice/coppice/internal/model/world"
 
 // Follow returns today's names for a table that was so named after a number of the world's updates.
 func Follow(w *world.World, updates int, level string, id world.TableID) (string, world.TableID, error) {

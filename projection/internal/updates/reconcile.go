@@ -5,9 +5,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/match"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/match"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Reconcile brings every table into line with today's design and settings. It

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // renames are one update's. They apply all at once and speak of the old names, so two names can swap (U6).

@@ -6,8 +6,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/engine"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // loadable returns an actor's record with its engine state as a load sets it
@@ -17,7 +17,7 @@ func (p *page) loadable(actor world.LiveActor) *events.ActorState {
 		return actor.State()
 	}
 	state := proto.CloneOf(actor.State())
-	a := engine.NewActor(actor.Described(), state.Engine, p.w.Rules, p.w.Clocks.Play)
+	a := handlers.NewActor(actor.Described(), state.Engine, p.w.Rules, p.w.Clocks.Play)
 	p.issues(a.Show())
 	if state.Engine = a.Result(); state.SizeVT() == (&events.ActorState{Actor: actor.Name}).SizeVT() {
 		return nil
@@ -37,7 +37,7 @@ func (p *page) collections(level *world.Level) error {
 	}
 	designed, err := p.w.Manifest.Level(p.name)
 	for _, name := range p.w.Rules.Collections() {
-		c := engine.Collection{Name: name, Defaults: designed.Collection(name)}
+		c := handlers.Collection{Name: name, Defaults: designed.Collection(name)}
 		for _, value := range c.Loadable(slices.Collect(level.ValuesOf(name))) {
 			if p.single() {
 				add(p, &p.out.Collections, &events.CollectionValue{Collection: name, Value: value})

@@ -5,9 +5,9 @@ import (
 	"iter"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/cow"
-	"github.com/coppice/coppice/internal/design"
-	"github.com/coppice/coppice/internal/world"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Position counts levels, and entries within the level. The same state always has the same entries.

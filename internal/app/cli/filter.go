@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/program"
+)
+
+const filterHelp = `An event must meet every filter, and any one value of a filter that is repeated.
+Each but --since, --until and --radius has a --not- form, such as --not-player.`
+
+// filterFlags are the filter language of every command that picks events.
+type filterFlags struct {
+	dates *calendar
+	// names lists the flags in a fixed order, and values holds what each was given.
+	names  []string
+	values map[string]*[]string
+}
+
+// traits are the filters that take names.
+var traits = []struct {
+	flag, help string
+	list       func(*events.Selection) *[]string
+}{
+	{"player", "events of this `PLAYER`", func(s *events.Selection) *[]string { return &s.Players }},
+	{"shard", "events that this `SHARD` wrote", func(s *events.Selection) *[]string { return &s.Shards }},
+	{"type", "events of this `TYPE`, such as instance_removed", func(s *events.Selection) *[]string { return &s.Types }},
+	{"level", "events in this `LEVEL`", func(s *events.Selection) *[]string { return &s.Levels }},
+	{"mesh", "events about instances of this `MESH`", func(s *events.Selection) *[]string { return &s.Meshes }},
+	{"actor", "events about this `ACTOR` or its instances", func(s *events.Selection) *[]string { return &s.Actors }},
+	{"component", "events about this `COMPONENT`", func(s *events.Selection) *[]string { return &s.Components }},
+	{"area", "events within the `AREA` of this name, as it is now", func(s *events.Selection) *[]string { return &s.Areas }},
+}
+
+func (a *app) filterFlags(cmd *cobra.Command) *filterFlags {
+	f := &filterFlags{dates: a.zoneFlag(cmd), values: map[string]*[]string{}}
+	add := func(name, help string) {
+		f.names, f.values[name] = append(f.names, name), cmd.Flags().StringArray(name, nil, help)
+	}
+	addBoth := func(name, help string) {
+		add(name, "only "+help)
+		add("not-"+name, "no "+help)
+	}
+	for _, trait := range traits {
+		addBoth(trait.flag, trait.help)
+	}
+	addBoth("near", "events within --radius of `X,Y,Z`, or of X,Y at any height")
+	addBoth("box", "events between the corners `X,Y,Z,X,Y,Z`, or X,Y,X,Y at any height")
+	add("radius", "with --near or --not-near: the distance, in `CM`")
+	add("since", "only events at or after this `TIME`, such as \"2030-01-31 18:00\" or \"2h ago\"")
+	add("until", "only events at or before this `TIME`")
+	return f
+}
+
+// remarkOnVariables says which filters came from the environment, where they are easily forgotten.
+func (a *app) remarkOnVariables(line *commandLine, f *filterFlags) {
+	for _, name := range line.fromVariables() {
+		a.remarkf("filtering by %s, as --%s %s", variableOf(name), name, word((*f.values[name])[0]))
+	}
+}
+
+// filter returns what the flags say. Anything malformed is wrong usage.
+func (f *filterFlags) filter() (*events.Filter, error) {
+	for _, name := range []string{"radius", "since", "until"} {
+		if len(*f.values[name]) > 1 {
+			return nil, program.Usagef("--%s is given more than once; give one", name)
+		}
+	}
+	if nears := len(*f.values["near"]) + len(*f.values["not-near"]); (nears > 0) != (len(*f.values["radius"]) > 0) {
+		return nil, program.Usagef("--near and --radius go together, as in --near 100,200,0 --radius 500")
+	}
+	only, errOnly := f.selection("")
+	except, errExcept := f.selection("not-")
+	since, errSince := f.bound("since")
+	until, errUntil := f.bound("until")
+	if err := cmp.Or(errOnly, errExcept, errSince, errUntil); err != nil {
+		return nil, err
+	}
+	filter := &events.Filter{Only: only, Except: except, Since: since, Until: until}
+	if err := filter.Check(); err != nil {
+		return nil, program.Usagef("%w", withoutCode(err))
+	}
+	return filter, nil
+}
+
+func (f *filterFlags) bound(name string) (*timestamppb.Timestamp, error) {
+	given := *f.values[name]
+	if len(given) == 0 {
+		return nil, nil
+	}
+	t, err := f.dates.time("--"+name, given[0])
+	return timestamppb.New(t), err
+}
+
+// selection is nil if none of its flags is given.
+func (f *filterFlags) selection(prefix string) (*events.Selection, error) {
+	s := new(events.Selection)
+	for _, trait := range traits {
+		*trait.list(s) = *f.values[prefix+trait.flag]
+		if err := checkNames("--"+prefix+trait.flag, *trait.list(s)...); err != nil {
+			return nil, err
+		}
+	}
+	for _, text := range *f.values[prefix+"near"] {
+		shape, err := parseNear(text, (*f.values["radius"])[0])
+		if err != nil {
+			return nil, program.Usagef("--%snear: %w", prefix, err)
+		}
+		s.Shapes = append(s.Shapes, shape)
+	}
+	for _, text := range *f.values[prefix+"box"] {
+		shape, err := parseBox(text)
+		if err != nil {
+			return nil, program.Usagef("--%sbox: %w", prefix, err)
+		}
+		s.Shapes = append(s.Shapes, shape)
+	}
+	if s.SizeVT() == 0 {
+		return nil, nil
+	}
+	return s, nil
+}
+
+// arguments spells the flags out again, with the filter's times, so that they mean the same later and elsewhere.
+func (f *filterFlags) arguments(filter *events.Filter) []string {
+	var args []string
+	for _, name := range f.names {
+		for _, value := range *f.values[name] {
+			switch name {
+			case "since":
+				value = filter.Since.AsTime().Format(time.RFC3339Nano)
+			case "until":
+				value = filter.Until.AsTime().Format(time.RFC3339Nano)
+			}
+			args = append(args, "--"+name, value)
+		}
+	}
+	return args
+}
+
+// parseCoordinates also takes them as show prints them, in brackets.
+func parseCoordinates(text string) ([]float64, error) {
+	var numbers []float64
+	for part := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
+		v, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
+		if err != nil || math.IsNaN(v) || math.Abs(v) > events.MaxCoordinate {
+			return nil, fmt.Errorf("%q is not a number within ±%g", part, events.MaxCoordinate)
+		}
+		numbers = append(numbers, v)
+	}
+	return numbers, nil
+}
+
+func parseRadius(text string) (float64, error) {
+	numbers, err := parseCoordinates(text)
+	if err != nil || len(numbers) != 1 || numbers[0] < 0 {
+		return 0, fmt.Errorf("the radius %q is not a distance; give centimetres, such as 500", text)
+	}
+	return numbers[0], nil
+}
+
+func parseNear(place, distance string) (*events.Shape, error) {
+	at, errAt := parseCoordinates(place)
+	radius, err := parseRadius(distance)
+	switch err = cmp.Or(errAt, err); {
+	case err != nil:
+		return nil, err
+	case len(at) == 3:
+		return &events.Shape{Kind: &events.Shape_Sphere{Sphere: &events.Sphere{Center: at, Radius: radius}}}, nil
+	case len(at) == 2: // A capsule whose round ends lie beyond every place is a column.
+		return &events.Shape{Kind: &events.Shape_Capsule{Capsule: &events.Capsule{Center: append(at, 0), Radius: radius, HalfHeight: 2 * events.MaxCoordinate}}}, nil
+	default:
+		return nil, fmt.Errorf("%q has %s; give X,Y,Z, or X,Y for any height", place, count(len(at), "number"))
+	}
+}
+
+func parseBox(text string) (*events.Shape, error) {
+	corners, err := parseCoordinates(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(corners) != 4 && len(corners) != 6 {
+		return nil, fmt.Errorf("%q has %s; give two corners as X,Y,Z,X,Y,Z, or X,Y,X,Y for any height", text, count(len(corners), "number"))
+	}
+	box, axes := &events.Box{Center: make([]float64, 3), Extent: []float64{0, 0, events.MaxCoordinate}}, len(corners)/2
+	for i := range axes {
+		a, b := corners[i], corners[axes+i]
+		// Measured from the rounded centre, so that both corners are inside.
+		box.Center[i] = (a + b) / 2
+		box.Extent[i] = max(math.Abs(a-box.Center[i]), math.Abs(b-box.Center[i]))
+	}
+	return &events.Shape{Kind: &events.Shape_Box{Box: box}}, nil
+}

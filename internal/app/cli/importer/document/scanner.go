@@ -1,0 +1,112 @@
+package document
+
+import (
+	"unicode/utf8"
+
+	"github.com/coppice/coppice/internal/app/cli/importer/source"
+)
+
+// maxValueBytes bounds how much an unclosed bracket can draw into memory.
+const maxValueBytes = 16 << 20
+
+// scanner finds where JSON values begin and end, and leaves their insides to
+// protojson. Unlike encoding/json's tokens, that keeps every position exact.
+type scanner struct {
+	*source.Reader
+	buffer []byte
+}
+
+// value is the text of one JSON value, valid until the next is scanned.
+type value struct {
+	text []byte
+	at   source.Position
+	// open is true if the text ended inside a string or a bracket.
+	open bool
+}
+
+func (s *scanner) value() (value, error) {
+	s.SkipSpace()
+	v := value{text: s.buffer[:0], at: s.Position()}
+	depth, quoted, escaped := 0, false, false
+	for c := s.Peek(); c != source.End && len(v.text) < maxValueBytes; c = s.Peek() {
+		if quoted && c == '\n' || !quoted && depth == 0 && endsLiteral(c) {
+			break
+		}
+		v.text = utf8.AppendRune(v.text, s.Next())
+		switch {
+		case escaped:
+			escaped = false
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+			escaped = c == '\\'
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+		if depth == 0 && !quoted && (c == '"' || c == '}' || c == ']') {
+			break
+		}
+	}
+	s.buffer, v.open = v.text, quoted || depth > 0
+	if len(v.text) == 0 {
+		return v, s.unexpected("a value")
+	}
+	return v, nil
+}
+
+func endsLiteral(c rune) bool {
+	return c == ',' || c == ':' || c == '}' || c == ']' || c == ' ' || c == '\t' || c == '\n'
+}
+
+// take passes over c, if that comes next.
+func (s *scanner) take(c rune) bool {
+	if s.SkipSpace() != c {
+		return false
+	}
+	s.Next()
+	return true
+}
+
+// items calls item at the start of each member of an object or list.
+func (s *scanner) items(opening, closing rune, item func() error) error {
+	if !s.take(opening) {
+		return s.unexpected(`"` + string(opening) + `"`)
+	}
+	if s.take(closing) {
+		return nil
+	}
+	for {
+		if s.SkipSpace() == closing {
+			return s.Position().Errorf(`JSON allows no comma before "%c"; remove it`, closing)
+		}
+		if err := item(); err != nil {
+			return err
+		}
+		if s.take(closing) {
+			return nil
+		}
+		if !s.take(',') {
+			return s.unexpected(`"," or "` + string(closing) + `"`)
+		}
+	}
+}
+
+func (s *scanner) end() error {
+	if s.SkipSpace() != source.End {
+		return s.unexpected("the end of the file")
+	}
+	return nil
+}
+
+func (s *scanner) unexpected(wanted string) error {
+	switch c := s.SkipSpace(); c {
+	case source.End:
+		return s.Position().Errorf("the file ends where %s should come; was it cut short?", wanted)
+	case '/', '#':
+		return s.Position().Errorf("JSON has no comments; remove this one")
+	default:
+		return s.Position().Errorf("expected %s, found %q", wanted, string(c))
+	}
+}

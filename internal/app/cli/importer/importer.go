@@ -1,0 +1,79 @@
+// Package importer reads the files that studios have: designs as JSON or tables,
+// folders of them, events, rules and renames.
+//
+// A file as any editor or spreadsheet saves it gives the same result as a clean
+// one. One that is broken or ambiguous is refused with a *source.Error, which
+// has the file, line and column, the cause and the remedy.
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/coppice/coppice/internal/app/cli/importer/source"
+)
+
+// File is an input. It is read as a stream.
+type File struct {
+	// Name appears in errors. Its extension, if it is a known one, gives the format.
+	Name    string
+	Content io.Reader
+	// Note, if set, is told of whatever was left unread or had to be assumed.
+	Note func(text string)
+}
+
+type format int
+
+const (
+	unknownFormat format = iota
+	jsonFormat
+	yamlFormat
+	tableFormat
+)
+
+func formatOf(name string) format {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".json":
+		return jsonFormat
+	case ".yaml", ".yml":
+		return yamlFormat
+	case ".csv", ".tsv":
+		return tableFormat
+	}
+	return unknownFormat
+}
+
+// parse decodes the file's text for parser, and puts the file's name to its error.
+func (f File) parse(parser func(*source.Reader) error) error {
+	text := source.NewReader(f.Content)
+	err := parser(text)
+	err = cmp.Or(text.Err(), err)
+	if fault, ok := errors.AsType[*source.Error](err); ok {
+		fault.File = f.Name
+	}
+	if err == nil && text.Guessed() {
+		f.note("the text is not UTF-8, and was read as Windows-1252")
+	}
+	return err
+}
+
+func (f File) note(text string) {
+	if f.Note != nil {
+		f.Note(text)
+	}
+}
+
+// isJSON goes by the extension, and failing that by the first character.
+func (f File) isJSON(text *source.Reader) bool {
+	if format := formatOf(f.Name); format != unknownFormat {
+		return format == jsonFormat
+	}
+	// Only whole lines are skipped: in a table or YAML, what a line starts with counts.
+	for text.Peek() == '\n' {
+		text.Next()
+	}
+	return text.Peek() == '{' || text.Peek() == '['
+}

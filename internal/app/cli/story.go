@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/program"
+)
+
+func (a *app) storyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "story",
+		Short: "Tell all that happened to one instance or actor",
+		Long: `Tell all that happened to one instance or actor, and why it came back or hasn't.
+
+--near picks the nearest instance. With both --actor and --component, the place is
+that of the instance's key. --actor without --near asks about the actor itself.`,
+		Example: `  coppice story --world demo --level Forest --near 150,200,0 --radius 300
+  coppice story --world demo --level Forest --actor Gate`,
+	}
+	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
+	f := storyFlags{cmd: cmd, key: new(events.InstanceKey)}
+	flags := cmd.Flags()
+	flags.StringVar(&f.level, "level", "", "the `LEVEL` (required)")
+	flags.StringVar(&f.near, "near", "", "the instance nearest to `X,Y,Z`, in centimetres")
+	flags.StringVar(&f.radius, "radius", "100", "with --near: how far to look, in `CM`")
+	flags.StringVar(&f.key.Actor, "actor", "", "this `ACTOR`, or with --near one of its instances")
+	flags.StringVar(&f.key.Component, "component", "", "with --near: an instance of this `COMPONENT`")
+	flags.Uint32Var(&f.key.Nth, "nth", 0, "with --near: number `N` of the instances in one place, from 0")
+	flags.BoolVar(&f.key.Added, "added", false, "with --near: an instance that was added in play")
+	requireFlags(cmd, "level")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		request, err := f.request()
+		if err != nil {
+			return err
+		}
+		c, err := a.connect()
+		if err != nil {
+			return err
+		}
+		story, err := c.Story(cmd.Context(), *world, request)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printMessage(story)
+		}
+		return a.printStory(request, story)
+	}
+	return cmd
+}
+
+type storyFlags struct {
+	cmd                 *cobra.Command
+	level, near, radius string
+	key                 *events.InstanceKey
+}
+
+func (f *storyFlags) request() (*events.StoryRequest, error) {
+	given := f.cmd.Flags().Changed
+	for _, name := range []string{"level", "actor", "component"} {
+		if err := checkNames("--"+name, f.cmd.Flag(name).Value.String()); given(name) && err != nil {
+			return nil, err
+		}
+	}
+	if !given("near") {
+		if !given("actor") || given("component") || given("nth") || given("added") || given("radius") {
+			return nil, program.Usagef("give --near X,Y,Z for an instance, or --actor alone for an actor")
+		}
+		return &events.StoryRequest{Level: f.level, Actor: f.key.Actor}, nil
+	}
+	at, errAt := parseCoordinates(f.near)
+	reach, err := parseRadius(f.radius)
+	switch err = cmp.Or(errAt, err); {
+	case err != nil:
+		return nil, program.Usagef("--near: %w", err)
+	case len(at) != 3:
+		return nil, program.Usagef("--near %q has %s; give X,Y,Z, as `coppice log --near X,Y` shows them", f.near, count(len(at), "number"))
+	case reach == 0:
+		return nil, program.Usagef("--radius is 0; give more, or name the instance with --actor and --component")
+	case given("radius") && given("actor") && given("component"):
+		return nil, program.Usagef("--actor and --component make the place an exact key; leave one of them out to search within --radius")
+	}
+	f.key.At = at
+	return &events.StoryRequest{Level: f.level, Instance: f.key, Reach: reach}, nil
+}
+
+func (a *app) printStory(request *events.StoryRequest, story *events.Story) error {
+	a.printf("%s", describeThing(request.Level, request.Actor, story.Instance, story.Mesh))
+	switch {
+	case story.Cut:
+		a.printf("its oldest events are left out; `coppice log` has them")
+	case len(story.Events) == 0:
+		a.printf("no event concerns it")
+	}
+	err := a.printEvents(story.Events, false)
+	a.printf("%s", story.Summary)
+	return err
+}
+
+// describeThing names an instance or, without one, an actor.
+func describeThing(level, actor string, key *events.InstanceKey, mesh string) string {
+	if key == nil {
+		return word(level) + " actor " + word(actor)
+	}
+	return word(level) + " " + word(key.Actor) + "/" + word(key.Component) + " (" + word(mesh) + ") " + describe(key.ProtoReflect(), "actor", "component")
+}

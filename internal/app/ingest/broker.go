@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/bus/embedded"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/server/natsapi"
+)
+
+const (
+	brokerTimeout = 2 * time.Second
+	minPayload    = 1 << 20
+)
+
+// connect reaches the NATS server that options name, or embeds one.
+func (s *Service) connect(options Options) (err error) {
+	open := func(more ...nats.Option) (*nats.Conn, error) { return bus.Connect(options.NATS, more...) }
+	login := client.Trusting(options.CA)
+	if options.NATS == "" {
+		config := embedded.Options{Listen: options.Listen, Log: s.log}
+		config.Configure, login = s.guardBroker()
+		if options.Feed.On || options.Cluster.On {
+			config.StoreDir = filepath.Join(options.Data, "feed")
+		}
+		server, err := embedded.Start(config)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		s.onStop(server.Close)
+		s.url, open = server.URL(), server.Connect
+	}
+	s.dial = func(name string) (*nats.Conn, error) {
+		conn, err := open(append([]nats.Option{nats.Name(name), client.LogOutages(s.log)}, login...)...)
+		if err != nil {
+			return nil, fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
+		}
+		s.onStop(conn.Close)
+		return conn, nil
+	}
+	if s.conn, err = s.dial("coppice ingest"); err != nil || options.NATS == "" {
+		return err
+	}
+	s.url = client.Address(s.conn)
+	return checkBroker(s.conn, options)
+}
+
+// checkBroker refuses a NATS server on which this ingest would go wrong.
+func checkBroker(conn *nats.Conn, options Options) error {
+	if conn.MaxPayload() < minPayload {
+		return fmt.Errorf("the NATS server's max_payload is %d; set it to 1MB or more", conn.MaxPayload())
+	}
+	if options.Cluster.On {
+		return nil
+	}
+	// Two services with different data would each take some of the batches.
+	if _, err := conn.Request(bus.Subject(bus.NoWorld, "worlds"), []byte(`{"owed": true}`), brokerTimeout); err == nil {
+		return errors.New("another ingest already answers on this NATS server; stop it, or use another server or account")
+	}
+	return nil
+}
+
+func (s *Service) serveNATS(Options) error {
+	server, err := natsapi.Serve(s.conn, s.verbs, s.log)
+	if err == nil {
+		s.onStop(server.Close)
+	}
+	return err
+}

@@ -1,0 +1,33 @@
+package decision
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// ResetActor adds an actor whose record is to go.
+func (d *Draft) ResetActor(why Why, actor world.LiveActor) {
+	state := actor.Record.State
+	entry := &events.UndoneActor{Actor: actor.Name, Undoes: actor.Record.Seq, Spawned: state.Spawned, Destroyed: state.Destroyed, At: actor.Home()}
+	body := d.room(heading{why, actorsReset}, entry.SizeVT()).GetActorsReset()
+	body.Actors = append(body.Actors, entry)
+}
+
+// Tool is an area or a trigger.
+type Tool int
+
+// The tools.
+const (
+	AreaTool Tool = iota
+	TriggerTool
+)
+
+// ResetTool adds an area or a trigger whose record, last written at seq, is to go.
+func (d *Draft) ResetTool(level string, kind Tool, name string, seq uint64) {
+	entry := &events.UndoneTool{Name: name, Undoes: seq}
+	if body := d.room(heading{Why{Level: level}, toolsReset}, entry.SizeVT()).GetToolsReset(); kind == AreaTool {
+		body.Areas = append(body.Areas, entry)
+	} else {
+		body.Triggers = append(body.Triggers, entry)
+	}
+}

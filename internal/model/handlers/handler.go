@@ -1,0 +1,94 @@
+// Package handlers holds the rules of engine state: what handlers keep of an
+// actor's materials, timelines, sequence, montages, sounds and body, and what
+// maps keep of parameter collections (E1 to E13).
+//
+// Each handler is one file, which registers it. What they share finds a
+// handler's settings, targets and records in the schema by the name of its kind.
+//
+// Nothing here runs when time passes: a position is kept with the play time at
+// which it held, and is worked out when a state or the next event needs it.
+package handlers
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+)
+
+// report is the body of an event about one actor's engine state.
+type report interface {
+	proto.Message
+	GetActor() string
+}
+
+// handler is the shape of every handler. R is its event, which is also its
+// record. Where R names a component, the steps meet only those that the actor has.
+type handler[R report] struct {
+	kind events.HandlerKind_Value
+	// defaults is its settings message, with every default filled in.
+	defaults proto.Message
+	// early is true if it can apply before begin play (E2).
+	early bool
+	// of returns an event's body if that is this handler's.
+	of func(*events.Event) R
+
+	// admit takes out of an event what can't be kept, or refuses it.
+	admit func(a *Actor, e R)
+	// complete, if set, makes an admitted event a fact that holds by itself.
+	complete func(a *Actor, e R)
+	// keep folds a copy of a fact, less its actor, into a.State. It reads no setting.
+	keep func(a *Actor, e R)
+	// prune, if set, drops from a.State the parts of a target that today's design lacks.
+	prune func(a *Actor)
+	// show turns the pruned records in a.State into what a load sets.
+	show func(a *Actor)
+	// survey, if set, notes what is amiss in the actor's design.
+	survey func(a *Actor)
+}
+
+// handlers is in the order of their kinds.
+var handlers []*handler[report]
+
+func register[R report](h handler[R]) {
+	ofAny := func(step func(*Actor, R)) func(*Actor, report) {
+		return func(a *Actor, e report) {
+			if own, ok := e.(R); ok && step != nil {
+				step(a, own)
+			}
+		}
+	}
+	optional := func(step func(*Actor)) func(*Actor) {
+		if step == nil {
+			return func(*Actor) {}
+		}
+		return step
+	}
+	handlers = append(handlers, &handler[report]{
+		kind: h.kind, defaults: h.defaults, early: h.early,
+		of:    func(event *events.Event) report { return h.of(event) },
+		admit: ofAny(h.admit), complete: ofAny(h.complete), keep: ofAny(h.keep),
+		prune: optional(h.prune), show: h.show, survey: optional(h.survey),
+	})
+	slices.SortFunc(handlers, func(a, b *handler[report]) int { return cmp.Compare(a.kind, b.kind) })
+}
+
+// handlerOf returns nil for an event that is no handler's.
+func handlerOf(event *events.Event) *handler[report] {
+	for _, h := range handlers {
+		if h.of(event).GetActor() != "" {
+			return h
+		}
+	}
+	return nil
+}
+
+// ActorOf returns the actor whose engine state an event changes, or "" for any other event.
+func ActorOf(event *events.Event) string {
+	if h := handlerOf(event); h != nil {
+		return h.of(event).GetActor()
+	}
+	return cmp.Or(event.GetTargetsAdded().GetActor(), event.GetTargetRemoved().GetActor())
+}

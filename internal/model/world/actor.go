@@ -1,0 +1,227 @@
+package world
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
+)
+
+// Actor is how one actor differs from the design (C1). It is replaced rather than changed.
+type Actor struct {
+	// Seq is the event that last wrote it.
+	Seq   uint64
+	State *events.ActorState
+	// Design is set for a spawned actor: its class and tags, and what it brought (I9).
+	Design *design.Actor
+
+	// place is a spawned actor's key in its level's index.
+	place Key
+}
+
+// NewActor returns the record of a state, with the design that a spawned actor brought.
+func NewActor(seq uint64, state *events.ActorState, designs *design.Library) (*Actor, error) {
+	actor := &Actor{Seq: seq, State: state}
+	if !state.Spawned {
+		return actor, nil
+	}
+	var brought *design.Actor
+	if state.Design != "" {
+		staged, err := designs.Level(design.ParseHash(state.Design))
+		if err != nil {
+			return nil, err
+		}
+		brought = staged.Actors[0]
+	}
+	actor.Design = brought.SpawnedAs(state.Actor, state.Class, state.Tags)
+	return actor, nil
+}
+
+// SetActor replaces an actor's record. nil, or a state without differences, deletes it (I1).
+func (w *World) SetActor(levelName, name string, actor *Actor) {
+	if actor != nil && actor.State.Engine != nil { // It may come from the time of another design.
+		w.MarkUnpruned(levelName)
+	}
+	w.UpdateActor(levelName, name, actor)
+}
+
+// UpdateActor is [World.SetActor] for a record made from the present one under today's design, which gives a save nothing new to check.
+func (w *World) UpdateActor(levelName, name string, actor *Actor) {
+	level := w.EditLevel(levelName)
+	level.ActorsWritten, level.Changed = w.Seq, w.Seq
+	if old, ok := level.Actors.Delete(w.Owner, Name(name)); ok {
+		w.Counts.Actors--
+		if old.State.Spawned {
+			level.spawned.Delete(w.Owner, old.place)
+		}
+		w.detach(level, attachment{old.State.GetParent(), child, name})
+	}
+	if actor == nil || actor.State.SizeVT() == (&events.ActorState{Actor: name}).SizeVT() {
+		return
+	}
+	record := *actor
+	if record.State.Spawned {
+		at := geom.At(record.State.At)
+		record.place = KeyOf(at, LowestFreeNth(level.spawned, at))
+		level.spawned.Set(w.Owner, record.place, name)
+	}
+	w.attach(level, attachment{record.State.GetParent(), child, name})
+	level.Actors.Set(w.Owner, Name(name), &record)
+	w.Counts.Actors++
+}
+
+// SpawnedWithin yields the names of the spawned actors inside b.
+func (l *Level) SpawnedWithin(b geom.Bounds) iter.Seq2[Key, string] { return Within(l.spawned, b) }
+
+// LiveActor is an actor as the design and play together have it.
+type LiveActor struct {
+	Name string
+	// Design is nil if the actor is neither designed nor spawned, and Record if it is as designed.
+	Design *design.Actor
+	Record *Actor
+}
+
+// FindActor looks an actor up.
+func (w *World) FindActor(level, name string) (LiveActor, error) {
+	actor := LiveActor{Name: name, Record: w.Level(level).Actors.At(Name(name))}
+	if actor.State().GetSpawned() {
+		actor.Design = actor.Record.Design
+		return actor, nil
+	}
+	designed, err := w.Manifest.Level(level)
+	actor.Design = designed.Actor(name)
+	return actor, err
+}
+
+// State returns what differs, or nil.
+func (a LiveActor) State() *events.ActorState {
+	if a.Record == nil {
+		return nil
+	}
+	return a.Record.State
+}
+
+// Described returns the actor's class, tags and designed values, or nil.
+func (a LiveActor) Described() *events.Actor {
+	if a.Design == nil {
+		return nil
+	}
+	return a.Design.Described
+}
+
+// Parent returns the name of the actor's parent, or "".
+func (a LiveActor) Parent() string {
+	if state := a.State(); state != nil && state.Parent != nil {
+		return *state.Parent
+	}
+	return a.Described().GetParent()
+}
+
+// At returns where the actor is now. It is empty for one without a place.
+func (a LiveActor) At() []float64 {
+	if at := a.State().GetAt(); len(at) > 0 {
+		return at
+	}
+	return a.Described().GetAt()
+}
+
+// Home returns the place by which areas count the actor: a placed one's design
+// place, and a spawned one's saved place (A4).
+func (a LiveActor) Home() []float64 {
+	if a.State().GetSpawned() {
+		return a.State().At
+	}
+	return a.Described().GetAt()
+}
+
+// Lineage returns an actor and its ancestors, nearest first. It stops at a loop,
+// which an update can make of parents that were each sound when they were set.
+func (w *World) Lineage(level, name string) ([]LiveActor, error) {
+	var line []LiveActor
+	for seen := map[string]bool{"": true}; !seen[name]; name = line[len(line)-1].Parent() {
+		actor, err := w.FindActor(level, name)
+		if err != nil {
+			return nil, err
+		}
+		line, seen[name] = append(line, actor), true
+	}
+	return line, nil
+}
+
+type attachmentKind int
+
+const (
+	child attachmentKind = iota
+	carriedArea
+	carriedTrigger
+)
+
+// attachment is something that play tied to an actor.
+type attachment struct {
+	owner string
+	kind  attachmentKind
+	name  string
+}
+
+func (a attachment) Compare(o attachment) int {
+	return cmp.Or(strings.Compare(a.owner, o.owner), cmp.Compare(a.kind, o.kind), strings.Compare(a.name, o.name))
+}
+
+func (a attachment) Prefix() uint64 { return cow.PrefixOf(a.owner) }
+
+func (w *World) attach(level *Level, a attachment) {
+	if a.owner != "" {
+		level.attached.Set(w.Owner, a, struct{}{})
+	}
+}
+
+func (w *World) detach(level *Level, a attachment) { level.attached.Delete(w.Owner, a) }
+
+// AttachedTo returns an actor's present children, and the areas and triggers
+// that it carries, those that play has removed included.
+func (w *World) AttachedTo(levelName, actor string) (design.Attached, error) {
+	designed, err := w.Manifest.Level(levelName)
+	level, given := w.Level(levelName), designed.AttachedTo(actor)
+	except := func(names []string, replaced func(string) bool) []string {
+		return slices.DeleteFunc(slices.Clone(names), replaced)
+	}
+	lists := [...][]string{
+		child: except(given.Children, func(name string) bool {
+			record := level.Actors.At(Name(name))
+			return record != nil && (record.State.Spawned || record.State.Parent != nil)
+		}),
+		carriedArea:    except(given.Areas, func(name string) bool { return level.Area(name).Placed != nil }),
+		carriedTrigger: except(given.Triggers, func(name string) bool { return level.Trigger(name).Placed != nil }),
+	}
+	for a := range level.attached.From(attachment{owner: actor}) {
+		if a.owner != actor {
+			break
+		}
+		lists[a.kind] = append(lists[a.kind], a.name)
+	}
+	return design.Attached{Children: lists[child], Areas: lists[carriedArea], Triggers: lists[carriedTrigger]}, err
+}
+
+// DropTablesOf deletes the records of an actor's components or, if component is set, of that one.
+func (w *World) DropTablesOf(level, actor, component string) {
+	for _, id := range w.Level(level).TableIDs(actor, component) {
+		w.SetTable(level, id, nil)
+	}
+}
+
+// TableIDs lists the tables of an actor's components or, if component is set, of that one.
+func (l *Level) TableIDs(actor, component string) []TableID {
+	var ids []TableID
+	for id := range l.Tables.From(TableID{Actor: actor, Component: component}) {
+		if id.Actor != actor || component != "" && id.Component != component {
+			break
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}

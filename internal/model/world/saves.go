@@ -1,0 +1,43 @@
+package world
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
+)
+
+// Saves is a world's slots, and what stands in the way of saving. No slot holds it.
+type Saves struct {
+	Slots, MemorySlots cow.Map[Name, *events.Slot]
+	// Blocks stand in the order that they were set. The list is replaced rather than changed.
+	Blocks []*events.SaveBlock
+	// The saves that wait for the blocks to be lifted, or nil.
+	WaitingCheckpoint, WaitingAutosave *events.WaitingSave
+	AutosaveStopped                    bool
+}
+
+// SlotsOf returns the memory slots, or the stored ones.
+func (s *Saves) SlotsOf(memory bool) *cow.Map[Name, *events.Slot] {
+	if memory {
+		return &s.MemorySlots
+	}
+	return &s.Slots
+}
+
+// WaitingOf returns where a waiting save of some kind is kept.
+func (s *Saves) WaitingOf(kind events.SlotKind_Value) **events.WaitingSave {
+	if kind == events.SlotKind_checkpoint {
+		return &s.WaitingCheckpoint
+	}
+	return &s.WaitingAutosave
+}
+
+// Waiting lists the saves that wait, in the order that they will be made.
+func (s *Saves) Waiting() []*events.WaitingSave {
+	var waiting []*events.WaitingSave
+	for _, save := range []*events.WaitingSave{s.WaitingCheckpoint, s.WaitingAutosave} {
+		if save != nil {
+			waiting = append(waiting, save)
+		}
+	}
+	return waiting
+}

@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/storage/store"
+)
+
+const (
+	// joinPatience lets a node start together with its NATS servers.
+	joinPatience = time.Minute
+	// askTimeout is how long JetStream, or another node, may take over a small request.
+	askTimeout = 2 * time.Second
+	retryAfter = 250 * time.Millisecond
+)
+
+// refusal is a reason not to start that waiting won't cure.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// join finds the cluster or founds it, and checks that this node and its folder belong there.
+func (n *Node) join(ctx context.Context) error {
+	if store.HasFile(n.data) {
+		return fmt.Errorf("%s is the data of a service that runs alone; back it up, and restore that with --partitions to a new folder", n.data)
+	}
+	marker, err := store.ReadMarker(n.data)
+	if err != nil {
+		return err
+	}
+	for deadline, told := time.Now().Add(joinPatience), false; ; told = true {
+		err := n.tryToJoin(ctx, &marker)
+		if _, final := errors.AsType[refusal](err); err == nil || final {
+			return err
+		} else if time.Now().After(deadline) {
+			return fmt.Errorf("JetStream doesn't answer: %w; a cluster needs three NATS servers with it turned on", err)
+		} else if !told {
+			n.log.Info("waiting for JetStream", "cause", err)
+		}
+		if !pause(ctx, retryAfter) {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// pause reports false if ctx ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (n *Node) tryToJoin(ctx context.Context, marker **store.Marker) (err error) {
+	if err := n.checkAlone(); err != nil {
+		return err
+	}
+	if n.control, err = n.js.Stream(ctx, controlStream); errors.Is(err, jetstream.ErrStreamNotFound) {
+		n.control, err = n.found(ctx, *marker)
+	}
+	if err != nil {
+		return err
+	}
+	config := n.control.CachedInfo().Config
+	n.id, n.seeded = config.Metadata[idKey], config.Metadata[seededKey] != ""
+	n.partitions, _ = strconv.Atoi(config.Metadata[partitionsKey])
+	switch m := *marker; {
+	case n.id == "" || n.partitions < 1 || config.Replicas < n.options.replicas() || config.MaxAge != 0 || config.Storage != jetstream.FileStorage:
+		return refuse("the stream %s is unsafe: it must have Coppice's metadata, num_replicas of 3, max_age 0 and file storage", controlStream)
+	case n.options.Partitions != 0 && n.options.Partitions != n.partitions:
+		return refuse("the cluster has %d partitions, and that can't change; give --partitions %[1]d, or leave it out", n.partitions)
+	case m != nil && m.Cluster == "" && config.Metadata[seededKey] != n.options.Node:
+		return refuse("%s was restored to begin a new cluster, and this NATS has one; give this node an empty folder, or use another NATS account", n.data)
+	case m != nil && m.Cluster != "" && (m.Cluster != n.id || m.Partitions != n.partitions):
+		return refuse("%s is the data of another cluster; name that cluster's NATS, or give this node an empty folder", n.data)
+	}
+	if _, err := n.conn.Request(n.subject("node", n.options.Node), nil, askTimeout); err == nil {
+		return refuse("a node named %s is running already; give each its own --node", n.options.Node)
+	}
+	if n.follow, err = n.options.followed(n.partitions); err != nil {
+		return refusal{err}
+	}
+	if err := n.findStreams(ctx); err != nil {
+		return err
+	}
+	*marker = &store.Marker{Cluster: n.id, Partitions: n.partitions}
+	if err := (*marker).Write(n.data); err != nil {
+		return refusal{err}
+	}
+	return nil
+}
+
+// checkAlone refuses to share a NATS with a service that is no cluster, since each would take some of the batches.
+func (n *Node) checkAlone() error {
+	answer, err := n.conn.Request(bus.Subject(bus.NoWorld, "cluster"), nil, askTimeout)
+	if err == nil && answer.Header.Get("Nats-Service-Error-Code") == "404" {
+		return refuse("an ingest without --cluster answers on this NATS; stop it, or use another server or account")
+	} else if errors.Is(err, nats.ErrConnectionClosed) {
+		return refusal{err}
+	}
+	return nil
+}
+
+// found makes the control stream. Of several nodes that try at once, one succeeds, and the others then join.
+func (n *Node) found(ctx context.Context, marker *store.Marker) (jetstream.Stream, error) {
+	metadata := map[string]string{idKey: rand.Text(), partitionsKey: fmt.Sprint(cmp.Or(n.options.Partitions, store.DefaultPartitions))}
+	switch {
+	case marker == nil:
+	case marker.Cluster != "":
+		return nil, refuse("%s is the data of a cluster that this NATS doesn't know; name that cluster's NATS or, if its streams are lost, see docs/cluster.md", n.data)
+	case n.options.Partitions != 0 && n.options.Partitions != marker.Partitions:
+		return nil, refuse("%s was restored with %d partitions; give --partitions %[2]d, or leave it out", n.data, marker.Partitions)
+	case len(n.options.Follow) > 0:
+		return nil, refuse("the node that brings a cluster's data must follow all of it, until others have their copies; leave out --follow")
+	default:
+		metadata[partitionsKey], metadata[seededKey] = fmt.Sprint(marker.Partitions), n.options.Node
+	}
+	return n.js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: controlStream, Description: "The latest report of each of Coppice's nodes", Subjects: []string{identity{id: metadata[idKey]}.subject("report", "*")},
+		Storage: jetstream.FileStorage, Replicas: n.options.replicas(), MaxMsgsPerSubject: 1, Metadata: metadata,
+	})
+}
+
+// findStreams makes a stream only before any node has reported. Later, a new one would hide that the old is lost.
+func (n *Node) findStreams(ctx context.Context) error {
+	young := n.control.CachedInfo().State.LastSeq == 0
+	for p := range n.partitions {
+		want := n.streamConfig(p, n.options.replicas(), rand.Text())
+		stream, err := n.js.Stream(ctx, want.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) && young {
+			stream, err = n.js.CreateStream(ctx, want)
+		} else if errors.Is(err, jetstream.ErrStreamNotFound) {
+			continue // Its followers say so, and the other partitions are served.
+		}
+		if err != nil {
+			return err
+		}
+		if err := checkStream(stream.CachedInfo().Config, want); err != nil {
+			return refusal{err}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/storage/store"
+)
+
+// Node takes any request, and has a follower of its partition answer: its own, or another node's. It is safe for concurrent use.
+type Node struct {
+	identity
+	options Options
+	data    string
+	config  verbs.KeeperConfig
+	conn    *nats.Conn
+	js      jetstream.JetStream
+	control jetstream.Stream
+	log     *slog.Logger
+
+	follow []int
+	// followers has nil for the partitions that this node doesn't follow.
+	followers []*follower
+	seen      atomic.Pointer[followers]
+	gate      verbs.Gate
+	designs   *design.Library
+
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start joins the cluster, or founds it. The node's partitions then catch up, and meanwhile other nodes answer for them.
+// ctx bounds only the start.
+func Start(ctx context.Context, conn *nats.Conn, data string, options Options, config verbs.KeeperConfig) (*Node, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(askTimeout))
+	if err != nil {
+		return nil, err
+	}
+	config.Feed.Shared, config.Feed.Replicas = true, cmp.Or(config.Feed.Replicas, options.replicas())
+	n := &Node{options: options, data: data, config: config, conn: conn, js: js, log: config.Log}
+	if err := n.join(ctx); err != nil {
+		return nil, err
+	}
+	n.life, n.end = context.WithCancel(context.Background())
+	n.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) { return n.Blob(n.life, store.BlobID{Hash: hash}) })
+	n.followers = make([]*follower, n.partitions)
+	var starts []func()
+	for _, p := range n.follow {
+		f, life := n.newFollower(n.life, p)
+		n.followers[p], starts = f, append(starts, func() { f.run(life) })
+	}
+	// The first report holds the trimming back, so it comes before a follower looks where the stream begins.
+	_, err = conn.Subscribe(n.subject("node", options.Node), func(msg *nats.Msg) { _ = msg.Respond(nil) }) // Only a starting namesake asks.
+	for tries := joinPatience / askTimeout; err == nil; tries-- {
+		if err = n.publishReport(ctx); err == nil || tries == 0 || !pause(ctx, retryAfter) {
+			break
+		}
+		err = nil
+	}
+	if err != nil {
+		n.end()
+		return nil, fmt.Errorf("cannot announce this node: %w", err)
+	}
+	for _, start := range starts {
+		n.running.Go(start)
+	}
+	n.running.Go(func() { n.keepInTouch(n.life) })
+	return n, nil
+}
+
+// Keepers returns those of the partitions that are open.
+func (n *Node) Keepers() (keepers []*verbs.Keeper) {
+	for _, p := range n.follow {
+		if f := n.followers[p]; f.opened.Load() {
+			keepers = append(keepers, f.keeper)
+		}
+	}
+	return keepers
+}
+
+// Partitions says how many the cluster has.
+func (n *Node) Partitions() int { return n.partitions }
+
+// Close must follow the last answer.
+func (n *Node) Close() (err error) {
+	n.end()
+	n.running.Wait()
+	for _, p := range n.follow {
+		err = errors.Join(err, n.followers[p].close())
+	}
+	return err
+}

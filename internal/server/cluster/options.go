@@ -1,0 +1,55 @@
+// Package cluster has several nodes serve the same worlds, by following JetStream streams that order the writes.
+//
+// JetStream orders and replicates. Deciding and folding are deterministic, so the followers of a partition
+// build identical logs, and none of them leads: any takes a write, and waits until it meets that in the stream.
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/storage/store"
+)
+
+// Options say how a node takes part.
+type Options struct {
+	// On is false for a service that runs alone.
+	On bool
+	// Node is this node's name, which no other has.
+	Node string
+	// Partitions is how many streams the worlds are spread over; 0 is as many as the cluster has, or the default for a new one.
+	Partitions int
+	// Follow lists the partitions that this node keeps; none is all.
+	Follow []int
+	// Replicas is 3 unless a test, which may have one server, says otherwise.
+	Replicas int
+}
+
+func (o Options) replicas() int { return cmp.Or(o.Replicas, 3) }
+
+// Check finds what is wrong with the options by themselves.
+func (o Options) Check() error {
+	switch {
+	case !o.On && (o.Node != "" || o.Partitions != 0 || len(o.Follow) > 0):
+		return errors.New("--node, --partitions and --follow go with --cluster")
+	case o.On && events.CheckWorld(o.Node) != nil:
+		return errors.New("--cluster needs --node, with a name of its own of up to 64 of a-z, 0-9, _ and -")
+	case o.Partitions < 0 || o.Partitions > store.MostPartitions:
+		return fmt.Errorf("--partitions is %d; give 1 to %d", o.Partitions, store.MostPartitions)
+	}
+	return nil
+}
+
+func (o Options) followed(partitions int) ([]int, error) {
+	follow := slices.Compact(slices.Sorted(slices.Values(o.Follow)))
+	if len(follow) > 0 && (follow[0] < 0 || follow[len(follow)-1] >= partitions) {
+		return nil, fmt.Errorf("--follow: the cluster's partitions are 0 to %d", partitions-1)
+	}
+	for p := 0; len(o.Follow) == 0 && p < partitions; p++ {
+		follow = append(follow, p)
+	}
+	return follow, nil
+}

@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+const (
+	reportEvery = time.Second
+	// silentAfter is when a node counts as dead, for showing it and for retiring it. Nothing else depends on it.
+	silentAfter = 5 * time.Second
+)
+
+// followers holds, for each partition, the last report of each node that follows it.
+type followers []map[string]*stored.Standing
+
+func (n *Node) publishReport(ctx context.Context) error {
+	report := &stored.Report{Node: n.options.Node}
+	for _, p := range n.follow {
+		report.Standings = append(report.Standings, n.followers[p].report(p))
+	}
+	data, err := report.MarshalVT()
+	if err == nil {
+		_, err = n.js.Publish(ctx, n.subject("report", report.Node), data)
+	}
+	return err
+}
+
+// readReports asks the control stream's leader, which misses no node that has announced itself.
+func (n *Node) readReports(ctx context.Context) (followers, error) {
+	control, err := n.js.Stream(ctx, controlStream) // A handle of its own, since Info changes it.
+	if err != nil {
+		return nil, err
+	}
+	info, err := control.Info(ctx, jetstream.WithSubjectFilter(n.subject("report", "*")))
+	if err != nil {
+		return nil, err
+	}
+	all := make(followers, n.partitions)
+	for p := range all {
+		all[p] = map[string]*stored.Standing{}
+	}
+	for subject := range info.State.Subjects {
+		var report stored.Report
+		last, err := control.GetLastMsgForSubject(ctx, subject)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			continue // It has just been retired.
+		} else if err != nil || report.UnmarshalVT(last.Data) != nil {
+			return nil, fmt.Errorf("the report on %s can't be read: %w", subject, cmp.Or(err, errors.ErrUnsupported))
+		}
+		for _, s := range report.Standings {
+			if s.Follower.Node, s.Follower.Time = report.Node, timestamppb.New(last.Time); info.TimeStamp.Sub(last.Time) > silentAfter {
+				s.Follower.State = events.FollowerState_silent
+			}
+			all[int(s.Partition)%n.partitions][report.Node] = s
+		}
+	}
+	return all, nil
+}
+
+// keepInTouch reports, compares logs and trims the streams, until ctx ends.
+func (n *Node) keepInTouch(ctx context.Context) {
+	floors, trimmed := make([]uint64, n.partitions), make([]uint64, n.partitions)
+	for pause(ctx, reportEvery) {
+		err := n.publishReport(ctx)
+		all, readErr := n.readReports(ctx)
+		if err != nil || readErr != nil {
+			clear(floors)
+			continue // Writers see the same outage, and are told.
+		}
+		n.seen.Store(&all)
+		for _, p := range n.follow {
+			// Going by two rounds leaves a node that has just announced itself the time to be seen.
+			floor := floorOf(all[p])
+			if safe := min(floor, floors[p]); safe > trimmed[p] && n.followers[p].isServing() && n.trim(ctx, p, safe) == nil {
+				trimmed[p] = safe
+			}
+			floors[p] = floor
+			peers := maps.Clone(all[p])
+			delete(peers, n.options.Node)
+			if others := n.followers[p].compare(peers); others != nil {
+				n.followers[p].stop(halt{fmt.Errorf("this node's log differs from that of %s", strings.Join(others, " and ")), true})
+			}
+		}
+	}
+}
+
+// floorOf returns the last message that every follower has on disk. While there is only one, the stream is the second copy.
+func floorOf(reports map[string]*stored.Standing) uint64 {
+	if len(reports) < 2 {
+		return 0
+	}
+	floor := uint64(math.MaxUint64)
+	for _, report := range reports {
+		floor = min(floor, report.Durable)
+	}
+	return floor
+}
+
+// trim keeps the message at floor, by which a follower knows its stream again.
+func (n *Node) trim(ctx context.Context, partition int, floor uint64) error {
+	stream, err := n.js.Stream(ctx, streamName(partition))
+	if err != nil || stream.CachedInfo().State.FirstSeq >= floor || stream.CachedInfo().State.LastSeq < floor {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSequence(floor))
+}
+
+// Health counts this node's partitions that it doesn't serve, and says by how many messages the furthest is behind another follower.
+func (n *Node) Health() (notServed int, lag uint64) {
+	for _, p := range n.follow {
+		if !n.followers[p].isServing() {
+			notServed++
+		}
+		if all := n.seen.Load(); all != nil {
+			for _, peer := range (*all)[p] {
+				lag = max(lag, peer.Follower.Applied-min(peer.Follower.Applied, n.followers[p].position()))
+			}
+		}
+	}
+	return notServed, lag
+}

@@ -1,0 +1,152 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// Admit implements [service.Answerer].
+func (n *Node) Admit(r verbs.Request) *events.Error { return n.gate.Admit(r, n.config.Telemetry) }
+
+// Answer implements [service.Answerer].
+func (n *Node) Answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
+	defer n.gate.Leave(r)
+	switch {
+	case r.Verb == borrowVerb || r.Verb == owedVerb:
+		return nil, events.Errorf(events.NotFound, "there is no verb %q", r.Verb)
+	case r.Verb == "backup":
+		return n.backup(ctx, r)
+	case r.World == bus.NoWorld && r.Verb == "worlds":
+		return answer(r, func(in *events.WorldsRequest) (*events.WorldList, error) { return n.worlds(ctx, in) })
+	case r.World == bus.NoWorld && r.Verb == "cluster":
+		return answer(r, func(in *events.ClusterRequest) (*events.Cluster, error) { return n.status(ctx, in) })
+	}
+	return n.ask(ctx, store.PartitionOf(r.World, n.partitions), r)
+}
+
+// answer is for a verb that the node answers itself.
+func answer[T any, In interface {
+	*T
+	codec.Message
+}, Out codec.Message](r verbs.Request, verb func(In) (Out, error)) ([]byte, *events.Error) {
+	in := In(new(T))
+	if err := r.Format.Unmarshal(r.Body, in); err != nil {
+		return nil, asFailure(err)
+	}
+	out, err := verb(in)
+	if err != nil {
+		return nil, asFailure(err)
+	}
+	body, err := r.Format.Marshal(out)
+	return body, asFailure(err)
+}
+
+func asFailure(err error) *events.Error {
+	if failure, ok := errors.AsType[*events.Error](err); ok || err == nil {
+		return failure
+	}
+	return events.Errorf(events.Unavailable, "the node could not finish the request; send it again")
+}
+
+// backup keeps to one node's copy, since pages and marks are places in its file.
+func (n *Node) backup(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
+	var request events.BackupRequest
+	if err := r.Format.Unmarshal(r.Body, &request); err != nil {
+		return nil, asFailure(err)
+	}
+	p := int(request.Partition)
+	if r.World != bus.NoWorld {
+		p = store.PartitionOf(r.World, n.partitions)
+	} else if p >= n.partitions {
+		return nil, events.Errorf(events.Invalid, "partition: the cluster's are 0 to %d", n.partitions-1)
+	}
+	id, _, _ := strings.Cut(cmp.Or(request.Page, request.Since), "-")
+	if id == "" {
+		return n.ask(ctx, p, r)
+	} else if events.CheckWorld(strings.ToLower(id)) != nil {
+		return nil, events.Errorf(events.Invalid, "that page or mark is not of a backup")
+	}
+	reply, failure := n.forward(ctx, n.subject("store", id), r)
+	if failure == errNobody {
+		failure = events.Errorf(events.NotFound, "the node that this backup goes on from doesn't serve partition %d now; make a whole backup", p)
+	}
+	return reply, failure
+}
+
+// ask has a follower of a partition answer.
+func (n *Node) ask(ctx context.Context, p int, r verbs.Request) ([]byte, *events.Error) {
+	f := n.followers[p]
+	if f != nil && f.isServing() {
+		return f.answer(ctx, r)
+	}
+	reply, failure := n.forward(ctx, n.subject("partition", fmt.Sprint(p)), r)
+	if failure == errNobody {
+		why := ""
+		if f != nil && f.report(p).Follower.Trouble != "" {
+			why = fmt.Sprintf(" (%s: %s)", n.options.Node, f.report(p).Follower.Trouble)
+		}
+		failure = events.Errorf(events.Unavailable, "no node serves partition %d%s; send the request again, and see `coppice cluster`", p, why)
+	}
+	return reply, failure
+}
+
+var errNobody = events.Errorf(events.Unavailable, "no node answers")
+
+func (n *Node) forward(ctx context.Context, subject string, r verbs.Request) ([]byte, *events.Error) {
+	if len(r.Body) > events.MaxBatchBytes {
+		return nil, verbs.TooLarge(r)
+	}
+	// A node that dies says nothing. Writers must not wait long for that, while the other verbs may take their time.
+	patience := 5 * time.Minute
+	switch r.Verb {
+	case "append", "decide":
+		patience = 5 * time.Second
+	case "read", "worlds", "state", borrowVerb, owedVerb:
+		patience = 65 * time.Second
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	data, err := (&stored.Forward{
+		World: r.World, Verb: r.Verb, Format: string(r.Format), Body: r.Body, Traceparent: fmt.Sprintf("%.100s", r.Trace.Parent), Tracestate: fmt.Sprintf("%.512s", r.Trace.State),
+	}).MarshalVT()
+	var msg *nats.Msg
+	if err == nil {
+		msg, err = n.conn.RequestWithContext(ctx, subject, data)
+	}
+	var reply stored.Forwarded
+	if errors.Is(err, nats.ErrNoResponders) {
+		return nil, errNobody
+	} else if err != nil || reply.UnmarshalVT(msg.Data) != nil {
+		return nil, events.Errorf(events.Unavailable, "the node that took the request has not answered; send it again")
+	}
+	return reply.Body, reply.Failure
+}
+
+// answer lets a barrier pass first, unless the stream itself orders the request or it only looks for work.
+func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
+	verb := r.Verb
+	if verb == owedVerb {
+		r.Verb = "worlds"
+	} else if verb != "append" {
+		if err := f.barrier(); err != nil {
+			return nil, asFailure(err)
+		}
+	}
+	if verb == borrowVerb {
+		return answer(r, f.lend)
+	}
+	return verbs.Ask(ctx, f.keeper, r)
+}

@@ -1,0 +1,30 @@
+package verbs
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/snapshot"
+)
+
+// prepareFork stores the state that a fork begins with, so that the new world needs nothing of the old one's log.
+func (c *call) prepareFork(fork *events.WorldForked) error {
+	if c.store.Head(c.world) != nil {
+		return nil // It is a repeat, or it will be refused.
+	}
+	find := c.World
+	if c.cluster != nil {
+		find = c.cluster.World
+	}
+	from, err := find(fork.World, fork.AtSeq)
+	if err != nil {
+		return err
+	}
+	data, err := snapshot.Pack(from.Forked())
+	if err != nil {
+		return err
+	}
+	fork.AtSeq, fork.Staged = from.Seq, design.HashOf(data).String()
+	fork.PlayTime, fork.GameTime = new(from.Clocks.Play), from.Clocks.GameTime()
+	return c.stageWithNeeds(store.Blob{Kind: store.StateBlob, Data: data})
+}

@@ -1,0 +1,82 @@
+package verbs
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/internal/query/feed"
+	"github.com/coppice/coppice/internal/server/compactor"
+	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/server/telemetry"
+	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/storage/store"
+)
+
+// KeeperConfig is what all of a process's keepers share.
+type KeeperConfig struct {
+	Tuning            sequencer.Tuning
+	ExternalCompactor bool
+	// Retain is the age past which history is trimmed; 0 keeps all of it.
+	Retain time.Duration
+	Feed   feed.Options
+	// FeedConn is the feed's own connection, so that its large messages queue before no receipt.
+	FeedConn  *nats.Conn
+	Gate      *Gate
+	Telemetry *telemetry.Telemetry
+	Log       *slog.Logger
+}
+
+// Keeper puts together all that serves the worlds of one store: a service alone, or one partition of a cluster.
+type Keeper struct {
+	*Service
+	Store     *store.Store
+	Sequencer *sequencer.Sequencer
+	// Relay is nil if the feed is off.
+	Relay  *feed.Relay
+	config KeeperConfig
+}
+
+// NewKeeper returns the keeper of a store. cluster is nil for a service that runs alone.
+func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper, error) {
+	k := &Keeper{Store: data, config: config}
+	if config.Feed.On {
+		var err error
+		if k.Relay, err = feed.New(data, config.FeedConn, config.Feed, config.Log); err != nil {
+			return nil, err
+		}
+	}
+	past := history.New(data, config.Log)
+	config.Tuning.Committed = config.Telemetry.Committed
+	k.Sequencer = sequencer.Start(data, past, config.Log, config.Tuning)
+	k.Service = New(Parts{
+		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Gate: config.Gate, Telemetry: config.Telemetry, Log: config.Log,
+	})
+	return k, nil
+}
+
+// Run does the work that no request asks for, until ctx ends.
+func (k *Keeper) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { k.KeepIndex(ctx) })
+	running.Go(func() { k.Reclaim(ctx) })
+	if k.Relay != nil {
+		running.Go(func() { k.Relay.Run(ctx) })
+	}
+	if k.config.Retain > 0 {
+		running.Go(func() { k.Retain(ctx, k.config.Retain) })
+	}
+	if !k.config.ExternalCompactor {
+		running.Go(func() { compactor.Run(ctx, Hosted{Service: k.Service}, k.config.Telemetry, k.config.Log) })
+	}
+}
+
+// Close must follow Run and the last answer. It leaves the store open.
+func (k *Keeper) Close() {
+	k.Service.Close()
+	k.Sequencer.Close()
+}

@@ -1,0 +1,84 @@
+package verbs
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+const (
+	// maxWait, in seconds, bounds how long a request whose sender has gone is held.
+	maxWait = 60
+	// scanEvents bounds the work of one read that filters.
+	scanEvents = 200_000
+)
+
+// waiting returns a context that ends after a request's wait.
+func (c *call) waiting(seconds float64) (context.Context, context.CancelFunc, error) {
+	if seconds < 0 || math.IsNaN(seconds) {
+		return nil, nil, events.Errorf(events.Invalid, "wait: %g is not a time; use seconds, 0 or more", seconds)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, time.Duration(min(seconds, maxWait)*float64(time.Second)))
+	return ctx, cancel, nil
+}
+
+func (c *call) read(request *events.ReadRequest) (*events.History, error) {
+	if err := checkLevelNames(request.Levels); err != nil {
+		return nil, err
+	}
+	ctx, cancel, err := c.waiting(request.Wait)
+	if err != nil {
+		return nil, err
+	}
+	defer cancel()
+	answer := &events.History{Through: request.After}
+	for {
+		head, err := c.head()
+		if err != nil {
+			return nil, err
+		}
+		if request.After > head.Seq {
+			return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
+		}
+		if request.After == 0 { // From the start is from the start of what is kept.
+			answer.Through = max(answer.Through, head.Base)
+		}
+		answer.Seq, answer.Epoch, answer.Design = head.Seq, head.Epoch, design.HashFrom(head.Manifest).String()
+		if err := c.scan(request, answer); err != nil {
+			return nil, err
+		}
+		if len(answer.Events) > 0 || answer.Through < head.Seq ||
+			!c.store.Await(ctx, c.world, func(head *stored.Head) bool { return head.Seq > answer.Through }) {
+			return answer, nil
+		}
+	}
+}
+
+// scan adds events to answer, and moves its Through on.
+func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
+	levels := make(map[string]bool, len(request.Levels))
+	for _, level := range request.Levels {
+		levels[level] = true
+	}
+	budget, last := c.budget, min(answer.Seq, answer.Through+scanEvents)
+	for record, err := range c.store.Records(c.world, answer.Through+1, last) {
+		if err != nil {
+			return err
+		}
+		for _, event := range record.Events[answer.Through+1-record.Seq:] {
+			if budget <= 0 || request.Limit > 0 && len(answer.Events) == int(request.Limit) {
+				return nil
+			}
+			if answer.Through++; len(levels) > 0 && event.ConcernsOneLevel() && !levels[event.Level] {
+				continue
+			}
+			stamped(event, answer.Through, record)
+			answer.Events, budget = append(answer.Events, event), budget-event.SizeVT()-3
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+// Package history rebuilds a world as it was at any committed seq, from one snapshot and a tail of the log.
+package history
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/projection"
+	"github.com/coppice/coppice/snapshot"
+)
+
+// History is safe for concurrent use.
+type History struct {
+	store   *store.Store
+	designs *design.Library
+	log     *slog.Logger
+	recent  recent
+}
+
+// New returns the history of the worlds in a store.
+func New(s *store.Store, log *slog.Logger) *History {
+	return &History{store: s, designs: design.NewLibrary(s.Blob), log: log}
+}
+
+// Designs returns the library of the store's designs.
+func (h *History) Designs() *design.Library { return h.designs }
+
+// Of returns one world's history.
+func (h *History) Of(name string) projection.Source { return source{h, name} }
+
+type source struct {
+	*History
+	world string
+}
+
+func (s source) Staged(hash design.Hash) (*world.World, error) {
+	return snapshot.Staged(hash, s.designs)
+}
+
+func (s source) StateAt(seq uint64) (*world.World, error) {
+	return s.recent.get(moment{s.world, seq, 0}, func() (*world.World, error) {
+		rebuilt, err := s.Rebuild(s.world, seq)
+		return rebuilt.World, err
+	})
+}
+
+// Keep has [History.Of] find a frozen, committed state quickly for a while.
+func (h *History) Keep(name string, w *world.World) { h.recent.put(moment{name, w.Seq, 0}, w) }
+
+// Slot returns what a load, in the frozen world today, would find of the state saved at a seq.
+func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world.World, error) {
+	return h.recent.get(moment{name, today.Seq, savedSeq}, func() (*world.World, error) {
+		return projection.UnderToday(today, h.Of(name), savedSeq)
+	})
+}
+
+// Rebuilt is a world and what it was rebuilt from.
+type Rebuilt struct {
+	World *world.World
+	// Snapshot is the seq of the snapshot, or 0, and Tail the weight of the facts after it.
+	Snapshot uint64
+	Tail     int
+}
+
+// Rebuild returns a world at a committed seq, for the caller to change.
+func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
+	w, err := h.restore(name, seq)
+	if err != nil {
+		return Rebuilt{}, err
+	}
+	rebuilt, src := Rebuilt{World: w, Snapshot: w.Seq}, h.Of(name)
+	for record, err := range h.store.Records(name, w.Seq+1, seq) {
+		if err != nil {
+			return Rebuilt{}, err
+		}
+		for _, fact := range record.Events[w.Seq+1-record.Seq:] {
+			if w.Seq == seq {
+				break
+			}
+			if err := projection.Fold(w, src, record, fact); err != nil {
+				return Rebuilt{}, fmt.Errorf("world %s: %w", name, err)
+			}
+			rebuilt.Tail += Weight(w, fact)
+		}
+	}
+	if w.Seq != seq {
+		return Rebuilt{}, fmt.Errorf("world %s has no seq %d", name, seq)
+	}
+	return rebuilt, nil
+}
+
+// restore returns the latest snapshot at or before seq, or else what the log goes on from.
+func (h *History) restore(name string, seq uint64) (*world.World, error) {
+	w, err := h.Snapshot(name, seq)
+	if errors.Is(err, store.ErrDamaged) {
+		h.log.Warn("a snapshot is damaged; rebuilding the world from its log", "world", name, "cause", err)
+		if err := h.store.DropSnapshots(name); err != nil {
+			h.log.Warn("cannot drop the damaged snapshots", "world", name, "cause", err)
+		}
+	} else if w != nil || err != nil {
+		return w, err
+	}
+	return h.fromBase(name, seq)
+}
+
+// Snapshot returns a world's latest snapshot after its base and at or before seq, or nil.
+func (h *History) Snapshot(name string, seq uint64) (*world.World, error) {
+	at, head, err := h.store.Snapshot(name, seq)
+	if err != nil || at <= h.store.Head(name).GetBase() {
+		return nil, err
+	}
+	return snapshot.Read(head, func(id []byte) ([]byte, error) { return h.store.SnapshotPart(name, id) }, h.designs)
+}
+
+// WriteSnapshot stores a frozen, committed state.
+func WriteSnapshot(s *store.Store, name string, w *world.World) error {
+	sink := s.NewSnapshot(name)
+	head, err := snapshot.Write(w, sink)
+	if err != nil {
+		return err
+	}
+	return sink.Finish(w.Seq, head)
+}
+
+// Weight estimates, in records, what it costs to fold a fact into a world.
+func Weight(w *world.World, fact *events.Event) int {
+	switch body := fact.Body.(type) {
+	case *events.Event_InstancesRegrown:
+		return len(body.InstancesRegrown.Instances)
+	case *events.Event_InstancesReset:
+		return len(body.InstancesReset.Instances)
+	case *events.Event_ActorsReset:
+		return len(body.ActorsReset.Actors)
+	case *events.Event_DesignSet:
+		return 1 + w.Counts.Entries + w.Levels.Len()
+	case *events.Event_RulesSet, *events.Event_CycleStarted:
+		return 1 + w.Levels.Len()
+	default:
+		return 1
+	}
+}

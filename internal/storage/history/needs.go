@@ -1,0 +1,126 @@
+package history
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/snapshot"
+)
+
+// Needs gathers the blobs that some events and states can't be folded without, each after those that it names.
+type Needs struct {
+	Designs *design.Library
+	IDs     []store.BlobID
+	seen    map[store.BlobID]bool
+}
+
+// NeedsOf lists the blobs of a world's base, and of its log up to a seq.
+func (h *History) NeedsOf(name string, through uint64) ([]store.BlobID, error) {
+	needs, from := Needs{Designs: h.designs}, h.store.Head(name).GetBase()
+	if from > 0 {
+		base, err := h.store.Base(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, state := range base.States {
+			w, err := snapshot.FromParts(state.Head, base.Parts, h.designs)
+			if err == nil {
+				err = needs.state(w)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	for record, err := range h.store.Records(name, from+1, through) {
+		if err != nil {
+			return nil, err
+		}
+		for _, fact := range record.Events {
+			if err := needs.event(fact); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return needs.IDs, nil
+}
+
+func (n *Needs) event(fact *events.Event) error {
+	switch body := fact.Body.(type) {
+	case *events.Event_DesignSet:
+		return n.Add(design.ParseHash(body.DesignSet.Manifest), store.ManifestBlob)
+	case *events.Event_ActorSpawned:
+		return n.Add(design.ParseHash(body.ActorSpawned.Staged), store.DesignBlob)
+	case *events.Event_WorldForked:
+		return n.Add(design.ParseHash(body.WorldForked.Staged), store.StateBlob)
+	default:
+		return nil
+	}
+}
+
+// Add notes a blob, and all that it names.
+func (n *Needs) Add(hash design.Hash, kind store.BlobKind) error {
+	id := store.BlobID{Hash: hash, Kind: kind}
+	if hash == (design.Hash{}) || n.seen[id] {
+		return nil
+	} else if n.seen == nil {
+		n.seen = map[store.BlobID]bool{}
+	}
+	n.seen[id] = true
+	data, err := n.Designs.Bytes(hash)
+	if err == nil {
+		err = n.Within(store.Blob{Kind: kind, Data: data})
+	}
+	n.IDs = append(n.IDs, id)
+	return err
+}
+
+// Within notes all that a blob names.
+func (n *Needs) Within(blob store.Blob) (err error) {
+	add := func(hash string, kind store.BlobKind) {
+		if err == nil {
+			err = n.Add(design.ParseHash(hash), kind)
+		}
+	}
+	switch blob.Kind {
+	case store.DesignBlob:
+		var d events.Design
+		err = d.UnmarshalVT(blob.Data)
+		for _, part := range d.Parts {
+			add(part, store.DesignBlob)
+		}
+	case store.ManifestBlob:
+		var m events.Manifest
+		err = m.UnmarshalVT(blob.Data)
+		for _, part := range m.Parts {
+			add(part, store.ManifestBlob)
+		}
+		for _, level := range m.Levels {
+			add(level, store.DesignBlob)
+		}
+	case store.StateBlob:
+		var w *world.World
+		if w, err = snapshot.Unpack(blob.Data, n.Designs); err == nil {
+			err = n.state(w)
+		}
+	}
+	return err
+}
+
+func (n *Needs) state(w *world.World) error {
+	err := n.Add(w.Manifest.Hash(), store.ManifestBlob)
+	for _, level := range w.Levels.All() {
+		for _, table := range level.Tables.All() {
+			if err == nil {
+				err = n.Add(table.Basis.Design, store.DesignBlob)
+			}
+		}
+		for _, actor := range level.Actors.All() {
+			if err == nil {
+				err = n.Add(design.ParseHash(actor.State.Design), store.DesignBlob)
+			}
+		}
+	}
+	return err
+}

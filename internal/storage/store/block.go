@@ -1,0 +1,167 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// A block's value is the length of its directory, the directory, and one zstd
+// frame of its segments. A segment is a run of frames: the number of a record's
+// events, its length, and its bytes.
+
+// blockBytes is where a block closes: enough to compress well, and little to
+// decompress for a reader who wants one world of many.
+const blockBytes = 32 << 10
+
+type block struct {
+	number    uint64
+	directory stored.Directory
+	payload   []byte
+}
+
+func (b *block) encode() ([]byte, error) {
+	directory, err := b.directory.MarshalVT()
+	value := make([]byte, 0, len(directory)+len(b.payload)/2)
+	return compress(protowire.AppendBytes(value, directory), b.payload), err
+}
+
+// decodeDirectory returns the rest of the value too.
+func decodeDirectory(value []byte, directory *stored.Directory) ([]byte, error) {
+	data, n := protowire.ConsumeBytes(value)
+	if n < 0 {
+		return nil, fmt.Errorf("%w: a block has no directory", ErrDamaged)
+	}
+	return value[n:], directory.UnmarshalVT(data)
+}
+
+func decodeBlock(value []byte) (*block, error) {
+	b := new(block)
+	rest, err := decodeDirectory(value, &b.directory)
+	if err == nil {
+		b.payload, err = decompress(rest)
+	}
+	return b, err
+}
+
+// segments yields each segment with its frames.
+func (b *block) segments() iter.Seq2[*stored.Segment, []byte] {
+	return func(yield func(*stored.Segment, []byte) bool) {
+		rest := b.payload
+		for _, segment := range b.directory.Segments {
+			size := min(segment.Size, uint64(len(rest)))
+			if !yield(segment, rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+// segment returns a world's frames.
+func (b *block) segment(world string) []byte {
+	for segment, frames := range b.segments() {
+		if segment.Head.GetWorld() == world {
+			return frames
+		}
+	}
+	return nil
+}
+
+// filterBlock returns a block's value with only some of its segments, or nil if that leaves none.
+func filterBlock(value []byte, keep func(*stored.Segment) bool) (filtered []byte, changed bool, err error) {
+	var directory stored.Directory
+	if _, err := decodeDirectory(value, &directory); err != nil {
+		return nil, false, err
+	} else if !slices.ContainsFunc(directory.Segments, keep) {
+		return nil, true, nil
+	} else if len(slices.DeleteFunc(directory.Segments, keep)) == 0 {
+		return value, false, nil
+	}
+	whole, err := decodeBlock(value)
+	if err != nil {
+		return nil, false, err
+	}
+	var kept block
+	for segment, frames := range whole.segments() {
+		if keep(segment) {
+			kept.directory.Segments, kept.payload = append(kept.directory.Segments, segment), append(kept.payload, frames...)
+		}
+	}
+	filtered, err = kept.encode()
+	return filtered, true, err
+}
+
+// frame is one record, still encoded.
+type frame struct {
+	firstSeq, lastSeq uint64
+	record            []byte
+}
+
+// eventsField is the number of Record.events, which come last.
+const eventsField = 15
+
+// header returns the record's bytes before its events.
+func (f frame) header() []byte {
+	for rest := f.record; ; {
+		field, _, n := protowire.ConsumeField(rest)
+		if n < 0 || field == eventsField {
+			return f.record[:len(f.record)-len(rest)]
+		}
+		rest = rest[n:]
+	}
+}
+
+func appendFrame(segment []byte, events int, record []byte) []byte {
+	return protowire.AppendBytes(binary.AppendUvarint(segment, uint64(events)), record)
+}
+
+func nextFrame(segment []byte) (f frame, rest []byte, err error) {
+	events, n := protowire.ConsumeVarint(segment)
+	if n > 0 {
+		segment = segment[n:]
+		f.record, n = protowire.ConsumeBytes(segment)
+	}
+	if n < 0 || len(f.record) < 2 {
+		return f, nil, fmt.Errorf("%w: a record is cut short", ErrDamaged)
+	}
+	f.firstSeq, _ = protowire.ConsumeVarint(f.record[1:]) // A record begins with its seq.
+	f.lastSeq = f.firstSeq + events - 1
+	return f, segment[n:], nil
+}
+
+// blockCache keeps the blocks that watchers read soon after each other.
+type blockCache [256]atomic.Pointer[block]
+
+func (c *blockCache) clear() {
+	for i := range c {
+		c[i].Store(nil)
+	}
+}
+
+func (s *Store) block(n uint64) (*block, error) {
+	slot := &s.blocks[n%uint64(len(s.blocks))]
+	if b := slot.Load(); b != nil && b.number == n {
+		return b, nil
+	}
+	key, value, err := s.copyOf(blocksBucket, withPrefix(number(n)))
+	if err == nil && key == nil {
+		err = fmt.Errorf("%w: it is missing", ErrDamaged)
+	}
+	var b *block
+	if err == nil {
+		b, err = decodeBlock(value)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("block %d of the log: %w", n, err)
+	}
+	b.number = n
+	slot.Store(b)
+	return b, nil
+}

@@ -1,0 +1,232 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// ErrForeignMark says that an incremental backup can't go on from a mark.
+var ErrForeignMark = errors.New("the earlier backup is not of this data folder")
+
+// dump writes one archive. The log never changes behind its head, so it needs no long transaction.
+type dump struct {
+	*Store
+	out *ArchiveWriter
+	// world is set if the dump is of one.
+	world string
+	heads map[string]*stored.Head
+	// The dump holds the blocks after since, through this one.
+	since, through uint64
+}
+
+// beginDump fixes what a dump holds: every world's head, at one commit. It needs s.dumping.
+func (s *Store) beginDump(out io.Writer, begin *stored.Begin) (*dump, error) {
+	d := &dump{Store: s, world: begin.World, heads: map[string]*stored.Head{}}
+	s.writer.mu.Lock()
+	err := s.recover()
+	heads, id := s.Heads(), s.id
+	if d.through = s.writer.lastBlock; err == nil {
+		begin.Cursor, err = s.Cursor()
+	}
+	s.writer.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	if begin.Since != "" {
+		block, ours := strings.CutPrefix(begin.Since, id+"-")
+		if d.since, err = strconv.ParseUint(block, 10, 64); !ours || err != nil || d.since > d.through {
+			return nil, ErrForeignMark
+		}
+	}
+	begin.Time, begin.Mark = time.Now().UnixMicro(), fmt.Sprintf("%s-%d", id, d.through)
+	d.out, err = NewArchiveWriter(out, begin)
+	for _, head := range heads {
+		if err == nil && (begin.World == "" || begin.World == head.World) {
+			d.heads[head.World] = head
+			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Head{Head: head}})
+		}
+	}
+	for world, head := range d.heads {
+		if err == nil && head.Base > 0 {
+			err = d.base(world)
+		}
+	}
+	return d, err
+}
+
+// Owns reports whether a mark is that of a backup of this store.
+func (s *Store) Owns(mark string) bool { return strings.HasPrefix(mark, s.id+"-") }
+
+func (d *dump) base(world string) error {
+	_, value, err := d.copyOf(basesBucket, withKey(baseKey(world)))
+	if err != nil {
+		return err
+	}
+	if d.Head(world).Base != d.heads[world].Base {
+		return fmt.Errorf("world %s was trimmed just as the backup began", world)
+	}
+	return d.out.Write(&stored.Entry{Item: &stored.Entry_Base{Base: &stored.Pair{Key: []byte(world), Value: value}}})
+}
+
+// Dump writes a backup of all that is committed now, or of what has come since begin's mark. Commits go on meanwhile.
+func (s *Store) Dump(out io.Writer, begin *stored.Begin) error {
+	s.dumping.RLock()
+	defer s.dumping.RUnlock()
+	s.dumps.Add(1)
+	defer s.dumps.Add(-1)
+	d, err := s.beginDump(out, begin)
+	if err != nil {
+		return err
+	}
+	for _, step := range []func() error{d.blobs, d.blocks, d.outcomes, d.snapshots, d.feed} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return d.out.Close()
+}
+
+// DumpWorld writes a backup of one world, with the blobs that needed lists for it up to a seq.
+func (s *Store) DumpWorld(out io.Writer, world string, needed func(through uint64) ([]BlobID, error)) error {
+	s.dumping.RLock()
+	defer s.dumping.RUnlock()
+	d, err := s.beginDump(out, &stored.Begin{World: world})
+	if err != nil {
+		return err
+	}
+	head := d.heads[world]
+	ids, err := needed(head.Seq)
+	for _, id := range ids {
+		var data []byte
+		if err == nil {
+			data, err = s.Blob(id.Hash)
+		}
+		if err == nil {
+			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Blob{Blob: &stored.Pair{Key: blobKey(id.Hash, id.Kind), Value: compress(nil, data)}}})
+		}
+	}
+	for next := head.Base + 1; err == nil && next <= head.Seq; {
+		next, err = d.worldBlocks(head, next)
+	}
+	if err == nil {
+		err = d.outcomes()
+	}
+	if err != nil {
+		return err
+	}
+	return d.out.Close()
+}
+
+// worldBlocks writes some of a world's blocks, without the other worlds' segments, and returns the seq after them.
+func (d *dump) worldBlocks(head *stored.Head, next uint64) (uint64, error) {
+	positions, err := d.locate(head.World, next)
+	for _, p := range positions {
+		if err != nil || next > head.Seq {
+			break
+		}
+		var value []byte
+		if _, value, err = d.copyOf(blocksBucket, withKey(number(p.block))); err == nil {
+			value, _, err = filterBlock(value, func(s *stored.Segment) bool { return s.Head.GetWorld() == head.World })
+		}
+		if next = p.lastSeq + 1; err == nil {
+			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Block{Block: value}})
+		}
+	}
+	return next, err
+}
+
+// each writes the entries that convert makes of a bucket's pairs. It may give nil for one.
+func (d *dump) each(bucket []byte, convert func(*stored.Pair) *stored.Entry) error {
+	for pair, err := range d.walk(bucket, nil) {
+		if err != nil {
+			return err
+		}
+		if entry := convert(pair); entry != nil {
+			if err := d.out.Write(entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *dump) blobs() error {
+	return d.each(blobsBucket, func(pair *stored.Pair) *stored.Entry {
+		var after uint64
+		if after, pair.Value = splitBlob(pair.Value); after < d.since {
+			return nil
+		}
+		return &stored.Entry{Item: &stored.Entry_Blob{Blob: pair}}
+	})
+}
+
+func (d *dump) blocks() error {
+	for pair, err := range d.walkFrom(blocksBucket, nil, number(d.since+1)) {
+		if err != nil || binary.BigEndian.Uint64(pair.Key) > d.through {
+			return err
+		}
+		if err := d.out.Write(&stored.Entry{Item: &stored.Entry_Block{Block: pair.Value}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *dump) outcomes() error {
+	return d.each(outcomesBucket, func(pair *stored.Pair) *stored.Entry {
+		var outcome stored.Outcome
+		_, world := splitOutcomeKey(pair.Key)
+		if d.world != "" && world != d.world || outcome.UnmarshalVT(pair.Value) != nil || outcome.After < d.since || outcome.After > d.through {
+			return nil
+		}
+		return &stored.Entry{Item: &stored.Entry_Outcome{Outcome: pair}}
+	})
+}
+
+// snapshots come before their parts, which were written before them, so none lacks a part.
+// They can be made again, so an incremental backup has none, and damage only ends them.
+func (d *dump) snapshots() error {
+	if d.since > 0 {
+		return nil
+	}
+	err := d.each(snapshotsBucket, func(pair *stored.Pair) *stored.Entry {
+		return &stored.Entry{Item: &stored.Entry_Snapshot{Snapshot: pair}}
+	})
+	if err == nil {
+		err = d.each(partsBucket, func(pair *stored.Pair) *stored.Entry { return &stored.Entry{Item: &stored.Entry_Part{Part: pair}} })
+	}
+	if errors.Is(err, ErrDamaged) {
+		return nil
+	}
+	return err
+}
+
+func (d *dump) feed() error {
+	return d.each(feedBucket, func(pair *stored.Pair) *stored.Entry { return &stored.Entry{Item: &stored.Entry_Feed{Feed: pair}} })
+}
+
+// splitBlob parts a blob's value into the last block before it was stored, and its zstd frame.
+func splitBlob(value []byte) (after uint64, compressed []byte) {
+	after, n := protowire.ConsumeVarint(value)
+	return after, value[max(n, 0):]
+}
+
+// blobOf checks a backup's blob against its hash.
+func blobOf(pair *stored.Pair) (Blob, error) {
+	data, err := decompress(pair.Value)
+	if hash := design.HashOf(data); err != nil || len(pair.Key) != len(hash)+1 || !bytes.HasPrefix(pair.Key, hash[:]) {
+		return Blob{}, fmt.Errorf("%w: the design %x is not what its hash says", ErrDamaged, pair.Key)
+	}
+	return Blob{BlobKind(pair.Key[len(pair.Key)-1]), data}, nil
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"errors"
+	"io"
+
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// Import fills the run of a world that doesn't exist from the backup of one world, whatever that was called.
+func (r *Run) Import(in io.Reader) error {
+	var name string
+	var goal *stored.Head
+	for entry, err := range ArchiveEntries(in) {
+		if err != nil {
+			return err
+		}
+		switch item := entry.Item.(type) {
+		case *stored.Entry_Begin:
+			if name != "" || item.Begin.World == "" {
+				return errors.New("it is a backup of a whole service, and not of one world")
+			}
+			name = item.Begin.World
+		case *stored.Entry_Head:
+			goal = item.Head
+		default:
+			if err := r.importEntry(entry, name); err != nil {
+				return err
+			}
+		}
+	}
+	if goal.GetSeq() == 0 {
+		return errors.New("it holds no world")
+	}
+	err := r.arriveAt(goal)
+	r.Head().Deleted = false
+	return err
+}
+
+func (r *Run) importEntry(entry *stored.Entry, name string) error {
+	switch item := entry.Item.(type) {
+	case *stored.Entry_Base:
+		base, err := decodeBase(item.Base.Value)
+		if err != nil || r.seq() > 0 {
+			return errors.Join(err, errors.New("its base can't be used"))
+		}
+		return r.SetBase(base)
+	case *stored.Entry_Blob:
+		blob, err := blobOf(item.Blob)
+		r.AddBlob(blob)
+		return err
+	case *stored.Entry_Block:
+		b, err := decodeBlock(item.Block)
+		if err != nil {
+			return err
+		}
+		for segment, frames := range b.segments() {
+			if _, err := r.adopt(segment.Head, frames, nil); err != nil {
+				return err
+			}
+		}
+	case *stored.Entry_Outcome:
+		outcome := new(stored.Outcome)
+		err := outcome.UnmarshalVT(item.Outcome.Value)
+		if id, world := splitOutcomeKey(item.Outcome.Key); world == name && outcome.GetReceipt().GetSeq() <= r.seq() {
+			r.SetOutcome(id, outcome)
+		}
+		return err
+	}
+	return nil
+}

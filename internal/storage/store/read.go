@@ -1,0 +1,109 @@
+package store
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// Records yields a world's records from the one that holds seq from, through
+// the one that holds seq through or the last. It holds no transaction while the
+// caller works, and stops at the first error.
+func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
+	return func(yield func(*stored.Record, error) bool) {
+		for f, err := range s.frames(world, max(from, 1), through) {
+			record := new(stored.Record)
+			if err == nil {
+				record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+			}
+			if err != nil {
+				yield(nil, fmt.Errorf("reading world %s: %w", world, err))
+				return
+			}
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, error] {
+	return func(yield func(frame, error) bool) {
+		var positions []position
+		for ; next <= through; positions = positions[1:] {
+			var err error
+			if next <= s.Head(world).GetBase() {
+				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
+			} else if len(positions) == 0 {
+				if positions, err = s.locate(world, next); err == nil && len(positions) == 0 {
+					return
+				}
+			}
+			var frames []frame
+			if err == nil {
+				frames, err = s.framesAt(world, positions[0], next)
+			}
+			if err != nil && next <= s.Head(world).GetBase() { // Its block may have been freed just now.
+				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
+			}
+			if err != nil {
+				yield(frame{}, err)
+				return
+			}
+			for _, f := range frames {
+				if f.firstSeq > through || !yield(f, nil) {
+					return
+				}
+			}
+			next = positions[0].lastSeq + 1
+		}
+	}
+}
+
+// framesAt returns a segment's frames from the one that holds seq, and checks that they leave no gap.
+func (s *Store) framesAt(world string, p position, seq uint64) ([]frame, error) {
+	b, err := s.block(p.block)
+	if err != nil {
+		return nil, err
+	}
+	var frames []frame
+	for segment := b.segment(world); len(segment) > 0; {
+		var f frame
+		if f, segment, err = nextFrame(segment); err != nil {
+			return nil, err
+		}
+		if f.firstSeq <= seq && seq <= f.lastSeq {
+			frames, seq = append(frames, f), f.lastSeq+1
+		}
+	}
+	if seq != p.lastSeq+1 {
+		return nil, fmt.Errorf("%w: block %d lacks seq %d", ErrDamaged, p.block, seq)
+	}
+	return frames, nil
+}
+
+// SeqAt returns the last seq that a world had at a time, in Unix microseconds, or 0 if it had none or that history is trimmed.
+func (s *Store) SeqAt(world string, time int64) (uint64, error) {
+	// Times never run back, so the answer is found by halving: low is at or before the time, and high is the last that may be.
+	head := s.Head(world)
+	if time < head.GetHorizon() {
+		return 0, nil
+	}
+	low, high := head.GetBase(), head.GetSeq()
+	for low < high {
+		middle := low + (high-low+1)/2
+		for record, err := range s.Records(world, middle, middle) {
+			switch {
+			case err != nil:
+				return 0, err
+			case record.Time <= time:
+				low = record.Seq + uint64(len(record.Events)) - 1
+			default:
+				high = record.Seq - 1
+			}
+		}
+	}
+	return low, nil
+}

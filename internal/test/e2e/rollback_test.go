@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/test/servicetest"
+)
+
+// A rollback and its undo, each far larger than a message, meet a kill as soon as the service writes to its file.
+func TestALargeRollbackIsAllOrNothingThroughAKill(t *testing.T) {
+	const felled = 30_000
+	data := t.TempDir()
+	service := startIngest(t, data, nil)
+	c := servicetest.Connect(t, service.nats)
+	design, keys := servicetest.Forest(3, 5, felled)
+	servicetest.Push(t, c, "w", design)
+	for chunk := range slices.Chunk(keys, 5000) {
+		batch := &events.Batch{Shard: "eu-1"}
+		for _, key := range chunk {
+			batch.Events = append(batch.Events, servicetest.Fell(key))
+		}
+		if _, err := c.Write(t.Context(), "w", batch); err != nil {
+			t.Fatal(err)
+		}
+	}
+	written := func() time.Time {
+		info, err := os.Stat(filepath.Join(data, store.FileName))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return info.ModTime()
+	}
+	for round, request := range []*events.RollbackRequest{{Filter: &events.Filter{Only: &events.Selection{Players: []string{"p7"}}}}, {Undo: "last"}} {
+		var preview events.Rollback
+		if err := c.Call(t.Context(), "w", "rollback", request, &preview); err != nil || preview.ChangeCount != felled {
+			t.Fatal(preview.ChangeCount, err)
+		}
+		request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, client.NewID(), "desk", "test"
+		// This client gives up at the kill, so that the state can be seen before any retry.
+		once, before, sent := &client.Client{Conn: c.Conn, Patience: time.Nanosecond}, written(), make(chan error)
+		go func() { sent <- once.Call(t.Context(), "w", "rollback", request, new(events.Rollback)) }()
+		servicetest.Eventually(t, "the service writes", func() bool { return !written().Equal(before) })
+		service.kill()
+		t.Log("the request that met the kill:", <-sent)
+		service = startIngest(t, data, service)
+		if n := len(shownRemoved(t, service)); n != 0 && n != felled {
+			t.Fatalf("after the kill %d of %d stems are removed", n, felled)
+		}
+		if err := c.Call(t.Context(), "w", "rollback", request, new(events.Rollback)); err != nil {
+			t.Fatal(err)
+		}
+		if n := len(shownRemoved(t, service)); n != round*felled {
+			t.Fatalf("after the retry %d stems are removed, want %d", n, round*felled)
+		}
+	}
+}

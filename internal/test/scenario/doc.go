@@ -1,0 +1,28 @@
+// Package scenario holds the behaviour rules' tests: scripts under testdata,
+// each run against the real service in every way that it can host the compactor.
+//
+// A script is a list of commands, each with its input and, after "----", what it
+// must print. Comments name the rules that it proves.
+//
+//	design [level=L]   pushes the design given in YAML; "renames" goes beside it
+//	rules              sets the rules given in YAML
+//	send [shard=S] [level=L] [epoch=N] [session=N] [facts]
+//	                   sends an event a line, and prints the issues and whatever
+//	                   else the log got; with "facts", all that it got
+//	show [level=L] [slot=S [memory]] [at=SEQ] [clocks]
+//	                   prints the state
+//	slots              lists the slots
+//	find, story        ask those verbs what the input says
+//	rollback           previews the rollback in the input
+//	apply [facts]      applies the last preview
+//	restart            stops the service and starts it again
+//	compactor stop     holds back decisions, where the compactor is external;
+//	compactor start    prints what was decided meanwhile
+//
+// To keep them short, the level is Forest, the component is Foliage/Pines and
+// its mesh is SM_Pine unless a script says otherwise. "pines: […]" in a design
+// is that component. A place N stands for [N, 0, 0], an extent N for [N, N, N].
+//
+// After a change of behaviour, `go test ./internal/test/scenario -rewrite` writes the
+// new outputs, for you to read in the diff.
+package scenario

@@ -1,0 +1,80 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/datadriven"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/wire/codec"
+)
+
+// ask sends a verb the request in a command's input, and returns the refusal if there is one.
+func (r *run) ask(t *testing.T, d *datadriven.TestData, request, reply codec.Message) string {
+	if err := parse(d.Input, request); err != nil {
+		d.Fatalf(t, "%v", err)
+	}
+	return r.call(t, d.Cmd, request, reply)
+}
+
+func (r *run) call(t *testing.T, verb string, request, reply codec.Message) string {
+	err := r.Client.Call(t.Context(), worldName, verb, request, reply)
+	if refusal, ok := errors.AsType[*events.Error](err); ok {
+		return "refused: " + refusal.Code + "\n"
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return ""
+}
+
+func (r *run) find(t *testing.T, d *datadriven.TestData) string {
+	var found events.Found
+	var out strings.Builder
+	out.WriteString(r.ask(t, d, new(events.FindRequest), &found) + lines(found.Events))
+	for _, row := range found.Tally.GetRows() {
+		fmt.Fprintf(&out, "%s: %d %s\n", row.Player, row.Events, row.Type)
+	}
+	return out.String()
+}
+
+func (r *run) story(t *testing.T, d *datadriven.TestData) string {
+	var story events.Story
+	return r.ask(t, d, &events.StoryRequest{}, &story) + lines(story.Events) + story.Summary
+}
+
+func (r *run) previewRollback(t *testing.T, d *datadriven.TestData) string {
+	var preview events.Rollback
+	r.previewed = new(events.RollbackRequest)
+	var out strings.Builder
+	out.WriteString(r.ask(t, d, r.previewed, &preview))
+	for _, change := range preview.Changes {
+		change.At = nil
+		out.WriteString(line(change))
+	}
+	for _, conflict := range preview.Conflicts {
+		conflict.At = nil
+		out.WriteString("conflict: " + line(conflict))
+	}
+	r.previewed.Plan, r.previewed.Operator, r.previewed.Reason = preview.Plan, "desk", "ticket"
+	return out.String()
+}
+
+func (r *run) applyRollback(t *testing.T, d *datadriven.TestData) string {
+	var applied events.Rollback
+	r.previewed.Id = client.NewID()
+	out := r.call(t, "rollback", r.previewed, &applied)
+	if applied.Receipt == nil {
+		return out
+	}
+	for _, remark := range remarks(applied.Receipt) {
+		out += remark + "\n"
+	}
+	if facts := r.news(t, applied.Receipt.Seq); d.HasArg("facts") {
+		out += lines(facts[1:])
+	}
+	return out
+}
