@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
@@ -165,7 +166,7 @@ type ActorChanged struct {
 	HeldBy *string `protobuf:"bytes,8,opt,name=held_by,json=heldBy,proto3,oneof" json:"held_by,omitempty"`
 	// Empty for none.
 	Parent *string `protobuf:"bytes,9,opt,name=parent,proto3,oneof" json:"parent,omitempty"`
-	// Logged: where the actor stood before.
+	// Where the actor stood before.
 	At            []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -262,9 +263,9 @@ func (x *ActorChanged) GetAt() []float64 {
 type ActorDestroyed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Actor string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
-	// Logged: the actor was spawned in play, so no record of it is left.
+	// The actor was spawned in play, so no record of it is left.
 	Spawned bool `protobuf:"varint,2,opt,name=spawned,proto3" json:"spawned,omitempty"`
-	// Logged: where it stood.
+	// Where it stood.
 	At            []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -692,61 +693,61 @@ var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x03\n" +
-	"\fActorSpawned\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x14\n" +
-	"\x05class\x18\x02 \x01(\tR\x05class\x12\x12\n" +
-	"\x04tags\x18\x03 \x03(\tR\x04tags\x12\x0e\n" +
-	"\x02at\x18\x04 \x03(\x01R\x02at\x12\x1a\n" +
-	"\brotation\x18\x05 \x03(\x02R\brotation\x12\x14\n" +
-	"\x05scale\x18\x06 \x03(\x02R\x05scale\x12<\n" +
-	"\x06values\x18\a \x03(\v2$.coppice.v1.ActorSpawned.ValuesEntryR\x06values\x12\x17\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xcd\x03\n" +
+	"\fActorSpawned\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
+	"\x05class\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x05class\x12\x12\n" +
+	"\x04tags\x18\x03 \x03(\tR\x04tags\x12\x18\n" +
+	"\x02at\x18\x04 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12 \n" +
+	"\brotation\x18\x05 \x03(\x02B\x04\xf0\xde&\x10R\brotation\x12\x1a\n" +
+	"\x05scale\x18\x06 \x03(\x02B\x04\xf0\xde&\x11R\x05scale\x12B\n" +
+	"\x06values\x18\a \x03(\v2$.coppice.v1.ActorSpawned.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x12\x17\n" +
 	"\aheld_by\x18\b \x01(\tR\x06heldBy\x12\x16\n" +
-	"\x06parent\x18\t \x01(\tR\x06parent\x12)\n" +
+	"\x06parent\x18\t \x01(\tR\x06parent\x12/\n" +
 	"\x06design\x18\n" +
-	" \x01(\v2\x11.coppice.v1.ActorR\x06design\x12\x16\n" +
-	"\x06staged\x18\v \x01(\tR\x06staged\x1aQ\n" +
+	" \x01(\v2\x11.coppice.v1.ActorB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
+	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\xd9\x02\n" +
-	"\fActorChanged\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x0e\n" +
-	"\x02to\x18\x04 \x03(\x01R\x02to\x12\x1a\n" +
-	"\brotation\x18\x05 \x03(\x02R\brotation\x12\x14\n" +
-	"\x05scale\x18\x06 \x03(\x02R\x05scale\x12<\n" +
-	"\x06values\x18\a \x03(\v2$.coppice.v1.ActorChanged.ValuesEntryR\x06values\x12\x1c\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x85\x03\n" +
+	"\fActorChanged\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x14\n" +
+	"\x02to\x18\x04 \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
+	"\brotation\x18\x05 \x03(\x02B\x04\xf0\xde&\x10R\brotation\x12\x1a\n" +
+	"\x05scale\x18\x06 \x03(\x02B\x04\xf0\xde&\x11R\x05scale\x12B\n" +
+	"\x06values\x18\a \x03(\v2$.coppice.v1.ActorChanged.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x12\x1c\n" +
 	"\aheld_by\x18\b \x01(\tH\x00R\x06heldBy\x88\x01\x01\x12\x1b\n" +
-	"\x06parent\x18\t \x01(\tH\x01R\x06parent\x88\x01\x01\x12\x0e\n" +
+	"\x06parent\x18\t \x01(\tH\x01R\x06parent\x88\x01\x01\x12\x18\n" +
 	"\x02at\x18\n" +
-	" \x03(\x01R\x02at\x1aQ\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\n" +
 	"\n" +
 	"\b_held_byB\t\n" +
-	"\a_parent\"P\n" +
-	"\x0eActorDestroyed\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x18\n" +
-	"\aspawned\x18\x02 \x01(\bR\aspawned\x12\x0e\n" +
+	"\a_parent\"j\n" +
+	"\x0eActorDestroyed\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1e\n" +
+	"\aspawned\x18\x02 \x01(\bB\x04\x80\xdf&\x01R\aspawned\x12\x18\n" +
 	"\x02at\x18\n" +
-	" \x03(\x01R\x02at\"\x81\x01\n" +
-	"\vActorsReset\x12-\n" +
-	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueR\x05cause\x12/\n" +
-	"\x06actors\x18\x02 \x03(\v2\x17.coppice.v1.UndoneActorR\x06actors\x12\x12\n" +
-	"\x04area\x18\x03 \x01(\tR\x04area\"\x83\x01\n" +
-	"\vUndoneActor\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x16\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\"\x93\x01\n" +
+	"\vActorsReset\x123\n" +
+	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x125\n" +
+	"\x06actors\x18\x02 \x03(\v2\x17.coppice.v1.UndoneActorB\x04\xf0\xde&\vR\x06actors\x12\x18\n" +
+	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\"\x8f\x01\n" +
+	"\vUndoneActor\x12\x1a\n" +
+	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x16\n" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
 	"\aspawned\x18\x03 \x01(\bR\aspawned\x12\x1c\n" +
-	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x0e\n" +
-	"\x02at\x18\x05 \x03(\x01R\x02at\"\xb8\x04\n" +
+	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x14\n" +
+	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xc4\x04\n" +
 	"\n" +
-	"ActorState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x18\n" +
+	"ActorState\x12\x1a\n" +
+	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x18\n" +
 	"\aspawned\x18\x02 \x01(\bR\aspawned\x12\x14\n" +
 	"\x05class\x18\x03 \x01(\tR\x05class\x12\x12\n" +
-	"\x04tags\x18\x04 \x03(\tR\x04tags\x12\x16\n" +
-	"\x06design\x18\x05 \x01(\tR\x06design\x12\x1c\n" +
+	"\x04tags\x18\x04 \x03(\tR\x04tags\x12\x1c\n" +
+	"\x06design\x18\x05 \x01(\tB\x04\xf0\xde&\x13R\x06design\x12\x1c\n" +
 	"\tdestroyed\x18\x06 \x01(\bR\tdestroyed\x12\x0e\n" +
 	"\x02at\x18\a \x03(\x01R\x02at\x12\x1a\n" +
 	"\brotation\x18\b \x03(\x02R\brotation\x12\x14\n" +
@@ -761,10 +762,10 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +
-	"\a_parent\"\\\n" +
-	"\x0eRecordsDropped\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x16\n" +
+	"\a_parent\"l\n" +
+	"\x0eRecordsDropped\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\"\n" +
+	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reasonB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (

@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -1066,9 +1067,9 @@ var File_coppice_v1_areas_proto protoreflect.FileDescriptor
 const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/areas.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/rules.proto\"\x9b\x04\n" +
-	"\x04Area\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
+	"coppice.v1\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\"\xa7\x04\n" +
+	"\x04Area\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04name\x120\n" +
 	"\x06resets\x18\x02 \x01(\x0e2\x18.coppice.v1.Resets.ValueR\x06resets\x12)\n" +
 	"\x06shapes\x18\x03 \x03(\v2\x11.coppice.v1.ShapeR\x06shapes\x12\x1f\n" +
 	"\vreset_after\x18\x04 \x01(\x01R\n" +
@@ -1080,8 +1081,8 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\x06filter\x18\t \x01(\v2\x17.coppice.v1.ActorFilterR\x06filter\x12/\n" +
 	"\x06except\x18\n" +
 	" \x01(\v2\x17.coppice.v1.ActorFilterR\x06except\x127\n" +
-	"\x15remove_spawned_actors\x18\v \x01(\bH\x02R\x13removeSpawnedActors\x88\x01\x01\x12\x14\n" +
-	"\x05actor\x18\f \x01(\tR\x05actorB\x12\n" +
+	"\x15remove_spawned_actors\x18\v \x01(\bH\x02R\x13removeSpawnedActors\x88\x01\x01\x12\x1a\n" +
+	"\x05actor\x18\f \x01(\tB\x04\xf0\xde&\x01R\x05actorB\x12\n" +
 	"\x10_reset_instancesB\n" +
 	"\n" +
 	"\b_enabledB\x18\n" +
@@ -1126,18 +1127,18 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"halfHeight\x12\x1a\n" +
 	"\brotation\x18\x04 \x03(\x01R\brotation\"\x1e\n" +
 	"\x04Hull\x12\x16\n" +
-	"\x06points\x18\x01 \x03(\x01R\x06points\"L\n" +
-	"\vAreaEnabled\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
-	"\aenabled\x18\x02 \x01(\bH\x00R\aenabled\x88\x01\x01B\n" +
+	"\x06points\x18\x01 \x03(\x01R\x06points\"\\\n" +
+	"\vAreaEnabled\x12\x1c\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xf0\xde&\f\xf8\xde&\x01R\x04name\x12#\n" +
+	"\aenabled\x18\x02 \x01(\bB\x04\xf8\xde&\x01H\x00R\aenabled\x88\x01\x01B\n" +
 	"\n" +
-	"\b_enabled\"2\n" +
+	"\b_enabled\"8\n" +
 	"\n" +
-	"AreaMarked\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
-	"\x03all\x18\x02 \x01(\bR\x03all\"!\n" +
-	"\vAreaRemoved\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\xa6\x01\n" +
+	"AreaMarked\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04name\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"+\n" +
+	"\vAreaRemoved\x12\x1c\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xf0\xde&\f\xf8\xde&\x01R\x04name\"\xa6\x01\n" +
 	"\tAreaState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12(\n" +
 	"\x06placed\x18\x02 \x01(\v2\x10.coppice.v1.AreaR\x06placed\x12\x1d\n" +

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -9,19 +8,10 @@ import (
 )
 
 func (x *ActorSpawned) check() *fault {
-	f := cmp.Or(
-		checkName("actor", x.GetActor()),
-		checkName("class", x.GetClass()),
-		checkPlace("at", x.GetAt()),
-		checkRotation(x.GetRotation()),
-		checkScale(x.GetScale()),
-		checkValues(x.GetValues()),
-		checkOptionalHash("staged", x.GetStaged()),
-	)
 	own := x.GetDesign()
 	switch {
-	case f != nil || own == nil:
-		return f
+	case own == nil:
+		return nil
 	case x.Staged != "":
 		return faultf("", "takes design or staged, not both")
 	case own.Name != "" || own.Class != "" || own.Parent != "" || len(own.Tags)+len(own.At)+len(own.Rotation)+len(own.Scale)+len(own.Values) > 0:
@@ -34,22 +24,10 @@ func (x *ActorSpawned) check() *fault {
 }
 
 func (x *ActorChanged) check() *fault {
-	f := cmp.Or(
-		checkName("actor", x.GetActor()),
-		checkOptionalPlace("to", x.GetTo()),
-		checkRotation(x.GetRotation()),
-		checkScale(x.GetScale()),
-		checkValues(x.GetValues()),
-		checkUnset("at", len(x.GetAt()) > 0),
-	)
-	if f == nil && len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Values) == 0 && x.HeldBy == nil && x.Parent == nil {
+	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Values) == 0 && x.HeldBy == nil && x.Parent == nil {
 		return faultf("", "changes nothing: give to, rotation, scale, values, held_by or parent")
 	}
-	return f
-}
-
-func (x *ActorDestroyed) check() *fault {
-	return cmp.Or(checkName("actor", x.GetActor()), checkUnset("spawned", x.GetSpawned()), checkUnset("at", len(x.GetAt()) > 0))
+	return nil
 }
 
 func checkDesignedValues(values map[string]*structpb.Value) *fault {

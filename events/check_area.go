@@ -94,20 +94,6 @@ func (x *Hull) check() *fault {
 	return nil
 }
 
-func (x *AreaEnabled) check() *fault {
-	if f := checkName("name", x.GetName()); f != nil {
-		return f
-	}
-	return checkSwitch(x.Enabled)
-}
-
-func checkSwitch(enabled *bool) *fault {
-	if enabled == nil {
-		return faultf("enabled", "is missing: give true or false")
-	}
-	return nil
-}
-
 func (x *AreaMarked) check() *fault {
 	if x.GetAll() == (x.GetName() != "") {
 		return faultf("", `needs either a name or "all": true`)

@@ -131,10 +131,5 @@ func (x *DesignSet) check() *fault {
 	if size := (&DesignSet{Renames: x.Renames}).SizeVT(); size > MaxEventBytes {
 		return tooLargef("renames", "have %d bytes; an event has at most %d", size, MaxEventBytes)
 	}
-	return cmp.Or(
-		x.Design.check().in("design"),
-		checkOptionalHash("staged", x.Staged),
-		checkOptionalHash("manifest", x.Manifest),
-		each("renames", x.Renames, (*Rename).check),
-	)
+	return cmp.Or(x.Design.check().in("design"), each("renames", x.Renames, (*Rename).check))
 }

@@ -185,3 +185,18 @@ func checkUnset(field string, set bool) *fault {
 	}
 	return nil
 }
+
+func checkSwitch(field string, on *bool) *fault {
+	if on == nil {
+		return faultf(field, "is missing: give true or false")
+	}
+	return nil
+}
+
+//nolint:unused // The generated checks call it for a needed field that is no name, place or switch.
+func checkGiven(field string, given bool) *fault {
+	if !given {
+		return faultf(field, "is missing")
+	}
+	return nil
+}

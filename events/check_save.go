@@ -5,28 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-func (x *SlotSaved) check() *fault {
-	return cmp.Or(
-		checkName("slot", x.GetSlot()),
-		checkUnset("kind", x.GetKind() != SlotKind_unspecified),
-		checkUnset("checkpoint", x.GetCheckpoint() != ""),
-	)
-}
-
-func (x *SlotLoaded) check() *fault {
-	if f := checkName("slot", x.GetSlot()); f != nil {
-		return f
-	}
-	return cmp.Or(
-		checkUnset("saved_seq", x.SavedSeq != 0),
-		checkUnset("play_time", x.PlayTime != nil),
-		checkUnset("game_time", x.GameTime != nil),
-	)
-}
-
-func (x *SaveBlock) check() *fault {
-	return cmp.Or(checkName("name", x.GetName()), checkUnset("shard", x.GetShard() != ""))
-}
+func (x *CheckpointRequested) check() *fault { return checkCheckpointName(x.Checkpoint) }
 
 func checkCheckpointName(name string) *fault {
 	if n := utf8.RuneCountInString(name); n > maxCheckpointName {
@@ -59,13 +38,9 @@ func (x *Trigger) mayCheckpoint() bool {
 	return x.Action == TriggerAction_checkpoint || x.Action == TriggerAction_automatic
 }
 
-func (x *TriggerTouched) check() *fault {
-	return cmp.Or(checkName("trigger", x.GetTrigger()), checkName("pawn", x.GetPawn()))
-}
-
-func (x *TriggerEnabled) check() *fault {
-	if f := checkName("trigger", x.GetTrigger()); f != nil {
-		return f
+func (x *TriggerTouched) checkWithin(event *Event) *fault {
+	if event.GetTriggerUsed() != nil { // A use leaves nobody inside, so it needs no pawn.
+		return nil
 	}
-	return checkSwitch(x.Enabled)
+	return checkName("pawn", x.Pawn)
 }

@@ -2,23 +2,23 @@ package events
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/oklog/ulid/v2"
-	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 func (x *WorldRewound) check() *fault {
 	if x.GetToSeq() == 0 {
 		return faultf("to_seq", "is missing; to start as designed, send world_wiped")
 	}
-	return cmp.Or(checkName("reason", x.Reason), checkUnset("play_time", x.PlayTime != nil), checkUnset("game_time", x.GameTime != nil))
+	return nil
 }
 
 func (x *WorldForked) check() *fault {
 	if CheckWorld(x.GetWorld()) != nil {
 		return faultf("world", "%.80q is not a world's name", x.GetWorld())
 	}
-	return cmp.Or(checkUnset("staged", x.Staged != ""), checkUnset("play_time", x.PlayTime != nil), checkUnset("game_time", x.GameTime != nil))
+	return nil
 }
 
 // Check returns an *Error that names the field at fault unless the filter is well formed. A nil Filter picks everything.
@@ -53,7 +53,7 @@ func (x *Selection) check() *fault {
 }
 
 func checkType(name string) *fault {
-	if new(Event).ProtoReflect().Descriptor().Oneofs().ByName("body").Fields().ByName(protoreflect.Name(name)) == nil {
+	if !slices.ContainsFunc(kinds[:], func(k kind) bool { return k.name == name }) {
 		return faultf("", "%q is not a type of event; use one such as instance_removed", name)
 	}
 	return nil

@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
@@ -700,7 +701,7 @@ type DesignSet struct {
 	Design *Design                `protobuf:"bytes,1,opt,name=design,proto3" json:"design,omitempty"`
 	// The hash of a staged design.
 	Staged string `protobuf:"bytes,2,opt,name=staged,proto3" json:"staged,omitempty"`
-	// The hash of a staged manifest.
+	// The hash of a staged manifest. The event then concerns the whole world.
 	Manifest string `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// With manifest: levels that it doesn't list keep their designs.
 	Merge         bool      `protobuf:"varint,4,opt,name=merge,proto3" json:"merge,omitempty"`
@@ -779,7 +780,7 @@ var File_coppice_v1_design_proto protoreflect.FileDescriptor
 const file_coppice_v1_design_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/design.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf7\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf7\x01\n" +
 	"\x06Design\x12)\n" +
 	"\x06actors\x18\x01 \x03(\v2\x11.coppice.v1.ActorR\x06actors\x12&\n" +
 	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
@@ -850,13 +851,13 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x05level\x10\x01\x12\t\n" +
 	"\x05actor\x10\x02\x12\r\n" +
 	"\tcomponent\x10\x03\x12\b\n" +
-	"\x04mesh\x10\x04\"\xaf\x01\n" +
-	"\tDesignSet\x12*\n" +
-	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignR\x06design\x12\x16\n" +
-	"\x06staged\x18\x02 \x01(\tR\x06staged\x12\x1a\n" +
-	"\bmanifest\x18\x03 \x01(\tR\bmanifest\x12\x14\n" +
-	"\x05merge\x18\x04 \x01(\bR\x05merge\x12,\n" +
-	"\arenames\x18\x05 \x03(\v2\x12.coppice.v1.RenameR\arenamesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x04mesh\x10\x04\"\xcb\x01\n" +
+	"\tDesignSet\x120\n" +
+	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
+	"\x06staged\x18\x02 \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12$\n" +
+	"\bmanifest\x18\x03 \x01(\tB\b\xf0\xde&\x14\x88\xdf&\x02R\bmanifest\x12\x14\n" +
+	"\x05merge\x18\x04 \x01(\bR\x05merge\x122\n" +
+	"\arenames\x18\x05 \x03(\v2\x12.coppice.v1.RenameB\x04\xf0\xde&\x16R\arenamesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_design_proto_rawDescOnce sync.Once

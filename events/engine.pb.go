@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -270,7 +271,7 @@ type TimelineState struct {
 	Rate *float64 `protobuf:"fixed64,6,opt,name=rate,proto3,oneof" json:"rate,omitempty"`
 	// As designed until it is reported.
 	Looping *bool `protobuf:"varint,7,opt,name=looping,proto3,oneof" json:"looping,omitempty"`
-	// Logged.
+	// The play time at which the position held.
 	AsOf          *float64 `protobuf:"fixed64,15,opt,name=as_of,json=asOf,proto3,oneof" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -414,7 +415,7 @@ type SequenceState struct {
 	Jumped *bool `protobuf:"varint,7,opt,name=jumped,proto3,oneof" json:"jumped,omitempty"`
 	// In the log and a state, set only if play replaced the design's.
 	Asset *Clip `protobuf:"bytes,8,opt,name=asset,proto3" json:"asset,omitempty"`
-	// Logged.
+	// The play time at which the position held.
 	AsOf          *float64 `protobuf:"fixed64,15,opt,name=as_of,json=asOf,proto3,oneof" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -521,7 +522,7 @@ type MontageState struct {
 	Links []*SectionLink `protobuf:"bytes,7,rep,name=links,proto3" json:"links,omitempty"`
 	// In an event: it has stopped or begun to blend out, so its record goes.
 	Ended bool `protobuf:"varint,8,opt,name=ended,proto3" json:"ended,omitempty"`
-	// Logged.
+	// The play time at which the position held.
 	AsOf          *float64 `protobuf:"fixed64,15,opt,name=as_of,json=asOf,proto3,oneof" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -688,9 +689,9 @@ type SoundState struct {
 	Asset *Clip `protobuf:"bytes,7,opt,name=asset,proto3" json:"asset,omitempty"`
 	// In an event: the sound begins anew, this many seconds in.
 	StartAt *float64 `protobuf:"fixed64,8,opt,name=start_at,json=startAt,proto3,oneof" json:"start_at,omitempty"`
-	// Logged: the position is the shard's report, and no estimate.
+	// The position is the shard's report, and no estimate.
 	Reported bool `protobuf:"varint,14,opt,name=reported,proto3" json:"reported,omitempty"`
-	// Logged.
+	// The play time at which the position held.
 	AsOf          *float64 `protobuf:"fixed64,15,opt,name=as_of,json=asOf,proto3,oneof" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1167,7 +1168,7 @@ var File_coppice_v1_engine_proto protoreflect.FileDescriptor
 const file_coppice_v1_engine_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/engine.proto\x12\n" +
-	"coppice.v1\x1a\x19coppice/v1/handlers.proto\"\xab\x03\n" +
+	"coppice.v1\x1a\x19coppice/v1/handlers.proto\x1a\x17coppice/v1/traits.proto\"\xab\x03\n" +
 	"\vEngineState\x127\n" +
 	"\tmaterials\x18\x01 \x03(\v2\x19.coppice.v1.MaterialStateR\tmaterials\x127\n" +
 	"\ttimelines\x18\x02 \x03(\v2\x19.coppice.v1.TimelineStateR\ttimelines\x125\n" +
@@ -1176,22 +1177,22 @@ const file_coppice_v1_engine_proto_rawDesc = "" +
 	"\x05audio\x18\x05 \x03(\v2\x16.coppice.v1.SoundStateR\x05audio\x122\n" +
 	"\aphysics\x18\x06 \x01(\v2\x18.coppice.v1.PhysicsStateR\aphysics\x12)\n" +
 	"\x05added\x18\x0e \x01(\v2\x13.coppice.v1.TargetsR\x05added\x120\n" +
-	"\bhandlers\x18\x0f \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\"\x94\x01\n" +
-	"\rMaterialState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12.\n" +
+	"\bhandlers\x18\x0f \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\"\xa8\x01\n" +
+	"\rMaterialState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12.\n" +
 	"\x05slots\x18\x03 \x03(\v2\x18.coppice.v1.MaterialSlotR\x05slots\x12\x1f\n" +
 	"\vcustom_data\x18\x04 \x03(\x02R\n" +
-	"customData\"\xbe\x02\n" +
-	"\rTimelineState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x1f\n" +
+	"customData\"\xd8\x02\n" +
+	"\rTimelineState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x1f\n" +
 	"\bposition\x18\x03 \x01(\x01H\x00R\bposition\x88\x01\x01\x12\x1d\n" +
 	"\aplaying\x18\x04 \x01(\bH\x01R\aplaying\x88\x01\x01\x12!\n" +
 	"\treversing\x18\x05 \x01(\bH\x02R\treversing\x88\x01\x01\x12\x17\n" +
 	"\x04rate\x18\x06 \x01(\x01H\x03R\x04rate\x88\x01\x01\x12\x1d\n" +
-	"\alooping\x18\a \x01(\bH\x04R\alooping\x88\x01\x01\x12\x18\n" +
-	"\x05as_of\x18\x0f \x01(\x01H\x05R\x04asOf\x88\x01\x01B\v\n" +
+	"\alooping\x18\a \x01(\bH\x04R\alooping\x88\x01\x01\x12\x1e\n" +
+	"\x05as_of\x18\x0f \x01(\x01B\x04\x80\xdf&\x01H\x05R\x04asOf\x88\x01\x01B\v\n" +
 	"\t_positionB\n" +
 	"\n" +
 	"\b_playingB\f\n" +
@@ -1210,85 +1211,85 @@ const file_coppice_v1_engine_proto_rawDesc = "" +
 	"\astopped\x10\x03\x12\r\n" +
 	"\tfading_in\x10\x04\x12\x0e\n" +
 	"\n" +
-	"fading_out\x10\x05\"\xd2\x02\n" +
-	"\rSequenceState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1f\n" +
+	"fading_out\x10\x05\"\xe2\x02\n" +
+	"\rSequenceState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1f\n" +
 	"\bposition\x18\x03 \x01(\x01H\x00R\bposition\x88\x01\x01\x126\n" +
 	"\bplayback\x18\x04 \x01(\x0e2\x1a.coppice.v1.Playback.ValueR\bplayback\x12!\n" +
 	"\treversing\x18\x05 \x01(\bH\x01R\treversing\x88\x01\x01\x12\x17\n" +
 	"\x04rate\x18\x06 \x01(\x01H\x02R\x04rate\x88\x01\x01\x12\x1b\n" +
 	"\x06jumped\x18\a \x01(\bH\x03R\x06jumped\x88\x01\x01\x12&\n" +
-	"\x05asset\x18\b \x01(\v2\x10.coppice.v1.ClipR\x05asset\x12\x18\n" +
-	"\x05as_of\x18\x0f \x01(\x01H\x04R\x04asOf\x88\x01\x01B\v\n" +
+	"\x05asset\x18\b \x01(\v2\x10.coppice.v1.ClipR\x05asset\x12\x1e\n" +
+	"\x05as_of\x18\x0f \x01(\x01B\x04\x80\xdf&\x01H\x04R\x04asOf\x88\x01\x01B\v\n" +
 	"\t_positionB\f\n" +
 	"\n" +
 	"_reversingB\a\n" +
 	"\x05_rateB\t\n" +
 	"\a_jumpedB\b\n" +
-	"\x06_as_of\"\xbd\x02\n" +
-	"\fMontageState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x18\n" +
-	"\amontage\x18\x03 \x01(\tR\amontage\x12\x1f\n" +
+	"\x06_as_of\"\xdd\x02\n" +
+	"\fMontageState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x1e\n" +
+	"\amontage\x18\x03 \x01(\tB\x04\xf8\xde&\x01R\amontage\x12\x1f\n" +
 	"\bposition\x18\x04 \x01(\x01H\x00R\bposition\x88\x01\x01\x12\x1b\n" +
 	"\x06paused\x18\x05 \x01(\bH\x01R\x06paused\x88\x01\x01\x12\x17\n" +
 	"\x04rate\x18\x06 \x01(\x01H\x02R\x04rate\x88\x01\x01\x12-\n" +
 	"\x05links\x18\a \x03(\v2\x17.coppice.v1.SectionLinkR\x05links\x12\x14\n" +
-	"\x05ended\x18\b \x01(\bR\x05ended\x12\x18\n" +
-	"\x05as_of\x18\x0f \x01(\x01H\x03R\x04asOf\x88\x01\x01B\v\n" +
+	"\x05ended\x18\b \x01(\bR\x05ended\x12\x1e\n" +
+	"\x05as_of\x18\x0f \x01(\x01B\x04\x80\xdf&\x01H\x03R\x04asOf\x88\x01\x01B\v\n" +
 	"\t_positionB\t\n" +
 	"\a_pausedB\a\n" +
 	"\x05_rateB\b\n" +
 	"\x06_as_of\";\n" +
 	"\vSectionLink\x12\x18\n" +
 	"\asection\x18\x01 \x01(\tR\asection\x12\x12\n" +
-	"\x04next\x18\x02 \x01(\tR\x04next\"\x88\x03\n" +
+	"\x04next\x18\x02 \x01(\tR\x04next\"\xa8\x03\n" +
 	"\n" +
-	"SoundState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x126\n" +
+	"SoundState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x126\n" +
 	"\bplayback\x18\x03 \x01(\x0e2\x1a.coppice.v1.Playback.ValueR\bplayback\x12\x1f\n" +
 	"\bposition\x18\x04 \x01(\x01H\x00R\bposition\x88\x01\x01\x12\x1b\n" +
 	"\x06volume\x18\x05 \x01(\x01H\x01R\x06volume\x88\x01\x01\x12\x19\n" +
 	"\x05pitch\x18\x06 \x01(\x01H\x02R\x05pitch\x88\x01\x01\x12&\n" +
 	"\x05asset\x18\a \x01(\v2\x10.coppice.v1.ClipR\x05asset\x12\x1e\n" +
-	"\bstart_at\x18\b \x01(\x01H\x03R\astartAt\x88\x01\x01\x12\x1a\n" +
-	"\breported\x18\x0e \x01(\bR\breported\x12\x18\n" +
-	"\x05as_of\x18\x0f \x01(\x01H\x04R\x04asOf\x88\x01\x01B\v\n" +
+	"\bstart_at\x18\b \x01(\x01H\x03R\astartAt\x88\x01\x01\x12 \n" +
+	"\breported\x18\x0e \x01(\bB\x04\x80\xdf&\x01R\breported\x12\x1e\n" +
+	"\x05as_of\x18\x0f \x01(\x01B\x04\x80\xdf&\x01H\x04R\x04asOf\x88\x01\x01B\v\n" +
 	"\t_positionB\t\n" +
 	"\a_volumeB\b\n" +
 	"\x06_pitchB\v\n" +
 	"\t_start_atB\b\n" +
-	"\x06_as_of\"\x93\x01\n" +
-	"\fPhysicsState\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1a\n" +
+	"\x06_as_of\"\x9d\x01\n" +
+	"\fPhysicsState\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
 	"\bvelocity\x18\x03 \x03(\x01R\bvelocity\x12)\n" +
 	"\x10angular_velocity\x18\x04 \x03(\x01R\x0fangularVelocity\x12\x1b\n" +
 	"\x06asleep\x18\x05 \x01(\bH\x00R\x06asleep\x88\x01\x01B\t\n" +
-	"\a_asleep\"S\n" +
-	"\fTargetsAdded\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12-\n" +
-	"\atargets\x18\x03 \x01(\v2\x13.coppice.v1.TargetsR\atargets\"C\n" +
-	"\rTargetRemoved\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\"b\n" +
-	"\x11CollectionChanged\x12\x1e\n" +
+	"\a_asleep\"]\n" +
+	"\fTargetsAdded\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12-\n" +
+	"\atargets\x18\x03 \x01(\v2\x13.coppice.v1.TargetsR\atargets\"W\n" +
+	"\rTargetRemoved\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\"h\n" +
+	"\x11CollectionChanged\x12$\n" +
 	"\n" +
-	"collection\x18\x01 \x01(\tR\n" +
+	"collection\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\n" +
 	"collection\x12-\n" +
 	"\x06values\x18\x02 \x03(\v2\x15.coppice.v1.ParameterR\x06values\"^\n" +
 	"\x0fCollectionValue\x12\x1e\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tR\n" +
 	"collection\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.coppice.v1.ParameterR\x05value\"\x93\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.coppice.v1.ParameterR\x05value\"\xa9\x01\n" +
 	"\n" +
-	"GameRecord\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x10\n" +
-	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
+	"GameRecord\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\x88\xdf&\x01R\x05actor\x12\x16\n" +
+	"\x03key\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x03key\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\x12\x12\n" +
-	"\x04drop\x18\x04 \x01(\bR\x04drop\x125\n" +
-	"\x06timing\x18\x05 \x01(\x0e2\x1d.coppice.v1.ApplyTiming.ValueR\x06timingB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x04drop\x18\x04 \x01(\bR\x04drop\x12;\n" +
+	"\x06timing\x18\x05 \x01(\x0e2\x1d.coppice.v1.ApplyTiming.ValueB\x04\x80\xdf&\x01R\x06timingB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_engine_proto_rawDescOnce sync.Once

@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -76,7 +77,7 @@ func (Entry_Value) EnumDescriptor() ([]byte, []int) {
 }
 
 // Event is one thing that happened in a world. A field marked "logged" is set
-// by the service and refused in a batch.
+// by the service and refused in a batch. traits.proto explains the options.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Level string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -84,15 +85,15 @@ type Event struct {
 	Player string `protobuf:"bytes,2,opt,name=player,proto3" json:"player,omitempty"`
 	// A reading of the play clock, in seconds.
 	PlayTime *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	// Logged: the event's position in its world, from 1 without gaps.
+	// The event's position in its world, from 1 without gaps.
 	Seq uint64 `protobuf:"varint,100,opt,name=seq,proto3" json:"seq,omitempty"`
-	// Logged: when the service ordered the event.
+	// When the service ordered the event.
 	Time *timestamppb.Timestamp `protobuf:"bytes,101,opt,name=time,proto3" json:"time,omitempty"`
-	// Logged: who wrote it; empty for the service's own decisions.
+	// Who wrote it; empty for the service's own decisions.
 	Shard string `protobuf:"bytes,102,opt,name=shard,proto3" json:"shard,omitempty"`
-	// Logged: the batch that it came in.
+	// The batch that it came in.
 	BatchId string `protobuf:"bytes,103,opt,name=batch_id,json=batchId,proto3" json:"batch_id,omitempty"`
-	// Logged: the reading that this event gave to untimed removals.
+	// The reading that this event gave to untimed removals.
 	TimedAt *float64 `protobuf:"fixed64,104,opt,name=timed_at,json=timedAt,proto3,oneof" json:"timed_at,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
@@ -1807,112 +1808,149 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7$\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7+\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
-	"\tplay_time\x18\x03 \x01(\x01H\x01R\bplayTime\x88\x01\x01\x12\x10\n" +
-	"\x03seq\x18d \x01(\x04R\x03seq\x12.\n" +
-	"\x04time\x18e \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
-	"\x05shard\x18f \x01(\tR\x05shard\x12\x19\n" +
-	"\bbatch_id\x18g \x01(\tR\abatchId\x12\x1e\n" +
-	"\btimed_at\x18h \x01(\x01H\x02R\atimedAt\x88\x01\x01\x12H\n" +
-	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedH\x00R\x0finstanceRemoved\x12H\n" +
-	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedH\x00R\x0finstanceChanged\x12B\n" +
-	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedH\x00R\rinstanceAdded\x12B\n" +
-	"\x0eclock_advanced\x18\a \x01(\v2\x19.coppice.v1.ClockAdvancedH\x00R\rclockAdvanced\x12K\n" +
-	"\x11instances_cleared\x18\x10 \x01(\v2\x1c.coppice.v1.InstancesClearedH\x00R\x10instancesCleared\x12E\n" +
-	"\x0fcomponent_added\x18\x11 \x01(\v2\x1a.coppice.v1.ComponentAddedH\x00R\x0ecomponentAdded\x12K\n" +
-	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedH\x00R\x10componentRemoved\x12H\n" +
-	"\x10component_synced\x18\x13 \x01(\v2\x1b.coppice.v1.ComponentSyncedH\x00R\x0fcomponentSynced\x12H\n" +
-	"\x10regrowth_checked\x18\x14 \x01(\v2\x1b.coppice.v1.RegrowthCheckedH\x00R\x0fregrowthChecked\x12?\n" +
-	"\rshard_started\x18\x15 \x01(\v2\x18.coppice.v1.ShardStartedH\x00R\fshardStarted\x12?\n" +
-	"\rlevel_entered\x18\x16 \x01(\v2\x18.coppice.v1.LevelEnteredH\x00R\flevelEntered\x126\n" +
+	"\tplay_time\x18\x03 \x01(\x01H\x01R\bplayTime\x88\x01\x01\x12\x16\n" +
+	"\x03seq\x18d \x01(\x04B\x04\x80\xdf&\x01R\x03seq\x124\n" +
+	"\x04time\x18e \x01(\v2\x1a.google.protobuf.TimestampB\x04\x80\xdf&\x01R\x04time\x12\x1a\n" +
+	"\x05shard\x18f \x01(\tB\x04\x80\xdf&\x01R\x05shard\x12\x1f\n" +
+	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
+	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12V\n" +
+	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceRemoved\x12V\n" +
+	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
+	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
+	"\x0eclock_advanced\x18\a \x01(\v2\x19.coppice.v1.ClockAdvancedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\rclockAdvanced\x12Y\n" +
+	"\x11instances_cleared\x18\x10 \x01(\v2\x1c.coppice.v1.InstancesClearedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03P\x01H\x00R\x10instancesCleared\x12Q\n" +
+	"\x0fcomponent_added\x18\x11 \x01(\v2\x1a.coppice.v1.ComponentAddedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x0ecomponentAdded\x12W\n" +
+	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x10componentRemoved\x12V\n" +
+	"\x10component_synced\x18\x13 \x01(\v2\x1b.coppice.v1.ComponentSyncedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03P\x01H\x00R\x0fcomponentSynced\x12T\n" +
+	"\x10regrowth_checked\x18\x14 \x01(\v2\x1b.coppice.v1.RegrowthCheckedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\x0fregrowthChecked\x12I\n" +
+	"\rshard_started\x18\x15 \x01(\v2\x18.coppice.v1.ShardStartedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\fshardStarted\x12K\n" +
+	"\rlevel_entered\x18\x16 \x01(\v2\x18.coppice.v1.LevelEnteredB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01 \x01H\x00R\flevelEntered\x12@\n" +
 	"\n" +
-	"level_left\x18\x17 \x01(\v2\x15.coppice.v1.LevelLeftH\x00R\tlevelLeft\x126\n" +
+	"level_left\x18\x17 \x01(\v2\x15.coppice.v1.LevelLeftB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\tlevelLeft\x12@\n" +
 	"\n" +
-	"slot_saved\x18\x18 \x01(\v2\x15.coppice.v1.SlotSavedH\x00R\tslotSaved\x12<\n" +
-	"\fslot_deleted\x18\x19 \x01(\v2\x17.coppice.v1.SlotDeletedH\x00R\vslotDeleted\x123\n" +
-	"\varea_placed\x18\x1a \x01(\v2\x10.coppice.v1.AreaH\x00R\n" +
-	"areaPlaced\x12<\n" +
-	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledH\x00R\vareaEnabled\x129\n" +
-	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedH\x00R\n" +
-	"areaMarked\x12<\n" +
-	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedH\x00R\vareaRemoved\x12?\n" +
-	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedH\x00R\factorSpawned\x12?\n" +
-	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedH\x00R\factorChanged\x12E\n" +
-	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedH\x00R\x0eactorDestroyed\x12<\n" +
-	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerH\x00R\rtriggerPlaced\x12E\n" +
-	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\x0etriggerEntered\x12?\n" +
-	"\ftrigger_left\x18# \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\vtriggerLeft\x12?\n" +
-	"\ftrigger_used\x18$ \x01(\v2\x1a.coppice.v1.TriggerTouchedH\x00R\vtriggerUsed\x12E\n" +
-	"\x0ftrigger_enabled\x18% \x01(\v2\x1a.coppice.v1.TriggerEnabledH\x00R\x0etriggerEnabled\x12E\n" +
-	"\x0ftrigger_rearmed\x18& \x01(\v2\x1a.coppice.v1.TriggerRearmedH\x00R\x0etriggerRearmed\x12E\n" +
-	"\x0ftrigger_removed\x18' \x01(\v2\x1a.coppice.v1.TriggerRemovedH\x00R\x0etriggerRemoved\x12T\n" +
-	"\x14checkpoint_requested\x18( \x01(\v2\x1f.coppice.v1.CheckpointRequestedH\x00R\x13checkpointRequested\x12N\n" +
-	"\x12autosave_requested\x18) \x01(\v2\x1d.coppice.v1.AutosaveRequestedH\x00R\x11autosaveRequested\x12H\n" +
-	"\x10autosave_enabled\x18* \x01(\v2\x1b.coppice.v1.AutosaveEnabledH\x00R\x0fautosaveEnabled\x12:\n" +
-	"\fsave_blocked\x18+ \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\vsaveBlocked\x12>\n" +
-	"\x0esave_unblocked\x18, \x01(\v2\x15.coppice.v1.SaveBlockH\x00R\rsaveUnblocked\x12F\n" +
-	"\x10material_changed\x18- \x01(\v2\x19.coppice.v1.MaterialStateH\x00R\x0fmaterialChanged\x12F\n" +
-	"\x10timeline_changed\x18. \x01(\v2\x19.coppice.v1.TimelineStateH\x00R\x0ftimelineChanged\x12F\n" +
-	"\x10sequence_changed\x18/ \x01(\v2\x19.coppice.v1.SequenceStateH\x00R\x0fsequenceChanged\x12C\n" +
-	"\x0fmontage_changed\x180 \x01(\v2\x18.coppice.v1.MontageStateH\x00R\x0emontageChanged\x12=\n" +
-	"\rsound_changed\x181 \x01(\v2\x16.coppice.v1.SoundStateH\x00R\fsoundChanged\x12C\n" +
-	"\x0fphysics_changed\x182 \x01(\v2\x18.coppice.v1.PhysicsStateH\x00R\x0ephysicsChanged\x12?\n" +
-	"\rtargets_added\x183 \x01(\v2\x18.coppice.v1.TargetsAddedH\x00R\ftargetsAdded\x12B\n" +
-	"\x0etarget_removed\x184 \x01(\v2\x19.coppice.v1.TargetRemovedH\x00R\rtargetRemoved\x12N\n" +
-	"\x12collection_changed\x185 \x01(\v2\x1d.coppice.v1.CollectionChangedH\x00R\x11collectionChanged\x12@\n" +
-	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordH\x00R\rgameRecordSet\x12?\n" +
-	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredH\x00R\ftriggerFired\x12U\n" +
-	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedH\x00R\x13slotScreenRequested\x12<\n" +
-	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveH\x00R\vsaveDelayed\x12<\n" +
-	"\fsave_dropped\x18? \x01(\v2\x17.coppice.v1.WaitingSaveH\x00R\vsaveDropped\x120\n" +
-	"\trules_set\x18F \x01(\v2\x11.coppice.v1.RulesH\x00R\brulesSet\x126\n" +
+	"slot_saved\x18\x18 \x01(\v2\x15.coppice.v1.SlotSavedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\tslotSaved\x12F\n" +
+	"\fslot_deleted\x18\x19 \x01(\v2\x17.coppice.v1.SlotDeletedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\vslotDeleted\x12?\n" +
+	"\varea_placed\x18\x1a \x01(\v2\x10.coppice.v1.AreaB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\n" +
+	"areaPlaced\x12H\n" +
+	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaEnabled\x12E\n" +
+	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\n" +
+	"areaMarked\x12H\n" +
+	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12M\n" +
+	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
+	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12S\n" +
+	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\x0eactorDestroyed\x12H\n" +
+	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\rtriggerPlaced\x12O\n" +
+	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\x0etriggerEntered\x12I\n" +
+	"\ftrigger_left\x18# \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\vtriggerLeft\x12I\n" +
+	"\ftrigger_used\x18$ \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\vtriggerUsed\x12Q\n" +
+	"\x0ftrigger_enabled\x18% \x01(\v2\x1a.coppice.v1.TriggerEnabledB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerEnabled\x12Q\n" +
+	"\x0ftrigger_rearmed\x18& \x01(\v2\x1a.coppice.v1.TriggerRearmedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerRearmed\x12Q\n" +
+	"\x0ftrigger_removed\x18' \x01(\v2\x1a.coppice.v1.TriggerRemovedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerRemoved\x12`\n" +
+	"\x14checkpoint_requested\x18( \x01(\v2\x1f.coppice.v1.CheckpointRequestedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x02P\x01H\x00R\x13checkpointRequested\x12Z\n" +
+	"\x12autosave_requested\x18) \x01(\v2\x1d.coppice.v1.AutosaveRequestedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01P\x01H\x00R\x11autosaveRequested\x12R\n" +
+	"\x10autosave_enabled\x18* \x01(\v2\x1b.coppice.v1.AutosaveEnabledB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\x0fautosaveEnabled\x12D\n" +
+	"\fsave_blocked\x18+ \x01(\v2\x15.coppice.v1.SaveBlockB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\vsaveBlocked\x12H\n" +
+	"\x0esave_unblocked\x18, \x01(\v2\x15.coppice.v1.SaveBlockB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\rsaveUnblocked\x12V\n" +
+	"\x10material_changed\x18- \x01(\v2\x19.coppice.v1.MaterialStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\x0fmaterialChanged\x12V\n" +
+	"\x10timeline_changed\x18. \x01(\v2\x19.coppice.v1.TimelineStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\x0ftimelineChanged\x12V\n" +
+	"\x10sequence_changed\x18/ \x01(\v2\x19.coppice.v1.SequenceStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\x0fsequenceChanged\x12S\n" +
+	"\x0fmontage_changed\x180 \x01(\v2\x18.coppice.v1.MontageStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\x0emontageChanged\x12M\n" +
+	"\rsound_changed\x181 \x01(\v2\x16.coppice.v1.SoundStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\fsoundChanged\x12S\n" +
+	"\x0fphysics_changed\x182 \x01(\v2\x18.coppice.v1.PhysicsStateB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\x0ephysicsChanged\x12O\n" +
+	"\rtargets_added\x183 \x01(\v2\x18.coppice.v1.TargetsAddedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\ftargetsAdded\x12P\n" +
+	"\x0etarget_removed\x184 \x01(\v2\x19.coppice.v1.TargetRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\rtargetRemoved\x12\\\n" +
+	"\x12collection_changed\x185 \x01(\v2\x1d.coppice.v1.CollectionChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\a8\x01H\x00R\x11collectionChanged\x12N\n" +
+	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordB\f\xea\xde&\b\b\x01\x10\x02\x18\b8\x01H\x00R\rgameRecordSet\x12M\n" +
+	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredB\f\xea\xde&\b\b\x06\x10\x01\x18\x06H\x01H\x00R\ftriggerFired\x12a\n" +
+	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedB\n" +
+	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\x13slotScreenRequested\x12H\n" +
+	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
+	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDelayed\x12H\n" +
+	"\fsave_dropped\x18? \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
+	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDropped\x12<\n" +
+	"\trules_set\x18F \x01(\v2\x11.coppice.v1.RulesB\n" +
+	"\xea\xde&\x06\b\x02\x10\x02X\x01H\x00R\brulesSet\x12B\n" +
 	"\n" +
-	"design_set\x18G \x01(\v2\x15.coppice.v1.DesignSetH\x00R\tdesignSet\x129\n" +
-	"\vslot_loaded\x18H \x01(\v2\x16.coppice.v1.SlotLoadedH\x00R\n" +
-	"slotLoaded\x129\n" +
-	"\vworld_wiped\x18I \x01(\v2\x16.coppice.v1.WorldWipedH\x00R\n" +
-	"worldWiped\x12?\n" +
-	"\rcycle_started\x18J \x01(\v2\x18.coppice.v1.CycleStartedH\x00R\fcycleStarted\x12H\n" +
-	"\x11instances_regrown\x18P \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x10instancesRegrown\x12D\n" +
-	"\x0finstances_reset\x18Q \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x0einstancesReset\x12L\n" +
-	"\x13instances_forgotten\x18R \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x12instancesForgotten\x12J\n" +
-	"\x12instances_delisted\x18S \x01(\v2\x19.coppice.v1.ChangesUndoneH\x00R\x11instancesDelisted\x129\n" +
-	"\vlevel_built\x18T \x01(\v2\x16.coppice.v1.LevelBuiltH\x00R\n" +
-	"levelBuilt\x129\n" +
-	"\vareas_reset\x18U \x01(\v2\x16.coppice.v1.AreasResetH\x00R\n" +
-	"areasReset\x12<\n" +
-	"\factors_reset\x18V \x01(\v2\x17.coppice.v1.ActorsResetH\x00R\vactorsReset\x129\n" +
-	"\vtools_reset\x18W \x01(\v2\x16.coppice.v1.ToolsResetH\x00R\n" +
-	"toolsReset\x12E\n" +
-	"\x0frecords_dropped\x18Z \x01(\v2\x1a.coppice.v1.RecordsDroppedH\x00R\x0erecordsDropped\x12?\n" +
-	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedH\x00R\fshardEvicted\x12?\n" +
-	"\rworld_rewound\x18\\ \x01(\v2\x18.coppice.v1.WorldRewoundH\x00R\fworldRewound\x12<\n" +
-	"\fworld_forked\x18] \x01(\v2\x17.coppice.v1.WorldForkedH\x00R\vworldForked\x129\n" +
-	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackH\x00R\n" +
-	"rolledBack\x12B\n" +
-	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredH\x00R\ractorRestoredB\x06\n" +
+	"design_set\x18G \x01(\v2\x15.coppice.v1.DesignSetB\n" +
+	"\xea\xde&\x06\b\x02\x10\x01X\x01H\x00R\tdesignSet\x12K\n" +
+	"\vslot_loaded\x18H \x01(\v2\x16.coppice.v1.SlotLoadedB\x10\xea\xde&\f\b\x02\x10\x02 \x01(\x010\x01X\x01H\x00R\n" +
+	"slotLoaded\x12I\n" +
+	"\vworld_wiped\x18I \x01(\v2\x16.coppice.v1.WorldWipedB\x0e\xea\xde&\n" +
+	"\b\x02\x10\x02(\x010\x01X\x01H\x00R\n" +
+	"worldWiped\x12O\n" +
+	"\rcycle_started\x18J \x01(\v2\x18.coppice.v1.CycleStartedB\x0e\xea\xde&\n" +
+	"\b\x02\x10\x02 \x01(\x01X\x01H\x00R\fcycleStarted\x12X\n" +
+	"\x11instances_regrown\x18P \x01(\v2\x19.coppice.v1.ChangesUndoneB\x0e\xea\xde&\n" +
+	"\b\x04\x10\x01\x18\x01@\x01H\x01H\x00R\x10instancesRegrown\x12T\n" +
+	"\x0finstances_reset\x18Q \x01(\v2\x19.coppice.v1.ChangesUndoneB\x0e\xea\xde&\n" +
+	"\b\x04\x10\x01\x18\x01@\x01H\x01H\x00R\x0einstancesReset\x12\\\n" +
+	"\x13instances_forgotten\x18R \x01(\v2\x19.coppice.v1.ChangesUndoneB\x0e\xea\xde&\n" +
+	"\b\x04\x10\x01\x18\x01@\x01H\x01H\x00R\x12instancesForgotten\x12X\n" +
+	"\x12instances_delisted\x18S \x01(\v2\x19.coppice.v1.ChangesUndoneB\f\xea\xde&\b\b\x04\x10\x01\x18\x01H\x01H\x00R\x11instancesDelisted\x12E\n" +
+	"\vlevel_built\x18T \x01(\v2\x16.coppice.v1.LevelBuiltB\n" +
+	"\xea\xde&\x06\b\x04\x10\x01H\x01H\x00R\n" +
+	"levelBuilt\x12E\n" +
+	"\vareas_reset\x18U \x01(\v2\x16.coppice.v1.AreasResetB\n" +
+	"\xea\xde&\x06\b\x04\x10\x01H\x01H\x00R\n" +
+	"areasReset\x12N\n" +
+	"\factors_reset\x18V \x01(\v2\x17.coppice.v1.ActorsResetB\x10\xea\xde&\f\b\x04\x10\x01\x18\x048\x01@\x01H\x01H\x00R\vactorsReset\x12E\n" +
+	"\vtools_reset\x18W \x01(\v2\x16.coppice.v1.ToolsResetB\n" +
+	"\xea\xde&\x06\b\x04\x10\x01H\x01H\x00R\n" +
+	"toolsReset\x12Q\n" +
+	"\x0frecords_dropped\x18Z \x01(\v2\x1a.coppice.v1.RecordsDroppedB\n" +
+	"\xea\xde&\x06\b\x03\x10\x01X\x01H\x00R\x0erecordsDropped\x12I\n" +
+	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedB\b\xea\xde&\x04\b\x03\x10\x02H\x00R\fshardEvicted\x12Q\n" +
+	"\rworld_rewound\x18\\ \x01(\v2\x18.coppice.v1.WorldRewoundB\x10\xea\xde&\f\b\x03\x10\x02 \x01(\x010\x01X\x01H\x00R\fworldRewound\x12L\n" +
+	"\fworld_forked\x18] \x01(\v2\x17.coppice.v1.WorldForkedB\x0e\xea\xde&\n" +
+	"\b\x03\x10\x02 \x010\x01X\x01H\x00R\vworldForked\x12C\n" +
+	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackB\b\xea\xde&\x04\b\x05\x10\x02H\x00R\n" +
+	"rolledBack\x12P\n" +
+	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestoredB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\v\n" +
-	"\t_timed_at\"o\n" +
-	"\rClockAdvanced\x12 \n" +
-	"\tplay_time\x18\x01 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x02 \x01(\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
+	"\t_timed_at\"{\n" +
+	"\rClockAdvanced\x12&\n" +
+	"\tplay_time\x18\x01 \x01(\x01B\x04\xf0\xde&\x17H\x00R\bplayTime\x88\x01\x01\x12&\n" +
+	"\tgame_time\x18\x02 \x01(\x01B\x04\xf0\xde&\x18H\x01R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"A\n" +
-	"\x0fRegrowthChecked\x12 \n" +
-	"\tgame_time\x18\x01 \x01(\x01H\x00R\bgameTime\x88\x01\x01B\f\n" +
+	"_game_time\"G\n" +
+	"\x0fRegrowthChecked\x12&\n" +
+	"\tgame_time\x18\x01 \x01(\x01B\x04\xf0\xde&\x18H\x00R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_game_time\",\n" +
 	"\fShardStarted\x12\x1c\n" +
-	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"<\n" +
-	"\fShardEvicted\x12\x14\n" +
-	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x16\n" +
+	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"B\n" +
+	"\fShardEvicted\x12\x1a\n" +
+	"\x05shard\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x05shard\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"S\n" +
 	"\fLevelEntered\x12\x1a\n" +
 	"\btakeover\x18\x01 \x01(\bR\btakeover\x12'\n" +

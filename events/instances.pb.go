@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
@@ -230,13 +231,13 @@ type InstanceRemoved struct {
 	Nth       uint32                 `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
 	Added     bool                   `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
 	Id        *int32                 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
-	// Logged: the mesh that the change was made for.
+	// The mesh that the change was made for.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
-	// Logged: the design has no such instance.
+	// The design has no such instance.
 	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
-	// Logged: for an added instance, the seq that added it.
+	// For an added instance, the seq that added it.
 	Origin uint64 `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
-	// Logged: the reset clock's reading, absent while the removal is untimed.
+	// The reset clock's reading, absent while the removal is untimed.
 	RemovedAt     *float64 `protobuf:"fixed64,10,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -352,11 +353,11 @@ type InstanceChanged struct {
 	Nth       uint32                 `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
 	Added     bool                   `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
 	Id        *int32                 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
-	// Logged: the mesh that the change was made for.
+	// The mesh that the change was made for.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
-	// Logged: the design has no such instance.
+	// The design has no such instance.
 	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
-	// Logged: for an added instance, the seq that added it.
+	// For an added instance, the seq that added it.
 	Origin   uint64    `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
 	To       []float64 `protobuf:"fixed64,10,rep,packed,name=to,proto3" json:"to,omitempty"`
 	Rotation []float32 `protobuf:"fixed32,11,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
@@ -366,11 +367,11 @@ type InstanceChanged struct {
 	Animation *int32    `protobuf:"varint,14,opt,name=animation,proto3,oneof" json:"animation,omitempty"`
 	// Named numbers, texts and booleans to keep with the instance. Null removes one.
 	Values map[string]*structpb.Value `protobuf:"bytes,15,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Logged: the nth that a moved added instance takes in its new place.
+	// The nth that a moved added instance takes in its new place.
 	ToNth uint32 `protobuf:"varint,16,opt,name=to_nth,json=toNth,proto3" json:"to_nth,omitempty"`
-	// Logged: the parts that this change put back as designed.
+	// The parts that this change put back as designed.
 	AsDesigned []InstancePart_Value `protobuf:"varint,17,rep,packed,name=as_designed,json=asDesigned,proto3,enum=coppice.v1.InstancePart_Value" json:"as_designed,omitempty"`
-	// Logged: the instance was removed and stands again.
+	// The instance was removed and stands again.
 	Revived       bool `protobuf:"varint,18,opt,name=revived,proto3" json:"revived,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -538,14 +539,14 @@ type InstanceAdded struct {
 	Actor     string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
 	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
 	At        []float64              `protobuf:"fixed64,3,rep,packed,name=at,proto3" json:"at,omitempty"`
-	// Logged: the lowest nth that was free among the added instances there.
+	// The lowest nth that was free among the added instances there.
 	Nth uint32 `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
 	Id  *int32 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
-	// Logged: the mesh that the component showed.
+	// The mesh that the component showed.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
-	// Logged: the design has no such component.
+	// The design has no such component.
 	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
-	// Logged: where a rollback brings an instance back, the seq that first added it.
+	// Where a rollback brings an instance back, the seq that first added it.
 	Origin        uint64                     `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
 	Rotation      []float32                  `protobuf:"fixed32,11,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
 	Scale         []float32                  `protobuf:"fixed32,12,rep,packed,name=scale,proto3" json:"scale,omitempty"`
@@ -1279,7 +1280,7 @@ var File_coppice_v1_instances_proto protoreflect.FileDescriptor
 const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\n" +
 	"\x1acoppice/v1/instances.proto\x12\n" +
-	"coppice.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x01\n" +
 	"\vInstanceKey\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
@@ -1287,63 +1288,63 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x14\n" +
 	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
 	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01B\x05\n" +
-	"\x03_id\"\x96\x02\n" +
-	"\x0fInstanceRemoved\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
-	"\x02at\x18\x03 \x03(\x01R\x02at\x12\x10\n" +
-	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x14\n" +
-	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
-	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x12\n" +
-	"\x04mesh\x18\a \x01(\tR\x04mesh\x12\x1c\n" +
-	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x16\n" +
-	"\x06origin\x18\t \x01(\x04R\x06origin\x12\"\n" +
+	"\x03_id\"\xe4\x02\n" +
+	"\x0fInstanceRemoved\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
+	"\x02at\x18\x03 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12\x16\n" +
+	"\x03nth\x18\x04 \x01(\rB\x04\xf0\xde&\x06R\x03nth\x12\x1a\n" +
+	"\x05added\x18\x05 \x01(\bB\x04\xf0\xde&\aR\x05added\x12\x13\n" +
+	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x1c\n" +
+	"\x04mesh\x18\a \x01(\tB\b\xf0\xde&\x03\x80\xdf&\x01R\x04mesh\x12&\n" +
+	"\tunmatched\x18\b \x01(\bB\b\xf0\xde&\b\x80\xdf&\x01R\tunmatched\x12 \n" +
+	"\x06origin\x18\t \x01(\x04B\b\xf0\xde&\t\x80\xdf&\x01R\x06origin\x12(\n" +
 	"\n" +
 	"removed_at\x18\n" +
-	" \x01(\x01H\x01R\tremovedAt\x88\x01\x01B\x05\n" +
+	" \x01(\x01B\x04\x80\xdf&\x01H\x01R\tremovedAt\x88\x01\x01B\x05\n" +
 	"\x03_idB\r\n" +
-	"\v_removed_at\"\xf4\x04\n" +
-	"\x0fInstanceChanged\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
-	"\x02at\x18\x03 \x03(\x01R\x02at\x12\x10\n" +
-	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x14\n" +
-	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
-	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x12\n" +
-	"\x04mesh\x18\a \x01(\tR\x04mesh\x12\x1c\n" +
-	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x16\n" +
-	"\x06origin\x18\t \x01(\x04R\x06origin\x12\x0e\n" +
+	"\v_removed_at\"\xe6\x05\n" +
+	"\x0fInstanceChanged\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
+	"\x02at\x18\x03 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12\x16\n" +
+	"\x03nth\x18\x04 \x01(\rB\x04\xf0\xde&\x06R\x03nth\x12\x1a\n" +
+	"\x05added\x18\x05 \x01(\bB\x04\xf0\xde&\aR\x05added\x12\x13\n" +
+	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x1c\n" +
+	"\x04mesh\x18\a \x01(\tB\b\xf0\xde&\x03\x80\xdf&\x01R\x04mesh\x12&\n" +
+	"\tunmatched\x18\b \x01(\bB\b\xf0\xde&\b\x80\xdf&\x01R\tunmatched\x12 \n" +
+	"\x06origin\x18\t \x01(\x04B\b\xf0\xde&\t\x80\xdf&\x01R\x06origin\x12\x14\n" +
 	"\x02to\x18\n" +
-	" \x03(\x01R\x02to\x12\x1a\n" +
-	"\brotation\x18\v \x03(\x02R\brotation\x12\x14\n" +
-	"\x05scale\x18\f \x03(\x02R\x05scale\x12\x16\n" +
+	" \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
+	"\brotation\x18\v \x03(\x02B\x04\xf0\xde&\x10R\brotation\x12\x1a\n" +
+	"\x05scale\x18\f \x03(\x02B\x04\xf0\xde&\x11R\x05scale\x12\x16\n" +
 	"\x06custom\x18\r \x03(\x02R\x06custom\x12!\n" +
-	"\tanimation\x18\x0e \x01(\x05H\x01R\tanimation\x88\x01\x01\x12?\n" +
-	"\x06values\x18\x0f \x03(\v2'.coppice.v1.InstanceChanged.ValuesEntryR\x06values\x12\x15\n" +
-	"\x06to_nth\x18\x10 \x01(\rR\x05toNth\x12?\n" +
-	"\vas_designed\x18\x11 \x03(\x0e2\x1e.coppice.v1.InstancePart.ValueR\n" +
-	"asDesigned\x12\x18\n" +
-	"\arevived\x18\x12 \x01(\bR\arevived\x1aQ\n" +
+	"\tanimation\x18\x0e \x01(\x05H\x01R\tanimation\x88\x01\x01\x12E\n" +
+	"\x06values\x18\x0f \x03(\v2'.coppice.v1.InstanceChanged.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x12\x1b\n" +
+	"\x06to_nth\x18\x10 \x01(\rB\x04\x80\xdf&\x01R\x05toNth\x12E\n" +
+	"\vas_designed\x18\x11 \x03(\x0e2\x1e.coppice.v1.InstancePart.ValueB\x04\x80\xdf&\x01R\n" +
+	"asDesigned\x12\x1e\n" +
+	"\arevived\x18\x12 \x01(\bB\x04\x80\xdf&\x01R\arevived\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
 	"\x03_idB\f\n" +
 	"\n" +
-	"_animation\"\xd8\x03\n" +
-	"\rInstanceAdded\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
-	"\x02at\x18\x03 \x03(\x01R\x02at\x12\x10\n" +
-	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x13\n" +
-	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x12\n" +
-	"\x04mesh\x18\a \x01(\tR\x04mesh\x12\x1c\n" +
-	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x16\n" +
-	"\x06origin\x18\t \x01(\x04R\x06origin\x12\x1a\n" +
-	"\brotation\x18\v \x03(\x02R\brotation\x12\x14\n" +
-	"\x05scale\x18\f \x03(\x02R\x05scale\x12\x16\n" +
+	"_animation\"\xb0\x04\n" +
+	"\rInstanceAdded\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
+	"\x02at\x18\x03 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12\x1a\n" +
+	"\x03nth\x18\x04 \x01(\rB\b\xf0\xde&\x06\x80\xdf&\x01R\x03nth\x12\x13\n" +
+	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x1c\n" +
+	"\x04mesh\x18\a \x01(\tB\b\xf0\xde&\x03\x80\xdf&\x01R\x04mesh\x12&\n" +
+	"\tunmatched\x18\b \x01(\bB\b\xf0\xde&\b\x80\xdf&\x01R\tunmatched\x12 \n" +
+	"\x06origin\x18\t \x01(\x04B\b\xf0\xde&\t\x80\xdf&\x01R\x06origin\x12 \n" +
+	"\brotation\x18\v \x03(\x02B\x04\xf0\xde&\x10R\brotation\x12\x1a\n" +
+	"\x05scale\x18\f \x03(\x02B\x04\xf0\xde&\x11R\x05scale\x12\x16\n" +
 	"\x06custom\x18\r \x03(\x02R\x06custom\x12!\n" +
-	"\tanimation\x18\x0e \x01(\x05H\x01R\tanimation\x88\x01\x01\x12=\n" +
-	"\x06values\x18\x0f \x03(\v2%.coppice.v1.InstanceAdded.ValuesEntryR\x06values\x1aQ\n" +
+	"\tanimation\x18\x0e \x01(\x05H\x01R\tanimation\x88\x01\x01\x12C\n" +
+	"\x06values\x18\x0f \x03(\v2%.coppice.v1.InstanceAdded.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
@@ -1358,10 +1359,10 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05scale\x10\x03\x12\n" +
 	"\n" +
 	"\x06custom\x10\x04\x12\r\n" +
-	"\tanimation\x10\x05\"F\n" +
-	"\x10InstancesCleared\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\"\xb1\x01\n" +
+	"\tanimation\x10\x05\"Z\n" +
+	"\x10InstancesCleared\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\"\xb1\x01\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02at\x18\x01 \x03(\x01R\x02at\x12\x1a\n" +
 	"\brotation\x18\x02 \x03(\x02R\brotation\x12\x14\n" +
@@ -1371,38 +1372,38 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\tanimation\x18\x06 \x01(\x05H\x01R\tanimation\x88\x01\x01B\x05\n" +
 	"\x03_idB\f\n" +
 	"\n" +
-	"_animation\"{\n" +
-	"\x0eComponentAdded\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x12\n" +
-	"\x04mesh\x18\x03 \x01(\tR\x04mesh\x12!\n" +
-	"\fcustom_count\x18\x04 \x01(\rR\vcustomCount\"F\n" +
-	"\x10ComponentRemoved\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\"\x91\x01\n" +
-	"\x0fComponentSynced\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x122\n" +
-	"\tinstances\x18\x03 \x03(\v2\x14.coppice.v1.InstanceR\tinstances\x12\x16\n" +
-	"\x06staged\x18\x04 \x01(\tR\x06staged\"\xa3\x02\n" +
-	"\fUndoneChange\x12\x14\n" +
-	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
-	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
-	"\x02at\x18\x03 \x03(\x01R\x02at\x12\x10\n" +
-	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x14\n" +
-	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
-	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x12\n" +
-	"\x04mesh\x18\a \x01(\tR\x04mesh\x12\x1c\n" +
-	"\tunmatched\x18\b \x01(\bR\tunmatched\x12\x16\n" +
-	"\x06origin\x18\t \x01(\x04R\x06origin\x12\x16\n" +
+	"_animation\"\x99\x01\n" +
+	"\x0eComponentAdded\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x1c\n" +
+	"\x04mesh\x18\x03 \x01(\tB\b\xf0\xde&\x03\xf8\xde&\x01R\x04mesh\x12!\n" +
+	"\fcustom_count\x18\x04 \x01(\rR\vcustomCount\"Z\n" +
+	"\x10ComponentRemoved\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\"\xb1\x01\n" +
+	"\x0fComponentSynced\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x128\n" +
+	"\tinstances\x18\x03 \x03(\v2\x14.coppice.v1.InstanceB\x04\xf0\xde&\x16R\tinstances\x12\x1c\n" +
+	"\x06staged\x18\x04 \x01(\tB\x04\xf0\xde&\x13R\x06staged\"\xd3\x02\n" +
+	"\fUndoneChange\x12\x1a\n" +
+	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\"\n" +
+	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x14\n" +
+	"\x02at\x18\x03 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x16\n" +
+	"\x03nth\x18\x04 \x01(\rB\x04\xf0\xde&\x06R\x03nth\x12\x1a\n" +
+	"\x05added\x18\x05 \x01(\bB\x04\xf0\xde&\aR\x05added\x12\x13\n" +
+	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x18\n" +
+	"\x04mesh\x18\a \x01(\tB\x04\xf0\xde&\x03R\x04mesh\x12\"\n" +
+	"\tunmatched\x18\b \x01(\bB\x04\xf0\xde&\bR\tunmatched\x12\x1c\n" +
+	"\x06origin\x18\t \x01(\x04B\x04\xf0\xde&\tR\x06origin\x12\x16\n" +
 	"\x06undoes\x18\n" +
 	" \x01(\x04R\x06undoes\x12)\n" +
 	"\x03was\x18\v \x01(\v2\x17.coppice.v1.InstanceKeyR\x03wasB\x05\n" +
-	"\x03_id\"\x8a\x01\n" +
-	"\rChangesUndone\x12-\n" +
-	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueR\x05cause\x126\n" +
-	"\tinstances\x18\x02 \x03(\v2\x18.coppice.v1.UndoneChangeR\tinstances\x12\x12\n" +
-	"\x04area\x18\x03 \x01(\tR\x04area\"H\n" +
+	"\x03_id\"\x9c\x01\n" +
+	"\rChangesUndone\x123\n" +
+	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x12<\n" +
+	"\tinstances\x18\x02 \x03(\v2\x18.coppice.v1.UndoneChangeB\x04\xf0\xde&\vR\tinstances\x12\x18\n" +
+	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\"H\n" +
 	"\x05Cause\"?\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\f\n" +

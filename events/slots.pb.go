@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -83,9 +84,9 @@ type SlotSaved struct {
 	// Words for a list of slots.
 	Location string `protobuf:"bytes,3,opt,name=location,proto3" json:"location,omitempty"`
 	Reason   string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Logged: set for a checkpoint, which fills the memory slot of its name too, and for an autosave.
+	// Set for a checkpoint, which fills the memory slot of its name too, and for an autosave.
 	Kind SlotKind_Value `protobuf:"varint,5,opt,name=kind,proto3,enum=coppice.v1.SlotKind_Value" json:"kind,omitempty"`
-	// Logged: the checkpoint's name.
+	// The checkpoint's name.
 	Checkpoint    string `protobuf:"bytes,6,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -220,9 +221,9 @@ func (x *SlotDeleted) GetMemory() bool {
 type SlotLoaded struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Slot  string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	// Logged: the seq that the slot was saved at.
+	// The seq that the slot was saved at.
 	SavedSeq uint64 `protobuf:"varint,2,opt,name=saved_seq,json=savedSeq,proto3" json:"saved_seq,omitempty"`
-	// Logged: the clocks after the load.
+	// The clocks after the load.
 	PlayTime      *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
 	GameTime      *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	Memory        bool     `protobuf:"varint,5,opt,name=memory,proto3" json:"memory,omitempty"`
@@ -450,7 +451,7 @@ func (x *AutosaveEnabled) GetEnabled() bool {
 type SaveBlock struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Logged: the shard that set it.
+	// The shard that set it.
 	Shard         string `protobuf:"bytes,2,opt,name=shard,proto3" json:"shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -830,25 +831,25 @@ var File_coppice_v1_slots_proto protoreflect.FileDescriptor
 const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/slots.proto\x12\n" +
-	"coppice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x01\n" +
-	"\tSlotSaved\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\x12\x16\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcd\x01\n" +
+	"\tSlotSaved\x12\x18\n" +
+	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\bR\x06memory\x12\x1a\n" +
 	"\blocation\x18\x03 \x01(\tR\blocation\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\x12.\n" +
-	"\x04kind\x18\x05 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x1e\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x124\n" +
+	"\x04kind\x18\x05 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueB\x04\x80\xdf&\x01R\x04kind\x12$\n" +
 	"\n" +
-	"checkpoint\x18\x06 \x01(\tR\n" +
-	"checkpoint\"9\n" +
-	"\vSlotDeleted\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\x12\x16\n" +
-	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xb5\x01\n" +
+	"checkpoint\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\n" +
+	"checkpoint\"?\n" +
+	"\vSlotDeleted\x12\x18\n" +
+	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
+	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xd9\x01\n" +
 	"\n" +
-	"SlotLoaded\x12\x12\n" +
-	"\x04slot\x18\x01 \x01(\tR\x04slot\x12\x1b\n" +
-	"\tsaved_seq\x18\x02 \x01(\x04R\bsavedSeq\x12 \n" +
-	"\tplay_time\x18\x03 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x04 \x01(\x01H\x01R\bgameTime\x88\x01\x01\x12\x16\n" +
+	"SlotLoaded\x12\x18\n" +
+	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12%\n" +
+	"\tsaved_seq\x18\x02 \x01(\x04B\b\xf0\xde&\x19\x80\xdf&\x01R\bsavedSeq\x12*\n" +
+	"\tplay_time\x18\x03 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
+	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01\x12\x16\n" +
 	"\x06memory\x18\x05 \x01(\bR\x06memoryB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
@@ -858,18 +859,18 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x01 \x01(\tR\n" +
 	"checkpoint\x12\x1a\n" +
-	"\blocation\x18\x02 \x01(\tR\blocation\"J\n" +
-	"\x11AutosaveRequested\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x1d\n" +
+	"\blocation\x18\x02 \x01(\tR\blocation\"P\n" +
+	"\x11AutosaveRequested\x12\x1c\n" +
+	"\x06reason\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x06reason\x12\x1d\n" +
 	"\n" +
-	"ignore_gap\x18\x02 \x01(\bR\tignoreGap\"<\n" +
-	"\x0fAutosaveEnabled\x12\x1d\n" +
-	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01B\n" +
+	"ignore_gap\x18\x02 \x01(\bR\tignoreGap\"B\n" +
+	"\x0fAutosaveEnabled\x12#\n" +
+	"\aenabled\x18\x01 \x01(\bB\x04\xf8\xde&\x01H\x00R\aenabled\x88\x01\x01B\n" +
 	"\n" +
-	"\b_enabled\"5\n" +
-	"\tSaveBlock\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05shard\x18\x02 \x01(\tR\x05shard\"\xe0\x01\n" +
+	"\b_enabled\"A\n" +
+	"\tSaveBlock\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04name\x12\x1a\n" +
+	"\x05shard\x18\x02 \x01(\tB\x04\x80\xdf&\x01R\x05shard\"\xe0\x01\n" +
 	"\vWaitingSave\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x1e\n" +
 	"\n" +

@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -158,7 +159,7 @@ type WorldRewound struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	ToSeq  uint64                 `protobuf:"varint,1,opt,name=to_seq,json=toSeq,proto3" json:"to_seq,omitempty"`
 	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Logged: the clocks afterwards.
+	// The clocks afterwards.
 	PlayTime      *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
 	GameTime      *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -230,7 +231,7 @@ type WorldForked struct {
 	World string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
 	// 0 is the present.
 	AtSeq uint64 `protobuf:"varint,2,opt,name=at_seq,json=atSeq,proto3" json:"at_seq,omitempty"`
-	// Logged: the hash of the stored state, and its clocks.
+	// The hash of the stored state, and its clocks.
 	Staged        string   `protobuf:"bytes,3,opt,name=staged,proto3" json:"staged,omitempty"`
 	PlayTime      *float64 `protobuf:"fixed64,4,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
 	GameTime      *float64 `protobuf:"fixed64,5,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
@@ -308,32 +309,33 @@ var File_coppice_v1_support_proto protoreflect.FileDescriptor
 const file_coppice_v1_support_proto_rawDesc = "" +
 	"\n" +
 	"\x18coppice/v1/support.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x17coppice/v1/filter.proto\"\x9c\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x17coppice/v1/filter.proto\x1a\x17coppice/v1/traits.proto\"\x9c\x01\n" +
 	"\n" +
 	"RolledBack\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12*\n" +
 	"\x06filter\x18\x03 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12\x16\n" +
 	"\x06undoes\x18\x04 \x01(\tR\x06undoes\x12\x16\n" +
-	"\x06forced\x18\x05 \x01(\bR\x06forced\"M\n" +
-	"\rActorRestored\x12,\n" +
-	"\x05state\x18\x01 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\x12\x0e\n" +
-	"\x02at\x18\x02 \x03(\x01R\x02at\"\x9d\x01\n" +
-	"\fWorldRewound\x12\x15\n" +
-	"\x06to_seq\x18\x01 \x01(\x04R\x05toSeq\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\x12 \n" +
-	"\tplay_time\x18\x03 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x04 \x01(\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
+	"\x06forced\x18\x05 \x01(\bR\x06forced\"Y\n" +
+	"\rActorRestored\x122\n" +
+	"\x05state\x18\x01 \x01(\v2\x16.coppice.v1.ActorStateB\x04\xf0\xde&\n" +
+	"R\x05state\x12\x14\n" +
+	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xbd\x01\n" +
+	"\fWorldRewound\x12\x1b\n" +
+	"\x06to_seq\x18\x01 \x01(\x04B\x04\xf0\xde&\x19R\x05toSeq\x12\x1c\n" +
+	"\x06reason\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x06reason\x12*\n" +
+	"\tplay_time\x18\x03 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
+	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xb2\x01\n" +
+	"_game_time\"\xd0\x01\n" +
 	"\vWorldForked\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x15\n" +
-	"\x06at_seq\x18\x02 \x01(\x04R\x05atSeq\x12\x16\n" +
-	"\x06staged\x18\x03 \x01(\tR\x06staged\x12 \n" +
-	"\tplay_time\x18\x04 \x01(\x01H\x00R\bplayTime\x88\x01\x01\x12 \n" +
-	"\tgame_time\x18\x05 \x01(\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
+	"\x06at_seq\x18\x02 \x01(\x04R\x05atSeq\x12 \n" +
+	"\x06staged\x18\x03 \x01(\tB\b\xf0\xde&\x15\x80\xdf&\x01R\x06staged\x12*\n" +
+	"\tplay_time\x18\x04 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
+	"\tgame_time\x18\x05 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

@@ -7,6 +7,7 @@
 package events
 
 import (
+	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -1406,9 +1407,9 @@ var File_coppice_v1_triggers_proto protoreflect.FileDescriptor
 const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/triggers.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\"\x99\x05\n" +
-	"\aTrigger\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/traits.proto\"\xa5\x05\n" +
+	"\aTrigger\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\rR\x04name\x127\n" +
 	"\x06preset\x18\x02 \x01(\x0e2\x1f.coppice.v1.TriggerPreset.ValueR\x06preset\x127\n" +
 	"\x06action\x18\x03 \x01(\x0e2\x1f.coppice.v1.TriggerAction.ValueR\x06action\x12-\n" +
 	"\x05fires\x18\x04 \x01(\x0e2\x17.coppice.v1.Fires.ValueR\x05fires\x12\x1a\n" +
@@ -1418,8 +1419,8 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\x06radius\x18\b \x01(\x01H\x00R\x06radius\x88\x01\x01\x121\n" +
 	"\x12trigger_on_overlap\x18\t \x01(\bH\x01R\x10triggerOnOverlap\x88\x01\x01\x12\x1d\n" +
 	"\aenabled\x18\n" +
-	" \x01(\bH\x02R\aenabled\x88\x01\x01\x12\x14\n" +
-	"\x05actor\x18\v \x01(\tR\x05actor\x12\x1e\n" +
+	" \x01(\bH\x02R\aenabled\x88\x01\x01\x12\x1a\n" +
+	"\x05actor\x18\v \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\f \x01(\tR\n" +
 	"checkpoint\x12\x1a\n" +
@@ -1469,31 +1470,31 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\vunspecified\x10\x00\x12\b\n" +
 	"\x04save\x10\x01\x12\b\n" +
 	"\x04load\x10\x02\x12\x11\n" +
-	"\rsave_and_load\x10\x03\"\xd9\x01\n" +
-	"\x0eTriggerTouched\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\x12\x12\n" +
+	"\rsave_and_load\x10\x03\"\xe3\x01\n" +
+	"\x0eTriggerTouched\x12\"\n" +
+	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\x12\x12\n" +
 	"\x04pawn\x18\x02 \x01(\tR\x04pawn\x12\x14\n" +
 	"\x05shape\x18\x03 \x01(\rR\x05shape\x12\x14\n" +
 	"\x05local\x18\x04 \x01(\bR\x05local\x12!\n" +
 	"\fshows_screen\x18\x05 \x01(\bR\vshowsScreen\x12\x18\n" +
 	"\aplayers\x18\x06 \x01(\rR\aplayers\x12\x12\n" +
 	"\x04veto\x18\a \x01(\bR\x04veto\x12\x1c\n" +
-	"\trestoring\x18\b \x01(\bR\trestoring\"U\n" +
-	"\x0eTriggerEnabled\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\x12\x1d\n" +
-	"\aenabled\x18\x02 \x01(\bH\x00R\aenabled\x88\x01\x01B\n" +
+	"\trestoring\x18\b \x01(\bR\trestoring\"e\n" +
+	"\x0eTriggerEnabled\x12\"\n" +
+	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\x12#\n" +
+	"\aenabled\x18\x02 \x01(\bB\x04\xf8\xde&\x01H\x00R\aenabled\x88\x01\x01B\n" +
 	"\n" +
-	"\b_enabled\"*\n" +
-	"\x0eTriggerRearmed\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\"*\n" +
-	"\x0eTriggerRemoved\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\"u\n" +
-	"\fTriggerFired\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\x127\n" +
+	"\b_enabled\"4\n" +
+	"\x0eTriggerRearmed\x12\"\n" +
+	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\"4\n" +
+	"\x0eTriggerRemoved\x12\"\n" +
+	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\"{\n" +
+	"\fTriggerFired\x12\x1e\n" +
+	"\atrigger\x18\x01 \x01(\tB\x04\xf0\xde&\rR\atrigger\x127\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1f.coppice.v1.TriggerAction.ValueR\x06action\x12\x12\n" +
-	"\x04pawn\x18\x03 \x01(\tR\x04pawn\"a\n" +
-	"\x13SlotScreenRequested\x12\x18\n" +
-	"\atrigger\x18\x01 \x01(\tR\atrigger\x120\n" +
+	"\x04pawn\x18\x03 \x01(\tR\x04pawn\"g\n" +
+	"\x13SlotScreenRequested\x12\x1e\n" +
+	"\atrigger\x18\x01 \x01(\tB\x04\xf0\xde&\rR\atrigger\x120\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x1c.coppice.v1.ScreenMode.ValueR\x04mode\"x\n" +
 	"\rTriggerResult\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x19\n" +

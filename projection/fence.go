@@ -6,26 +6,42 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/projection/internal/support"
+	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
 // fence refuses a batch from a writer that has missed something.
-func fence(w *world.World, batch *events.Batch) *events.Error {
-	shard := w.Shards.At(world.Name(batch.Shard))
+func fence(w *world.World, sent *events.Batch) *events.Error {
+	shard := w.Shards.At(world.Name(sent.Shard))
 	switch {
-	case batch.Session != nil && *batch.Session != shard.Session:
-		return events.Errorf(events.StaleSession, "session %d is not the latest start of shard %s: another process has its name; stop this one", *batch.Session, batch.Shard)
-	case batch.Epoch != nil && *batch.Epoch != w.Epoch:
-		return staleEpoch(w, *batch.Epoch)
-	case batch.Epoch == nil && shard.Epoch != 0 && shard.Epoch != w.Epoch && !startsAfresh(batch.Events[0]):
+	case sent.Session != nil && *sent.Session != shard.Session:
+		return events.Errorf(events.StaleSession, "session %d is not the latest start of shard %s: another process has its name; stop this one", *sent.Session, sent.Shard)
+	case sent.Epoch != nil && *sent.Epoch != w.Epoch:
+		return staleEpoch(w, *sent.Epoch)
+	case sent.Epoch == nil && shard.Epoch != 0 && shard.Epoch != w.Epoch && !startsAfresh(sent.Events[0]):
 		return staleEpoch(w, shard.Epoch)
-	case batch.Design != "" && design.ParseHash(batch.Design) != w.Manifest.Hash():
+	case sent.Design != "" && design.ParseHash(sent.Design) != w.Manifest.Hash():
 		return designMismatch(w)
-	case batch.Events[0].Verb() == "support":
-		return support.Refuse(w, batch)
+	case sent.Events[0].Verb() != "append":
+		return refusalByRule(w, sent)
 	default:
 		return nil
 	}
+}
+
+// refusalByRule returns the first refusal that the rule of one of a batch's events has.
+func refusalByRule(w *world.World, sent *events.Batch) *events.Error {
+	for i, event := range sent.Events {
+		refuse := batch.RuleOf(kinds.Of(event)).Refuse
+		if refuse == nil {
+			continue
+		}
+		if refusal := refuse(w, i, event); refusal != nil {
+			refusal.Index = new(uint32(i))
+			return refusal
+		}
+	}
+	return nil
 }
 
 // startsAfresh tells the events that rest on no earlier state: they are how a

@@ -74,36 +74,40 @@ func ApplyDecision(w *world.World, source Source, decision *events.Decision, tim
 	return run(w, source, "", decision.Events, time, decide)
 }
 
+// run decides some events in turn. Each fact is folded before the next event is decided.
 func run(w *world.World, source Source, shard string, list []*events.Event, time int64, decide func(*batch.Batch) error) (Outcome, error) {
-	var out Outcome
-	var record *stored.Record
-	receipt := new(events.Receipt)
-	b := batch.Batch{World: w, Source: source, Shard: shard}
+	var records []*stored.Record
+	var open *stored.Record
+	b := batch.Batch{World: w, Source: source, Shard: shard, Receipt: new(events.Receipt)}
 	b.Log = func(fact *events.Event) error {
-		if record == nil || len(record.Events) == recordEvents {
-			record = &stored.Record{
-				Seq: w.Seq + 1, Time: max(time, w.Time), Shard: shard,
-				Epoch: w.Epoch, PlayTime: w.Clocks.Play, GameTime: w.Clocks.GameTime(),
-				Events: make([]*events.Event, 0, min(len(list)-b.Index, recordEvents)),
-			}
-			out.Records = append(out.Records, record)
+		if open == nil || len(open.Events) == recordEvents {
+			open = newRecord(w, shard, time, min(len(list)-b.Index, recordEvents))
+			records = append(records, open)
 		}
-		record.Events = append(record.Events, fact)
-		if set := fact.GetDesignSet(); set != nil {
-			receipt.Design = set.Manifest
-		}
-		if fact.GetShardStarted() != nil {
-			receipt.Session = w.Seq + 1
-		}
-		return Fold(w, source, record, fact)
+		open.Events = append(open.Events, fact)
+		return Fold(w, source, open, fact)
 	}
 	for b.Index, b.Event = range list {
 		if err := decide(&b); err != nil {
 			return Outcome{}, err
 		}
 	}
-	receipt.Seq, receipt.Epoch, receipt.Issues, receipt.Triggers = w.Seq, w.Epoch, b.Issues, b.Triggers
-	receipt.PlayTime, receipt.GameTime = new(w.Clocks.Play), w.Clocks.GameTime()
-	out.Receipt, out.Blobs = receipt, b.Blobs
-	return out, nil
+	b.Receipt.Seq = w.Seq
+	b.Receipt.Epoch = w.Epoch
+	b.Receipt.PlayTime = new(w.Clocks.Play)
+	b.Receipt.GameTime = w.Clocks.GameTime()
+	return Outcome{Receipt: b.Receipt, Records: records, Blobs: b.Blobs}, nil
+}
+
+// newRecord opens the record that the world's next fact goes into, with room for some facts.
+func newRecord(w *world.World, shard string, time int64, room int) *stored.Record {
+	return &stored.Record{
+		Seq:      w.Seq + 1,
+		Time:     max(time, w.Time),
+		Shard:    shard,
+		Epoch:    w.Epoch,
+		PlayTime: w.Clocks.Play,
+		GameTime: w.Clocks.GameTime(),
+		Events:   make([]*events.Event, 0, room),
+	}
 }

@@ -26,24 +26,24 @@ type kind struct {
 	anyBuild bool
 }
 
-// traits are what a batch has if any of its events does.
-type traits struct {
+// effects are what a batch has if any of its events does.
+type effects struct {
 	clock, enters bool
 }
 
 // classify checks one call's events and says how they must travel.
-func classify(list []*events.Event) (kind, traits, error) {
+func classify(list []*events.Event) (kind, effects, error) {
 	switch {
 	case len(list) == 0:
-		return kind{}, traits{}, events.Errorf(events.Invalid, "no events were given")
+		return kind{}, effects{}, events.Errorf(events.Invalid, "no events were given")
 	case len(list) > events.MaxBatchEvents:
-		return kind{}, traits{}, events.Errorf(events.TooLarge,
+		return kind{}, effects{}, events.Errorf(events.TooLarge,
 			"%d events are more than can commit together; give at most %d a call", len(list), events.MaxBatchEvents)
 	}
-	k, t := kind{verb: list[0].Verb(), presence: true}, traits{}
+	k, t := kind{verb: list[0].Verb(), presence: true}, effects{}
 	for i, event := range list {
 		if err := checkEvent(event, k.verb); err != nil {
-			return kind{}, traits{}, atIndex(err, i)
+			return kind{}, effects{}, atIndex(err, i)
 		}
 		t.clock = t.clock || event.IsClockEvent()
 		switch event.Body.(type) {
@@ -78,7 +78,7 @@ func checkEvent(event *events.Event, verb string) error {
 type batch struct {
 	traces []trace.SpanContext
 	kind
-	traits
+	effects
 	body   []byte
 	events int
 	calls  []call
@@ -115,7 +115,7 @@ func (b *batch) takes(k kind, count, size int) bool {
 	return b != nil && !b.sealed && b.kind == k && b.events+count <= events.MaxBatchEvents && len(b.body)+size <= maxBodyBytes
 }
 
-func (b *batch) add(t traits, count int, encoded []byte, awaited bool) Pending {
+func (b *batch) add(t effects, count int, encoded []byte, awaited bool) Pending {
 	b.calls = append(b.calls, call{
 		events:  span{uint32(b.events), uint32(b.events + count)},
 		bytes:   span{uint32(len(b.body)), uint32(len(b.body) + len(encoded))},

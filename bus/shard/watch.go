@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // ErrReload ends a watch when events alone can no longer keep a loaded state
@@ -70,6 +71,6 @@ func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*event
 // resets is an event of its own, ahead of level_built.
 func outdates(history *events.History, after uint64) bool {
 	return history.Seq < after || slices.ContainsFunc(history.Events, func(event *events.Event) bool {
-		return event.Verb() == "control" || event.GetRecordsDropped() != nil
+		return kinds.Of(event).Reloads
 	})
 }

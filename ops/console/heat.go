@@ -3,10 +3,9 @@ package console
 import (
 	"net/http"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // These bound the work of one heat map, and what the page bins for each frame.
@@ -37,10 +36,7 @@ func (c *console) heat(r *http.Request) (reply, error) {
 			return reply{}, err
 		}
 		for _, event := range found.Events {
-			m := event.ProtoReflect()
-			if body := m.WhichOneof(m.Descriptor().Oneofs().ByName("body")); body != nil {
-				points = appendPlace(points, m.Get(body).Message())
-			}
+			points = appendPlace(points, event)
 		}
 		if request.Page = found.Next; request.Page == "" || len(points) >= maxHeatPoints {
 			break
@@ -49,16 +45,16 @@ func (c *console) heat(r *http.Request) (reply, error) {
 	return packet(heatHeading{request.Page != ""}, []layer{{"heat", points}}, nil)
 }
 
-// appendPlace goes by reflection, so that every kind of event with a place counts.
-// Decisions have none of their own: heat is what players did.
-func appendPlace(points []point, body protoreflect.Message) []point {
-	for _, name := range []protoreflect.Name{"to", "at"} {
-		field := body.Descriptor().Fields().ByName(name)
-		if field == nil || !field.IsList() || field.Kind() != protoreflect.DoubleKind {
-			continue
-		}
-		if place := body.Get(field).List(); place.Len() >= 2 {
-			return append(points, point{place.Get(0).Float(), place.Get(1).Float()})
+// appendPlace adds where an event left its thing. Decisions add nothing: heat is what players did.
+func appendPlace(points []point, event *events.Event) []point {
+	if kinds.Of(event).HasEntries() {
+		return points
+	}
+	for touch := range kinds.Touches(event) {
+		for _, place := range [][]float64{touch.To, touch.At} {
+			if len(place) >= 2 {
+				return append(points, point{place[0], place[1]})
+			}
 		}
 	}
 	return points

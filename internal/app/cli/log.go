@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // followWait is how many seconds the service holds a read while nothing happens.
@@ -87,8 +88,9 @@ func (a *app) printHistory(ctx context.Context, c *client.Client, world string, 
 func describeEvent(event *events.Event) string {
 	m := event.ProtoReflect()
 	kind, body := "(an event that this version doesn't know)", ""
-	if field := m.Descriptor().Fields().ByName(protoreflect.Name(event.Type())); field != nil {
-		kind, body = event.Type(), describe(m.Get(field).Message())
+	if known := kinds.Body(event); known != nil {
+		kind = event.Type()
+		body = describe(known.ProtoReflect())
 	}
 	common := describe(m, "seq", "time", "shard", "batch_id", protoreflect.Name(event.Type()))
 	line := fmt.Sprintf("%6d  %s  %s  %s", event.Seq, moment(event.Time), word(cmp.Or(event.Shard, "-")), kind)

@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // eventBytes leaves room under events.MaxEventBytes for the entry that overfills an event.
@@ -115,17 +116,17 @@ func (h heading) newEvent() *events.Event {
 	event, body := &events.Event{Level: h.Level}, &events.ChangesUndone{Cause: h.Cause, Area: h.Area}
 	switch h.fate {
 	case regrown:
-		event.Body = &events.Event_InstancesRegrown{InstancesRegrown: body}
+		kinds.InstancesRegrown.In(event, body)
 	case reset:
-		event.Body = &events.Event_InstancesReset{InstancesReset: body}
+		kinds.InstancesReset.In(event, body)
 	case forgotten:
-		event.Body = &events.Event_InstancesForgotten{InstancesForgotten: body}
+		kinds.InstancesForgotten.In(event, body)
 	case delisted:
-		event.Body = &events.Event_InstancesDelisted{InstancesDelisted: body}
+		kinds.InstancesDelisted.In(event, body)
 	case actorsReset:
-		event.Body = &events.Event_ActorsReset{ActorsReset: &events.ActorsReset{Cause: h.Cause, Area: h.Area}}
+		kinds.ActorsReset.In(event, &events.ActorsReset{Cause: h.Cause, Area: h.Area})
 	case toolsReset:
-		event.Body = &events.Event_ToolsReset{ToolsReset: new(events.ToolsReset)}
+		kinds.ToolsReset.In(event, new(events.ToolsReset))
 	}
 	return event
 }

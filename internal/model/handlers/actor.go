@@ -5,7 +5,9 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // Actor is one actor at one moment, as its handlers see it.
@@ -113,7 +115,7 @@ func (a *Actor) decide(h *handler[report], e report) {
 func (a *Actor) Fold(fact *events.Event) {
 	if h := handlerOf(fact); h != nil {
 		e := proto.CloneOf(h.of(fact))
-		e.ProtoReflect().Clear(fieldOf(e.ProtoReflect(), "actor"))
+		kinds.Clear(e, traits.Holds_actor)
 		h.keep(a, e)
 	} else if removed := fact.GetTargetRemoved(); removed != nil {
 		DropComponent(a.State, removed.Component)

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // Sounds keep whether and where they play, how loud and how high, and an asset that play chose (E8, E9).
@@ -16,7 +17,7 @@ func init() {
 		defaults: &events.AudioHandler{
 			Timing: events.ApplyTiming_after_begin_play, StopSavedStopped: new(true), SaveVolumeAndPitch: new(true), Position: events.SoundPosition_estimated,
 		},
-		of:       (*events.Event).GetSoundChanged,
+		event:    kinds.SoundChanged,
 		admit:    admitSound,
 		complete: completeSound,
 		keep:     func(a *Actor, e *events.SoundState) { a.State.Audio = put(a.State.Audio, e) },

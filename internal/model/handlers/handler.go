@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // report is the body of an event about one actor's engine state.
@@ -32,8 +33,8 @@ type handler[R report] struct {
 	defaults proto.Message
 	// early is true if it can apply before begin play (E2).
 	early bool
-	// of returns an event's body if that is this handler's.
-	of func(*events.Event) R
+	// event is the kind of event that reports to it.
+	event kinds.Typed[R]
 
 	// admit takes out of an event what can't be kept, or refuses it.
 	admit func(a *Actor, e R)
@@ -68,17 +69,29 @@ func register[R report](h handler[R]) {
 	}
 	handlers = append(handlers, &handler[report]{
 		kind: h.kind, defaults: h.defaults, early: h.early,
-		of:    func(event *events.Event) report { return h.of(event) },
+		event: kinds.Typed[report]{Kind: h.event.Kind, Body: func(event *events.Event) report { return h.event.Body(event) }},
 		admit: ofAny(h.admit), complete: ofAny(h.complete), keep: ofAny(h.keep),
 		prune: optional(h.prune), show: h.show, survey: optional(h.survey),
 	})
 	slices.SortFunc(handlers, func(a, b *handler[report]) int { return cmp.Compare(a.kind, b.kind) })
 }
 
+// of returns an event's body if that is this handler's.
+func (h *handler[R]) of(event *events.Event) R { return h.event.Body(event) }
+
+// Events lists the kinds of event that change an actor's engine state.
+func Events() []*kinds.Kind {
+	list := []*kinds.Kind{kinds.TargetsAdded.Kind, kinds.TargetRemoved.Kind}
+	for _, h := range handlers {
+		list = append(list, h.event.Kind)
+	}
+	return list
+}
+
 // handlerOf returns nil for an event that is no handler's.
 func handlerOf(event *events.Event) *handler[report] {
 	for _, h := range handlers {
-		if h.of(event).GetActor() != "" {
+		if h.event.Kind == kinds.Of(event) {
 			return h
 		}
 	}

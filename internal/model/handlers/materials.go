@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // Materials keep what differs in each slot of a mesh or decal, and a mesh's custom primitive data (E3, E4).
@@ -19,7 +20,7 @@ func init() {
 			Timing: events.ApplyTiming_after_begin_play, SaveParameters: new(true), SaveParent: new(true), SaveCustomData: new(true),
 		},
 		early:  true,
-		of:     (*events.Event).GetMaterialChanged,
+		event:  kinds.MaterialChanged,
 		admit:  admitMaterials,
 		keep:   keepMaterials,
 		prune:  pruneMaterials,

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // A mesh keeps the montages that it plays, in the order that they began (E7).
@@ -15,7 +16,7 @@ func init() {
 	register(handler[*events.MontageState]{
 		kind:     events.HandlerKind_montages,
 		defaults: &events.MontagesHandler{Timing: events.ApplyTiming_after_begin_play, BlendIn: new(0.0), StopOtherMontages: new(true)},
-		of:       (*events.Event).GetMontageChanged,
+		event:    kinds.MontageChanged,
 		admit:    admitMontage,
 		complete: completeMontage,
 		keep:     keepMontage,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // An actor keeps its root body's velocities, and whether it sleeps (E10).
@@ -13,7 +14,7 @@ func init() {
 	register(handler[*events.PhysicsState]{
 		kind:     events.HandlerKind_physics,
 		defaults: &events.PhysicsHandler{SaveVelocity: new(true), SaveSleep: new(true)},
-		of:       (*events.Event).GetPhysicsChanged,
+		event:    kinds.PhysicsChanged,
 		admit: func(a *Actor, e *events.PhysicsState) {
 			if e.GetAsleep() && a.settings.Physics.GetSaveVelocity() {
 				e.Velocity, e.AngularVelocity = make([]float64, 3), make([]float64, 3)

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 )
 
 // What the schema's messages have in common, where they have it.
@@ -82,7 +83,7 @@ func (p part) filter(keep func(proto.Message) bool) {
 // carriesValues reports whether an event holds more than whom it is about.
 func carriesValues(e report) bool {
 	for field := range e.ProtoReflect().Range {
-		if field.Name() != "actor" && field.Name() != "component" {
+		if held := traits.HeldBy(field); held != traits.Holds_actor && held != traits.Holds_component {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // SequencerTag marks an actor that a sequence spawned. Its sequence makes it again, so it never saves (E6).
@@ -18,7 +19,7 @@ func init() {
 		defaults: &events.SequenceHandler{
 			Timing: events.ApplyTiming_after_begin_play, FireEvents: new(false), SavePlayState: new(true), SaveAsset: new(true),
 		},
-		of:       (*events.Event).GetSequenceChanged,
+		event:    kinds.SequenceChanged,
 		admit:    admitSequence,
 		complete: completeSequence,
 		keep:     func(a *Actor, e *events.SequenceState) { a.State.Sequence = e },

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // Timelines keep their position and how they run (E5).
@@ -13,7 +14,7 @@ func init() {
 	register(handler[*events.TimelineState]{
 		kind:     events.HandlerKind_timelines,
 		defaults: &events.TimelinesHandler{Timing: events.ApplyTiming_after_begin_play, RunUpdate: new(true), FireEvents: new(false)},
-		of:       (*events.Event).GetTimelineChanged,
+		event:    kinds.TimelineChanged,
 		admit: func(a *Actor, e *events.TimelineState) {
 			e.Position, e.Rate = a.seconds("position", e.Position), a.rate(e.Rate)
 		},

@@ -1,6 +1,9 @@
 package world
 
-import "github.com/coppice/coppice/events"
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/kinds"
+)
 
 // Clocks are a world's two readings, in seconds.
 type Clocks struct {
@@ -36,24 +39,18 @@ func (c Clocks) GameTime() *float64 {
 // Take moves the clocks as an event does. Play time never runs back, but for a
 // load or a wipe (G3); the latest game time counts, even a lower one (G4).
 func (c *Clocks) Take(event *events.Event) {
+	kind := kinds.Of(event)
+	play, game := kind.Readings(event)
 	c.Play = max(c.Play, event.GetPlayTime())
-	var game *float64
-	switch body := event.Body.(type) {
-	case *events.Event_ClockAdvanced:
-		c.Play, game = max(c.Play, body.ClockAdvanced.GetPlayTime()), body.ClockAdvanced.GameTime
-	case *events.Event_RegrowthChecked:
-		game = body.RegrowthChecked.GameTime
-	case *events.Event_SlotLoaded:
-		*c = ClocksOf(body.SlotLoaded.GetPlayTime(), body.SlotLoaded.GameTime)
-	case *events.Event_WorldRewound:
-		*c = ClocksOf(body.WorldRewound.GetPlayTime(), body.WorldRewound.GameTime)
-	case *events.Event_WorldForked:
-		*c = ClocksOf(body.WorldForked.GetPlayTime(), body.WorldForked.GameTime)
-	case *events.Event_WorldWiped:
+	if kind.SetsClocks {
 		*c = Clocks{}
 	}
+	if play != nil {
+		c.Play = max(c.Play, *play)
+	}
 	if game != nil {
-		c.Game, c.HasGame = *game, true
+		c.Game = *game
+		c.HasGame = true
 	}
 }
 

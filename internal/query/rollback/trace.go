@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/search"
@@ -75,7 +76,7 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(record, fact)
 	var steps []*step
 	var after []undo.Site
-	for touched := range kinds.Of(fact) {
+	for touched := range kinds.Touches(fact) {
 		site, ok := siteOf(fact, touched)
 		if !ok {
 			continue
@@ -113,16 +114,17 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 }
 
 func siteOf(fact *events.Event, touched kinds.Touch) (undo.Site, bool) {
-	switch fact.Body.(type) {
-	case *events.Event_InstanceRemoved, *events.Event_InstanceChanged, *events.Event_InstanceAdded,
-		*events.Event_InstancesRegrown, *events.Event_InstancesReset, *events.Event_InstancesForgotten:
+	kind := kinds.Of(fact)
+	if !kind.Undoable && !kind.Erases {
+		return undo.Site{}, false
+	}
+	if kind.Writes == traits.Writes_instance || kind.Writes == traits.Writes_new_instance {
 		return undo.Site{
 			Level: fact.Level, Table: world.TableID{Actor: touched.Actor, Component: touched.Component, Mesh: touched.Mesh},
 			List: world.ListOf(touched.Added, touched.Unmatched), Key: world.KeyOf(geom.At(touched.At), touched.Nth),
 		}, true
-	default:
-		return undo.ActorSite(fact.Level, touched.Actor), touched.Actor != "" && Undoable(fact.Type())
 	}
+	return undo.ActorSite(fact.Level, touched.Actor), touched.Actor != ""
 }
 
 func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
@@ -195,13 +197,8 @@ func (t *Trace) noteTool(fact *events.Event) {
 }
 
 func (t *Trace) noteJump(fact *events.Event) {
-	switch body := fact.Body.(type) {
-	case *events.Event_SlotLoaded:
-		t.jumps = append(t.jumps, jump{t.w.Seq, body.SlotLoaded.SavedSeq})
-	case *events.Event_WorldRewound:
-		t.jumps = append(t.jumps, jump{t.w.Seq, body.WorldRewound.ToSeq})
-	case *events.Event_WorldWiped, *events.Event_CycleStarted:
-		t.jumps = append(t.jumps, jump{t.w.Seq, 0})
+	if kinds.Of(fact).ReplacesState {
+		t.jumps = append(t.jumps, jump{t.w.Seq, kinds.EarlierSeq(fact)})
 	}
 }
 

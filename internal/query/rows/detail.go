@@ -3,9 +3,8 @@ package rows
 import (
 	"strconv"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
@@ -15,21 +14,8 @@ func details(fact *events.Event) []string {
 	if removed := fact.GetInstanceRemoved(); removed != nil && fact.TimedAt == nil {
 		return []string{removalDetail(removed)}
 	}
-	var entries []codec.Message
-	if undone := kinds.Undone(fact); undone != nil {
-		for _, entry := range undone.Instances {
-			entries = append(entries, entry)
-		}
-		undone.Instances = nil
-	} else if reset := fact.GetActorsReset(); reset != nil {
-		for _, entry := range reset.Actors {
-			entries = append(entries, entry)
-		}
-		reset.Actors = nil
-	}
-	m := fact.ProtoReflect()
-	body, _ := m.Get(m.WhichOneof(m.Descriptor().Oneofs().ByName("body"))).Message().Interface().(codec.Message)
-	shared := rest(body)
+	entries := kinds.TakeEntries(fact)
+	shared := rest(kinds.Body(fact))
 	if fact.TimedAt != nil {
 		shared = joined(shared, string(appendNumber([]byte(`{"timed_at":`), *fact.TimedAt))+"}")
 	}
@@ -41,15 +27,13 @@ func details(fact *events.Event) []string {
 	return list
 }
 
-var columns = []protoreflect.Name{"actor", "component", "mesh", "at", "unmatched", "cause"}
+// columns are what a row has a column for.
+var columns = []traits.Holds_Value{
+	traits.Holds_actor, traits.Holds_component, traits.Holds_mesh, traits.Holds_place, traits.Holds_unmatched, traits.Holds_cause,
+}
 
 func rest(body codec.Message) string {
-	m := body.ProtoReflect()
-	for _, name := range columns {
-		if field := m.Descriptor().Fields().ByName(name); field != nil {
-			m.Clear(field)
-		}
-	}
+	kinds.Clear(body, columns...)
 	text, err := codec.JSON.Marshal(body)
 	switch {
 	case err != nil: // The checks admit nothing that JSON can't hold; a row is still better than a feed that stops.

@@ -3,7 +3,6 @@ package rows
 
 import (
 	"bytes"
-	"cmp"
 	"iter"
 	"time"
 
@@ -34,7 +33,7 @@ func (m *Maker) Rows(record *stored.Record, seq uint64) iter.Seq2[kinds.Touch, *
 	return func(yield func(kinds.Touch, *events.Row) bool) {
 		fact := m.passTo(record, seq)
 		var things []kinds.Touch
-		for thing := range kinds.Of(fact) {
+		for thing := range kinds.Touches(fact) {
 			things = append(things, thing)
 		}
 		if len(things) == 0 { // A decision without entries still has its seq.
@@ -76,8 +75,7 @@ func (m *Maker) passTo(record *stored.Record, seq uint64) *events.Event {
 	for ; record.Seq+uint64(m.passed) <= seq; m.passed++ {
 		fact := record.Events[m.passed]
 		m.clocks.Take(fact)
-		switch fact.Body.(type) {
-		case *events.Event_SlotLoaded, *events.Event_WorldRewound, *events.Event_WorldWiped, *events.Event_CycleStarted:
+		if kinds.Of(fact).ReplacesState {
 			m.epoch++
 		}
 	}
@@ -85,7 +83,7 @@ func (m *Maker) passTo(record *stored.Record, seq uint64) *events.Event {
 }
 
 func causeOf(record *stored.Record, fact *events.Event) string {
-	cause := cmp.Or(kinds.Undone(fact).GetCause(), fact.GetActorsReset().GetCause())
+	cause, _ := kinds.Grounds(fact)
 	switch {
 	case record.Rollback:
 		return events.Cause_rollback.String()

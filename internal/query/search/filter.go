@@ -108,7 +108,7 @@ func (m *Matcher) Matches(record *stored.Record, fact *events.Event) bool {
 	if !m.only.aboutThings() && !m.except.aboutThings() {
 		return true
 	}
-	for t := range kinds.Of(fact) {
+	for t := range kinds.Touches(fact) {
 		if m.Picks(fact, t) {
 			return true
 		}

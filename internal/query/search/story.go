@@ -32,7 +32,7 @@ func (t *Teller) search(only *events.Selection, through uint64, about func(Hit, 
 			return false, err
 		}
 		var kept []kinds.Touch
-		for touched := range kinds.Of(hit.Fact) {
+		for touched := range kinds.Touches(hit.Fact) {
 			if matcher.Picks(hit.Fact, touched) && about(hit, touched) {
 				kept = append(kept, touched)
 				break

@@ -54,7 +54,7 @@ func termsOf(record *stored.Record, fact *events.Event, add func(term)) {
 	add(shardTrait.of(record.Shard))
 	add(typeTrait.of(fact.Type()))
 	add(levelTrait.of(fact.Level))
-	for t := range kinds.Of(fact) {
+	for t := range kinds.Touches(fact) {
 		add(meshTrait.of(t.Mesh))
 		add(actorTrait.of(t.Actor))
 		for _, place := range [][]float64{t.At, t.To} {

@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/internal/query/rollback"
 	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // entryBytes is how much protobuf each list of an answer gets, so that its JSON fits a message too.
@@ -65,7 +66,7 @@ func checkRollbackRequest(r *events.RollbackRequest) error {
 		return events.Errorf(events.Invalid, "a rollback needs a filter that says whose or which events, or since when; to undo everything, rewind the world")
 	}
 	for _, kind := range r.Filter.GetOnly().GetTypes() {
-		if !rollback.Undoable(kind) {
+		if !kinds.Named(kind).Undoable {
 			return events.Errorf(events.Invalid, "filter.only.types: a rollback can't undo %s, only what play did to instances, actors and engine state", kind)
 		}
 	}

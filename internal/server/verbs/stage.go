@@ -9,7 +9,9 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 func (c *call) stage(request *events.StageRequest) (*events.Staged, error) {
@@ -91,18 +93,23 @@ func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
 
 // prepare stages what an event carries, and checks what it names, before it is ordered.
 func (c *call) prepare(event *events.Event) error {
-	switch body := event.Body.(type) {
-	case *events.Event_DesignSet:
-		return c.prepareDesignSet(event, body.DesignSet)
-	case *events.Event_WorldForked:
-		return c.prepareFork(body.WorldForked)
-	case *events.Event_ActorSpawned:
-		return c.prepareSpawn(body.ActorSpawned)
-	case *events.Event_ComponentSynced:
-		return c.prepareSync(body.ComponentSynced)
-	default:
-		return nil
+	switch kinds.Of(event) {
+	case kinds.DesignSet.Kind:
+		return c.prepareDesignSet(event, event.GetDesignSet())
+	case kinds.WorldForked.Kind:
+		return c.prepareFork(event.GetWorldForked())
+	case kinds.ActorSpawned.Kind:
+		return c.prepareSpawn(event.GetActorSpawned())
+	case kinds.ComponentSynced.Kind:
+		return c.prepareSync(event.GetComponentSynced())
 	}
+	// Any other kind carries no content, and only has to name what is there.
+	for _, id := range history.BlobsOf(event) {
+		if err := c.requireStaged(id.Kind, id.Hash.String()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // prepareDesignSet brings every form of the event down to the one that names a manifest.

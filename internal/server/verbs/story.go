@@ -231,8 +231,7 @@ func (s *storyteller) sumUp(regrowth string, deciding []world.LiveArea) {
 
 // whyUndone explains the last event of a thing that has no record.
 func whyUndone(last *events.Event) string {
-	cause := cmp.Or(kinds.Undone(last).GetCause(), last.GetActorsReset().GetCause())
-	area := cmp.Or(kinds.Undone(last).GetArea(), last.GetActorsReset().GetArea())
+	cause, area := kinds.Grounds(last)
 	switch {
 	case cause == events.Cause_regrowth:
 		return fmt.Sprintf("It regrew at seq %d.", last.Seq)

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -129,18 +131,13 @@ func WriteSnapshot(s *store.Store, name string, w *world.World) error {
 
 // Weight estimates, in records, what it costs to fold a fact into a world.
 func Weight(w *world.World, fact *events.Event) int {
-	switch body := fact.Body.(type) {
-	case *events.Event_InstancesRegrown:
-		return len(body.InstancesRegrown.Instances)
-	case *events.Event_InstancesReset:
-		return len(body.InstancesReset.Instances)
-	case *events.Event_ActorsReset:
-		return len(body.ActorsReset.Actors)
-	case *events.Event_DesignSet:
+	kind := kinds.Of(fact)
+	switch {
+	case kind == kinds.DesignSet.Kind: // Every record may be matched again.
 		return 1 + w.Counts.Entries + w.Levels.Len()
-	case *events.Event_RulesSet, *events.Event_CycleStarted:
+	case kind.Verb == traits.Verb_control:
 		return 1 + w.Levels.Len()
 	default:
-		return 1
+		return kinds.Count(fact)
 	}
 }

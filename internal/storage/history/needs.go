@@ -2,9 +2,11 @@ package history
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/snapshot"
 )
 
@@ -46,17 +48,28 @@ func (h *History) NeedsOf(name string, through uint64) ([]store.BlobID, error) {
 	return needs.IDs, nil
 }
 
-func (n *Needs) event(fact *events.Event) error {
-	switch body := fact.Body.(type) {
-	case *events.Event_DesignSet:
-		return n.Add(design.ParseHash(body.DesignSet.Manifest), store.ManifestBlob)
-	case *events.Event_ActorSpawned:
-		return n.Add(design.ParseHash(body.ActorSpawned.Staged), store.DesignBlob)
-	case *events.Event_WorldForked:
-		return n.Add(design.ParseHash(body.WorldForked.Staged), store.StateBlob)
-	default:
-		return nil
+// blobKinds says what is stored under each kind of hash that an event can hold.
+var blobKinds = map[traits.Holds_Value]store.BlobKind{
+	traits.Holds_design_hash:   store.DesignBlob,
+	traits.Holds_manifest_hash: store.ManifestBlob,
+	traits.Holds_state_hash:    store.StateBlob,
+}
+
+// BlobsOf lists the blobs that an event names.
+func BlobsOf(event *events.Event) (ids []store.BlobID) {
+	for _, blob := range kinds.Blobs(event) {
+		ids = append(ids, store.BlobID{Hash: design.ParseHash(blob.Hash), Kind: blobKinds[blob.Holds]})
 	}
+	return ids
+}
+
+func (n *Needs) event(fact *events.Event) error {
+	for _, id := range BlobsOf(fact) {
+		if err := n.Add(id.Hash, id.Kind); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Add notes a blob, and all that it names.

@@ -8,11 +8,23 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Spawn decides an actor_spawned.
-func Spawn(b *batch.Batch, e *events.ActorSpawned) error {
+func init() {
+	batch.Register(kinds.ActorSpawned, batch.Rule[*events.ActorSpawned]{Decide: spawn, Fold: foldSpawn})
+	batch.Register(kinds.ActorChanged, batch.Rule[*events.ActorChanged]{Decide: decideChange, Fold: foldChange})
+	batch.Register(kinds.ActorDestroyed, batch.Rule[*events.ActorDestroyed]{
+		Decide: decideDestruction,
+		Fold:   foldDestruction,
+	})
+	batch.Register(kinds.ActorsReset, batch.Rule[*events.ActorsReset]{Decide: reset, Fold: foldReset})
+	batch.Register(kinds.RecordsDropped, batch.Rule[*events.RecordsDropped]{Decide: drop, Fold: foldDrop})
+}
+
+// spawn decides an actor_spawned.
+func spawn(b *batch.Batch, e *events.ActorSpawned) error {
 	if !tracked(b) || !finite(b, e.At, e.Rotation, e.Scale, e.Values) {
 		return nil
 	}
@@ -33,8 +45,8 @@ func Spawn(b *batch.Batch, e *events.ActorSpawned) error {
 	return keepIfMayAdopt(b, e.Actor, e.Parent)
 }
 
-// Change decides an actor_changed.
-func Change(b *batch.Batch, e *events.ActorChanged) error {
+// decideChange decides an actor_changed.
+func decideChange(b *batch.Batch, e *events.ActorChanged) error {
 	if !finite(b, e.To, e.Rotation, e.Scale, e.Values) {
 		return nil
 	}
@@ -46,8 +58,8 @@ func Change(b *batch.Batch, e *events.ActorChanged) error {
 	return keepIfMayAdopt(b, e.Actor, e.GetParent())
 }
 
-// Destroy decides an actor_destroyed.
-func Destroy(b *batch.Batch, e *events.ActorDestroyed) error {
+// decideDestruction decides an actor_destroyed.
+func decideDestruction(b *batch.Batch, e *events.ActorDestroyed) error {
 	actor, ok, err := Standing(b, e.Actor)
 	if !ok || !HasRoom(b, actor) {
 		return err
@@ -83,7 +95,7 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 		}
 	}
 	fact := b.Derive()
-	fact.Body = &events.Event_ActorDestroyed{ActorDestroyed: &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()}}
+	kinds.ActorDestroyed.In(fact, &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()})
 	return b.Log(fact)
 }
 
@@ -166,8 +178,8 @@ func finite(b *batch.Batch, at []float64, rotation, scale []float32, values worl
 	return ok
 }
 
-// Reset decides an actors_reset: an entry counts only if its record is still the one that the compactor saw.
-func Reset(b *batch.Batch, e *events.ActorsReset) error {
+// reset decides an actors_reset: an entry counts only if its record is still the one that the compactor saw.
+func reset(b *batch.Batch, e *events.ActorsReset) error {
 	level, seen := b.World.Level(b.Event.Level), map[string]bool{}
 	e.Actors = slices.DeleteFunc(e.Actors, func(u *events.UndoneActor) bool {
 		record := level.Actors.At(world.Name(u.Actor))
@@ -181,8 +193,8 @@ func Reset(b *batch.Batch, e *events.ActorsReset) error {
 	return b.Keep()
 }
 
-// Drop decides a records_dropped (V5).
-func Drop(b *batch.Batch, e *events.RecordsDropped) error {
+// drop decides a records_dropped (V5).
+func drop(b *batch.Batch, e *events.RecordsDropped) error {
 	level := b.World.Level(b.Event.Level)
 	record := level.Actors.At(world.Name(e.Actor))
 	recorded := record != nil && (e.Component == "" || handlers.HasComponent(record.State.Engine, e.Component))

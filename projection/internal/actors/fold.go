@@ -7,13 +7,13 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Spawned folds an actor_spawned.
-func Spawned(w *world.World, designs *design.Library, level string, e *events.ActorSpawned) error {
+// foldSpawn folds an actor_spawned.
+func foldSpawn(f batch.Fact, e *events.ActorSpawned) error {
 	state := &events.ActorState{
 		Actor: e.Actor, Spawned: true, Class: e.Class, Tags: e.Tags, Design: e.Staged,
 		At: e.At, Rotation: e.Rotation, Scale: e.Scale, Values: world.Values(nil).With(e.Values), HeldBy: e.HeldBy,
@@ -21,13 +21,13 @@ func Spawned(w *world.World, designs *design.Library, level string, e *events.Ac
 	if e.Parent != "" {
 		state.Parent = &e.Parent
 	}
-	record, err := world.NewActor(w.Seq, state, designs)
+	record, err := world.NewActor(f.World.Seq, state, f.Source.Designs())
 	if err != nil {
 		return err
 	}
 	// What an earlier actor of this name left unmatched is not this one's.
-	w.DropTablesOf(level, e.Actor, "")
-	w.SetActor(level, e.Actor, record)
+	f.World.DropTablesOf(f.Level, e.Actor, "")
+	f.World.SetActor(f.Level, e.Actor, record)
 	return nil
 }
 
@@ -48,9 +48,9 @@ func Edit(w *world.World, level, name string, change func(state *events.ActorSta
 	return nil
 }
 
-// Changed folds an actor_changed. What is as designed again leaves the record (C1).
-func Changed(w *world.World, level string, e *events.ActorChanged) error {
-	return Edit(w, level, e.Actor, func(state *events.ActorState, designed *events.Actor) {
+// foldChange folds an actor_changed. What is as designed again leaves the record (C1).
+func foldChange(f batch.Fact, e *events.ActorChanged) error {
+	return Edit(f.World, f.Level, e.Actor, func(state *events.ActorState, designed *events.Actor) {
 		if len(e.To) > 0 {
 			if state.At = e.To; world.SamePlace(e.To, designed.GetAt()) {
 				state.At = nil
@@ -81,13 +81,14 @@ func Changed(w *world.World, level string, e *events.ActorChanged) error {
 	})
 }
 
-// Destroyed folds an actor_destroyed.
-func Destroyed(w *world.World, level string, e *events.ActorDestroyed) {
+// foldDestruction folds an actor_destroyed.
+func foldDestruction(f batch.Fact, e *events.ActorDestroyed) error {
 	if e.Spawned {
-		forget(w, level, e.Actor)
-		return
+		forget(f.World, f.Level, e.Actor)
+		return nil
 	}
-	w.SetActor(level, e.Actor, &world.Actor{Seq: w.Seq, State: &events.ActorState{Actor: e.Actor, Destroyed: true}})
+	f.World.SetActor(f.Level, e.Actor, &world.Actor{Seq: f.World.Seq, State: &events.ActorState{Actor: e.Actor, Destroyed: true}})
+	return nil
 }
 
 // forget drops an actor's record. A spawned actor takes its components with it;
@@ -99,26 +100,27 @@ func forget(w *world.World, level, name string) {
 	w.SetActor(level, name, nil)
 }
 
-// WereReset folds an actors_reset.
-func WereReset(w *world.World, level string, e *events.ActorsReset) {
+// foldReset folds an actors_reset.
+func foldReset(f batch.Fact, e *events.ActorsReset) error {
 	for _, actor := range e.Actors {
-		forget(w, level, actor.Actor)
+		forget(f.World, f.Level, actor.Actor)
 	}
+	return nil
 }
 
-// Dropped folds a records_dropped.
-func Dropped(w *world.World, level string, e *events.RecordsDropped) error {
-	w.DropTablesOf(level, e.Actor, e.Component)
+// foldDrop folds a records_dropped.
+func foldDrop(f batch.Fact, e *events.RecordsDropped) error {
+	f.World.DropTablesOf(f.Level, e.Actor, e.Component)
 	if e.Component != "" {
-		return dropEngineComponent(w, level, e)
+		return dropEngineComponent(f.World, f.Level, e)
 	}
-	w.SetActor(level, e.Actor, nil)
-	attached, err := w.AttachedTo(level, e.Actor)
+	f.World.SetActor(f.Level, e.Actor, nil)
+	attached, err := f.World.AttachedTo(f.Level, e.Actor)
 	for _, area := range attached.Areas {
-		w.SetArea(level, area, world.Area{})
+		f.World.SetArea(f.Level, area, world.Area{})
 	}
 	for _, trigger := range attached.Triggers {
-		w.SetTrigger(level, trigger, world.Trigger{})
+		f.World.SetTrigger(f.Level, trigger, world.Trigger{})
 	}
 	return err
 }

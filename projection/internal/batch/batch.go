@@ -1,4 +1,5 @@
-// Package batch is what the rules of every subject share while they decide a batch.
+// Package batch is what the rules of every subject share: the table in which each
+// kind of event registers its [Rule], and the batch that is being decided.
 package batch
 
 import (
@@ -31,10 +32,9 @@ type Batch struct {
 	// Log folds a fact and adds it to the batch's.
 	Log func(fact *events.Event) error
 
-	// These are gathered for the receipt and the commit.
-	Issues   []*events.Issue
-	Triggers []*events.TriggerResult
-	Blobs    [][]byte
+	// Receipt gathers the issues and results, and Blobs what must be stored with the facts.
+	Receipt *events.Receipt
+	Blobs   [][]byte
 }
 
 // Keep logs the event being decided.
@@ -54,7 +54,7 @@ func (b *Batch) Warn(code, format string, args ...any) {
 func (b *Batch) Skip(code, format string, args ...any) error {
 	index := uint32(b.Index)
 	// What was a warning now concerns an event that isn't stored, and the reason that counts is this one.
-	b.Issues = slices.DeleteFunc(b.Issues, func(issue *events.Issue) bool {
+	b.Receipt.Issues = slices.DeleteFunc(b.Receipt.Issues, func(issue *events.Issue) bool {
 		if last := len(issue.Indexes) - 1; issue.GetApplied() && issue.Indexes[last] == index {
 			issue.Indexes = issue.Indexes[:last]
 		}
@@ -66,7 +66,7 @@ func (b *Batch) Skip(code, format string, args ...any) error {
 
 func (b *Batch) report(code string, applied bool, format string, args []any) {
 	index := uint32(b.Index)
-	for _, issue := range b.Issues {
+	for _, issue := range b.Receipt.Issues {
 		if issue.Code == code && issue.GetApplied() == applied {
 			if issue.Indexes[len(issue.Indexes)-1] != index {
 				issue.Indexes = append(issue.Indexes, index)
@@ -74,7 +74,7 @@ func (b *Batch) report(code string, applied bool, format string, args []any) {
 			return
 		}
 	}
-	b.Issues = append(b.Issues, &events.Issue{
+	b.Receipt.Issues = append(b.Receipt.Issues, &events.Issue{
 		Code: code, Indexes: []uint32{index}, Applied: &applied, Message: fmt.Sprintf(format, args...),
 	})
 }

@@ -1,5 +1,5 @@
 // Package enginestate decides and folds engine state, parameter collections and
-// the game's own records (E1 to E13). The handlers' rules are in the package engine.
+// the game's own records (E1 to E13). The handlers' rules are in the package handlers.
 package enginestate
 
 import (
@@ -12,18 +12,26 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
+// Each handler registers its event with the package handlers, and all of them share one rule here.
+func init() {
+	for _, kind := range handlers.Events() {
+		batch.Register(kind.Whole(), batch.Rule[*events.Event]{Decide: decideReport, Fold: foldReport})
+	}
+}
+
 // shownBytes is room for what a state adds to an actor's record: its handlers' options.
 const shownBytes = 1 << 10
 
-// Report decides an event about an actor's engine state.
-func Report(b *batch.Batch, name string) error {
+// decideReport decides an event about an actor's engine state.
+func decideReport(b *batch.Batch, event *events.Event) error {
+	name := handlers.ActorOf(event)
 	actor, ok, err := actors.Standing(b, name)
 	if !ok || !actors.HasRoom(b, actor) {
 		return err
 	}
 	before := actor.State().GetEngine()
 	a := handlers.NewActor(actor.Described(), proto.CloneOf(before), b.World.Rules, b.Now().Play)
-	if refusal := a.Decide(b.Event); refusal != nil {
+	if refusal := a.Decide(event); refusal != nil {
 		return b.Skip(refusal.Code, "%s: %s", name, refusal.Message)
 	}
 	if outgrows(actor, a.State.SizeVT()-before.SizeVT()) {
@@ -47,10 +55,10 @@ func Warn(b *batch.Batch, prefix string, notes handlers.Notes) {
 	}
 }
 
-// Reported folds the fact of a [Report].
-func Reported(w *world.World, name string, fact *events.Event) error {
-	return actors.Edit(w, fact.Level, name, func(state *events.ActorState, designed *events.Actor) {
-		a := handlers.NewActor(designed, state.Engine, w.Rules, w.Clocks.Play)
+// foldReport folds the fact of such an event.
+func foldReport(f batch.Fact, fact *events.Event) error {
+	return actors.Edit(f.World, f.Level, handlers.ActorOf(fact), func(state *events.ActorState, designed *events.Actor) {
+		a := handlers.NewActor(designed, state.Engine, f.World.Rules, f.World.Clocks.Play)
 		a.Fold(fact)
 		state.Engine = a.Result()
 	})

@@ -8,11 +8,19 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// ChangeCollection decides a collection_changed (E11).
-func ChangeCollection(b *batch.Batch, e *events.CollectionChanged) error {
+func init() {
+	batch.Register(kinds.CollectionChanged, batch.Rule[*events.CollectionChanged]{
+		Decide: changeCollection,
+		Fold:   foldCollectionChange,
+	})
+}
+
+// changeCollection decides a collection_changed (E11).
+func changeCollection(b *batch.Batch, e *events.CollectionChanged) error {
 	w := b.World
 	if !slices.Contains(w.Rules.Collections(), e.Collection) {
 		return b.Skip(events.NotTracked, "the collection %q is not among the first %d of parameter_collections; list it there", e.Collection, events.MaxCollections)
@@ -40,27 +48,15 @@ func ChangeCollection(b *batch.Batch, e *events.CollectionChanged) error {
 	return nil
 }
 
-// CollectionChanged folds a collection_changed. A value at its default leaves no record.
-func CollectionChanged(w *world.World, level string, e *events.CollectionChanged) error {
-	designed, err := w.Manifest.Level(level)
+// foldCollectionChange folds a collection_changed. A value at its default leaves no record.
+func foldCollectionChange(f batch.Fact, e *events.CollectionChanged) error {
+	designed, err := f.World.Manifest.Level(f.Level)
 	for _, value := range e.Values {
-		record := world.CollectionValue{Seq: w.Seq}
+		record := world.CollectionValue{Seq: f.World.Seq}
 		if value.Type() != "" && !proto.Equal(value, designed.Collection(e.Collection)[value.Name]) {
 			record.Value = value
 		}
-		w.SetCollectionValue(level, world.ParameterID{Collection: e.Collection, Name: value.Name}, record)
+		f.World.SetCollectionValue(f.Level, world.ParameterID{Collection: e.Collection, Name: value.Name}, record)
 	}
 	return err
-}
-
-// Built folds what a level_built says of collections. Values that play has set since the build began stay.
-func Built(w *world.World, level string, e *events.LevelBuilt) {
-	if !e.CollectionsReset {
-		return
-	}
-	for _, id := range w.Level(level).Collections.Keys() {
-		if w.Level(level).Collections.At(id).Seq < e.Began {
-			w.SetCollectionValue(level, id, world.CollectionValue{})
-		}
-	}
 }

@@ -7,12 +7,17 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// SetRecord decides a game_record_set.
-func SetRecord(b *batch.Batch, e *events.GameRecord) error {
+func init() {
+	batch.Register(kinds.GameRecordSet, batch.Rule[*events.GameRecord]{Decide: setRecord, Fold: foldRecord})
+}
+
+// setRecord decides a game_record_set.
+func setRecord(b *batch.Batch, e *events.GameRecord) error {
 	if e.Actor == "" {
 		if notes := handlers.CheckWorldKey(e.Key); len(notes) > 0 {
 			return b.Skip(notes[0].Code, "%s", notes[0].Message)
@@ -61,11 +66,11 @@ func with(records []*events.GameRecord, e *events.GameRecord) []*events.GameReco
 	return slices.Concat(records[:i], []*events.GameRecord{{Key: e.Key, Data: e.Data}}, rest)
 }
 
-// RecordSet folds a game_record_set.
-func RecordSet(w *world.World, level string, e *events.GameRecord) error {
+// foldRecord folds a game_record_set.
+func foldRecord(f batch.Fact, e *events.GameRecord) error {
 	if e.Actor == "" {
-		w.GameRecords = with(w.GameRecords, e)
+		f.World.GameRecords = with(f.World.GameRecords, e)
 		return nil
 	}
-	return actors.Edit(w, level, e.Actor, func(state *events.ActorState, _ *events.Actor) { state.GameRecords = with(state.GameRecords, e) })
+	return actors.Edit(f.World, f.Level, e.Actor, func(state *events.ActorState, _ *events.Actor) { state.GameRecords = with(state.GameRecords, e) })
 }

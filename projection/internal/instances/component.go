@@ -3,11 +3,24 @@ package instances
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// AddComponent decides a component_added (I9).
-func AddComponent(b *batch.Batch, e *events.ComponentAdded) error {
+func init() {
+	batch.Register(kinds.ComponentAdded, batch.Rule[*events.ComponentAdded]{
+		Decide: addComponent,
+		Fold:   foldComponentAdded,
+	})
+	batch.Register(kinds.ComponentRemoved, batch.Rule[*events.ComponentRemoved]{
+		Decide: removeComponent,
+		Fold:   foldComponentRemoved,
+	})
+	batch.Register(kinds.InstancesCleared, batch.Rule[*events.InstancesCleared]{Decide: clearComponent})
+}
+
+// addComponent decides a component_added (I9).
+func addComponent(b *batch.Batch, e *events.ComponentAdded) error {
 	binding, err := b.World.Bind(b.Event.Level, e.Actor, e.Component)
 	if err != nil {
 		return err
@@ -22,20 +35,21 @@ func AddComponent(b *batch.Batch, e *events.ComponentAdded) error {
 	return b.Keep()
 }
 
-// ComponentAdded folds a component_added. What was kept for a designed
+// foldComponentAdded folds a component_added. What was kept for a designed
 // component of the same name and mesh gives way, but for added instances.
-func (s Site) ComponentAdded(e *events.ComponentAdded) {
-	s.World.EditTable(s.Level, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table) {
+func foldComponentAdded(f batch.Fact, e *events.ComponentAdded) error {
+	f.World.EditTable(f.Level, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table) {
 		for key, record := range table.Records(world.Designed).All() {
 			table.Put(world.Unmatched, key, record)
 		}
 		table.Clear(world.Designed)
 		table.Basis, table.Whole, table.InPlay = world.Basis{CustomCount: int(e.CustomCount)}, true, true
 	})
+	return nil
 }
 
-// RemoveComponent decides a component_removed. Its instances are removed first, so that each has its own history.
-func RemoveComponent(b *batch.Batch, e *events.ComponentRemoved) error {
+// removeComponent decides a component_removed. Its instances are removed first, so that each has its own history.
+func removeComponent(b *batch.Batch, e *events.ComponentRemoved) error {
 	if _, table := tableWithoutDesign(b.World.Level(b.Event.Level), e.Actor, e.Component); table == nil || !table.InPlay {
 		return b.Skip(events.ComponentNotFound, "%s/%s is no component added in play; to empty a designed one, send instances_cleared", e.Actor, e.Component)
 	}
@@ -49,15 +63,16 @@ func RemoveComponent(b *batch.Batch, e *events.ComponentRemoved) error {
 	return b.Keep()
 }
 
-// ComponentRemoved folds a component_removed.
-func (s Site) ComponentRemoved(e *events.ComponentRemoved) {
-	if id, table := tableWithoutDesign(s.World.Level(s.Level), e.Actor, e.Component); table != nil {
-		s.World.SetTable(s.Level, id, nil)
+// foldComponentRemoved folds a component_removed.
+func foldComponentRemoved(f batch.Fact, e *events.ComponentRemoved) error {
+	if id, table := tableWithoutDesign(f.World.Level(f.Level), e.Actor, e.Component); table != nil {
+		f.World.SetTable(f.Level, id, nil)
 	}
+	return nil
 }
 
-// Clear decides an instances_cleared (I3).
-func Clear(b *batch.Batch, e *events.InstancesCleared) error {
+// clearComponent decides an instances_cleared (I3).
+func clearComponent(b *batch.Batch, e *events.InstancesCleared) error {
 	var c component
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
@@ -113,7 +128,7 @@ func (c *component) removeAll(b *batch.Batch, targets []target) error {
 			removal := &events.InstanceRemoved{Actor: c.id.Actor, Component: c.id.Component, Added: list == world.Added}
 			c.completeRemoval(b, &targets[i], removal)
 			fact := b.Derive()
-			fact.Body = &events.Event_InstanceRemoved{InstanceRemoved: removal}
+			kinds.InstanceRemoved.In(fact, removal)
 			if err := b.Log(fact); err != nil {
 				return err
 			}

@@ -6,11 +6,27 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Remove decides an instance_removed.
-func Remove(b *batch.Batch, e *events.InstanceRemoved) error {
+func init() {
+	batch.Register(kinds.InstanceRemoved, batch.Rule[*events.InstanceRemoved]{
+		Decide: decideRemoval,
+		Fold:   foldRemoval,
+	})
+	batch.Register(kinds.InstanceChanged, batch.Rule[*events.InstanceChanged]{
+		Decide: decideChange,
+		Fold:   foldChange,
+	})
+	batch.Register(kinds.InstanceAdded, batch.Rule[*events.InstanceAdded]{
+		Decide: decideAddition,
+		Fold:   foldAddition,
+	})
+}
+
+// decideRemoval decides an instance_removed.
+func decideRemoval(b *batch.Batch, e *events.InstanceRemoved) error {
 	if !geom.Finite(e.At...) {
 		return b.SkipNotFinite()
 	}
@@ -47,8 +63,8 @@ func (c *component) completeRemoval(b *batch.Batch, found *target, e *events.Ins
 	}
 }
 
-// Change decides an instance_changed.
-func Change(b *batch.Batch, e *events.InstanceChanged) error {
+// decideChange decides an instance_changed.
+func decideChange(b *batch.Batch, e *events.InstanceChanged) error {
 	if !geom.Finite(e.At...) || !geom.Finite(e.To...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !batch.FiniteValues(e.Values) {
 		return b.SkipNotFinite()
 	}
@@ -104,8 +120,8 @@ func (c *component) completeChange(b *batch.Batch, found *target, e *events.Inst
 	}
 }
 
-// Add decides an instance_added.
-func Add(b *batch.Batch, e *events.InstanceAdded) error {
+// decideAddition decides an instance_added.
+func decideAddition(b *batch.Batch, e *events.InstanceAdded) error {
 	if !geom.Finite(e.At...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !batch.FiniteValues(e.Values) {
 		return b.SkipNotFinite()
 	}
@@ -141,7 +157,7 @@ func (c *component) revive(b *batch.Batch, found *target, e *events.InstanceAdde
 	change := c.changeTo(&events.Instance{At: e.At, Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation})
 	change.Values, change.Revived = e.Values, true
 	fact := b.Derive()
-	fact.Body = &events.Event_InstanceChanged{InstanceChanged: change}
+	kinds.InstanceChanged.In(fact, change)
 	return c.change(b, found, fact, change)
 }
 

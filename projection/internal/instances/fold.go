@@ -7,31 +7,25 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Site is where a fact lands.
-type Site struct {
-	World   *world.World
-	Designs *design.Library
-	Level   string
-}
-
 // edit changes a table, which is matched to today's design if it is new.
-func (s Site) edit(id world.TableID, change func(*world.Table, *design.Component)) error {
-	binding, err := s.World.Bind(s.Level, id.Actor, id.Component)
+func edit(f batch.Fact, id world.TableID, change func(*world.Table, *design.Component)) error {
+	binding, err := f.World.Bind(f.Level, id.Actor, id.Component)
 	if err != nil {
 		return err
 	}
-	s.World.EditTable(s.Level, id, func(table *world.Table) {
+	f.World.EditTable(f.Level, id, func(table *world.Table) {
 		if table.Len() == 0 && !table.InPlay {
 			if binding.Design != nil && binding.Design.Mesh == id.Mesh {
 				table.Basis, table.Whole = binding.Basis(), binding.Settings.Mode() == events.Mode_whole_list
 			} else {
-				s.World.MarkUnswept(s.Level)
+				f.World.MarkUnswept(f.Level)
 			}
 		}
 		var basis *design.Component
-		if basis, err = binding.BasisOf(table, s.Designs); err == nil {
+		if basis, err = binding.BasisOf(table, f.Source.Designs()); err == nil {
 			change(table, basis)
 		}
 	})
@@ -50,15 +44,15 @@ func noteID(detail *world.Detail, list world.List, key world.Key, given *int32, 
 	}
 }
 
-// Removed folds an instance_removed.
-func (s Site) Removed(e *events.InstanceRemoved) error {
+// foldRemoval folds an instance_removed.
+func foldRemoval(f batch.Fact, e *events.InstanceRemoved) error {
 	list, key := world.ListOf(e.Added, e.Unmatched), world.KeyOf(geom.At(e.At), e.Nth)
-	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
+	return edit(f, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
 		if list == world.Added {
 			table.Drop(list, key)
 			return
 		}
-		record := world.Record{Seq: s.World.Seq, Removed: true, Timed: e.RemovedAt != nil, RemovedAt: e.GetRemovedAt()}
+		record := world.Record{Seq: f.World.Seq, Removed: true, Timed: e.RemovedAt != nil, RemovedAt: e.GetRemovedAt()}
 		var detail world.Detail
 		if old := table.Records(list).At(key).Detail; old != nil {
 			detail.Values = old.Values
@@ -70,10 +64,10 @@ func (s Site) Removed(e *events.InstanceRemoved) error {
 	})
 }
 
-// Changed folds an instance_changed.
-func (s Site) Changed(e *events.InstanceChanged) error {
+// foldChange folds an instance_changed.
+func foldChange(f batch.Fact, e *events.InstanceChanged) error {
 	list, key := world.ListOf(e.Added, e.Unmatched), world.KeyOf(geom.At(e.At), e.Nth)
-	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
+	return edit(f, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, basis *design.Component) {
 		detail := new(world.Detail)
 		if !e.Revived {
 			*detail = table.Records(list).At(key).Details()
@@ -94,19 +88,19 @@ func (s Site) Changed(e *events.InstanceChanged) error {
 			key = world.KeyOf(sent.To, e.ToNth)
 			detail.Unset(world.HasTo)
 		}
-		table.Put(list, key, world.Record{Seq: s.World.Seq, Detail: detail})
+		table.Put(list, key, world.Record{Seq: f.World.Seq, Detail: detail})
 	})
 }
 
-// Added folds an instance_added.
-func (s Site) Added(e *events.InstanceAdded) error {
-	return s.edit(world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, _ *design.Component) {
+// foldAddition folds an instance_added.
+func foldAddition(f batch.Fact, e *events.InstanceAdded) error {
+	return edit(f, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, _ *design.Component) {
 		detail := world.Looks{Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation, ID: e.Id}.Detail()
-		detail.Origin, detail.Values = cmp.Or(e.Origin, s.World.Seq), detail.Values.With(e.Values)
+		detail.Origin, detail.Values = cmp.Or(e.Origin, f.World.Seq), detail.Values.With(e.Values)
 		if len(e.Custom) > 0 {
 			detail.CustomCount = customCount(table)
 		}
-		table.Put(world.Added, world.KeyOf(geom.At(e.At), e.Nth), world.Record{Seq: s.World.Seq, Detail: &detail})
+		table.Put(world.Added, world.KeyOf(geom.At(e.At), e.Nth), world.Record{Seq: f.World.Seq, Detail: &detail})
 	})
 }
 

@@ -8,11 +8,16 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/match"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Sync decides a component_synced: it logs what leads from the records to the contents given (I10).
-func Sync(b *batch.Batch, e *events.ComponentSynced) error {
+func init() {
+	batch.Register(kinds.ComponentSynced, batch.Rule[*events.ComponentSynced]{Decide: syncComponent})
+}
+
+// syncComponent decides a component_synced: it logs what leads from the records to the contents given (I10).
+func syncComponent(b *batch.Batch, e *events.ComponentSynced) error {
 	contents, err := contentsOf(b, e)
 	if err != nil {
 		return err
@@ -168,7 +173,7 @@ func (p *syncPlan) log(b *batch.Batch, c *component) error {
 		c.table = b.World.Level(b.Event.Level).Tables.At(c.id)
 		c.completeAddition(b, addition)
 		fact := b.Derive()
-		fact.Body = &events.Event_InstanceAdded{InstanceAdded: addition}
+		kinds.InstanceAdded.In(fact, addition)
 		if err := b.Log(fact); err != nil {
 			return err
 		}
@@ -188,7 +193,7 @@ func (p *syncPlan) logChanges(b *batch.Batch, differing bool) error {
 			continue
 		}
 		fact := b.Derive()
-		fact.Body = &events.Event_InstanceChanged{InstanceChanged: change}
+		kinds.InstanceChanged.In(fact, change)
 		if err := b.Log(fact); err != nil {
 			return err
 		}

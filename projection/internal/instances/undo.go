@@ -7,8 +7,28 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
+
+func init() {
+	batch.Register(kinds.InstancesRegrown, batch.Rule[*events.ChangesUndone]{
+		Decide: decideUndoing,
+		Fold:   foldUndone,
+	})
+	batch.Register(kinds.InstancesReset, batch.Rule[*events.ChangesUndone]{
+		Decide: decideUndoing,
+		Fold:   foldUndone,
+	})
+	batch.Register(kinds.InstancesForgotten, batch.Rule[*events.ChangesUndone]{
+		Decide: decideUndoing,
+		Fold:   foldUndone,
+	})
+	batch.Register(kinds.InstancesDelisted, batch.Rule[*events.ChangesUndone]{
+		Decide: decideUndoing,
+		Fold:   foldDelisted,
+	})
+}
 
 type entry struct {
 	table world.TableID
@@ -22,10 +42,10 @@ func entryOf(u *events.UndoneChange) entry {
 	}
 }
 
-// Undo decides a compactor's list of changes to undo. An entry counts only if
+// decideUndoing decides a compactor's list of changes to undo. An entry counts only if
 // its record is still the one that the compactor saw, so a repeat or a late
 // arrival changes nothing twice and undoes nothing newer.
-func Undo(b *batch.Batch, e *events.ChangesUndone) error {
+func decideUndoing(b *batch.Batch, e *events.ChangesUndone) error {
 	level, seen := b.World.Level(b.Event.Level), make(map[entry]bool, len(e.Instances))
 	delisting := b.Event.GetInstancesDelisted() != nil
 	e.Instances = slices.DeleteFunc(e.Instances, func(u *events.UndoneChange) bool {
@@ -45,11 +65,11 @@ func Undo(b *batch.Batch, e *events.ChangesUndone) error {
 	return b.Keep()
 }
 
-// Undone folds a decision that drops records.
-func (s Site) Undone(e *events.ChangesUndone) {
+// foldUndone folds a decision that drops records.
+func foldUndone(f batch.Fact, e *events.ChangesUndone) error {
 	for rest := e.Instances; len(rest) > 0; {
 		id := entryOf(rest[0]).table
-		s.World.EditTable(s.Level, id, func(table *world.Table) {
+		f.World.EditTable(f.Level, id, func(table *world.Table) {
 			for ; len(rest) > 0; rest = rest[1:] {
 				at := entryOf(rest[0])
 				if at.table != id {
@@ -59,14 +79,15 @@ func (s Site) Undone(e *events.ChangesUndone) {
 			}
 		})
 	}
+	return nil
 }
 
-// Delisted folds the loss of design instances from a whole list (A3).
-func (s Site) Delisted(e *events.ChangesUndone) error {
+// foldDelisted folds the loss of design instances from a whole list (A3).
+func foldDelisted(f batch.Fact, e *events.ChangesUndone) error {
 	for _, u := range e.Instances {
 		at := entryOf(u)
-		err := s.edit(at.table, func(table *world.Table, _ *design.Component) {
-			table.Put(at.list, at.key, world.Record{Seq: s.World.Seq, Removed: true})
+		err := edit(f, at.table, func(table *world.Table, _ *design.Component) {
+			table.Put(at.list, at.key, world.Record{Seq: f.World.Seq, Removed: true})
 		})
 		if err != nil {
 			return err

@@ -7,11 +7,17 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// beginVisit owes the build of a level that no shard was in (A2, A8, A10).
-func beginVisit(w *world.World, name string, by events.Entry_Value) error {
+func init() {
+	batch.Register(kinds.AreasReset, batch.Rule[*events.AreasReset]{Decide: announceResets, Fold: foldResets})
+	batch.Register(kinds.LevelBuilt, batch.Rule[*events.LevelBuilt]{Decide: closeBuild, Fold: foldBuilt})
+}
+
+// BeginVisit owes the build of a level that no shard was in (A2, A8, A10).
+func BeginVisit(w *world.World, name string, by events.Entry_Value) error {
 	level, build := w.Level(name), world.Build{Kind: world.Resumed}
 	mapName, err := w.Manifest.MapOf(name)
 	if err != nil {
@@ -52,35 +58,36 @@ func Owe(w *world.World, name string, build world.Build) world.Build {
 	return build
 }
 
-// IsOldestBuild reports whether a decision is about the build that a level owes first.
-func IsOldestBuild(b *batch.Batch, began uint64) bool {
+// isOldestBuild reports whether a decision is about the build that a level owes first.
+func isOldestBuild(b *batch.Batch, began uint64) bool {
 	builds := b.World.Level(b.Event.Level).Builds
 	return len(builds) > 0 && builds[0].Seq == began
 }
 
-// AnnounceResets decides an areas_reset: each area is announced once a build (A14).
-func AnnounceResets(b *batch.Batch, e *events.AreasReset) error {
+// announceResets decides an areas_reset: each area is announced once a build (A14).
+func announceResets(b *batch.Batch, e *events.AreasReset) error {
 	if level := b.World.Level(b.Event.Level); level.ResetIn == e.Began {
 		e.Areas = slices.DeleteFunc(e.Areas, func(area *events.AreaReset) bool {
 			return level.Reset.Has(world.AreaID{Level: area.Level, Name: area.Name})
 		})
 	}
-	if len(e.Areas) == 0 || !IsOldestBuild(b, e.Began) {
+	if len(e.Areas) == 0 || !isOldestBuild(b, e.Began) {
 		return nil
 	}
 	return b.Keep()
 }
 
-// AreasReset folds an areas_reset. A mark goes with the reset that used it, unless it was set again meanwhile (A8).
-func AreasReset(w *world.World, name string, e *events.AreasReset) {
-	level := editResets(w, name, e.Began)
+// foldResets folds an areas_reset. A mark goes with the reset that used it, unless it was set again meanwhile (A8).
+func foldResets(f batch.Fact, e *events.AreasReset) error {
+	level := editResets(f.World, f.Level, e.Began)
 	for _, reset := range e.Areas {
-		level.Reset.Set(w.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
+		level.Reset.Set(f.World.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
 		if area := level.Area(reset.Name); reset.Level == "" && area.Mark != 0 && area.Mark == reset.Mark {
 			area.Mark, area.Asked = 0, e.Began
-			w.SetArea(name, reset.Name, area)
+			f.World.SetArea(f.Level, reset.Name, area)
 		}
 	}
+	return nil
 }
 
 func editResets(w *world.World, name string, began uint64) *world.Level {
@@ -91,9 +98,9 @@ func editResets(w *world.World, name string, began uint64) *world.Level {
 	return level
 }
 
-// CloseBuild decides a level_built.
-func CloseBuild(b *batch.Batch, e *events.LevelBuilt) error {
-	if !IsOldestBuild(b, e.Began) {
+// closeBuild decides a level_built.
+func closeBuild(b *batch.Batch, e *events.LevelBuilt) error {
+	if !isOldestBuild(b, e.Began) {
 		return nil
 	}
 	level := b.World.Level(b.Event.Level)
@@ -104,17 +111,30 @@ func CloseBuild(b *batch.Batch, e *events.LevelBuilt) error {
 	return b.Keep()
 }
 
-// Built folds a level_built.
-func Built(w *world.World, name string, e *events.LevelBuilt) {
-	level := editResets(w, name, e.Began)
+// foldBuilt folds a level_built.
+func foldBuilt(f batch.Fact, e *events.LevelBuilt) error {
+	level := editResets(f.World, f.Level, e.Began)
 	for _, ended := range e.EndedComponents {
 		for _, id := range level.TableIDs(ended.Actor, ended.Component) {
 			if level.Tables.At(id).Len() == 0 {
-				w.SetTable(name, id, nil)
+				f.World.SetTable(f.Level, id, nil)
 			}
 		}
 	}
 	if level.Builds = level.Builds[min(1, len(level.Builds)):]; len(level.Builds) == 0 {
 		level.Builds = nil
+	}
+	if e.CollectionsReset {
+		resetCollections(f.World, f.Level, e.Began)
+	}
+	return nil
+}
+
+// resetCollections leaves the values that play has set since the build began.
+func resetCollections(w *world.World, level string, began uint64) {
+	for _, id := range w.Level(level).Collections.Keys() {
+		if w.Level(level).Collections.At(id).Seq < began {
+			w.SetCollectionValue(level, id, world.CollectionValue{})
+		}
 	}
 }

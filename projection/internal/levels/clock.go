@@ -1,12 +1,23 @@
-// Package levels decides and folds the passing of time, and shards' coming and going (G3, G4, L1 to L4).
+// Package levels decides and folds the passing of time, and the builds of levels (G3, G4, L1, L3).
 package levels
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
+
+func init() {
+	batch.Register(kinds.ClockAdvanced, batch.Rule[*events.ClockAdvanced]{
+		Decide: batch.AsSent[*events.ClockAdvanced],
+		Fold:   foldTick,
+	})
+	batch.Register(kinds.RegrowthChecked, batch.Rule[*events.RegrowthChecked]{
+		Decide: checkRegrowth,
+		Fold:   foldCheck,
+	})
+}
 
 // clockSlack is how many seconds a shard's play time may lag without a warning.
 const clockSlack = 60
@@ -42,39 +53,38 @@ func TimeRemovals(b *batch.Batch, fact *events.Event) {
 	}
 }
 
-// Timed folds an event's timed_at, for one level or, if that is "", for all.
-func Timed(w *world.World, only string, reading float64) {
-	levels := []world.Name{world.Name(only)}
-	if only == "" {
+// Timed folds a fact's timed_at, for its level or, if it concerns the whole world, for all.
+func Timed(w *world.World, fact *events.Event) {
+	if fact.TimedAt == nil || w.Counts.Untimed == 0 {
+		return
+	}
+	levels := []world.Name{world.Name(fact.Level)}
+	if !fact.ConcernsOneLevel() {
 		levels = w.Unswept.Keys()
 	}
 	for _, level := range levels {
 		for _, id := range w.Level(string(level)).Tables.Keys() {
 			if w.Level(string(level)).Tables.At(id).Counts().Untimed > 0 {
-				w.EditTable(string(level), id, func(table *world.Table) { table.TimeRemovals(reading) })
+				w.EditTable(string(level), id, func(table *world.Table) { table.TimeRemovals(*fact.TimedAt) })
 			}
 		}
 	}
 }
 
-// Ticked folds a clock_advanced or, if check is set, a regrowth_checked.
-func Ticked(w *world.World, check bool) {
-	w.Readings.Tick = world.Reading{Seq: w.Seq, Clocks: w.Clocks}
-	if check {
-		w.Readings.Check = w.Readings.Tick
-	}
+func foldTick(f batch.Fact, _ *events.ClockAdvanced) error {
+	f.World.Readings.Tick = world.Reading{Seq: f.World.Seq, Clocks: f.World.Clocks}
+	return nil
 }
 
-// SetRules decides a rules_set.
-func SetRules(b *batch.Batch, e *events.Rules) error {
-	clock := settings.NewRules(e).ResetClock()
-	if clock != b.World.Rules.ResetClock() && (b.World.Rules.Given != nil || b.World.Counts.Entries > 0) {
-		b.Warn(events.ClockChanged, "reset_clock is now %s, and the times of earlier removals are read on it; switch back if that was not meant", clock)
-	}
-	if clock == events.Clock_play_time && b.World.Counts.Untimed > 0 {
-		b.Event.TimedAt = new(b.Now().Play)
-	}
+func checkRegrowth(b *batch.Batch, _ *events.RegrowthChecked) error {
+	TimeRemovals(b, b.Event)
 	return b.Keep()
+}
+
+func foldCheck(f batch.Fact, _ *events.RegrowthChecked) error {
+	reading := world.Reading{Seq: f.World.Seq, Clocks: f.World.Clocks}
+	f.World.Readings = world.Readings{Tick: reading, Check: reading}
+	return nil
 }
 
 // TimeRestored has an event that brings back an earlier state time that one's

@@ -8,12 +8,26 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// Place decides an area_placed (A1).
-func Place(b *batch.Batch, e *events.Area) error {
+func init() {
+	batch.Register(kinds.AreaPlaced, batch.Rule[*events.Area]{Decide: place, Fold: foldPlaced})
+	batch.Register(kinds.AreaEnabled, batch.Rule[*events.AreaEnabled]{
+		Decide: keepIfExists[*events.AreaEnabled],
+		Fold:   foldEnabled,
+	})
+	batch.Register(kinds.AreaMarked, batch.Rule[*events.AreaMarked]{Decide: mark, Fold: foldMarked})
+	batch.Register(kinds.AreaRemoved, batch.Rule[*events.AreaRemoved]{
+		Decide: keepIfExists[*events.AreaRemoved],
+		Fold:   foldRemoved,
+	})
+}
+
+// place decides an area_placed (A1).
+func place(b *batch.Batch, e *events.Area) error {
 	if ok, err := HasCarrier(b, e.Actor); !ok {
 		return err
 	}
@@ -71,13 +85,15 @@ func WarnOfShapes(b *batch.Batch, owner string, shapes []*events.Shape) {
 	}
 }
 
-// Placed folds an area_placed.
-func Placed(w *world.World, level string, e *events.Area) {
-	w.SetArea(level, e.Name, world.Area{Placed: e, Since: w.Seq, Seq: w.Seq})
+// foldPlaced folds an area_placed.
+func foldPlaced(f batch.Fact, e *events.Area) error {
+	f.World.SetArea(f.Level, e.Name, world.Area{Placed: e, Since: f.World.Seq, Seq: f.World.Seq})
+	return nil
 }
 
-// KeepIfExists decides an event about one area.
-func KeepIfExists(b *batch.Batch, name string) error {
+// keepIfExists decides an event about one area.
+func keepIfExists[B interface{ GetName() string }](b *batch.Batch, e B) error {
+	name := e.GetName()
 	area, err := b.World.FindArea(b.Event.Level, name)
 	if err != nil {
 		return err
@@ -88,23 +104,23 @@ func KeepIfExists(b *batch.Batch, name string) error {
 	return b.Keep()
 }
 
-// Enabled folds an area_enabled (A9).
-func Enabled(w *world.World, level string, e *events.AreaEnabled) error {
-	area, err := w.FindArea(level, e.Name)
+// foldEnabled folds an area_enabled (A9).
+func foldEnabled(f batch.Fact, e *events.AreaEnabled) error {
+	area, err := f.World.FindArea(f.Level, e.Name)
 	if area.Described == nil || area.IsOn() == e.GetEnabled() {
 		return err
 	}
-	if area.Enabled, area.Since, area.Seq = e.Enabled, w.Seq, w.Seq; e.GetEnabled() == settings.On(area.Described.Enabled) {
+	if area.Enabled, area.Since, area.Seq = e.Enabled, f.World.Seq, f.World.Seq; e.GetEnabled() == settings.On(area.Described.Enabled) {
 		area.Enabled = nil
 	}
-	w.SetArea(level, e.Name, area.Area)
+	f.World.SetArea(f.Level, e.Name, area.Area)
 	return nil
 }
 
-// Mark decides an area_marked (A8).
-func Mark(b *batch.Batch, e *events.AreaMarked) error {
+// mark decides an area_marked (A8).
+func mark(b *batch.Batch, e *events.AreaMarked) error {
 	if !e.All {
-		return KeepIfExists(b, e.Name)
+		return keepIfExists(b, e)
 	}
 	areas, err := areasOfMap(b.World, b.Event.Level)
 	if err != nil {
@@ -144,16 +160,17 @@ func areasOfMap(w *world.World, level string) ([]world.LiveArea, error) {
 	return areas, nil
 }
 
-// Marked folds an area_marked.
-func Marked(w *world.World, level string, e *events.AreaMarked) {
-	area := w.Level(level).Area(e.Name)
-	area.Mark, area.Asked, area.Seq = w.Seq, w.Seq, w.Seq
-	w.SetArea(level, e.Name, area)
+// foldMarked folds an area_marked.
+func foldMarked(f batch.Fact, e *events.AreaMarked) error {
+	area := f.World.Level(f.Level).Area(e.Name)
+	area.Mark, area.Asked, area.Seq = f.World.Seq, f.World.Seq, f.World.Seq
+	f.World.SetArea(f.Level, e.Name, area)
+	return nil
 }
 
-// Removed folds an area_removed.
-func Removed(w *world.World, level string, e *events.AreaRemoved) error {
-	designed, err := w.Manifest.Level(level)
-	w.SetArea(level, e.Name, world.Area{Removed: designed.Area(e.Name) != nil, Seq: w.Seq})
+// foldRemoved folds an area_removed.
+func foldRemoved(f batch.Fact, e *events.AreaRemoved) error {
+	designed, err := f.World.Manifest.Level(f.Level)
+	f.World.SetArea(f.Level, e.Name, world.Area{Removed: designed.Area(e.Name) != nil, Seq: f.World.Seq})
 	return err
 }

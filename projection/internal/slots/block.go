@@ -4,16 +4,23 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
+
+func init() {
+	batch.Register(kinds.SaveBlocked, batch.Rule[*events.SaveBlock]{Decide: setBlock, Fold: foldBlocked})
+	batch.Register(kinds.SaveUnblocked, batch.Rule[*events.SaveBlock]{Decide: liftBlock, Fold: foldUnblocked})
+	batch.Register(kinds.SaveDelayed, batch.Rule[*events.WaitingSave]{Fold: foldDelayed})
+	batch.Register(kinds.SaveDropped, batch.Rule[*events.WaitingSave]{Fold: foldDropped})
+}
 
 func sameBlock(a *events.SaveBlock) func(*events.SaveBlock) bool {
 	return func(b *events.SaveBlock) bool { return a.Name == b.Name && a.Shard == b.Shard }
 }
 
-// Block decides a save_blocked (V4). Setting a block that stands changes nothing.
-func Block(b *batch.Batch, e *events.SaveBlock) error {
+// setBlock decides a save_blocked (V4). Setting a block that stands changes nothing.
+func setBlock(b *batch.Batch, e *events.SaveBlock) error {
 	switch e.Shard = b.Shard; {
 	case slices.ContainsFunc(b.World.Blocks, sameBlock(e)):
 		return nil
@@ -24,11 +31,14 @@ func Block(b *batch.Batch, e *events.SaveBlock) error {
 	}
 }
 
-// Blocked folds a save_blocked.
-func Blocked(w *world.World, e *events.SaveBlock) { w.Blocks = append(slices.Clip(w.Blocks), e) }
+// foldBlocked folds a save_blocked.
+func foldBlocked(f batch.Fact, e *events.SaveBlock) error {
+	f.World.Blocks = append(slices.Clip(f.World.Blocks), e)
+	return nil
+}
 
-// Unblock decides a save_unblocked.
-func Unblock(b *batch.Batch, e *events.SaveBlock) error {
+// liftBlock decides a save_unblocked.
+func liftBlock(b *batch.Batch, e *events.SaveBlock) error {
 	if e.Shard = b.Shard; !slices.ContainsFunc(b.World.Blocks, sameBlock(e)) {
 		return b.Skip(events.BlockNotFound, "shard %s has no save block %q; each shard lifts its own, and loses them when it restarts", b.Shard, e.Name)
 	}
@@ -38,9 +48,10 @@ func Unblock(b *batch.Batch, e *events.SaveBlock) error {
 	return makeWaiting(b)
 }
 
-// Unblocked folds a save_unblocked.
-func Unblocked(w *world.World, e *events.SaveBlock) {
-	w.Blocks = slices.DeleteFunc(slices.Clone(w.Blocks), sameBlock(e))
+// foldUnblocked folds a save_unblocked.
+func foldUnblocked(f batch.Fact, e *events.SaveBlock) error {
+	f.World.Blocks = slices.DeleteFunc(slices.Clone(f.World.Blocks), sameBlock(e))
+	return nil
 }
 
 // LiftBlocksOf lifts the blocks of those of some shards that are now in no level.
@@ -49,7 +60,7 @@ func LiftBlocksOf(b *batch.Batch, shards ...string) error {
 		if !slices.Contains(shards, block.Shard) || len(b.World.LevelsOf(block.Shard)) > 0 {
 			continue
 		}
-		if err := b.Log(&events.Event{Body: &events.Event_SaveUnblocked{SaveUnblocked: block}}); err != nil {
+		if err := b.Log(kinds.SaveUnblocked.New(block)); err != nil {
 			return err
 		}
 	}
@@ -78,9 +89,19 @@ func makeWaiting(b *batch.Batch) error {
 
 // drop gives up a save that waited. A checkpoint's trigger may then try again (T3).
 func drop(b *batch.Batch, save *events.WaitingSave) error {
-	err := b.Log(&events.Event{Body: &events.Event_SaveDropped{SaveDropped: save}})
+	err := b.Log(kinds.SaveDropped.New(save))
 	if err != nil || save.Kind != events.SlotKind_checkpoint || save.Trigger == "" {
 		return err
 	}
 	return b.Log(&events.Event{Level: save.Level, Body: &events.Event_TriggerRearmed{TriggerRearmed: &events.TriggerRearmed{Trigger: save.Trigger}}})
+}
+
+func foldDelayed(f batch.Fact, e *events.WaitingSave) error {
+	*f.World.WaitingOf(e.Kind) = e
+	return nil
+}
+
+func foldDropped(f batch.Fact, e *events.WaitingSave) error {
+	*f.World.WaitingOf(e.Kind) = nil
+	return nil
 }

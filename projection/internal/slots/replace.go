@@ -6,13 +6,26 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
 
-// Load decides a slot_loaded.
-func Load(b *batch.Batch, e *events.SlotLoaded) error {
+func init() {
+	batch.Register(kinds.SlotLoaded, batch.Rule[*events.SlotLoaded]{Decide: load, Fold: foldLoad})
+	batch.Register(kinds.WorldWiped, batch.Rule[*events.WorldWiped]{
+		Decide: batch.AsSent[*events.WorldWiped],
+		Fold:   foldWipe,
+	})
+	batch.Register(kinds.CycleStarted, batch.Rule[*events.CycleStarted]{
+		Decide: batch.AsSent[*events.CycleStarted],
+		Fold:   foldCycle,
+	})
+}
+
+// load decides a slot_loaded.
+func load(b *batch.Batch, e *events.SlotLoaded) error {
 	slot := find(b, e.Slot, e.Memory)
 	if slot == nil {
 		return nil
@@ -33,8 +46,12 @@ func beginEpoch(w *world.World) {
 	w.Inside, w.Arrivals = cow.Map[world.PawnID, world.Pawn]{}, cow.Map[world.Name, world.Build]{}
 }
 
-// Loaded folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
-func Loaded(w *world.World, source batch.Source, savedSeq uint64) error {
+func foldLoad(f batch.Fact, e *events.SlotLoaded) error {
+	return BringBack(f.World, f.Source, e.SavedSeq)
+}
+
+// BringBack folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
+func BringBack(w *world.World, source batch.Source, savedSeq uint64) error {
 	saved, err := source.StateAt(savedSeq)
 	if err != nil {
 		return err
@@ -86,27 +103,28 @@ func mayChangeInBuild(w *world.World, name string) (bool, error) {
 	return false, err
 }
 
-// Wiped folds a world_wiped (L4).
-func Wiped(w *world.World) {
-	w.Saved = world.Saved{}
-	beginEpoch(w)
+// foldWipe folds a world_wiped (L4).
+func foldWipe(f batch.Fact, _ *events.WorldWiped) error {
+	f.World.Saved = world.Saved{}
+	beginEpoch(f.World)
+	return nil
 }
 
-// CycleStarted folds a cycle_started. Every level owes a build, even one that is
+// foldCycle folds a cycle_started. Every level owes a build, even one that is
 // away: what a new cycle keeps is for the compactor to decide (A12).
-func CycleStarted(w *world.World, e *events.CycleStarted) error {
-	beginEpoch(w)
-	w.GameRecords = nil
-	for _, name := range w.Levels.Keys() {
+func foldCycle(f batch.Fact, e *events.CycleStarted) error {
+	beginEpoch(f.World)
+	f.World.GameRecords = nil
+	for _, name := range f.World.Levels.Keys() {
 		build := world.Build{Kind: world.Cycle}
 		if e.Map != "" && e.Map == cmp.Or(e.Opens, e.Map) {
-			mapName, err := w.Manifest.MapOf(string(name))
+			mapName, err := f.World.Manifest.MapOf(string(name))
 			if err != nil {
 				return err
 			}
 			build.Reopened = mapName == e.Map
 		}
-		levels.Owe(w, string(name), build)
+		levels.Owe(f.World, string(name), build)
 	}
 	return nil
 }

@@ -5,17 +5,44 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
 )
+
+func init() {
+	batch.Register(kinds.CheckpointRequested, batch.Rule[*events.CheckpointRequested]{
+		Decide: requestCheckpoint,
+	})
+	batch.Register(kinds.AutosaveRequested, batch.Rule[*events.AutosaveRequested]{Decide: requestAutosave})
+	batch.Register(kinds.AutosaveEnabled, batch.Rule[*events.AutosaveEnabled]{
+		Decide: batch.AsSent[*events.AutosaveEnabled],
+		Fold:   foldAutosaveSwitch,
+	})
+}
 
 const checkpointSlot = "checkpoint"
 
 // objection is why a save that was asked for isn't made.
 type objection struct{ code, message string }
 
-// Ask decides a checkpoint_requested or an autosave_requested. The log holds what came of it.
-func Ask(b *batch.Batch, save *events.WaitingSave) error {
+func requestCheckpoint(b *batch.Batch, e *events.CheckpointRequested) error {
+	return ask(b, &events.WaitingSave{Kind: events.SlotKind_checkpoint, Checkpoint: e.Checkpoint, Location: e.Location})
+}
+
+func requestAutosave(b *batch.Batch, e *events.AutosaveRequested) error {
+	return ask(b, &events.WaitingSave{
+		Kind: events.SlotKind_autosave, Level: b.Event.Level, Reason: e.Reason, IgnoreGap: e.IgnoreGap,
+	})
+}
+
+func foldAutosaveSwitch(f batch.Fact, e *events.AutosaveEnabled) error {
+	f.World.AutosaveStopped = !e.GetEnabled()
+	return nil
+}
+
+// ask decides a checkpoint_requested or an autosave_requested. The log holds what came of it.
+func ask(b *batch.Batch, save *events.WaitingSave) error {
 	no, err := object(b, save)
 	if no != nil {
 		return b.Skip(no.code, "%s", no.message)
@@ -93,14 +120,14 @@ func nextAutosaveSlot(w *world.World) string {
 func saveOrWait(b *batch.Batch, save *events.WaitingSave) error {
 	fact := b.Derive()
 	if len(b.World.Blocks) > 0 {
-		fact.Body = &events.Event_SaveDelayed{SaveDelayed: save}
+		kinds.SaveDelayed.In(fact, save)
 		return b.Log(fact)
 	}
 	saved := &events.SlotSaved{Slot: checkpointSlot, Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason}
 	if save.Kind == events.SlotKind_autosave {
 		saved.Slot = nextAutosaveSlot(b.World)
 	}
-	fact.Body = &events.Event_SlotSaved{SlotSaved: saved}
+	kinds.SlotSaved.In(fact, saved)
 	levels.TimeRemovals(b, fact)
 	return b.Log(fact)
 }

@@ -10,15 +10,21 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/updates"
 )
 
+func init() {
+	batch.Register(kinds.SlotSaved, batch.Rule[*events.SlotSaved]{Decide: decideSave, Fold: foldSave})
+	batch.Register(kinds.SlotDeleted, batch.Rule[*events.SlotDeleted]{Decide: decideDeletion, Fold: foldDeletion})
+}
+
 const tooManySlots = "the world has %d slots; delete some, or save over one"
 
-// Save decides a direct slot_saved.
-func Save(b *batch.Batch, e *events.SlotSaved) error {
+// decideSave decides a direct slot_saved.
+func decideSave(b *batch.Batch, e *events.SlotSaved) error {
 	switch blocks := b.World.Blocks; {
 	case len(blocks) > 0:
 		return b.Skip(events.SaveBlocked, "the save block %q of shard %s stands; save once it is lifted, or ask for a checkpoint, which waits",
@@ -35,29 +41,30 @@ func hasRoom(w *world.World, slot string, memory bool) bool {
 	return slots.Len() < events.MaxSlots || slots.Has(world.Name(slot))
 }
 
-// Saved folds a slot_saved. A slot is only a name for this seq, so a save costs
+// foldSave folds a slot_saved. A slot is only a name for this seq, so a save costs
 // by what has changed since the last one.
-func Saved(w *world.World, e *events.SlotSaved) error {
-	if err := sweep(w); err != nil {
+func foldSave(f batch.Fact, e *events.SlotSaved) error {
+	levels.Timed(f.World, f.Event) // A slot holds the times that its save gave.
+	if err := sweep(f.World); err != nil {
 		return err
 	}
 	slot := &events.Slot{
 		Slot: e.Slot, Kind: cmp.Or(e.Kind, events.SlotKind_manual), Checkpoint: e.Checkpoint, Location: e.Location, Reason: e.Reason,
-		Seq: w.Seq, Time: timestamppb.New(time.UnixMicro(w.Time)), PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
+		Seq: f.World.Seq, Time: timestamppb.New(time.UnixMicro(f.World.Time)), PlayTime: new(f.World.Clocks.Play), GameTime: f.World.Clocks.GameTime(),
 		Counts: &events.Counts{
-			Removed: uint64(w.Counts.Removed), Changed: uint64(w.Counts.Changed),
-			Added: uint64(w.Counts.Added), Unmatched: uint64(w.Counts.Unmatched), Actors: uint64(w.Counts.Actors),
+			Removed: uint64(f.World.Counts.Removed), Changed: uint64(f.World.Counts.Changed),
+			Added: uint64(f.World.Counts.Added), Unmatched: uint64(f.World.Counts.Unmatched), Actors: uint64(f.World.Counts.Actors),
 		},
 	}
 	if e.Memory || e.Kind == events.SlotKind_checkpoint {
-		w.MemorySlots.Set(w.Owner, world.Name(e.Slot), slot)
+		f.World.MemorySlots.Set(f.World.Owner, world.Name(e.Slot), slot)
 	}
 	if !e.Memory {
-		w.Slots.Set(w.Owner, world.Name(e.Slot), slot)
-		w.LastSave = slot.PlayTime
+		f.World.Slots.Set(f.World.Owner, world.Name(e.Slot), slot)
+		f.World.LastSave = slot.PlayTime
 	}
 	if e.Kind != events.SlotKind_unspecified {
-		*w.WaitingOf(e.Kind) = nil
+		*f.World.WaitingOf(e.Kind) = nil
 	}
 	return nil
 }
@@ -84,10 +91,15 @@ func find(b *batch.Batch, name string, memory bool) *events.Slot {
 	return slot
 }
 
-// Delete decides a slot_deleted.
-func Delete(b *batch.Batch, e *events.SlotDeleted) error {
+// decideDeletion decides a slot_deleted.
+func decideDeletion(b *batch.Batch, e *events.SlotDeleted) error {
 	if find(b, e.Slot, e.Memory) == nil {
 		return nil
 	}
 	return b.Keep()
+}
+
+func foldDeletion(f batch.Fact, e *events.SlotDeleted) error {
+	f.World.SlotsOf(e.Memory).Delete(f.World.Owner, world.Name(e.Slot))
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
@@ -63,9 +64,9 @@ func areaFacts(now world.Area, designed *design.Level, actor string, tool undo.T
 	case now.Placed != nil || was.Removed:
 		return nil
 	case was.Placed.GetActor() == actor:
-		fact.Body = &events.Event_AreaPlaced{AreaPlaced: was.Placed}
+		kinds.AreaPlaced.In(fact, was.Placed)
 	case was.Placed == nil && now.Removed && designed.Area(tool.Name).GetActor() == actor:
-		fact.Body = &events.Event_ToolsReset{ToolsReset: &events.ToolsReset{Areas: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}}}
+		kinds.ToolsReset.In(fact, &events.ToolsReset{Areas: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}})
 	default:
 		return nil
 	}
@@ -81,9 +82,9 @@ func triggerFacts(now world.Trigger, designed *design.Level, actor string, tool 
 	case now.Placed != nil || was.Removed:
 		return nil
 	case was.Placed.GetActor() == actor:
-		fact.Body = &events.Event_TriggerPlaced{TriggerPlaced: was.Placed}
+		kinds.TriggerPlaced.In(fact, was.Placed)
 	case was.Placed == nil && now.Removed && designed.Trigger(tool.Name).GetActor() == actor:
-		fact.Body = &events.Event_ToolsReset{ToolsReset: &events.ToolsReset{Triggers: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}}}
+		kinds.ToolsReset.In(fact, &events.ToolsReset{Triggers: []*events.UndoneTool{{Name: tool.Name, Undoes: now.Seq}}})
 	default:
 		return nil
 	}
@@ -91,13 +92,4 @@ func triggerFacts(now world.Trigger, designed *design.Level, actor string, tool 
 		return []*events.Event{fact}
 	}
 	return []*events.Event{fact, {Body: &events.Event_TriggerEnabled{TriggerEnabled: &events.TriggerEnabled{Trigger: tool.Name, Enabled: tool.Trigger.Enabled}}}}
-}
-
-// ActorRestored folds an actor_restored.
-func ActorRestored(w *world.World, designs *design.Library, level string, e *events.ActorRestored) error {
-	record, err := world.NewActor(w.Seq, e.State, designs)
-	if err == nil {
-		w.SetActor(level, e.State.Actor, record)
-	}
-	return err
 }

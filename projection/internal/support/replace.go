@@ -4,34 +4,35 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/levels"
+	"github.com/coppice/coppice/projection/internal/slots"
 )
 
-// Refuse returns why a support batch can't be taken by a world at all, or nil.
-func Refuse(w *world.World, batch *events.Batch) *events.Error {
-	for i, event := range batch.Events {
-		var refusal *events.Error
-		switch body := event.Body.(type) {
-		case *events.Event_WorldForked:
-			if w.Seq > 0 || i > 0 {
-				refusal = events.Errorf(events.Invalid, "events[%d].world_forked: a fork must be a world's first event; fork under a new name", i)
-			}
-		case *events.Event_WorldRewound:
-			if to := body.WorldRewound.ToSeq; to > w.Seq {
-				refusal = events.Errorf(events.NotFound, "events[%d].world_rewound: the world has no seq %d; it runs to %d", i, to, w.Seq)
-			}
-		}
-		if refusal != nil {
-			refusal.Index = new(uint32(i))
-			return refusal
-		}
-	}
-	return nil
+func init() {
+	batch.Register(kinds.WorldRewound, batch.Rule[*events.WorldRewound]{
+		Refuse: refuseRewind,
+		Decide: rewind,
+		Fold:   foldRewind,
+	})
+	batch.Register(kinds.WorldForked, batch.Rule[*events.WorldForked]{
+		Refuse: refuseFork,
+		Decide: batch.AsSent[*events.WorldForked],
+		Fold:   foldFork,
+	})
 }
 
-// Rewind decides a world_rewound.
-func Rewind(b *batch.Batch, e *events.WorldRewound) error {
+func refuseRewind(w *world.World, index int, e *events.WorldRewound) *events.Error {
+	if e.ToSeq <= w.Seq {
+		return nil
+	}
+	return events.Errorf(events.NotFound, "events[%d].world_rewound: the world has no seq %d; it runs to %d",
+		index, e.ToSeq, w.Seq)
+}
+
+// rewind decides a world_rewound.
+func rewind(b *batch.Batch, e *events.WorldRewound) error {
 	then, err := b.Source.StateAt(e.ToSeq)
 	if err != nil {
 		return err
@@ -41,13 +42,25 @@ func Rewind(b *batch.Batch, e *events.WorldRewound) error {
 	return b.Keep()
 }
 
-// Forked folds a world_forked.
-func Forked(w *world.World, source batch.Source, e *events.WorldForked) error {
-	state, err := source.Staged(design.ParseHash(e.Staged))
+func foldRewind(f batch.Fact, e *events.WorldRewound) error {
+	return slots.BringBack(f.World, f.Source, e.ToSeq)
+}
+
+func refuseFork(w *world.World, index int, _ *events.WorldForked) *events.Error {
+	if w.Seq == 0 && index == 0 {
+		return nil
+	}
+	return events.Errorf(events.Invalid,
+		"events[%d].world_forked: a fork must be a world's first event; fork under a new name", index)
+}
+
+// foldFork folds a world_forked.
+func foldFork(f batch.Fact, e *events.WorldForked) error {
+	state, err := f.Source.Staged(design.ParseHash(e.Staged))
 	if err != nil {
 		return err
 	}
-	state.Time = w.Time
-	*w = *state
+	state.Time = f.World.Time
+	*f.World = *state
 	return nil
 }

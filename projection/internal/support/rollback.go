@@ -8,8 +8,14 @@ import (
 	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
+
+func init() {
+	batch.Register(kinds.RolledBack, batch.Rule[*events.RolledBack]{Fold: foldRollback})
+	batch.Register(kinds.ActorRestored, batch.Rule[*events.ActorRestored]{Fold: foldActorRestored})
+}
 
 // RollBack logs a rolled_back, and then the ordinary facts that carry out its
 // plan, so that every watcher follows. A thing that has been written since the
@@ -24,7 +30,7 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 	})
 	if late := len(plan.Changes) - len(changes); late > 0 {
 		b.Warn(events.ChangedSincePreview, "%d things were changed after the preview and are left alone; preview again to see them", late)
-		b.Issues[len(b.Issues)-1].Count = uint64(late)
+		b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(late)
 	}
 	if err := b.Keep(); err != nil {
 		return err
@@ -93,7 +99,7 @@ func restoreInstance(b *batch.Batch, target *undo.Holding) error {
 	table := b.World.Level(target.Level).Tables.At(id)
 	var facts []*events.Event
 	if target.InPlay != nil && table == nil {
-		facts = append(facts, &events.Event{Body: &events.Event_ComponentAdded{ComponentAdded: target.InPlay}})
+		facts = append(facts, kinds.ComponentAdded.New(target.InPlay))
 	}
 	if target.List == world.Added {
 		nth := target.Key.Nth
@@ -117,7 +123,21 @@ func restoreInstance(b *batch.Batch, target *undo.Holding) error {
 		if record.Timed {
 			removal.RemovedAt = &record.RemovedAt
 		}
-		facts = append(facts, &events.Event{Body: &events.Event_InstanceRemoved{InstanceRemoved: removal}})
+		facts = append(facts, kinds.InstanceRemoved.New(removal))
 	}
 	return logAll(b, target.Level, facts...)
+}
+
+// foldActorRestored folds an actor_restored.
+func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
+	record, err := world.NewActor(f.World.Seq, e.State, f.Source.Designs())
+	if err == nil {
+		f.World.SetActor(f.Level, e.State.Actor, record)
+	}
+	return err
+}
+
+func foldRollback(f batch.Fact, _ *events.RolledBack) error {
+	f.World.LastRollback = f.World.Seq
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/enginestate"
 )
@@ -27,7 +28,7 @@ func restoreValues(b *batch.Batch, changes []undo.Change) error {
 				b.Warn(events.GameRecordTooLarge, "the world's game records have no room for the earlier %q, which is left alone; drop some, and roll back again", id.Name)
 				continue
 			}
-			fact.Body = &events.Event_GameRecordSet{GameRecordSet: record}
+			kinds.GameRecordSet.In(fact, record)
 		}
 		if err := logAll(b, change.Now.Level, fact); err != nil {
 			return err

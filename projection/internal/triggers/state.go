@@ -4,9 +4,27 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/resetareas"
 )
+
+func init() {
+	batch.Register(kinds.TriggerPlaced, batch.Rule[*events.Trigger]{Decide: place, Fold: foldPlaced})
+	batch.Register(kinds.TriggerFired, batch.Rule[*events.TriggerFired]{Fold: foldFired})
+	batch.Register(kinds.TriggerRearmed, batch.Rule[*events.TriggerRearmed]{
+		Decide: keepIfExists[*events.TriggerRearmed],
+		Fold:   foldRearmed,
+	})
+	batch.Register(kinds.TriggerEnabled, batch.Rule[*events.TriggerEnabled]{
+		Decide: keepIfExists[*events.TriggerEnabled],
+		Fold:   foldEnabled,
+	})
+	batch.Register(kinds.TriggerRemoved, batch.Rule[*events.TriggerRemoved]{
+		Decide: keepIfExists[*events.TriggerRemoved],
+		Fold:   foldRemoved,
+	})
+}
 
 // find reports false, with the issue given, if the level has no such trigger.
 func find(b *batch.Batch, name string) (trigger world.LiveTrigger, ok bool, err error) {
@@ -16,16 +34,16 @@ func find(b *batch.Batch, name string) (trigger world.LiveTrigger, ok bool, err 
 	return trigger, trigger.Given != nil, err
 }
 
-// KeepIfExists decides an event about one trigger.
-func KeepIfExists(b *batch.Batch, name string) error {
-	if _, ok, err := find(b, name); !ok {
+// keepIfExists decides an event about one trigger.
+func keepIfExists[B interface{ GetTrigger() string }](b *batch.Batch, e B) error {
+	if _, ok, err := find(b, e.GetTrigger()); !ok {
 		return err
 	}
 	return b.Keep()
 }
 
-// Place decides a trigger_placed (T1).
-func Place(b *batch.Batch, e *events.Trigger) error {
+// place decides a trigger_placed (T1).
+func place(b *batch.Batch, e *events.Trigger) error {
 	if ok, err := resetareas.HasCarrier(b, e.Actor); !ok {
 		return err
 	}
@@ -35,44 +53,47 @@ func Place(b *batch.Batch, e *events.Trigger) error {
 	return b.Keep()
 }
 
-// Placed folds a trigger_placed.
-func Placed(w *world.World, level string, e *events.Trigger) {
-	w.ForgetPawns(level, e.Name, "")
-	w.SetTrigger(level, e.Name, world.Trigger{Placed: e, Seq: w.Seq})
+// foldPlaced folds a trigger_placed.
+func foldPlaced(f batch.Fact, e *events.Trigger) error {
+	f.World.ForgetPawns(f.Level, e.Name, "")
+	f.World.SetTrigger(f.Level, e.Name, world.Trigger{Placed: e, Seq: f.World.Seq})
+	return nil
 }
 
-// Fired folds a trigger_fired.
-func Fired(w *world.World, level string, e *events.TriggerFired) {
-	record := w.Level(level).Trigger(e.Trigger)
-	record.Fired, record.FiredAt, record.Visit, record.Seq = true, w.Clocks.Play, w.Level(level).LastBuild, w.Seq
-	w.SetTrigger(level, e.Trigger, record)
+// foldFired folds a trigger_fired.
+func foldFired(f batch.Fact, e *events.TriggerFired) error {
+	record := f.World.Level(f.Level).Trigger(e.Trigger)
+	record.Fired, record.FiredAt, record.Visit, record.Seq = true, f.World.Clocks.Play, f.World.Level(f.Level).LastBuild, f.World.Seq
+	f.World.SetTrigger(f.Level, e.Trigger, record)
+	return nil
 }
 
-// Rearmed folds a trigger_rearmed (T5).
-func Rearmed(w *world.World, level string, e *events.TriggerRearmed) {
-	record := w.Level(level).Trigger(e.Trigger)
-	record.Fired, record.FiredAt, record.Visit, record.Seq = false, 0, 0, w.Seq
-	w.SetTrigger(level, e.Trigger, record)
+// foldRearmed folds a trigger_rearmed (T5).
+func foldRearmed(f batch.Fact, e *events.TriggerRearmed) error {
+	record := f.World.Level(f.Level).Trigger(e.Trigger)
+	record.Fired, record.FiredAt, record.Visit, record.Seq = false, 0, 0, f.World.Seq
+	f.World.SetTrigger(f.Level, e.Trigger, record)
+	return nil
 }
 
-// Enabled folds a trigger_enabled.
-func Enabled(w *world.World, level string, e *events.TriggerEnabled) error {
-	trigger, err := w.FindTrigger(level, e.Trigger)
+// foldEnabled folds a trigger_enabled.
+func foldEnabled(f batch.Fact, e *events.TriggerEnabled) error {
+	trigger, err := f.World.FindTrigger(f.Level, e.Trigger)
 	if trigger.Given == nil {
 		return err
 	}
 	record := trigger.Record
-	if record.Enabled, record.Seq = e.Enabled, w.Seq; e.GetEnabled() == settings.On(trigger.Given.Enabled) {
+	if record.Enabled, record.Seq = e.Enabled, f.World.Seq; e.GetEnabled() == settings.On(trigger.Given.Enabled) {
 		record.Enabled = nil
 	}
-	w.SetTrigger(level, e.Trigger, record)
+	f.World.SetTrigger(f.Level, e.Trigger, record)
 	return nil
 }
 
-// Removed folds a trigger_removed.
-func Removed(w *world.World, level string, e *events.TriggerRemoved) error {
-	designed, err := w.Manifest.Level(level)
-	w.ForgetPawns(level, e.Trigger, "")
-	w.SetTrigger(level, e.Trigger, world.Trigger{Removed: designed.Trigger(e.Trigger) != nil, Seq: w.Seq})
+// foldRemoved folds a trigger_removed.
+func foldRemoved(f batch.Fact, e *events.TriggerRemoved) error {
+	designed, err := f.World.Manifest.Level(f.Level)
+	f.World.ForgetPawns(f.Level, e.Trigger, "")
+	f.World.SetTrigger(f.Level, e.Trigger, world.Trigger{Removed: designed.Trigger(e.Trigger) != nil, Seq: f.World.Seq})
 	return err
 }

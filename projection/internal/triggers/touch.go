@@ -8,9 +8,22 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/slots"
 )
+
+func init() {
+	batch.Register(kinds.TriggerEntered, batch.Rule[*events.TriggerTouched]{Decide: enter, Fold: foldEntry})
+	batch.Register(kinds.TriggerLeft, batch.Rule[*events.TriggerTouched]{Decide: leave, Fold: foldLeave})
+	batch.Register(kinds.TriggerUsed, batch.Rule[*events.TriggerTouched]{
+		Decide: use,
+		Fold:   batch.OnlyHistory[*events.TriggerTouched],
+	})
+	batch.Register(kinds.SlotScreenRequested, batch.Rule[*events.SlotScreenRequested]{
+		Fold: batch.OnlyHistory[*events.SlotScreenRequested],
+	})
+}
 
 // mayFire is the absence of a reason not to.
 const mayFire = events.NotFired_unspecified
@@ -26,8 +39,8 @@ func pawnOf(level string, e *events.TriggerTouched) world.PawnID {
 	return world.PawnID{Level: level, Trigger: e.Trigger, Pawn: e.Pawn}
 }
 
-// Enter decides a trigger_entered. The pawn counts as inside even if nothing fires.
-func Enter(b *batch.Batch, e *events.TriggerTouched) error {
+// enter decides a trigger_entered. The pawn counts as inside even if nothing fires.
+func enter(b *batch.Batch, e *events.TriggerTouched) error {
 	trigger, ok, err := find(b, e.Trigger)
 	c := touch{b, e, trigger}
 	switch {
@@ -77,16 +90,16 @@ func (c touch) playersInside() map[string]bool {
 	return players
 }
 
-// Leave decides a trigger_left. One from a pawn that isn't known to be inside, as after a load, says nothing new.
-func Leave(b *batch.Batch, e *events.TriggerTouched) error {
+// leave decides a trigger_left. One from a pawn that isn't known to be inside, as after a load, says nothing new.
+func leave(b *batch.Batch, e *events.TriggerTouched) error {
 	if _, ok, err := find(b, e.Trigger); !ok || !slices.Contains(b.World.Inside.At(pawnOf(b.Event.Level, e)).Shapes, e.Shape) {
 		return err
 	}
 	return b.Keep()
 }
 
-// Use decides a trigger_used (T8).
-func Use(b *batch.Batch, e *events.TriggerTouched) error {
+// use decides a trigger_used (T8).
+func use(b *batch.Batch, e *events.TriggerTouched) error {
 	trigger, ok, err := find(b, e.Trigger)
 	c := touch{b, e, trigger}
 	if !ok {
@@ -100,7 +113,7 @@ func Use(b *batch.Batch, e *events.TriggerTouched) error {
 }
 
 func (c touch) answer(why events.NotFired_Value) {
-	c.Triggers = append(c.Triggers, &events.TriggerResult{Index: uint32(c.Index), Fired: new(why == mayFire), Why: why})
+	c.Receipt.Triggers = append(c.Receipt.Triggers, &events.TriggerResult{Index: uint32(c.Index), Fired: new(why == mayFire), Why: why})
 }
 
 func (c touch) try() error {
@@ -113,7 +126,7 @@ func (c touch) try() error {
 	}
 	// The firing goes first, so that the save already holds it (T2).
 	fact := c.Derive()
-	fact.Body = &events.Event_TriggerFired{TriggerFired: &events.TriggerFired{Trigger: c.Trigger, Action: action, Pawn: c.Pawn}}
+	kinds.TriggerFired.In(fact, &events.TriggerFired{Trigger: c.Trigger, Action: action, Pawn: c.Pawn})
 	if err := c.Log(fact); err != nil {
 		return err
 	}
@@ -183,23 +196,25 @@ func (c touch) act(action events.TriggerAction_Value) error {
 	}
 }
 
-// Entered folds a trigger_entered.
-func Entered(w *world.World, shard string, fact *events.Event, e *events.TriggerTouched) {
-	id := pawnOf(fact.Level, e)
-	shapes := w.Inside.At(id).Shapes
+// foldEntry folds a trigger_entered.
+func foldEntry(f batch.Fact, e *events.TriggerTouched) error {
+	id := pawnOf(f.Level, e)
+	shapes := f.World.Inside.At(id).Shapes
 	if !slices.Contains(shapes, e.Shape) {
 		shapes = append(slices.Clip(shapes), e.Shape)
 	}
-	w.Inside.Set(w.Owner, id, world.Pawn{Shard: shard, Player: fact.Player, Shapes: shapes, Players: e.Players})
+	f.World.Inside.Set(f.World.Owner, id, world.Pawn{Shard: f.Writer, Player: f.Player, Shapes: shapes, Players: e.Players})
+	return nil
 }
 
-// Left folds a trigger_left. A pawn has left once it is in none of the shapes (T7).
-func Left(w *world.World, level string, e *events.TriggerTouched) {
-	id := pawnOf(level, e)
-	pawn := w.Inside.At(id)
+// foldLeave folds a trigger_left. A pawn has left once it is in none of the shapes (T7).
+func foldLeave(f batch.Fact, e *events.TriggerTouched) error {
+	id := pawnOf(f.Level, e)
+	pawn := f.World.Inside.At(id)
 	if pawn.Shapes = slices.DeleteFunc(slices.Clone(pawn.Shapes), func(shape uint32) bool { return shape == e.Shape }); len(pawn.Shapes) == 0 {
-		w.Inside.Delete(w.Owner, id)
+		f.World.Inside.Delete(f.World.Owner, id)
 	} else {
-		w.Inside.Set(w.Owner, id, pawn)
+		f.World.Inside.Set(f.World.Owner, id, pawn)
 	}
+	return nil
 }

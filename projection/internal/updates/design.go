@@ -10,11 +10,16 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// SetDesign decides a design_set that names a stored manifest.
-func SetDesign(b *batch.Batch, e *events.DesignSet) error {
+func init() {
+	batch.Register(kinds.DesignSet, batch.Rule[*events.DesignSet]{Decide: setDesign, Fold: foldDesign})
+}
+
+// setDesign decides a design_set that names a stored manifest.
+func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	w, designs := b.World, b.Source.Designs()
 	given, err := designs.Manifest(design.ParseHash(e.Manifest))
 	if err != nil {
@@ -35,6 +40,7 @@ func SetDesign(b *batch.Batch, e *events.DesignSet) error {
 		e.Renames = slices.Concat(e.Renames, given.Renames())
 	}
 	e.Manifest, e.Merge = result.Hash().String(), false
+	b.Receipt.Design = e.Manifest
 	err = b.Keep()
 	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
 	return err
@@ -49,19 +55,19 @@ func wasLastUpdate(w *world.World, list []*events.Rename) bool {
 		slices.EqualFunc(last[len(last)-len(list):], list, func(a, b *events.Rename) bool { return proto.Equal(a, b) })
 }
 
-// DesignSet folds a design_set.
-func DesignSet(w *world.World, designs *design.Library, e *events.DesignSet) (err error) {
-	if w.Manifest, err = designs.Manifest(design.ParseHash(e.Manifest)); err != nil {
+// foldDesign folds a design_set. It runs the matcher, so the matcher's results are part of the stored format.
+func foldDesign(f batch.Fact, e *events.DesignSet) (err error) {
+	if f.World.Manifest, err = f.Source.Designs().Manifest(design.ParseHash(e.Manifest)); err != nil {
 		return err
 	}
 	if len(e.Renames) > 0 {
-		w.Updates = append(slices.Clip(w.Updates), e.Renames)
-		renamePresence(w, e.Renames)
-		if err := Rename(w, e.Renames); err != nil {
+		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
+		renamePresence(f.World, e.Renames)
+		if err := Rename(f.World, e.Renames); err != nil {
 			return err
 		}
 	}
-	return Reconcile(w)
+	return Reconcile(f.World)
 }
 
 // CatchUp replaces a world's saved part with that of its earlier self, under

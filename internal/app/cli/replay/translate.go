@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // Why a fact can't be carried over.
@@ -36,77 +37,138 @@ type translator struct {
 // why, unless the target derives the fact by itself.
 func (t *translator) translate(fact *events.Event) (event *events.Event, lost string, err error) {
 	if fact.BatchId != t.batch {
-		t.batch, t.previous, t.rollback, t.unblocked = fact.BatchId, nil, false, false
+		t.beginBatch(fact.BatchId)
 	}
 	defer func() { t.previous = fact }()
-	event = proto.CloneOf(fact)
-	event.Seq, event.Time, event.Shard, event.BatchId, event.TimedAt = 0, nil, "", "", nil
-	if t.rollback {
+
+	kind := kinds.Of(fact)
+	switch {
+	case t.rollback:
 		return nil, "", nil
-	}
-	switch body := event.Body.(type) {
-	case nil:
+	case kind == kinds.Unknown:
 		return nil, anUnknown, nil
-	case *events.Event_RolledBack:
+	case kind.Verb == traits.Verb_rollback:
 		t.rollback = true
 		return nil, aRollback, nil
-	case *events.Event_WorldRewound:
-		return nil, aRewind, nil
-	case *events.Event_SlotLoaded:
-		if body.SlotLoaded.SavedSeq <= t.from {
-			return nil, anEarlyLoad, nil
-		}
-	case *events.Event_SlotSaved:
-		return t.saved(event, body.SlotSaved), "", nil
-	case *events.Event_SaveDelayed:
-		if t.waiting[body.SaveDelayed.Kind] = true; body.SaveDelayed.Trigger == "" {
-			return asRequest(event, body.SaveDelayed), "", nil
-		}
-	case *events.Event_SaveDropped:
-		t.waiting[body.SaveDropped.Kind] = false
-	case *events.Event_SaveUnblocked:
-		t.unblocked = true
-	case *events.Event_TriggerRearmed:
-		if t.previous.GetSaveDropped().GetTrigger() == body.TriggerRearmed.Trigger {
-			return nil, "", nil
-		}
-	case *events.Event_InstanceChanged:
-		if body.InstanceChanged.Revived {
-			event, lost = asAddition(event, body.InstanceChanged)
-			return event, lost, nil
-		}
-	case *events.Event_SoundChanged:
-		if sound := body.SoundChanged; !sound.Reported { // Sent as a position, an estimate would count as a report.
-			sound.StartAt, sound.Position = sound.Position, nil
-		}
-	case *events.Event_DesignSet:
-		err = t.dropOwnRenames(body.DesignSet)
 	}
-	if verb := event.Verb(); verb == "" || verb == "decide" {
-		return nil, "", nil
+	event = proto.CloneOf(fact)
+	if special := specialCases[kind]; special != nil {
+		event, lost, err = special(t, event)
 	}
-	stripLogged(event)
+	if event == nil || kinds.Of(event).Derived {
+		return nil, lost, err
+	}
+	kinds.StripLogged(event)
 	return event, "", err
 }
 
+func (t *translator) beginBatch(id string) {
+	t.batch = id
+	t.previous = nil
+	t.rollback = false
+	t.unblocked = false
+}
+
+// specialCase takes a copy of a fact, and returns what [translator.translate] does.
+type specialCase func(t *translator, fact *events.Event) (event *events.Event, lost string, err error)
+
+// specialCases are the kinds whose traits don't say all. Any other fact is left
+// out if it is derived, and otherwise sent again without its logged fields.
+var specialCases = map[*kinds.Kind]specialCase{
+	kinds.WorldRewound.Kind:    (*translator).rewound,
+	kinds.SlotLoaded.Kind:      (*translator).loaded,
+	kinds.SlotSaved.Kind:       (*translator).saved,
+	kinds.SaveDelayed.Kind:     (*translator).delayed,
+	kinds.SaveDropped.Kind:     (*translator).dropped,
+	kinds.SaveUnblocked.Kind:   (*translator).lifted,
+	kinds.TriggerRearmed.Kind:  (*translator).rearmed,
+	kinds.InstanceChanged.Kind: (*translator).changed,
+	kinds.SoundChanged.Kind:    (*translator).sounded,
+	kinds.DesignSet.Kind:       (*translator).updated,
+}
+
+// rewound has no translation, since the target's seqs are not the source's.
+func (*translator) rewound(*events.Event) (*events.Event, string, error) { return nil, aRewind, nil }
+
+func (t *translator) loaded(fact *events.Event) (*events.Event, string, error) {
+	if fact.GetSlotLoaded().SavedSeq <= t.from {
+		return nil, anEarlyLoad, nil
+	}
+	return fact, "", nil
+}
+
 // saved tells a checkpoint or an autosave that was asked for from one that a trigger or a lifted block made.
-func (t *translator) saved(event *events.Event, save *events.SlotSaved) *events.Event {
+func (t *translator) saved(fact *events.Event) (*events.Event, string, error) {
+	save := fact.GetSlotSaved()
 	if save.Kind == events.SlotKind_unspecified {
-		return event
+		return fact, "", nil
 	}
 	waited := t.waiting[save.Kind] && t.unblocked
-	if t.waiting[save.Kind] = false; waited || t.previous.GetTriggerFired().GetAction().String() == save.Kind.String() {
-		return nil
+	fired := t.previous.GetTriggerFired().GetAction().String() == save.Kind.String()
+	t.waiting[save.Kind] = false
+	if waited || fired {
+		return nil, "", nil
 	}
 	// The log doesn't say whether it ignored the gap, only that it was made.
-	return asRequest(event, &events.WaitingSave{Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason, IgnoreGap: true})
+	return asRequest(fact, &events.WaitingSave{
+		Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason, IgnoreGap: true,
+	}), "", nil
+}
+
+// delayed asks for the save again, unless a trigger will.
+func (t *translator) delayed(fact *events.Event) (*events.Event, string, error) {
+	save := fact.GetSaveDelayed()
+	t.waiting[save.Kind] = true
+	if save.Trigger != "" {
+		return nil, "", nil
+	}
+	return asRequest(fact, save), "", nil
+}
+
+func (t *translator) dropped(fact *events.Event) (*events.Event, string, error) {
+	t.waiting[fact.GetSaveDropped().Kind] = false
+	return nil, "", nil
+}
+
+func (t *translator) lifted(fact *events.Event) (*events.Event, string, error) {
+	t.unblocked = true
+	return fact, "", nil
+}
+
+// rearmed leaves out the rearming that follows from a dropped checkpoint.
+func (t *translator) rearmed(fact *events.Event) (*events.Event, string, error) {
+	if t.previous.GetSaveDropped().GetTrigger() == fact.GetTriggerRearmed().Trigger {
+		return nil, "", nil
+	}
+	return fact, "", nil
+}
+
+func (*translator) changed(fact *events.Event) (*events.Event, string, error) {
+	if change := fact.GetInstanceChanged(); change.Revived {
+		event, lost := asAddition(fact, change)
+		return event, lost, nil
+	}
+	return fact, "", nil
+}
+
+// sounded sends an estimated position as a start, since as a position it would count as a report.
+func (*translator) sounded(fact *events.Event) (*events.Event, string, error) {
+	if sound := fact.GetSoundChanged(); !sound.Reported {
+		sound.StartAt = sound.Position
+		sound.Position = nil
+	}
+	return fact, "", nil
+}
+
+func (t *translator) updated(fact *events.Event) (*events.Event, string, error) {
+	return fact, "", t.dropOwnRenames(fact.GetDesignSet())
 }
 
 func asRequest(event *events.Event, save *events.WaitingSave) *events.Event {
 	if save.Kind == events.SlotKind_checkpoint {
-		event.Body = &events.Event_CheckpointRequested{CheckpointRequested: &events.CheckpointRequested{Checkpoint: save.Checkpoint, Location: save.Location}}
+		kinds.CheckpointRequested.In(event, &events.CheckpointRequested{Checkpoint: save.Checkpoint, Location: save.Location})
 	} else {
-		event.Body = &events.Event_AutosaveRequested{AutosaveRequested: &events.AutosaveRequested{Reason: save.Reason, IgnoreGap: save.IgnoreGap}}
+		kinds.AutosaveRequested.In(event, &events.AutosaveRequested{Reason: save.Reason, IgnoreGap: save.IgnoreGap})
 	}
 	return event
 }
@@ -123,7 +185,7 @@ func asAddition(event *events.Event, change *events.InstanceChanged) (_ *events.
 	if len(change.To) > 0 {
 		added.At = change.To
 	}
-	event.Body = &events.Event_InstanceAdded{InstanceAdded: added}
+	kinds.InstanceAdded.In(event, added)
 	return event, ""
 }
 
@@ -138,28 +200,4 @@ func (t *translator) dropOwnRenames(set *events.DesignSet) error {
 		set.Renames = set.Renames[:kept]
 	}
 	return nil
-}
-
-// loggedFields are those of each type that the service fills in, and refuses in a batch.
-var loggedFields = map[protoreflect.Name][]protoreflect.Name{
-	"instance_removed": {"mesh", "unmatched", "origin", "removed_at"},
-	"instance_changed": {"mesh", "unmatched", "origin", "to_nth", "as_designed"},
-	"instance_added":   {"mesh", "unmatched", "origin", "nth"},
-	"actor_changed":    {"at"},
-	"actor_destroyed":  {"spawned", "at"},
-	"slot_loaded":      {"saved_seq", "play_time", "game_time"},
-	"save_blocked":     {"shard"},
-	"save_unblocked":   {"shard"},
-	"timeline_changed": {"as_of"},
-	"sequence_changed": {"as_of"},
-	"montage_changed":  {"as_of"},
-	"sound_changed":    {"as_of", "reported"},
-}
-
-func stripLogged(event *events.Event) {
-	m := event.ProtoReflect()
-	field := m.WhichOneof(m.Descriptor().Oneofs().ByName("body"))
-	for _, name := range loggedFields[field.Name()] {
-		m.Mutable(field).Message().Clear(field.Message().Fields().ByName(name))
-	}
 }
