@@ -26,8 +26,6 @@ type build struct {
 	tied []*area
 	// done holds the actors that have been reset.
 	done map[string]bool
-	// spared holds the tables in which a restart leaves something.
-	spared map[world.TableID]bool
 }
 
 // Build decides the oldest build that a level of a frozen world owes. It costs
@@ -39,7 +37,7 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	}
 	b := build{
 		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
-		isDue: map[*area]bool{}, done: map[string]bool{}, spared: map[world.TableID]bool{},
+		isDue: map[*area]bool{}, done: map[string]bool{},
 	}
 	if b.restarts() {
 		return b.restart()

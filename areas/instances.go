@@ -3,41 +3,29 @@ package areas
 import (
 	"iter"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
-// resetInstances undoes the changes inside the areas that reset (A3).
+// resetInstances undoes the changes inside the areas that reset (A3). It passes over dormant tables.
 func (b *build) resetInstances() error {
-	return b.eachTable(func(t *tableReset) {
+	for id, table := range b.w.Level(b.level).Tables.All() {
+		bound, err := decision.Bind(b.w, b.designs, b.level, id)
+		if err != nil {
+			return err
+		}
+		if bound.Dormant {
+			continue
+		}
+		t := tableReset{build: b, table: table, bound: bound}
 		for _, list := range world.Lists {
-			if list == world.Designed && t.table.Whole {
+			if list == world.Designed && table.Whole {
 				t.delist()
 			} else {
 				t.undo(list)
 			}
 		}
-	})
-}
-
-// eachTable passes over dormant tables, except in a new cycle, which starts everything as designed.
-func (b *build) eachTable(reset func(*tableReset)) error {
-	for id, table := range b.w.Level(b.level).Tables.All() {
-		binding, err := b.w.Bind(b.level, id.Actor, id.Component)
-		if err != nil {
-			return err
-		}
-		status := binding.Status(id, table)
-		if status == world.Dormant && b.Kind != world.Cycle {
-			continue
-		}
-		t := tableReset{build: b, table: table, actor: binding.Described(), change: decision.Change{Table: id, Applies: status == world.Applies}}
-		if t.change.Basis, err = binding.BasisOf(table, b.designs); err != nil {
-			return err
-		}
-		reset(&t)
 	}
 	return nil
 }
@@ -45,19 +33,11 @@ func (b *build) eachTable(reset func(*tableReset)) error {
 type tableReset struct {
 	*build
 	table *world.Table
-	actor *events.Actor
-	// change has the fields that all of the table's changes share.
-	change decision.Change
-}
-
-func (t *tableReset) with(list world.List, key world.Key, record world.Record) decision.Change {
-	change := t.change
-	change.List, change.Key, change.Record = list, key, record
-	return change
+	bound decision.Table
 }
 
 func (t *tableReset) subject(at geom.Vec) Subject {
-	return Subject{At: at, Instance: true, Actor: t.actor}
+	return Subject{At: at, Instance: true, Actor: t.bound.Actor}
 }
 
 func (t *tableReset) undo(list world.List) {
@@ -65,7 +45,7 @@ func (t *tableReset) undo(list world.List) {
 	if records.Len() <= len(t.due) { // Looking at each costs less than searching for each area's.
 		for key, record := range records.All() {
 			if by := t.resetBy(t.subject(key.At)); by != nil && record.Seq < t.Seq {
-				t.draft.Undo(t.why(by), t.with(list, key, record))
+				t.draft.Undo(t.why(by), t.bound.Change(list, key, record))
 			}
 		}
 		return
@@ -73,7 +53,7 @@ func (t *tableReset) undo(list world.List) {
 	for s := range t.dueSolids() {
 		for key, record := range world.Within(records, s.bounds()) {
 			if record.Seq < t.Seq && t.resetsThrough(s, t.subject(key.At)) {
-				t.draft.Undo(t.why(s.area), t.with(list, key, record))
+				t.draft.Undo(t.why(s.area), t.bound.Change(list, key, record))
 			}
 		}
 	}
@@ -81,7 +61,7 @@ func (t *tableReset) undo(list world.List) {
 
 // delist takes from a whole list the design instances that stand inside now, wherever they were designed.
 func (t *tableReset) delist() {
-	basis, records := t.change.Basis, t.table.Records(world.Designed)
+	basis, records := t.bound.Basis, t.table.Records(world.Designed)
 	if basis == nil {
 		return
 	}
@@ -91,7 +71,7 @@ func (t *tableReset) delist() {
 			continue
 		}
 		if by := t.resetBy(t.subject(record.Detail.To)); by != nil {
-			t.draft.Delist(t.why(by), t.with(world.Designed, key, record))
+			t.draft.Delist(t.why(by), t.bound.Change(world.Designed, key, record))
 		}
 	}
 	for s := range t.dueSolids() {
@@ -103,7 +83,7 @@ func (t *tableReset) delist() {
 			for nth := range uint32(size) {
 				key := world.KeyOf(basis.Place(place), nth)
 				if record := records.At(key); !record.Removed && !moved(record) && record.Seq < t.Seq {
-					t.draft.Delist(t.why(s.area), t.with(world.Designed, key, record))
+					t.draft.Delist(t.why(s.area), t.bound.Change(world.Designed, key, record))
 				}
 			}
 		}

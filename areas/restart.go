@@ -1,12 +1,9 @@
 package areas
 
 import (
-	"cmp"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
-	"github.com/coppice/coppice/internal/model/decision"
-	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -50,115 +47,16 @@ func (b *build) keepsActor(name string) (bool, error) {
 	return kept, nil
 }
 
+// restart has each kind of record decide what goes. The areas only say what never areas keep.
 func (b *build) restart() error {
-	for _, step := range []func() error{b.restartInstances, b.restartActors, b.restartAreas, b.restartTriggers} {
-		if err := step(); err != nil {
-			return err
-		}
+	r := records.Restart{
+		World: b.w, Designs: b.designs, Level: b.level, Build: b.Build, Draft: b.draft,
+		HonoursNever: b.honoursNever(),
+		KeepsActor:   b.keepsActor,
+		KeepsPlace:   func(at geom.Vec) bool { return b.keeps(Subject{At: at, Level: b.level}) },
+		KeepsInstance: func(of *events.Actor, at geom.Vec) bool {
+			return b.keeps(Subject{At: at, Instance: true, Actor: of})
+		},
 	}
-	var ended []*events.ComponentRemoved
-	for id, table := range b.w.Level(b.level).Tables.All() {
-		if !table.InPlay || table.Len() == 0 && table.Written >= b.Seq {
-			continue
-		}
-		if kept, err := b.keepsActor(id.Actor); err != nil {
-			return err
-		} else if !kept && !b.spared[id] {
-			ended = append(ended, &events.ComponentRemoved{Actor: id.Actor, Component: id.Component})
-		}
-	}
-	b.draft.CloseBuild(b.level, b.Seq, nil, ended)
-	if b.w.Level(b.level).Collections.Len() > 0 {
-		b.draft.ResetCollections()
-	}
-	return nil
-}
-
-func (b *build) restartInstances() error {
-	return b.eachTable(func(t *tableReset) {
-		for _, list := range world.Lists {
-			for key, record := range t.table.Records(list).All() {
-				if record.Seq < b.Seq && !b.keeps(t.subject(key.At)) {
-					b.draft.Undo(b.why(nil), t.with(list, key, record))
-				} else {
-					b.spared[t.change.Table] = true
-				}
-			}
-		}
-	})
-}
-
-func (b *build) restartActors() error {
-	for name, record := range b.w.Level(b.level).Actors.All() {
-		actor, err := b.w.FindActor(b.level, string(name))
-		if err != nil {
-			return err
-		}
-		if kept, err := b.keepsActor(actor.Name); err != nil {
-			return err
-		} else if !kept && record.Seq < b.Seq {
-			b.draft.ResetActor(b.why(nil), actor)
-		}
-	}
-	return nil
-}
-
-func (b *build) keepsCarrier(name string) (bool, error) {
-	if name == "" {
-		return false, nil
-	}
-	return b.keepsActor(name)
-}
-
-// restartAreas keeps enabled never areas placed in play, and whatever goes with a
-// kept actor. Other designed areas are on and unmarked again.
-func (b *build) restartAreas() error {
-	designed, err := b.w.Manifest.Level(b.level)
-	if err != nil {
-		return err
-	}
-	for name, record := range b.w.Level(b.level).Areas.All() {
-		var kept bool
-		switch live := (world.LiveArea{Described: record.Placed, Area: *record}); {
-		case record.Placed != nil && record.Placed.Resets == events.Resets_never && live.IsOn() && b.honoursNever():
-			kept = true
-		case record.Placed != nil:
-			kept, err = b.keepsCarrier(record.Placed.Actor)
-		case record.Removed:
-			kept, err = b.keepsCarrier(designed.Area(string(name)).GetActor())
-		}
-		if err != nil {
-			return err
-		}
-		if !kept {
-			b.resetTool(decision.AreaTool, string(name), record.Seq)
-		}
-	}
-	return nil
-}
-
-// restartTriggers has a trigger go by its actor or, without one, by the middle of its shapes.
-func (b *build) restartTriggers() error {
-	designed, err := b.w.Manifest.Level(b.level)
-	if err != nil {
-		return err
-	}
-	for name, record := range b.w.Level(b.level).Triggers.All() {
-		given := cmp.Or(record.Placed, designed.Trigger(string(name)))
-		kept, err := b.keepsCarrier(given.GetActor())
-		if err != nil {
-			return err
-		}
-		if given.GetActor() == "" && len(given.GetShapes()) > 0 {
-			kept = b.keeps(Subject{At: middle(design.RegionOf(given.Shapes).Bounds()), Level: b.level})
-		}
-		if !kept {
-			b.resetTool(decision.TriggerTool, string(name), record.Seq)
-		}
-	}
-	return nil
-}
-
-func middle(b geom.Bounds) geom.Vec {
-	return geom.Vec{(b.Min[0] + b.Max[0]) / 2, (b.Min[1] + b.Max[1]) / 2, (b.Min[2] + b.Max[2]) / 2}
+	return r.Decide()
 }

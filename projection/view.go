@@ -2,19 +2,19 @@ package projection
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/updates"
-	"github.com/coppice/coppice/projection/internal/view"
 )
 
 // Position is where a page of state begins. The zero Position is the start.
-type Position = view.Position
+type Position = records.Position
 
 // View lists what differs from the design in some levels of a frozen world. It
 // begins at from and stops soon after budget bytes of protobuf. next is nil on
 // the last page. The result shares memory with the world.
 func View(w *world.World, source Source, levels []string, from Position, budget int) (page *events.State, next *Position, err error) {
-	return view.State(w, source.Designs(), levels, from, budget)
+	return records.Show(w, source.Designs(), levels, from, budget)
 }
 
 // UnderToday returns the state saved at an earlier seq of a frozen world as a
@@ -34,5 +34,5 @@ func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.Worl
 
 // NamesToday returns the present level and names of a table, given those that it had after a number of the world's updates (U6).
 func NamesToday(w *world.World, updatesThen int, level string, id world.TableID) (string, world.TableID, error) {
-	return updates.Follow(w, updatesThen, level, id)
+	return records.NamesToday(w, updatesThen, level, id)
 }

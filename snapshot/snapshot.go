@@ -8,8 +8,6 @@
 package snapshot
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -30,27 +28,6 @@ type Sink interface {
 	// Has reports whether the part, and so all that it refers to, is there already.
 	Has(id []byte) (bool, error)
 	Put(id, data []byte) error
-}
-
-// Write puts a frozen world's parts into sink, and returns the head.
-func Write(w *world.World, sink Sink) ([]byte, error) {
-	return writer{sink}.head(w)
-}
-
-// Read is the reverse of [Write]. The world is the caller's to change.
-func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Library) (*world.World, error) {
-	var h stored.Snapshot
-	if err := h.UnmarshalVT(head); err != nil {
-		return nil, err
-	}
-	if h.Version > version {
-		return nil, fmt.Errorf("snapshot format %d was %w, and this one reads up to %d; upgrade it", h.Version, ErrNewer, version)
-	}
-	r := reader{w: world.New(), part: part, designs: designs}
-	if err := r.head(&h); err != nil {
-		return nil, err
-	}
-	return r.w, nil
 }
 
 // Cost estimates, in records, what a snapshot would write that one at an earlier seq hasn't.
@@ -114,17 +91,6 @@ func (*bundle) Has([]byte) (bool, error) { return false, nil }
 func (b *bundle) Put(id, data []byte) error {
 	b.Parts = append(b.Parts, &stored.BundledPart{Id: id, Data: data})
 	return nil
-}
-
-// partID begins with the seq, so that a store which sorts ids writes new parts side by side.
-func partID(written uint64, page int, names ...string) []byte {
-	hash := sha256.New()
-	for _, name := range names {
-		hash.Write(append([]byte(name), 0))
-	}
-	id := binary.BigEndian.AppendUint64(nil, written)
-	id = append(id, hash.Sum(nil)[:16]...)
-	return binary.BigEndian.AppendUint32(id, uint32(page))
 }
 
 // Staged unpacks the state that is stored under a hash.

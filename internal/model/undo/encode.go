@@ -37,7 +37,7 @@ func Decode(encoded *stored.Plan) *Plan {
 func (h *Holding) encode() *stored.Holding {
 	detail, looks := h.Record.Details(), h.Record.Detail.Looks()
 	s := &stored.Holding{
-		Level: h.Level, List: uint32(h.List), Seq: h.Seq(), Removed: h.Record.Removed, HasDetail: h.Record.Detail != nil, Was: detail.Was, InPlay: h.InPlay,
+		Kind: uint32(h.Kind), Level: h.Level, List: uint32(h.List), Seq: h.Seq(), Removed: h.Record.Removed, HasDetail: h.Record.Detail != nil, Was: detail.Was, InPlay: h.InPlay,
 		Collection: h.Value.Collection, ValueName: h.Value.Name, Parameter: h.Parameter.Value, GameRecord: h.GameRecord,
 		Instance: &events.InstanceChanged{
 			Actor: h.Table.Actor, Component: h.Table.Component, Mesh: h.Table.Mesh, At: h.Key.At.Slice(), Nth: h.Key.Nth, Id: looks.ID, Origin: detail.Origin,
@@ -63,7 +63,7 @@ func decodeHolding(s *stored.Holding) Holding {
 	i := s.Instance
 	h := Holding{
 		Site: Site{
-			Level: s.Level, Table: world.TableID{Actor: i.Actor, Component: i.Component, Mesh: i.Mesh}, List: world.List(s.List),
+			Kind: kindOf(s), Level: s.Level, Table: world.TableID{Actor: i.Actor, Component: i.Component, Mesh: i.Mesh}, List: world.List(s.List),
 			Key: world.KeyOf(geom.At(i.At), i.Nth), Value: world.ParameterID{Collection: s.Collection, Name: s.ValueName},
 		},
 		InPlay: s.InPlay, Parameter: world.CollectionValue{Value: s.Parameter}, GameRecord: s.GameRecord,
@@ -84,4 +84,20 @@ func decodeHolding(s *stored.Holding) Holding {
 		})
 	}
 	return h
+}
+
+// kindOf allows for the messages of format 1, which name no kind.
+func kindOf(s *stored.Holding) Kind {
+	switch {
+	case s.Kind != 0:
+		return Kind(s.Kind)
+	case s.Collection != "":
+		return Parameter
+	case s.ValueName != "":
+		return GameRecord
+	case s.Instance.GetComponent() == "":
+		return Actor
+	default:
+		return Instance
+	}
 }

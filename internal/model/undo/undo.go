@@ -1,8 +1,9 @@
 // Package undo describes a rollback's plan: what each thing holds now, and what it is to hold.
+// It is plain data. The package rollback makes a plan, and each kind in the package records carries out its share.
 package undo
 
 import (
-	"google.golang.org/protobuf/proto"
+	"cmp"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
@@ -19,22 +20,57 @@ type Plan struct {
 // Change takes one thing from what it held at the plan's seq to what it held before.
 type Change struct{ Now, Target Holding }
 
-// Site is where an instance's record is or, without a component, an actor's.
+// Kind says which kind of record a site holds. The numbers are in a cluster's messages.
+type Kind uint32
+
+// A rollback restores the kinds in this order, so that actors stand before their instances do.
+const (
+	Actor Kind = iota + 1
+	Instance
+	// Parameter is one of a collection's.
+	Parameter
+	// GameRecord is one of the world's own.
+	GameRecord
+)
+
+// Site is where one record is, or would be.
 type Site struct {
+	Kind  Kind
 	Level string
+	// These are an instance's. An actor's site has only Table.Actor.
 	Table world.TableID
 	List  world.List
 	Key   world.Key
-	// Value, in place of a table, names a collection's parameter or, without a collection, one of the world's game records.
+	// Value names a parameter or, without a collection, a game record.
 	Value world.ParameterID
 }
 
-// IsActor reports whether the site is that of an actor's record.
-func (s Site) IsActor() bool { return s.Table.Component == "" && !s.IsValue() }
-
 // ActorSite returns the site of an actor's record.
 func ActorSite(level, actor string) Site {
-	return Site{Level: level, Table: world.TableID{Actor: actor}}
+	return Site{Kind: Actor, Level: level, Table: world.TableID{Actor: actor}}
+}
+
+// InstanceSite returns the site of an instance's record.
+func InstanceSite(level string, table world.TableID, list world.List, key world.Key) Site {
+	return Site{Kind: Instance, Level: level, Table: table, List: list, Key: key}
+}
+
+// IsValue is true for the kinds whose records can't be told by the seq that wrote
+// them, since one event writes several, or since they keep no seq.
+func (s Site) IsValue() bool { return s.Kind == Parameter || s.Kind == GameRecord }
+
+// IsAdded reports whether the site is that of an instance added in play.
+func (s Site) IsAdded() bool { return s.Kind == Instance && s.List == world.Added }
+
+// Compare orders sites by level, and then by name and place.
+func (s Site) Compare(o Site) int {
+	return cmp.Or(
+		cmp.Compare(s.Level, o.Level),
+		s.Table.Compare(o.Table),
+		cmp.Compare(s.List, o.List),
+		s.Key.Compare(o.Key),
+		s.Value.Compare(o.Value),
+	)
 }
 
 // Holding is what a site holds at some moment.
@@ -63,24 +99,6 @@ type Tool struct {
 	Trigger   world.Trigger
 }
 
-// Read returns what a site holds.
-func Read(w *world.World, site Site) Holding {
-	if site.IsValue() {
-		return readValue(w, site)
-	}
-	h, level := Holding{Site: site}, w.Level(site.Level)
-	if site.IsActor() {
-		h.Actor = level.Actors.At(world.Name(site.Table.Actor))
-		return h
-	}
-	table := level.Tables.At(site.Table)
-	if h.Record = table.Records(site.List).At(site.Key); table != nil && table.InPlay {
-		id := site.Table
-		h.InPlay = &events.ComponentAdded{Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, CustomCount: uint32(table.Basis.CustomCount)}
-	}
-	return h
-}
-
 // Seq returns the event that last wrote an instance's or an actor's record, or 0 if there is none.
 func (h *Holding) Seq() uint64 {
 	if h.Actor != nil {
@@ -89,50 +107,5 @@ func (h *Holding) Seq() uint64 {
 	return h.Record.Seq
 }
 
-// Content returns what the record says, without its history, or nil if there is none.
-func (h *Holding) Content() proto.Message {
-	switch {
-	case h.IsValue():
-		return h.valueContent()
-	case h.Actor != nil:
-		return h.Actor.State
-	case h.Record.Seq == 0:
-		return nil
-	}
-	looks := h.Record.Detail.Looks()
-	state := &events.InstanceState{
-		Removed: h.Record.Removed, To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom,
-		Animation: looks.Animation, Values: h.Record.Details().Values,
-	}
-	if h.Record.Timed {
-		state.RemovedAt = &h.Record.RemovedAt
-	}
-	if h.List == world.Added {
-		state.At = h.Key.At.Slice()
-	}
-	return state
-}
-
-// Same reports whether two holdings of one thing would look alike in a state.
-func (h *Holding) Same(other *Holding) bool { return proto.Equal(h.Content(), other.Content()) }
-
-// Standing sums a holding up. other is another holding of the same thing.
-func (h *Holding) Standing(other *Holding) events.Standing_Value {
-	spawned := func(h *Holding) bool { return h.List == world.Added || h.Actor != nil && h.Actor.State.Spawned }
-	switch {
-	case h.IsValue():
-		return h.valueStanding()
-	case h.Seq() == 0 && (spawned(h) || spawned(other)):
-		return events.Standing_gone
-	case h.Seq() == 0:
-		return events.Standing_as_designed
-	case spawned(h):
-		return events.Standing_added
-	case h.List == world.Unmatched:
-		return events.Standing_unmatched
-	case h.Record.Removed || h.Actor != nil && h.Actor.State.Destroyed:
-		return events.Standing_removed
-	default:
-		return events.Standing_changed
-	}
-}
+// IsSpawned reports whether the holding is the record of a spawned actor.
+func (h *Holding) IsSpawned() bool { return h.Actor != nil && h.Actor.State.Spawned }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -40,6 +42,14 @@ func NewActor(seq uint64, state *events.ActorState, designs *design.Library) (*A
 	}
 	actor.Design = brought.SpawnedAs(state.Actor, state.Class, state.Tags)
 	return actor, nil
+}
+
+// WithEngine returns a copy of the record with another engine state, and the same seq.
+func (a *Actor) WithEngine(state *events.EngineState) *Actor {
+	changed := *a
+	changed.State = proto.CloneOf(a.State)
+	changed.State.Engine = state
+	return &changed
 }
 
 // SetActor replaces an actor's record. nil, or a state without differences, deletes it (I1).

@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -79,4 +80,22 @@ func (w *World) MarkPruned(level string) {
 func (w *World) MarkUnpruned(level string) {
 	w.pruned.Delete(w.Owner, Name(level))
 	w.MarkUnswept(level)
+}
+
+// SizeOfGameRecords returns the bytes that count towards their limit.
+func SizeOfGameRecords(records []*events.GameRecord) int {
+	return (&events.ActorState{GameRecords: records}).SizeVT()
+}
+
+// WithGameRecord returns the list after a game_record_set. It is a new one, in the order of its keys.
+func WithGameRecord(records []*events.GameRecord, e *events.GameRecord) []*events.GameRecord {
+	i, found := slices.BinarySearchFunc(records, e.Key, func(r *events.GameRecord, key string) int { return strings.Compare(r.Key, key) })
+	rest := records[i:]
+	if found {
+		rest = rest[1:]
+	}
+	if e.Drop {
+		return slices.Concat(records[:i], rest)
+	}
+	return slices.Concat(records[:i], []*events.GameRecord{{Key: e.Key, Data: e.Data}}, rest)
 }

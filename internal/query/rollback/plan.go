@@ -1,225 +1,193 @@
 package rollback
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"slices"
-
-	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/codec"
-	"github.com/coppice/coppice/projection"
 )
 
-// Conflict is a thing that someone else changed after a picked event.
-type Conflict struct {
-	undo.Change
-	// The event that stands in the way.
-	Seq          uint64
-	Player, Type string
-}
-
-// Preview is a plan, with what it leaves alone.
-type Preview struct {
-	undo.Plan
-	// Events counts those that were picked.
-	Events    uint64
-	Conflicts []Conflict
-}
-
+// planner makes one preview of a trace.
 type planner struct {
-	*Trace
-	Preview
-	force bool
+	trace   *Trace
+	w       *world.World
+	force   bool
+	preview Preview
+	// standing holds the origins of the added instances that have a chain and stand now.
+	standing map[uint64]bool
 }
 
 // Plan says what undoing the picked events would do to the world as the trace
 // has it now. With force, conflicts are still listed, but undone all the same.
 func (t *Trace) Plan(force bool) (*Preview, error) {
-	p := planner{Trace: t, force: force}
-	p.Through, p.Epoch, p.Manifest, p.Events = t.w.Seq, t.w.Epoch, t.w.Manifest.Hash(), t.picked
-	standing := map[uint64]bool{}
+	p := planner{trace: t, w: t.w, force: force, standing: map[uint64]bool{}}
+	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
+	p.preview.Events = t.picked
+
 	for name, level := range t.w.Levels.All() {
-		for actor, record := range level.Actors.All() {
-			if last := t.written[record.Seq]; last != nil {
-				p.consider(undo.Read(t.w, undo.ActorSite(string(name), string(actor))), last)
-			}
+		p.planActors(string(name), level)
+		p.planInstances(string(name), level)
+	}
+	if err := p.planErased(); err != nil {
+		return nil, err
+	}
+	p.planValues()
+
+	p.preview.sort()
+	return &p.preview, nil
+}
+
+func (p *planner) planActors(name string, level *world.Level) {
+	for actor, record := range level.Actors.All() {
+		if newest := p.trace.written[record.Seq]; newest != nil {
+			p.plan(records.HoldingAt(p.w, undo.ActorSite(name, string(actor))), newest)
 		}
-		for id, table := range level.Tables.All() {
-			for _, list := range world.Lists {
-				for key, record := range table.Records(list).All() {
-					if last := t.written[record.Seq]; last != nil {
-						standing[record.Details().Origin] = true
-						p.consider(undo.Read(t.w, undo.Site{Level: string(name), Table: id, List: list, Key: key}), last)
-					}
+	}
+}
+
+func (p *planner) planInstances(name string, level *world.Level) {
+	for id, table := range level.Tables.All() {
+		for _, list := range world.Lists {
+			for key, record := range table.Records(list).All() {
+				if newest := p.trace.written[record.Seq]; newest != nil {
+					p.standing[record.Details().Origin] = true
+					p.plan(records.HoldingAt(p.w, undo.InstanceSite(name, id, list, key)), newest)
 				}
 			}
 		}
 	}
-	for id := range t.erased {
-		if last := t.lastErasure(id); last != nil && (id.origin == 0 || !standing[id.origin]) {
-			if err := p.considerErased(last); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for site := range t.values {
-		now := undo.Read(t.w, site)
-		if last := t.lastValueStep(&now); last != nil {
-			p.consider(now, last)
-		}
-	}
-	slices.SortFunc(p.Changes, compareChanges)
-	slices.SortFunc(p.Conflicts, func(a, b Conflict) int { return compareChanges(a.Change, b.Change) })
-	return &p.Preview, nil
 }
 
-func compareChanges(a, b undo.Change) int {
-	x, y := &a.Now, &b.Now
-	return cmp.Or(cmp.Compare(x.Level, y.Level), x.Table.Compare(y.Table), cmp.Compare(x.List, y.List), x.Key.Compare(y.Key),
-		x.Value.Compare(y.Value), cmp.Compare(a.Target.Seq(), b.Target.Seq()))
-}
-
-// considerErased finds where a thing without a record would have one today.
-func (p *planner) considerErased(last *step) (err error) {
-	site := last.before.Site
-	if site.Level, site.Table, err = projection.NamesToday(p.w, last.updates, site.Level, site.Table); err != nil {
-		return err
-	}
-	if !site.IsActor() && site.List != world.Added {
-		binding, err := p.w.Bind(site.Level, site.Table.Actor, site.Table.Component)
+// planErased plans for the things that have no record now. It must follow planInstances.
+func (p *planner) planErased() error {
+	for id := range p.trace.erased {
+		newest := p.trace.lastErasure(id)
+		hasReturned := id.origin != 0 && p.standing[id.origin]
+		if newest == nil || hasReturned {
+			continue
+		}
+		site, err := p.trace.siteToday(newest)
 		if err != nil {
 			return err
 		}
-		basis, err := binding.BasisOf(p.w.Level(site.Level).Tables.At(site.Table), p.source.Designs())
-		if err != nil {
-			return err
+		// At an added instance's old key, a record is another instance's. Elsewhere it is the thing's own, and newer.
+		now := records.HoldingAt(p.w, site)
+		if site.IsAdded() || now.Seq() == 0 {
+			p.plan(undo.Holding{Site: site}, newest)
 		}
-		site.List = world.Unmatched
-		if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Tolerance()); ok {
-			site.List, site.Key = world.Designed, world.KeyOf(found.At, found.Nth)
-		}
-	}
-	if now := undo.Read(p.w, site); site.List == world.Added || now.Seq() == 0 {
-		p.consider(undo.Holding{Site: site}, last)
 	}
 	return nil
 }
 
-// consider plans for a thing whose present holding the step last left.
-func (p *planner) consider(now undo.Holding, last *step) {
-	first, undone, obstacle := last, (*step)(nil), (*step)(nil)
-	for s := last; s != nil; s = s.previous {
-		switch first = s; {
-		case s.picked && obstacle == nil:
-			undone = s
-		case s.picked:
-		case undone == nil && s.previous.picked && now.Same(&s.before):
-			obstacle = nil // Whatever came since has cancelled out, as an undone rollback does.
-		case obstacle == nil:
-			obstacle = s
+func (p *planner) planValues() {
+	for site := range p.trace.values {
+		now := records.HoldingAt(p.w, site)
+		if newest := p.trace.lastValueStep(&now); newest != nil {
+			p.plan(now, newest)
 		}
-	}
-	reached := &now
-	if undone != nil {
-		reached = &undone.before
-	}
-	if obstacle == nil {
-		obstacle = p.othersContents(&now, reached)
-		if obstacle != nil {
-			undone, reached = nil, &now
-		}
-	}
-	if obstacle != nil && !reached.Same(&first.before) {
-		p.Conflicts = append(p.Conflicts, Conflict{undo.Change{Now: now, Target: first.before}, obstacle.seq, obstacle.player, obstacle.kind})
-		if p.force {
-			undone = first
-		}
-	}
-	if undone != nil && !now.Same(&undone.before) {
-		p.add(now, undone, last)
 	}
 }
 
-// othersContents stands up for what others put into a spawned actor that would go.
-func (p *planner) othersContents(now, target *undo.Holding) *step {
-	if now.Actor == nil || !now.Actor.State.Spawned || target.Actor != nil {
-		return nil
+// chain is what a walk along a thing's steps finds.
+type chain struct {
+	// oldest is the first step that was picked.
+	oldest *step
+	// undone is the oldest step that can be undone, or nil if none can.
+	undone *step
+	// obstacle is the newest step that wasn't picked and still has an effect, or nil.
+	obstacle *step
+}
+
+// walk goes from a thing's newest step to its oldest. now is what the thing holds.
+func walk(now *undo.Holding, newest *step) (c chain) {
+	for s := newest; s != nil; s = s.previous {
+		c.oldest = s
+		switch {
+		case s.picked:
+			if c.obstacle == nil {
+				c.undone = s
+			}
+		case c.undone == nil && s.previous.picked && records.Same(now, &s.before):
+			// The thing is as a picked step left it. What came since has cancelled out, as an undone rollback does.
+			c.obstacle = nil
+		case c.obstacle == nil:
+			c.obstacle = s
+		}
 	}
-	for _, held := range contentsOf(p.w, now.Site) {
-		if s := p.written[held.Seq()]; s == nil {
+	return c
+}
+
+// reach returns what the thing holds once all that can be is undone.
+func (c *chain) reach(now *undo.Holding) *undo.Holding {
+	if c.undone == nil {
+		return now
+	}
+	return &c.undone.before
+}
+
+// plan adds one thing's change, its conflict, or both.
+func (p *planner) plan(now undo.Holding, newest *step) {
+	c := walk(&now, newest)
+	if c.obstacle == nil && now.IsSpawned() && c.reach(&now).Actor == nil {
+		// The actor would go, and take with it whatever others have put into it.
+		c.obstacle = p.othersWriteIn(now.Site)
+		if c.obstacle != nil {
+			c.undone = nil
+		}
+	}
+	if c.obstacle != nil && !records.Same(c.reach(&now), &c.oldest.before) {
+		p.preview.Conflicts = append(p.preview.Conflicts, Conflict{
+			Change: undo.Change{Now: now, Target: c.oldest.before},
+			Seq:    c.obstacle.seq, Player: c.obstacle.player, Type: c.obstacle.kind,
+		})
+		if p.force {
+			c.undone = c.oldest
+		}
+	}
+	if !records.Same(&now, c.reach(&now)) {
+		p.change(now, c.undone.before, newest)
+	}
+}
+
+// othersWriteIn returns a write to one of an actor's instances that wasn't picked, or nil.
+func (p *planner) othersWriteIn(actor undo.Site) *step {
+	for _, held := range contentsOf(p.w, actor) {
+		s := p.trace.written[held.Seq()]
+		if s == nil { // No picked event touched the instance, so the trace knows only its seq.
 			return &step{seq: held.Seq()}
-		} else if !s.picked {
+		}
+		if !s.picked {
 			return s
 		}
 	}
 	return nil
 }
 
-// add plans a thing's return to what it was before a step, with all that went with it since.
-func (p *planner) add(now undo.Holding, undone, last *step) {
-	target := undone.before
-	if target.List != world.Added {
+// change plans a thing's return to an earlier holding. An actor brings along what went with it in its newest step.
+func (p *planner) change(now, target undo.Holding, newest *step) {
+	// The thing may have been renamed. An added instance also goes back to its earlier place, and so its earlier key.
+	if target.IsAdded() {
+		target.Level = now.Level
+		target.Table = now.Table
+	} else {
 		target.Site = now.Site
-	} else { // Its component may have been renamed.
-		target.Level, target.Table = now.Level, now.Table
 	}
-	if target.Actor != nil || now.IsActor() && now.Actor != nil && !now.Actor.State.Spawned {
-		target.Tools = last.before.Tools
-		for _, held := range last.contents {
-			gone := undo.Holding{Site: held.Site}
-			if s := p.written[held.Seq()]; s != nil && s.picked {
-				for s.previous != nil && s.previous.picked {
-					s = s.previous
-				}
-				held = s.before
-			}
-			if held.Seq() != 0 {
-				p.Changes = append(p.Changes, undo.Change{Now: gone, Target: held})
-			}
+	actorRemains := target.Actor != nil || now.Actor != nil && !now.IsSpawned()
+	if actorRemains {
+		target.Tools = newest.before.Tools
+		for _, held := range newest.contents {
+			p.bringAlong(held)
 		}
 	}
-	p.Changes = append(p.Changes, undo.Change{Now: now, Target: target})
+	p.preview.Changes = append(p.preview.Changes, undo.Change{Now: now, Target: target})
 }
 
-// Digest is equal for previews that would change the same things in the same way.
-func (p *Preview) Digest() ([]byte, error) {
-	hash := sha256.New()
-	for _, change := range p.Changes {
-		fmt.Fprintln(hash, change.Now.Site, change.Now.Seq(), change.Target.Seq())
-		if content := change.Target.Content(); content != nil {
-			data, err := codec.Canonical(content)
-			if err != nil {
-				return nil, err
-			}
-			hash.Write(data)
-		}
+// bringAlong plans the return of an instance that went with its actor, less the picked writes that it ended on.
+func (p *planner) bringAlong(held undo.Holding) {
+	gone := undo.Holding{Site: held.Site}
+	for s := p.trace.written[held.Seq()]; s != nil && s.picked; s = s.previous {
+		held = s.before
 	}
-	return hash.Sum(nil)[:10], nil
-}
-
-// Entry describes a change for an answer. w is the world that it was planned on.
-func Entry(w *world.World, change *undo.Change) (*events.RollbackEntry, error) {
-	now, target := &change.Now, &change.Target
-	entry := &events.RollbackEntry{Level: now.Level, Now: now.Standing(target), Becomes: target.Standing(now)}
-	if now.IsValue() {
-		if entry.Collection = now.Value.Collection; entry.Collection != "" {
-			entry.Parameter = now.Value.Name
-		} else {
-			entry.GameRecord = now.Value.Name
-		}
-		return entry, nil
+	if held.Seq() != 0 {
+		p.preview.Changes = append(p.preview.Changes, undo.Change{Now: gone, Target: held})
 	}
-	if !now.IsActor() {
-		entry.Mesh, entry.At = now.Table.Mesh, now.Key.At.Slice()
-		entry.Instance = &events.InstanceKey{Actor: now.Table.Actor, Component: now.Table.Component, At: entry.At, Nth: now.Key.Nth, Added: now.List == world.Added}
-		return entry, nil
-	}
-	actor, err := w.FindActor(now.Level, now.Table.Actor)
-	if entry.Actor, entry.At = actor.Name, actor.At(); len(entry.At) == 0 && target.Actor != nil {
-		entry.At = target.Actor.State.At
-	}
-	return entry, err
 }

@@ -1,16 +1,10 @@
-// Package rollback works out what undoing some of a world's events would change, and what stands in the way.
-//
-// It replays the log from the first event picked. Each record carries the seq
-// that last wrote it, through updates, renames and loads, so the records that
-// stand at the end lead back, write by write, to what they replaced.
 package rollback
 
 import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/geom"
-	"github.com/coppice/coppice/internal/base/traits"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/search"
@@ -21,40 +15,36 @@ import (
 
 // step is one write to one thing. Only picked steps, and those that follow one, are kept.
 type step struct {
-	seq          uint64
-	picked       bool
+	seq    uint64
+	picked bool
+	// player and kind say who wrote, and with which kind of event.
 	player, kind string
 	before       undo.Holding
-	previous     *step
+	// previous is the thing's step before this one, or nil.
+	previous *step
 	// updates counts the world's updates with renames before the step.
 	updates int
 	// contents are the instances that went with a spawned actor.
 	contents []undo.Holding
 }
 
-// identity is an added instance's origin, or else a site.
-type identity struct {
-	origin uint64
-	site   undo.Site
-}
-
-// jump is an event that replaced the state with that of an earlier seq, or of none.
-type jump struct{ at, to uint64 }
-
 // Trace follows the things that picked events touched.
 type Trace struct {
 	w       *world.World
 	source  projection.Source
 	matcher *search.Matcher
-	// last is the last seq that may be picked.
-	last uint64
-
+	// last is the last seq that may be picked, and picked counts the events that were.
+	last   uint64
 	picked uint64
-	// written holds the steps that left a record, by its seq, and erased those that left none.
+
+	// written holds the steps that left a record, by its seq.
 	written map[uint64]*step
-	erased  map[identity][]*step
-	values  map[undo.Site][]valueStep
-	jumps   []jump
+	// erased holds the steps that left none, oldest first.
+	erased map[identity][]*step
+	// values holds the steps of values, oldest first.
+	values map[undo.Site][]valueStep
+
+	jumps []jump
 	// tools are those that the facts just before have removed, as an actor's end does.
 	tools []undo.Tool
 }
@@ -70,90 +60,102 @@ func NewTrace(w *world.World, source projection.Source, matcher *search.Matcher,
 // Seq is how far the trace has come.
 func (t *Trace) Seq() uint64 { return t.w.Seq }
 
-// Follow folds the world's next fact.
+// openStep is a step whose fact is yet to be folded, and the site that will show its result.
+type openStep struct {
+	step  *step
+	after undo.Site
+}
+
+// Follow folds the world's next fact, and keeps a step for each of its writes that matters.
 func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
-	// What the compactor decided is no one's doing.
-	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(record, fact)
-	var steps []*step
-	var after []undo.Site
-	for touched := range kinds.Touches(fact) {
-		site, ok := siteOf(fact, touched)
-		if !ok {
-			continue
-		}
-		if s := t.begin(fact, site, matches && t.matcher.Picks(fact, touched)); s != nil {
-			if moved := fact.GetInstanceChanged(); moved.GetAdded() && len(moved.To) > 0 {
-				site.Key = world.KeyOf(geom.At(moved.To), moved.ToNth)
-			}
-			steps, after = append(steps, s), append(after, site)
-		}
-	}
-	for _, site := range undo.ValueSites(fact) {
-		if s := t.begin(fact, site, matches); s != nil {
-			steps, after = append(steps, s), append(after, site)
-		}
-	}
+	open := t.beginSteps(record, fact)
 	t.noteTool(fact)
-	updates := len(t.w.Updates)
-	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
+	if err := t.fold(record, fact); err != nil {
 		return err
 	}
-	if len(t.w.Updates) > updates {
-		if err := t.followRenames(); err != nil {
-			return err
-		}
+	for _, o := range open {
+		t.end(o.step, records.HoldingAt(t.w, o.after))
 	}
-	t.noteJump(fact)
-	for i, s := range steps {
-		t.end(s, undo.Read(t.w, after[i]))
-	}
-	if slices.ContainsFunc(steps, func(s *step) bool { return s.picked }) {
+	if slices.ContainsFunc(open, func(o openStep) bool { return o.step.picked }) {
 		t.picked++
 	}
 	return nil
 }
 
-func siteOf(fact *events.Event, touched kinds.Touch) (undo.Site, bool) {
-	kind := kinds.Of(fact)
-	if !kind.Undoable && !kind.Erases {
-		return undo.Site{}, false
-	}
-	if kind.Writes == traits.Writes_instance || kind.Writes == traits.Writes_new_instance {
-		return undo.Site{
-			Level: fact.Level, Table: world.TableID{Actor: touched.Actor, Component: touched.Component, Mesh: touched.Mesh},
-			List: world.ListOf(touched.Added, touched.Unmatched), Key: world.KeyOf(geom.At(touched.At), touched.Nth),
-		}, true
-	}
-	return undo.ActorSite(fact.Level, touched.Actor), touched.Actor != ""
-}
-
-func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
-	if !picked && len(t.written)+len(t.erased)+len(t.values) == 0 {
+func (t *Trace) beginSteps(record *stored.Record, fact *events.Event) (open []openStep) {
+	// What the compactor decided is no one's doing.
+	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(record, fact)
+	hasSteps := len(t.written)+len(t.erased)+len(t.values) > 0
+	if !matches && !hasSteps {
 		return nil
 	}
-	before := undo.Read(t.w, site)
-	previous := t.written[before.Seq()]
-	if site.IsValue() {
-		previous = t.lastValueStep(&before)
-	} else if before.Seq() == 0 {
-		previous = t.lastErasure(identity{site: site})
-		if origin := fact.GetInstanceAdded().GetOrigin(); origin != 0 {
-			previous = t.lastErasure(identity{origin: origin})
+	for touched := range kinds.Touches(fact) {
+		picked := matches && t.matcher.Picks(fact, touched)
+		for _, write := range records.Writes(fact, touched) {
+			if s := t.begin(fact, write.Before, picked); s != nil {
+				open = append(open, openStep{s, write.After})
+			}
 		}
 	}
+	return open
+}
+
+// begin returns the step of a write that is about to be folded, or nil if no picked event concerns the thing.
+func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
+	before := records.HoldingAt(t.w, site)
+	previous := t.stepBehind(&before, fact)
 	if !picked && previous == nil {
 		return nil
 	}
-	s := &step{seq: t.w.Seq + 1, picked: picked, player: fact.Player, kind: fact.Type(), before: before, previous: previous, updates: len(t.w.Updates)}
-	if site.IsActor() {
+	s := &step{
+		seq:      t.w.Seq + 1,
+		picked:   picked,
+		player:   fact.Player,
+		kind:     fact.Type(),
+		before:   before,
+		previous: previous,
+		updates:  len(t.w.Updates),
+	}
+	if site.Kind == undo.Actor {
 		s.before.Tools = t.tools
-		if before.Actor != nil && before.Actor.State.Spawned && (fact.GetActorDestroyed() != nil || fact.GetActorsReset() != nil) {
-			s.contents = contentsOf(t.w, site)
-		}
+	}
+	endsActor := fact.GetActorDestroyed() != nil || kinds.Of(fact).Erases
+	if before.IsSpawned() && endsActor {
+		s.contents = contentsOf(t.w, site)
 	}
 	return s
 }
 
+// stepBehind returns the step that left a thing as a fact finds it, or nil.
+func (t *Trace) stepBehind(before *undo.Holding, fact *events.Event) *step {
+	origin := fact.GetInstanceAdded().GetOrigin()
+	switch {
+	case before.IsValue():
+		return t.lastValueStep(before)
+	case before.Seq() != 0:
+		return t.written[before.Seq()]
+	case origin != 0: // An earlier rollback brings back an added instance.
+		return t.lastErasure(identity{origin: origin})
+	default:
+		return t.lastErasure(identity{site: before.Site})
+	}
+}
+
+func (t *Trace) fold(record *stored.Record, fact *events.Event) error {
+	updates := len(t.w.Updates)
+	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
+		return err
+	}
+	if kinds.Of(fact).ReplacesState {
+		t.jumps = append(t.jumps, jump{at: t.w.Seq, to: kinds.EarlierSeq(fact)})
+	}
+	if len(t.w.Updates) > updates {
+		return t.renameValues()
+	}
+	return nil
+}
+
+// end files a step where the thing's next write, and the plan, will look for it.
 func (t *Trace) end(s *step, after undo.Holding) {
 	switch {
 	case after.IsValue():
@@ -161,10 +163,7 @@ func (t *Trace) end(s *step, after undo.Holding) {
 	case after.Seq() == s.seq:
 		t.written[s.seq] = s
 	case after.Seq() == 0 && s.before.Seq() != 0:
-		id := identity{site: s.before.Site}
-		if s.before.List == world.Added {
-			id = identity{origin: s.before.Record.Detail.Origin}
-		}
+		id := identityOf(&s.before)
 		t.erased[id] = append(t.erased[id], s)
 	}
 }
@@ -176,48 +175,21 @@ func contentsOf(w *world.World, actor undo.Site) []undo.Holding {
 	for _, id := range level.TableIDs(actor.Table.Actor, "") {
 		for _, list := range world.Lists {
 			for key := range level.Tables.At(id).Records(list).All() {
-				contents = append(contents, undo.Read(w, undo.Site{Level: actor.Level, Table: id, List: list, Key: key}))
+				contents = append(contents, records.HoldingAt(w, undo.InstanceSite(actor.Level, id, list, key)))
 			}
 		}
 	}
 	return contents
 }
 
+// noteTool gathers the areas and triggers that go just before the actor that carries them.
 func (t *Trace) noteTool(fact *events.Event) {
-	switch level := t.w.Level(fact.Level); {
-	case fact.GetAreaRemoved() != nil:
-		name := fact.GetAreaRemoved().Name
-		t.tools = append(t.tools, undo.Tool{Name: name, Area: level.Area(name)})
-	case fact.GetTriggerRemoved() != nil:
-		name := fact.GetTriggerRemoved().Trigger
-		t.tools = append(t.tools, undo.Tool{Name: name, IsTrigger: true, Trigger: level.Trigger(name)})
-	default:
+	level := t.w.Level(fact.Level)
+	if area := fact.GetAreaRemoved(); area != nil {
+		t.tools = append(t.tools, undo.Tool{Name: area.Name, Area: level.Area(area.Name)})
+	} else if trigger := fact.GetTriggerRemoved(); trigger != nil {
+		t.tools = append(t.tools, undo.Tool{Name: trigger.Trigger, IsTrigger: true, Trigger: level.Trigger(trigger.Trigger)})
+	} else {
 		t.tools = nil
 	}
-}
-
-func (t *Trace) noteJump(fact *events.Event) {
-	if kinds.Of(fact).ReplacesState {
-		t.jumps = append(t.jumps, jump{t.w.Seq, kinds.EarlierSeq(fact)})
-	}
-}
-
-// counts reports whether a seq led to the present state, rather than lying in a stretch that was abandoned.
-func (t *Trace) counts(seq uint64) bool {
-	now := t.w.Seq
-	for _, j := range slices.Backward(t.jumps) {
-		if j.at <= now && j.at > seq {
-			now = j.to
-		}
-	}
-	return seq <= now
-}
-
-func (t *Trace) lastErasure(id identity) *step {
-	for _, s := range slices.Backward(t.erased[id]) {
-		if t.counts(s.seq) {
-			return s
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package verbs
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -20,7 +21,7 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	if err != nil {
 		return err
 	}
-	data, err := snapshot.Pack(from.Forked())
+	data, err := snapshot.Pack(records.Fork(from))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/rollback"
@@ -149,7 +150,7 @@ func describePreview(answer *events.Rollback, preview *rollback.Preview, w *worl
 	answer.Plan, answer.Events = fmt.Sprintf("%d-%x", w.Seq, digest), preview.Events
 	answer.ChangeCount, answer.ConflictCount = uint64(len(preview.Changes)), uint64(len(preview.Conflicts))
 	for i, size := 0, 0; i < len(preview.Changes) && size < entryBytes; i++ {
-		entry, err := rollback.Entry(w, &preview.Changes[i])
+		entry, err := records.Describe(w, &preview.Changes[i])
 		if err != nil {
 			return err
 		}
@@ -157,7 +158,7 @@ func describePreview(answer *events.Rollback, preview *rollback.Preview, w *worl
 	}
 	for i, size := 0, 0; i < len(preview.Conflicts) && size < entryBytes; i++ {
 		conflict := &preview.Conflicts[i]
-		entry, err := rollback.Entry(w, &conflict.Change)
+		entry, err := records.Describe(w, &conflict.Change)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/search"
@@ -78,7 +79,7 @@ func (s *storyteller) ofActor(name string) error {
 		return err
 	}
 	held := undo.Holding{Site: undo.ActorSite(s.Level, name), Actor: actor.Record}
-	switch s.Standing = held.Standing(&held); {
+	switch s.Standing = records.Standing(&held, &held); {
 	case actor.Design == nil && actor.Record != nil:
 		s.Standing = events.Standing_unmatched
 	case actor.Design == nil && len(s.Events) == 0:
@@ -105,7 +106,8 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 	if err != nil {
 		return err
 	}
-	site := undo.Site{Level: s.Level, Table: world.TableID{Actor: key.Actor, Component: key.Component}, List: world.Added, Key: world.KeyOf(geom.At(key.At), key.Nth)}
+	id := world.TableID{Actor: key.Actor, Component: key.Component}
+	site := undo.InstanceSite(s.Level, id, world.Added, world.KeyOf(geom.At(key.At), key.Nth))
 	if binding.Design != nil {
 		site.Table.Mesh = binding.Design.Mesh
 	} else if ids := w.Level(s.Level).TableIDs(key.Actor, key.Component); len(ids) > 0 {
@@ -121,9 +123,9 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 	} else if !key.Added {
 		site.List = world.Unmatched
 	}
-	held := undo.Read(w, site)
+	held := records.HoldingAt(w, site)
 	s.Instance = &events.InstanceKey{Actor: key.Actor, Component: key.Component, At: site.Key.At.Slice(), Nth: site.Key.Nth, Added: key.Added}
-	if s.Mesh, s.Standing = site.Table.Mesh, held.Standing(&held); key.Added {
+	if s.Mesh, s.Standing = site.Table.Mesh, records.Standing(&held, &held); key.Added {
 		err = s.Added(s.Instance, held.Record.Details().Origin)
 	} else {
 		err = s.Designed(s.Instance, basis, binding.Settings.Tolerance())

@@ -286,20 +286,22 @@ type Holding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Level string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
 	// Its key and looks. The seq of its record is 0 if it has none.
-	Instance      *events.InstanceChanged `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
-	List          uint32                  `protobuf:"varint,3,opt,name=list,proto3" json:"list,omitempty"`
-	Seq           uint64                  `protobuf:"varint,4,opt,name=seq,proto3" json:"seq,omitempty"`
-	Removed       bool                    `protobuf:"varint,5,opt,name=removed,proto3" json:"removed,omitempty"`
-	RemovedAt     *float64                `protobuf:"fixed64,6,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
-	HasDetail     bool                    `protobuf:"varint,7,opt,name=has_detail,json=hasDetail,proto3" json:"has_detail,omitempty"`
-	Was           *events.InstanceKey     `protobuf:"bytes,8,opt,name=was,proto3" json:"was,omitempty"`
-	InPlay        *events.ComponentAdded  `protobuf:"bytes,9,opt,name=in_play,json=inPlay,proto3" json:"in_play,omitempty"`
-	Actor         *events.ActorState      `protobuf:"bytes,10,opt,name=actor,proto3" json:"actor,omitempty"`
-	Tools         []*HeldTool             `protobuf:"bytes,11,rep,name=tools,proto3" json:"tools,omitempty"`
-	Collection    string                  `protobuf:"bytes,12,opt,name=collection,proto3" json:"collection,omitempty"`
-	ValueName     string                  `protobuf:"bytes,13,opt,name=value_name,json=valueName,proto3" json:"value_name,omitempty"`
-	Parameter     *events.Parameter       `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
-	GameRecord    *events.GameRecord      `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
+	Instance   *events.InstanceChanged `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	List       uint32                  `protobuf:"varint,3,opt,name=list,proto3" json:"list,omitempty"`
+	Seq        uint64                  `protobuf:"varint,4,opt,name=seq,proto3" json:"seq,omitempty"`
+	Removed    bool                    `protobuf:"varint,5,opt,name=removed,proto3" json:"removed,omitempty"`
+	RemovedAt  *float64                `protobuf:"fixed64,6,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
+	HasDetail  bool                    `protobuf:"varint,7,opt,name=has_detail,json=hasDetail,proto3" json:"has_detail,omitempty"`
+	Was        *events.InstanceKey     `protobuf:"bytes,8,opt,name=was,proto3" json:"was,omitempty"`
+	InPlay     *events.ComponentAdded  `protobuf:"bytes,9,opt,name=in_play,json=inPlay,proto3" json:"in_play,omitempty"`
+	Actor      *events.ActorState      `protobuf:"bytes,10,opt,name=actor,proto3" json:"actor,omitempty"`
+	Tools      []*HeldTool             `protobuf:"bytes,11,rep,name=tools,proto3" json:"tools,omitempty"`
+	Collection string                  `protobuf:"bytes,12,opt,name=collection,proto3" json:"collection,omitempty"`
+	ValueName  string                  `protobuf:"bytes,13,opt,name=value_name,json=valueName,proto3" json:"value_name,omitempty"`
+	Parameter  *events.Parameter       `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
+	GameRecord *events.GameRecord      `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
+	// An undo.Kind. If it is 0, the fields above tell.
+	Kind          uint32 `protobuf:"varint,16,opt,name=kind,proto3" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -437,6 +439,13 @@ func (x *Holding) GetGameRecord() *events.GameRecord {
 		return x.GameRecord
 	}
 	return nil
+}
+
+func (x *Holding) GetKind() uint32 {
+	if x != nil {
+		return x.Kind
+	}
+	return 0
 }
 
 // HeldTool is an area or a trigger that went with an actor.
@@ -952,7 +961,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bmanifest\x18\x03 \x01(\fR\bmanifest\x123\n" +
-	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\"\xd5\x04\n" +
+	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\"\xe9\x04\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x127\n" +
 	"\binstance\x18\x02 \x01(\v2\x1b.coppice.v1.InstanceChangedR\binstance\x12\x12\n" +
@@ -975,7 +984,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"value_name\x18\r \x01(\tR\tvalueName\x123\n" +
 	"\tparameter\x18\x0e \x01(\v2\x15.coppice.v1.ParameterR\tparameter\x127\n" +
 	"\vgame_record\x18\x0f \x01(\v2\x16.coppice.v1.GameRecordR\n" +
-	"gameRecordB\r\n" +
+	"gameRecord\x12\x12\n" +
+	"\x04kind\x18\x10 \x01(\rR\x04kindB\r\n" +
 	"\v_removed_at\"\xd7\x01\n" +
 	"\bHeldTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +

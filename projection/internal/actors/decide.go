@@ -7,6 +7,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -87,7 +88,7 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 	state := b.World.Level(level)
 	areas := slices.DeleteFunc(attached.Areas, func(name string) bool { return state.Area(name).Removed })
 	triggers := slices.DeleteFunc(attached.Triggers, func(name string) bool { return state.Trigger(name).Removed })
-	for _, removal := range ToolRemovals(areas, triggers) {
+	for _, removal := range records.ToolRemovals(areas, triggers) {
 		fact := b.Derive()
 		fact.Body = removal.Body
 		if err := b.Log(fact); err != nil {
@@ -97,18 +98,6 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 	fact := b.Derive()
 	kinds.ActorDestroyed.In(fact, &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()})
 	return b.Log(fact)
-}
-
-// ToolRemovals returns the facts, still without a level, that end some areas and triggers.
-func ToolRemovals(areas, triggers []string) []*events.Event {
-	var facts []*events.Event
-	for _, name := range areas {
-		facts = append(facts, &events.Event{Body: &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}})
-	}
-	for _, name := range triggers {
-		facts = append(facts, &events.Event{Body: &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}})
-	}
-	return facts
 }
 
 // Standing returns an actor that an event can act on. It reports false, with the issue given, if there is none.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -39,13 +39,6 @@ func load(b *batch.Batch, e *events.SlotLoaded) error {
 	return b.Keep()
 }
 
-// beginEpoch forgets what belonged to the state that is replaced.
-func beginEpoch(w *world.World) {
-	w.Epoch++
-	w.WaitingCheckpoint, w.WaitingAutosave = nil, nil
-	w.Inside, w.Arrivals = cow.Map[world.PawnID, world.Pawn]{}, cow.Map[world.Name, world.Build]{}
-}
-
 func foldLoad(f batch.Fact, e *events.SlotLoaded) error {
 	return BringBack(f.World, f.Source, e.SavedSeq)
 }
@@ -60,7 +53,7 @@ func BringBack(w *world.World, source batch.Source, savedSeq uint64) error {
 	if err := updates.CatchUp(w, saved); err != nil {
 		return err
 	}
-	beginEpoch(w)
+	records.BeginEpoch(w, records.Replaced)
 	for _, name := range w.Levels.Keys() {
 		if w.Present.Has(name) {
 			continue
@@ -106,15 +99,14 @@ func mayChangeInBuild(w *world.World, name string) (bool, error) {
 // foldWipe folds a world_wiped (L4).
 func foldWipe(f batch.Fact, _ *events.WorldWiped) error {
 	f.World.Saved = world.Saved{}
-	beginEpoch(f.World)
+	records.BeginEpoch(f.World, records.Replaced)
 	return nil
 }
 
 // foldCycle folds a cycle_started. Every level owes a build, even one that is
 // away: what a new cycle keeps is for the compactor to decide (A12).
 func foldCycle(f batch.Fact, e *events.CycleStarted) error {
-	beginEpoch(f.World)
-	f.World.GameRecords = nil
+	records.BeginEpoch(f.World, records.NewCycle)
 	for _, name := range f.World.Levels.Keys() {
 		build := world.Build{Kind: world.Cycle}
 		if e.Map != "" && e.Map == cmp.Or(e.Opens, e.Map) {

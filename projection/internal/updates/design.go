@@ -1,7 +1,7 @@
+// Package updates carries records over to new designs, names and settings (U1 to U7).
 package updates
 
 import (
-	"errors"
 	"runtime"
 	"slices"
 
@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -62,12 +63,11 @@ func foldDesign(f batch.Fact, e *events.DesignSet) (err error) {
 	}
 	if len(e.Renames) > 0 {
 		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
-		renamePresence(f.World, e.Renames)
-		if err := Rename(f.World, e.Renames); err != nil {
+		if err := records.Rename(f.World, e.Renames); err != nil {
 			return err
 		}
 	}
-	return Reconcile(f.World)
+	return records.Reconcile(f.World)
 }
 
 // CatchUp replaces a world's saved part with that of its earlier self, under
@@ -75,52 +75,9 @@ func foldDesign(f batch.Fact, e *events.DesignSet) (err error) {
 func CatchUp(w, earlier *world.World) error {
 	w.Saved = earlier.Saved
 	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
-		if err := Rename(w, update); err != nil {
+		if err := records.RenameSaved(w, update); err != nil {
 			return err
 		}
 	}
-	return Reconcile(w)
-}
-
-// DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
-func DropUnmatched(w *world.World, level string) error {
-	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level), pruneEngineState(w, level))
-}
-
-func dropUnmatchedActors(w *world.World, level string) error {
-	if !w.Rules.SavesActors() || w.Rules.AlwaysKeepsUnmatched() {
-		return nil
-	}
-	for _, name := range w.Level(level).Actors.Keys() {
-		actor, err := w.FindActor(level, string(name))
-		if err != nil {
-			return err
-		}
-		if actor.Design == nil && !w.Rules.Instances(actor.Name, nil).KeepsUnmatched() {
-			w.SetActor(level, actor.Name, nil)
-		}
-	}
-	return nil
-}
-
-func dropUnmatchedInstances(w *world.World, level string) error {
-	for _, id := range w.Level(level).Tables.Keys() {
-		binding, err := w.Bind(level, id.Actor, id.Component)
-		if err != nil {
-			return err
-		}
-		if binding.Settings.KeepsUnmatched() {
-			continue
-		}
-		switch table := w.Level(level).Tables.At(id); binding.Status(id, table) {
-		case world.OtherMesh, world.Missing:
-			w.SetTable(level, id, nil)
-		case world.Applies:
-			if table.Counts().Unmatched > 0 {
-				w.EditTable(level, id, func(table *world.Table) { table.Clear(world.Unmatched) })
-			}
-		case world.Dormant:
-		}
-	}
-	return nil
+	return records.Reconcile(w)
 }

@@ -3,6 +3,7 @@ package updates
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -28,5 +29,5 @@ func setRules(b *batch.Batch, e *events.Rules) error {
 
 func foldRules(f batch.Fact, e *events.Rules) error {
 	f.World.Rules = settings.NewRules(e)
-	return Reconcile(f.World)
+	return records.Reconcile(f.World)
 }

@@ -1,4 +1,4 @@
-package snapshot
+package records
 
 import (
 	"errors"
@@ -23,7 +23,27 @@ const (
 
 var errColumns = errors.New("a page of records is malformed")
 
-func (wr writer) table(level string, id world.TableID, table *world.Table) (*stored.Table, error) {
+func (instances) write(to Sink, name string, from *world.Level, into *stored.Level) error {
+	for id, table := range from.Tables.All() {
+		t, err := writeTable(to, name, id, table)
+		if err != nil {
+			return err
+		}
+		into.Tables = append(into.Tables, t)
+	}
+	return nil
+}
+
+func (instances) read(r *Reader, from *stored.Level) error {
+	for _, t := range from.Tables {
+		if err := readTable(r, from.Name, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeTable(to Sink, level string, id world.TableID, table *world.Table) (*stored.Table, error) {
 	basis := table.Basis
 	t := &stored.Table{
 		Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, Written: table.Written,
@@ -35,8 +55,8 @@ func (wr writer) table(level string, id world.TableID, table *world.Table) (*sto
 	}
 	for _, list := range world.Lists {
 		for from := 0; from < table.Records(list).Len(); from += pageRecords {
-			page := partID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
-			if err := wr.put(page, func() ([]byte, error) { return recordPage(table, list, from).MarshalVT() }); err != nil {
+			page := PartID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
+			if err := PutPart(to, page, func() ([]byte, error) { return recordPage(table, list, from).MarshalVT() }); err != nil {
 				return nil, err
 			}
 			t.Pages = append(t.Pages, page)
@@ -45,8 +65,8 @@ func (wr writer) table(level string, id world.TableID, table *world.Table) (*sto
 	return t, nil
 }
 
-func (r *reader) table(level string, t *stored.Table) (err error) {
-	r.w.EditTable(level, world.TableID{Actor: t.Actor, Component: t.Component, Mesh: t.Mesh}, func(table *world.Table) {
+func readTable(r *Reader, level string, t *stored.Table) (err error) {
+	r.World.EditTable(level, world.TableID{Actor: t.Actor, Component: t.Component, Mesh: t.Mesh}, func(table *world.Table) {
 		table.Written, table.Whole, table.InPlay, table.CustomCountChanged = t.Written, t.Whole, t.InPlay, t.CustomCountChanged
 		basis := t.GetBasis()
 		table.Basis = world.Basis{
@@ -55,7 +75,7 @@ func (r *reader) table(level string, t *stored.Table) (err error) {
 		}
 		for _, id := range t.Pages {
 			var page stored.RecordPage
-			if err = r.read(id, &page); err != nil {
+			if err = r.decode(id, &page); err != nil {
 				return
 			}
 			if err = putRecords(table, &page); err != nil {
@@ -108,7 +128,7 @@ func putRecords(table *world.Table, p *stored.RecordPage) error {
 			if len(p.Details) == 0 || !wellFormed(p.Details[0]) {
 				return errColumns
 			}
-			record.Detail, p.Details = detail(p.Details[0], record.Seq), p.Details[1:]
+			record.Detail, p.Details = detailFrom(p.Details[0], record.Seq), p.Details[1:]
 		}
 		table.Put(world.List(p.List), world.KeyOf(geom.Vec{p.X[i], p.Y[i], p.Z[i]}, p.Nth[i]), record)
 	}
@@ -136,7 +156,7 @@ func storedDetail(record world.Record) *stored.Detail {
 	return s
 }
 
-func detail(s *stored.Detail, seq uint64) *world.Detail {
+func detailFrom(s *stored.Detail, seq uint64) *world.Detail {
 	d := world.Looks{To: s.To, Rotation: s.Rotation, Scale: s.Scale, Custom: s.Custom, Animation: s.Animation, ID: s.Id}.Detail()
 	d.CustomCount, d.Was = s.CustomCount, s.Was
 	if s.Age != 0 {

@@ -1,5 +1,4 @@
-// Package view writes a world's state as the state verb gives it, a page at a time.
-package view
+package records
 
 import (
 	"iter"
@@ -27,15 +26,14 @@ type page struct {
 	full bool
 }
 
-// State returns one page.
-func State(w *world.World, designs *design.Library, levels []string, from Position, budget int) (*events.State, *Position, error) {
+// Show returns one page of a frozen world's state, and where the next begins if there is more.
+func Show(w *world.World, designs *design.Library, levels []string, from Position, budget int) (*events.State, *Position, error) {
 	state := &events.State{
 		Seq: w.Seq, Epoch: w.Epoch, Design: w.Manifest.Hash().String(),
 		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
 	}
-	if from == (Position{}) && len(w.GameRecords) > 0 {
-		state.GameRecords = gameRecords(w)
-		budget = max(budget-state.SizeVT(), 1) // The next page must not begin at the start again.
+	if from == (Position{}) {
+		budget = showWorld(w, state, budget)
 	}
 	for i := from.Level; i < len(levels); i++ {
 		if budget <= 0 {
@@ -58,21 +56,26 @@ func State(w *world.World, designs *design.Library, levels []string, from Positi
 
 const entryFraming = 4
 
+// showWorld adds what belongs to no level, and returns what is left of the budget.
+func showWorld(w *world.World, state *events.State, budget int) int {
+	bare := state.SizeVT()
+	for _, kind := range worldKinds {
+		kind.show(w, state)
+	}
+	if state.SizeVT() == bare {
+		return budget
+	}
+	return max(budget-state.SizeVT(), 1) // The next page must not begin at the start again.
+}
+
 func (p *page) level() error {
 	level := p.w.Level(p.name)
-	for id, table := range level.Tables.All() {
-		if err := p.table(id, table); err != nil || p.full {
+	for _, kind := range levelKinds {
+		if err := kind.show(p, level); err != nil || p.full {
 			return err
 		}
 	}
-	if err := p.actors(level); err != nil {
-		return err
-	}
-	if err := p.collections(level); err != nil {
-		return err
-	}
-	p.areas(level)
-	return p.triggers(level)
+	return nil
 }
 
 // pass goes by those of n entries that earlier pages hold, and returns their number.
@@ -108,4 +111,10 @@ func entries[K cow.Key[K], V any](p *page, m cow.Map[K, V]) iter.Seq2[K, V] {
 func add[M interface{ SizeVT() int }](p *page, list *[]M, item M) {
 	*list = append(*list, item)
 	p.budget -= item.SizeVT() + entryFraming
+}
+
+func (p *page) issues(list []*events.Issue) {
+	for _, issue := range list {
+		add(p, &p.out.Issues, issue)
+	}
 }

@@ -1,4 +1,4 @@
-package view
+package records
 
 import (
 	"cmp"
@@ -9,6 +9,15 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
+
+func (instances) show(p *page, level *world.Level) error {
+	for id, table := range level.Tables.All() {
+		if err := p.table(id, table); err != nil || p.full {
+			return err
+		}
+	}
+	return nil
+}
 
 // tableView writes one table's entries.
 type tableView struct {

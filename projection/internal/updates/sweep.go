@@ -1,12 +1,11 @@
 package updates
 
 import (
-	"cmp"
+	"errors"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -55,7 +54,7 @@ func pruneActors(w *world.World, level string) error {
 		}
 		a := handlers.NewActor(actor.Described(), proto.CloneOf(record.State.Engine), w.Rules, w.Clocks.Play)
 		if a.Prune(); len(a.Notes) > 0 {
-			pruned = append(pruned, withEngine(record, a.Result()))
+			pruned = append(pruned, record.WithEngine(a.Result()))
 		}
 	}
 	for _, record := range pruned {
@@ -64,35 +63,45 @@ func pruneActors(w *world.World, level string) error {
 	return nil
 }
 
-func withEngine(record *world.Actor, state *events.EngineState) *world.Actor {
-	changed := *record
-	changed.State = proto.CloneOf(record.State)
-	changed.State.Engine = state
-	return &changed
+// DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
+func DropUnmatched(w *world.World, level string) error {
+	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level), pruneEngineState(w, level))
 }
 
-// withComponentsRenamed returns record itself unless the update renames one of its engine state's components.
-func (m move) withComponentsRenamed(record *world.Actor) *world.Actor {
-	state := record.State
-	if state.Engine == nil || state.Spawned {
-		return record
+func dropUnmatchedActors(w *world.World, level string) error {
+	if !w.Rules.SavesActors() || w.Rules.AlwaysKeepsUnmatched() {
+		return nil
 	}
-	renamed := handlers.Renamed(state.Engine, func(name string) string {
-		return cmp.Or(m.find(events.Renamed_component, name, m.from, state.Actor).GetTo(), name)
-	})
-	if renamed == state.Engine {
-		return record
-	}
-	return withEngine(record, renamed)
-}
-
-// collections has a map's values follow its own level to a new name.
-func (m move) collections(to string) {
-	m.w.MarkUnpruned(m.from)
-	m.w.MarkUnpruned(to)
-	for id, value := range m.level.Collections.All() {
-		if m.w.Level(to).Collections.At(id).Seq < value.Seq {
-			m.w.SetCollectionValue(to, id, value)
+	for _, name := range w.Level(level).Actors.Keys() {
+		actor, err := w.FindActor(level, string(name))
+		if err != nil {
+			return err
+		}
+		if actor.Design == nil && !w.Rules.Instances(actor.Name, nil).KeepsUnmatched() {
+			w.SetActor(level, actor.Name, nil)
 		}
 	}
+	return nil
+}
+
+func dropUnmatchedInstances(w *world.World, level string) error {
+	for _, id := range w.Level(level).Tables.Keys() {
+		binding, err := w.Bind(level, id.Actor, id.Component)
+		if err != nil {
+			return err
+		}
+		if binding.Settings.KeepsUnmatched() {
+			continue
+		}
+		switch table := w.Level(level).Tables.At(id); binding.Status(id, table) {
+		case world.OtherMesh, world.Missing:
+			w.SetTable(level, id, nil)
+		case world.Applies:
+			if table.Counts().Unmatched > 0 {
+				w.EditTable(level, id, func(table *world.Table) { table.Clear(world.Unmatched) })
+			}
+		case world.Dormant:
+		}
+	}
+	return nil
 }

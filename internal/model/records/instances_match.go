@@ -1,5 +1,4 @@
-// Package updates carries records over to new designs, names and settings (U1 to U7).
-package updates
+package records
 
 import (
 	"google.golang.org/protobuf/proto"
@@ -14,15 +13,15 @@ import (
 // leaves alone those whose component is unchanged (U1).
 func Reconcile(w *world.World) error {
 	for _, level := range w.Levels.Keys() {
-		if err := ReconcileLevel(w, string(level)); err != nil {
+		if err := reconcileLevel(w, string(level)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// ReconcileLevel is [Reconcile] for one level.
-func ReconcileLevel(w *world.World, level string) error {
+// reconcileLevel is [Reconcile] for one level.
+func reconcileLevel(w *world.World, level string) error {
 	if w.MarkUnswept(level); !w.IsPruned(level) { // A mark from an earlier design must not count again if that design returns.
 		w.MarkUnpruned(level)
 	}

@@ -1,0 +1,145 @@
+package records
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// areas are what play did to a level's reset areas, and which of them reset in its latest build.
+// A rollback picks none by itself, but brings one back with the actor that carried it.
+type areas struct{ notRestored }
+
+func (areas) owns() []string { return []string{"Areas", "Reset", "ResetIn"} }
+
+func (areas) fork(f *forking, name string, from *world.Level) {
+	for area, record := range from.Areas.All() {
+		mark := min(record.Mark, forkSeq)
+		f.w.SetArea(name, string(area), world.Area{
+			Placed: record.Placed, Enabled: record.Enabled, Removed: record.Removed, Mark: mark, Asked: mark, Seq: forkSeq,
+		})
+	}
+}
+
+func (areas) write(_ Sink, _ string, from *world.Level, into *stored.Level) error {
+	for name, a := range from.Areas.All() {
+		into.Areas = append(into.Areas, &stored.Area{
+			Name: string(name), Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed,
+			Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq,
+		})
+	}
+	into.ResetIn = from.ResetIn
+	for id := range from.Reset.All() {
+		into.ResetAreas = append(into.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})
+	}
+	return nil
+}
+
+func (areas) read(r *Reader, from *stored.Level) error {
+	for _, a := range from.Areas {
+		r.World.SetArea(from.Name, a.Name, world.Area{
+			Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq,
+		})
+	}
+	level := r.World.EditLevel(from.Name)
+	level.ResetIn = from.ResetIn
+	for _, area := range from.ResetAreas {
+		level.Reset.Set(r.World.Owner, world.AreaID{Level: area.Level, Name: area.Name}, struct{}{})
+	}
+	return nil
+}
+
+// rename has an area follow its level, or the actor that carries it.
+func (areas) rename(m move) error {
+	for key, record := range m.level.Areas.All() {
+		name, area := string(key), *record
+		to, carrier, err := m.toolLevel(area.Placed.GetActor(), area.Placed != nil, func(d *design.Level) string {
+			return d.Area(name).GetActor()
+		})
+		if err != nil {
+			return err
+		}
+		if carrier != area.Placed.GetActor() {
+			area.Placed = proto.CloneOf(area.Placed)
+			area.Placed.Actor = carrier
+		} else if to == m.from {
+			continue
+		}
+		m.w.SetArea(m.from, name, world.Area{})
+		m.later(func() {
+			if m.w.Level(to).Area(name).Seq < area.Seq {
+				m.w.SetArea(to, name, area)
+			}
+		})
+	}
+	return nil
+}
+
+// reset keeps enabled never areas placed in play, and whatever goes with a
+// kept actor. Other designed areas are on and unmarked again.
+func (areas) reset(r *Restart) error {
+	designed, err := r.World.Manifest.Level(r.Level)
+	if err != nil {
+		return err
+	}
+	for name, record := range r.level().Areas.All() {
+		live := world.LiveArea{Described: record.Placed, Area: *record}
+		var kept bool
+		switch {
+		case record.Placed != nil && record.Placed.Resets == events.Resets_never && live.IsOn() && r.HonoursNever:
+			kept = true
+		case record.Placed != nil:
+			kept, err = r.keepsCarrier(record.Placed.Actor)
+		case record.Removed:
+			kept, err = r.keepsCarrier(designed.Area(string(name)).GetActor())
+		}
+		if err != nil {
+			return err
+		}
+		if !kept {
+			r.resetTool(decision.AreaTool, string(name), record.Seq)
+		}
+	}
+	return nil
+}
+
+func (areas) show(p *page, level *world.Level) error {
+	for name, area := range entries(p, level.Areas) {
+		if area.Placed != nil || area.Enabled != nil || area.Mark != 0 || area.Removed {
+			add(p, &p.out.Areas, &events.AreaState{
+				Name: string(name), Placed: area.Placed, Enabled: area.Enabled, Marked: area.Mark != 0, Removed: area.Removed,
+			})
+		}
+	}
+	for id := range entries(p, level.Reset) {
+		add(p, &p.out.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})
+	}
+	return nil
+}
+
+// restoreCarried returns the facts that give an actor back an area, with its switch, unless its name is in use again.
+func (areas) restoreCarried(level *world.Level, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
+	now, was := level.Area(tool.Name), tool.Area
+	var facts []*events.Event
+	switch {
+	case now.Placed != nil || was.Removed:
+		return nil
+	case was.Placed.GetActor() == actor:
+		facts = append(facts, kinds.AreaPlaced.New(was.Placed))
+	case was.Placed == nil && now.Removed && designed.Area(tool.Name).GetActor() == actor:
+		entry := &events.UndoneTool{Name: tool.Name, Undoes: now.Seq}
+		facts = append(facts, kinds.ToolsReset.New(&events.ToolsReset{Areas: []*events.UndoneTool{entry}}))
+	default:
+		return nil
+	}
+	if was.Enabled != nil {
+		facts = append(facts, kinds.AreaEnabled.New(&events.AreaEnabled{Name: tool.Name, Enabled: was.Enabled}))
+	}
+	return facts
+}

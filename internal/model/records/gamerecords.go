@@ -1,0 +1,102 @@
+package records
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// gameRecords are what the game's own handlers keep for the whole world. An actor's are part of its record.
+type gameRecords struct{ notRenamed }
+
+func (gameRecords) owns() []string { return []string{"GameRecords"} }
+
+func (gameRecords) fork(to, from *world.World) { to.GameRecords = from.GameRecords }
+
+func (gameRecords) write(from *world.World, into *stored.Snapshot) {
+	into.GameRecords = from.GameRecords
+}
+
+func (gameRecords) read(r *Reader, from *stored.Snapshot) error {
+	r.World.GameRecords = from.GameRecords
+	return nil
+}
+
+func (gameRecords) reset(w *world.World, end EpochEnd) {
+	if end == NewCycle {
+		w.GameRecords = nil
+	}
+}
+
+// show gives each record the timing that the rules have for it today.
+func (gameRecords) show(w *world.World, into *events.State) {
+	for _, record := range w.GameRecords {
+		shown := &events.GameRecord{Key: record.Key, Data: record.Data, Timing: w.Rules.WorldTiming(record.Key)}
+		into.GameRecords = append(into.GameRecords, shown)
+	}
+}
+
+func (g gameRecords) restorer() restorer { return g }
+
+func (gameRecords) siteKind() undo.Kind { return undo.GameRecord }
+
+func (gameRecords) writes(fact *events.Event, _ kinds.Touch) []Write {
+	record := fact.GetGameRecordSet()
+	if record == nil || record.Actor != "" {
+		return nil
+	}
+	return []Write{writeInPlace(undo.Site{Kind: undo.GameRecord, Value: world.ParameterID{Name: record.Key}})}
+}
+
+func (gameRecords) holding(w *world.World, site undo.Site) undo.Holding {
+	h := undo.Holding{Site: site}
+	if i := slices.IndexFunc(w.GameRecords, func(r *events.GameRecord) bool { return r.Key == site.Value.Name }); i >= 0 {
+		h.GameRecord = w.GameRecords[i]
+	}
+	return h
+}
+
+func (gameRecords) content(h *undo.Holding) proto.Message {
+	if h.GameRecord == nil {
+		return nil
+	}
+	return h.GameRecord
+}
+
+func (gameRecords) standing(h, _ *undo.Holding) events.Standing_Value {
+	if h.GameRecord == nil {
+		return events.Standing_gone
+	}
+	return events.Standing_changed
+}
+
+func (gameRecords) describe(_ *world.World, change *undo.Change, entry *events.RollbackEntry) error {
+	entry.GameRecord = change.Now.Value.Name
+	return nil
+}
+
+func (gameRecords) restore(r *Rollback, changes []undo.Change) error {
+	// Records that shrink go first, and make room for those that grow.
+	growth := func(c undo.Change) int { return c.Target.GameRecord.SizeVT() - c.Now.GameRecord.SizeVT() }
+	slices.SortStableFunc(changes, func(a, b undo.Change) int { return cmp.Compare(growth(a), growth(b)) })
+	for _, change := range changes {
+		key := change.Now.Value.Name
+		record := cmp.Or(change.Target.GameRecord, &events.GameRecord{Key: key, Drop: true})
+		if world.SizeOfGameRecords(world.WithGameRecord(r.World.GameRecords, record)) > events.MaxWorldRecordBytes {
+			r.Warn(events.GameRecordTooLarge,
+				"the world's game records have no room for the earlier %q, which is left alone; drop some, and roll back again", key)
+			continue
+		}
+		if err := r.log("", kinds.GameRecordSet.New(record)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

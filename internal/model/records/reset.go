@@ -1,0 +1,83 @@
+package records
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// Restart is a build that starts a whole level as designed: a new cycle, or a
+// return where levels aren't remembered (A12, A13).
+type Restart struct {
+	// World is frozen.
+	World   *world.World
+	Designs *design.Library
+	Level   string
+	Build   world.Build
+	// Draft takes the decisions.
+	Draft *decision.Draft
+
+	// HonoursNever is true if never areas keep anything through this restart. The functions say what they keep.
+	HonoursNever  bool
+	KeepsActor    func(name string) (bool, error)
+	KeepsInstance func(of *events.Actor, at geom.Vec) bool
+	KeepsPlace    func(at geom.Vec) bool
+
+	// These go into the level_built.
+	ended            []*events.ComponentRemoved
+	collectionsReset bool
+}
+
+// Decide adds to the draft all that goes, and then the end of the build.
+func (r *Restart) Decide() error {
+	for _, kind := range levelKinds {
+		if err := kind.reset(r); err != nil {
+			return err
+		}
+	}
+	r.Draft.CloseBuild(r.Level, r.Build.Seq, nil, r.ended)
+	if r.collectionsReset {
+		r.Draft.ResetCollections()
+	}
+	return nil
+}
+
+func (r *Restart) level() *world.Level { return r.World.Level(r.Level) }
+
+func (r *Restart) why() decision.Why { return decision.Why{Level: r.Level, Cause: events.Cause_reset} }
+
+// isOlder reports whether a record was written before the build began. The compactor may be late, and play since then stays.
+func (r *Restart) isOlder(seq uint64) bool { return seq < r.Build.Seq }
+
+// keepsCarrier is false for an area or a trigger that no actor carries.
+func (r *Restart) keepsCarrier(name string) (bool, error) {
+	if name == "" {
+		return false, nil
+	}
+	return r.KeepsActor(name)
+}
+
+func (r *Restart) resetTool(tool decision.Tool, name string, seq uint64) {
+	if seq != 0 && r.isOlder(seq) {
+		r.Draft.ResetTool(r.Level, tool, name, seq)
+	}
+}
+
+// EpochEnd says what ends an epoch.
+type EpochEnd int
+
+// A load and a wipe have already replaced all that a slot keeps. A new cycle leaves that to each kind.
+const (
+	Replaced EpochEnd = iota
+	NewCycle
+)
+
+// BeginEpoch forgets what belonged to the epoch that ends.
+func BeginEpoch(w *world.World, end EpochEnd) {
+	w.Epoch++
+	for _, kind := range worldKinds {
+		kind.reset(w, end)
+	}
+}

@@ -1,0 +1,145 @@
+package records
+
+import (
+	"cmp"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// triggers are what play did to a level's triggers, firings included.
+// A rollback picks none by itself, but brings one back with the actor that carried it.
+type triggers struct{ notRestored }
+
+func (triggers) owns() []string { return []string{"Triggers"} }
+
+func (triggers) fork(f *forking, name string, from *world.Level) {
+	for trigger, record := range from.Triggers.All() {
+		renumbered := *record
+		renumbered.Seq = forkSeq
+		// The fork's present visit has the number 0, and none of its visits has the number forkSeq.
+		renumbered.Visit = 0
+		if record.Visit != from.LastBuild {
+			renumbered.Visit = forkSeq
+		}
+		f.w.SetTrigger(name, string(trigger), renumbered)
+	}
+}
+
+func (triggers) write(_ Sink, _ string, from *world.Level, into *stored.Level) error {
+	for name, t := range from.Triggers.All() {
+		into.Triggers = append(into.Triggers, &stored.Trigger{
+			Name: string(name), Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed,
+			Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
+		})
+	}
+	return nil
+}
+
+func (triggers) read(r *Reader, from *stored.Level) error {
+	for _, t := range from.Triggers {
+		r.World.SetTrigger(from.Name, t.Name, world.Trigger{
+			Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
+		})
+	}
+	return nil
+}
+
+// rename has a trigger follow its level, or the actor that carries it.
+func (triggers) rename(m move) error {
+	for key, record := range m.level.Triggers.All() {
+		name, trigger := string(key), *record
+		to, carrier, err := m.toolLevel(trigger.Placed.GetActor(), trigger.Placed != nil, func(d *design.Level) string {
+			return d.Trigger(name).GetActor()
+		})
+		if err != nil {
+			return err
+		}
+		if carrier != trigger.Placed.GetActor() {
+			trigger.Placed = proto.CloneOf(trigger.Placed)
+			trigger.Placed.Actor = carrier
+		} else if to == m.from {
+			continue
+		}
+		m.w.SetTrigger(m.from, name, world.Trigger{})
+		m.later(func() {
+			if m.w.Level(to).Trigger(name).Seq < trigger.Seq {
+				m.w.SetTrigger(to, name, trigger)
+			}
+		})
+	}
+	return nil
+}
+
+// reset has a trigger go by its actor or, without one, by the middle of its shapes.
+func (triggers) reset(r *Restart) error {
+	designed, err := r.World.Manifest.Level(r.Level)
+	if err != nil {
+		return err
+	}
+	for name, record := range r.level().Triggers.All() {
+		given := cmp.Or(record.Placed, designed.Trigger(string(name)))
+		kept, err := r.keepsCarrier(given.GetActor())
+		if err != nil {
+			return err
+		}
+		if given.GetActor() == "" && len(given.GetShapes()) > 0 {
+			kept = r.KeepsPlace(middle(design.RegionOf(given.Shapes).Bounds()))
+		}
+		if !kept {
+			r.resetTool(decision.TriggerTool, string(name), record.Seq)
+		}
+	}
+	return nil
+}
+
+func middle(b geom.Bounds) geom.Vec {
+	return geom.Vec{(b.Min[0] + b.Max[0]) / 2, (b.Min[1] + b.Max[1]) / 2, (b.Min[2] + b.Max[2]) / 2}
+}
+
+func (triggers) show(p *page, level *world.Level) error {
+	for name, record := range entries(p, level.Triggers) {
+		trigger, err := p.w.FindTrigger(p.name, string(name))
+		if err != nil {
+			return err
+		}
+		state := &events.TriggerState{Placed: record.Placed, Enabled: record.Enabled, Triggered: trigger.Triggered, Removed: record.Removed}
+		if ready, cooling := trigger.ReadyAt(p.w.Clocks.Play); cooling {
+			state.ReadyAt = &ready
+		}
+		if state.SizeVT() > 0 {
+			state.Trigger = string(name)
+			add(p, &p.out.Triggers, state)
+		}
+	}
+	return nil
+}
+
+// restoreCarried returns the facts that give an actor back a trigger, with its switch, unless its name is in use again.
+func (triggers) restoreCarried(level *world.Level, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
+	now, was := level.Trigger(tool.Name), tool.Trigger
+	var facts []*events.Event
+	switch {
+	case now.Placed != nil || was.Removed:
+		return nil
+	case was.Placed.GetActor() == actor:
+		facts = append(facts, kinds.TriggerPlaced.New(was.Placed))
+	case was.Placed == nil && now.Removed && designed.Trigger(tool.Name).GetActor() == actor:
+		entry := &events.UndoneTool{Name: tool.Name, Undoes: now.Seq}
+		facts = append(facts, kinds.ToolsReset.New(&events.ToolsReset{Triggers: []*events.UndoneTool{entry}}))
+	default:
+		return nil
+	}
+	if was.Enabled != nil {
+		facts = append(facts, kinds.TriggerEnabled.New(&events.TriggerEnabled{Trigger: tool.Name, Enabled: was.Enabled}))
+	}
+	return facts
+}

@@ -1,0 +1,69 @@
+package rollback
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/internal/model/records"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// identity names a thing that has no record: an added instance by its origin, and anything else by its site.
+type identity struct {
+	origin uint64
+	site   undo.Site
+}
+
+func identityOf(last *undo.Holding) identity {
+	if last.IsAdded() {
+		return identity{origin: last.Record.Detail.Origin}
+	}
+	return identity{site: last.Site}
+}
+
+// jump is an event that replaced the state with that of an earlier seq or, if to is 0, with none.
+type jump struct{ at, to uint64 }
+
+// ledHere reports whether an event led to the present state, rather than lying in a stretch that a jump abandoned.
+func (t *Trace) ledHere(seq uint64) bool {
+	now := t.w.Seq
+	for _, j := range slices.Backward(t.jumps) {
+		if seq < j.at && j.at <= now {
+			now = j.to
+		}
+	}
+	return seq <= now
+}
+
+// lastErasure returns the step that left a thing without a record, or nil.
+func (t *Trace) lastErasure(id identity) *step {
+	for _, s := range slices.Backward(t.erased[id]) {
+		if t.ledHere(s.seq) {
+			return s
+		}
+	}
+	return nil
+}
+
+// siteToday returns where a thing that a step erased would have its record under today's names and design.
+func (t *Trace) siteToday(erasure *step) (site undo.Site, err error) {
+	site = erasure.before.Site
+	site.Level, site.Table, err = records.NamesToday(t.w, erasure.updates, site.Level, site.Table)
+	if err != nil || site.Kind != undo.Instance || site.IsAdded() {
+		return site, err
+	}
+	binding, err := t.w.Bind(site.Level, site.Table.Actor, site.Table.Component)
+	if err != nil {
+		return site, err
+	}
+	basis, err := binding.BasisOf(t.w.Level(site.Level).Tables.At(site.Table), t.source.Designs())
+	if err != nil {
+		return site, err
+	}
+	site.List = world.Unmatched
+	if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Tolerance()); ok {
+		site.List = world.Designed
+		site.Key = world.KeyOf(found.At, found.Nth)
+	}
+	return site, nil
+}
