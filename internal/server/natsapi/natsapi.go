@@ -1,4 +1,8 @@
 // Package natsapi serves the verbs over NATS. It is the way in for game servers.
+//
+// One subscription receives every request, on one goroutine. That goroutine only admits a request or refuses it, and
+// never waits for an answer. Each admitted request is answered on a goroutine of its own, so a write that waits for
+// its sync holds up no other. What bounds those goroutines is admission: see [verbs.Gate].
 package natsapi
 
 import (
@@ -10,10 +14,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/micro"
 
 	"github.com/coppice/coppice/bus"
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/workers"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
@@ -33,14 +35,17 @@ type Server struct {
 	log          *slog.Logger
 	discovery    *discovery
 	subscription *nats.Subscription
-	// mu orders a request that was admitted before the wait for all replies.
-	mu      sync.RWMutex
-	replies *workers.Pool
+
+	// handlers has the goroutines that answer requests.
+	handlers *workers.Pool
+	// admitting is read-locked from a request's admission until its handler has been started.
+	// Close locks it, so that the pool is never closed between the two.
+	admitting sync.RWMutex
 }
 
 // Serve returns once the broker sends requests to the server.
 func Serve(conn *nats.Conn, to *verbs.Drain, log *slog.Logger) (*Server, error) {
-	s := &Server{conn: conn, verbs: to, log: log, discovery: newDiscovery(), replies: workers.New()}
+	s := &Server{conn: conn, verbs: to, log: log, discovery: newDiscovery(), handlers: workers.New()}
 	if err := s.subscribe(); err != nil {
 		s.Close()
 		return nil, err
@@ -56,57 +61,69 @@ func (s *Server) subscribe() (err error) {
 	if err := s.conn.FlushTimeout(flushTimeout); err != nil {
 		return err
 	}
+	// The broker refuses a subscription asynchronously. After the flush, any refusal has arrived.
 	err = s.conn.LastError()
 	if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), s.subscription.Subject) {
 		return fmt.Errorf("%w; let ingest's NATS user subscribe to %s", err, s.subscription.Subject)
 	}
-	return errors.Join(s.discovery.subscribe(s.conn), s.conn.FlushTimeout(flushTimeout))
+	err = s.discovery.subscribe(s.conn)
+	return errors.Join(err, s.conn.FlushTimeout(flushTimeout))
 }
 
 // Close drains the verbs, and returns once every reply has gone out.
 func (s *Server) Close() {
 	s.verbs.Close()
-	s.mu.Lock()
-	s.replies.Close()
-	s.mu.Unlock()
+	s.admitting.Lock()
+	s.handlers.Close()
+	s.admitting.Unlock()
 	// With the broker gone there is nobody left to tell.
 	_ = s.subscription.Unsubscribe()
 	_ = s.conn.FlushTimeout(flushTimeout)
 }
 
-// isInbox tells the subjects that may be replied to. NATS doesn't check a reply subject
-// against its sender's permissions, so answering anywhere else would let a sender publish with ours.
-func isInbox(subject string) bool {
-	return strings.HasPrefix(subject, "_INBOX") || strings.HasPrefix(subject, "_R_.")
-}
-
+// receive runs on the subscription's goroutine, so all other requests wait while it does.
 func (s *Server) receive(msg *nats.Msg) {
 	if msg.Reply != "" && !isInbox(msg.Reply) {
 		s.log.Warn("ignoring a request whose reply subject is no inbox", "subject", msg.Subject)
 		return
 	}
-	request := verbs.Request{
-		Format: codec.FormatOf(headerValue(msg.Header, "Content-Type")), Body: msg.Data,
-		Trace: tracing.Context{Parent: headerValue(msg.Header, tracing.ParentHeader), State: headerValue(msg.Header, tracing.StateHeader)},
-	}
-	request.World, request.Verb, _ = strings.Cut(strings.TrimPrefix(msg.Subject, "coppice.v1."), ".")
+	request := requestOf(msg)
 
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if refusal := s.verbs.Admit(request); refusal != nil {
+	s.admitting.RLock()
+	defer s.admitting.RUnlock()
+	refusal := s.verbs.Admit(request)
+	if refusal != nil {
 		s.discovery.count(request.Verb, 0, refusal)
 		s.reply(msg, request.Format, nil, refusal)
 		return
 	}
-	s.replies.Go(func() {
-		began := time.Now()
-		answer, failure := s.verbs.Answer(s.verbs.Waits(), request)
-		s.discovery.count(request.Verb, time.Since(began), failure)
-		s.reply(msg, request.Format, answer, failure)
-	})
+	s.handlers.Go(func() { s.handle(msg, request) })
 }
 
-// headerValue allows for NATS header names being case-sensitive.
+// handle answers an admitted request.
+func (s *Server) handle(msg *nats.Msg, request verbs.Request) {
+	began := time.Now()
+	answer, failure := s.verbs.Answer(s.verbs.Waits(), request)
+	s.discovery.count(request.Verb, time.Since(began), failure)
+	s.reply(msg, request.Format, answer, failure)
+}
+
+// requestOf reads a message on the subject coppice.v1.<world>.<verb>.
+func requestOf(msg *nats.Msg) verbs.Request {
+	world, verb, _ := strings.Cut(strings.TrimPrefix(msg.Subject, "coppice.v1."), ".")
+	return verbs.Request{
+		World:  world,
+		Verb:   verb,
+		Format: codec.FormatOf(headerValue(msg.Header, "Content-Type")),
+		Body:   msg.Data,
+		Trace: tracing.Context{
+			Parent: headerValue(msg.Header, tracing.ParentHeader),
+			State:  headerValue(msg.Header, tracing.StateHeader),
+		},
+	}
+}
+
+// headerValue finds a header in any case of its name, which NATS itself does not.
 func headerValue(header nats.Header, wanted string) string {
 	for name, values := range header {
 		if strings.EqualFold(name, wanted) && len(values) > 0 {
@@ -114,35 +131,4 @@ func headerValue(header nats.Header, wanted string) string {
 		}
 	}
 	return ""
-}
-
-var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
-
-func (s *Server) reply(to *nats.Msg, format codec.Format, answer []byte, failure *events.Error) {
-	if to.Reply == "" {
-		if failure != nil {
-			s.log.Warn("refused a message whose sender won't hear of it; send it as a request", "subject", to.Subject, "cause", verbs.Printable(failure))
-		}
-		return
-	}
-	reply := &nats.Msg{Subject: to.Reply, Data: answer}
-	if format == codec.Protobuf {
-		reply.Header = protobufHeader
-	}
-	var err error
-	if failure != nil {
-		failure = verbs.Printable(failure)
-		reply.Header = nats.Header{
-			"Content-Type":        {string(format)},
-			micro.ErrorHeader:     {failure.Message},
-			micro.ErrorCodeHeader: {fmt.Sprint(verbs.Status(failure))},
-		}
-		reply.Data, err = format.Marshal(&events.Failure{Error: failure})
-	}
-	if err == nil {
-		err = s.conn.PublishMsg(reply)
-	}
-	if err != nil {
-		s.log.Warn("cannot reply; the sender will ask again", "subject", to.Subject, "cause", err)
-	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheWorldsInMemoryAreBounded(t *testing.T) {
-	rs := residents{worlds: map[string]*resident{}, most: 2}
+	rs := residents{worlds: map[string]*resident{}, limit: 2}
 	a, b := rs.hold("a"), rs.hold("b")
 	if _, err := rs.admit("c"); !client.HasCode(err, events.Overloaded) {
 		t.Fatalf("a third world, while two are in use: %v", err)

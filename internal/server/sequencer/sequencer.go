@@ -1,8 +1,3 @@
-// Package sequencer gives writes their order and their time, has the projection
-// decide and fold them, and commits them in groups. It is the only writer of the log.
-//
-// Each world takes its turns in a goroutine of its own, so worlds use all cores
-// and a slow one delays no other. Their turns share one transaction and one sync.
 package sequencer
 
 import (
@@ -10,17 +5,13 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/workers"
-	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
-	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Tuning changes when the sequencer does its housekeeping, but no result. Zero fields take their defaults.
@@ -46,72 +37,59 @@ const (
 	defaultMaxWorlds  = 20_000
 )
 
-// Sequencer is safe for concurrent use.
+func (t Tuning) withDefaults() Tuning {
+	t.MinTail = cmp.Or(t.MinTail, defaultMinTail)
+	t.TailFactor = cmp.Or(t.TailFactor, defaultTailFactor)
+	t.Idle = cmp.Or(t.Idle, defaultIdle)
+	t.MaxWorlds = cmp.Or(t.MaxWorlds, defaultMaxWorlds)
+	return t
+}
+
+// Sequencer orders, applies and commits the writes of one store's worlds. It is safe for concurrent use.
 type Sequencer struct {
 	store   *store.Store
 	history *history.History
 	log     *slog.Logger
 	tuning  Tuning
 
-	turns *workers.Pool
-	runs  chan pendingRun
-	// applying counts the goroutines that may have a run to come, and allApplied tells when it falls to 0.
-	applying   atomic.Int32
-	allApplied chan struct{}
-	residents  residents
-	snapshots  snapshotQueue
+	residents residents
+	// writers has the goroutines that serve the worlds' queues.
+	writers   *workers.Pool
+	commits   *groupCommit
+	snapshots snapshotQueue
 
-	stop    context.CancelFunc
-	running sync.WaitGroup
-}
-
-// Write is a batch, a decision or some upkeep.
-type Write struct {
-	World string
-
-	Batch *events.Batch
-	ID    ulid.ULID
-	// Digest tells a batch that is sent again from another with the same id.
-	Digest []byte
-
-	// Rollback is the plan of a batch that opens one.
-	Rollback *undo.Plan
-
-	Decision *events.Decision
-	Upkeep   *stored.Upkeep
-
-	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
-	Time int64
-
-	chain   []byte
-	receipt *events.Receipt
-	err     error
-	done    chan struct{}
+	// background waits for the goroutines that commit, write snapshots and evict. stop ends the last two.
+	background sync.WaitGroup
+	stop       context.CancelFunc
 }
 
 // Start runs a sequencer until it is closed.
 func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) *Sequencer {
+	tuning = tuning.withDefaults()
 	ctx, stop := context.WithCancel(context.Background())
-	tuning.MinTail, tuning.TailFactor = cmp.Or(tuning.MinTail, defaultMinTail), cmp.Or(tuning.TailFactor, defaultTailFactor)
-	tuning.Idle, tuning.MaxWorlds = cmp.Or(tuning.Idle, defaultIdle), cmp.Or(tuning.MaxWorlds, defaultMaxWorlds)
 	q := &Sequencer{
-		store: s, history: h, log: log, stop: stop, tuning: tuning, turns: workers.New(), allApplied: make(chan struct{}, 1),
-		runs:      make(chan pendingRun),
-		residents: residents{worlds: map[string]*resident{}, most: tuning.MaxWorlds},
-		snapshots: snapshotQueue{wake: make(chan struct{}, 1)},
+		store:     s,
+		history:   h,
+		log:       log,
+		tuning:    tuning,
+		residents: residents{worlds: map[string]*resident{}, limit: tuning.MaxWorlds},
+		writers:   workers.New(),
+		snapshots: snapshotQueue{wake: newSignal()},
+		stop:      stop,
 	}
-	q.running.Go(q.commitGroups)
-	q.running.Go(func() { q.writeSnapshots(ctx) })
-	q.running.Go(func() { q.evictIdle(ctx) })
+	q.commits = newGroupCommit(func(runs []*store.Run) error { return q.commitRuns(runs, nil) })
+	q.background.Go(q.commits.serve)
+	q.background.Go(func() { q.writeSnapshots(ctx) })
+	q.background.Go(func() { q.evictIdle(ctx) })
 	return q
 }
 
-// Close must follow the last Submit.
+// Close must follow the last Submit. It returns once the snapshots that are due have been written.
 func (q *Sequencer) Close() {
-	q.turns.Close()
-	close(q.runs)
+	q.writers.Close()
+	q.commits.close()
 	q.stop()
-	q.running.Wait()
+	q.background.Wait()
 }
 
 // Submit takes over a checked write, and returns once it is on disk. A refusal
@@ -122,24 +100,70 @@ func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
 		return nil, err
 	}
 	defer q.residents.release(r)
-	if w.done = make(chan struct{}); r.queue.push(w) {
-		q.applying.Add(1) // Its goroutine may have to wait for a core.
-		q.turns.Go(func() {
-			for first := r.queue.next(); first != nil; first = r.queue.next() {
-				q.takeTurn(r, first)
-			}
-			q.applied()
+
+	w.done = make(chan struct{})
+	unserved := r.queue.push(w)
+	if unserved {
+		// The writer counts as busy from here, since it may have to wait for a core.
+		q.commits.enter()
+		q.writers.Go(func() {
+			q.serveQueue(r)
+			q.commits.leave()
 		})
 	}
 	<-w.done
-	return w.receipt, w.err
+	return w.Answer()
 }
 
-// Stage returns once a blob is on disk.
+// serveQueue takes turns for a world until its queue is empty.
+func (q *Sequencer) serveQueue(r *resident) {
+	for {
+		first := r.queue.popOrRetire()
+		if first == nil {
+			return
+		}
+		q.takeTurn(r, first)
+	}
+}
+
+// Stage returns once a blob is on disk. A blob belongs to no world, so it waits in no queue.
 func (q *Sequencer) Stage(blob store.Blob) error {
 	run := q.store.NewRun("")
 	run.AddBlob(blob)
-	q.applying.Add(1)
-	defer q.applied()
-	return q.commit(run, nil, nil)
+	q.commits.enter()
+	defer q.commits.leave()
+	return q.commits.commit(run, nil, nil)
+}
+
+// Current returns a world, frozen, with everything that has been acknowledged and nothing uncommitted.
+func (q *Sequencer) Current(name string) (*world.World, error) {
+	r, err := q.residents.admit(name)
+	if err != nil {
+		return nil, err
+	}
+	defer q.residents.release(r)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := q.loadLocked(r); err != nil {
+		return nil, err
+	}
+	return r.freezeLocked(), nil
+}
+
+// commitRuns writes one transaction, and reports it to Tuning.Committed. cursor is nil outside a cluster.
+func (q *Sequencer) commitRuns(runs []*store.Run, cursor []byte) error {
+	began := time.Now()
+	var facts, size int
+	for _, run := range runs {
+		facts += run.Facts()
+		size += run.Size()
+	}
+	if err := q.store.CommitAt(runs, cursor); err != nil {
+		return err
+	}
+	if q.tuning.Committed != nil {
+		q.tuning.Committed(facts, size, time.Since(began))
+	}
+	return nil
 }

@@ -9,45 +9,63 @@ import (
 	"github.com/coppice/coppice/snapshot"
 )
 
-// snapshotPlan tracks a world's facts since its last snapshot.
+// snapshotPlan decides when a world gets its next snapshot.
+//
+// A rebuild reads the last snapshot and folds the facts after it, which are the tail. A new snapshot is due when it
+// would make that much cheaper. Snapshots only save time, so one that is late or lost changes no result.
 type snapshotPlan struct {
+	// since is the seq of the last snapshot.
 	since uint64
-	tail  int
-	// recheck is the tail at which a snapshot may next be worth its cost.
+	// tail is the weight of the facts since then.
+	tail int
+	// recheck is the tail at which a snapshot may next be worth its cost. Estimating that cost is not free.
 	recheck int
-	// replaced is set after a load: replaying that needs an earlier state, and so on back.
+	// replaced is set if the tail has a load or a rewind. Folding one needs an earlier state, and so on back.
 	replaced bool
-	// peak is the most records that the world has had. A rebuild goes through them all, whatever is left.
+	// peak is the most records that the world has had since. A rebuild goes through them all, whatever is left.
 	peak int
 }
 
 func recordsOf(w *world.World) int { return w.Counts.Entries + w.Counts.Actors }
 
-// considerSnapshot needs the resident's lock, and a state that is committed.
-func (q *Sequencer) considerSnapshot(r *resident) {
-	records := recordsOf(r.state)
-	r.peak = max(r.peak, records)
-	if shrunk := r.peak >= q.tuning.MinTail && records < r.peak/4; !shrunk && !r.replaced {
-		if r.tail < max(r.recheck, q.tuning.MinTail) {
-			return
-		}
-		if r.recheck = int(q.tuning.TailFactor * float64(snapshot.Cost(r.state, r.since))); r.tail < r.recheck {
-			return
-		}
+// advance brings the plan up to a committed state, and reports whether that state should get a snapshot.
+func (p *snapshotPlan) advance(state *world.World, tuning *Tuning) (due bool) {
+	records := recordsOf(state)
+	p.peak = max(p.peak, records)
+	shrunk := p.peak >= tuning.MinTail && records < p.peak/4
+	if shrunk || p.replaced {
+		return true
 	}
-	r.snapshotPlan = snapshotPlan{since: r.state.Seq, peak: records}
-	q.snapshots.add(r.name, r.freeze())
+	if p.tail < max(p.recheck, tuning.MinTail) {
+		return false
+	}
+	p.recheck = int(tuning.TailFactor * float64(snapshot.Cost(state, p.since)))
+	return p.tail >= p.recheck
 }
 
-// snapshotQueue holds the latest state to write of each world.
+// considerSnapshotLocked queues a snapshot of the resident's state if one is due. That state must be committed.
+func (q *Sequencer) considerSnapshotLocked(r *resident) {
+	state := r.mu.state
+	due := r.mu.plan.advance(state, &q.tuning)
+	if !due {
+		return
+	}
+	r.mu.plan = snapshotPlan{since: state.Seq, peak: recordsOf(state)}
+	q.snapshots.push(r.name, r.freezeLocked())
+}
+
+// snapshotQueue holds the frozen states that wait to be written. A world has at most one there: a later state takes
+// the earlier one's place in the line.
 type snapshotQueue struct {
+	wake signal
+
+	// mu guards the fields below.
 	mu     sync.Mutex
 	order  []string
 	states map[string]*world.World
-	wake   chan struct{}
 }
 
-func (s *snapshotQueue) add(name string, w *world.World) {
+func (s *snapshotQueue) push(name string, w *world.World) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.states == nil {
@@ -57,47 +75,53 @@ func (s *snapshotQueue) add(name string, w *world.World) {
 		s.order = append(s.order, name)
 	}
 	s.states[name] = w
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.wake.notify()
 }
 
-func (s *snapshotQueue) next() (string, *world.World) {
+// pop returns a nil world if the queue is empty.
+func (s *snapshotQueue) pop() (name string, w *world.World) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.order) == 0 {
 		return "", nil
 	}
-	name := s.order[0]
-	w := s.states[name]
+	name = s.order[0]
 	s.order = s.order[1:]
+	w = s.states[name]
 	delete(s.states, name)
 	return name, w
 }
 
-// writeSnapshots finishes the queue before it stops, which keeps the next start short.
+// writeSnapshots serves the snapshot queue until ctx ends. It empties the queue before it returns, which keeps the
+// next start short.
 func (q *Sequencer) writeSnapshots(ctx context.Context) {
-	for {
-		stopping := ctx.Err() != nil
-		for name, w := q.snapshots.next(); w != nil; name, w = q.snapshots.next() {
-			if err := q.writeSnapshot(name, w); err != nil {
-				q.log.Warn("cannot write a snapshot; nothing is lost, but the world will load more slowly", "world", name, "cause", err)
-			}
-		}
-		if stopping {
-			return
-		}
+	for ctx.Err() == nil {
 		select {
 		case <-q.snapshots.wake:
+			q.writeQueuedSnapshots()
 		case <-ctx.Done():
+		}
+	}
+	q.writeQueuedSnapshots()
+}
+
+func (q *Sequencer) writeQueuedSnapshots() {
+	for {
+		name, w := q.snapshots.pop()
+		if w == nil {
+			return
+		}
+		if err := q.writeSnapshot(name, w); err != nil {
+			q.log.Warn("cannot write a snapshot; nothing is lost, but the world will load more slowly",
+				"world", name, "cause", err)
 		}
 	}
 }
 
 func (q *Sequencer) writeSnapshot(name string, w *world.World) (err error) {
-	defer contain(&err)
-	if w.Seq <= q.store.Head(name).GetBase() { // The world was trimmed or deleted meanwhile.
+	defer recoverAsError(&err)
+	if w.Seq <= q.store.Head(name).GetBase() {
+		// The world was trimmed or deleted while the snapshot waited.
 		return nil
 	}
 	return history.WriteSnapshot(q.store, name, w)

@@ -1,210 +1,126 @@
 package sequencer
 
-import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"runtime/debug"
-	"time"
+import "github.com/coppice/coppice/internal/storage/store"
 
-	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/storage/history"
-	"github.com/coppice/coppice/internal/storage/store"
-	"github.com/coppice/coppice/internal/wire/stored"
-	"github.com/coppice/coppice/projection"
-)
-
-// A turn ends when its run is taken into a commit, or at these bounds on how long its first write waits.
+// A turn takes writes until its run goes into a commit, or until it reaches one of these. They bound how long its
+// first write waits.
 const (
 	turnBytes  = 1 << 20
 	turnWrites = 4096
 )
 
-// turn is the writes of one world that share a commit.
+// turn is the writes of one world that share a commit. It holds the resident's lock from begin to end.
+//
+// A write can go wrong in three ways, each of which costs more than the last:
+//
+//   - It is refused. That is an answer like any other, and the turn goes on.
+//   - It fails while it is decided and folded. The state may then hold a part of it, but the run holds none. The write
+//     fails, the writes before it are still committed, and the state is dropped.
+//   - It fails while it is added to the run. The run can then not be committed, so the whole turn fails.
 type turn struct {
-	*Sequencer
-	*resident
-	run    *store.Run
+	sequencer *Sequencer
+	resident  *resident
+	// writes are those that the turn has taken, in order. It owes each an answer.
 	writes []*Write
-	// torn is set while the run holds only a part of a write, and unsound once the state may hold something that the log won't.
-	torn, unsound bool
+	// run gathers what the writes add to the store.
+	run *store.Run
+
+	// stateAheadOfLog is set once the state may hold something that the log never will.
+	stateAheadOfLog bool
+	// runIsPartial is set while the run holds only a part of a write.
+	runIsPartial bool
 }
 
 // takeTurn applies first and what is queued behind it, commits, lets readers see the world, and only then answers.
 func (q *Sequencer) takeTurn(r *resident, first *Write) {
-	t := turn{Sequencer: q, resident: r, writes: []*Write{first}}
+	t := turn{sequencer: q, resident: r, writes: []*Write{first}}
+
 	r.mu.Lock()
-	err := q.store.Recover()
-	if err == nil {
-		err = t.begin()
-	}
-	if err == nil {
-		err = t.applyAndCommit()
-	}
+	err := t.applyAndCommit()
 	r.mu.Unlock()
+
 	for _, w := range t.writes {
 		if err != nil {
-			w.receipt, w.err = nil, err
+			w.fail(err)
 		}
 		close(w.done)
 	}
 }
 
-func (t *turn) begin() error {
-	err := t.load(t.resident)
-	t.run = t.store.NewRun(t.name)
-	return err
-}
-
-// end keeps the world in memory only if the log has all that it holds.
-func (t *turn) end(committed bool) {
-	if committed {
-		t.considerSnapshot(t.resident)
-	} else {
-		t.state, t.frozen = nil, nil
-	}
-}
-
-// answer gives a write its receipt or refusal. After an error the state may hold something that the log won't.
-func (t *turn) answer(w *Write) error {
-	if refusal := t.barred(w); refusal != nil {
-		w.err = refusal
-		return nil //nolint:nilerr // A refusal is an answer, and leaves the state sound.
-	}
-	if w.Batch != nil && t.answerRepeat(w) {
-		return nil
-	}
-	return t.apply(w)
-}
-
+// applyAndCommit is the part of a turn that runs under the resident's lock. An error fails all of its writes.
 func (t *turn) applyAndCommit() error {
-	arrived := t.queue.arrived
-	more, err := t.applyFrom(t.writes[0])
-	if !more {
-		arrived = nil
+	if err := t.sequencer.store.Recover(); err != nil {
+		return err
 	}
+	if err := t.begin(); err != nil {
+		return err
+	}
+	hasRoom, err := t.applyFrom(t.writes[0])
 	if err == nil {
-		err = t.commit(t.run, arrived, func() (bool, error) { return t.applyFrom(t.next()) })
+		err = t.commit(hasRoom)
 	}
-	t.end(err == nil && !t.unsound)
+	t.end(err == nil && !t.stateAheadOfLog)
 	return err
 }
 
-// next takes a further write into the turn, or returns nil.
-func (t *turn) next() *Write {
-	w := t.queue.nextToShare()
+// begin loads the world, and opens the run that goes on from its head.
+func (t *turn) begin() error {
+	if err := t.sequencer.loadLocked(t.resident); err != nil {
+		return err
+	}
+	t.run = t.sequencer.store.NewRun(t.resident.name)
+	return nil
+}
+
+// commit returns once the run is on disk. While the turn has room, the writes that arrive in time join it.
+func (t *turn) commit(hasRoom bool) error {
+	commits := t.sequencer.commits
+	if !hasRoom {
+		return commits.commit(t.run, nil, nil)
+	}
+	return commits.commit(t.run, t.resident.queue.arrived, func() (bool, error) {
+		return t.applyFrom(t.takeNext())
+	})
+}
+
+// end restores the package's invariant: the state stays in memory only if the log has all that it holds.
+func (t *turn) end(stateIsCommitted bool) {
+	if stateIsCommitted {
+		t.sequencer.considerSnapshotLocked(t.resident)
+	} else {
+		t.resident.dropStateLocked()
+	}
+}
+
+// takeNext moves a further write from the queue into the turn, or returns nil.
+func (t *turn) takeNext() *Write {
+	w := t.resident.queue.popToShare()
 	if w != nil {
 		t.writes = append(t.writes, w)
 	}
 	return w
 }
 
-// applyFrom applies a write and those queued behind it, and reports whether the turn has room for more. After an error the run is torn.
-func (t *turn) applyFrom(w *Write) (more bool, err error) {
-	for ; w != nil; w = t.next() {
+// applyFrom applies w, which may be nil, and the writes queued behind it. It reports whether the turn has room for
+// more. After an error the run must not be committed.
+func (t *turn) applyFrom(w *Write) (hasRoom bool, err error) {
+	for w != nil {
 		if err := t.answer(w); err != nil {
-			if w.receipt, w.err, t.unsound = nil, err, true; t.torn {
+			w.fail(err)
+			t.stateAheadOfLog = true
+			if t.runIsPartial {
 				return false, err
 			}
-		}
-		if t.unsound || w.standsAlone() || t.run.Size() >= turnBytes || len(t.writes) >= turnWrites {
 			return false, nil
 		}
+		if w.standsAlone() || t.isFull() {
+			return false, nil
+		}
+		w = t.takeNext()
 	}
 	return true, nil
 }
 
-// standsAlone is true for a write that may reach into history, which has only what is committed.
-func (w *Write) standsAlone() bool {
-	return w.Upkeep != nil || w.Batch != nil && w.Batch.Events[0].Verb() != "append"
-}
-
-// answerRepeat reports whether the batch's id is known, or can't be looked up.
-func (t *turn) answerRepeat(w *Write) bool {
-	first, err := t.run.Outcome(w.ID)
-	switch {
-	case err != nil:
-		w.err = err
-	case first == nil:
-		return false
-	case !bytes.Equal(first.Digest, w.Digest):
-		w.err = events.Errorf(events.IdReused, "id: %s was used for other events; give each batch a new ULID", w.ID)
-	case first.GetRefusal() != nil:
-		w.err = first.GetRefusal()
-	default:
-		w.receipt = first.GetReceipt()
-		w.receipt.Duplicate = true
-	}
-	return true
-}
-
-func (t *turn) apply(w *Write) (err error) {
-	defer contain(&err)
-	var outcome projection.Outcome
-	switch now, source := cmp.Or(w.Time, time.Now().UnixMicro()), t.history.Of(t.name); {
-	case w.Upkeep != nil:
-		t.torn = true
-		err = t.upkeep(w, now)
-		t.torn = err != nil
-		return err
-	case w.Rollback != nil:
-		outcome, err = projection.ApplyRollback(t.state, source, w.Batch, w.Rollback, now)
-	case w.Batch != nil:
-		outcome, err = projection.Apply(t.state, source, w.Batch, now)
-	default:
-		outcome, err = projection.ApplyDecision(t.state, source, w.Decision, now)
-	}
-	if err != nil {
-		return err
-	}
-	t.torn = true
-	for _, record := range outcome.Records {
-		if w.Batch != nil {
-			record.BatchId, record.Rollback = w.ID[:], w.Rollback != nil
-		}
-		if err := t.appendRecord(record); err != nil {
-			return err
-		}
-	}
-	for _, blob := range outcome.Blobs {
-		t.run.AddBlob(store.Blob{Kind: store.ManifestBlob, Data: blob})
-	}
-	t.keepAnswer(w, &outcome)
-	t.torn = false
-	return nil
-}
-
-// contain, deferred, turns a panic into an error: a bug that one world meets must not take the others down.
-func contain(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
-	}
-}
-
-func (t *turn) appendRecord(record *stored.Record) error {
-	head := t.run.Head()
-	head.Epoch, head.Manifest = t.state.Epoch, t.state.Manifest.Hash().Bytes()
-	for i, fact := range record.Events {
-		if fact.IsClockEvent() {
-			head.Owed = record.Seq + uint64(i)
-		}
-		t.tail += history.Weight(t.state, fact)
-		t.replaced = t.replaced || fact.GetSlotLoaded() != nil || fact.GetWorldRewound() != nil
-	}
-	return t.run.Append(record)
-}
-
-// keepAnswer stores a batch's outcome under its id, or moves the cursor for a decision.
-func (t *turn) keepAnswer(w *Write, outcome *projection.Outcome) {
-	answer := &stored.Outcome{Digest: w.Digest, Answer: &stored.Outcome_Receipt{Receipt: outcome.Receipt}}
-	if w.receipt = outcome.Receipt; outcome.Refusal != nil {
-		w.err, answer.Answer = outcome.Refusal, &stored.Outcome_Refusal{Refusal: outcome.Refusal}
-	}
-	switch {
-	case w.Batch != nil:
-		t.run.SetOutcome(w.ID, answer)
-	case outcome.Refusal == nil && w.Decision.Through > 0:
-		head := t.run.Head()
-		head.Decided = max(head.Decided, w.Decision.Through)
-	}
+func (t *turn) isFull() bool {
+	return t.run.Size() >= turnBytes || len(t.writes) >= turnWrites
 }

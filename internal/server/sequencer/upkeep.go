@@ -14,26 +14,14 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// barred returns why a world takes no such write at all, which comes before any look at its id.
-func (t *turn) barred(w *Write) *events.Error {
-	head := t.store.Head(t.name)
-	switch {
-	case head.GetDeleted() && !w.Upkeep.GetCreate() && !w.Upkeep.GetDelete():
-		return events.Errorf(events.NotFound, "world %s was deleted; write to another, or make it again with `coppice world create`", t.name)
-	case w.Batch != nil && store.IsTooOld(w.ID, head):
-		return events.Errorf(events.TooOld, "id: %s is from before the history that world %s keeps, so a repeat can't be told; check the sender's clock", w.ID, t.name)
-	}
-	for _, event := range w.Batch.GetEvents() {
-		if rewind := event.GetWorldRewound(); rewind != nil && rewind.ToSeq < head.GetBase() {
-			return events.Errorf(events.TooOld, "world %s keeps its history from seq %d on; rewind to a later one, or load a slot", t.name, head.Base)
-		}
-	}
-	return nil
-}
+// applyUpkeep imports, trims, deletes or creates a world. Upkeep works on the run directly, so an error or a panic
+// leaves runIsPartial set. A refusal goes to w.err, here and in the functions below.
+func (t *turn) applyUpkeep(w *Write, now int64) error {
+	// Upkeep has a turn to itself, so the store's head is the world's. It is nil if there is no such world.
+	head := t.sequencer.store.Head(t.resident.name)
 
-// upkeep has a turn to itself, so the store's head is the world's.
-func (t *turn) upkeep(w *Write, now int64) (err error) {
-	head := t.store.Head(t.name)
+	t.runIsPartial = true
+	var err error
 	switch action := w.Upkeep.Action.(type) {
 	case *stored.Upkeep_Import:
 		err = t.importWorld(w, head, action.Import)
@@ -50,19 +38,31 @@ func (t *turn) upkeep(w *Write, now int64) (err error) {
 	default:
 		err = errors.New("a later version of Coppice asked for this upkeep; upgrade this program")
 	}
-	if w.receipt = new(events.Receipt); w.err == nil && err == nil && (head != nil || !t.run.Empty()) {
-		w.receipt = &events.Receipt{Seq: t.run.Head().Seq, Epoch: t.run.Head().Epoch}
+	if err != nil {
+		return err
 	}
-	return err
+	t.runIsPartial = false
+
+	w.receipt = new(events.Receipt)
+	// Asking the run for the head of a world that doesn't exist would create it.
+	exists := head != nil || !t.run.Empty()
+	if w.err == nil && exists {
+		w.receipt.Seq = t.run.Head().Seq
+		w.receipt.Epoch = t.run.Head().Epoch
+	}
+	return nil
 }
 
+// trim replaces the world's early history by a base. The plan was made outside any turn, so it is refused if the world
+// has since been trimmed, or rewound to before the new base.
 func (t *turn) trim(w *Write, head *stored.Head, plan *stored.Trimming) error {
-	outdated := events.Errorf(events.Unavailable, "world %s was trimmed or rewound meanwhile; ask again", t.name)
+	name := t.resident.name
+	outdated := events.Errorf(events.Unavailable, "world %s was trimmed or rewound meanwhile; ask again", name)
 	if head.GetBase() != plan.Earlier {
 		w.err = outdated
 		return nil
 	}
-	for record, err := range t.store.Records(t.name, plan.Through+1, head.Seq) {
+	for record, err := range t.sequencer.store.Records(name, plan.Through+1, head.Seq) {
 		if err != nil {
 			return err
 		}
@@ -77,37 +77,57 @@ func (t *turn) trim(w *Write, head *stored.Head, plan *stored.Trimming) error {
 	return t.run.SetBase(plan.Base)
 }
 
-// deleteWorld takes a seq and an epoch, so that nothing that remembers the old world mistakes the new one for it.
+// deleteWorld replaces all of a world's history by an empty base. That takes a seq and an epoch, so that nothing that
+// remembers the old world mistakes a new one of the same name for it.
 func (t *turn) deleteWorld(head *stored.Head, now int64) error {
 	empty := world.New()
-	empty.Seq, empty.Epoch, empty.Time = head.Seq+1, head.Epoch+1, max(now, head.Time)
+	empty.Seq = head.Seq + 1
+	empty.Epoch = head.Epoch + 1
+	empty.Time = max(now, head.Time)
 	chain := sha256.Sum256(head.Chain)
 	base, err := history.EmptyBase(empty, chain[:])
 	if err != nil {
 		return err
 	}
+
 	next := t.run.Head()
-	next.Epoch, next.Manifest, next.Owed, next.Decided, next.Horizon, next.Deleted = empty.Epoch, nil, 0, 0, empty.Time, true
-	t.state, t.snapshotPlan = empty, snapshotPlan{since: empty.Seq}
+	next.Deleted = true
+	next.Epoch = empty.Epoch
+	next.Horizon = empty.Time
+	next.Manifest = nil
+	next.Owed = 0
+	next.Decided = 0
+
+	t.resident.mu.state = empty
+	t.resident.mu.plan = snapshotPlan{since: empty.Seq}
 	return t.run.SetBase(base)
 }
 
+// importWorld makes a world from an export that was staged in pieces. They are dropped even if it is refused.
 func (t *turn) importWorld(w *Write, head *stored.Head, pieces *stored.Pieces) error {
+	name := t.resident.name
 	var readers []io.Reader
 	for _, hash := range pieces.Hashes {
-		piece, err := t.store.Blob(design.HashFrom(hash))
-		if errors.Is(err, store.ErrNoBlob) || head != nil {
+		piece, err := t.sequencer.store.Blob(design.HashFrom(hash))
+		switch {
+		case head != nil:
+			// The import is refused below, whatever has become of its pieces.
+		case errors.Is(err, store.ErrNoBlob):
 			w.err = events.Errorf(events.NotFound, "the piece %x is not staged; import the file again", hash)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		readers = append(readers, bytes.NewReader(piece))
 	}
 	if head != nil {
-		w.err = events.Errorf(events.Invalid, "world %s exists; import under another name", t.name)
-	} else if w.err == nil {
+		w.err = events.Errorf(events.Invalid, "world %s exists; import under another name", name)
+	}
+
+	if w.err == nil {
 		if err := t.run.Import(io.MultiReader(readers...)); err != nil {
-			w.err, t.run = events.Errorf(events.Invalid, "the world can't be imported: %v; export it again", err), t.store.NewRun(t.name)
+			w.err = events.Errorf(events.Invalid, "the world can't be imported: %v; export it again", err)
+			// A new run discards the part that was imported.
+			t.run = t.sequencer.store.NewRun(name)
 		}
 	}
 	for _, hash := range pieces.Hashes {

@@ -14,13 +14,21 @@ const (
 	requestOverhead = 4 << 10
 )
 
-// Gate counts the bytes of the requests in progress. A world may hold as many as are
-// left free, so however many worlds are noisy, a quiet one finds room. The zero Gate is empty.
+// Gate is the service's admission control. It bounds the bytes of the requests in progress, and shares them fairly.
+//
+// There is one rule: a request is admitted only if its world then holds no more bytes than are left free. One noisy
+// world can thus take half of the room, two a third each, and so on, and a quiet one still finds some.
+//
+// The zero Gate is empty, and ready for use.
 type Gate struct {
-	mu     sync.Mutex
+	// mu guards the fields below.
+	mu sync.Mutex
+	// held is the sum of worlds, which has the bytes of each world that holds any.
 	held   int
 	worlds map[string]int
 }
+
+func weightOf(r Request) int { return len(r.Body) + requestOverhead }
 
 // Admit reserves room for a request, or refuses it as Overloaded and counts that.
 func (g *Gate) Admit(r Request, observer *telemetry.Telemetry) *events.Error {
@@ -34,13 +42,18 @@ func (g *Gate) Admit(r Request, observer *telemetry.Telemetry) *events.Error {
 func (g *Gate) enter(r Request) *events.Error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	weight := len(r.Body) + requestOverhead
-	if g.worlds[r.World]+weight > maxHeldBytes-g.held-weight {
-		return events.Errorf(events.Overloaded, "the service holds as many of this world's requests as it may; wait a moment and send this one again")
-	} else if g.worlds == nil {
+	weight := weightOf(r)
+	share := g.worlds[r.World] + weight
+	free := maxHeldBytes - g.held - weight
+	if share > free {
+		return events.Errorf(events.Overloaded,
+			"the service holds as many of this world's requests as it may; wait a moment and send this one again")
+	}
+	if g.worlds == nil {
 		g.worlds = map[string]int{}
 	}
-	g.held, g.worlds[r.World] = g.held+weight, g.worlds[r.World]+weight
+	g.worlds[r.World] = share
+	g.held += weight
 	return nil
 }
 
@@ -48,8 +61,10 @@ func (g *Gate) enter(r Request) *events.Error {
 func (g *Gate) Leave(r Request) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	weight := len(r.Body) + requestOverhead
-	if g.held, g.worlds[r.World] = g.held-weight, g.worlds[r.World]-weight; g.worlds[r.World] == 0 {
+	weight := weightOf(r)
+	g.held -= weight
+	g.worlds[r.World] -= weight
+	if g.worlds[r.World] == 0 {
 		delete(g.worlds, r.World)
 	}
 }

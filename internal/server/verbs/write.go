@@ -20,6 +20,7 @@ const compactorPatience = 2 * time.Second
 // digestBytes is ample for telling two batches of one id apart.
 const digestBytes = 12
 
+// writer returns the function that answers append, control or support. They differ only in the events they allow.
 func writer(verb string) func(*call, *events.Batch) (*events.Receipt, error) {
 	return func(c *call, batch *events.Batch) (*events.Receipt, error) {
 		if err := batch.Check(verb); err != nil {
@@ -29,33 +30,49 @@ func writer(verb string) func(*call, *events.Batch) (*events.Receipt, error) {
 	}
 }
 
+// write stores a checked batch, and returns once it is on disk.
 func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) {
+	// The digest is of the batch as it was sent, so it comes before prepare changes any event.
 	digest, err := digestOf(batch)
 	if err != nil {
 		return nil, err
 	}
-	var clockEvents []uint32
+	// toSettle has the indexes of the clock events whose decisions the sender wants to wait for.
+	var toSettle []uint32
 	for i, event := range batch.Events {
 		if err := c.prepare(event); err != nil {
 			return nil, atIndex(err, i)
 		}
 		if batch.Settle && event.IsClockEvent() {
-			clockEvents = append(clockEvents, uint32(i))
+			toSettle = append(toSettle, uint32(i))
 		}
 	}
-	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest})
-	if err == nil && len(clockEvents) > 0 && !c.awaitDecided(receipt.Seq) {
+
+	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{
+		World:  c.world,
+		Batch:  batch,
+		ID:     ulid.MustParseStrict(batch.Id),
+		Digest: digest,
+	})
+	if err != nil || len(toSettle) == 0 {
+		return receipt, err
+	}
+
+	settled := c.awaitDecided(receipt.Seq)
+	if !settled {
 		receipt.Issues = append(receipt.Issues, &events.Issue{
-			Code: events.Unsettled, Indexes: clockEvents, Applied: new(true),
+			Code:    events.Unsettled,
+			Indexes: toSettle,
+			Applied: new(true),
 			Message: "the batch is stored, but its clock events are not decided yet; check that a compactor is running",
 		})
 	}
-	return receipt, err
+	return receipt, nil
 }
 
 var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// digestOf is the same for a batch in JSON and in protobuf.
+// digestOf hashes the canonical bytes of a batch's events, so a retry may come in either format.
 func digestOf(batch *events.Batch) ([]byte, error) {
 	buf, _ := digestBuffers.Get().(*[]byte)
 	defer digestBuffers.Put(buf)
@@ -65,6 +82,7 @@ func digestOf(batch *events.Batch) ([]byte, error) {
 	return sum[:digestBytes], err
 }
 
+// atIndex makes a refusal name the event that it is about.
 func atIndex(err error, index int) error {
 	refusal, ok := err.(*events.Error) //nolint:errorlint // As in Service.failure.
 	if !ok {
@@ -75,16 +93,19 @@ func atIndex(err error, index int) error {
 	return located
 }
 
-// awaitDecided waits a while for the clock events up to a seq.
+// awaitDecided reports whether the compactor has decided the clock events up to a seq, after waiting a while for it.
 func (c *call) awaitDecided(seq uint64) bool {
 	if seq == 0 {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, compactorPatience)
 	defer cancel()
-	return c.store.Await(ctx, c.world, func(head *stored.Head) bool { return head.Decided >= min(head.Owed, seq) })
+	return c.store.Await(ctx, c.world, func(head *stored.Head) bool {
+		return head.Decided >= min(head.Owed, seq)
+	})
 }
 
+// decide stores a compactor's decision. That needs no id, since to apply one twice changes nothing.
 func (c *call) decide(decision *events.Decision) (*events.Receipt, error) {
 	if err := decision.Check(); err != nil {
 		return nil, err

@@ -5,79 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/coppice/coppice/internal/wire/stored"
 )
-
-type writerState struct {
-	// mu is held through each commit of runs, and guards the fields that aren't atomic.
-	mu                 sync.Mutex
-	lastBlock, indexed uint64
-	// unindexed holds the worlds, and segments counts the segments, of the blocks after indexed.
-	unindexed map[string]bool
-	segments  int
-	// maxBlocks is how many blocks may follow indexed.
-	maxBlocks uint64
-	// payloads has room for those of a usual commit.
-	payloads []byte
-
-	// newestKey is the greatest key of an outcome. Most new ones are greater, and need no look-up.
-	newestKey atomic.Pointer[string]
-	// suspect is set from a failed transaction until the file has been read again.
-	suspect atomic.Bool
-}
-
-func (w *writerState) note(b *block) {
-	w.lastBlock, w.segments = b.number, w.segments+len(b.directory.Segments)
-	for _, segment := range b.directory.Segments {
-		w.unindexed[segment.Head.World] = true
-	}
-}
-
-// Recover reads the file again if a transaction has failed, since a commit that
-// failed may be there all the same. It must succeed before a run is opened.
-func (s *Store) Recover() error {
-	if !s.writer.suspect.Load() {
-		return nil
-	}
-	s.writer.mu.Lock()
-	defer s.writer.mu.Unlock()
-	return s.recover()
-}
-
-func (s *Store) recover() error {
-	if !s.writer.suspect.Load() {
-		return nil
-	}
-	return s.reopen()
-}
-
-// commit is what one transaction writes.
-type commit struct {
-	blocks   []*block
-	outcomes []keyedOutcome
-	blobs    []Blob
-	dropped  []BlobID
-	bases    map[string][]byte
-	cursor   []byte
-	// room is where the next block's payload goes.
-	room []byte
-	// index is set if the transaction also indexes the blocks before its own.
-	index bool
-}
-
-type keyedOutcome struct {
-	key     string
-	outcome *stored.Outcome
-}
-
-// Commit writes runs of different worlds in one transaction, and returns once
-// that is on disk. After an error they may be there or not.
-func (s *Store) Commit(runs []*Run) error { return s.CommitAt(runs, nil) }
 
 // cursorKey holds how far the log has followed a cluster's stream.
 var cursorKey = []byte("cursor")
@@ -88,69 +20,108 @@ func (s *Store) Cursor() ([]byte, error) {
 	return cursor, err
 }
 
+// Commit writes runs of different worlds in one transaction, and returns once
+// that is on disk. After an error they may be there or not.
+func (s *Store) Commit(runs []*Run) error { return s.CommitAt(runs, nil) }
+
 // CommitAt is [Store.Commit] with a cursor, which the same transaction stores unless it is nil.
+//
+// A commit has three steps, all under the writer's lock:
+//
+//  1. Lay the runs out in memory, as blocks that go on from the last one.
+//  2. Write those, and all else that the runs hold, in one bbolt transaction, which syncs.
+//  3. Publish the new blocks and heads in the catalog, where readers look them up.
+//
+// The invariant is that the catalog never names anything that is not on disk. If step 2 fails, nothing says whether
+// the file has the transaction, so the catalog is read from the file again before anything else is written.
 func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
-	w := &s.writer
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
 	if err := s.recover(); err != nil {
 		return err
 	}
-	if w.payloads == nil {
-		w.payloads = make([]byte, 0, 32*blockBytes)
+
+	c := commit{
+		after:      s.writer.lastBlock,
+		room:       s.writer.payloadRoom(),
+		bases:      map[string][]byte{},
+		cursor:     cursor,
+		indexIsDue: s.writer.indexIsDue(),
 	}
-	c := commit{cursor: cursor, room: w.payloads, bases: map[string][]byte{}, index: w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments}
 	for _, r := range runs {
 		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
 		}
-		c.add(r, w.lastBlock)
+		c.addRun(r)
 	}
+	// bbolt inserts fastest in the order of its keys.
 	slices.SortFunc(c.outcomes, func(a, b keyedOutcome) int { return strings.Compare(a.key, b.key) })
-	if err := s.update(func(tx *bolt.Tx) error { return s.write(tx, &c) }); err != nil {
+
+	err := s.update(func(tx *bolt.Tx) error { return s.write(tx, &c) })
+	if err != nil {
 		return errors.Join(err, s.recover())
 	}
 
 	for _, r := range runs {
 		r.release()
 	}
-	if n := len(c.outcomes); n > 0 {
-		w.newestKey.Store(new(max(*w.newestKey.Load(), c.outcomes[n-1].key)))
-	}
-	s.catalog.mu.Lock()
-	defer s.catalog.mu.Unlock()
-	if c.index {
-		s.indexWritten()
-	}
-	for _, b := range c.blocks {
-		s.catalog.note(b)
-		w.note(b)
-	}
+	s.publish(&c)
 	return nil
 }
 
-func (c *commit) add(r *Run, lastBlock uint64) {
-	c.blobs, c.dropped = append(c.blobs, r.blobs...), append(c.dropped, r.dropped...)
+// commit is what one transaction writes.
+type commit struct {
+	// after is the number of the last block before this commit.
+	after  uint64
+	blocks []*block
+	// room is an empty slice whose capacity the next block's payload may use.
+	room []byte
+
+	outcomes []keyedOutcome
+	blobs    []Blob
+	dropped  []BlobID
+	// bases holds the new base of each world that is trimmed, imported or deleted.
+	bases  map[string][]byte
+	cursor []byte
+	// indexIsDue is set if the transaction also indexes the blocks before its own.
+	indexIsDue bool
+}
+
+type keyedOutcome struct {
+	key     string
+	outcome *stored.Outcome
+}
+
+func (c *commit) addRun(r *Run) {
+	c.blobs = append(c.blobs, r.blobs...)
+	c.dropped = append(c.dropped, r.dropped...)
 	if r.newBase != nil {
 		c.bases[r.world] = r.newBase
 	}
 	for key, outcome := range r.outcomes {
-		outcome.After = lastBlock
-		c.outcomes = append(c.outcomes, keyedOutcome{key, outcome})
+		// An incremental backup tells by this which outcomes are new.
+		outcome.After = c.after
+		c.outcomes = append(c.outcomes, keyedOutcome{key: key, outcome: outcome})
 	}
+
+	// Heads are stored in the blocks, so one that changed without a record needs an empty segment to carry it.
 	if r.head != nil && len(r.segments) == 0 {
-		c.addSegment(r.head, nil, lastBlock)
+		c.addSegment(r.head, nil)
 	}
 	for _, segment := range r.segments {
 		head := copyHead(r.head)
-		head.Seq, head.Time, head.Chain = segment.lastSeq, segment.time, segment.chain
-		c.addSegment(head, *segment.frames, lastBlock)
+		head.Seq = segment.lastSeq
+		head.Time = segment.time
+		head.Chain = segment.chain
+		c.addSegment(head, *segment.frames)
 	}
 }
 
-func (c *commit) addSegment(head *stored.Head, frames []byte, lastBlock uint64) {
+// addSegment puts one world's frames, and its head after them, in the last block. It begins a block if that is full.
+func (c *commit) addSegment(head *stored.Head, frames []byte) {
 	if len(c.blocks) == 0 || len(c.blocks[len(c.blocks)-1].payload) >= blockBytes {
-		c.blocks = append(c.blocks, &block{number: lastBlock + uint64(len(c.blocks)) + 1, payload: c.room})
+		number := c.after + uint64(len(c.blocks)) + 1
+		c.blocks = append(c.blocks, &block{number: number, payload: c.room})
 	}
 	b := c.blocks[len(c.blocks)-1]
 	b.directory.Segments = append(b.directory.Segments, &stored.Segment{Head: head, Size: uint64(len(frames))})
@@ -158,46 +129,82 @@ func (c *commit) addSegment(head *stored.Head, frames []byte, lastBlock uint64) 
 	c.room = b.payload[len(b.payload):]
 }
 
+// write puts a commit in a transaction.
 func (s *Store) write(tx *bolt.Tx, c *commit) error {
-	if c.index {
+	if c.indexIsDue {
 		if err := s.writeIndex(tx); err != nil {
 			return err
 		}
 	}
-	log, outcomes := tx.Bucket(blocksBucket), tx.Bucket(outcomesBucket)
-	log.FillPercent, outcomes.FillPercent = 1, 0.95 // Both grow at their ends.
-	for _, b := range c.blocks {
-		value, err := b.encode()
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(put(log, number(b.number), value), log.SetSequence(b.number)); err != nil {
-			return err
-		}
+	if err := c.writeBlocks(tx.Bucket(blocksBucket)); err != nil {
+		return err
 	}
-	for _, o := range c.outcomes {
-		if err := putMessage(outcomes, []byte(o.key), o.outcome); err != nil {
-			return err
-		}
+	if err := c.writeOutcomes(tx.Bucket(outcomesBucket)); err != nil {
+		return err
 	}
 	for _, blob := range c.blobs {
-		if err := blob.write(tx, s.writer.lastBlock); err != nil {
+		if err := blob.write(tx, c.after); err != nil {
 			return err
 		}
 	}
 	if err := writeBases(tx, c.bases); err != nil {
 		return err
 	}
-	if s.dumps.Load() > 0 { // The backup may be for a node that has yet to use them.
-		c.dropped = nil
-	}
-	for _, id := range c.dropped {
-		if err := tx.Bucket(blobsBucket).Delete(blobKey(id.Hash, id.Kind)); err != nil {
-			return err
+	// Blobs stay while a backup is being read, since that may be for a node that has yet to use them.
+	if s.dumps.Load() == 0 {
+		for _, id := range c.dropped {
+			if err := tx.Bucket(blobsBucket).Delete(blobKey(id.Hash, id.Kind)); err != nil {
+				return err
+			}
 		}
 	}
 	if c.cursor == nil {
 		return nil
 	}
 	return put(tx.Bucket(metaBucket), cursorKey, slices.Clone(c.cursor))
+}
+
+func (c *commit) writeBlocks(log *bolt.Bucket) error {
+	log.FillPercent = 1 // The log grows only at its end, so its pages need no room for inserts.
+	for _, b := range c.blocks {
+		value, err := b.encode()
+		if err != nil {
+			return err
+		}
+		if err := put(log, number(b.number), value); err != nil {
+			return err
+		}
+		// The bucket's sequence counts the blocks, which reveals any that a damaged page hides.
+		if err := log.SetSequence(b.number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *commit) writeOutcomes(outcomes *bolt.Bucket) error {
+	outcomes.FillPercent = 0.95 // Keys begin with a time, so nearly all go at the end.
+	for _, o := range c.outcomes {
+		if err := putMessage(outcomes, []byte(o.key), o.outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// publish makes a commit that is on disk known to readers, and to the next commit.
+func (s *Store) publish(c *commit) {
+	if len(c.outcomes) > 0 {
+		newest := max(*s.writer.newestKey.Load(), c.outcomes[len(c.outcomes)-1].key)
+		s.writer.newestKey.Store(&newest)
+	}
+	s.catalog.mu.Lock()
+	defer s.catalog.mu.Unlock()
+	if c.indexIsDue {
+		s.indexWritten()
+	}
+	for _, b := range c.blocks {
+		s.catalog.note(b)
+		s.writer.note(b)
+	}
 }

@@ -14,23 +14,34 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// Run gathers one world's share of a commit. A world has one open at a time.
+// Run gathers one world's share of a commit: its new records, its new head, and the outcomes and blobs that go with
+// them. It encodes and hashes each record as it comes, so that worlds do that work in parallel and the one committer
+// has little left but to copy, compress and write.
+//
+// Nothing reaches the store before [Store.Commit], so a run is abandoned by dropping it. A world has one run open at a
+// time, and a run is not safe for concurrent use.
 type Run struct {
 	store *Store
 	world string
-	// base is the head that the run goes on from, and head is nil until it differs.
-	base, head *stored.Head
-	// segments each fit a block. The last is open.
+	// base is the committed head that the run goes on from. It is nil for a new world, and is never changed.
+	base *stored.Head
+	// head is the run's own copy of base, which is made when it is first to be changed.
+	head *stored.Head
+	// segments hold the records, cut to about the size of a block. The last one is open.
 	segments []segment
 	outcomes map[string]*stored.Outcome
 	blobs    []Blob
 	dropped  []BlobID
-	newBase  []byte
-	size     int
+	// newBase is the encoded state that replaces the world's early history, if the run trims that.
+	newBase []byte
+	size    int
 }
 
+// segment is some consecutive records of a world, which go in one block.
 type segment struct {
-	frames  *[]byte
+	// frames is the encoded records, in a buffer from the pool.
+	frames *[]byte
+	// These are the world's seq, time and chain after the last record.
 	lastSeq uint64
 	time    int64
 	chain   []byte
@@ -48,7 +59,9 @@ func (r *Run) Size() int { return r.size }
 func (r *Run) Facts() int { return int(r.seq() - r.base.GetSeq()) }
 
 // Empty reports whether there is nothing to commit.
-func (r *Run) Empty() bool { return r.head == nil && len(r.outcomes)+len(r.blobs)+len(r.dropped) == 0 }
+func (r *Run) Empty() bool {
+	return r.head == nil && len(r.outcomes) == 0 && len(r.blobs) == 0 && len(r.dropped) == 0
+}
 
 // Head returns the head that the world will have, for the caller to set its epoch,
 // manifest and cursors. The world must exist, or have a record in the run.
@@ -65,14 +78,23 @@ func copyHead(h *stored.Head) *stored.Head {
 		return new(stored.Head)
 	}
 	return &stored.Head{
-		World: h.World, Seq: h.Seq, Epoch: h.Epoch, Time: h.Time, Chain: h.Chain, Manifest: h.Manifest,
-		Owed: h.Owed, Decided: h.Decided, Base: h.Base, Horizon: h.Horizon, Deleted: h.Deleted,
+		World:    h.World,
+		Seq:      h.Seq,
+		Epoch:    h.Epoch,
+		Time:     h.Time,
+		Chain:    h.Chain,
+		Manifest: h.Manifest,
+		Owed:     h.Owed,
+		Decided:  h.Decided,
+		Base:     h.Base,
+		Horizon:  h.Horizon,
+		Deleted:  h.Deleted,
 	}
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// newBuffer returns an empty one, which may go back to buffers.
+// newBuffer returns an empty buffer, which the caller may put back in the pool.
 func newBuffer() *[]byte {
 	buf, _ := buffers.Get().(*[]byte)
 	*buf = (*buf)[:0]
@@ -81,25 +103,42 @@ func newBuffer() *[]byte {
 
 // Append adds the world's next record. Its link in the chain is the SHA-256 of the last link and its bytes.
 func (r *Run) Append(record *stored.Record) error {
-	buf, head := newBuffer(), r.Head()
+	buf := newBuffer()
 	defer buffers.Put(buf)
-	linked, err := appendRecord(append(*buf, head.Chain...), record)
-	if *buf = linked; err != nil {
+
+	// The record is encoded right behind the last link, so the two can be hashed without a copy.
+	lastLink := r.Head().Chain
+	linked, err := appendRecord(append(*buf, lastLink...), record)
+	*buf = linked
+	if err != nil {
 		return err
 	}
 	chain := sha256.Sum256(linked)
-	r.appendEncoded(frame{record.Seq, record.Seq + uint64(len(record.Events)) - 1, linked[len(head.Chain):]}, record.Time, chain[:])
+
+	f := frame{
+		firstSeq: record.Seq,
+		lastSeq:  record.Seq + uint64(len(record.Events)) - 1,
+		record:   linked[len(lastLink):],
+	}
+	r.appendEncoded(f, record.Time, chain[:])
 	return nil
 }
 
+// appendEncoded copies a record's bytes into the open segment, and moves the head past it.
 func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
 	if len(r.segments) == 0 || len(*r.segments[len(r.segments)-1].frames) >= blockBytes {
 		r.segments = append(r.segments, segment{frames: newBuffer()})
 	}
-	open, head := &r.segments[len(r.segments)-1], r.Head()
+	open := &r.segments[len(r.segments)-1]
 	*open.frames = appendFrame(*open.frames, int(f.lastSeq+1-f.firstSeq), f.record)
-	open.lastSeq, open.time, open.chain = f.lastSeq, time, chain
-	head.Seq, head.Time, head.Chain = f.lastSeq, time, chain
+	open.lastSeq = f.lastSeq
+	open.time = time
+	open.chain = chain
+
+	head := r.Head()
+	head.Seq = f.lastSeq
+	head.Time = time
+	head.Chain = chain
 	r.size += len(f.record)
 }
 
@@ -115,11 +154,17 @@ func (r *Run) seq() uint64 { return cmp.Or(r.head, r.base).GetSeq() }
 
 func (r *Run) time() int64 { return cmp.Or(r.head, r.base).GetTime() }
 
-// appendRecord appends a record's canonical bytes.
+// appendRecord appends a record's canonical bytes: its other fields as generated, and then its events.
 func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
 	header := &stored.Record{
-		Seq: record.Seq, Time: record.Time, Shard: record.Shard, BatchId: record.BatchId,
-		Epoch: record.Epoch, PlayTime: record.PlayTime, GameTime: record.GameTime, Rollback: record.Rollback,
+		Seq:      record.Seq,
+		Time:     record.Time,
+		Shard:    record.Shard,
+		BatchId:  record.BatchId,
+		Epoch:    record.Epoch,
+		PlayTime: record.PlayTime,
+		GameTime: record.GameTime,
+		Rollback: record.Rollback,
 	}
 	size := header.SizeVT()
 	buf = slices.Grow(buf, size)[:len(buf)+size]
@@ -138,6 +183,7 @@ func (r *Run) Outcome(id ulid.ULID) (*stored.Outcome, error) {
 	if outcome := r.outcomes[key]; outcome != nil {
 		return proto.CloneOf(outcome), nil
 	}
+	// The fast path: a new id is usually later than every stored one, and then needs no transaction.
 	if key > *r.store.writer.newestKey.Load() {
 		return nil, nil
 	}
@@ -160,7 +206,8 @@ func (r *Run) SetOutcome(id ulid.ULID, outcome *stored.Outcome) {
 
 // AddBlob adds a design or a manifest.
 func (r *Run) AddBlob(blob Blob) {
-	r.blobs, r.size = append(r.blobs, blob), r.size+len(blob.Data)
+	r.blobs = append(r.blobs, blob)
+	r.size += len(blob.Data)
 }
 
 // DropBlob deletes a blob that nothing refers to.

@@ -38,7 +38,7 @@ func TestTheFaultSuiteCatchesPlantedBugs(t *testing.T) {
 		run                                func(t *testing.T, program string) error
 	}{
 		{
-			"a receipt before the sync", "server/sequencer/commit.go", "return <-done", "return nil", "is lost|after a lost one",
+			"a receipt before the sync", "server/sequencer/group_commit.go", "return <-done", "return nil", "is lost|after a lost one",
 			func(t *testing.T, program string) error { return sweepDisk(t, program, 0) },
 		},
 		{
@@ -46,7 +46,7 @@ func TestTheFaultSuiteCatchesPlantedBugs(t *testing.T) {
 			func(t *testing.T, program string) error { return sweepDisk(t, program, unix.EIO) },
 		},
 		{
-			"no deduplication", "server/sequencer/turn.go", "w.Batch != nil && t.answerRepeat(w)", "false", "doubled",
+			"no deduplication", "server/sequencer/apply.go", "first != nil", "false", "doubled",
 			func(t *testing.T, program string) error { return survive(t, program, 3) },
 		},
 	} {

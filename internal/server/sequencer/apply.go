@@ -1,0 +1,164 @@
+package sequencer
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
+	"github.com/coppice/coppice/projection"
+)
+
+// answer gives one write its receipt or its refusal, which holds once the run is committed.
+// After an error the state may hold something that the log won't.
+func (t *turn) answer(w *Write) error {
+	if refusal := t.barred(w); refusal != nil {
+		w.err = refusal
+		return nil //nolint:nilerr // A refusal is an answer, and leaves the state sound.
+	}
+	if w.Batch != nil {
+		// The id comes before any fence, so that a retry gets the same answer whatever has happened since.
+		first, err := t.run.Outcome(w.ID)
+		if err != nil {
+			w.err = err
+			return nil //nolint:nilerr // Only this write fails, since it has changed nothing.
+		}
+		if first != nil {
+			w.answerAsRepeat(first)
+			return nil
+		}
+	}
+	return t.apply(w)
+}
+
+// barred returns why a world takes no such write at all, or nil. Such a refusal is not stored under the write's id.
+func (t *turn) barred(w *Write) *events.Error {
+	name := t.resident.name
+	head := t.sequencer.store.Head(name)
+	if head.GetDeleted() && !w.Upkeep.GetCreate() && !w.Upkeep.GetDelete() {
+		return events.Errorf(events.NotFound,
+			"world %s was deleted; write to another, or make it again with `coppice world create`", name)
+	}
+	if w.Batch != nil && store.IsTooOld(w.ID, head) {
+		return events.Errorf(events.TooOld, "id: %s is from before the history that world %s keeps, "+
+			"so a repeat can't be told; check the sender's clock", w.ID, name)
+	}
+	for _, event := range w.Batch.GetEvents() {
+		if rewind := event.GetWorldRewound(); rewind != nil && rewind.ToSeq < head.GetBase() {
+			return events.Errorf(events.TooOld,
+				"world %s keeps its history from seq %d on; rewind to a later one, or load a slot", name, head.Base)
+		}
+	}
+	return nil
+}
+
+// answerAsRepeat answers a batch whose id already has an outcome.
+func (w *Write) answerAsRepeat(first *stored.Outcome) {
+	switch {
+	case !bytes.Equal(first.Digest, w.Digest):
+		w.err = events.Errorf(events.IdReused, "id: %s was used for other events; give each batch a new ULID", w.ID)
+	case first.GetRefusal() != nil:
+		w.err = first.GetRefusal()
+	default:
+		w.receipt = first.GetReceipt()
+		w.receipt.Duplicate = true
+	}
+}
+
+// apply changes the state by a new write, and adds what came of it to the run.
+func (t *turn) apply(w *Write) (err error) {
+	defer recoverAsError(&err)
+	now := cmp.Or(w.Time, time.Now().UnixMicro())
+	if w.Upkeep != nil {
+		return t.applyUpkeep(w, now)
+	}
+	outcome, err := t.decideAndFold(w, now)
+	if err != nil {
+		return err
+	}
+	return t.addToRun(w, &outcome)
+}
+
+// recoverAsError, deferred, turns a panic into an error: a bug that one world meets must not take the others down.
+func recoverAsError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
+	}
+}
+
+// decideAndFold changes the state in place, and leaves the run alone.
+func (t *turn) decideAndFold(w *Write, now int64) (projection.Outcome, error) {
+	state := t.resident.mu.state
+	source := t.sequencer.history.Of(t.resident.name)
+	switch {
+	case w.Rollback != nil:
+		return projection.ApplyRollback(state, source, w.Batch, w.Rollback, now)
+	case w.Batch != nil:
+		return projection.Apply(state, source, w.Batch, now)
+	default:
+		return projection.ApplyDecision(state, source, w.Decision, now)
+	}
+}
+
+// addToRun adds a write's records, blobs and answer. An error or a panic leaves runIsPartial set.
+func (t *turn) addToRun(w *Write, outcome *projection.Outcome) error {
+	t.runIsPartial = true
+	for _, record := range outcome.Records {
+		if w.Batch != nil {
+			record.BatchId = w.ID[:]
+			record.Rollback = w.Rollback != nil
+		}
+		if err := t.appendRecord(record); err != nil {
+			return err
+		}
+	}
+	for _, blob := range outcome.Blobs {
+		t.run.AddBlob(store.Blob{Kind: store.ManifestBlob, Data: blob})
+	}
+	t.keepAnswer(w, outcome)
+	t.runIsPartial = false
+	return nil
+}
+
+// appendRecord adds a record to the run, and keeps the world's head and its snapshot plan up with it.
+func (t *turn) appendRecord(record *stored.Record) error {
+	state := t.resident.mu.state
+	plan := &t.resident.mu.plan
+	head := t.run.Head()
+	head.Epoch = state.Epoch
+	head.Manifest = state.Manifest.Hash().Bytes()
+	for i, fact := range record.Events {
+		if fact.IsClockEvent() {
+			// The compactor owes the world a decision up to here.
+			head.Owed = record.Seq + uint64(i)
+		}
+		plan.tail += history.Weight(state, fact)
+		if fact.GetSlotLoaded() != nil || fact.GetWorldRewound() != nil {
+			plan.replaced = true
+		}
+	}
+	return t.run.Append(record)
+}
+
+// keepAnswer answers a write. It stores a batch's answer under its id, and moves the compactor's cursor for a decision.
+func (t *turn) keepAnswer(w *Write, outcome *projection.Outcome) {
+	w.receipt = outcome.Receipt
+	kept := &stored.Outcome{Digest: w.Digest, Answer: &stored.Outcome_Receipt{Receipt: outcome.Receipt}}
+	if outcome.Refusal != nil {
+		// A refusal is kept too. Otherwise a late copy could succeed after its sender was told that it had failed.
+		w.err = outcome.Refusal
+		kept.Answer = &stored.Outcome_Refusal{Refusal: outcome.Refusal}
+	}
+	switch {
+	case w.Batch != nil:
+		t.run.SetOutcome(w.ID, kept)
+	case outcome.Refusal == nil && w.Decision.Through > 0:
+		head := t.run.Head()
+		head.Decided = max(head.Decided, w.Decision.Through)
+	}
+}
