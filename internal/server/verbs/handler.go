@@ -40,8 +40,8 @@ func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out,
 		Request: In(nil).ProtoReflect().Descriptor(),
 		Reply:   Out(nil).ProtoReflect().Descriptor(),
 		answer: func(c *call, r Request) ([]byte, error) {
-			arena := codec.NewLender()
-			defer arena.Close()
+			arena := codec.NewArena()
+			defer arena.Release()
 			in := In(new(T))
 			if err := decode(arena, r, in); err != nil {
 				return nil, err
@@ -59,7 +59,7 @@ func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out,
 // A body of empty events takes a hundred times its size in memory.
 var decoders = make(chan struct{}, runtime.GOMAXPROCS(0))
 
-func decode(arena *codec.Lender, r Request, into codec.Message) error {
+func decode(arena *codec.Arena, r Request, into codec.Message) error {
 	if len(r.Body) > largeBodyBytes {
 		decoders <- struct{}{}
 		defer func() { <-decoders }()

@@ -1,4 +1,7 @@
 // Package codec turns the schema's messages into JSON or protobuf and back.
+//
+// Decoding events is a large part of the cost of a write, so the usual ones have a fast path, which decoder explains.
+// A server also decodes each request into an [Arena], whose memory is used again for the next.
 package codec
 
 import (
@@ -58,29 +61,44 @@ func (f Format) Marshal(m Message) ([]byte, error) {
 // Unmarshal decodes data into an empty m. In JSON an unknown field is an error,
 // and no data is an empty message. The error is an Invalid *events.Error.
 func (f Format) Unmarshal(data []byte, m Message) error {
-	maker := maker{names: namePool.Get().(*names)}
-	defer namePool.Put(maker.names)
-	return maker.unmarshal(f, data, m)
+	d := decoder{names: nameCaches.Get().(*nameCache)}
+	defer nameCaches.Put(d.names)
+	return d.unmarshal(f, data, m)
 }
 
-func (m *maker) unmarshal(f Format, data []byte, into Message) error {
-	batch, isBatch := into.(*events.Batch)
+func (d *decoder) unmarshal(f Format, data []byte, into Message) error {
 	if f == Protobuf {
-		var err error
-		if isBatch {
-			const eventsField = 3
-			batch.Events, err = m.decodeEvents(data, eventsField, batch)
-		} else {
-			err = into.UnmarshalVT(data)
-		}
-		if err != nil {
-			return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", proto.MessageName(into).Name(), reason(err))
-		}
+		return d.unmarshalProtobuf(data, into)
+	}
+	return d.unmarshalJSON(data, into)
+}
+
+func (d *decoder) unmarshalProtobuf(data []byte, into Message) error {
+	var err error
+	if batch, isBatch := into.(*events.Batch); isBatch {
+		const eventsField = 3
+		batch.Events, err = d.eventsFromProtobuf(data, eventsField, batch)
+	} else {
+		err = into.UnmarshalVT(data)
+	}
+	if err != nil {
+		name := proto.MessageName(into).Name()
+		return events.Errorf(events.Invalid, "the body is not a protobuf %s: %s", name, reason(err))
+	}
+	return nil
+}
+
+func (d *decoder) unmarshalJSON(data []byte, into Message) error {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if len(bytes.TrimSpace(data)) == 0 || isBatch && m.shortJSON(data, batch) {
-		return nil
+	batch, isBatch := into.(*events.Batch)
+	if isBatch {
+		decoded := d.batchFromJSON(data, batch)
+		if decoded {
+			return nil
+		}
 	}
 	err := protojson.Unmarshal(data, into)
 	if err == nil {

@@ -27,37 +27,37 @@ func batchOf(event string) []byte {
 	return []byte(`{"id": "01KB", "epoch": "3", "shard": "s", "events": [` + event + `, ` + usual[0] + `], "settle": true}`)
 }
 
-func TestUsualEventsGoTheShortWay(t *testing.T) {
+func TestUsualEventsTakeTheFastPath(t *testing.T) {
 	for _, event := range usual {
 		var batch events.Batch
 		if err := protojson.Unmarshal(batchOf(event), &batch); err != nil {
 			t.Fatal(err)
 		}
 		encoded, err := batch.Events[0].MarshalVT()
-		m := maker{names: new(names)}
-		m.fromJSON(&text{data: []byte(event)})
-		if err != nil || len(m.removals.given)+len(m.changes.given)+len(m.additions.given) == 0 || m.fromProtobuf(encoded) == nil {
-			t.Errorf("%s goes the long way: %v", event, err)
+		d := decoder{names: new(nameCache)}
+		fromJSON := d.usualEventFromJSON(&jsonScanner{data: []byte(event)})
+		if err != nil || fromJSON == nil || d.usualEventFromProtobuf(encoded) == nil {
+			t.Errorf("%s misses the fast path: %v", event, err)
 		}
 	}
 }
 
-func FuzzShortJSON(f *testing.F) {
+func FuzzFastJSON(f *testing.F) {
 	for _, event := range append(usual, unusual...) {
 		f.Add(batchOf(event))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var short, long events.Batch
-		if m := (maker{names: new(names)}); !m.shortJSON(data, &short) {
+		var fast, general events.Batch
+		if d := (decoder{names: new(nameCache)}); !d.batchFromJSON(data, &fast) {
 			return
 		}
-		if err := protojson.Unmarshal(data, &long); err != nil || !proto.Equal(&short, &long) {
-			t.Fatalf("the short way gives %v, and protojson %v, %v", &short, &long, err)
+		if err := protojson.Unmarshal(data, &general); err != nil || !proto.Equal(&fast, &general) {
+			t.Fatalf("the fast path gives %v, and protojson %v, %v", &fast, &general, err)
 		}
 	})
 }
 
-func FuzzShortProtobuf(f *testing.F) {
+func FuzzFastProtobuf(f *testing.F) {
 	for _, event := range append(usual, unusual...) {
 		if batch := new(events.Batch); protojson.Unmarshal(batchOf(event), batch) == nil {
 			data, _ := batch.MarshalVT() // It has just been decoded.
@@ -65,13 +65,13 @@ func FuzzShortProtobuf(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var short, long events.Batch
-		if Protobuf.Unmarshal(data, &short) != nil {
-			if proto.Unmarshal(data, &long) == nil && new(events.Batch).UnmarshalVT(data) == nil {
-				t.Fatalf("the short way refuses %v", &long)
+		var fast, general events.Batch
+		if Protobuf.Unmarshal(data, &fast) != nil {
+			if proto.Unmarshal(data, &general) == nil && new(events.Batch).UnmarshalVT(data) == nil {
+				t.Fatalf("the fast path refuses %v", &general)
 			}
-		} else if err := long.UnmarshalVT(data); err != nil || !proto.Equal(&short, &long) {
-			t.Fatalf("the short way gives %v, and the generated code %v, %v", &short, &long, err)
+		} else if err := general.UnmarshalVT(data); err != nil || !proto.Equal(&fast, &general) {
+			t.Fatalf("the fast path gives %v, and the generated code %v, %v", &fast, &general, err)
 		}
 	})
 }
