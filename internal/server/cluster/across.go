@@ -99,7 +99,7 @@ func (n *Node) gather(ctx context.Context, request *events.WorldsRequest) (*even
 	return all, err
 }
 
-// Blob implements [service.Cluster].
+// Blob implements [verbs.Cluster].
 func (n *Node) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	for _, k := range n.Keepers() {
 		if data, err := blobIn(k.Store, id); err == nil {
@@ -127,8 +127,9 @@ func blobIn(s *store.Store, id store.BlobID) ([]byte, error) {
 	return s.Blob(id.Hash)
 }
 
-func (f *follower) lend(request *stored.Borrowing) (*events.Fetched, error) {
-	data, err := blobIn(f.keeper.Store, store.BlobID{Hash: design.HashFrom(request.Hash), Kind: store.BlobKind(request.Kind)})
+// fetchBlob answers borrowVerb, with a stretch of a blob from this follower's store.
+func (f *follower) fetchBlob(request *stored.Borrowing) (*events.Fetched, error) {
+	data, err := blobIn(f.service.Store, store.BlobID{Hash: design.HashFrom(request.Hash), Kind: store.BlobKind(request.Kind)})
 	if errors.Is(err, store.ErrNoBlob) {
 		return nil, events.Errorf(events.NotFound, "%v", err)
 	}
@@ -149,14 +150,14 @@ func (*Node) stretches(fetch func(offset, seq uint64, into *events.Fetched) erro
 	}
 }
 
-// World implements [service.Inside].
+// World implements [verbs.Inside].
 func (n *Node) World(name string, seq uint64) (*world.World, error) {
 	p := store.PartitionOf(name, n.partitions)
-	if f := n.followers[p]; f != nil && f.isServing() {
-		if err := f.barrier(); err != nil {
+	if f := n.followers[p]; f != nil && f.progress.isServing() {
+		if err := f.proposer.barrier(); err != nil {
 			return nil, err
 		}
-		return f.keeper.World(name, seq)
+		return f.service.World(name, seq)
 	}
 	data, err := n.stretches(func(offset, at uint64, page *events.Fetched) error {
 		return n.call(n.life, p, name, "fetch", &events.FetchRequest{What: &events.FetchRequest_StateAt{StateAt: cmp.Or(at, seq)}, Offset: offset}, page)
@@ -167,11 +168,11 @@ func (n *Node) World(name string, seq uint64) (*world.World, error) {
 	return snapshot.Unpack(data, n.designs)
 }
 
-// SeqAt implements [service.Inside].
+// SeqAt implements [verbs.Inside].
 func (n *Node) SeqAt(name string, at time.Time) (uint64, error) {
 	p := store.PartitionOf(name, n.partitions)
-	if f := n.followers[p]; f != nil && f.isServing() {
-		return f.keeper.SeqAt(name, at)
+	if f := n.followers[p]; f != nil && f.progress.isServing() {
+		return f.service.SeqAt(name, at)
 	}
 	var found events.Found
 	err := n.call(n.life, p, name, "find", &events.FindRequest{Filter: &events.Filter{Until: timestamppb.New(at)}, NewestFirst: true, Limit: 1}, &found)
@@ -183,5 +184,5 @@ func (n *Node) SeqAt(name string, at time.Time) (uint64, error) {
 	return found.Events[0].Seq, nil
 }
 
-// Designs implements [service.Inside].
+// Designs implements [verbs.Inside].
 func (n *Node) Designs() *design.Library { return n.designs }

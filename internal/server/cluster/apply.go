@@ -1,11 +1,9 @@
 package cluster
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/oklog/ulid/v2"
 	"google.golang.org/protobuf/proto"
@@ -17,139 +15,196 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// applier commits a run of messages, in as few windows as their writes allow.
+// applier commits consecutive messages, in as few windows as their entries allow.
+//
+// It adds entries to the open window until it meets one that may need to read what the window holds: a write after a
+// blob, or a write that can't share its world's turn. It then commits the window, and opens the next. That may happen
+// within a message, which is why a cursor counts entries too.
+//
+// Beside the window it notes the steps by which the cursor is to move. The cursor takes them only with the commit.
 type applier struct {
-	*follower
-	window sequencer.Window
-	steps  []step
-	// writes are those of the entries of the message in hand.
-	writes []*sequencer.Write
-	// dirty is set if the window holds anything to store.
-	dirty bool
+	follower *follower
+	window   sequencer.Window
+	steps    []step
+	// hasEntries is set if the window holds anything to store.
+	hasEntries bool
 }
 
-// step is an entry of the open window or, with a message, the end of that.
+// step moves the cursor past one entry or, if end is set, past the end of a message.
 type step struct {
+	// write is the entry's. It is nil for a blob.
 	write *sequencer.Write
-
-	message  *message
-	proposal *stored.Proposal
-	writes   []*sequencer.Write
+	end   *messageEnd
 }
 
-func (f *follower) apply(run []message) error {
+// messageEnd has what it takes to finish a message once all of its entries are committed.
+type messageEnd struct {
+	message  message
+	proposal *stored.Proposal
+	// writes has an element for each entry. It is nil for a blob, and for an entry that was applied before a restart.
+	writes []*sequencer.Write
+}
+
+// apply commits messages that go on from the cursor, and answers the writes that this node proposed in them.
+func (f *follower) apply(messages []message) error {
 	a := applier{follower: f}
-	done := int(f.cursor.Entries)
-	for i := range run {
-		proposal, err := f.proposalOf(run[i])
+	// The cursor may be within the first message.
+	skip := int(f.cursor.Entries)
+	for _, m := range messages {
+		proposal, err := f.proposalOf(m)
 		if err != nil {
+			// The messages before this one are sound.
 			return errors.Join(a.commit(), err)
 		}
-		a.writes = make([]*sequencer.Write, len(proposal.Entries))
-		for n := done; n < len(proposal.Entries); n++ {
-			if a.writes[n], err = a.add(proposal.Entries[n], proposal.Time); err != nil {
-				return fmt.Errorf("message %d: %w", run[i].seq, err)
-			}
-			a.steps, a.dirty = append(a.steps, step{write: a.writes[n]}), true
+		if err := a.addMessage(m, proposal, skip); err != nil {
+			return fmt.Errorf("message %d: %w", m.seq, err)
 		}
-		a.steps, done = append(a.steps, step{message: &run[i], proposal: proposal, writes: a.writes}), 0
+		skip = 0
 	}
 	return a.commit()
 }
 
-// proposalOf takes what Coppice didn't send for a barrier, as every follower does.
+// proposalOf decodes a message. One that no node sent counts as empty, which it does for every follower alike.
 func (f *follower) proposalOf(m message) (*stored.Proposal, error) {
-	proposal := new(stored.Proposal)
-	switch data, ours := bytes.CutPrefix(m.data, []byte(magic)); {
-	case ours && len(data) > 0 && data[0] > semantics:
-		return nil, halt{fmt.Errorf("message %d is from a later version of Coppice; upgrade this node", m.seq), false}
-	case !ours || len(data) == 0 || proposal.UnmarshalVT(data[1:]) != nil:
-		f.log.Warn("passing over a message that no node sent; let only ingest publish to coppice.cluster.>", "message", m.seq)
-		proposal = new(stored.Proposal)
+	proposal, err := decodeProposal(m.data)
+	switch {
+	case errors.Is(err, errLaterSemantics):
+		return nil, halt{error: fmt.Errorf("message %d is from a later version of Coppice; upgrade this node", m.seq)}
+	case errors.Is(err, errForeignMessage):
+		f.log.Warn("passing over a message that no node sent; let only ingest publish to coppice.cluster.>",
+			"message", m.seq)
+		return new(stored.Proposal), nil
+	default:
+		return proposal, err
 	}
-	return proposal, nil
 }
 
-// add puts an entry in the window, after committing that if the entry may need what it holds.
-func (a *applier) add(entry []byte, time int64) (*sequencer.Write, error) {
-	p := new(stored.Proposed)
-	if err := p.UnmarshalVT(entry); err != nil {
+// addMessage adds a message's entries, but for the first skip of them, and then its end.
+func (a *applier) addMessage(m message, proposal *stored.Proposal, skip int) error {
+	writes := make([]*sequencer.Write, len(proposal.Entries))
+	for i := skip; i < len(proposal.Entries); i++ {
+		w, err := a.addEntry(proposal.Entries[i], proposal.Time)
+		if err != nil {
+			return err
+		}
+		writes[i] = w
+		a.steps = append(a.steps, step{write: w})
+		a.hasEntries = true
+	}
+	end := &messageEnd{message: m, proposal: proposal, writes: writes}
+	a.steps = append(a.steps, step{end: end})
+	return nil
+}
+
+// addEntry puts an entry in the window, after committing that if the entry may need what it holds.
+// It returns the entry's write, or nil for a blob.
+func (a *applier) addEntry(entry []byte, time int64) (*sequencer.Write, error) {
+	proposed := new(stored.Proposed)
+	if err := proposed.UnmarshalVT(entry); err != nil {
 		return nil, err
 	}
-	if p.BlobKind != 0 {
-		a.window.Blobs = append(a.window.Blobs, store.Blob{Kind: store.BlobKind(p.BlobKind), Data: p.Blob})
+	if proposed.BlobKind != 0 {
+		blob := store.Blob{Kind: store.BlobKind(proposed.BlobKind), Data: proposed.Blob}
+		a.window.Blobs = append(a.window.Blobs, blob)
 		return nil, nil
 	}
+
+	// Any other entry may name a blob, and can read it only from the store.
 	if len(a.window.Blobs) > 0 {
 		if err := a.commit(); err != nil {
 			return nil, err
 		}
 	}
-	if p.Joined != nil {
-		return a.join(p.Joined, time)
+	if proposed.Joined != nil {
+		return a.addJoined(proposed.Joined, time)
 	}
-	w := &sequencer.Write{World: p.World, Batch: p.Batch, Digest: p.Digest, Rollback: undo.Decode(p.Rollback), Decision: p.Decision, Upkeep: p.Upkeep, Time: time}
-	if w.ID = ulid.ULID(p.Id); a.window.Add(w) {
-		return w, nil
+
+	w := &sequencer.Write{
+		World:    proposed.World,
+		Batch:    proposed.Batch,
+		ID:       ulid.ULID(proposed.Id),
+		Digest:   proposed.Digest,
+		Rollback: undo.Decode(proposed.Rollback),
+		Decision: proposed.Decision,
+		Upkeep:   proposed.Upkeep,
+		Time:     time,
 	}
-	err := a.commit()
-	a.window.Add(w)
-	return w, err
+	added := a.window.Add(w)
+	if !added {
+		if err := a.commit(); err != nil {
+			return nil, err
+		}
+		a.window.Add(w)
+	}
+	return w, nil
 }
 
-func (a *applier) join(pieces *stored.Pieces, time int64) (*sequencer.Write, error) {
+// addJoined puts a large entry together from its pages, and adds it. The commit that stores it drops the pages.
+func (a *applier) addJoined(pieces *stored.Pieces, time int64) (*sequencer.Write, error) {
 	var entry []byte
 	for _, hash := range pieces.Hashes {
-		page, err := a.keeper.Store.Blob(design.HashFrom(hash))
+		page, err := a.follower.service.Store.Blob(design.HashFrom(hash))
 		if err != nil {
 			return nil, err
 		}
 		entry = append(entry, page[saltBytes:]...)
 	}
-	w, err := a.add(entry, time)
-	for _, hash := range pieces.Hashes {
-		a.window.Dropped = append(a.window.Dropped, store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob})
+	w, err := a.addEntry(entry, time)
+	if err != nil {
+		return nil, err
 	}
-	return w, err
+	for _, hash := range pieces.Hashes {
+		page := store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob}
+		a.window.Dropped = append(a.window.Dropped, page)
+	}
+	return w, nil
 }
 
-// commit stores the window with its cursor, and only then answers. Barriers alone cost no sync.
-func (a *applier) commit() (err error) {
-	cursor := proto.CloneOf(a.cursor)
+// commit stores the window with its cursor, only then answers the messages that end in it, and opens the next window.
+//
+// A window of barriers alone changes no log, so it moves the cursor in memory, and costs no sync.
+func (a *applier) commit() error {
+	f := a.follower
+	cursor := proto.CloneOf(f.cursor)
 	var marks []mark
-	advance := func() ([]byte, error) {
-		for _, s := range a.steps {
-			if cursor.Entries++; s.write != nil {
-				cursor.Digest = digestAfter(cursor.Digest, s.write.World, s.write.Chain())
-			} else if s.message != nil {
-				hash := sha256.Sum256(s.message.data)
-				cursor.Seq, cursor.Hash, cursor.Entries = s.message.seq, hash[:], 0
-				marks = append(marks, mark{cursor.Seq, [digestBytes]byte(cursor.Digest)})
-			}
+	if a.hasEntries {
+		// The cursor's digest covers the writes' chains, so it can move only once they have been applied.
+		err := f.service.Sequencer.Follow(&a.window, func() ([]byte, error) {
+			marks = a.advance(cursor)
+			return cursor.MarshalVT()
+		})
+		if err != nil {
+			return err
 		}
-		return cursor.MarshalVT()
-	}
-	if a.dirty {
-		err = a.keeper.Sequencer.Follow(&a.window, advance)
 	} else {
-		_, err = advance()
+		marks = a.advance(cursor)
 	}
-	if err != nil {
-		return err
-	}
-	a.moveTo(cursor, marks, a.dirty)
+
+	f.moveTo(cursor, marks, a.hasEntries)
 	for _, s := range a.steps {
-		if s.message != nil {
-			a.resolve(s.proposal, s.writes)
+		if s.end != nil {
+			f.proposer.resolve(s.end.proposal, s.end.writes)
 		}
 	}
-	a.window, a.steps, a.dirty = sequencer.Window{}, nil, false
+	*a = applier{follower: f}
 	return nil
 }
 
-const digestBytes = 16
-
-func digestAfter(digest []byte, world string, chain []byte) []byte {
-	sum := sha256.Sum256(slices.Concat(digest, []byte(world), []byte{0}, chain))
-	return sum[:digestBytes]
+// advance moves a cursor through the window's steps, and returns a mark for each message that it finishes.
+func (a *applier) advance(cursor *stored.Cursor) (marks []mark) {
+	for _, s := range a.steps {
+		if s.end == nil {
+			cursor.Entries++
+			if s.write != nil {
+				cursor.Digest = digestAfter(cursor.Digest, s.write.World, s.write.Chain())
+			}
+			continue
+		}
+		hash := sha256.Sum256(s.end.message.data)
+		cursor.Seq = s.end.message.seq
+		cursor.Hash = hash[:]
+		cursor.Entries = 0
+		marks = append(marks, markOf(cursor.Seq, cursor.Digest))
+	}
+	return marks
 }

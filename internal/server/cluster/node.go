@@ -17,7 +17,8 @@ import (
 	"github.com/coppice/coppice/internal/storage/store"
 )
 
-// Node takes any request, and has a follower of its partition answer: its own, or another node's. It is safe for concurrent use.
+// Node takes any request, and has a follower of its partition answer: its own, or another node's.
+// It is safe for concurrent use.
 type Node struct {
 	identity
 	options Options
@@ -40,35 +41,34 @@ type Node struct {
 	running sync.WaitGroup
 }
 
-// Start joins the cluster, or founds it. The node's partitions then catch up, and meanwhile other nodes answer for them.
-// ctx bounds only the start.
-func Start(ctx context.Context, conn *nats.Conn, data string, options Options, config verbs.KeeperConfig) (*Node, error) {
+// Start joins the cluster, or founds it. The node's partitions then catch up, and meanwhile other nodes answer for
+// them. ctx bounds only the start.
+func Start(
+	ctx context.Context, conn *nats.Conn, data string, options Options, config verbs.KeeperConfig,
+) (*Node, error) {
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(askTimeout))
 	if err != nil {
 		return nil, err
 	}
-	config.Feed.Shared, config.Feed.Replicas = true, cmp.Or(config.Feed.Replicas, options.replicas())
+	config.Feed.Shared = true
+	config.Feed.Replicas = cmp.Or(config.Feed.Replicas, options.replicas())
 	n := &Node{options: options, data: data, config: config, conn: conn, js: js, log: config.Log}
 	if err := n.join(ctx); err != nil {
 		return nil, err
 	}
 	n.life, n.end = context.WithCancel(context.Background())
-	n.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) { return n.Blob(n.life, store.BlobID{Hash: hash}) })
+	n.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) {
+		return n.Blob(n.life, store.BlobID{Hash: hash})
+	})
 	n.followers = make([]*follower, n.partitions)
 	var starts []func()
 	for _, p := range n.follow {
 		f, life := n.newFollower(n.life, p)
-		n.followers[p], starts = f, append(starts, func() { f.run(life) })
+		n.followers[p] = f
+		starts = append(starts, func() { f.run(life) })
 	}
 	// The first report holds the trimming back, so it comes before a follower looks where the stream begins.
-	_, err = conn.Subscribe(n.subject("node", options.Node), func(msg *nats.Msg) { _ = msg.Respond(nil) }) // Only a starting namesake asks.
-	for tries := joinPatience / askTimeout; err == nil; tries-- {
-		if err = n.publishReport(ctx); err == nil || tries == 0 || !pause(ctx, retryAfter) {
-			break
-		}
-		err = nil
-	}
-	if err != nil {
+	if err := n.announce(ctx); err != nil {
 		n.end()
 		return nil, fmt.Errorf("cannot announce this node: %w", err)
 	}
@@ -79,11 +79,31 @@ func Start(ctx context.Context, conn *nats.Conn, data string, options Options, c
 	return n, nil
 }
 
+// announce makes the node's name known as taken, and publishes its first report.
+func (n *Node) announce(ctx context.Context) error {
+	_, err := n.conn.Subscribe(n.subject("node", n.options.Node), func(msg *nats.Msg) {
+		_ = msg.Respond(nil) // Only a node that is starting under the same name asks.
+	})
+	if err != nil {
+		return err
+	}
+	for tries := joinPatience / askTimeout; ; tries-- {
+		err := n.publishReport(ctx)
+		if err == nil || tries == 0 {
+			return err
+		}
+		waited := pause(ctx, retryAfter)
+		if !waited {
+			return err
+		}
+	}
+}
+
 // Keepers returns those of the partitions that are open.
 func (n *Node) Keepers() (keepers []*verbs.Keeper) {
 	for _, p := range n.follow {
 		if f := n.followers[p]; f.opened.Load() {
-			keepers = append(keepers, f.keeper)
+			keepers = append(keepers, f.service)
 		}
 	}
 	return keepers

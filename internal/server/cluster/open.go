@@ -5,74 +5,117 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
 )
 
-// open opens the partition's store. A node that has none starts from the stream if that is whole, and else from a peer's backup.
+// open opens the partition's store, and puts a service on it.
 func (f *follower) open(ctx context.Context) error {
-	if why, err := os.ReadFile(filepath.Join(f.dir, haltedName)); err == nil {
-		return halt{errors.New(string(why)), false}
+	if err := f.earlierHalt(); err != nil {
+		return err
 	}
 	if !store.HasFile(f.dir) {
-		stream, err := f.Node.js.Stream(ctx, streamName(f.partition))
-		if err != nil {
-			return fmt.Errorf("the stream %s: %w", streamName(f.partition), err)
-		}
-		if f.seeded || stream.CachedInfo().State.FirstSeq > 1 {
-			if err := f.copyFromPeer(ctx); err != nil {
-				return fmt.Errorf("copying the partition from another node: %w", err)
-			}
+		if err := f.bootstrap(ctx); err != nil {
+			return err
 		}
 	}
 	data, err := store.Open(f.dir)
 	if errors.Is(err, store.ErrDamaged) {
-		return halt{err, false}
-	} else if err != nil {
+		return halt{error: err}
+	}
+	if err != nil {
 		return err
 	}
-	config := f.config
+
+	config := f.node.config
 	config.Log = f.log
-	if f.keeper, err = verbs.NewKeeper(data, config, f); err != nil {
+	service, err := verbs.NewKeeper(data, config, serviceLink{node: f.node, proposer: f.proposer})
+	if err != nil {
 		return errors.Join(err, data.Close())
 	}
+	f.service = service
 	f.opened.Store(true)
 	return nil
 }
 
-// copyFromPeer needs the stream to keep what follows the peer's cursor, which this node's first report sees to.
-func (f *follower) copyFromPeer(ctx context.Context) error {
-	in, out := io.Pipe()
-	go func() {
-		var err error
-		for request := (&events.BackupRequest{Partition: uint32(f.partition)}); err == nil; {
-			var page events.BackupPage
-			if err = verbs.Call(ctx, f.Node, verbs.Request{World: bus.NoWorld, Verb: "backup"}, request, &page); err == nil {
-				_, err = out.Write(page.Data)
-			}
-			if request.Page = page.Next; page.Next == "" {
-				break
-			}
-		}
-		out.CloseWithError(err)
-	}()
-	err := errors.Join(repair.Copy(ctx, f.dir, in), in.Close())
-	if err == nil {
-		f.log.Info("copied the partition from another node")
-	}
-	return err
-}
-
+// close must follow run.
 func (f *follower) close() error {
 	if !f.opened.Load() {
 		return nil
 	}
-	f.keeper.Close()
-	return f.keeper.Store.Close()
+	f.service.Close()
+	return f.service.Store.Close()
+}
+
+// bootstrap prepares a follower that has no store. It may begin empty if the stream holds the partition's whole
+// history. If the stream has been trimmed, or the cluster began with restored data, it needs a peer's copy.
+func (f *follower) bootstrap(ctx context.Context) error {
+	name := streamName(f.partition)
+	stream, err := f.node.js.Stream(ctx, name)
+	if err != nil {
+		return fmt.Errorf("the stream %s: %w", name, err)
+	}
+	trimmed := stream.CachedInfo().State.FirstSeq > 1
+	if !trimmed && !f.node.seeded {
+		return nil
+	}
+	if err := f.copyFromPeer(ctx); err != nil {
+		return fmt.Errorf("copying the partition from another node: %w", err)
+	}
+	f.log.Info("copied the partition from another node")
+	return nil
+}
+
+// copyFromPeer restores a peer's backup, which has that peer's cursor. The stream still has what follows the cursor,
+// because this node's first report has held all trimming back.
+func (f *follower) copyFromPeer(ctx context.Context) error {
+	in, out := io.Pipe()
+	go func() { out.CloseWithError(f.downloadBackup(ctx, out)) }()
+	err := repair.Copy(ctx, f.dir, in)
+	return errors.Join(err, in.Close())
+}
+
+func (f *follower) downloadBackup(ctx context.Context, out io.Writer) error {
+	address := verbs.Request{World: bus.NoWorld, Verb: "backup"}
+	request := &events.BackupRequest{Partition: uint32(f.partition)}
+	for {
+		var page events.BackupPage
+		if err := verbs.Call(ctx, f.node, address, request, &page); err != nil {
+			return err
+		}
+		if _, err := out.Write(page.Data); err != nil {
+			return err
+		}
+		if page.Next == "" {
+			return nil
+		}
+		request.Page = page.Next
+	}
+}
+
+// serviceLink is the [verbs.Cluster] of one partition's service. Its writes go to that partition's proposer, and its
+// questions about other partitions go to the node.
+type serviceLink struct {
+	node     *Node
+	proposer *proposer
+}
+
+func (l serviceLink) Submit(w *sequencer.Write) (*events.Receipt, error) { return l.proposer.submit(w) }
+
+func (l serviceLink) Stage(blob store.Blob) error { return l.proposer.stage(blob) }
+
+func (l serviceLink) Partitions() int { return l.node.Partitions() }
+
+func (l serviceLink) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
+	return l.node.Blob(ctx, id)
+}
+
+func (l serviceLink) World(name string, seq uint64) (*world.World, error) {
+	return l.node.World(name, seq)
 }

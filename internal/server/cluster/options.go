@@ -1,7 +1,3 @@
-// Package cluster has several nodes serve the same worlds, by following JetStream streams that order the writes.
-//
-// JetStream orders and replicates. Deciding and folding are deterministic, so the followers of a partition
-// build identical logs, and none of them leads: any takes a write, and waits until it meets that in the stream.
 package cluster
 
 import (

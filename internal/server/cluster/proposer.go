@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	mathrand "math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -20,23 +21,61 @@ import (
 )
 
 const (
-	// magic begins each of our messages. The byte after it is the version of the semantics: it must rise with any
-	// change to what a write is decided as, so that an older follower halts rather than builds another log.
-	magic     = "coppice"
-	semantics = 1
-
-	// proposalBytes leaves room in a NATS message for the headers that JetStream adds.
-	proposalBytes = 900 << 10
 	// inFlight lets one proposal fill while another is being replicated.
 	inFlight = 2
 	// ackTimeout is short, since a proposal that a dying leader took is never answered.
 	ackTimeout = time.Second
 	// applyTimeout is how long a write may wait for this node's log to reach it.
 	applyTimeout = 30 * time.Second
-	saltBytes    = 16
+	// entryOverhead is the most that an entry's tag and length add to a proposal.
+	entryOverhead = 4
 )
 
-// ticket is an entry on its way, or a barrier.
+var errNoQuorum = events.Errorf(events.Unavailable,
+	"the partition's stream has no quorum, or is choosing a leader; send the request again")
+
+// proposer puts a partition's writes into its stream, and hands each its result once the follower has committed it.
+//
+// Each caller waits on a ticket, which goes through three steps:
+//
+//  1. await puts it in the queue.
+//  2. send moves it, with all the others that fit, into a numbered proposal, and publishes that.
+//  3. The follower meets the proposal in the stream, commits it, and calls resolve. Or the proposal is failed, because
+//     publishing went wrong, the follower stalled, or it took too long.
+//
+// A ticket gets at most one result, because whoever gives that must first claim its proposal. A failure means only that
+// the outcome is unknown, for the proposal may still be applied. The proposer never publishes it again: the writes'
+// senders retry, and their batch ids make that safe.
+type proposer struct {
+	config proposerConfig
+	// id tells this proposer's messages from those of other nodes, and of this node before a restart. It is never 0.
+	id uint64
+	// wake gets a token when the queue has tickets.
+	wake chan struct{}
+
+	mu struct {
+		sync.Mutex
+		// queue has the tickets that are in no proposal yet.
+		queue []*ticket
+		// sent has the tickets of each unclaimed proposal, by its number.
+		sent       map[uint64][]*ticket
+		lastNumber uint64
+	}
+}
+
+// proposerConfig is all that a proposer knows of its follower.
+type proposerConfig struct {
+	js      jetstream.JetStream
+	subject string
+	// applied returns the last message that the follower has applied.
+	applied func() uint64
+	// wentBack is called if the stream gives a new message a number that had been applied.
+	wentBack func(seq uint64)
+	// closed ends all waiting.
+	closed <-chan struct{}
+}
+
+// ticket is an entry on its way through the stream. One without an entry is a barrier.
 type ticket struct {
 	entry []byte
 	done  chan result
@@ -47,47 +86,10 @@ type result struct {
 	err     error
 }
 
-// proposer gathers a partition's writes into messages, and hands each its result once the follower has committed it.
-type proposer struct {
-	js      jetstream.JetStream
-	subject string
-	id      uint64
-	// applied is the follower's position, and wentBack hears of a message that was put at or before that.
-	applied  func() uint64
-	wentBack func(seq uint64)
-
-	wake chan struct{}
-	// closed ends all waiting.
-	closed <-chan struct{}
-
-	mu      sync.Mutex
-	queue   []*ticket
-	sent    map[uint64][]*ticket
-	numbers uint64
-}
-
-var errNoQuorum = events.Errorf(events.Unavailable, "the partition's stream has no quorum, or is choosing a leader; send the request again")
-
-// await queues an entry, and waits for its result.
-func (p *proposer) await(entry []byte) (*events.Receipt, error) {
-	t := &ticket{entry, make(chan result, 1)}
-	p.mu.Lock()
-	p.queue = append(p.queue, t)
-	p.mu.Unlock()
-	p.signal()
-	select {
-	case r := <-t.done:
-		return r.receipt, r.err
-	case <-p.closed:
-		return nil, events.Errorf(events.Unavailable, "this node has stopped following the partition; send the request again")
-	}
-}
-
-func (p *proposer) signal() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+func newProposer(config proposerConfig) *proposer {
+	p := &proposer{config: config, id: mathrand.Uint64() | 1, wake: make(chan struct{}, 1)}
+	p.mu.sent = map[uint64][]*ticket{}
+	return p
 }
 
 // barrier returns once this node's log has all that had a receipt when it was called, from whichever node.
@@ -96,31 +98,39 @@ func (p *proposer) barrier() error {
 	return err
 }
 
-// Submit implements service.Order.
-func (p *proposer) Submit(w *sequencer.Write) (*events.Receipt, error) {
+// submit returns once a write is in the stream, and on this node's disk.
+func (p *proposer) submit(w *sequencer.Write) (*events.Receipt, error) {
 	return p.propose(&stored.Proposed{
-		World: w.World, Batch: w.Batch, Id: w.ID[:], Digest: w.Digest, Rollback: w.Rollback.Encode(), Decision: w.Decision, Upkeep: w.Upkeep,
+		World:    w.World,
+		Batch:    w.Batch,
+		Id:       w.ID[:],
+		Digest:   w.Digest,
+		Rollback: w.Rollback.Encode(),
+		Decision: w.Decision,
+		Upkeep:   w.Upkeep,
 	})
 }
 
-// Stage implements service.Order.
-func (p *proposer) Stage(blob store.Blob) error {
+// stage is submit for a blob.
+func (p *proposer) stage(blob store.Blob) error {
 	_, err := p.propose(&stored.Proposed{BlobKind: uint32(blob.Kind), Blob: blob.Data})
 	return err
 }
 
-// propose stages what is larger than a message as pages. Each is salted, so that no two writes share one.
+// propose sends an entry. One that is larger than a message is staged as pages, and an entry that names those follows.
 func (p *proposer) propose(proposed *stored.Proposed) (*events.Receipt, error) {
 	entry, err := proposed.MarshalVT()
 	if err != nil {
 		return nil, err
-	} else if len(entry) <= proposalBytes {
+	}
+	if len(entry) <= proposalBytes {
 		return p.await(entry)
 	}
 	pieces := new(stored.Pieces)
-	for piece := range slices.Chunk(entry, proposalBytes-1<<10) {
-		page := append([]byte(rand.Text()[:saltBytes]), piece...)
-		if err := p.Stage(store.Blob{Kind: store.PageBlob, Data: page}); err != nil {
+	for piece := range slices.Chunk(entry, pieceBytes) {
+		salt := []byte(rand.Text()[:saltBytes])
+		page := slices.Concat(salt, piece)
+		if err := p.stage(store.Blob{Kind: store.PageBlob, Data: page}); err != nil {
 			return nil, err
 		}
 		pieces.Hashes = append(pieces.Hashes, design.HashOf(page).Bytes())
@@ -128,10 +138,34 @@ func (p *proposer) propose(proposed *stored.Proposed) (*events.Receipt, error) {
 	return p.propose(&stored.Proposed{Joined: pieces})
 }
 
-// send publishes until ctx ends. It never repeats a message: the writers do, under their ids.
+// await queues an entry, and waits for its result.
+func (p *proposer) await(entry []byte) (*events.Receipt, error) {
+	t := &ticket{entry: entry, done: make(chan result, 1)}
+	p.mu.Lock()
+	p.mu.queue = append(p.mu.queue, t)
+	p.mu.Unlock()
+	p.wakeSender()
+
+	select {
+	case r := <-t.done:
+		return r.receipt, r.err
+	case <-p.config.closed:
+		return nil, events.Errorf(events.Unavailable,
+			"this node has stopped following the partition; send the request again")
+	}
+}
+
+func (p *proposer) wakeSender() {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// send publishes one proposal after another, until ctx ends.
 func (p *proposer) send(ctx context.Context) {
 	for {
-		proposal := p.next()
+		proposal := p.nextProposal()
 		if proposal == nil {
 			select {
 			case <-p.wake:
@@ -140,60 +174,101 @@ func (p *proposer) send(ctx context.Context) {
 				return
 			}
 		}
-		data := make([]byte, len(magic)+1+proposal.SizeVT())
-		data[copy(data, magic)] = semantics
-		_, err := proposal.MarshalToSizedBufferVT(data)
-		before, ack := p.applied(), (*jetstream.PubAck)(nil)
-		if err == nil {
-			attempt, cancel := context.WithTimeout(ctx, ackTimeout)
-			ack, err = p.js.Publish(attempt, p.subject, data, jetstream.WithRetryAttempts(0))
-			cancel()
-		}
-		if err != nil {
-			p.fail(proposal.Number, explain(err))
-		} else if ack.Sequence <= before {
-			p.wentBack(ack.Sequence)
+		if err := p.publish(ctx, proposal); err != nil {
+			p.fail(proposal.Number, publishFailure(err))
 		}
 	}
 }
 
-func explain(err error) error {
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return events.Errorf(events.Unavailable, "the partition's stream refuses writes (%s); send the request again", refusal.Description)
-	}
-	return errNoQuorum
-}
-
-// next takes as many of the waiting entries as fit a message, or returns nil.
-func (p *proposer) next() *stored.Proposal {
+// nextProposal takes as many of the queued tickets as fit a message, and at least one. It returns nil if there is none.
+func (p *proposer) nextProposal() *stored.Proposal {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queue) == 0 {
+	if len(p.mu.queue) == 0 {
 		return nil
 	}
-	p.numbers++
-	proposal, taken := &stored.Proposal{Proposer: p.id, Number: p.numbers, Time: time.Now().UnixMicro()}, 0
-	for size := 0; taken < len(p.queue) && (taken == 0 || size+len(p.queue[taken].entry) <= proposalBytes); taken++ {
-		if entry := p.queue[taken].entry; entry != nil {
-			proposal.Entries, size = append(proposal.Entries, entry), size+len(entry)+4
+	p.mu.lastNumber++
+	// Every follower decides the writes by this time, and none by its own clock.
+	proposal := &stored.Proposal{Proposer: p.id, Number: p.mu.lastNumber, Time: time.Now().UnixMicro()}
+
+	var taken, size int
+	for _, t := range p.mu.queue {
+		if taken > 0 && size+len(t.entry) > proposalBytes {
+			break
+		}
+		taken++
+		if t.entry != nil {
+			proposal.Entries = append(proposal.Entries, t.entry)
+			size += len(t.entry) + entryOverhead
 		}
 	}
-	if p.sent[p.numbers], p.queue = slices.Clone(p.queue[:taken]), slices.Delete(p.queue, 0, taken); len(p.queue) > 0 {
-		p.signal()
+	p.mu.sent[proposal.Number] = slices.Clone(p.mu.queue[:taken])
+	p.mu.queue = slices.Delete(p.mu.queue, 0, taken)
+	if len(p.mu.queue) > 0 {
+		p.wakeSender()
 	}
 	return proposal
 }
 
-func (p *proposer) take(number uint64) []*ticket {
+// publish returns once a quorum of the stream's replicas has a proposal.
+func (p *proposer) publish(ctx context.Context, proposal *stored.Proposal) error {
+	data, err := encodeProposal(proposal)
+	if err != nil {
+		return err
+	}
+	// This is read first, since the follower may apply the message before its acknowledgement arrives.
+	appliedBefore := p.config.applied()
+	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
+	defer cancel()
+	ack, err := p.config.js.Publish(ctx, p.config.subject, data, jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return err
+	}
+	if ack.Sequence <= appliedBefore {
+		p.config.wentBack(ack.Sequence)
+	}
+	return nil
+}
+
+// publishFailure returns what a sender is told when its write could not be published.
+func publishFailure(err error) error {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return events.Errorf(events.Unavailable,
+			"the partition's stream refuses writes (%s); send the request again", refusal.Description)
+	}
+	return errNoQuorum
+}
+
+// claim returns a proposal's tickets to the first caller, who must answer them, and none to any later one.
+func (p *proposer) claim(number uint64) []*ticket {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tickets := p.sent[number]
-	delete(p.sent, number)
+	tickets := p.mu.sent[number]
+	delete(p.mu.sent, number)
 	return tickets
 }
 
+// resolve answers the tickets of a committed proposal, if it is this proposer's.
+// writes has an element for each entry, which is nil for a blob.
+func (p *proposer) resolve(proposal *stored.Proposal, writes []*sequencer.Write) {
+	if proposal.Proposer != p.id {
+		return
+	}
+	for _, t := range p.claim(proposal.Number) {
+		var r result
+		if t.entry != nil {
+			w := writes[0]
+			writes = writes[1:]
+			if w != nil {
+				r.receipt, r.err = w.Answer()
+			}
+		}
+		t.done <- r
+	}
+}
+
 func (p *proposer) fail(number uint64, err error) {
-	for _, t := range p.take(number) {
+	for _, t := range p.claim(number) {
 		t.done <- result{err: err}
 	}
 }
@@ -201,7 +276,7 @@ func (p *proposer) fail(number uint64, err error) {
 // failThrough gives up on the proposals up to a number, whose results the follower will not give.
 func (p *proposer) failThrough(last uint64, why string) {
 	p.mu.Lock()
-	numbers := slices.Collect(maps.Keys(p.sent))
+	numbers := slices.Collect(maps.Keys(p.mu.sent))
 	p.mu.Unlock()
 	for _, number := range numbers {
 		if number <= last {
@@ -210,29 +285,15 @@ func (p *proposer) failThrough(last uint64, why string) {
 	}
 }
 
-// expire fails the proposals that have waited for applyTimeout, until ctx ends.
+// expire fails the proposals that have waited too long, until ctx ends. Each round fails those that were already sent
+// at the round before, so a proposal gets between one and two applyTimeouts, and needs no timer of its own.
 func (p *proposer) expire(ctx context.Context) {
-	for last := uint64(0); pause(ctx, applyTimeout); {
-		p.failThrough(last, fmt.Sprintf("this node is over %v behind the partition's stream", applyTimeout))
+	why := fmt.Sprintf("this node is over %v behind the partition's stream", applyTimeout)
+	var overdue uint64
+	for pause(ctx, applyTimeout) {
+		p.failThrough(overdue, why)
 		p.mu.Lock()
-		last = p.numbers
+		overdue = p.mu.lastNumber
 		p.mu.Unlock()
-	}
-}
-
-// resolve answers a committed proposal's tickets, if it is this proposer's. It has a write, or nil, for each entry.
-func (p *proposer) resolve(proposal *stored.Proposal, writes []*sequencer.Write) {
-	if proposal.Proposer != p.id {
-		return
-	}
-	for _, t := range p.take(proposal.Number) {
-		var r result
-		if t.entry != nil {
-			if writes[0] != nil {
-				r.receipt, r.err = writes[0].Answer()
-			}
-			writes = writes[1:]
-		}
-		t.done <- r
 	}
 }

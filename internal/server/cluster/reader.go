@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"time"
 
@@ -11,60 +10,78 @@ import (
 )
 
 const (
-	// lookEvery is how long a follower hears nothing before it asks: the notice of the last message may be lost.
+	// lookEvery is how long a follower hears nothing before it asks, since the last announcement may have been lost.
 	lookEvery = 500 * time.Millisecond
-	// A follower takes so much at once, which then shares a commit.
+	// A follower reads at most so much at once, which then shares a commit.
 	readMessages = 1024
 	readBytes    = 8 << 20
 )
 
-// message is one of a stream's, by its number there.
+// message is one of a stream's messages, with its number there.
 type message struct {
 	seq  uint64
 	data []byte
 }
 
-// reader gets a stream's messages as its leader announces them, or by asking any replica.
-type reader struct {
-	conn   *nats.Conn
-	stream string
-	live   *nats.Subscription
-}
-
 func messageOf(msg *nats.Msg) message {
 	seq, _ := strconv.ParseUint(msg.Header.Get("Nats-Sequence"), 10, 64)
-	return message{seq, msg.Data}
+	return message{seq: seq, data: msg.Data}
 }
 
-// announced returns the messages that follow seq without a gap. If it finds none, the caller has to fetch.
-func (r *reader) announced(ctx context.Context, seq uint64) (run []message) {
-	waiting, cancel := context.WithTimeout(ctx, lookEvery)
+// reader gets a stream's messages in two ways. The fast path is to listen: the stream's leader announces each message,
+// whole, as it commits. But an announcement is sent only once and may be lost, so the reader can also fetch messages by
+// number from any replica. Either way it returns only consecutive messages.
+type reader struct {
+	conn          *nats.Conn
+	stream        string
+	announcements *nats.Subscription
+}
+
+// announced waits a while for the message after seq, and returns it with those that have already come behind it.
+// If it returns none, the caller has to fetch.
+func (r *reader) announced(ctx context.Context, seq uint64) []message {
+	ctx, cancel := context.WithTimeout(ctx, lookEvery)
 	defer cancel()
-	for size := 0; size < readBytes && len(run) < readMessages; {
-		if len(run) > 0 && r.idle() {
+	var messages []message
+	size := 0
+	for size < readBytes && len(messages) < readMessages {
+		if len(messages) > 0 && r.idle() {
 			break
 		}
-		msg, err := r.live.NextMsgWithContext(waiting)
+		msg, err := r.announcements.NextMsgWithContext(ctx)
 		if err != nil {
 			break
 		}
-		if m := messageOf(msg); m.seq == seq+1 {
-			run, seq, size = append(run, m), m.seq, size+len(m.data)
-		} else if m.seq > seq {
-			break
+		m := messageOf(msg)
+		if m.seq <= seq {
+			continue // It has been fetched already.
 		}
+		if m.seq > seq+1 {
+			break // An announcement was lost.
+		}
+		messages = append(messages, m)
+		seq = m.seq
+		size += len(m.data)
 	}
-	return run
+	return messages
 }
 
 // idle reports whether no announcement waits. One that does tells at once whether there is more to fetch.
 func (r *reader) idle() bool {
-	pending, _, _ := r.live.Pending()
+	pending, _, _ := r.announcements.Pending()
 	return pending == 0
 }
 
-// fetch returns some messages from seq on, as one replica has them. That leaves out any that are gone.
-func (r *reader) fetch(ctx context.Context, seq uint64) (run []message, err error) {
+// directGet is JetStream's request for a batch of messages from any replica.
+type directGet struct {
+	Seq      uint64 `json:"seq"`
+	Batch    int    `json:"batch"`
+	MaxBytes int    `json:"max_bytes"`
+}
+
+// fetch returns some messages from seq on, as one replica has them. If the message at seq is gone, they begin later.
+// It fails only if it has none.
+func (r *reader) fetch(ctx context.Context, seq uint64) ([]message, error) {
 	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
 	defer cancel()
 	answers, err := r.conn.SubscribeSync(r.conn.NewInbox())
@@ -72,28 +89,35 @@ func (r *reader) fetch(ctx context.Context, seq uint64) (run []message, err erro
 		return nil, err
 	}
 	defer answers.Unsubscribe() //nolint:errcheck // It fails only on a connection that is closed.
-	request, err := json.Marshal(struct {
-		Seq      uint64 `json:"seq"`
-		Batch    int    `json:"batch"`
-		MaxBytes int    `json:"max_bytes"`
-	}{seq, readMessages, readBytes})
-	err = errors.Join(err, r.conn.PublishRequest("$JS.API.DIRECT.GET."+r.stream, answers.Subject, request))
-	for err == nil {
-		var msg *nats.Msg
-		if msg, err = answers.NextMsgWithContext(ctx); err == nil && msg.Header.Get("Status") != "" {
-			break // That is the end, or there is nothing.
-		} else if err == nil {
-			run = append(run, messageOf(msg))
+	request, err := json.Marshal(directGet{Seq: seq, Batch: readMessages, MaxBytes: readBytes})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.conn.PublishRequest("$JS.API.DIRECT.GET."+r.stream, answers.Subject, request); err != nil {
+		return nil, err
+	}
+
+	var messages []message
+	for {
+		msg, err := answers.NextMsgWithContext(ctx)
+		if err != nil && len(messages) == 0 {
+			return nil, err
+		}
+		// An answer with a status ends the batch, or says that there is nothing.
+		if err != nil || msg.Header.Get("Status") != "" {
+			return consecutive(messages), nil
+		}
+		messages = append(messages, messageOf(msg))
+	}
+}
+
+// consecutive cuts messages at their first gap. That may be only an answer that was dropped. If it is a real hole, the
+// next fetch meets it right after the cursor, where the caller looks for one.
+func consecutive(messages []message) []message {
+	for i, m := range messages {
+		if m.seq != messages[0].seq+uint64(i) {
+			return messages[:i]
 		}
 	}
-	// Only the first may follow a gap, which the caller sees. A later gap could be an answer that was dropped.
-	for i := range run {
-		if run[i].seq != run[0].seq+uint64(i) {
-			return run[:i], nil
-		}
-	}
-	if len(run) > 0 {
-		return run, nil
-	}
-	return nil, err
+	return messages
 }

@@ -29,7 +29,7 @@ type followers []map[string]*stored.Standing
 func (n *Node) publishReport(ctx context.Context) error {
 	report := &stored.Report{Node: n.options.Node}
 	for _, p := range n.follow {
-		report.Standings = append(report.Standings, n.followers[p].report(p))
+		report.Standings = append(report.Standings, n.followers[p].progress.report(p))
 	}
 	data, err := report.MarshalVT()
 	if err == nil {
@@ -61,7 +61,9 @@ func (n *Node) readReports(ctx context.Context) (followers, error) {
 			return nil, fmt.Errorf("the report on %s can't be read: %w", subject, cmp.Or(err, errors.ErrUnsupported))
 		}
 		for _, s := range report.Standings {
-			if s.Follower.Node, s.Follower.Time = report.Node, timestamppb.New(last.Time); info.TimeStamp.Sub(last.Time) > silentAfter {
+			s.Follower.Node = report.Node
+			s.Follower.Time = timestamppb.New(last.Time)
+			if info.TimeStamp.Sub(last.Time) > silentAfter {
 				s.Follower.State = events.FollowerState_silent
 			}
 			all[int(s.Partition)%n.partitions][report.Node] = s
@@ -72,7 +74,9 @@ func (n *Node) readReports(ctx context.Context) (followers, error) {
 
 // keepInTouch reports, compares logs and trims the streams, until ctx ends.
 func (n *Node) keepInTouch(ctx context.Context) {
-	floors, trimmed := make([]uint64, n.partitions), make([]uint64, n.partitions)
+	// By partition, floors has the floor of the round before, and trimmed the floor that the stream was last cut to.
+	floors := make([]uint64, n.partitions)
+	trimmed := make([]uint64, n.partitions)
 	for pause(ctx, reportEvery) {
 		err := n.publishReport(ctx)
 		all, readErr := n.readReports(ctx)
@@ -84,20 +88,31 @@ func (n *Node) keepInTouch(ctx context.Context) {
 		for _, p := range n.follow {
 			// Going by two rounds leaves a node that has just announced itself the time to be seen.
 			floor := floorOf(all[p])
-			if safe := min(floor, floors[p]); safe > trimmed[p] && n.followers[p].isServing() && n.trim(ctx, p, safe) == nil {
-				trimmed[p] = safe
-			}
+			safe := min(floor, floors[p])
 			floors[p] = floor
-			peers := maps.Clone(all[p])
-			delete(peers, n.options.Node)
-			if others := n.followers[p].compare(peers); others != nil {
-				n.followers[p].stop(halt{fmt.Errorf("this node's log differs from that of %s", strings.Join(others, " and ")), true})
+			if safe > trimmed[p] && n.followers[p].progress.isServing() {
+				err := n.trim(ctx, p, safe)
+				if err == nil {
+					trimmed[p] = safe
+				}
 			}
+			n.followers[p].haltIfOutvoted(all[p])
 		}
 	}
 }
 
-// floorOf returns the last message that every follower has on disk. While there is only one, the stream is the second copy.
+// haltIfOutvoted compares a follower's log with those of the partition's other followers.
+func (f *follower) haltIfOutvoted(reports map[string]*stored.Standing) {
+	peers := maps.Clone(reports)
+	delete(peers, f.node.options.Node)
+	outvotedBy := f.progress.compare(peers)
+	if len(outvotedBy) > 0 {
+		f.stop(lastingHalt("this node's log differs from that of %s", strings.Join(outvotedBy, " and ")))
+	}
+}
+
+// floorOf returns the last message that every follower has on disk.
+// While there is only one follower it returns 0, since the stream is then the only other copy.
 func floorOf(reports map[string]*stored.Standing) uint64 {
 	if len(reports) < 2 {
 		return 0
@@ -118,15 +133,17 @@ func (n *Node) trim(ctx context.Context, partition int, floor uint64) error {
 	return stream.Purge(ctx, jetstream.WithPurgeSequence(floor))
 }
 
-// Health counts this node's partitions that it doesn't serve, and says by how many messages the furthest is behind another follower.
+// Health counts this node's partitions that it doesn't serve, and says by how many messages the furthest is behind
+// another follower.
 func (n *Node) Health() (notServed int, lag uint64) {
 	for _, p := range n.follow {
-		if !n.followers[p].isServing() {
+		if !n.followers[p].progress.isServing() {
 			notServed++
 		}
 		if all := n.seen.Load(); all != nil {
+			applied := n.followers[p].progress.position()
 			for _, peer := range (*all)[p] {
-				lag = max(lag, peer.Follower.Applied-min(peer.Follower.Applied, n.followers[p].position()))
+				lag = max(lag, peer.Follower.Applied-min(peer.Follower.Applied, applied))
 			}
 		}
 	}

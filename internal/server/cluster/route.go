@@ -18,10 +18,10 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// Admit implements [service.Answerer].
+// Admit implements [verbs.Answerer].
 func (n *Node) Admit(r verbs.Request) *events.Error { return n.gate.Admit(r, n.config.Telemetry) }
 
-// Answer implements [service.Answerer].
+// Answer implements [verbs.Answerer].
 func (n *Node) Answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
 	defer n.gate.Leave(r)
 	switch {
@@ -89,14 +89,14 @@ func (n *Node) backup(ctx context.Context, r verbs.Request) ([]byte, *events.Err
 // ask has a follower of a partition answer.
 func (n *Node) ask(ctx context.Context, p int, r verbs.Request) ([]byte, *events.Error) {
 	f := n.followers[p]
-	if f != nil && f.isServing() {
+	if f != nil && f.progress.isServing() {
 		return f.answer(ctx, r)
 	}
 	reply, failure := n.forward(ctx, n.subject("partition", fmt.Sprint(p)), r)
 	if failure == errNobody {
 		why := ""
-		if f != nil && f.report(p).Follower.Trouble != "" {
-			why = fmt.Sprintf(" (%s: %s)", n.options.Node, f.report(p).Follower.Trouble)
+		if f != nil && f.progress.report(p).Follower.Trouble != "" {
+			why = fmt.Sprintf(" (%s: %s)", n.options.Node, f.progress.report(p).Follower.Trouble)
 		}
 		failure = events.Errorf(events.Unavailable, "no node serves partition %d%s; send the request again, and see `coppice cluster`", p, why)
 	}
@@ -133,20 +133,4 @@ func (n *Node) forward(ctx context.Context, subject string, r verbs.Request) ([]
 		return nil, events.Errorf(events.Unavailable, "the node that took the request has not answered; send it again")
 	}
 	return reply.Body, reply.Failure
-}
-
-// answer lets a barrier pass first, unless the stream itself orders the request or it only looks for work.
-func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
-	verb := r.Verb
-	if verb == owedVerb {
-		r.Verb = "worlds"
-	} else if verb != "append" {
-		if err := f.barrier(); err != nil {
-			return nil, asFailure(err)
-		}
-	}
-	if verb == borrowVerb {
-		return answer(r, f.lend)
-	}
-	return verbs.Ask(ctx, f.keeper, r)
 }

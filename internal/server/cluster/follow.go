@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+var errStreamGone = errors.New("the stream is gone")
+
+// followStream reads and applies messages, and returns only with an error. It begins at the stored cursor rather than
+// the one in memory, since a commit that failed may be on disk all the same.
+func (f *follower) followStream(ctx context.Context) error {
+	if err := f.loadCursor(); err != nil {
+		return err
+	}
+	announcements, err := f.node.conn.SubscribeSync(f.subject("ordered"))
+	if err != nil {
+		return err
+	}
+	defer announcements.Unsubscribe() //nolint:errcheck // It fails only on a connection that is closed.
+	if err := f.checkIdentity(ctx); err != nil {
+		return err
+	}
+
+	r := &reader{conn: f.node.conn, stream: streamName(f.partition), announcements: announcements}
+	// behind is set while the stream probably has more than will be announced, so that waiting would waste time.
+	behind := true
+	maintained := time.Now()
+	for {
+		var messages []message
+		if !behind {
+			messages = r.announced(ctx, f.cursor.Seq)
+		}
+		if len(messages) == 0 {
+			messages, err = f.fetchNext(ctx, r)
+			if err != nil {
+				return err
+			}
+			behind = len(messages) > 1 && r.idle()
+		}
+		if err := f.apply(messages); err != nil {
+			return err
+		}
+		if time.Since(maintained) > reportEvery {
+			maintained = time.Now()
+			if err := f.maintain(ctx); err != nil {
+				return err
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+}
+
+// fetchNext asks a replica for the messages after the cursor. It asks for the cursor's own message too, whose hash
+// shows that the stream is still the one that was followed.
+func (f *follower) fetchNext(ctx context.Context, r *reader) ([]message, error) {
+	applied := f.cursor.Seq
+	messages, _ := r.fetch(ctx, max(applied, 1)) // Asking again is all that can be done about a failure.
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	first := messages[0]
+	switch first.seq {
+	case applied:
+		hash := sha256.Sum256(first.data)
+		if !bytes.Equal(hash[:], f.cursor.Hash) {
+			return nil, lastingHalt("message %d of the stream %s is not the one that this node applied: "+
+				"the stream was made anew", applied, r.stream)
+		}
+		return messages[1:], nil
+	case applied + 1:
+		return messages, nil
+	default:
+		return nil, lastingHalt("the stream %s has a hole: this node needs message %d, and the next there is %d",
+			r.stream, applied+1, first.seq)
+	}
+}
+
+// maintain stores the cursor and, if nothing has come for a while, checks that the stream is still there.
+func (f *follower) maintain(ctx context.Context) error {
+	if err := f.storeCursor(); err != nil {
+		return err
+	}
+	if !f.progress.isQuiet() {
+		return nil
+	}
+	err := f.checkIdentity(ctx)
+	_, mustHalt := errors.AsType[halt](err)
+	if mustHalt || errors.Is(err, errStreamGone) {
+		return err
+	}
+	// A stream that is choosing a leader can't be asked, which is no reason to stop serving.
+	return nil
+}
+
+// checkIdentity checks that the stream is the one that the cursor is in, and that it still has the next message.
+// A new cursor adopts the stream that it finds.
+func (f *follower) checkIdentity(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, lookEvery)
+	defer cancel()
+	name := streamName(f.partition)
+	stream, err := f.node.js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return fmt.Errorf("%s: %w", name, errStreamGone)
+	}
+	if err != nil {
+		return fmt.Errorf("the stream %s doesn't answer: %w", name, err)
+	}
+
+	info := stream.CachedInfo()
+	id := info.Config.Metadata[idKey]
+	if f.cursor.Stream != "" && f.cursor.Stream != id {
+		return lastingHalt("the stream %s was made anew, and what it ordered since message %d is unknown",
+			name, f.cursor.Seq)
+	}
+	if next := f.cursor.Seq + 1; info.State.FirstSeq > next {
+		return lastingHalt("the stream %s has a hole: this node needs message %d, which is gone", name, next)
+	}
+	f.cursor.Stream = id
+	return nil
+}

@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// progress is what a follower shows of itself to other goroutines and, in its reports, to other nodes.
+// It is safe for concurrent use.
+type progress struct {
+	// mu guards all the fields.
+	mu    sync.Mutex
+	state events.FollowerState_Value
+	// trouble says why the follower has stalled or halted.
+	trouble string
+	// applied is the last message that the follower has finished, and moved is when that last changed.
+	applied uint64
+	moved   time.Time
+	// durable is the last message that the cursor on disk has passed. Only barriers lie between it and applied.
+	durable uint64
+	// agreement is nil until the cursor has been loaded.
+	agreement *agreement
+}
+
+// setState reports whether anything changed. A halt is final.
+func (p *progress) setState(state events.FollowerState_Value, trouble string) (changed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.state == events.FollowerState_halted {
+		return false
+	}
+	changed = p.state != state || p.trouble != trouble
+	p.state = state
+	p.trouble = trouble
+	return changed
+}
+
+func (p *progress) isServing() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.state == events.FollowerState_serving
+}
+
+// position returns the last message that has been applied.
+func (p *progress) position() uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.applied
+}
+
+// isDurable reports whether the cursor on disk is up with the one in memory.
+func (p *progress) isDurable() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.durable == p.applied
+}
+
+// isQuiet reports whether no message has come for a while.
+func (p *progress) isQuiet() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.moved) > lookEvery
+}
+
+// advance notes that the cursor is now after message seq. See follower.moveTo.
+func (p *progress) advance(seq uint64, marks []mark, durable bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if seq != p.applied {
+		p.applied = seq
+		p.moved = time.Now()
+	}
+	if durable {
+		p.durable = seq
+	}
+	if p.agreement == nil {
+		p.agreement = new(agreement)
+	}
+	for _, m := range marks {
+		p.agreement.record(m)
+	}
+}
+
+// report returns the follower's part of its node's report.
+func (p *progress) report(partition int) *stored.Standing {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	follower := &events.Follower{State: p.state, Trouble: p.trouble, Applied: p.applied}
+	report := &stored.Standing{Partition: uint32(partition), Durable: p.durable, Follower: follower}
+	if p.agreement == nil {
+		return report
+	}
+	if own, known := p.agreement.markAt(p.applied); known {
+		report.Digest = slices.Clone(own.digest[:])
+	}
+	follower.Agrees, follower.Differs = p.agreement.verdicts()
+	return report
+}
+
+// compare takes the other followers' reports, by their nodes' names. If most of them have another log than this
+// follower, it returns those, and the follower must halt. Of only two that differ, both halt, since nothing tells which
+// is right.
+func (p *progress) compare(peers map[string]*stored.Standing) (outvotedBy []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.agreement == nil {
+		return nil
+	}
+	p.agreement.compare(peers, p.applied)
+	_, differing := p.agreement.verdicts()
+	if 2*len(differing) <= len(peers) {
+		return nil
+	}
+	return differing
+}

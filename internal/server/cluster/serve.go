@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/server/verbs"
+)
+
+// serve makes the follower answer for its partition whenever it can, until ctx ends. After a start or a stall, it
+// takes no request until a barrier has shown that the log is up with the stream.
+func (f *follower) serve(ctx context.Context) {
+	var background sync.WaitGroup
+	defer background.Wait()
+	// The compactor, the feed and retention start when the follower first serves, and go on through any stall.
+	startBackground := sync.OnceFunc(func() {
+		background.Go(func() { f.service.Run(ctx) })
+	})
+
+	peers := peerHandler{follower: f}
+	defer peers.close()
+	for wait := time.Duration(0); pause(ctx, wait); wait = retryAfter {
+		if f.progress.isServing() {
+			continue
+		}
+		peers.close()
+		if err := f.proposer.barrier(); err != nil {
+			continue
+		}
+		if err := peers.open(ctx); err != nil {
+			f.log.Error("cannot take other nodes' requests", "cause", err)
+			continue
+		}
+		changed := f.progress.setState(events.FollowerState_serving, "")
+		if changed {
+			f.log.Info("serving", "applied", f.progress.position())
+			startBackground()
+		}
+	}
+}
+
+// answer answers a request from this node's copy of the partition.
+func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
+	if needsBarrier(r.Verb) {
+		if err := f.proposer.barrier(); err != nil {
+			return nil, asFailure(err)
+		}
+	}
+	switch r.Verb {
+	case borrowVerb:
+		return answer(r, f.fetchBlob)
+	case owedVerb:
+		r.Verb = "worlds"
+	}
+	return verbs.Ask(ctx, f.service, r)
+}
+
+// needsBarrier reports whether a verb must see all that has been acknowledged. An append need not, since it is decided
+// at its own place in the stream. Nor need a compactor that only looks for work, since it will look again.
+func needsBarrier(verb string) bool { return verb != "append" && verb != owedVerb }
