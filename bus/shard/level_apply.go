@@ -85,7 +85,7 @@ func (l *Level) actorsReset(event *events.Event) {
 func (l *Level) built(event *events.Event) {
 	for _, ended := range event.GetLevelBuilt().EndedComponents {
 		l.route(event, ended, func(t *Tracker) {
-			if len(t.stacks) == 0 { // The service spares one that has gained an instance meanwhile.
+			if len(t.ledger.stacks) == 0 { // The service spares one that has gained an instance meanwhile.
 				l.untrack(t)
 			}
 		})

@@ -28,14 +28,19 @@ type Tracker struct {
 	spawned bool
 	design  designed
 
-	// An instance's id is its position in the design, or a later number if it was added.
-	order   order.Order
-	records map[int]*record
+	// order mirrors the list: it has the id of the instance at each index. An id lasts while indexes change. It is the
+	// instance's position in the design, or a later number if the design lacks it.
+	order order.Order
+	// nextID and freeIDs give out those later numbers.
 	nextID  int
 	freeIDs []int
-	ledger
-	// strays are the instances of a whole list that came from another build's design.
-	strays map[key]*record
+
+	// records has, by id, the instances that play has touched. ledger.go explains how they are kept.
+	records map[int]*record
+	ledger  ledger
+	// foreign has the instances that are of another build's design, which the log names by keys that this one lacks.
+	foreign map[key]*record
+
 	// whole is set if the last state gave a whole list, which may outlive its design.
 	whole bool
 	// restored is the seq of the last state.
@@ -51,7 +56,12 @@ func (t *Tracker) Key(index int) *events.InstanceKey {
 	id := t.order.At(index)
 	k := t.keyOf(id)
 	return &events.InstanceKey{
-		Actor: t.name.actor, Component: t.name.component, At: k.at.Slice(), Nth: k.nth, Added: k.added, Id: t.stackedID(id),
+		Actor:     t.name.actor,
+		Component: t.name.component,
+		At:        k.at.Slice(),
+		Nth:       k.nth,
+		Added:     k.added,
+		Id:        t.stackedID(id),
 	}
 }
 
@@ -60,9 +70,9 @@ func (t *Tracker) Index(k *events.InstanceKey) (index int, ok bool) {
 	if (componentName{k.GetActor(), k.GetComponent()}) != t.name {
 		return 0, false
 	}
-	r := t.strays[keyIn(k)]
+	r := t.foreign[keyIn(k)]
 	if k.Added {
-		r = pick(t.foreseen(placeOf(k.At)), k.Nth)
+		r = t.ledger.predictedStack(placeOf(k.At)).at(k.Nth)
 	}
 	if r != nil {
 		return t.order.Index(r.id)
@@ -77,24 +87,43 @@ func (t *Tracker) Index(k *events.InstanceKey) (index int, ok bool) {
 func (t *Tracker) Removed(index int) *events.Event {
 	k := t.Key(index)
 	t.remove(index)
-	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceRemoved{InstanceRemoved: &events.InstanceRemoved{
-		Actor: k.Actor, Component: k.Component, At: k.At, Nth: k.Nth, Added: k.Added, Id: k.Id,
-	}}}
+	removed := &events.InstanceRemoved{
+		Actor:     k.Actor,
+		Component: k.Component,
+		At:        k.At,
+		Nth:       k.Nth,
+		Added:     k.Added,
+		Id:        k.Id,
+	}
+	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceRemoved{InstanceRemoved: removed}}
 }
 
 // Changed returns the event for the game's change to the instance at index.
 // parts holds only what changed: At for a move, all the custom values if any of
 // them, and null for a named value that is gone. Its ID is ignored.
 func (t *Tracker) Changed(index int, parts Instance) *events.Event {
-	k, parts := t.Key(index), parts.clone()
+	k := t.Key(index)
+	parts = parts.clone()
 	parts.ID = nil
-	event := &events.Event{Level: t.level.name, Body: &events.Event_InstanceChanged{InstanceChanged: &events.InstanceChanged{
-		Actor: k.Actor, Component: k.Component, At: k.At, Nth: k.Nth, Added: k.Added, Id: k.Id, To: parts.At,
-		Rotation: parts.Rotation, Scale: parts.Scale, Custom: parts.Custom, Animation: parts.Animation, Values: parts.Values,
-	}}}
-	if parts.finite() && event.Check() == nil { // Any other will never be logged.
+	changed := &events.InstanceChanged{
+		Actor:     k.Actor,
+		Component: k.Component,
+		At:        k.At,
+		Nth:       k.Nth,
+		Added:     k.Added,
+		Id:        k.Id,
+		To:        parts.At,
+		Rotation:  parts.Rotation,
+		Scale:     parts.Scale,
+		Custom:    parts.Custom,
+		Animation: parts.Animation,
+		Values:    parts.Values,
+	}
+	event := &events.Event{Level: t.level.name, Body: &events.Event_InstanceChanged{InstanceChanged: changed}}
+	// An invalid change will never be logged, so it must not be left pending.
+	if parts.finite() && event.Check() == nil {
 		r := t.record(t.order.At(index))
-		t.expect(&act{r, changes, keyIn(k), parts})
+		t.ledger.addPending(&edit{record: r, kind: editChange, key: keyIn(k), parts: parts})
 		r.shown = r.shown.with(parts)
 	}
 	return event
@@ -103,23 +132,38 @@ func (t *Tracker) Changed(index int, parts Instance) *events.Event {
 // Added returns the event for an instance that the game put at the end of its list.
 func (t *Tracker) Added(instance Instance) *events.Event {
 	instance = instance.clone()
-	var r *record
-	if id, ok := t.removedSkinned(instance.ID); ok {
-		r = t.record(id)
-		t.expect(&act{r, adds, r.logged.key, instance})
-	} else {
-		r = t.newRecord()
-		r.logged.key = key{at: placeOf(instance.At), added: true}
-		if len(instance.At) == 3 && instance.finite() {
-			t.expect(&act{r, adds, r.logged.key, instance})
-		}
-	}
+	r := t.predictAddition(instance)
 	r.shown = Instance{}.with(instance)
 	t.order.Append(r.id)
-	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceAdded{InstanceAdded: &events.InstanceAdded{
-		Actor: t.name.actor, Component: t.name.component, At: instance.At, Id: instance.ID, Rotation: instance.Rotation,
-		Scale: instance.Scale, Custom: instance.Custom, Animation: instance.Animation, Values: instance.Values,
-	}}}
+	added := &events.InstanceAdded{
+		Actor:     t.name.actor,
+		Component: t.name.component,
+		At:        instance.At,
+		Id:        instance.ID,
+		Rotation:  instance.Rotation,
+		Scale:     instance.Scale,
+		Custom:    instance.Custom,
+		Animation: instance.Animation,
+		Values:    instance.Values,
+	}
+	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceAdded{InstanceAdded: added}}
+}
+
+// predictAddition makes an addition pending, on the record that the service is expected to give it to.
+func (t *Tracker) predictAddition(instance Instance) *record {
+	if id, ok := t.removedSkinned(instance.ID); ok {
+		// The service will revive the design instance that had this id.
+		r := t.record(id)
+		t.ledger.addPending(&edit{record: r, kind: editAdd, key: r.confirmed.key, parts: instance})
+		return r
+	}
+	r := t.newRecord()
+	r.confirmed.key = key{at: placeOf(instance.At), added: true}
+	// An invalid addition will never be logged, but it has an index in the list, and so needs its record.
+	if len(instance.At) == 3 && instance.finite() {
+		t.ledger.addPending(&edit{record: r, kind: editAdd, key: r.confirmed.key, parts: instance})
+	}
+	return r
 }
 
 // Cleared returns the event for the game's emptying of its list.
@@ -127,29 +171,33 @@ func (t *Tracker) Cleared() *events.Event {
 	for t.order.Len() > 0 {
 		t.remove(t.order.Len() - 1)
 	}
-	return &events.Event{Level: t.level.name, Body: &events.Event_InstancesCleared{InstancesCleared: &events.InstancesCleared{
-		Actor: t.name.actor, Component: t.name.component,
-	}}}
+	cleared := &events.InstancesCleared{Actor: t.name.actor, Component: t.name.component}
+	return &events.Event{Level: t.level.name, Body: &events.Event_InstancesCleared{InstancesCleared: cleared}}
 }
 
+// remove notes that the game has taken the instance at index out of its list.
 func (t *Tracker) remove(index int) {
 	r := t.record(t.order.At(index))
-	if r.expected().standing { // An addition that was never valid has nothing to remove.
-		t.expect(&act{record: r, verb: removes, key: t.keyOf(r.id)})
+	// An addition that was never valid has nothing to remove.
+	if r.predicted().standing {
+		t.ledger.addPending(&edit{record: r, kind: editRemove, key: t.keyOf(r.id)})
 	}
 	t.order.Remove(index)
 }
 
+// keyOf returns the key by which the game's next event must name an instance.
 func (t *Tracker) keyOf(id int) key {
 	if t.design.has(id) {
 		return key{at: t.design.place(id), nth: t.design.nth[id]}
 	}
 	r := t.records[id]
-	if len(r.acts) == 0 || !r.logged.key.added {
-		return r.logged.key
+	if len(r.pending) == 0 || !r.confirmed.key.added {
+		return r.confirmed.key
 	}
+	// That event will be logged after the pending ones, so it needs the key that they lead to.
 	place := placeOf(r.shown.At)
-	return key{at: place, nth: uint32(max(0, slices.Index(t.foreseen(place), r))), added: true}
+	nth := slices.Index(t.ledger.predictedStack(place), r)
+	return key{at: place, nth: uint32(max(0, nth)), added: true}
 }
 
 // stackedID returns the skinned id of a design instance that shares its place, as its key holds it.
@@ -174,15 +222,17 @@ func (t *Tracker) removedSkinned(skinned *int32) (id int, ok bool) {
 func (t *Tracker) record(id int) *record {
 	if t.records[id] == nil {
 		designed := t.design.status(id)
-		t.records[id] = &record{id: id, logged: designed, shown: designed.Instance}
+		t.records[id] = &record{id: id, confirmed: designed, shown: designed.Instance}
 	}
 	return t.records[id]
 }
 
+// newRecord makes the record of an instance that the design lacks.
 func (t *Tracker) newRecord() *record {
 	r := &record{id: t.nextID}
 	if last := len(t.freeIDs) - 1; last >= 0 {
-		r.id, t.freeIDs = t.freeIDs[last], t.freeIDs[:last]
+		r.id = t.freeIDs[last]
+		t.freeIDs = t.freeIDs[:last]
 	} else {
 		t.nextID++
 	}
@@ -192,11 +242,16 @@ func (t *Tracker) newRecord() *record {
 
 // forget leaves the tracker knowing only the design, and an empty list.
 func (t *Tracker) forget() {
-	if t.order = order.Swapping(); t.shifts {
+	if t.shifts {
 		t.order = order.Shifting()
+	} else {
+		t.order = order.Swapping()
 	}
-	t.records, t.ledger, t.strays = map[int]*record{}, newLedger(), map[key]*record{}
-	t.nextID, t.freeIDs = len(t.design.instances), nil
+	t.nextID = len(t.design.instances)
+	t.freeIDs = nil
+	t.records = map[int]*record{}
+	t.ledger = newLedger()
+	t.foreign = map[key]*record{}
 }
 
 // keyed is any message that names an instance.
@@ -206,7 +261,9 @@ type keyed interface {
 	GetAdded() bool
 }
 
-func keyIn(m keyed) key { return key{placeOf(m.GetAt()), m.GetNth(), m.GetAdded()} }
+func keyIn(m keyed) key {
+	return key{at: placeOf(m.GetAt()), nth: m.GetNth(), added: m.GetAdded()}
+}
 
 // placeOf turns a malformed place into one that matches nothing.
 func placeOf(at []float64) geom.Vec {
