@@ -39,8 +39,11 @@ type Reader struct {
 	err     error
 }
 
-// NewReader reads UTF-8, UTF-16, UTF-32 or Windows-1252. Between the first and
-// the last, the first byte outside ASCII decides.
+// NewReader reads UTF-8, UTF-16, UTF-32 or Windows-1252.
+//
+// golang.org/x/text does the decoding, but can't choose the encoding. Its BOMOverride
+// takes UTF-32 for UTF-16, has one fallback for all the encodings that come without a
+// mark, and lets damaged characters through.
 func NewReader(in io.Reader) *Reader {
 	r := &Reader{in: bufio.NewReader(in), at: Position{Line: 1, Column: 1}}
 	head, err := r.in.Peek(4)
@@ -49,9 +52,11 @@ func NewReader(in io.Reader) *Reader {
 		r.fail(Position{}.Errorf("this is a workbook or an archive, not text; save it as CSV"))
 	}
 	if wide := wideEncoding(head); wide != nil {
-		r.in, r.charset = bufio.NewReader(wide.NewDecoder().Reader(r.in)), transcoded
+		r.in = bufio.NewReader(wide.NewDecoder().Reader(r.in))
+		r.charset = transcoded
 	}
-	for r.ahead = r.decode(); r.ahead == byteOrderMark; {
+	r.ahead = r.decode()
+	for r.ahead == byteOrderMark {
 		r.ahead = r.decode()
 	}
 	return r
@@ -150,12 +155,15 @@ func (r *Reader) peekBytes(n int) []byte {
 	return next
 }
 
+// decodeBeyondASCII lets the first such character decide between UTF-8 and
+// Windows-1252. It may come late in a large file, so a sample can't decide.
 func (r *Reader) decodeBeyondASCII() rune {
 	next := r.peekBytes(utf8.UTFMax)
 	c, size := utf8.DecodeRune(next)
 	found := utf8Bytes
 	if size == 1 {
-		c, found = charmap.Windows1252.DecodeByte(next[0]), windows1252
+		c = charmap.Windows1252.DecodeByte(next[0])
+		found = windows1252
 	}
 	if r.charset == asciiSoFar {
 		r.charset = found

@@ -16,8 +16,13 @@ type cell struct {
 	at   source.Position
 }
 
-// splitter cuts rows into cells. encoding/csv refuses padding after a quote and
-// a quote inside a cell, unless it is told to let unclosed quotes swallow rows.
+// splitter cuts rows into cells.
+//
+// No setting of encoding/csv reads the tables that people type. It refuses a quote
+// inside a cell (12" pot) and padding around a quoted cell. With LazyQuotes, a padded
+// or unclosed quote silently swallows the rows below it. With TrimLeadingSpace, a
+// tab-separated row loses its empty cells. To mend a row for it, one has to find the
+// row's cells first, which is all that the splitter does.
 type splitter struct {
 	text      *source.Reader
 	separator rune
@@ -30,25 +35,36 @@ func (s *splitter) row() ([]cell, error) {
 	if s.text.Peek() == source.End {
 		return nil, nil
 	}
-	s.cells, s.runes = s.cells[:0], s.runes[:0]
+	s.cells = s.cells[:0]
+	s.runes = s.runes[:0]
 	for {
 		s.skipPadding()
-		at, start := s.text.Position(), len(s.runes)
-		if s.text.Peek() != '"' {
-			for !s.atCellEnd() && len(s.runes) < maxRowRunes {
-				s.runes = append(s.runes, s.text.Next())
-			}
-		} else if err := s.quoted(); err != nil {
+		at := s.text.Position()
+		start := len(s.runes)
+		err := s.cell()
+		if err != nil {
 			return nil, err
 		}
 		if len(s.runes)+len(s.cells) >= maxRowRunes {
 			return nil, at.Errorf("the row is too long; is this file a table?")
 		}
 		s.cells = append(s.cells, cell{strings.TrimFunc(string(s.runes[start:]), isPadding), at})
-		if s.text.Next() != s.separator {
+		ending := s.text.Next()
+		if ending != s.separator {
 			return s.cells, nil
 		}
 	}
+}
+
+// cell adds one cell's characters to runes. A quote is special only at its start.
+func (s *splitter) cell() error {
+	if s.text.Peek() == '"' {
+		return s.quoted()
+	}
+	for !s.atCellEnd() && len(s.runes) < maxRowRunes {
+		s.runes = append(s.runes, s.text.Next())
+	}
+	return nil
 }
 
 func (s *splitter) quoted() error {
@@ -67,8 +83,10 @@ func (s *splitter) quoted() error {
 		}
 		s.runes = append(s.runes, c)
 	}
-	if s.skipPadding(); !s.atCellEnd() {
-		return opened.Errorf(`text follows this cell's closing quote on line %d; write a quote inside a cell as ""`, s.text.Position().Line)
+	s.skipPadding()
+	if !s.atCellEnd() {
+		return opened.Errorf(`text follows this cell's closing quote on line %d; write a quote inside a cell as ""`,
+			s.text.Position().Line)
 	}
 	return nil
 }
