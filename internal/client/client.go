@@ -34,10 +34,15 @@ type Client struct {
 	Conn *nats.Conn
 	// Patience is how long to go on retrying one request; 0 is until the context ends.
 	Patience time.Duration
+	// Direct, if set, takes the place of Conn: it calls a service in the same process, and nothing is retried.
+	Direct func(ctx context.Context, world, verb string, request, reply codec.Message) error
 }
 
 // Call sends request to a world's verb and decodes the answer into reply.
 func (c *Client) Call(ctx context.Context, world, verb string, request, reply codec.Message) error {
+	if c.Direct != nil {
+		return c.Direct(ctx, world, verb, request, reply)
+	}
 	if world != bus.NoWorld {
 		if err := events.CheckWorld(world); err != nil {
 			return err

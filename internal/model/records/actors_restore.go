@@ -58,17 +58,8 @@ func (actors) describe(w *world.World, change *undo.Change, entry *events.Rollba
 	return err
 }
 
-func (actors) restore(r *Rollback, changes []undo.Change) error {
-	for i := range changes {
-		if err := restoreActor(r, &changes[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// restoreActor gives an actor its earlier record. Its areas and triggers go or return with it.
-func restoreActor(r *Rollback, change *undo.Change) error {
+// restore gives an actor its earlier record. Its areas and triggers go or return with it.
+func (actors) restore(r *Rollback, change *undo.Change) error {
 	level, target := change.Now.Level, change.Target.Actor
 	actor, err := r.World.FindActor(level, change.Now.Table.Actor)
 	if err != nil {

@@ -124,15 +124,10 @@ func (collections) describe(_ *world.World, change *undo.Change, entry *events.R
 	return nil
 }
 
-func (collections) restore(r *Rollback, changes []undo.Change) error {
-	for _, change := range changes {
-		id := change.Now.Value
-		// A parameter without a value is back at its default.
-		value := cmp.Or(change.Target.Parameter.Value, &events.Parameter{Name: id.Name})
-		fact := kinds.CollectionChanged.New(&events.CollectionChanged{Collection: id.Collection, Values: []*events.Parameter{value}})
-		if err := r.log(change.Now.Level, fact); err != nil {
-			return err
-		}
-	}
-	return nil
+func (collections) restore(r *Rollback, change *undo.Change) error {
+	id := change.Now.Value
+	// A parameter without a value is back at its default.
+	value := cmp.Or(change.Target.Parameter.Value, &events.Parameter{Name: id.Name})
+	fact := &events.CollectionChanged{Collection: id.Collection, Values: []*events.Parameter{value}}
+	return r.log(change.Now.Level, kinds.CollectionChanged.New(fact))
 }

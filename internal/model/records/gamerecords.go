@@ -82,21 +82,13 @@ func (gameRecords) describe(_ *world.World, change *undo.Change, entry *events.R
 	return nil
 }
 
-func (gameRecords) restore(r *Rollback, changes []undo.Change) error {
-	// Records that shrink go first, and make room for those that grow.
-	growth := func(c undo.Change) int { return c.Target.GameRecord.SizeVT() - c.Now.GameRecord.SizeVT() }
-	slices.SortStableFunc(changes, func(a, b undo.Change) int { return cmp.Compare(growth(a), growth(b)) })
-	for _, change := range changes {
-		key := change.Now.Value.Name
-		record := cmp.Or(change.Target.GameRecord, &events.GameRecord{Key: key, Drop: true})
-		if world.SizeOfGameRecords(world.WithGameRecord(r.World.GameRecords, record)) > events.MaxWorldRecordBytes {
-			r.Warn(events.GameRecordTooLarge,
-				"the world's game records have no room for the earlier %q, which is left alone; drop some, and roll back again", key)
-			continue
-		}
-		if err := r.log("", kinds.GameRecordSet.New(record)); err != nil {
-			return err
-		}
+func (gameRecords) restore(r *Rollback, change *undo.Change) error {
+	key := change.Now.Value.Name
+	record := cmp.Or(change.Target.GameRecord, &events.GameRecord{Key: key, Drop: true})
+	if world.SizeOfGameRecords(world.WithGameRecord(r.World.GameRecords, record)) > events.MaxWorldRecordBytes {
+		r.Warn(events.GameRecordTooLarge, "the world's game records have no room for the earlier %q, "+
+			"which is left alone; drop some, and roll back again", key)
+		return nil
 	}
-	return nil
+	return r.log("", kinds.GameRecordSet.New(record))
 }

@@ -92,12 +92,12 @@ func (instances) describe(_ *world.World, change *undo.Change, entry *events.Rol
 	return nil
 }
 
-// remove drops the records that the instances have now, as a reset would.
-func (instances) remove(r *Rollback, changes []undo.Change) error {
+// removeInstances drops the records that the changes' instances have now, as a reset would.
+func removeInstances(r *Rollback, changes []undo.Change) error {
 	var draft decision.Draft
 	for _, change := range changes {
 		now := change.Now
-		if now.Seq() == 0 {
+		if now.Kind != undo.Instance || now.Seq() == 0 {
 			continue
 		}
 		table, err := decision.Bind(r.World, r.Designs, now.Level, now.Table)
@@ -109,28 +109,23 @@ func (instances) remove(r *Rollback, changes []undo.Change) error {
 	return r.log("", slices.Concat(draft.Pages()...)...)
 }
 
-// restore makes the earlier records anew. [instances.remove] has dropped the present ones.
-func (instances) restore(r *Rollback, changes []undo.Change) error {
-	for i := range changes {
-		target := &changes[i].Target
-		if target.Seq() == 0 {
-			continue
-		}
-		table := r.World.Level(target.Level).Tables.At(target.Table)
-		var facts []*events.Event
-		if target.InPlay != nil && table == nil {
-			facts = append(facts, kinds.ComponentAdded.New(target.InPlay))
-		}
-		if target.IsAdded() {
-			facts = append(facts, additionOf(target, table.Records(world.Added)))
-		} else {
-			facts = append(facts, changesOf(target)...)
-		}
-		if err := r.log(target.Level, facts...); err != nil {
-			return err
-		}
+// restore makes the earlier record anew. removeInstances has dropped the present one.
+func (instances) restore(r *Rollback, change *undo.Change) error {
+	target := &change.Target
+	if target.Seq() == 0 {
+		return nil
 	}
-	return nil
+	table := r.World.Level(target.Level).Tables.At(target.Table)
+	var facts []*events.Event
+	if target.InPlay != nil && table == nil {
+		facts = append(facts, kinds.ComponentAdded.New(target.InPlay))
+	}
+	if target.IsAdded() {
+		facts = append(facts, additionOf(target, table.Records(world.Added)))
+	} else {
+		facts = append(facts, changesOf(target)...)
+	}
+	return r.log(target.Level, facts...)
 }
 
 // additionOf returns the fact that brings an added instance back among those that stand now, with its identity.

@@ -24,11 +24,11 @@ type restorer interface {
 	standing(h, other *undo.Holding) events.Standing_Value
 	// describe names the thing in an entry of a preview.
 	describe(w *world.World, change *undo.Change, entry *events.RollbackEntry) error
-	// restore logs the ordinary facts that carry out some changes, all of this kind, so that every watcher follows.
-	restore(r *Rollback, changes []undo.Change) error
+	// restore logs the ordinary facts that carry out a change, so that every watcher follows.
+	restore(r *Rollback, change *undo.Change) error
 }
 
-// restorers are in the order of their undo.Kind, which is the order in which they restore.
+// restorers are those of the kinds that have one.
 var restorers = func() (list []restorer) {
 	add := func(k kind) {
 		if r := k.restorer(); r != nil {
@@ -41,7 +41,6 @@ var restorers = func() (list []restorer) {
 	for _, k := range worldKinds {
 		add(k)
 	}
-	slices.SortFunc(list, func(a, b restorer) int { return cmp.Compare(a.siteKind(), b.siteKind()) })
 	return list
 }()
 
@@ -113,19 +112,28 @@ type Rollback struct {
 
 // Restore logs the facts that carry out some changes.
 func (r *Rollback) Restore(changes []undo.Change) error {
-	of := func(kind undo.Kind) []undo.Change {
-		return slices.DeleteFunc(slices.Clone(changes), func(c undo.Change) bool { return c.Now.Kind != kind })
-	}
 	// Instances go before anything returns. That frees their keys, and a spawned actor's end would take them unannounced.
-	if err := (instances{}).remove(r, of(undo.Instance)); err != nil {
+	if err := removeInstances(r, changes); err != nil {
 		return err
 	}
-	for _, kind := range restorers {
-		if err := kind.restore(r, of(kind.siteKind())); err != nil {
+	changes = slices.Clone(changes)
+	slices.SortStableFunc(changes, restoringOrder)
+	for i := range changes {
+		if err := restorerOf(changes[i].Now.Site).restore(r, &changes[i]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// restoringOrder has actors stand before their instances do. Values come last, and
+// of those the game records that shrink come first, to make room for those that grow.
+func restoringOrder(a, b undo.Change) int {
+	if !a.Now.IsValue() || !b.Now.IsValue() {
+		return cmp.Compare(a.Now.Kind, b.Now.Kind)
+	}
+	growth := func(c undo.Change) int { return c.Target.GameRecord.SizeVT() - c.Now.GameRecord.SizeVT() }
+	return cmp.Compare(growth(a), growth(b))
 }
 
 func (r *Rollback) log(level string, facts ...*events.Event) error {

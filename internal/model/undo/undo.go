@@ -23,7 +23,7 @@ type Change struct{ Now, Target Holding }
 // Kind says which kind of record a site holds. The numbers are in a cluster's messages.
 type Kind uint32
 
-// A rollback restores the kinds in this order, so that actors stand before their instances do.
+// A rollback restores actors, then instances, and then the values.
 const (
 	Actor Kind = iota + 1
 	Instance

@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection"
 )
@@ -138,7 +139,7 @@ func (t *turn) appendRecord(record *stored.Record) error {
 			head.Owed = record.Seq + uint64(i)
 		}
 		plan.tail += history.Weight(state, fact)
-		if fact.GetSlotLoaded() != nil || fact.GetWorldRewound() != nil {
+		if kinds.EarlierSeq(fact) != 0 {
 			plan.replaced = true
 		}
 	}

@@ -1,16 +1,12 @@
 package sequencer
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
-	"io"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
-	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -101,37 +97,4 @@ func (t *turn) deleteWorld(head *stored.Head, now int64) error {
 	t.resident.mu.state = empty
 	t.resident.mu.plan = snapshotPlan{since: empty.Seq}
 	return t.run.SetBase(base)
-}
-
-// importWorld makes a world from an export that was staged in pieces. They are dropped even if it is refused.
-func (t *turn) importWorld(w *Write, head *stored.Head, pieces *stored.Pieces) error {
-	name := t.resident.name
-	var readers []io.Reader
-	for _, hash := range pieces.Hashes {
-		piece, err := t.sequencer.store.Blob(design.HashFrom(hash))
-		switch {
-		case head != nil:
-			// The import is refused below, whatever has become of its pieces.
-		case errors.Is(err, store.ErrNoBlob):
-			w.err = events.Errorf(events.NotFound, "the piece %x is not staged; import the file again", hash)
-		case err != nil:
-			return err
-		}
-		readers = append(readers, bytes.NewReader(piece))
-	}
-	if head != nil {
-		w.err = events.Errorf(events.Invalid, "world %s exists; import under another name", name)
-	}
-
-	if w.err == nil {
-		if err := t.run.Import(io.MultiReader(readers...)); err != nil {
-			w.err = events.Errorf(events.Invalid, "the world can't be imported: %v; export it again", err)
-			// A new run discards the part that was imported.
-			t.run = t.sequencer.store.NewRun(name)
-		}
-	}
-	for _, hash := range pieces.Hashes {
-		t.run.DropBlob(store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob})
-	}
-	return nil
 }

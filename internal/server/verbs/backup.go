@@ -60,7 +60,9 @@ func (c *call) backup(request *events.BackupRequest) (*events.BackupPage, error)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.idle.Reset(backupPatience)
+	// The time that a page takes to make is not the reader's.
+	b.idle.Stop()
+	defer b.idle.Reset(backupPatience)
 	if number == fmt.Sprint(b.given) {
 		return b.last, nil
 	} else if number != fmt.Sprint(b.given+1) {
@@ -91,9 +93,7 @@ func (c *call) beginBackup(request *events.BackupRequest) (id string, err error)
 		if _, err := c.head(); err != nil {
 			return "", err
 		}
-		write = func(out io.Writer) error {
-			return c.store.DumpWorld(out, c.world, func(through uint64) ([]store.BlobID, error) { return c.history.NeedsOf(c.world, through) })
-		}
+		write = func(out io.Writer) error { return c.store.DumpWorld(out, c.world, c.proveExport) }
 	case request.Since != "" && !c.store.Owns(request.Since):
 		return "", events.Errorf(events.Invalid, "since: %v, which may have been restored since; make a whole backup", store.ErrForeignMark)
 	}
@@ -113,6 +113,19 @@ func (c *call) beginBackup(request *events.BackupRequest) (id string, err error)
 		all.reading--
 	})
 	return id, nil
+}
+
+// proveExport folds the call's world up to a seq, and returns the blobs that an export of it needs.
+func (c *call) proveExport(through uint64) ([]store.BlobID, error) {
+	log, err := c.history.LogOf(c.world, through)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := log.Prove(c.history.Designs())
+	if err != nil {
+		return nil, fmt.Errorf("a copy of world %s could not be loaded (%w); check the data with `coppice verify`", c.world, err)
+	}
+	return blobs, nil
 }
 
 // end lets a backup go, at once or, if its last page may be asked for again, when it has been idle.

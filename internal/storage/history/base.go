@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -89,9 +90,23 @@ func (h *History) fromBase(name string, seq uint64) (*world.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(base.States, func(s *stored.BaseState) bool { return s.Seq == min(seq, base.Seq) })
-	if i < 0 {
-		return nil, fmt.Errorf("seq %d of world %s: %w", seq, name, store.ErrTrimmed)
+	w, err := stateInBase(base, min(seq, base.Seq), h.designs)
+	if err != nil {
+		return nil, fmt.Errorf("world %s: %w", name, err)
 	}
-	return snapshot.FromParts(base.States[i].Head, base.Parts, h.designs)
+	return w, nil
+}
+
+func hasState(base *stored.Base, seq uint64) bool {
+	return slices.ContainsFunc(base.GetStates(), func(s *stored.BaseState) bool { return s.Seq == seq })
+}
+
+// stateInBase returns one of the states that a base keeps, for the caller to change.
+func stateInBase(base *stored.Base, seq uint64, designs *design.Library) (*world.World, error) {
+	for _, state := range base.GetStates() {
+		if state.Seq == seq {
+			return snapshot.FromParts(state.Head, base.Parts, designs)
+		}
+	}
+	return nil, fmt.Errorf("seq %d: %w", seq, store.ErrTrimmed)
 }

@@ -17,37 +17,6 @@ type Needs struct {
 	seen    map[store.BlobID]bool
 }
 
-// NeedsOf lists the blobs of a world's base, and of its log up to a seq.
-func (h *History) NeedsOf(name string, through uint64) ([]store.BlobID, error) {
-	needs, from := Needs{Designs: h.designs}, h.store.Head(name).GetBase()
-	if from > 0 {
-		base, err := h.store.Base(name)
-		if err != nil {
-			return nil, err
-		}
-		for _, state := range base.States {
-			w, err := snapshot.FromParts(state.Head, base.Parts, h.designs)
-			if err == nil {
-				err = needs.state(w)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-	}
-	for record, err := range h.store.Records(name, from+1, through) {
-		if err != nil {
-			return nil, err
-		}
-		for _, fact := range record.Events {
-			if err := needs.event(fact); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return needs.IDs, nil
-}
-
 // blobKinds says what is stored under each kind of hash that an event can hold.
 var blobKinds = map[traits.Holds_Value]store.BlobKind{
 	traits.Holds_design_hash:   store.DesignBlob,

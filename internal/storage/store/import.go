@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -68,4 +69,32 @@ func (r *Run) importEntry(entry *stored.Entry, name string) error {
 		return err
 	}
 	return nil
+}
+
+// NewBase returns the base that the run has been given, or nil.
+func (r *Run) NewBase() (*stored.Base, error) {
+	if r.newBase == nil {
+		return nil, nil
+	}
+	return decodeBase(r.newBase)
+}
+
+// Blobs returns those that have been added to the run.
+func (r *Run) Blobs() []Blob { return r.blobs }
+
+// Records yields the records that the run has gathered.
+func (r *Run) Records(yield func(*stored.Record, error) bool) {
+	for _, segment := range r.segments {
+		for rest := *segment.frames; len(rest) > 0; {
+			var f frame
+			var err error
+			record := new(stored.Record)
+			if f, rest, err = nextFrame(rest); err == nil {
+				record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+			}
+			if !yield(record, err) || err != nil {
+				return
+			}
+		}
+	}
 }

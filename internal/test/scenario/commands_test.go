@@ -11,14 +11,15 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 // run is one script being run.
 type run struct {
-	*servicetest.Service
-	stopCompactor func()
-	previewed     *events.RollbackRequest
+	host      host
+	client    *client.Client
+	previewed *events.RollbackRequest
 	// seq is how far the script has seen the log.
 	seq uint64
 	// paused is set while decisions are held back, and unsaid holds those that a hosted compactor made all the same.
@@ -59,8 +60,7 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 	case "apply":
 		return r.applyRollback(t, d)
 	case "restart":
-		r.Stop()
-		r.Resume()
+		r.host.restart()
 		return ""
 	case "compactor":
 		return r.pauseCompactor(t, d.HasArg("stop"))
@@ -95,7 +95,7 @@ func (r *run) send(t *testing.T, d *datadriven.TestData, texts ...string) string
 		if event.Level == "" && event.ConcernsOneLevel() {
 			event.Level = argument(t, d, "level", defaultLevel)
 		}
-		receipt, err := r.Client.Write(t.Context(), worldName, &events.Batch{
+		receipt, err := r.client.Write(t.Context(), worldName, &events.Batch{
 			Shard: argument(t, d, "shard", "eu-1"), Epoch: number(t, d, "epoch"), Session: number(t, d, "session"), Events: []*events.Event{event},
 		})
 		if refusal, ok := errors.AsType[*events.Error](err); ok {
@@ -144,21 +144,16 @@ func (r *run) news(t *testing.T, seq uint64) []*events.Event {
 	if seq == 0 {
 		return nil
 	}
-	if !r.paused || !r.Options.ExternalCompactor {
-		servicetest.AwaitDecided(t, r.Client, worldName)
-	}
-	news := servicetest.Log(t, r.Client, worldName, r.seq)
+	r.host.settle(t)
+	news := servicetest.Log(t, r.client, worldName, r.seq)
 	r.seq += uint64(len(news))
 	return news
 }
 
 // pauseCompactor shows that a late compactor decides what a prompt one does.
 func (r *run) pauseCompactor(t *testing.T, pause bool) string {
-	if r.paused = pause; r.Options.ExternalCompactor && pause {
-		r.stopCompactor()
-	} else if r.Options.ExternalCompactor {
-		r.stopCompactor = r.StartCompactor()
-	}
+	r.paused = pause
+	r.host.holdDecisions(pause)
 	for _, fact := range r.news(t, r.seq) {
 		r.unsaid.WriteString(announce(fact))
 	}
@@ -169,7 +164,7 @@ func (r *run) pauseCompactor(t *testing.T, pause bool) string {
 func (r *run) show(t *testing.T, d *datadriven.TestData) string {
 	request := &events.StateRequest{Level: argument(t, d, "level", defaultLevel), Slot: argument(t, d, "slot", ""), AtSeq: number(t, d, "at")}
 	request.Memory = d.HasArg("memory")
-	state, err := r.Client.State(t.Context(), worldName, request)
+	state, err := r.client.State(t.Context(), worldName, request)
 	if refusal, ok := errors.AsType[*events.Error](err); ok {
 		return "refused: " + refusal.Code
 	} else if err != nil {
@@ -193,7 +188,7 @@ func (r *run) show(t *testing.T, d *datadriven.TestData) string {
 }
 
 func (r *run) slots(t *testing.T) string {
-	list, err := r.Client.Slots(t.Context(), worldName)
+	list, err := r.client.Slots(t.Context(), worldName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,6 @@
 // Package scenario holds the behaviour rules' tests: scripts under testdata,
-// each run against the real service in every way that it can host the compactor.
+// each run in memory and, unless the tests are short, against the real service
+// in every way that it can host the compactor.
 //
 // A script is a list of commands, each with its input and, after "----", what it
 // must print. Comments name the rules that it proves.
@@ -16,7 +17,7 @@
 //	rollback           previews the rollback in the input
 //	apply [facts]      applies the last preview
 //	restart            stops the service and starts it again
-//	compactor stop     holds back decisions, where the compactor is external;
+//	compactor stop     holds back decisions, in memory or where the compactor is external;
 //	compactor start    prints what was decided meanwhile
 //
 // To keep them short, the level is Forest, the component is Foliage/Pines and

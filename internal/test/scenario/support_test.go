@@ -22,7 +22,7 @@ func (r *run) ask(t *testing.T, d *datadriven.TestData, request, reply codec.Mes
 }
 
 func (r *run) call(t *testing.T, verb string, request, reply codec.Message) string {
-	err := r.Client.Call(t.Context(), worldName, verb, request, reply)
+	err := r.client.Call(t.Context(), worldName, verb, request, reply)
 	if refusal, ok := errors.AsType[*events.Error](err); ok {
 		return "refused: " + refusal.Code + "\n"
 	} else if err != nil {

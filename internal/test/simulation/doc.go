@@ -1,0 +1,25 @@
+// Package simulation mixes every feature at random, since features fail where they meet.
+//
+// A run is a seeded list of steps against the service in memory. Three shards play
+// on a streamed map and in a cave, with every kind of event. Between their batches
+// come updates with renames, loads, rewinds, rollbacks, trims, restarts, forks and
+// exports, while the compactor is sometimes prompt and sometimes late. A run that
+// fails is shrunk to a short one, and printed step by step.
+//
+// Beside the service runs the plain fold: each fact applied once, in order, with
+// every past state kept. All the ways in which the service avoids that work must
+// give the same world.
+//
+//	build_test.go       the designs, and how an update changes them
+//	vocabulary_test.go  how each kind of event is drawn
+//	steps_test.go       the steps
+//	plain_test.go       the plain fold
+//	invariants_test.go  what must hold after a step
+//
+// A new kind of event is drawn by the options on its fields, unless the vocabulary
+// has a phrase for it. The test fails if no run ever gets it into the log.
+//
+// To search further, or to run a failure again:
+//
+//	go test ./internal/test/simulation -rapid.checks 5000 -rapid.seed 7
+package simulation

@@ -1,0 +1,83 @@
+package simulation
+
+import (
+	"math"
+	"slices"
+
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/testing/protocmp"
+	"pgregory.net/rapid"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/projection"
+	"github.com/coppice/coppice/snapshot"
+)
+
+func checkEqual(t *rapid.T, what string, got, want *world.World) {
+	t.Helper()
+	if got, want := dump(got), dump(want); !slices.Equal(got, want) {
+		t.Fatalf("%s (-) differs from the plain fold (+):\n%s", what, cmp.Diff(got, want))
+	}
+}
+
+// checkPresent follows every step.
+func (r *run) checkPresent(t *rapid.T) {
+	served, err := r.service.World(r.world, 0)
+	must(t, err)
+	checkEqual(t, "the service's state", served, r.plain.now())
+}
+
+// checkPast asks for a moment, which the service rebuilds from a base or a snapshot.
+func (r *run) checkPast(t *rapid.T) {
+	seq := r.keptSeq(t)
+	served, err := r.service.World(r.world, seq)
+	must(t, err)
+	checkEqual(t, f("the state at seq %d", seq), served, r.plain.states[seq])
+}
+
+// checkSnapshot takes a snapshot at any seq, even within a batch, and folds the tail onto it.
+func (r *run) checkSnapshot(t *rapid.T) {
+	seq := rapid.Uint64Range(1, r.plain.w.Seq).Draw(t, "")
+	packed, err := snapshot.Pack(r.plain.states[seq])
+	must(t, err)
+	w, err := snapshot.Unpack(packed, r.plain.designs)
+	must(t, err)
+	checkEqual(t, f("the snapshot at seq %d", seq), w, r.plain.states[seq])
+	for _, fact := range r.plain.facts[seq+1:] {
+		must(t, r.plain.fold(w, fact))
+	}
+	checkEqual(t, f("the snapshot at seq %d with its tail", seq), w, r.plain.now())
+}
+
+// checkSlots holds that every slot can still be loaded.
+func (r *run) checkSlots(t *rapid.T) {
+	for _, seq := range history.SlotSeqs(r.plain.now()) {
+		served, err := r.service.World(r.world, seq)
+		must(t, err)
+		checkEqual(t, f("the slot at seq %d", seq), served, r.plain.states[seq])
+	}
+}
+
+// checkFork goes by what a shard would load, since a fork numbers everything anew.
+func checkFork(t *rapid.T, source *plain, from, fork *world.World) {
+	if diff := cmp.Diff(shown(t, source, fork), shown(t, source, from), protocmp.Transform()); diff != "" {
+		t.Fatalf("the fork (-) differs from the plain fold (+):\n%s", diff)
+	}
+}
+
+// shown returns a world's whole state, less what tells of its past.
+func shown(t *rapid.T, source *plain, w *world.World) *events.State {
+	var levels []string
+	for level := range w.Levels.All() {
+		levels = append(levels, string(level))
+	}
+	state, _, err := projection.View(w, source, levels, projection.Position{}, math.MaxInt)
+	must(t, err)
+	state.Seq, state.Epoch = 0, 0
+	for _, level := range state.Levels {
+		level.ResetAreas = nil
+	}
+	return state
+}

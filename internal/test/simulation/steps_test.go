@@ -1,0 +1,313 @@
+package simulation
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/test/inmemory"
+	"github.com/coppice/coppice/internal/wire/kinds"
+)
+
+var (
+	shards  = []string{"eu-1", "eu-2", "us-1"}
+	players = []string{"ann", "bob"}
+)
+
+// run is one simulation. Its world changes when play moves on to a fork or to an imported copy.
+type run struct {
+	ctx     context.Context
+	service *inmemory.Service
+	client  *client.Client
+	world   string
+	plain   *plain
+	build   build
+	// prompt is false while the compactor lags.
+	prompt bool
+	// ids counts the batches, and worlds the worlds.
+	ids, worlds uint64
+	// blobs outlast a service, so that the plain fold never depends on what an export brought along.
+	blobs map[design.Hash][]byte
+	// seen gathers the kinds that were logged or, for requests, accepted.
+	seen map[*kinds.Kind]int
+}
+
+// snapshotsOften has a restart nearly always meet a snapshot and a tail.
+var snapshotsOften = sequencer.Tuning{MinTail: 7, TailFactor: 1e-9}
+
+func start(ctx context.Context, t *rapid.T, seen map[*kinds.Kind]int) *run {
+	r := &run{ctx: ctx, world: "w0", build: firstBuild, prompt: true, blobs: map[design.Hash][]byte{}, seen: seen}
+	r.use(inmemory.Start(t, snapshotsOften))
+	t.Cleanup(func() { r.service.Close() })
+	r.plain = newPlain(design.NewLibrary(r.blob))
+
+	setRules := new(events.Event)
+	parse(t, `{"rules_set": `+rules(`"instances": {"regrow_after": 60}`)+`}`, setRules)
+	r.send(t, "designer", setRules)
+	r.bind(t, nil)
+	return r
+}
+
+func (r *run) use(service *inmemory.Service) {
+	r.service = service
+	r.client = service.Client()
+}
+
+func (r *run) blob(hash design.Hash) (data []byte, err error) {
+	if r.blobs[hash] == nil {
+		r.blobs[hash], err = r.service.Store.Blob(hash)
+	}
+	return r.blobs[hash], err
+}
+
+func must(t *rapid.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (r *run) speaker(t *rapid.T) *speaker { return &speaker{t, r.build, r.plain.now()} }
+
+// newID returns an id from the far future, which no trim makes too old.
+func (r *run) newID() string {
+	r.ids++
+	return f("7ZZZZZZZZZ%016d", r.ids)
+}
+
+func (r *run) newWorld() string {
+	r.worlds++
+	return f("w%d", r.worlds)
+}
+
+// send writes a batch, and follows the log. A refusal that play can earn is no failure.
+func (r *run) send(t *rapid.T, shard string, list ...*events.Event) {
+	batch := &events.Batch{Id: r.newID(), Shard: shard, Events: list}
+	if now := r.plain.now(); now.Seq > 0 {
+		batch.Epoch = &now.Epoch
+	}
+	t.Logf("%s sends to %s: %v", shard, r.world, list)
+	receipt, err := r.client.Write(r.ctx, r.world, batch)
+	if client.HasCode(err, events.TooOld) {
+		return
+	}
+	must(t, err)
+	for i, event := range list {
+		leftOut := slices.ContainsFunc(receipt.Issues, func(issue *events.Issue) bool {
+			return !issue.GetApplied() && slices.Contains(issue.Indexes, uint32(i))
+		})
+		if kind := kinds.Of(event); kind.Request && !leftOut {
+			r.seen[kind]++
+		}
+	}
+	r.follow(t)
+}
+
+// follow has a prompt compactor decide, and hands the plain fold all that the log has gained.
+func (r *run) follow(t *rapid.T) {
+	if r.prompt {
+		r.service.Settle(r.ctx, r.world)
+	}
+	for r.plain.w.Seq < r.service.Store.Head(r.world).GetSeq() {
+		page, err := r.client.Read(r.ctx, r.world, &events.ReadRequest{After: r.plain.w.Seq})
+		must(t, err)
+		for _, fact := range page.Events {
+			must(t, r.plain.add(fact))
+			r.seen[kinds.Of(fact)]++
+		}
+	}
+}
+
+// bind gives the world the present build.
+func (r *run) bind(t *rapid.T, rename *events.Rename) {
+	manifest := &events.Manifest{Levels: map[string]string{}}
+	for _, level := range r.build.levels() {
+		d := new(events.Design)
+		parse(t, r.build.design(level), d)
+		hash, err := r.client.StageDesign(r.ctx, r.world, d, nil)
+		must(t, err)
+		manifest.Levels[level] = hash
+		_, err = r.blob(design.ParseHash(hash))
+		must(t, err)
+	}
+	hash, err := r.client.StageManifest(r.ctx, r.world, manifest)
+	must(t, err)
+	set := &events.DesignSet{Manifest: hash}
+	if rename != nil {
+		set.Renames = []*events.Rename{rename}
+	}
+	r.send(t, "designer", kinds.DesignSet.New(set))
+}
+
+// sentBy lists the kinds of a verb, but for those that have a step of their own.
+func sentBy(verb traits.Verb_Value) []*kinds.Kind {
+	return slices.DeleteFunc(slices.Clone(kinds.All), func(kind *kinds.Kind) bool {
+		return kind.Verb != verb || kind == kinds.DesignSet.Kind || kind == kinds.WorldForked.Kind
+	})
+}
+
+// themes are kinds in an order that brings the rarer facts about.
+var themes = [][]*kinds.Kind{
+	{kinds.InstanceAdded.Kind, kinds.InstanceChanged.Kind, kinds.InstanceRemoved.Kind, kinds.ClockAdvanced.Kind},
+	{kinds.ActorSpawned.Kind, kinds.ActorChanged.Kind, kinds.AreaPlaced.Kind, kinds.TriggerPlaced.Kind, kinds.ActorDestroyed.Kind},
+	{kinds.LevelEntered.Kind, kinds.InstanceChanged.Kind, kinds.InstanceRemoved.Kind, kinds.LevelLeft.Kind, kinds.LevelEntered.Kind},
+	{kinds.SaveBlocked.Kind, kinds.AutosaveRequested.Kind, kinds.AutosaveEnabled.Kind, kinds.SaveUnblocked.Kind},
+	{kinds.SlotSaved.Kind, kinds.TriggerEntered.Kind, kinds.TriggerLeft.Kind, kinds.TriggerUsed.Kind},
+	{kinds.TargetsAdded.Kind, kinds.ComponentAdded.Kind, kinds.InstanceAdded.Kind, kinds.TargetRemoved.Kind, kinds.ComponentRemoved.Kind},
+}
+
+// play has a shard send a batch in one level: an event of each of some kinds, or of most of them.
+func (r *run) play(t *rapid.T, list []*kinds.Kind) {
+	s := r.speaker(t)
+	shard, level := pick(s, shards...), s.level()
+	var batch []*events.Event
+	for _, kind := range list {
+		if s.oneIn(4) {
+			continue
+		}
+		event := s.event(kind, level)
+		event.Player = pick(s, players...)
+		batch = append(batch, event)
+	}
+	if len(batch) > 0 {
+		r.send(t, shard, batch...)
+	}
+}
+
+func (r *run) playAnything(t *rapid.T) {
+	// Rapid favours the first of a list. Turning the list by the seq gives every kind its share.
+	all := sentBy(traits.Verb_append)
+	turn := int(r.plain.w.Seq) % len(all)
+	all = slices.Concat(all[turn:], all[:turn])
+	r.play(t, rapid.SliceOfN(rapid.SampledFrom(all), 1, 10).Draw(t, ""))
+}
+
+func (r *run) sendOne(t *rapid.T, verb traits.Verb_Value) {
+	s := r.speaker(t)
+	r.send(t, "desk", s.event(pick(s, sentBy(verb)...), s.level()))
+}
+
+func (r *run) update(t *rapid.T) {
+	s := r.speaker(t)
+	rename := updates[rapid.IntRange(0, len(updates)-1).Draw(t, "")](&r.build)
+	if s.oneIn(6) { // The studio forgot to declare it.
+		rename = nil
+	}
+	r.bind(t, rename)
+}
+
+func (r *run) rollBack(t *rapid.T) {
+	s := r.speaker(t)
+	request := &events.RollbackRequest{Force: s.oneIn(3), Undo: "last"}
+	if !s.oneIn(4) {
+		request.Undo = ""
+		request.Filter = &events.Filter{Only: &events.Selection{Players: []string{pick(s, players...)}}}
+		if !s.oneIn(2) {
+			request.Filter.Since = r.plain.facts[r.keptSeq(t)].Time
+		}
+		if s.oneIn(2) {
+			request.Filter.Only.Types = []string{pick(s, "actor_destroyed", "instance_removed")}
+		}
+	}
+	t.Logf("rollback in %s: %v", r.world, request)
+	var preview events.Rollback
+	err := r.client.Call(r.ctx, r.world, "rollback", request, &preview)
+	if request.Undo != "" && client.HasCode(err, events.NotFound) {
+		return
+	}
+	must(t, err)
+	if preview.ChangeCount == 0 {
+		return
+	}
+	request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, r.newID(), "desk", "ticket"
+	must(t, r.client.Call(r.ctx, r.world, "rollback", request, new(events.Rollback)))
+	r.follow(t)
+}
+
+// keptSeq draws a seq that no trim has taken, and mostly a late one.
+func (r *run) keptSeq(t *rapid.T) uint64 {
+	first, last := max(r.service.Store.Head(r.world).Base, 1), r.plain.w.Seq
+	return last - rapid.Uint64Range(0, last-first).Draw(t, "")
+}
+
+func (r *run) trim(t *rapid.T) {
+	seq := r.keptSeq(t)
+	t.Logf("trim %s through the batch of seq %d", r.world, seq)
+	request := &events.TrimRequest{Before: r.plain.facts[seq].Time, Apply: true}
+	must(t, r.client.Call(r.ctx, r.world, "trim", request, new(events.Trim)))
+	_, err := r.service.Store.Reclaim(r.ctx)
+	must(t, err)
+	r.service.Restart()
+	r.checkSlots(t)
+}
+
+func (r *run) restart(t *rapid.T) {
+	t.Log("restart")
+	r.service.Restart()
+}
+
+// fork goes on in a fork of some moment.
+func (r *run) fork(t *rapid.T) {
+	seq := r.plain.w.Seq
+	if r.speaker(t).oneIn(2) {
+		seq = r.keptSeq(t)
+	}
+	from, source := r.world, r.plain
+	r.world, r.plain = r.newWorld(), newPlain(source.designs)
+	r.send(t, "desk", kinds.WorldForked.New(&events.WorldForked{World: from, AtSeq: seq}))
+	checkFork(t, source, source.states[seq], r.plain.states[1])
+}
+
+// export goes on in a copy, on a service that has nothing else.
+func (r *run) export(t *rapid.T) {
+	t.Logf("export %s, and import it", r.world)
+	var file bytes.Buffer
+	_, err := r.client.Backup(r.ctx, r.world, new(events.BackupRequest), &file)
+	must(t, err)
+	r.service.Close()
+	r.use(inmemory.Start(t, snapshotsOften))
+	r.world = r.newWorld()
+	_, err = r.client.Import(r.ctx, r.world, &file)
+	must(t, err)
+	r.checkSlots(t)
+}
+
+// rarely is for a step that leaves behind the slots and the history that other steps need.
+func rarely(step func(*rapid.T)) func(*rapid.T) {
+	return func(t *rapid.T) {
+		if rapid.IntRange(1, 4).Draw(t, "") == 4 {
+			step(t)
+		}
+	}
+}
+
+// steps are drawn alike, so the common ones have several names.
+func (r *run) steps() map[string]func(*rapid.T) {
+	steps := map[string]func(*rapid.T){
+		"":               r.checkPresent,
+		"control":        func(t *rapid.T) { r.sendOne(t, traits.Verb_control) },
+		"support":        func(t *rapid.T) { r.sendOne(t, traits.Verb_support) },
+		"update":         r.update,
+		"rollback":       r.rollBack,
+		"rollback again": r.rollBack,
+		"trim":           r.trim,
+		"restart":        r.restart,
+		"fork":           rarely(r.fork),
+		"export":         r.export,
+		"snapshot":       r.checkSnapshot,
+		"past":           r.checkPast,
+		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
+	}
+	for i, theme := range themes {
+		steps[f("play theme %d", i)] = func(t *rapid.T) { r.play(t, theme) }
+		steps[f("play anything %d", i)] = r.playAnything
+	}
+	return steps
+}
