@@ -229,6 +229,10 @@ func (r *run) rollBack(t *rapid.T) {
 	request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, r.newID(), "desk", "ticket"
 	must(t, r.client.Call(r.ctx, r.world, "rollback", request, new(events.Rollback)))
 	r.follow(t)
+	if s.oneIn(2) { // What a rollback brings back must stand without the history that it came from.
+		r.trimThrough(t, preview.Through)
+		r.export(t)
+	}
 }
 
 // keptSeq draws a seq that no trim has taken, and mostly a late one.
@@ -237,8 +241,9 @@ func (r *run) keptSeq(t *rapid.T) uint64 {
 	return last - rapid.Uint64Range(0, last-first).Draw(t, "")
 }
 
-func (r *run) trim(t *rapid.T) {
-	seq := r.keptSeq(t)
+func (r *run) trim(t *rapid.T) { r.trimThrough(t, r.keptSeq(t)) }
+
+func (r *run) trimThrough(t *rapid.T, seq uint64) {
 	t.Logf("trim %s through the batch of seq %d", r.world, seq)
 	request := &events.TrimRequest{Before: r.plain.facts[seq].Time, Apply: true}
 	must(t, r.client.Call(r.ctx, r.world, "trim", request, new(events.Trim)))

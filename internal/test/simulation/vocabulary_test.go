@@ -28,7 +28,7 @@ func (s *speaker) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(s.t, "") 
 func (s *speaker) level() string { return pick(s, s.build.levels()...) }
 
 func (s *speaker) actor() string {
-	return pick(s, "Barn", s.build.chest, "Rack", "Cart", "Sword", "Radio")
+	return pick(s, "Barn", "Barn", s.build.chest, "Rack", "Cart", "Sword", "Radio")
 }
 
 func (s *speaker) place() []float64 { return []float64{pick(s, places...), 0, 0} }
