@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 func (g *game) fell(index int) *events.Event {
@@ -147,6 +148,7 @@ func TestAWholeListOutlivesItsDesign(t *testing.T) {
 }
 
 func TestSyncFindsTheTrackAgain(t *testing.T) {
+	long.Test(t)
 	for name, pines := range map[string]int{"in one event": 10, "staged": 30_000} {
 		t.Run(name, func(t *testing.T) {
 			w, design := startService(t).newWorld(t), row(pines)

@@ -17,6 +17,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 func ended(t *testing.T) context.Context {
@@ -26,6 +27,7 @@ func ended(t *testing.T) context.Context {
 }
 
 func TestEventsAreBatchedInOrderWithinTheLimits(t *testing.T) {
+	long.Test(t)
 	for name, test := range map[string]struct{ events, custom, batches int }{
 		"by count": {2*events.MaxBatchEvents + 500, 0, 3},
 		"by bytes": {1600, events.MaxCustomValues, 3},

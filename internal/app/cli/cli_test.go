@@ -15,6 +15,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli"
 	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 // service is a real service that can be stopped, and started again at the same address.
@@ -147,6 +148,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 }
 
 func TestNoServiceIsOneLine(t *testing.T) {
+	long.Test(t)
 	call{url: deadEnd(t), args: "worlds"}.want(t, 1, `^coppice: cannot reach NATS at .*--nats\n$`)
 
 	bare, err := embedded.Start(embedded.Options{Listen: "127.0.0.1:0"})

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 func saveBy(player, slot string) string {
@@ -27,6 +29,7 @@ func TestFollowWithAFilter(t *testing.T) {
 
 // Long names make the events, and the rows of their tally, fill several pages.
 func TestPagesAreJoined(t *testing.T) {
+	long.Test(t)
 	const players = 2500
 	s := startService(t)
 	var file strings.Builder

@@ -13,6 +13,7 @@ import (
 	"github.com/coppice/coppice/internal/client/mirror"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -86,6 +87,7 @@ func packedAt(t *testing.T, s *servicetest.Service, name string, seq uint64) ([]
 // Whatever the events, the live world, a follower of its log, and a snapshot
 // with its tail are the same to the byte, and the compactor finishes.
 func TestEveryWayToAStateGivesTheSameBytes(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := servicetest.Start(t, ingest.Options{Tuning: sequencer.Tuning{MinTail: 15, TailFactor: 0.01}})
 	follower := mirror.New(t.Context(), s.Client)

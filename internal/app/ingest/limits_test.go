@@ -9,6 +9,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -44,6 +45,7 @@ func TestAnInstanceKeepsItsFirstCustomValues(t *testing.T) {
 
 // I13: whole lists count in full, so levels that share one large design reach the bounds with few events.
 func TestTheEventPastABoundIsTheOneRefused(t *testing.T) {
+	long.Test(t)
 	s := servicetest.Start(t, ingest.Options{})
 	pines := &events.Component{Name: "Pines", Mesh: "SM_Pine"}
 	stem := &events.Instance{At: []float64{100, 200, 0}}

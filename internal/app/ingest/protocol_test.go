@@ -13,6 +13,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
@@ -155,6 +156,7 @@ func TestUnknownProtobufFieldsAreRefused(t *testing.T) {
 }
 
 func TestWithoutACompactorWritesGoOn(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := servicetest.Start(t, ingest.Options{ExternalCompactor: true})
 	entry := strings.Replace(batch(plant, `{"level": "Forest", "level_entered": {}}`), `"shard"`, `"settle": true, "shard"`, 1)
@@ -170,6 +172,7 @@ func TestWithoutACompactorWritesGoOn(t *testing.T) {
 }
 
 func TestPagesAreOfOneSeq(t *testing.T) {
+	long.Test(t)
 	s := servicetest.Start(t, ingest.Options{})
 	forest, keys := servicetest.Forest(2, 3, 30_000)
 	servicetest.Push(t, s.Client, "w", forest)

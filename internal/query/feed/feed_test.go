@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/query/feed"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -88,6 +89,7 @@ func TestTheFeedIsTheLogThroughARestart(t *testing.T) {
 }
 
 func TestReceiptsComeWithoutAFeedAndItCatchesUp(t *testing.T) {
+	long.Test(t)
 	r := start(t, "", feed.Options{})
 	r.fell(100)
 	r.restartBroker(t.TempDir(), func() {})
@@ -96,6 +98,7 @@ func TestReceiptsComeWithoutAFeedAndItCatchesUp(t *testing.T) {
 
 // JetStream acknowledges before it syncs, so a power cut takes it back in time.
 func TestRowsThatTheBrokerLostAreSentAgain(t *testing.T) {
+	long.Test(t)
 	live, earlier := t.TempDir(), filepath.Join(t.TempDir(), "copy")
 	r := start(t, live, feed.Options{})
 	r.fell(10)
@@ -108,6 +111,7 @@ func TestRowsThatTheBrokerLostAreSentAgain(t *testing.T) {
 }
 
 func TestAStreamThatWasDeletedIsFilledFromTheStart(t *testing.T) {
+	long.Test(t)
 	r := start(t, t.TempDir(), feed.Options{})
 	r.fell(10)
 	r.expectAll()

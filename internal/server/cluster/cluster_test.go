@@ -26,6 +26,7 @@ import (
 	"github.com/coppice/coppice/internal/server/cluster"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -145,6 +146,7 @@ func TestAWorldsPartitionIsPinned(t *testing.T) {
 
 // Each node has one partition, so half of the requests are passed on, and all that joins two worlds crosses between them.
 func TestWorkAcrossPartitions(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	r := newRig(t)
 	r.node("a", 0)
@@ -178,6 +180,7 @@ func TestWorkAcrossPartitions(t *testing.T) {
 }
 
 func TestADeadNodeHoldsTrimmingUntilItIsRetiredAndANewOneCopies(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	r := newRig(t)
 	a, b, c := r.node("a"), r.node("b"), r.node("c")
@@ -216,6 +219,7 @@ func TestADeadNodeHoldsTrimmingUntilItIsRetiredAndANewOneCopies(t *testing.T) {
 }
 
 func TestAFollowerThatDivergesStops(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	r := newRig(t)
 	nodes := []*servicetest.Service{r.node("a"), r.node("b"), r.node("c")}
@@ -292,6 +296,7 @@ func moveIntoCluster(t *testing.T, backup []byte) *rig {
 }
 
 func TestASingleNodesDataMovesIntoACluster(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	alone := servicetest.Start(t, ingest.Options{})
 	before := &rig{T: t, client: alone.Client}

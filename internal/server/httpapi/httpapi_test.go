@@ -20,6 +20,7 @@ import (
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/httpapi"
 	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -126,6 +127,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAClientThatStallsIsLetGo(t *testing.T) {
+	long.Test(t)
 	s := start(t)
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.HTTPURL(), "http://"))
 	if err != nil {

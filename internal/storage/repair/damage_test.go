@@ -17,6 +17,7 @@ import (
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -106,6 +107,7 @@ func TestBadSnapshotsAreFoundAndRebuilt(t *testing.T) {
 
 // Whatever is destroyed, a salvage gives each world a true beginning of its log, in whole batches.
 func TestASalvageOfAnyWreckIsTrue(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(20)
 	logs := map[string][]*events.Event{"a": servicetest.Log(t, r.Client, "a", 0), "b": servicetest.Log(t, r.Client, "b", 0)}

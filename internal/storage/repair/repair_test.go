@@ -21,6 +21,7 @@ import (
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/repair"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -170,6 +171,7 @@ func TestABackupUnderLoadHoldsAllThatWasAcknowledged(t *testing.T) {
 }
 
 func TestAStalledBackupOrExportHoldsUpNoReceipt(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(150)
 	var page events.BackupPage
@@ -196,6 +198,7 @@ func TestAStalledBackupOrExportHoldsUpNoReceipt(t *testing.T) {
 }
 
 func TestIncrementalBackupsAndAPointInTime(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(5)
 	whole := r.backup(bus.NoWorld, "")

@@ -17,6 +17,7 @@ import (
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -45,6 +46,7 @@ func (r *rig) used() int64 {
 }
 
 func TestATrimKeepsTheStateAndEverySlot(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(3)
 	r.send("a", `{"slot_saved": {"slot": "old"}}`)
@@ -95,6 +97,7 @@ func TestATrimKeepsTheStateAndEverySlot(t *testing.T) {
 }
 
 func TestTrimmedSpaceIsUsedAgainAndCanBeGivenBack(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	round := func() int64 {
 		keys := r.keys
@@ -129,6 +132,7 @@ func TestTrimmedSpaceIsUsedAgainAndCanBeGivenBack(t *testing.T) {
 }
 
 func TestADeletedWorldReusesNoSeqAndNoEpoch(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(5)
 	whole, before := r.backup(bus.NoWorld, ""), time.Now()

@@ -13,6 +13,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 // killedFile returns the used part of a file with indexed blocks and later ones, and what it holds.
@@ -44,6 +45,7 @@ func readBack(t *testing.T, dir string, file []byte, want ledger) (string, error
 }
 
 func TestAFlippedByteNeverGivesAWrongLog(t *testing.T) {
+	long.Test(t)
 	file, want := killedFile(t)
 	keys := [][]byte{number(8), []byte("w3"), versionKey, indexedKey, outcomesBucket, metaBucket}
 	for _, records := range want {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/coppice/coppice/internal/app/cli"
 	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 var record = flag.Bool("record", false, "write the baselines of a release")
@@ -46,6 +47,7 @@ func keeps(t *testing.T, path string, today []string) {
 }
 
 func TestTheGoAPIHasLostNothing(t *testing.T) {
+	long.Test(t)
 	out, err := exec.Command("go", "list", "-export", "-f", "{{if ne .Name `main`}}{{.ImportPath}} {{.Export}}{{end}}", module+"...").Output()
 	must(t, err)
 	var api []string
@@ -146,6 +148,7 @@ func flagsOf(name, help string) []string {
 }
 
 func TestNoCommandFlagOrVerbIsLost(t *testing.T) {
+	long.Test(t)
 	today := commandsOf(t, "coppice")
 	for _, program := range []string{"ingest", "compactor"} {
 		help, err := exec.Command("go", "run", module+"cmd/"+program, "--help").Output()

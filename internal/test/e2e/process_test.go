@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +20,11 @@ import (
 var binaries string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: these tests build the programs; leave out -short to run them")
+		return
+	}
 	dir, err := os.MkdirTemp("", "coppice-e2e")
 	if err != nil {
 		panic(err)

@@ -26,7 +26,7 @@ func TestTheWholeVocabulary(t *testing.T) {
 	rapid.Check(t, func(run *rapid.T) {
 		run.Repeat(start(t.Context(), run, seen).steps())
 	})
-	if t.Failed() {
+	if t.Failed() || testing.Short() { // A short run has a fifth of the checks, and may miss a rare kind.
 		return
 	}
 	for _, kind := range kinds.All {

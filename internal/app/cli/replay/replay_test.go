@@ -15,6 +15,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/replay"
 	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -124,6 +125,7 @@ func move(r *rand.Rand, step int) string {
 }
 
 func TestTheSameRulesEndInTheSameState(t *testing.T) {
+	long.Test(t)
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			f, r := start(t), rand.New(rand.NewPCG(seed, 0))

@@ -10,7 +10,8 @@ import (
 const maxValueBytes = 16 << 20
 
 // scanner finds where JSON values begin and end, and leaves their insides to
-// protojson. Unlike encoding/json's tokens, that keeps every position exact.
+// protojson. An encoding/json Decoder in its place would take as much code, to get
+// back each error's line and to pass the byte-order marks of joined files, and is slower.
 type scanner struct {
 	*source.Reader
 	buffer []byte
