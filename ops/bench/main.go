@@ -70,6 +70,9 @@ func main() {
 					err = part.run(b)
 				}
 			}
+			if err == nil && slices.Contains(only, "batched") {
+				err = b.batchedAlone()
+			}
 			if err != nil {
 				return err
 			}
@@ -78,7 +81,7 @@ func main() {
 	}
 	cmd.Flags().BoolVar(&b.quick, "quick", false, "make fewer and shorter runs, and end within five minutes")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these `parts`: history, latency, memory, rates")
+	cmd.Flags().StringSliceVar(&only, "only", nil, "run only these `parts`: history, latency, memory, rates; or batched, for that rate of Coppice alone")
 	cmd.Flags().StringVar(&b.dir, "dir", "", "a `folder` on the disk to measure; the temporary one by default")
 	cmd.Flags().StringVar(&b.ingest, "ingest", "ingest", "the ingest `program`")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

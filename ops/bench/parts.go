@@ -66,6 +66,12 @@ func (b *bench) rates() error {
 	return nil
 }
 
+// batchedAlone is one run of the headline rate without the peers, to compare two builds of ingest.
+func (b *bench) batchedAlone() error {
+	start := func() (*coppice, error) { return b.startCoppice(16, codec.Protobuf) }
+	return rate(b, "coppice_batched_per_s", start, batched, b.either(640_000, 1_920_000))
+}
+
 func runAll(runs []func() error) error {
 	for _, run := range runs {
 		if err := run(); err != nil {
