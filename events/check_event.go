@@ -50,17 +50,17 @@ func (x *Event) check() *fault {
 	); f != nil {
 		return f
 	}
-	body := x.body()
+	kind, body := x.kind(), x.body()
 	if body == nil {
 		return faultf("", `has no type: give one, such as "instance_removed": {…}`)
 	}
-	if x.Verb() == "" {
+	if kind.verb == "" {
 		return faultf(x.Type(), "is written only by the service")
 	}
 	if f := x.checkShapeAndSize(body); f != nil {
 		return f
 	}
-	if f := x.checkBody(body); f != nil {
+	if f := x.checkBody(kind, body); f != nil {
 		return f.in(x.Type())
 	}
 	return x.checkScope()
@@ -73,7 +73,10 @@ func (x *Event) checkShapeAndSize(body body) *fault {
 				return f
 			}
 		}
-		return checkKnown(quick.unknown()).in(x.Type())
+		if f := checkKnown(quick.unknown()); f != nil {
+			return f.in(x.Type())
+		}
+		return nil
 	}
 	if f := checkShape(x); f != nil || body.hasBulk() {
 		return f
@@ -88,11 +91,11 @@ func (x *Event) checkSize() *fault {
 	return nil
 }
 
-func (x *Event) checkBody(body body) *fault {
+func (x *Event) checkBody(kind *kind, body body) *fault {
 	if f := body.checkFields(); f != nil {
 		return f
 	}
-	if x.kind().needsValue && !body.hasValue() {
+	if kind.needsValue && !body.hasValue() {
 		return faultf("", "changes nothing: give at least one value")
 	}
 	switch own := body.(type) {

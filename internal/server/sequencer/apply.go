@@ -49,6 +49,9 @@ func (t *turn) barred(w *Write) *events.Error {
 		return events.Errorf(events.TooOld, "id: %s is from before the history that world %s keeps, "+
 			"so a repeat can't be told; check the sender's clock", w.ID, name)
 	}
+	if !w.standsAlone() { // Play never reaches into history.
+		return nil
+	}
 	for _, event := range w.Batch.GetEvents() {
 		if rewind := event.GetWorldRewound(); rewind != nil && rewind.ToSeq < head.GetBase() {
 			return events.Errorf(events.TooOld,
@@ -134,12 +137,13 @@ func (t *turn) appendRecord(record *stored.Record) error {
 	head.Epoch = state.Epoch
 	head.Manifest = state.Manifest.Hash().Bytes()
 	for i, fact := range record.Events {
-		if fact.IsClockEvent() {
+		kind := kinds.Of(fact)
+		if kind.Clock {
 			// The compactor owes the world a decision up to here.
 			head.Owed = record.Seq + uint64(i)
 		}
 		plan.tail += history.Weight(state, fact)
-		if kinds.EarlierSeq(fact) != 0 {
+		if kind.ReplacesState && kinds.EarlierSeq(fact) != 0 {
 			plan.replaced = true
 		}
 	}

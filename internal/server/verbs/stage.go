@@ -93,7 +93,11 @@ func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
 
 // prepare stages what an event carries, and checks what it names, before it is ordered.
 func (c *call) prepare(event *events.Event) error {
-	switch kinds.Of(event) {
+	kind := kinds.Of(event)
+	if !kind.NamesBlobs() {
+		return nil
+	}
+	switch kind {
 	case kinds.DesignSet.Kind:
 		return c.prepareDesignSet(event, event.GetDesignSet())
 	case kinds.WorldForked.Kind:

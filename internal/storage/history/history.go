@@ -137,7 +137,9 @@ func Weight(w *world.World, fact *events.Event) int {
 		return 1 + w.Counts.Entries + w.Levels.Len()
 	case kind.Verb == traits.Verb_control:
 		return 1 + w.Levels.Len()
-	default:
+	case kind.HasEntries():
 		return kinds.Count(fact)
+	default:
+		return 1
 	}
 }

@@ -16,10 +16,13 @@ type Blob struct {
 	Holds traits.Holds_Value
 }
 
+// NamesBlobs reports whether an event of the kind can name a blob.
+func (k *Kind) NamesBlobs() bool { return k != Unknown && len(blobPaths[k.Index]) > 0 }
+
 // Blobs lists the blobs that an event can't be folded without, at whatever depth it names them.
 func Blobs(event *events.Event) []Blob {
 	k := Of(event)
-	if k == Unknown {
+	if !k.NamesBlobs() {
 		return nil
 	}
 	var blobs []Blob
