@@ -95,8 +95,8 @@ func (b *build) staysInPlay(actor world.LiveActor) (bool, error) {
 	if actor.Record.Seq >= b.Seq || b.Kind == world.Cycle {
 		return actor.Record.Seq >= b.Seq, nil
 	}
-	line, err := b.w.Lineage(b.level, actor.Name)
-	return slices.ContainsFunc(line, func(a world.LiveActor) bool { return a.State().GetHeldBy() != "" }), err
+	line, err := b.lineageOf(actor.Name)
+	return line.held, err
 }
 
 // resetTool takes the seq of the tool's record, which is 0 if it has none.

@@ -26,6 +26,8 @@ type build struct {
 	tied []*area
 	// done holds the actors that have been reset.
 	done map[string]bool
+	// lineages holds those that have been worked out, by actor.
+	lineages map[string]lineage
 }
 
 // Build decides the oldest build that a level of a frozen world owes. It costs
@@ -37,7 +39,7 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	}
 	b := build{
 		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
-		isDue: map[*area]bool{}, done: map[string]bool{},
+		isDue: map[*area]bool{}, done: map[string]bool{}, lineages: map[string]lineage{},
 	}
 	if b.restarts() {
 		return b.restart()

@@ -29,22 +29,15 @@ func (b *build) keeps(s Subject) bool {
 // keepsActor is true if never areas decide for all of an actor's line that have
 // a place, since a child resets with its parent; or if it stays in a player's hands.
 func (b *build) keepsActor(name string) (bool, error) {
-	line, err := b.w.Lineage(b.level, name)
+	actor, err := b.w.FindActor(b.level, name)
 	if err != nil {
 		return false, err
 	}
-	if stays, err := b.staysInPlay(line[0]); stays || err != nil {
+	if stays, err := b.staysInPlay(actor); stays || err != nil {
 		return stays, err
 	}
-	kept := false
-	for _, actor := range line {
-		if subject, placed := b.subjectOf(actor); placed {
-			if kept = b.keeps(subject); !kept {
-				break
-			}
-		}
-	}
-	return kept, nil
+	line, err := b.lineageOf(name)
+	return line.placed && !line.exposed, err
 }
 
 // restart has each kind of record decide what goes. The areas only say what never areas keep.

@@ -163,6 +163,17 @@ func (w *World) Lineage(level, name string) ([]LiveActor, error) {
 	return line, nil
 }
 
+// Descends reports whether an actor is another, or one of its descendants.
+func (w *World) Descends(level, actor, from string) (bool, error) {
+	// Most actors that get a parent have no children. Walking up each time would make a long chain cost its square.
+	attached, err := w.AttachedTo(level, from)
+	if err != nil || len(attached.Children) == 0 {
+		return actor == from, err
+	}
+	line, err := w.Lineage(level, actor)
+	return slices.ContainsFunc(line, func(ancestor LiveActor) bool { return ancestor.Name == from }), err
+}
+
 type attachmentKind int
 
 const (

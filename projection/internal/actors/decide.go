@@ -133,18 +133,22 @@ func HasRoom(b *batch.Batch, actor world.LiveActor) bool {
 	return !full
 }
 
-func keepIfMayAdopt(b *batch.Batch, name, parent string) error {
-	if parent == "" {
+func keepIfMayAdopt(b *batch.Batch, name, parentName string) error {
+	if parentName == "" {
 		return b.Keep()
 	}
-	line, err := b.World.Lineage(b.Event.Level, parent)
+	loops, err := b.World.Descends(b.Event.Level, parentName, name)
+	if err != nil {
+		return err
+	}
+	parent, err := b.World.FindActor(b.Event.Level, parentName)
 	switch {
 	case err != nil:
 		return err
-	case slices.ContainsFunc(line, func(ancestor world.LiveActor) bool { return ancestor.Name == name }):
-		return b.Skip(events.OwnAncestor, "%q would be its own ancestor through %q; detach that one first", name, parent)
-	case line[0].Design == nil || line[0].State().GetDestroyed():
-		return b.Skip(events.ActorNotFound, "the parent %q is not in %s; spawn it first", parent, b.Event.Level)
+	case loops:
+		return b.Skip(events.OwnAncestor, "%q would be its own ancestor through %q; detach that one first", name, parentName)
+	case parent.Design == nil || parent.State().GetDestroyed():
+		return b.Skip(events.ActorNotFound, "the parent %q is not in %s; spawn it first", parentName, b.Event.Level)
 	default:
 		return b.Keep()
 	}
