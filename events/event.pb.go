@@ -1808,7 +1808,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7+\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe1+\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1822,13 +1822,14 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
 	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
 	"\x0eclock_advanced\x18\a \x01(\v2\x19.coppice.v1.ClockAdvancedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\rclockAdvanced\x12Y\n" +
-	"\x11instances_cleared\x18\x10 \x01(\v2\x1c.coppice.v1.InstancesClearedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03P\x01H\x00R\x10instancesCleared\x12Q\n" +
+	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\rclockAdvanced\x12[\n" +
+	"\x11instances_cleared\x18\x10 \x01(\v2\x1c.coppice.v1.InstancesClearedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x03P\x01h\x01H\x00R\x10instancesCleared\x12Q\n" +
 	"\x0fcomponent_added\x18\x11 \x01(\v2\x1a.coppice.v1.ComponentAddedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x0ecomponentAdded\x12W\n" +
-	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x10componentRemoved\x12V\n" +
-	"\x10component_synced\x18\x13 \x01(\v2\x1b.coppice.v1.ComponentSyncedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03P\x01H\x00R\x0fcomponentSynced\x12T\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x0ecomponentAdded\x12Y\n" +
+	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03h\x01H\x00R\x10componentRemoved\x12X\n" +
+	"\x10component_synced\x18\x13 \x01(\v2\x1b.coppice.v1.ComponentSyncedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x03P\x01h\x01H\x00R\x0fcomponentSynced\x12T\n" +
 	"\x10regrowth_checked\x18\x14 \x01(\v2\x1b.coppice.v1.RegrowthCheckedB\n" +
 	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\x0fregrowthChecked\x12I\n" +
 	"\rshard_started\x18\x15 \x01(\v2\x18.coppice.v1.ShardStartedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\fshardStarted\x12K\n" +
@@ -1843,15 +1844,15 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\n" +
 	"areaPlaced\x12H\n" +
 	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaEnabled\x12E\n" +
-	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaEnabled\x12G\n" +
+	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\f\xea\xde&\b\b\x01\x10\x01\x18\x05h\x01H\x00R\n" +
 	"areaMarked\x12H\n" +
 	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\n" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12M\n" +
 	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
-	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12S\n" +
-	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\x0eactorDestroyed\x12H\n" +
+	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12U\n" +
+	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01h\x01H\x00R\x0eactorDestroyed\x12H\n" +
 	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\n" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\rtriggerPlaced\x12O\n" +
 	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\x0etriggerEntered\x12I\n" +

@@ -12,10 +12,13 @@
 package projection
 
 import (
+	"slices"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/support"
@@ -43,6 +46,9 @@ type Outcome struct {
 func Apply(w *world.World, source Source, sent *events.Batch, time int64) (Outcome, error) {
 	if refusal := fence(w, sent); refusal != nil {
 		return Outcome{Refusal: refusal}, nil //nolint:nilerr // A refusal is an answer, and leaves the world sound.
+	}
+	if slices.ContainsFunc(sent.Events, func(event *events.Event) bool { return kinds.Of(event).FansOut }) {
+		return runWithinBound(w, source, sent, time)
 	}
 	return run(w, source, sent.Shard, sent.Events, time, decide)
 }

@@ -50,6 +50,11 @@ func newCommand() *cobra.Command {
 			if options.Tuning.MaxWorlds < 1 {
 				return program.Usagef("--max-worlds is %d; give 1 or more", options.Tuning.MaxWorlds)
 			}
+			if options.MaxMemory == 0 {
+				options.MaxMemory = ingest.ShareOfMemory()
+			} else if options.MaxMemory < ingest.LeastMemory {
+				return program.Usagef("--max-memory is %s; give 128MiB or more", (*program.Size)(&options.MaxMemory))
+			}
 			if err := options.Cluster.Check(); err != nil {
 				return program.Usagef("%w", err)
 			} else if options.Cluster.On && options.NATS == "" {
@@ -74,6 +79,7 @@ func newCommand() *cobra.Command {
 	flags.Var((*program.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
 	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
 	flags.Var((*program.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
+	flags.Var((*program.Size)(&options.MaxMemory), "max-memory", "the memory for caches and requests; half of the cgroup's or the machine's by default")
 	flags.IntVar(&options.Tuning.MaxWorlds, "max-worlds", 20_000, "the most worlds in memory at once")
 	flags.BoolVar(&options.Cluster.On, "cluster", false, "run as a node of a cluster, on the JetStream servers that --nats names")
 	flags.StringVar(&options.Cluster.Node, "node", "", "this node's `name`")

@@ -31,7 +31,7 @@ func (s *Service) lockData(options Options) error {
 func (s *Service) startKeepers(ctx context.Context, options Options) (err error) {
 	config := verbs.KeeperConfig{
 		Tuning: options.Tuning, ExternalCompactor: options.ExternalCompactor, Retain: options.Retain, Feed: options.Feed,
-		Gate: new(verbs.Gate), Telemetry: s.telemetry, Log: s.log,
+		Memory: s.memory, Telemetry: s.telemetry, Log: s.log,
 	}
 	if options.Feed.On {
 		if config.FeedConn, err = s.dial("coppice feed"); err != nil {

@@ -41,7 +41,9 @@ func (s *Service) serveHTTP(options Options) error {
 	routes.Handle("GET /metrics", s.telemetry.Handler())
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
 	hosts := append([]string{host}, options.HTTPHosts...)
-	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{Access: s.access, Hosts: hosts, Loopback: isLoopback(listener.Addr().String())}))
+	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{
+		Access: s.access, Hosts: hosts, Loopback: isLoopback(listener.Addr().String()), Outgoing: s.memory.Outgoing,
+	}))
 	routes.Handle("/", s.access.Login(console.New(s.verbs, s.log, hosts...)))
 	server := &http.Server{
 		Handler: routes, ReadTimeout: httpapi.SlowClient, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderBytes,

@@ -44,6 +44,8 @@ type Options struct {
 	// Retain is the age past which history is trimmed; 0 keeps all of it.
 	Retain  time.Duration
 	Cluster cluster.Options
+	// MaxMemory, in bytes, covers caches and requests; 0 is verbs.DefaultMemory.
+	MaxMemory int64
 	// Log may be nil.
 	Log    *slog.Logger
 	Tuning sequencer.Tuning
@@ -54,6 +56,7 @@ type Service struct {
 	log       *slog.Logger
 	access    *access.File
 	tls       *tls.Config
+	memory    *verbs.Memory
 	telemetry *telemetry.Telemetry
 	data      *store.Store
 	node      *cluster.Node
@@ -75,6 +78,7 @@ func Start(options Options) (*Service, error) { return start(context.Background(
 
 func start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{log: cmp.Or(options.Log, slog.New(slog.DiscardHandler))}
+	s.memory = verbs.NewMemory(cmp.Or(options.MaxMemory, verbs.DefaultMemory))
 	s.close = sync.OnceValue(s.stop)
 	startKeepers := func(options Options) error { return s.startKeepers(ctx, options) }
 	for _, step := range []func(Options) error{s.readAccess, s.lockData, s.startTelemetry, s.connect, startKeepers, s.serveHTTP, s.serveNATS} {
@@ -121,6 +125,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	s.runUntilStop(func(ctx context.Context) { paceCollector(ctx, s.memory.Limit) })
 	s.log.Info("ready", "nats", s.url, "http", s.httpURL, "data", options.Data)
 	<-ctx.Done()
 	if err := s.Close(); err != nil {

@@ -14,6 +14,9 @@ func (s *Service) startTelemetry(options Options) (err error) {
 	}
 	s.onStop(s.telemetry.Close)
 	return s.telemetry.Observe(
+		telemetry.Gauge{Name: "coppice.memory.used", Unit: "By", Description: "What caches and answers hold of --max-memory", Read: func() (float64, bool) {
+			return float64(s.memory.Work.Used() + s.memory.Outgoing.Used()), true
+		}},
 		telemetry.Gauge{Name: "coppice.disk.used", Unit: "By", Description: "The data folder's files", Read: func() (float64, bool) {
 			return float64(files.Used(options.Data)), true
 		}},

@@ -359,7 +359,9 @@ type Traits struct {
 	// It may change records without naming each, so a watcher loads the state again.
 	Reloads bool `protobuf:"varint,11,opt,name=reloads,proto3" json:"reloads,omitempty"`
 	// It is refused unless it gives something beside the names of its actor and component.
-	NeedsValue    bool `protobuf:"varint,12,opt,name=needs_value,json=needsValue,proto3" json:"needs_value,omitempty"`
+	NeedsValue bool `protobuf:"varint,12,opt,name=needs_value,json=needsValue,proto3" json:"needs_value,omitempty"`
+	// It may lead to a fact for each of many records, so its batch may be refused for their size.
+	FansOut       bool `protobuf:"varint,13,opt,name=fans_out,json=fansOut,proto3" json:"fans_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -474,6 +476,13 @@ func (x *Traits) GetReloads() bool {
 func (x *Traits) GetNeedsValue() bool {
 	if x != nil {
 		return x.NeedsValue
+	}
+	return false
+}
+
+func (x *Traits) GetFansOut() bool {
+	if x != nil {
+		return x.FansOut
 	}
 	return false
 }
@@ -698,7 +707,7 @@ var File_coppice_v1_traits_proto protoreflect.FileDescriptor
 const file_coppice_v1_traits_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/traits.proto\x12\n" +
-	"coppice.v1\x1a google/protobuf/descriptor.proto\"\x96\x03\n" +
+	"coppice.v1\x1a google/protobuf/descriptor.proto\"\xb1\x03\n" +
 	"\x06Traits\x12*\n" +
 	"\x04verb\x18\x01 \x01(\x0e2\x16.coppice.v1.Verb.ValueR\x04verb\x12-\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x17.coppice.v1.Scope.ValueR\x05scope\x120\n" +
@@ -714,7 +723,8 @@ const file_coppice_v1_traits_proto_rawDesc = "" +
 	" \x01(\bR\arequest\x12\x18\n" +
 	"\areloads\x18\v \x01(\bR\areloads\x12\x1f\n" +
 	"\vneeds_value\x18\f \x01(\bR\n" +
-	"needsValue\"j\n" +
+	"needsValue\x12\x19\n" +
+	"\bfans_out\x18\r \x01(\bR\afansOut\"j\n" +
 	"\x04Verb\"b\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\n" +

@@ -48,6 +48,16 @@ func (m *Traits) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.FansOut {
+		i--
+		if m.FansOut {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x68
+	}
 	if m.NeedsValue {
 		i--
 		if m.NeedsValue {
@@ -328,6 +338,9 @@ func (m *Traits) SizeVT() (n int) {
 		n += 2
 	}
 	if m.NeedsValue {
+		n += 2
+	}
+	if m.FansOut {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -640,6 +653,26 @@ func (m *Traits) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.NeedsValue = bool(v != 0)
+		case 13:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FansOut", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.FansOut = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

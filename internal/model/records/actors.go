@@ -31,6 +31,11 @@ const pageActors = 1024
 
 func (actors) write(to Sink, name string, from *world.Level, into *stored.Level) error {
 	into.ActorsWritten = from.ActorsWritten
+	if shared, ok := to.(*SharedSink); ok {
+		var err error
+		into.ActorPages, err = shared.actorPages(PartID(from.ActorsWritten, 0, "actors", name), from)
+		return err
+	}
 	for first := 0; first < from.Actors.Len(); first += pageActors {
 		id := PartID(from.ActorsWritten, len(into.ActorPages), "actors", name)
 		if err := PutPart(to, id, func() ([]byte, error) { return codec.Canonical(actorPage(from, first)) }); err != nil {

@@ -53,10 +53,18 @@ func writeTable(to Sink, level string, id world.TableID, table *world.Table) (*s
 			Fingerprint: basis.Fingerprint.Bytes(), Size: uint64(basis.Size), CustomCount: uint32(basis.CustomCount),
 		},
 	}
+	if shared, ok := to.(*SharedSink); ok {
+		var err error
+		t.Pages, err = shared.tablePages(PartID(table.Written, 0, "records", level, id.Actor, id.Component, id.Mesh), table)
+		return t, err
+	}
 	for _, list := range world.Lists {
 		for from := 0; from < table.Records(list).Len(); from += pageRecords {
 			page := PartID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
-			if err := PutPart(to, page, func() ([]byte, error) { return recordPage(table, list, from).MarshalVT() }); err != nil {
+			encode := func() ([]byte, error) {
+				return recordPage(list, keyedRecords(table.Records(list), from, pageRecords)).MarshalVT()
+			}
+			if err := PutPart(to, page, encode); err != nil {
 				return nil, err
 			}
 			t.Pages = append(t.Pages, page)
@@ -86,26 +94,41 @@ func readTable(r *Reader, level string, t *stored.Table) (err error) {
 	return err
 }
 
-func recordPage(table *world.Table, list world.List, from int) *stored.RecordPage {
-	n := min(pageRecords, table.Records(list).Len()-from)
-	p := &stored.RecordPage{
-		List: uint32(list), X: make([]float64, 0, n), Y: make([]float64, 0, n), Z: make([]float64, 0, n),
-		Nth: make([]uint32, 0, n), Seq: make([]uint64, 0, n), Flags: make([]byte, 0, n),
+// keyedRecords lists at most so many records, after skipping some.
+func keyedRecords(records world.Records, skip, most int) []*keyed {
+	backing := make([]keyed, min(most, records.Len()-skip))
+	list := make([]*keyed, 0, len(backing))
+	for key, record := range records.Skip(skip) {
+		if len(list) == len(backing) {
+			break
+		}
+		backing[len(list)] = keyed{key, record}
+		list = append(list, &backing[len(list)])
 	}
-	for key, record := range table.Records(list).Skip(from) {
-		var flags byte
+	return list
+}
+
+func recordPage(list world.List, entries []*keyed) *stored.RecordPage {
+	n := len(entries)
+	p := &stored.RecordPage{
+		List: uint32(list), X: make([]float64, n), Y: make([]float64, n), Z: make([]float64, n),
+		Nth: make([]uint32, n), Seq: make([]uint64, n), Flags: make([]byte, n),
+	}
+	for i, entry := range entries {
+		key, record := entry.key, entry.record
+		p.X[i], p.Y[i], p.Z[i] = key.At[0], key.At[1], key.At[2]
+		p.Nth[i] = key.Nth
+		p.Seq[i] = record.Seq
 		if record.Removed {
-			flags |= removedFlag
+			p.Flags[i] |= removedFlag
 		}
 		if record.Timed {
-			flags, p.RemovedAt = flags|timedFlag, append(p.RemovedAt, record.RemovedAt)
+			p.Flags[i] |= timedFlag
+			p.RemovedAt = append(p.RemovedAt, record.RemovedAt)
 		}
 		if record.Detail != nil {
-			flags, p.Details = flags|detailFlag, append(p.Details, storedDetail(record))
-		}
-		p.X, p.Y, p.Z = append(p.X, key.At[0]), append(p.Y, key.At[1]), append(p.Z, key.At[2])
-		if p.Nth, p.Seq, p.Flags = append(p.Nth, key.Nth), append(p.Seq, record.Seq), append(p.Flags, flags); len(p.Flags) == n {
-			break
+			p.Flags[i] |= detailFlag
+			p.Details = append(p.Details, storedDetail(record))
 		}
 	}
 	return p

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
@@ -24,6 +25,8 @@ const (
 	SlowClient = 10 * time.Second
 	// maxArrivingBytes bounds the bodies that are being read, which the service can't count yet.
 	maxArrivingBytes = 64 << 20
+	// smallAnswer is no more than a connection's own buffers take, so it goes out however many clients are slow.
+	smallAnswer = 4 << 10
 )
 
 // Options say whom the API answers.
@@ -33,6 +36,8 @@ type Options struct {
 	Hosts  access.Hosts
 	// Loopback says that only this machine can connect, and so that any other Host is a browser led astray.
 	Loopback bool
+	// Outgoing bounds the answers that wait for their clients to take them.
+	Outgoing *budget.Budget
 }
 
 type api struct {
@@ -97,10 +102,24 @@ func (a *api) verb(w http.ResponseWriter, r *http.Request, request verbs.Request
 		return failure
 	}
 	answer, failure := verbs.Ask(r.Context(), a.service, request)
-	if failure == nil {
-		reply(w, http.StatusOK, request.Format, answer)
+	if failure != nil {
+		return failure
 	}
-	return failure
+	release := a.hold(len(answer))
+	if release == nil {
+		return verbs.NoRoom()
+	}
+	defer release()
+	reply(w, http.StatusOK, request.Format, answer)
+	return nil
+}
+
+// hold counts some bytes of an answer until release is called, or returns nil if there is no room for them.
+func (a *api) hold(bytes int) (release func()) {
+	if bytes <= smallAnswer {
+		return func() {}
+	}
+	return a.Outgoing.TryReserve(int64(bytes))
 }
 
 func (a *api) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *events.Error) {

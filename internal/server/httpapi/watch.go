@@ -2,7 +2,7 @@ package httpapi
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,36 +19,80 @@ const heartbeat = 15
 
 // watch is a series of reads, sent as server-sent events whose ids are seqs.
 func (a *api) watch(w http.ResponseWriter, r *http.Request, request verbs.Request) *events.Error {
-	ask := func(in *events.ReadRequest) (*events.History, *events.Error) {
-		page := new(events.History)
-		err := verbs.Call(r.Context(), a.service, request, in, page)
-		if failure, ok := errors.AsType[*events.Error](err); ok || err == nil {
-			return page, failure
-		}
-		return nil, events.Errorf(events.Invalid, "level: a name is not UTF-8")
-	}
-	reading, failure := watchRequest(r, ask)
-	if failure != nil {
+	s := &stream{api: a, ctx: r.Context(), request: request}
+	var failure *events.Error
+	if s.reading, failure = watchRequest(r, s.lastSeq); failure != nil {
 		return failure
 	}
-	page, failure := ask(reading)
+	text, release, failure := s.next()
 	if failure != nil {
 		return failure
 	}
 	w.Header().Set("X-Accel-Buffering", "no")
 	begin(w, http.StatusOK, "text/event-stream")
-	var told *events.History
-	for reading.Wait = heartbeat; send(w, frames(page, told, reading.After)) == nil && r.Context().Err() == nil; {
-		told, reading.After = page, page.Through
-		if page, failure = ask(reading); failure != nil {
+	s.reading.Wait = heartbeat
+	for {
+		err := send(w, text)
+		release()
+		if err != nil || s.ctx.Err() != nil {
+			return nil //nolint:nilerr // The client has gone, so there is nobody to tell.
+		}
+		if text, release, failure = s.next(); failure != nil {
 			_ = send(w, frame(nil, "failure", &events.Failure{Error: verbs.Printable(failure)})) // The stream ends either way.
-			break
+			return nil
 		}
 	}
-	return nil
 }
 
-func watchRequest(r *http.Request, ask func(*events.ReadRequest) (*events.History, *events.Error)) (*events.ReadRequest, *events.Error) {
+// stream is one client's watch. While it waits for that client, it holds only the text that is going out.
+type stream struct {
+	api     *api
+	ctx     context.Context
+	request verbs.Request
+	reading *events.ReadRequest
+	// told has the epoch and the design that the client last heard of, and is nil at first.
+	told *events.History
+}
+
+func (s *stream) ask(reading *events.ReadRequest) ([]byte, *events.Error) {
+	request := s.request
+	request.Format = codec.Protobuf
+	var err error
+	if request.Body, err = reading.MarshalVT(); err != nil {
+		return nil, events.Errorf(events.Invalid, "level: a name is not UTF-8")
+	}
+	return verbs.Ask(s.ctx, s.api.service, request)
+}
+
+func decodePage(answer []byte) *events.History {
+	page := new(events.History)
+	_ = page.UnmarshalVT(answer) // The service has just encoded it.
+	return page
+}
+
+func (s *stream) lastSeq() (uint64, *events.Error) {
+	answer, failure := s.ask(&events.ReadRequest{Limit: 1})
+	return decodePage(answer).Seq, failure
+}
+
+// next returns the frames of the next page, which count as outgoing until release is called.
+func (s *stream) next() (text []byte, release func(), failure *events.Error) {
+	answer, failure := s.ask(s.reading)
+	if failure != nil {
+		return nil, nil, failure
+	}
+	// The page is decoded and then written as JSON, which together takes about that much.
+	if release = s.api.hold(len(answer) * verbs.DecodedFactor); release == nil {
+		return nil, nil, verbs.NoRoom()
+	}
+	page := decodePage(answer)
+	text = frames(page, s.told, s.reading.After)
+	s.told = &events.History{Epoch: page.Epoch, Design: page.Design}
+	s.reading.After = page.Through
+	return text, release, nil
+}
+
+func watchRequest(r *http.Request, lastSeq func() (uint64, *events.Error)) (*events.ReadRequest, *events.Error) {
 	query := r.URL.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if name != "after" && name != "level" {
@@ -58,8 +102,8 @@ func watchRequest(r *http.Request, ask func(*events.ReadRequest) (*events.Histor
 	reading := &events.ReadRequest{Levels: query["level"]}
 	after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"))
 	if after == "" {
-		now, failure := ask(&events.ReadRequest{Limit: 1})
-		reading.After = now.GetSeq()
+		var failure *events.Error
+		reading.After, failure = lastSeq()
 		return reading, failure
 	}
 	var err error

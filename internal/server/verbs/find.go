@@ -24,6 +24,9 @@ func (c *call) find(request *events.FindRequest) (*events.Found, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.reserve(pageBytes); err != nil {
+		return nil, err
+	}
 	search, err := c.search(request.Filter, w)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,11 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	if err != nil {
 		return err
 	}
-	data, err := snapshot.Pack(records.Fork(from))
+	var data []byte
+	err = c.rebuilding(func() (err error) {
+		data, err = snapshot.Pack(records.Fork(from))
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -21,6 +22,8 @@ const (
 //
 // The zero Gate is empty, and ready for use.
 type Gate struct {
+	// limit is maxHeldBytes if it is 0.
+	limit int
 	// mu guards the fields below.
 	mu sync.Mutex
 	// held is the sum of worlds, which has the bytes of each world that holds any.
@@ -44,7 +47,7 @@ func (g *Gate) enter(r Request) *events.Error {
 	defer g.mu.Unlock()
 	weight := weightOf(r)
 	share := g.worlds[r.World] + weight
-	free := maxHeldBytes - g.held - weight
+	free := cmp.Or(g.limit, maxHeldBytes) - g.held - weight
 	if share > free {
 		return events.Errorf(events.Overloaded,
 			"the service holds as many of this world's requests as it may; wait a moment and send this one again")

@@ -25,7 +25,7 @@ type KeeperConfig struct {
 	Feed   feed.Options
 	// FeedConn is the feed's own connection, so that its large messages queue before no receipt.
 	FeedConn  *nats.Conn
-	Gate      *Gate
+	Memory    *Memory
 	Telemetry *telemetry.Telemetry
 	Log       *slog.Logger
 }
@@ -49,11 +49,11 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 			return nil, err
 		}
 	}
-	past := history.New(data, config.Log)
+	past := history.NewWithin(data, config.Log, config.Memory.Work)
 	config.Tuning.Committed = config.Telemetry.Committed
 	k.Sequencer = sequencer.Start(data, past, config.Log, config.Tuning)
 	k.Service = New(Parts{
-		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Gate: config.Gate, Telemetry: config.Telemetry, Log: config.Log,
+		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
 	})
 	return k, nil
 }

@@ -51,8 +51,11 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		if err := c.scan(request, answer); err != nil {
 			return nil, err
 		}
-		if len(answer.Events) > 0 || answer.Through < head.Seq ||
-			!c.store.Await(ctx, c.world, func(head *stored.Head) bool { return head.Seq > answer.Through }) {
+		if len(answer.Events) > 0 || answer.Through < head.Seq {
+			return answer, nil
+		}
+		c.release()
+		if !c.store.Await(ctx, c.world, func(head *stored.Head) bool { return head.Seq > answer.Through }) {
 			return answer, nil
 		}
 	}
@@ -60,6 +63,12 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 
 // scan adds events to answer, and moves its Through on.
 func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
+	if answer.Through == answer.Seq {
+		return nil
+	}
+	if err := c.reserve(pageBytes); err != nil {
+		return err
+	}
 	levels := make(map[string]bool, len(request.Levels))
 	for _, level := range request.Levels {
 		levels[level] = true

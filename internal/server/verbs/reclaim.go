@@ -25,7 +25,9 @@ func (s *Service) Reclaim(ctx context.Context) {
 		for _, head := range s.store.Heads() {
 			bases += head.Base
 		}
+		s.fetched.Forget(time.Now().Add(-reclaimEvery))
 		if bases != freed {
+			s.fetched.Forget(time.Now())
 			s.history.Forget(time.Now())
 			done, err := s.store.Reclaim(ctx)
 			if done {

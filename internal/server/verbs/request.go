@@ -34,14 +34,16 @@ type call struct {
 	world string
 	// budget is the size in bytes at which a paged answer should stop.
 	budget int
+	// giveBack is set while the call holds memory.
+	giveBack func()
 }
 
 // Admit implements [Answerer].
-func (s *Service) Admit(r Request) *events.Error { return s.gate.Admit(r, s.telemetry) }
+func (s *Service) Admit(r Request) *events.Error { return s.memory.Gate.Admit(r, s.telemetry) }
 
 // Answer implements [Answerer].
 func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {
-	defer s.gate.Leave(r)
+	defer s.memory.Gate.Leave(r)
 	ctx, end := s.observe(ctx, r)
 	defer func() { end(failure) }()
 	// A bug that one request meets fails only that request.
@@ -65,7 +67,9 @@ func (s *Service) dispatch(ctx context.Context, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := verb.answer(&call{Service: s, ctx: ctx, world: r.World}, r)
+	c := &call{Service: s, ctx: ctx, world: r.World}
+	defer c.release()
+	reply, err := verb.answer(c, r)
 	if err != nil {
 		return nil, err
 	}

@@ -117,6 +117,11 @@ func (c *call) preview(filter *events.Filter, w *world.World, force bool) (*roll
 	if err != nil || first == 0 {
 		return new(rollback.Preview), err
 	}
+	// The replay makes a state of its own, and its trace holds about as much again.
+	if err := c.reserve(2 * w.Footprint()); err != nil {
+		return nil, err
+	}
+	defer c.release()
 	rebuilt, err := c.history.Rebuild(c.world, first-1)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,9 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.reserve(pageBytes); err != nil {
+		return nil, err
+	}
 	if request.After > w.Seq {
 		return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; if the data was restored, export it again", request.After, c.world, w.Seq)
 	}

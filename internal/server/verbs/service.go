@@ -13,6 +13,7 @@ import (
 	"log/slog"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -47,8 +48,8 @@ type Parts struct {
 	Feed      *feed.Relay
 	Telemetry *telemetry.Telemetry
 	Log       *slog.Logger
-	// Gate is shared by a node's partitions.
-	Gate *Gate
+	// Memory is shared by a node's partitions.
+	Memory *Memory
 }
 
 // Service answers for the worlds of one store. It is safe for concurrent use.
@@ -64,10 +65,11 @@ type Service struct {
 	index     *search.Index
 	log       *slog.Logger
 
-	gate       *Gate
+	memory     *Memory
 	partitions uint32
-	packed     packedStates
-	backups    backups
+	// fetched holds what is being fetched, from one stretch to the next.
+	fetched *budget.Cache[fetchKey, []byte]
+	backups backups
 	// trimmed wakes Reclaim.
 	trimmed chan struct{}
 }
@@ -84,7 +86,8 @@ func New(p Parts) *Service {
 		telemetry: p.Telemetry,
 		index:     search.NewIndex(p.Store),
 		log:       p.Log,
-		gate:      p.Gate,
+		memory:    p.Memory,
+		fetched:   budget.NewCache[fetchKey, []byte](p.Memory.Work),
 		backups:   backups{open: map[string]*backup{}},
 		trimmed:   make(chan struct{}, 1),
 	}

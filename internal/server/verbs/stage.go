@@ -64,6 +64,10 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 		if err := c.requireStaged(kind, parts...); err != nil {
 			return hash, err
 		}
+		if err := c.reserveToJoin(parts); err != nil {
+			return hash, err
+		}
+		defer c.release()
 		err := join(design.NewLibrary(func(h design.Hash) ([]byte, error) {
 			if h == hash {
 				return data, nil
@@ -77,6 +81,39 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 		}
 	}
 	return hash, c.order.Stage(store.Blob{Kind: kind, Data: data})
+}
+
+// maxRepeatedBytes allows for a stack so deep that some of its pages are equal. Beyond that, repeats only make a small request large.
+const maxRepeatedBytes = 16 << 20
+
+// reserveToJoin holds the memory that joining some staged parts takes, or refuses them before any is decoded.
+func (c *call) reserveToJoin(parts []string) error {
+	sizes := map[design.Hash]int64{}
+	var total, repeated int64
+	for _, part := range parts {
+		hash := design.ParseHash(part)
+		size, seen := sizes[hash]
+		if seen {
+			repeated += size
+		} else {
+			data, err := c.store.Blob(hash)
+			if err != nil {
+				return err
+			}
+			size = int64(len(data))
+			sizes[hash] = size
+		}
+		total += size
+		switch {
+		case repeated > maxRepeatedBytes:
+			return events.Errorf(events.TooLarge,
+				"parts: those that are named again add more than %d MiB; name each part once", maxRepeatedBytes>>20)
+		case total*DecodedFactor > c.memory.Limit:
+			return events.Errorf(events.TooLarge, "parts: joining more than %d MiB would pass the service's memory; "+
+				"split the level, or raise --max-memory", c.memory.Limit/DecodedFactor>>20)
+		}
+	}
+	return c.reserve(total * DecodedFactor)
 }
 
 func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {

@@ -45,12 +45,19 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	}
 	w := today
 	if at.saved != 0 {
-		if w, err = c.history.Slot(c.world, today, at.saved); err != nil {
+		err := c.rebuilding(func() (err error) {
+			w, err = c.history.Slot(c.world, today, at.saved)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
 	levels, err := levelsOf(request, w)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
 	page, next, err := projection.View(w, c.history.Of(c.world), levels, at.Position, c.budget)
@@ -120,7 +127,14 @@ func (c *call) stateAt(seq uint64) (*world.World, error) {
 	if last := c.store.Head(c.world).GetSeq(); seq < 1 || seq > last {
 		return nil, events.Errorf(events.NotFound, "world %s has no seq %d; it runs from 1 to %d", c.world, seq, last)
 	}
-	w, err := c.history.Of(c.world).StateAt(seq)
+	if w, ok := c.history.Cached(c.world, seq); ok {
+		return w, nil
+	}
+	var w *world.World
+	err := c.rebuilding(func() (err error) {
+		w, err = c.history.Of(c.world).StateAt(seq)
+		return err
+	})
 	if errors.Is(err, store.ErrTrimmed) {
 		return nil, tooOld(c.world, c.store.Head(c.world).Base)
 	}

@@ -3,14 +3,17 @@ package verbs
 import (
 	"context"
 	"crypto/sha256"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -48,6 +51,11 @@ func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) 
 		}
 	}
 
+	if slices.ContainsFunc(batch.Events, rewritesComponent) {
+		if err := c.reserve(componentBytes); err != nil {
+			return nil, err
+		}
+	}
 	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{
 		World:  c.world,
 		Batch:  batch,
@@ -58,6 +66,7 @@ func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) 
 		return receipt, err
 	}
 
+	c.release()
 	settled := c.awaitDecided(receipt.Seq)
 	if !settled {
 		receipt.Issues = append(receipt.Issues, &events.Issue{
@@ -68,6 +77,11 @@ func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) 
 		})
 	}
 	return receipt, nil
+}
+
+func rewritesComponent(event *events.Event) bool {
+	kind := kinds.Of(event)
+	return kind.FansOut && kind.Writes == traits.Writes_component
 }
 
 var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -13,8 +14,10 @@ import (
 
 // MakeBase returns what can replace a world's log up to seq, which must end a batch. It
 // holds the state then, those of the slots that stood then, and those at the seqs in also.
+//
+// It goes through those states in order, with one in memory at a time, and they share their records.
 func (h *History) MakeBase(name string, seq uint64, also []uint64) (*stored.Base, error) {
-	then, err := h.Rebuild(name, seq)
+	then, err := h.Of(name).StateAt(seq)
 	if err != nil {
 		return nil, err
 	}
@@ -22,25 +25,56 @@ func (h *History) MakeBase(name string, seq uint64, also []uint64) (*stored.Base
 	if err != nil {
 		return nil, err
 	}
-	b := newBase(seq, chain, then.World.Time)
-	for _, at := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(also, SlotSeqs(then.World), []uint64{seq})))) {
-		state := then
-		if at != seq {
-			if state, err = h.Rebuild(name, at); err != nil {
-				return nil, err
-			}
-		}
-		if err := b.add(state.World); err != nil {
+	var earlier *stored.Base
+	if h.store.Head(name).GetBase() > 0 {
+		if earlier, err = h.store.Base(name); err != nil {
 			return nil, err
 		}
 	}
-	return b.Base, nil
+	base := &stored.Base{Seq: seq, Chain: chain, Time: then.Time}
+	shared := records.NewSharedSink()
+	seqs := slices.Concat(also, SlotSeqs(then), []uint64{seq})
+	slices.Sort(seqs)
+	var w *world.World
+	for _, at := range slices.Compact(seqs) {
+		if w, err = h.advance(name, earlier, w, at); err != nil {
+			return nil, err
+		}
+		state := w.Freeze()
+		if at != seq {
+			// Only a load reads such a state, and takes no slots from it. Each would list all those before it.
+			state.Saves = world.Saves{}
+		}
+		head, err := snapshot.Write(state, shared)
+		if err != nil {
+			return nil, err
+		}
+		base.States = append(base.States, &stored.BaseState{Seq: at, Head: head})
+	}
+	base.Parts = shared.Parts
+	return base, nil
+}
+
+// advance returns a world at a seq, for the caller to change. It goes on from w, which is earlier or nil, where it can.
+func (h *History) advance(name string, base *stored.Base, w *world.World, seq uint64) (*world.World, error) {
+	switch {
+	case seq <= base.GetSeq():
+		return stateInBase(base, seq, h.designs)
+	case w == nil || w.Seq < base.GetSeq():
+		rebuilt, err := h.Rebuild(name, seq)
+		return rebuilt.World, err
+	default:
+		_, err := h.foldOn(name, w, seq)
+		return w, err
+	}
 }
 
 // EmptyBase returns the base of a world that begins anew as w.
 func EmptyBase(w *world.World, chain []byte) (*stored.Base, error) {
-	b := newBase(w.Seq, chain, w.Time)
-	return b.Base, b.add(w)
+	shared := records.NewSharedSink()
+	head, err := snapshot.Write(w, shared)
+	states := []*stored.BaseState{{Seq: w.Seq, Head: head}}
+	return &stored.Base{Seq: w.Seq, Chain: chain, Time: w.Time, States: states, Parts: shared.Parts}, err
 }
 
 // SlotSeqs lists the seq of each of a world's slots.
@@ -51,29 +85,6 @@ func SlotSeqs(w *world.World) (seqs []uint64) {
 		}
 	}
 	return seqs
-}
-
-// baseWriter is a sink that keeps each part once.
-type baseWriter struct {
-	*stored.Base
-	has map[string]bool
-}
-
-func newBase(seq uint64, chain []byte, time int64) baseWriter {
-	return baseWriter{&stored.Base{Seq: seq, Chain: chain, Time: time}, map[string]bool{}}
-}
-
-func (b baseWriter) Has(id []byte) (bool, error) { return b.has[string(id)], nil }
-
-func (b baseWriter) Put(id, data []byte) error {
-	b.has[string(id)], b.Parts = true, append(b.Parts, &stored.BundledPart{Id: id, Data: data})
-	return nil
-}
-
-func (b baseWriter) add(w *world.World) error {
-	head, err := snapshot.Write(w, b)
-	b.States = append(b.States, &stored.BaseState{Seq: w.Seq, Head: head})
-	return err
 }
 
 // Origin returns the state that a world's log goes on from: that of its base, or a new world.

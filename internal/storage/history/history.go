@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
@@ -24,9 +25,18 @@ type History struct {
 	recent  recent
 }
 
-// New returns the history of the worlds in a store.
+// toolCacheBytes is for a command that works on a data folder, and only needs past states to fold loads.
+const toolCacheBytes = 256 << 20
+
+// New returns the history of the worlds in a store, with a cache of its own.
 func New(s *store.Store, log *slog.Logger) *History {
-	return &History{store: s, designs: design.NewLibrary(s.Blob), log: log}
+	return NewWithin(s, log, budget.New(toolCacheBytes))
+}
+
+// NewWithin returns a history whose cache of past states shares a budget.
+func NewWithin(s *store.Store, log *slog.Logger, memory *budget.Budget) *History {
+	states := budget.NewCache[moment, *world.World](memory)
+	return &History{store: s, designs: design.NewLibrary(s.Blob), log: log, recent: recent{states: states}}
 }
 
 // Designs returns the library of the store's designs.
@@ -75,25 +85,34 @@ func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
 	if err != nil {
 		return Rebuilt{}, err
 	}
-	rebuilt, src := Rebuilt{World: w, Snapshot: w.Seq}, h.Of(name)
+	rebuilt := Rebuilt{World: w, Snapshot: w.Seq}
+	if rebuilt.Tail, err = h.foldOn(name, w, seq); err != nil {
+		return Rebuilt{}, err
+	}
+	return rebuilt, nil
+}
+
+// foldOn takes a world on to a later committed seq, and returns the weight of the facts between.
+func (h *History) foldOn(name string, w *world.World, seq uint64) (weight int, err error) {
+	source := h.Of(name)
 	for record, err := range h.store.Records(name, w.Seq+1, seq) {
 		if err != nil {
-			return Rebuilt{}, err
+			return 0, err
 		}
 		for _, fact := range record.Events[w.Seq+1-record.Seq:] {
 			if w.Seq == seq {
 				break
 			}
-			if err := projection.Fold(w, src, record, fact); err != nil {
-				return Rebuilt{}, fmt.Errorf("world %s: %w", name, err)
+			if err := projection.Fold(w, source, record, fact); err != nil {
+				return 0, fmt.Errorf("world %s: %w", name, err)
 			}
-			rebuilt.Tail += Weight(w, fact)
+			weight += Weight(w, fact)
 		}
 	}
 	if w.Seq != seq {
-		return Rebuilt{}, fmt.Errorf("world %s has no seq %d", name, seq)
+		return 0, fmt.Errorf("world %s has no seq %d", name, seq)
 	}
-	return rebuilt, nil
+	return weight, nil
 }
 
 // restore returns the latest snapshot at or before seq, or else what the log goes on from.

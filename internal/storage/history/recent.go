@@ -2,17 +2,13 @@ package history
 
 import (
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/model/world"
 )
-
-// recentStates covers the readers who are paging through states at one time. A miss costs a rebuild.
-const recentStates = 128
 
 // moment names a state that can never change: a world at a seq or, if slot is
 // set, the state saved at that seq as it would load then.
@@ -21,52 +17,37 @@ type moment struct {
 	seq, slot uint64
 }
 
-type kept struct {
-	moment
-	state *world.World
-	used  time.Time
-}
-
-// recent keeps the frozen states that were last used.
+// recent keeps frozen states for the readers who page through them. A miss costs a rebuild.
 type recent struct {
 	building singleflight.Group
-	mu       sync.Mutex
-	// states run from the least recently used.
-	states []kept
+	states   *budget.Cache[moment, *world.World]
 }
 
 func (r *recent) get(at moment, build func() (*world.World, error)) (*world.World, error) {
-	if w := r.put(at, nil); w != nil {
+	if w, ok := r.states.Get(at); ok {
 		return w, nil
 	}
 	built, err, _ := r.building.Do(fmt.Sprint(at), func() (any, error) {
 		w, err := build()
-		if err != nil {
-			return nil, err
+		if err == nil {
+			r.put(at, w)
 		}
-		return r.put(at, w), nil
+		return w, err
 	})
 	w, _ := built.(*world.World)
 	return w, err
 }
 
-// put returns the state kept for a moment, which is w if there was none.
-func (r *recent) put(at moment, w *world.World) *world.World {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.states, func(k kept) bool { return k.moment == at }); i >= 0 {
-		w = r.states[i].state
-		r.states = slices.Delete(r.states, i, i+1)
+func (r *recent) put(at moment, w *world.World) {
+	if _, ok := r.states.Get(at); !ok {
+		r.states.Put(at, w, w.Footprint())
 	}
-	if w != nil {
-		r.states = append(slices.Delete(r.states, 0, max(len(r.states)+1-recentStates, 0)), kept{at, w, time.Now()})
-	}
-	return w
+}
+
+// Cached returns a world's state at a seq if that takes no rebuild.
+func (h *History) Cached(name string, seq uint64) (*world.World, bool) {
+	return h.recent.states.Get(moment{name, seq, 0})
 }
 
 // Forget lets go of the states that nobody has used since a time.
-func (h *History) Forget(since time.Time) {
-	h.recent.mu.Lock()
-	defer h.recent.mu.Unlock()
-	h.recent.states = slices.DeleteFunc(h.recent.states, func(k kept) bool { return k.used.Before(since) })
-}
+func (h *History) Forget(since time.Time) { h.recent.states.Forget(since) }

@@ -3,11 +3,13 @@ package history
 import (
 	"testing"
 
+	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
 func TestRecentKeepsEachMomentsOwnState(t *testing.T) {
-	var r recent
+	const recentStates = 128
+	r := recent{states: budget.NewCache[moment, *world.World](budget.New(recentStates * new(world.World).Footprint()))}
 	builds := 0
 	get := func(seq uint64) {
 		t.Helper()

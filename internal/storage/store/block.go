@@ -139,6 +139,9 @@ func nextFrame(segment []byte) (f frame, rest []byte, err error) {
 // blockCache keeps the blocks that watchers read soon after each other.
 type blockCache [256]atomic.Pointer[block]
 
+// maxCachedBlock bounds the cache at 64 MiB. A larger block holds one large record, which costs more to decode than to decompress.
+const maxCachedBlock = 256 << 10
+
 func (c *blockCache) clear() {
 	for i := range c {
 		c[i].Store(nil)
@@ -162,6 +165,8 @@ func (s *Store) block(n uint64) (*block, error) {
 		return nil, fmt.Errorf("block %d of the log: %w", n, err)
 	}
 	b.number = n
-	slot.Store(b)
+	if len(b.payload) <= maxCachedBlock {
+		slot.Store(b)
+	}
 	return b, nil
 }

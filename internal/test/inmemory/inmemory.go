@@ -63,7 +63,7 @@ func (s *Service) open() {
 	data, err := store.Open(s.dir)
 	s.must(err)
 	log := slog.New(slog.NewTextHandler(logWriter{s.t}, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s.Keeper, err = verbs.NewKeeper(data, verbs.KeeperConfig{Tuning: s.tuning, Gate: new(verbs.Gate), Log: log}, nil)
+	s.Keeper, err = verbs.NewKeeper(data, verbs.KeeperConfig{Tuning: s.tuning, Memory: verbs.NewMemory(verbs.DefaultMemory), Log: log}, nil)
 	s.must(err)
 	s.deciders = map[string]*compactor.Decider{}
 }

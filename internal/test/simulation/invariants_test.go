@@ -56,7 +56,10 @@ func (r *run) checkSlots(t *rapid.T) {
 	for _, seq := range history.SlotSeqs(r.plain.now()) {
 		served, err := r.service.World(r.world, seq)
 		must(t, err)
-		checkEqual(t, f("the slot at seq %d", seq), served, r.plain.states[seq])
+		// A trim keeps no list of slots within a slot.
+		got, want := served.Thaw(), r.plain.states[seq].Thaw()
+		got.Saves, want.Saves = world.Saves{}, world.Saves{}
+		checkEqual(t, f("the slot at seq %d", seq), got, want)
 	}
 }
 

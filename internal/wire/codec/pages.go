@@ -96,7 +96,7 @@ func without[M proto.Message](m M, fields ...protoreflect.Name) M {
 	return copied
 }
 
-// JoinDesign is the reverse of [Design]. It takes the pages over. An actor is
+// JoinDesign is the reverse of [DesignPages]. It takes the pages over. An actor is
 // described by the first page that names it; later ones add only components.
 func JoinDesign(pages []*events.Design) (*events.Design, error) {
 	whole := new(events.Design)
