@@ -1808,7 +1808,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe1+\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3+\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1850,9 +1850,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\n" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12M\n" +
 	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
-	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12U\n" +
-	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x0e\xea\xde&\n" +
-	"\b\x01\x10\x01\x18\x048\x01h\x01H\x00R\x0eactorDestroyed\x12H\n" +
+	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12W\n" +
+	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x10\xea\xde&\f\b\x01\x10\x01\x18\x048\x01@\x01h\x01H\x00R\x0eactorDestroyed\x12H\n" +
 	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\n" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\rtriggerPlaced\x12O\n" +
 	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\x0etriggerEntered\x12I\n" +

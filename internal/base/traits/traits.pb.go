@@ -350,7 +350,7 @@ type Traits struct {
 	SetsClocks bool `protobuf:"varint,6,opt,name=sets_clocks,json=setsClocks,proto3" json:"sets_clocks,omitempty"`
 	// A rollback can pick it, and undo it.
 	Undoable bool `protobuf:"varint,7,opt,name=undoable,proto3" json:"undoable,omitempty"`
-	// It drops the records that its entries name.
+	// It may drop the records that it names and, with a spawned actor's, those of its instances.
 	Erases bool `protobuf:"varint,8,opt,name=erases,proto3" json:"erases,omitempty"`
 	// The service concludes it from other events, so a replay leaves it out.
 	Derived bool `protobuf:"varint,9,opt,name=derived,proto3" json:"derived,omitempty"`

@@ -31,19 +31,18 @@ const pageActors = 1024
 
 func (actors) write(to Sink, name string, from *world.Level, into *stored.Level) error {
 	into.ActorsWritten = from.ActorsWritten
-	if shared, ok := to.(*SharedSink); ok {
-		var err error
-		into.ActorPages, err = shared.actorPages(PartID(from.ActorsWritten, 0, "actors", name), from)
-		return err
-	}
 	for first := 0; first < from.Actors.Len(); first += pageActors {
 		id := PartID(from.ActorsWritten, len(into.ActorPages), "actors", name)
-		if err := PutPart(to, id, func() ([]byte, error) { return codec.Canonical(actorPage(from, first)) }); err != nil {
+		if err := putPage(to, id, func() ([]byte, error) { return codec.Canonical(actorPage(from, first)) }); err != nil {
 			return err
 		}
 		into.ActorPages = append(into.ActorPages, id)
 	}
-	return nil
+	var err error
+	if shared, ok := to.(*SharedSink); ok && len(into.ActorPages) > 0 {
+		into.ActorPages, err = shared.actorPages(into.ActorPages[0], from)
+	}
+	return err
 }
 
 func actorPage(level *world.Level, first int) *stored.ActorPage {

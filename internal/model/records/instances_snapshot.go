@@ -53,24 +53,23 @@ func writeTable(to Sink, level string, id world.TableID, table *world.Table) (*s
 			Fingerprint: basis.Fingerprint.Bytes(), Size: uint64(basis.Size), CustomCount: uint32(basis.CustomCount),
 		},
 	}
-	if shared, ok := to.(*SharedSink); ok {
-		var err error
-		t.Pages, err = shared.tablePages(PartID(table.Written, 0, "records", level, id.Actor, id.Component, id.Mesh), table)
-		return t, err
-	}
 	for _, list := range world.Lists {
 		for from := 0; from < table.Records(list).Len(); from += pageRecords {
 			page := PartID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
 			encode := func() ([]byte, error) {
 				return recordPage(list, keyedRecords(table.Records(list), from, pageRecords)).MarshalVT()
 			}
-			if err := PutPart(to, page, encode); err != nil {
+			if err := putPage(to, page, encode); err != nil {
 				return nil, err
 			}
 			t.Pages = append(t.Pages, page)
 		}
 	}
-	return t, nil
+	var err error
+	if shared, ok := to.(*SharedSink); ok && len(t.Pages) > 0 {
+		t.Pages, err = shared.tablePages(t.Pages[0], table)
+	}
+	return t, err
 }
 
 func readTable(r *Reader, level string, t *stored.Table) (err error) {

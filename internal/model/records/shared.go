@@ -43,6 +43,15 @@ func (s *SharedSink) Put(id, data []byte) error {
 	return nil
 }
 
+// putPage is [PutPart] for a page of an ordinary snapshot. A SharedSink takes only its id:
+// later snapshots may refer to that page, and a trim frees those that its base doesn't name.
+func putPage(to Sink, id []byte, encode func() ([]byte, error)) error {
+	if _, ok := to.(*SharedSink); ok {
+		encode = func() ([]byte, error) { return nil, nil }
+	}
+	return PutPart(to, id, encode)
+}
+
 // endsPage is true for one seq in 256. The multiplier is that of Fibonacci hashing, and spreads seqs that follow a pattern.
 func endsPage(seq uint64) bool { return seq*0x9e3779b97f4a7c15>>56 == 0 }
 
@@ -97,7 +106,7 @@ func bySeq[T any](items []T, seqOf func(T) uint64) []T {
 	return sorted
 }
 
-// tablePages returns the pages of a table. version names it as it is now.
+// tablePages returns the pages of a table. version is the id of its first ordinary page, which changes with the table.
 func (s *SharedSink) tablePages(version []byte, table *world.Table) ([][]byte, error) {
 	if ids, known := s.pages[string(version)]; known {
 		return ids, nil

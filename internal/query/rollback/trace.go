@@ -119,8 +119,7 @@ func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
 	if site.Kind == undo.Actor {
 		s.before.Tools = t.tools
 	}
-	endsActor := fact.GetActorDestroyed() != nil || kinds.Of(fact).Erases
-	if before.IsSpawned() && endsActor {
+	if before.IsSpawned() && kinds.Of(fact).Erases {
 		s.contents = contentsOf(t.w, site)
 	}
 	return s

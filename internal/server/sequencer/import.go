@@ -55,7 +55,8 @@ func (t *turn) fillRun(pieces *stored.Pieces) (*events.Error, error) {
 		}
 	}
 	if fault != nil {
-		return events.Errorf(events.Invalid, "the world can't be imported: %v; export it again", fault), nil
+		return events.Errorf(events.Invalid, "the world can't be imported: %v; "+
+			"export it again, from a service that runs this version of Coppice or a later one", fault), nil
 	}
 	return nil, nil
 }

@@ -80,6 +80,9 @@ func (c *call) backup(request *events.BackupRequest) (*events.BackupPage, error)
 		return b.last, nil
 	}
 	c.backups.end(id, false)
+	if refusal, ok := err.(*events.Error); ok { //nolint:errorlint // As in Service.failure.
+		return nil, refusal
+	}
 	c.log.Error("cannot make a backup", "cause", err)
 	return nil, events.Errorf(events.NotFound, "the backup broke off: %v; begin again", err)
 }
@@ -122,10 +125,11 @@ func (c *call) proveExport(through uint64) ([]store.BlobID, error) {
 		return nil, err
 	}
 	blobs, err := log.Prove(c.history.Designs())
-	if err != nil {
-		return nil, fmt.Errorf("a copy of world %s could not be loaded (%w); check the data with `coppice verify`", c.world, err)
+	if errors.Is(err, store.ErrNoBlob) {
+		return nil, events.Errorf(events.NotFound, "world %s can't be exported, since it lacks a design (%v); "+
+			"if it was imported, import a new export of its source under another name, which brings the design", c.world, err)
 	}
-	return blobs, nil
+	return blobs, err
 }
 
 // end lets a backup go, at once or, if its last page may be asked for again, when it has been idle.

@@ -82,11 +82,13 @@ func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
 			if budget <= 0 || request.Limit > 0 && len(answer.Events) == int(request.Limit) {
 				return nil
 			}
-			if answer.Through++; len(levels) > 0 && event.ConcernsOneLevel() && !levels[event.Level] {
+			answer.Through++
+			if len(levels) > 0 && event.ConcernsOneLevel() && !levels[event.Level] {
 				continue
 			}
 			stamped(event, answer.Through, record)
-			answer.Events, budget = append(answer.Events, event), budget-event.SizeVT()-3
+			answer.Events = append(answer.Events, event)
+			budget -= event.SizeVT() + 3 // Its tag and length.
 		}
 	}
 	return nil

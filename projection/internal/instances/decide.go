@@ -53,9 +53,13 @@ func (c *component) growthByRemoving(found *target) int {
 	}
 }
 
+// completeRemoval makes the event a fact that holds by itself: the key becomes the design's exact one.
 func (c *component) completeRemoval(b *batch.Batch, found *target, e *events.InstanceRemoved) {
-	e.At, e.Nth, e.Id = append(e.At[:0], found.key.At[:]...), found.key.Nth, c.keyID(found, e.Id)
-	e.Mesh, e.Unmatched = c.id.Mesh, c.warnIfUnmatched(b, found)
+	e.At = append(e.At[:0], found.key.At[:]...)
+	e.Nth = found.key.Nth
+	e.Id = c.keyID(found, e.Id)
+	e.Mesh = c.id.Mesh
+	e.Unmatched = c.warnIfUnmatched(b, found)
 	if found.list == world.Added {
 		e.Origin = found.record.Detail.Origin
 	} else if b.World.Rules.ResetClock() == events.Clock_play_time {
@@ -103,8 +107,11 @@ func (c *component) growthByChanging(found *target, e *events.InstanceChanged) i
 }
 
 func (c *component) completeChange(b *batch.Batch, found *target, e *events.InstanceChanged) {
-	e.At, e.Nth, e.Id = append(e.At[:0], found.key.At[:]...), found.key.Nth, c.keyID(found, e.Id)
-	e.Mesh, e.Unmatched = c.id.Mesh, c.warnIfUnmatched(b, found)
+	e.At = append(e.At[:0], found.key.At[:]...)
+	e.Nth = found.key.Nth
+	e.Id = c.keyID(found, e.Id)
+	e.Mesh = c.id.Mesh
+	e.Unmatched = c.warnIfUnmatched(b, found)
 	switch found.list {
 	case world.Designed:
 		sent := detailOf(e)
@@ -148,7 +155,8 @@ func decideAddition(b *batch.Batch, e *events.InstanceAdded) error {
 }
 
 func (c *component) completeAddition(b *batch.Batch, e *events.InstanceAdded) {
-	e.Nth, e.Mesh = world.LowestFreeNth(c.table.Records(world.Added), geom.At(e.At)), c.id.Mesh
+	e.Nth = world.LowestFreeNth(c.table.Records(world.Added), geom.At(e.At))
+	e.Mesh = c.id.Mesh
 	e.Unmatched = c.warnIfUnmatched(b, &target{list: world.Added})
 }
 

@@ -57,7 +57,8 @@ func foldRemoval(f batch.Fact, e *events.InstanceRemoved) error {
 		if old := table.Records(list).At(key).Detail; old != nil {
 			detail.Values = old.Values
 		}
-		if noteID(&detail, list, key, e.Id, basis); detail.Parts != 0 || detail.Values != nil {
+		noteID(&detail, list, key, e.Id, basis)
+		if detail.Parts != 0 || detail.Values != nil {
 			record.Detail = new(detail)
 		}
 		table.Put(list, key, record)
