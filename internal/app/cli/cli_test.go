@@ -222,6 +222,7 @@ func TestAPushThatIsCutOffChangesNothing(t *testing.T) {
 
 // Everything here is larger than a message, and so travels in pages or batches.
 func TestALargeLevel(t *testing.T) {
+	long.Test(t)
 	const trees, felled = 25_000, events.MaxBatchEvents + 1
 	var table, fellings strings.Builder
 	table.WriteString("x,y,mesh\n")

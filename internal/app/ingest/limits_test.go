@@ -74,6 +74,7 @@ func TestTheEventPastABoundIsTheOneRefused(t *testing.T) {
 }
 
 func TestAFullServiceAnswersOverloadedAndRecovers(t *testing.T) {
+	long.Test(t)
 	s := servicetest.Start(t, ingest.Options{})
 	s.Write("w", servicetest.Event(t, plant))
 	conn := s.Client.Conn

@@ -9,6 +9,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -51,6 +52,7 @@ func stateOf(t *testing.T, s *servicetest.Service, world string, atSeq *uint64) 
 // I1 to I6, I8, I10, U1, U7, G3, V2: however the service is run, it agrees with
 // the model after each batch, and again when it looks back from its files.
 func TestRandomPlayAgreesWithAPlainModel(t *testing.T) {
+	long.Test(t)
 	for name, run := range map[string]struct {
 		batch, restartEvery int
 		options             ingest.Options

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 type number int
@@ -44,6 +46,7 @@ func history(seed uint64) []version {
 }
 
 func TestCopiesKeepTheirContents(t *testing.T) {
+	long.Test(t)
 	for seed := range uint64(5) {
 		for i, v := range history(seed) {
 			keys := slices.Sorted(maps.Keys(v.model))

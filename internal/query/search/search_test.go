@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -40,6 +41,7 @@ func writeLog(t *testing.T, s *store.Store, random *rand.Rand) []felling {
 }
 
 func TestSearchEqualsReadingEverything(t *testing.T) {
+	long.Test(t)
 	s, err := store.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

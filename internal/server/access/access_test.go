@@ -28,6 +28,7 @@ import (
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -132,6 +133,7 @@ func (g *guarded) bearer(user string) func(*http.Request) {
 }
 
 func TestEachRoleHasItsVerbsAndNoOthers(t *testing.T) {
+	long.Test(t)
 	allowed := map[string]string{
 		"shard":     "append fetch read slots stage state",
 		"support":   "fetch find read rollback rows slots state story support worlds",

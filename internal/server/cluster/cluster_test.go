@@ -246,6 +246,7 @@ func TestAFollowerThatDivergesStops(t *testing.T) {
 }
 
 func TestAStreamThatIsMadeAgainHaltsItsFollowers(t *testing.T) {
+	long.Test(t)
 	for name, change := range map[string]func(*jetstream.StreamConfig){
 		"as it was":            func(*jetstream.StreamConfig) {},
 		"without its identity": func(c *jetstream.StreamConfig) { c.Metadata = nil },

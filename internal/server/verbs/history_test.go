@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -179,6 +180,7 @@ func (p *play) step() (rolledBack bool) {
 // The state at any seq equals a naive fold from the start, across loads,
 // updates, rewinds and rollbacks; and so does a fork from there.
 func TestEveryMomentEqualsANaiveFold(t *testing.T) {
+	long.Test(t)
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

@@ -44,6 +44,7 @@ func (r *rig) spoil(bucket string, nth int) {
 }
 
 func TestDamageIsNamedNeverServedAndSalvaged(t *testing.T) {
+	long.Test(t)
 	r := start(t)
 	r.play(10)
 	logs := [][]*events.Event{servicetest.Log(t, r.Client, "a", 0), servicetest.Log(t, r.Client, "b", 0)}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/test/long"
 )
 
 func written(t *testing.T, format Format, pages ...[]*events.Row) *bytes.Reader {
@@ -69,6 +70,7 @@ func TestNoTextBecomesAFormula(t *testing.T) {
 }
 
 func TestParquetIsWrittenInGroupsAndKeepsNulls(t *testing.T) {
+	long.Test(t)
 	at := time.UnixMicro(1_900_000_000_123_456)
 	page := make([]*events.Row, rowGroupRows/2+1)
 	for i := range page {
