@@ -31,6 +31,16 @@ groups:
         for: 10m
         labels: {severity: page}
         annotations: {summary: "A node has halted a partition, or can't catch up. Run coppice cluster."}
+      - alert: CoppiceClockJumped
+        expr: coppice_clock_jump_seconds > 0
+        for: 15m
+        labels: {severity: page}
+        annotations: {summary: "The machine's clock is ahead of the shards'. Writes get the shards' time. Set the clocks."}
+      - alert: CoppiceLogAhead
+        expr: coppice_log_ahead_seconds > 0
+        for: 1m
+        labels: {severity: ticket}
+        annotations: {summary: "A world's log is ahead of the clock, so new events get wrong times. ingest's log names it."}
       - alert: CoppiceDiskFilling
         expr: coppice_disk_free_bytes < 1e9 or predict_linear(coppice_disk_free_bytes[6h], 86400) < 0
         for: 15m

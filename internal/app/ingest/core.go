@@ -33,6 +33,7 @@ func (s *Service) startKeepers(ctx context.Context, options Options) (err error)
 		Tuning: options.Tuning, ExternalCompactor: options.ExternalCompactor, Retain: options.Retain, Feed: options.Feed,
 		Memory: s.memory, Telemetry: s.telemetry, Log: s.log,
 	}
+	config.Clock = options.Clock
 	if options.Feed.On {
 		if config.FeedConn, err = s.dial("coppice feed"); err != nil {
 			return err

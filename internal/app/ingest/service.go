@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/cluster"
@@ -49,6 +50,8 @@ type Options struct {
 	// Log may be nil.
 	Log    *slog.Logger
 	Tuning sequencer.Tuning
+	// Clock is nil for the machine's.
+	Clock clock.Source
 }
 
 // Service is a running ingest.

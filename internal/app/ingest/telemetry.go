@@ -42,6 +42,8 @@ func (s *Service) observeNode() error {
 // observeKeepers has the lags of the keepers that list gives measured.
 func (s *Service) observeKeepers(list func() []*verbs.Keeper) error {
 	return s.telemetry.Observe(
+		clockJumpGauge(list),
+		logAheadGauge(list),
 		telemetry.Gauge{Name: "coppice.compactor.lag", Unit: "s", Description: "How long the world that has waited longest for a decision has", Read: func() (lag float64, _ bool) {
 			for _, one := range list() {
 				if worlds, since := one.Store.Backlog(); worlds > 0 {

@@ -40,6 +40,7 @@ func (f *follower) open(ctx context.Context) error {
 		return errors.Join(err, data.Close())
 	}
 	f.service = service
+	f.proposer.clock.Store(service.Clock())
 	f.opened.Store(true)
 	return nil
 }

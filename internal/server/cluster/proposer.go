@@ -9,11 +9,13 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/store"
@@ -52,6 +54,8 @@ type proposer struct {
 	id uint64
 	// wake gets a token when the queue has tickets.
 	wake chan struct{}
+	// clock is set once the partition is open, which is before any write.
+	clock atomic.Pointer[clock.Clock]
 
 	mu struct {
 		sync.Mutex
@@ -188,8 +192,7 @@ func (p *proposer) nextProposal() *stored.Proposal {
 		return nil
 	}
 	p.mu.lastNumber++
-	// Every follower decides the writes by this time, and none by its own clock.
-	proposal := &stored.Proposal{Proposer: p.id, Number: p.mu.lastNumber, Time: time.Now().UnixMicro()}
+	proposal := &stored.Proposal{Proposer: p.id, Number: p.mu.lastNumber}
 
 	var taken, size int
 	for _, t := range p.mu.queue {
@@ -201,6 +204,11 @@ func (p *proposer) nextProposal() *stored.Proposal {
 			proposal.Entries = append(proposal.Entries, t.entry)
 			size += len(t.entry) + entryOverhead
 		}
+	}
+	// Every follower decides the writes by this time, and none by its own clock. A barrier doesn't ask for the time,
+	// since the clock reckons from the log as it is when first asked, and that may still be catching up.
+	if len(proposal.Entries) > 0 {
+		proposal.Time = p.clock.Load().Now().UnixMicro()
 	}
 	p.mu.sent[proposal.Number] = slices.Clone(p.mu.queue[:taken])
 	p.mu.queue = slices.Delete(p.mu.queue, 0, taken)

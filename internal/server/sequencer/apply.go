@@ -2,12 +2,11 @@ package sequencer
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"runtime/debug"
-	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -77,7 +76,7 @@ func (w *Write) answerAsRepeat(first *stored.Outcome) {
 // apply changes the state by a new write, and adds what came of it to the run.
 func (t *turn) apply(w *Write) (err error) {
 	defer recoverAsError(&err)
-	now := cmp.Or(w.Time, time.Now().UnixMicro())
+	now := t.timeOf(w)
 	if w.Upkeep != nil {
 		return t.applyUpkeep(w, now)
 	}
@@ -86,6 +85,22 @@ func (t *turn) apply(w *Write) (err error) {
 		return err
 	}
 	return t.addToRun(w, &outcome)
+}
+
+// timeOf returns a write's time, in Unix microseconds. In a cluster it depends only on the stream.
+//
+// A log's times never run back, so a write to a log that is ahead of the clock can't get its true time. It gets the
+// next microsecond, so that a time still tells any two batches apart, and the clock soon catches up with the log.
+func (t *turn) timeOf(w *Write) int64 {
+	now := w.Time
+	if now == 0 {
+		now = t.sequencer.tuning.Now().UnixMicro()
+	}
+	latest := t.resident.mu.state.Time
+	if latest-now > clock.Tolerance.Microseconds() {
+		return latest + 1
+	}
+	return now
 }
 
 // recoverAsError, deferred, turns a panic into an error: a bug that one world meets must not take the others down.

@@ -26,6 +26,8 @@ type Tuning struct {
 	MaxWorlds int
 	// Committed, if set, is told of each transaction that is on disk.
 	Committed func(facts, bytes int, took time.Duration)
+	// Now gives a time to each write that comes without one. By default it is the machine's.
+	Now func() time.Time
 }
 
 const (
@@ -42,6 +44,9 @@ func (t Tuning) withDefaults() Tuning {
 	t.TailFactor = cmp.Or(t.TailFactor, defaultTailFactor)
 	t.Idle = cmp.Or(t.Idle, defaultIdle)
 	t.MaxWorlds = cmp.Or(t.MaxWorlds, defaultMaxWorlds)
+	if t.Now == nil {
+		t.Now = time.Now
+	}
 	return t
 }
 

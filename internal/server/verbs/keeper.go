@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/compactor"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -20,6 +21,8 @@ import (
 type KeeperConfig struct {
 	Tuning            sequencer.Tuning
 	ExternalCompactor bool
+	// Clock is nil for the machine's.
+	Clock clock.Source
 	// Retain is the age past which history is trimmed; 0 keeps all of it.
 	Retain time.Duration
 	Feed   feed.Options
@@ -50,11 +53,14 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 		}
 	}
 	past := history.NewWithin(data, config.Log, config.Memory.Work)
+	writeClock := newClock(data, config.Clock, cluster != nil)
+	config.Tuning.Now = writeClock.Now
 	config.Tuning.Committed = config.Telemetry.Committed
 	k.Sequencer = sequencer.Start(data, past, config.Log, config.Tuning)
 	k.Service = New(Parts{
 		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
 	})
+	k.clock = writeClock
 	return k, nil
 }
 
@@ -64,6 +70,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { k.KeepIndex(ctx) })
 	running.Go(func() { k.Reclaim(ctx) })
+	running.Go(func() { k.WatchClock(ctx) })
 	if k.Relay != nil {
 		running.Go(func() { k.Relay.Run(ctx) })
 	}

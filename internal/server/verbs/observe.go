@@ -39,6 +39,9 @@ func label(verb string) string {
 // submit gives a write its place in the order, and returns once it is on disk.
 func (s *Service) submit(ctx context.Context, verb string, w *sequencer.Write) (receipt *events.Receipt, err error) {
 	began := time.Now()
+	if w.Batch != nil {
+		s.clock.Witness(w.ID.Timestamp())
+	}
 	ctx, span := s.telemetry.Step(ctx, "commit", w.World)
 	if slices.ContainsFunc(w.Batch.GetEvents(), (*events.Event).IsClockEvent) {
 		committed := s.telemetry.Cause(ctx, w.World)

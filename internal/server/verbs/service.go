@@ -14,6 +14,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/budget"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -63,6 +64,7 @@ type Service struct {
 	feed      *feed.Relay
 	telemetry *telemetry.Telemetry
 	index     *search.Index
+	clock     *clock.Clock
 	log       *slog.Logger
 
 	memory     *Memory
