@@ -155,7 +155,11 @@ the old events, and the moments between them, go for good. Without --apply, trim
 		if err == nil && *all {
 			list, err = c.Worlds(cmd.Context(), new(events.WorldsRequest))
 		}
-		request := &events.TrimRequest{Before: timestamppb.New(time.Now().Add(-time.Duration(age))), Apply: *apply}
+		now := time.Now()
+		if err == nil && len(list.Worlds) > 0 {
+			err = a.checkPresent(cmd.Context(), c, list.Worlds[0].World, now)
+		}
+		request := &events.TrimRequest{Before: timestamppb.New(now.Add(-time.Duration(age))), Apply: *apply}
 		for _, w := range list.GetWorlds() {
 			var trim events.Trim
 			if err == nil {

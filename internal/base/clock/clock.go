@@ -3,7 +3,7 @@
 // A time that is too late does lasting harm: a log's times never run back, so all that follows is logged late too, and
 // retention erases what only seems old. A time that is too early harms only the write that gets it. So a step back is
 // followed at once, and a step forward needs evidence. [Clock] gives writes their times, and accepts another machine's
-// clock as evidence.
+// clock as evidence. [Confirmed] is for what can't be undone, and accepts only time that it has seen pass.
 package clock
 
 import (

@@ -102,3 +102,19 @@ func TestWithoutAnOriginTheFirstCredibleSenderTells(t *testing.T) {
 		m.want(want, day-want)
 	}
 }
+
+func TestTheConfirmedTimeClosesAGapSlowlyAndNeverRunsBack(t *testing.T) {
+	confirmed := clock.Confirmed{Time: lastWrite}
+	for _, step := range []struct{ clock, running, want time.Duration }{
+		{30 * day, 0, 0},
+		{30*day + time.Hour, time.Hour, 4 * time.Hour},
+		{40 * day, 10 * day, 40 * day},
+		{-day, 10 * day, -day},
+		{40 * day, 10 * day, 40 * day},
+	} {
+		got := confirmed.Advance(lastWrite.Add(step.clock), step.running).Sub(lastWrite)
+		if got != step.want {
+			t.Fatalf("%+v: got %v", step, got)
+		}
+	}
+}

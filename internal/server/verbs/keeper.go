@@ -41,6 +41,8 @@ type Keeper struct {
 	// Relay is nil if the feed is off.
 	Relay  *feed.Relay
 	config KeeperConfig
+
+	confirmed *confirmedTime
 }
 
 // NewKeeper returns the keeper of a store. cluster is nil for a service that runs alone.
@@ -61,6 +63,7 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
 	})
 	k.clock = writeClock
+	k.confirmed = newConfirmedTime(data, writeClock, config.Log)
 	return k, nil
 }
 
@@ -71,6 +74,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { k.KeepIndex(ctx) })
 	running.Go(func() { k.Reclaim(ctx) })
 	running.Go(func() { k.WatchClock(ctx) })
+	running.Go(func() { k.confirmed.keep(ctx) })
 	if k.Relay != nil {
 		running.Go(func() { k.Relay.Run(ctx) })
 	}

@@ -1,8 +1,6 @@
 package verbs
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -79,7 +77,7 @@ func (c *call) trim(request *events.TrimRequest) (*events.Trim, error) {
 		return nil, err
 	}
 	horizon := request.Before.AsTime()
-	if !request.Before.IsValid() || horizon.After(time.Now()) {
+	if !request.Before.IsValid() || horizon.After(c.clock.Latest()) {
 		return nil, events.Errorf(events.Invalid, "before: give a time in the past; older history goes")
 	}
 	answer, plan := &events.Trim{World: c.world, Base: head.Base}, &stored.Trimming{Earlier: head.Base, Horizon: horizon.UnixMicro()}
@@ -91,6 +89,8 @@ func (c *call) trim(request *events.TrimRequest) (*events.Trim, error) {
 	if err != nil || seq <= head.Base {
 		return answer, err
 	}
+	// Batch ids from before the horizon are refused, so one set by a clock that is in doubt could bar every write.
+	plan.Horizon = min(plan.Horizon, max(c.clock.Now().UnixMicro(), head.Time))
 	then, err := c.stateAt(seq)
 	if err != nil {
 		return nil, err
@@ -137,27 +137,4 @@ func (c *call) applyTrim(plan *stored.Trimming, seq uint64) error {
 		_, err = c.upkeep("trim", &stored.Upkeep{Action: &stored.Upkeep_Trim{Trim: plan}})
 	}
 	return err
-}
-
-// Retain trims every world to an age, until ctx ends. Each trim writes a world's
-// whole state, so it waits until a tenth more than the age has gathered.
-func (s *Service) Retain(ctx context.Context, age time.Duration) {
-	ticker := time.NewTicker(max(min(age/10, time.Hour), time.Second))
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		now := time.Now()
-		for _, head := range s.store.Heads() {
-			overdue, err := s.store.SeqAt(head.World, now.Add(-age-age/10).UnixMicro())
-			if err == nil && overdue > head.Base && !head.Deleted && ctx.Err() == nil {
-				_, err = (&call{Service: s, ctx: ctx, world: head.World}).trim(&events.TrimRequest{Before: timestamppb.New(now.Add(-age)), Apply: true})
-			}
-			if _, overtaken := errors.AsType[*events.Error](err); err != nil && !overtaken {
-				s.log.Warn("cannot trim; it is tried again later", "world", head.World, "cause", err)
-			}
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/coppice/coppice/bus/embedded"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/app/cli"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/server/cluster"
 	"github.com/coppice/coppice/internal/test/servicetest"
@@ -96,6 +97,26 @@ func (r *rig) wantNotAhead(world string, count int) {
 	times := r.times(world)
 	if len(times) != count || times[count-1].After(r.machine.True()) {
 		r.t.Fatalf("want %d events in %s, none after %v; got %v", count, world, r.machine.True(), times)
+	}
+}
+
+// run runs a command on this machine, whose clock is right, and returns all that it prints.
+func (r *rig) run(wantStatus int, args ...string) string {
+	r.t.Helper()
+	output := new(transcript)
+	variables := map[string]string{"COPPICE_NATS": r.URL()}
+	process := cli.Process{Stdout: output, Stderr: output, Getenv: func(name string) string { return variables[name] }}
+	status := process.Run(r.t.Context(), args)
+	if status != wantStatus {
+		r.t.Fatalf("coppice %v ends with %d:\n%s", args, status, &output.text)
+	}
+	return output.text.String()
+}
+
+func (r *rig) wantSaid(output, words string) {
+	r.t.Helper()
+	if !strings.Contains(output, words) {
+		r.t.Errorf("want %q in:\n%s", words, output)
 	}
 }
 

@@ -1,0 +1,34 @@
+package clock
+
+import "time"
+
+// catchUp is how many times faster than the stopwatch a Confirmed time may run. A stop of 30 days is made up for in
+// 10, and each hour under a wrong clock puts the time 3 hours ahead.
+const catchUp = 4
+
+// Confirmed follows a clock, but never jumps forward with it. It is not safe for concurrent use.
+//
+// Senders are no evidence here, since one that runs on the same machine has the same wrong clock. Nor is a jump
+// believed once it has lasted, since then all its harm would come at once. The gap is closed at a bounded rate, so a
+// real stop is made up for in the end, and a wrong clock does harm only in proportion to how long it is left wrong.
+type Confirmed struct {
+	// Time is the latest that has been confirmed. It never runs back, or one boot in 1970 would undo it for decades.
+	Time time.Time
+	// At is the stopwatch's reading then.
+	At time.Duration
+}
+
+// Advance takes in a clock's time and the stopwatch's reading, and returns as much of that time as is confirmed.
+func (c *Confirmed) Advance(now time.Time, running time.Duration) time.Time {
+	elapsed := running - c.At
+	c.At = running
+	reach := c.Time.Add(catchUp * elapsed)
+	if now.Sub(reach) > Tolerance {
+		c.Time = reach
+		return reach
+	}
+	if now.After(c.Time) {
+		c.Time = now
+	}
+	return now
+}
