@@ -46,7 +46,8 @@ func (t *turn) barred(w *Write) *events.Error {
 	}
 	if w.Batch != nil && store.IsTooOld(w.ID, head) {
 		return events.Errorf(events.TooOld, "id: %s is from before the history that world %s keeps, "+
-			"so a repeat can't be told; check the sender's clock", w.ID, name)
+			"so a repeat can't be told; check the sender's clock, and if that is right, see `coppice reset-clock`",
+			w.ID, name)
 	}
 	if !w.standsAlone() { // Play never reaches into history.
 		return nil
