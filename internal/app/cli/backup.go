@@ -154,6 +154,10 @@ func (a *app) restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, world := range report.WrongTimes {
+			a.warnf("--until may have left out too much of %s: the next batch seems to be from before the time "+
+				"that it is logged at. A clock was wrong, or it came late; check, or give a later time", world)
+		}
 		when := ""
 		if *until != "" {
 			when = fmt.Sprintf(", as of %s", restoring.Until.Format(time.RFC3339))

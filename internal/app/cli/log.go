@@ -50,6 +50,7 @@ func (a *app) logCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfWrongBounds(cmd.Context(), c, *world, filter)
 		s, levels := search{a, c, *world, filter, *after, *asJSON}, filter.Only.GetLevels()
 		switch {
 		case *counting:

@@ -73,6 +73,9 @@ func (a *app) connectAt(ctx context.Context, dates *calendar, world string, type
 		return nil, nil, err
 	}
 	for i, m := range parsed {
+		if m.Time != nil {
+			a.warnOfWrongTimes(ctx, c, world, m.Time.Time)
+		}
 		if seqs[i], err = m.Resolve(ctx, c, world); err != nil {
 			return nil, nil, err
 		}

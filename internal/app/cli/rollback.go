@@ -114,6 +114,7 @@ func (r *reversal) run(ctx context.Context, picking []string) error {
 	if err != nil {
 		return err
 	}
+	r.warnOfWrongBounds(ctx, c, *r.world, r.request.Filter)
 	if r.request.Plan == "" {
 		preview, err := c.Rollback(ctx, *r.world, r.request)
 		switch {

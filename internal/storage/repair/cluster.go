@@ -64,6 +64,7 @@ func errTaken(dir string) error {
 func (r *Report) add(other *Report) {
 	r.Worlds, r.Events, r.Snapshots = r.Worlds+other.Worlds, r.Events+other.Events, r.Snapshots+other.Snapshots
 	r.Rebuilt = append(r.Rebuilt, other.Rebuilt...)
+	r.WrongTimes = append(r.WrongTimes, other.WrongTimes...)
 }
 
 // Stores lists the folders with a data file: that of a service alone, or those of the partitions that a node has.

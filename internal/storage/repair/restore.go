@@ -13,6 +13,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/oklog/ulid/v2"
+
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
@@ -41,9 +44,10 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 	}
 	err = Build(dir, func(s *store.Store) error {
 		loader := s.NewLoader()
+		cut := timeCut{until: r.Until}
 		if loader.Wants = r.Wants; !r.Until.IsZero() {
 			loader.Until = r.Until.UnixMicro()
-			loader.Keeps = func(_ string, record *stored.Record) bool { return record.Time <= loader.Until }
+			loader.Keeps = cut.keeps
 		}
 		for _, path := range files {
 			if err := loadFile(ctx, loader, path); err != nil {
@@ -65,9 +69,32 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 		if err == nil {
 			report, err = verify(ctx, s, r.Progress, true)
 		}
+		if err == nil {
+			report.WrongTimes = cut.wrongTimes
+		}
 		return err
 	})
 	return report, err
+}
+
+// timeCut ends each world at a time, and notes those where the first record that it leaves out may be from before.
+type timeCut struct {
+	until      time.Time
+	wrongTimes []string
+}
+
+func (c *timeCut) keeps(world string, record *stored.Record) bool {
+	if record.Time <= c.until.UnixMicro() {
+		return true
+	}
+	var sent time.Time
+	if len(record.BatchId) == len(ulid.ULID{}) {
+		sent = ulid.ULID(record.BatchId).Timestamp()
+	}
+	if clock.Misplaces(c.until, sent, time.UnixMicro(record.Time), time.Now()) {
+		c.wrongTimes = append(c.wrongTimes, world)
+	}
+	return false
 }
 
 func loadFile(ctx context.Context, loader *store.Loader, path string) error {

@@ -24,6 +24,8 @@ type Report struct {
 	Snapshots int    `json:"snapshots"`
 	// Rebuilt lists the worlds whose snapshots were made again.
 	Rebuilt []string `json:"rebuilt,omitempty"`
+	// WrongTimes lists the worlds that a restore to a time may have ended too early, since a clock was wrong.
+	WrongTimes []string `json:"wrong_times,omitempty"`
 }
 
 // ErrSnapshot is wrapped by the error for a snapshot that is damaged or wrong, while the log is sound.
