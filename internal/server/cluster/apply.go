@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/oklog/ulid/v2"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
@@ -41,6 +40,8 @@ type step struct {
 type messageEnd struct {
 	message  message
 	proposal *stored.Proposal
+	// semantics is the version that is in force after the message.
+	semantics byte
 	// writes has an element for each entry. It is nil for a blob, and for an entry that was applied before a restart.
 	writes []*sequencer.Write
 }
@@ -50,13 +51,16 @@ func (f *follower) apply(messages []message) error {
 	a := applier{follower: f}
 	// The cursor may be within the first message.
 	skip := int(f.cursor.Entries)
+	inForce := f.cursor.semantics
 	for _, m := range messages {
-		proposal, err := f.proposalOf(m)
+		proposal, err := f.proposalOf(m, inForce)
 		if err != nil {
 			// The messages before this one are sound.
 			return errors.Join(a.commit(), err)
 		}
-		if err := a.addMessage(m, proposal, skip); err != nil {
+		inForce = max(inForce, semanticsOf(m.data))
+		end := &messageEnd{message: m, proposal: proposal, semantics: inForce}
+		if err := a.addMessage(end, skip); err != nil {
 			return fmt.Errorf("message %d: %w", m.seq, err)
 		}
 		skip = 0
@@ -64,34 +68,19 @@ func (f *follower) apply(messages []message) error {
 	return a.commit()
 }
 
-// proposalOf decodes a message. One that no node sent counts as empty, which it does for every follower alike.
-func (f *follower) proposalOf(m message) (*stored.Proposal, error) {
-	proposal, err := decodeProposal(m.data)
-	switch {
-	case errors.Is(err, errLaterSemantics):
-		return nil, halt{error: fmt.Errorf("message %d is from a later version of Coppice; upgrade this node", m.seq)}
-	case errors.Is(err, errForeignMessage):
-		f.log.Warn("passing over a message that no node sent; let only ingest publish to coppice.cluster.>",
-			"message", m.seq)
-		return new(stored.Proposal), nil
-	default:
-		return proposal, err
-	}
-}
-
 // addMessage adds a message's entries, but for the first skip of them, and then its end.
-func (a *applier) addMessage(m message, proposal *stored.Proposal, skip int) error {
-	writes := make([]*sequencer.Write, len(proposal.Entries))
+func (a *applier) addMessage(end *messageEnd, skip int) error {
+	proposal := end.proposal
+	end.writes = make([]*sequencer.Write, len(proposal.Entries))
 	for i := skip; i < len(proposal.Entries); i++ {
 		w, err := a.addEntry(proposal.Entries[i], proposal.Time)
 		if err != nil {
 			return err
 		}
-		writes[i] = w
+		end.writes[i] = w
 		a.steps = append(a.steps, step{write: w})
 		a.hasEntries = true
 	}
-	end := &messageEnd{message: m, proposal: proposal, writes: writes}
 	a.steps = append(a.steps, step{end: end})
 	return nil
 }
@@ -165,13 +154,13 @@ func (a *applier) addJoined(pieces *stored.Pieces, time int64) (*sequencer.Write
 // A window of barriers alone changes no log, so it moves the cursor in memory, and costs no sync.
 func (a *applier) commit() error {
 	f := a.follower
-	cursor := proto.CloneOf(f.cursor)
+	cursor := f.cursor.clone()
 	var marks []mark
 	if a.hasEntries {
 		// The cursor's digest covers the writes' chains, so it can move only once they have been applied.
 		err := f.service.Sequencer.Follow(&a.window, func() ([]byte, error) {
 			marks = a.advance(cursor)
-			return cursor.MarshalVT()
+			return cursor.encode()
 		})
 		if err != nil {
 			return err
@@ -191,10 +180,12 @@ func (a *applier) commit() error {
 }
 
 // advance moves a cursor through the window's steps, and returns a mark for each message that it finishes.
-func (a *applier) advance(cursor *stored.Cursor) (marks []mark) {
+func (a *applier) advance(cursor *cursor) (marks []mark) {
 	for _, s := range a.steps {
 		if s.end == nil {
 			cursor.Entries++
+			// Only this version's entries are applied. The message may be the marker, and the commit may fall within it.
+			cursor.semantics = semantics
 			if s.write != nil {
 				cursor.Digest = digestAfter(cursor.Digest, s.write.World, s.write.Chain())
 			}
@@ -204,6 +195,7 @@ func (a *applier) advance(cursor *stored.Cursor) (marks []mark) {
 		cursor.Seq = s.end.message.seq
 		cursor.Hash = hash[:]
 		cursor.Entries = 0
+		cursor.semantics = s.end.semantics
 		marks = append(marks, markOf(cursor.Seq, cursor.Digest))
 	}
 	return marks

@@ -1,6 +1,48 @@
 package cluster
 
-import "github.com/coppice/coppice/internal/wire/stored"
+import (
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// cursor is how far a store has followed its stream.
+type cursor struct {
+	*stored.Cursor
+	// semantics is the version of the rules that is in force there.
+	semantics byte
+}
+
+// versionedCursor and a version begin a stored cursor that is past a marker. No protobuf message begins with that byte,
+// so version 1 can't read such a cursor. If it could, it would go on behind the marker, and give receipts for writes
+// that all other nodes pass over.
+const versionedCursor = 0
+
+func (c *cursor) clone() *cursor {
+	return &cursor{Cursor: proto.CloneOf(c.Cursor), semantics: c.semantics}
+}
+
+func (c *cursor) encode() ([]byte, error) {
+	encoded, err := c.MarshalVT()
+	if err != nil || c.semantics == firstSemantics {
+		return encoded, err
+	}
+	return append([]byte{versionedCursor, c.semantics}, encoded...), nil
+}
+
+func decodeCursor(encoded []byte) (*cursor, error) {
+	c := &cursor{Cursor: new(stored.Cursor), semantics: firstSemantics}
+	if len(encoded) >= 2 && encoded[0] == versionedCursor {
+		c.semantics = encoded[1]
+		encoded = encoded[2:]
+	}
+	if c.semantics > semantics {
+		return nil, halt{error: fmt.Errorf("this partition's folder %s; upgrade this node", fromLaterVersion)}
+	}
+	return c, c.UnmarshalVT(encoded)
+}
 
 // loadCursor takes the follower to the cursor that its store has.
 func (f *follower) loadCursor() error {
@@ -12,8 +54,8 @@ func (f *follower) loadCursor() error {
 	if err != nil {
 		return err
 	}
-	cursor := new(stored.Cursor)
-	if err := cursor.UnmarshalVT(encoded); err != nil {
+	cursor, err := decodeCursor(encoded)
+	if err != nil {
 		return err
 	}
 	if encoded == nil {
@@ -38,7 +80,7 @@ func (f *follower) storeCursor() error {
 	if f.progress.isDurable() {
 		return nil
 	}
-	encoded, err := f.cursor.MarshalVT()
+	encoded, err := f.cursor.encode()
 	if err != nil {
 		return err
 	}
@@ -51,7 +93,7 @@ func (f *follower) storeCursor() error {
 
 // moveTo sets the cursor, and shows that to the other goroutines. marks are those of the messages that it has passed,
 // and durable says whether the cursor is on disk.
-func (f *follower) moveTo(cursor *stored.Cursor, marks []mark, durable bool) {
+func (f *follower) moveTo(cursor *cursor, marks []mark, durable bool) {
 	f.cursor = cursor
-	f.progress.advance(cursor.Seq, marks, durable)
+	f.progress.advance(cursor, marks, durable)
 }

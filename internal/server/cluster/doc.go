@@ -41,6 +41,11 @@
 // good. That is so if the stream has a hole or was made anew, if a message is from a later version, or if the digests
 // that followers exchange show that its log already differs.
 //
+// # Upgrades
+//
+// Each message has the version of the rules that it is to be decided by, and a version begins at one place in the
+// stream. Older nodes drain up to there, and newer ones go on from there. semantics.go explains it.
+//
 // # The invariant
 //
 // A follower's log is what it began with, plus exactly the stream's entries up to its stored cursor, each applied once

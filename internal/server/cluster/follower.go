@@ -8,11 +8,11 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/store"
-	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // follower keeps one partition's log up with its stream. The package's comment explains how.
@@ -21,6 +21,7 @@ type follower struct {
 	partition int
 	dir       string
 	log       *slog.Logger
+	started   time.Time
 	// stop ends all of the follower's goroutines. If the cause is a halt, run records that.
 	stop context.CancelCauseFunc
 
@@ -31,7 +32,7 @@ type follower struct {
 	opened  atomic.Bool
 
 	// cursor belongs to the goroutine that calls run. All others read progress.
-	cursor   *stored.Cursor
+	cursor   *cursor
 	progress progress
 }
 
@@ -43,6 +44,7 @@ func (n *Node) newFollower(ctx context.Context, partition int) (*follower, conte
 		partition: partition,
 		dir:       store.PartitionDir(n.data, partition),
 		log:       n.log.With("partition", partition),
+		started:   time.Now(),
 		stop:      stop,
 		progress:  progress{state: events.FollowerState_catching_up},
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
@@ -55,15 +57,18 @@ func (f *follower) close() error {
 }
 
 // bootstrap prepares a follower that has no store. It may begin empty if the stream holds the partition's whole
-// history. If the stream has been trimmed, or the cluster began with restored data, it needs a peer's copy.
+// history. If the stream has been trimmed, or began with restored data or an earlier release, it needs a peer's copy.
 func (f *follower) bootstrap(ctx context.Context) error {
 	name := streamName(f.partition)
 	stream, err := f.node.js.Stream(ctx, name)
 	if err != nil {
 		return fmt.Errorf("the stream %s: %w", name, err)
 	}
-	trimmed := stream.CachedInfo().State.FirstSeq > 1
-	if !trimmed && !f.node.seeded {
+	whole, err := canReplay(ctx, stream)
+	if err != nil {
+		return fmt.Errorf("the stream %s: %w", name, err)
+	}
+	if whole && !f.node.seeded {
 		return nil
 	}
 	if err := f.copyFromPeer(ctx); err != nil {
@@ -71,6 +76,22 @@ func (f *follower) bootstrap(ctx context.Context) error {
 	}
 	f.log.Info("copied the partition from another node")
 	return nil
+}
+
+// canReplay reports whether a stream still has its first message, and this program's rules hold from there on.
+func canReplay(ctx context.Context, stream jetstream.Stream) (bool, error) {
+	state := stream.CachedInfo().State
+	if state.LastSeq == 0 {
+		return true, nil
+	}
+	if state.FirstSeq > 1 {
+		return false, nil
+	}
+	first, err := stream.GetMsg(ctx, 1)
+	if err != nil {
+		return false, err
+	}
+	return semanticsOf(first.Data) >= semantics, nil
 }
 
 // copyFromPeer restores a peer's backup, which has that peer's cursor. The stream still has what follows the cursor,

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,11 +18,15 @@ type progress struct {
 	state events.FollowerState_Value
 	// trouble says why the follower has stalled or halted.
 	trouble string
+	// waiting says what else keeps it from serving.
+	waiting string
 	// applied is the last message that the follower has finished, and moved is when that last changed.
 	applied uint64
 	moved   time.Time
 	// durable is the last message that the cursor on disk has passed. Only barriers lie between it and applied.
 	durable uint64
+	// inForce is the cursor's version of the rules, or 0 until that has been loaded.
+	inForce byte
 	// agreement is nil until the cursor has been loaded.
 	agreement *agreement
 }
@@ -36,6 +41,18 @@ func (p *progress) setState(state events.FollowerState_Value, trouble string) (c
 	changed = p.state != state || p.trouble != trouble
 	p.state = state
 	p.trouble = trouble
+	if state == events.FollowerState_serving {
+		p.waiting = ""
+	}
+	return changed
+}
+
+// setWait says why a follower doesn't serve yet, and reports whether that is news.
+func (p *progress) setWait(why string) (changed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	changed = p.waiting != why
+	p.waiting = why
 	return changed
 }
 
@@ -66,10 +83,18 @@ func (p *progress) isQuiet() bool {
 	return time.Since(p.moved) > lookEvery
 }
 
-// advance notes that the cursor is now after message seq. See follower.moveTo.
-func (p *progress) advance(seq uint64, marks []mark, durable bool) {
+func (p *progress) semanticsInForce() byte {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.inForce
+}
+
+// advance notes where the cursor now is. See follower.moveTo.
+func (p *progress) advance(to *cursor, marks []mark, durable bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inForce = to.semantics
+	seq := to.Seq
 	if seq != p.applied {
 		p.applied = seq
 		p.moved = time.Now()
@@ -90,7 +115,10 @@ func (p *progress) report(partition int) *stored.Standing {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	follower := &events.Follower{State: p.state, Trouble: p.trouble, Applied: p.applied}
-	report := &stored.Standing{Partition: uint32(partition), Durable: p.durable, Follower: follower}
+	if p.state == events.FollowerState_catching_up && p.waiting != "" {
+		follower.Trouble = strings.TrimPrefix(p.trouble+"; "+p.waiting, "; ")
+	}
+	report := &stored.Standing{Partition: uint32(partition), Durable: p.durable, Follower: follower, Semantics: semantics}
 	if p.agreement == nil {
 		return report
 	}

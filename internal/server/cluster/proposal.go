@@ -12,8 +12,8 @@ import (
 const (
 	magic = "coppice"
 	// semantics must rise with any change to what a write is decided as, so that an older follower halts rather than
-	// builds another log.
-	semantics = 1
+	// builds another log. It rises once for a release. See semantics.go.
+	semantics = 2
 
 	// proposalBytes leaves room in a NATS message for the headers that JetStream adds.
 	proposalBytes = 900 << 10
@@ -24,10 +24,7 @@ const (
 	saltBytes = 16
 )
 
-var (
-	errLaterSemantics = errors.New("the message is from a later version")
-	errForeignMessage = errors.New("the message is not a proposal")
-)
+var errForeignMessage = errors.New("the message is not a proposal")
 
 func encodeProposal(proposal *stored.Proposal) ([]byte, error) {
 	data := make([]byte, len(magic)+1+proposal.SizeVT())
@@ -37,17 +34,22 @@ func encodeProposal(proposal *stored.Proposal) ([]byte, error) {
 	return data, err
 }
 
-// decodeProposal fails with errLaterSemantics or errForeignMessage.
-func decodeProposal(data []byte) (*stored.Proposal, error) {
+// semanticsOf returns a message's version, or 0 if no node sent it.
+func semanticsOf(data []byte) byte {
 	data, ours := bytes.CutPrefix(data, []byte(magic))
 	if !ours || len(data) == 0 {
+		return 0
+	}
+	return max(data[0], firstSemantics)
+}
+
+// decodeProposal fails with errForeignMessage. The caller must have looked at the message's version.
+func decodeProposal(data []byte) (*stored.Proposal, error) {
+	if semanticsOf(data) == 0 {
 		return nil, errForeignMessage
 	}
-	if data[0] > semantics {
-		return nil, errLaterSemantics
-	}
 	proposal := new(stored.Proposal)
-	if err := proposal.UnmarshalVT(data[1:]); err != nil {
+	if err := proposal.UnmarshalVT(data[len(magic)+1:]); err != nil {
 		return nil, errForeignMessage
 	}
 	return proposal, nil

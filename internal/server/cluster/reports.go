@@ -39,16 +39,16 @@ func (n *Node) publishReport(ctx context.Context) error {
 }
 
 // readReports asks the control stream's leader, which misses no node that has announced itself.
-func (n *Node) readReports(ctx context.Context) (followers, error) {
-	control, err := n.js.Stream(ctx, controlStream) // A handle of its own, since Info changes it.
+func (c identity) readReports(ctx context.Context, js jetstream.JetStream) (followers, error) {
+	control, err := js.Stream(ctx, controlStream) // A handle of its own, since Info changes it.
 	if err != nil {
 		return nil, err
 	}
-	info, err := control.Info(ctx, jetstream.WithSubjectFilter(n.subject("report", "*")))
+	info, err := control.Info(ctx, jetstream.WithSubjectFilter(c.subject("report", "*")))
 	if err != nil {
 		return nil, err
 	}
-	all := make(followers, n.partitions)
+	all := make(followers, c.partitions)
 	for p := range all {
 		all[p] = map[string]*stored.Standing{}
 	}
@@ -66,7 +66,7 @@ func (n *Node) readReports(ctx context.Context) (followers, error) {
 			if info.TimeStamp.Sub(last.Time) > silentAfter {
 				s.Follower.State = events.FollowerState_silent
 			}
-			all[int(s.Partition)%n.partitions][report.Node] = s
+			all[int(s.Partition)%c.partitions][report.Node] = s
 		}
 	}
 	return all, nil
@@ -79,7 +79,7 @@ func (n *Node) keepInTouch(ctx context.Context) {
 	trimmed := make([]uint64, n.partitions)
 	for pause(ctx, reportEvery) {
 		err := n.publishReport(ctx)
-		all, readErr := n.readReports(ctx)
+		all, readErr := n.readReports(ctx, n.js)
 		if err != nil || readErr != nil {
 			clear(floors)
 			continue // Writers see the same outage, and are told.

@@ -26,6 +26,10 @@ func (f *follower) serve(ctx context.Context) {
 			continue
 		}
 		peers.close()
+		if !f.hasMetMarker(ctx) {
+			continue
+		}
+		f.progress.setWait("")
 		if err := f.proposer.barrier(); err != nil {
 			continue
 		}
@@ -38,6 +42,18 @@ func (f *follower) serve(ctx context.Context) {
 			f.log.Info("serving", "applied", f.progress.position())
 			startBackground()
 		}
+	}
+}
+
+// waitFor tells the operator why the follower doesn't serve, though it follows. What passes in the first moments
+// of any start is worth no warning.
+func (f *follower) waitFor(why string) {
+	if time.Since(f.started) < 2*reportEvery {
+		return
+	}
+	changed := f.progress.setWait(why)
+	if changed {
+		f.log.Warn("not serving the partition yet", "cause", why)
 	}
 }
 

@@ -11,12 +11,12 @@ import (
 )
 
 func (n *Node) status(ctx context.Context, request *events.ClusterRequest) (*events.Cluster, error) {
-	all, err := n.readReports(ctx)
+	all, err := n.readReports(ctx, n.js)
 	if err == nil && request.Retire != "" {
 		if err := n.retire(ctx, request, all); err != nil {
 			return nil, err
 		}
-		all, err = n.readReports(ctx)
+		all, err = n.readReports(ctx, n.js)
 	}
 	if err != nil {
 		return nil, events.Errorf(events.Unavailable, "the nodes' reports can't be read (%v); check that JetStream has a quorum", err)

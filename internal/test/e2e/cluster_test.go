@@ -59,7 +59,9 @@ func startFleet(t testing.TB, syncInterval string, nodes int, args ...string) *f
 		f.startNode(i)
 	}
 	f.client = servicetest.Connect(t, f.urls)
-	f.awaitAgreement()
+	if nodes > 0 {
+		f.awaitAgreement()
+	}
 	return f
 }
 
@@ -69,8 +71,13 @@ func (f *fleet) startBroker(i int) {
 
 func (f *fleet) data(node int) string { return filepath.Join(f.dir, fmt.Sprint("node", node)) }
 
-func (f *fleet) startNode(i int) {
-	f.nodes[i] = start(f.t, "ingest", append([]string{"--nats", f.urls, "--cluster", "--node", fmt.Sprint("node", i), "--data", f.data(i), "--http", "127.0.0.1:0"}, f.args...)...)
+func (f *fleet) startNode(i int) { f.startNodeWith("ingest", i) }
+
+func (f *fleet) startNodeWith(program string, i int) {
+	args := []string{
+		"--nats", f.urls, "--cluster", "--node", fmt.Sprint("node", i), "--data", f.data(i), "--http", "127.0.0.1:0",
+	}
+	f.nodes[i] = start(f.t, program, append(args, f.args...)...)
 }
 
 func (f *fleet) status() *events.Cluster {

@@ -674,7 +674,9 @@ type Standing struct {
 	// The digest after the follower's applied message.
 	Digest []byte `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
 	// The last message that its data file holds.
-	Durable       uint64 `protobuf:"varint,4,opt,name=durable,proto3" json:"durable,omitempty"`
+	Durable uint64 `protobuf:"varint,4,opt,name=durable,proto3" json:"durable,omitempty"`
+	// The version of the rules that the node's program decides by. Version 1 leaves it out.
+	Semantics     uint32 `protobuf:"varint,5,opt,name=semantics,proto3" json:"semantics,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -733,6 +735,13 @@ func (x *Standing) GetDigest() []byte {
 func (x *Standing) GetDurable() uint64 {
 	if x != nil {
 		return x.Durable
+	}
+	return 0
+}
+
+func (x *Standing) GetSemantics() uint32 {
+	if x != nil {
+		return x.Semantics
 	}
 	return 0
 }
@@ -1005,12 +1014,13 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x06digest\x18\x05 \x01(\fR\x06digest\"T\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x126\n" +
-	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\x8c\x01\n" +
+	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\xaa\x01\n" +
 	"\bStanding\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\rR\tpartition\x120\n" +
 	"\bfollower\x18\x02 \x01(\v2\x14.coppice.v1.FollowerR\bfollower\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\fR\x06digest\x12\x18\n" +
-	"\adurable\x18\x04 \x01(\x04R\adurable\"\xa1\x01\n" +
+	"\adurable\x18\x04 \x01(\x04R\adurable\x12\x1c\n" +
+	"\tsemantics\x18\x05 \x01(\rR\tsemantics\"\xa1\x01\n" +
 	"\aForward\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n" +

@@ -782,6 +782,11 @@ func (m *Standing) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Semantics != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Semantics))
+		i--
+		dAtA[i] = 0x28
+	}
 	if m.Durable != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Durable))
 		i--
@@ -1345,6 +1350,9 @@ func (m *Standing) SizeVT() (n int) {
 	}
 	if m.Durable != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Durable))
+	}
+	if m.Semantics != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Semantics))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -3358,6 +3366,25 @@ func (m *Standing) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.Durable |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 5:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Semantics", wireType)
+			}
+			m.Semantics = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Semantics |= uint32(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}

@@ -1,0 +1,4 @@
+package cluster
+
+// Semantics is the version of this program's rules.
+const Semantics = semantics
