@@ -45,7 +45,7 @@ func (a *app) clusterCommand() *cobra.Command {
 	retire.RunE = func(cmd *cobra.Command, args []string) error {
 		return show(cmd, &events.ClusterRequest{Retire: args[0], Apply: *apply})
 	}
-	cmd.AddCommand(retire, a.upgradeCommand(asJSON))
+	cmd.AddCommand(retire, a.upgradeCommand(asJSON), a.skipCommand(asJSON))
 	return cmd
 }
 

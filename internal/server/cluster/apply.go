@@ -3,12 +3,7 @@ package cluster
 import (
 	"crypto/sha256"
 	"errors"
-	"fmt"
 
-	"github.com/oklog/ulid/v2"
-
-	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -42,6 +37,8 @@ type messageEnd struct {
 	proposal *stored.Proposal
 	// semantics is the version that is in force after the message.
 	semantics byte
+	// passedOver is set if some of its entries were not applied.
+	passedOver bool
 	// writes has an element for each entry. It is nil for a blob, and for an entry that was applied before a restart.
 	writes []*sequencer.Write
 }
@@ -50,31 +47,71 @@ type messageEnd struct {
 func (f *follower) apply(messages []message) error {
 	a := applier{follower: f}
 	// The cursor may be within the first message.
-	skip := int(f.cursor.Entries)
+	done := int(f.cursor.Entries)
 	inForce := f.cursor.semantics
 	for _, m := range messages {
-		proposal, err := f.proposalOf(m, inForce)
+		if m.seq == f.orders.Hold.Message {
+			return a.commitAndHold()
+		}
+		end, err := f.admit(m, done, inForce)
 		if err != nil {
 			// The messages before this one are sound.
 			return errors.Join(a.commit(), err)
 		}
-		inForce = max(inForce, semanticsOf(m.data))
-		end := &messageEnd{message: m, proposal: proposal, semantics: inForce}
-		if err := a.addMessage(end, skip); err != nil {
-			return fmt.Errorf("message %d: %w", m.seq, err)
+		if err := a.addMessage(end, done); err != nil {
+			return err
 		}
-		skip = 0
+		done = 0
+		inForce = end.semantics
 	}
 	return a.commit()
 }
 
-// addMessage adds a message's entries, but for the first skip of them, and then its end.
-func (a *applier) addMessage(end *messageEnd, skip int) error {
+// admit decodes as much of a message as is to be applied. The first done entries have been already.
+func (f *follower) admit(m message, done int, inForce byte) (*messageEnd, error) {
+	kept, skipped := f.orders.entriesKept(m.seq)
+	end := &messageEnd{message: m, semantics: inForce, passedOver: skipped}
+	if skipped {
+		f.log.Warn("passing over a message, as `coppice cluster skip` has ordered", "message", m.seq, "from_entry", kept)
+	}
+	if skipped && kept <= done {
+		end.proposal = senderOf(m.data)
+		return end, nil
+	}
+	proposal, err := f.proposalOf(m, inForce)
+	if err != nil {
+		return nil, err
+	}
+	end.proposal = proposal
+	if skipped {
+		proposal.Entries = proposal.Entries[:min(kept, len(proposal.Entries))]
+	} else {
+		end.semantics = max(inForce, semanticsOf(m.data))
+	}
+	return end, nil
+}
+
+// commitAndHold commits what comes before a held message, and tells the operator where exactly that has left the cursor.
+func (a *applier) commitAndHold() error {
+	if err := a.commit(); err != nil {
+		return err
+	}
+	f := a.follower
+	f.progress.setHold(f.orders.Hold.Token, f.cursor.Entries)
+	return errHeld
+}
+
+// addMessage adds a message's entries, but for the first done of them, and then its end.
+func (a *applier) addMessage(end *messageEnd, done int) error {
 	proposal := end.proposal
 	end.writes = make([]*sequencer.Write, len(proposal.Entries))
-	for i := skip; i < len(proposal.Entries); i++ {
+	for i := done; i < len(proposal.Entries); i++ {
 		w, err := a.addEntry(proposal.Entries[i], proposal.Time)
-		if err != nil {
+		if errors.Is(err, errMalformed) {
+			a.follower.log.Warn("passing over an entry that no node sent; let only ingest publish to coppice.cluster.>",
+				"message", end.message.seq, "entry", i, "cause", err)
+			end.passedOver = true
+		} else if err != nil {
 			return err
 		}
 		end.writes[i] = w
@@ -88,35 +125,33 @@ func (a *applier) addMessage(end *messageEnd, skip int) error {
 // addEntry puts an entry in the window, after committing that if the entry may need what it holds.
 // It returns the entry's write, or nil for a blob.
 func (a *applier) addEntry(entry []byte, time int64) (*sequencer.Write, error) {
-	proposed := new(stored.Proposed)
-	if err := proposed.UnmarshalVT(entry); err != nil {
+	proposed, err := decodeEntry(entry)
+	if err != nil {
 		return nil, err
 	}
+	if proposed.BlobKind == 0 && proposed.Joined != nil {
+		return a.addJoined(proposed.Joined, time)
+	}
+	return a.addWhole(proposed, time)
+}
+
+// addWhole adds a blob or a write.
+func (a *applier) addWhole(proposed *stored.Proposed, time int64) (*sequencer.Write, error) {
 	if proposed.BlobKind != 0 {
 		blob := store.Blob{Kind: store.BlobKind(proposed.BlobKind), Data: proposed.Blob}
 		a.window.Blobs = append(a.window.Blobs, blob)
 		return nil, nil
 	}
+	w, err := writeOf(proposed, time)
+	if err != nil {
+		return nil, err
+	}
 
-	// Any other entry may name a blob, and can read it only from the store.
+	// A write may name a blob, and can read it only from the store.
 	if len(a.window.Blobs) > 0 {
 		if err := a.commit(); err != nil {
 			return nil, err
 		}
-	}
-	if proposed.Joined != nil {
-		return a.addJoined(proposed.Joined, time)
-	}
-
-	w := &sequencer.Write{
-		World:    proposed.World,
-		Batch:    proposed.Batch,
-		ID:       ulid.ULID(proposed.Id),
-		Digest:   proposed.Digest,
-		Rollback: undo.Decode(proposed.Rollback),
-		Decision: proposed.Decision,
-		Upkeep:   proposed.Upkeep,
-		Time:     time,
 	}
 	added := a.window.Add(w)
 	if !added {
@@ -130,22 +165,21 @@ func (a *applier) addEntry(entry []byte, time int64) (*sequencer.Write, error) {
 
 // addJoined puts a large entry together from its pages, and adds it. The commit that stores it drops the pages.
 func (a *applier) addJoined(pieces *stored.Pieces, time int64) (*sequencer.Write, error) {
-	var entry []byte
-	for _, hash := range pieces.Hashes {
-		page, err := a.follower.service.Store.Blob(design.HashFrom(hash))
-		if err != nil {
+	// Which pages the store has must not depend on where this node cut its windows.
+	if len(a.window.Blobs) > 0 || len(a.window.Dropped) > 0 {
+		if err := a.commit(); err != nil {
 			return nil, err
 		}
-		entry = append(entry, page[saltBytes:]...)
 	}
-	w, err := a.addEntry(entry, time)
+	proposed, pages, err := joinPages(a.follower.service.Store, pieces)
 	if err != nil {
 		return nil, err
 	}
-	for _, hash := range pieces.Hashes {
-		page := store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob}
-		a.window.Dropped = append(a.window.Dropped, page)
+	w, err := a.addWhole(proposed, time)
+	if err != nil {
+		return nil, err
 	}
+	a.window.Dropped = append(a.window.Dropped, pages...)
 	return w, nil
 }
 
@@ -171,7 +205,11 @@ func (a *applier) commit() error {
 
 	f.moveTo(cursor, marks, a.hasEntries)
 	for _, s := range a.steps {
-		if s.end != nil {
+		switch {
+		case s.end == nil:
+		case s.end.passedOver:
+			f.proposer.reject(s.end.proposal)
+		default:
 			f.proposer.resolve(s.end.proposal, s.end.writes)
 		}
 	}
@@ -195,7 +233,7 @@ func (a *applier) advance(cursor *cursor) (marks []mark) {
 		cursor.Seq = s.end.message.seq
 		cursor.Hash = hash[:]
 		cursor.Entries = 0
-		cursor.semantics = s.end.semantics
+		cursor.semantics = max(cursor.semantics, s.end.semantics)
 		marks = append(marks, markOf(cursor.Seq, cursor.Digest))
 	}
 	return marks

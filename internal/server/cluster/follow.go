@@ -28,10 +28,16 @@ func (f *follower) followStream(ctx context.Context) error {
 		return err
 	}
 
+	if next := f.cursor.Seq + 1; next != f.begunAt {
+		f.begunAt = next
+		f.log.Info("following", "next", next)
+	}
+
 	r := &reader{conn: f.node.conn, stream: streamName(f.partition), announcements: announcements}
 	// behind is set while the stream probably has more than will be announced, so that waiting would waste time.
 	behind := true
 	maintained := time.Now()
+	stride := 1
 	for {
 		var messages []message
 		if !behind {
@@ -44,7 +50,8 @@ func (f *follower) followStream(ctx context.Context) error {
 			}
 			behind = len(messages) > 1 && r.idle()
 		}
-		if err := f.apply(messages); err != nil {
+		stride, err = f.applyInStrides(messages, stride)
+		if err != nil {
 			return err
 		}
 		if time.Since(maintained) > reportEvery {
@@ -57,6 +64,34 @@ func (f *follower) followStream(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// applyInStrides applies stride messages, then twice as many, and so on, and returns the next stride.
+//
+// Each start and each retry begins with a stride of one. So if a message kills or stalls the follower, every attempt at
+// least halves the way to it, until it is the first. The log and the error then name it.
+func (f *follower) applyInStrides(messages []message, stride int) (int, error) {
+	for len(messages) > 0 {
+		some := messages[:min(stride, len(messages))]
+		messages = messages[len(some):]
+		if err := f.apply(some); err != nil {
+			return 0, fmt.Errorf("%s: %w", nameOf(some), err)
+		}
+		if stride < readMessages {
+			stride *= 2
+			if err := f.storeCursor(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return stride, nil
+}
+
+func nameOf(messages []message) string {
+	if len(messages) == 1 {
+		return fmt.Sprint("message ", messages[0].seq)
+	}
+	return fmt.Sprintf("messages %d to %d", messages[0].seq, messages[len(messages)-1].seq)
 }
 
 // fetchNext asks a replica for the messages after the cursor. It asks for the cursor's own message too, whose hash
@@ -102,7 +137,7 @@ func (f *follower) maintain(ctx context.Context) error {
 }
 
 // checkIdentity checks that the stream is the one that the cursor is in, and that it still has the next message.
-// A new cursor adopts the stream that it finds.
+// A new cursor adopts the stream that it finds. The operator's orders come with the same answer.
 func (f *follower) checkIdentity(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, lookEvery)
 	defer cancel()
@@ -125,5 +160,10 @@ func (f *follower) checkIdentity(ctx context.Context) error {
 		return lastingHalt("the stream %s has a hole: this node needs message %d, which is gone", name, next)
 	}
 	f.cursor.Stream = id
+	orders, err := ordersOf(info.Config)
+	if err != nil {
+		return err
+	}
+	f.orders = orders
 	return nil
 }

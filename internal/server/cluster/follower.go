@@ -34,6 +34,9 @@ type follower struct {
 	// cursor belongs to the goroutine that calls run. All others read progress.
 	cursor   *cursor
 	progress progress
+	// orders and begunAt belong to that goroutine too. begunAt is the message that it last began to follow from.
+	orders  orders
+	begunAt uint64
 }
 
 // newFollower returns a follower, and the context to run it with.

@@ -27,6 +27,9 @@ type progress struct {
 	durable uint64
 	// inForce is the cursor's version of the rules, or 0 until that has been loaded.
 	inForce byte
+	// hold is the token of the last hold that the follower has stopped at, with heldEntries of that message applied.
+	hold        string
+	heldEntries uint32
 	// agreement is nil until the cursor has been loaded.
 	agreement *agreement
 }
@@ -54,6 +57,13 @@ func (p *progress) setWait(why string) (changed bool) {
 	changed = p.waiting != why
 	p.waiting = why
 	return changed
+}
+
+func (p *progress) setHold(token string, entries uint32) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hold = token
+	p.heldEntries = entries
 }
 
 func (p *progress) isServing() bool {
@@ -118,7 +128,14 @@ func (p *progress) report(partition int) *stored.Standing {
 	if p.state == events.FollowerState_catching_up && p.waiting != "" {
 		follower.Trouble = strings.TrimPrefix(p.trouble+"; "+p.waiting, "; ")
 	}
-	report := &stored.Standing{Partition: uint32(partition), Durable: p.durable, Follower: follower, Semantics: semantics}
+	report := &stored.Standing{
+		Partition:   uint32(partition),
+		Follower:    follower,
+		Durable:     p.durable,
+		Semantics:   semantics,
+		Hold:        p.hold,
+		HeldEntries: p.heldEntries,
+	}
 	if p.agreement == nil {
 		return report
 	}

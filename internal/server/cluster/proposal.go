@@ -54,3 +54,9 @@ func decodeProposal(data []byte) (*stored.Proposal, error) {
 	}
 	return proposal, nil
 }
+
+// senderOf returns a proposal without entries, which only says who waits for a message.
+func senderOf(data []byte) *stored.Proposal {
+	proposal, _ := decodeProposal(data) // Nobody waits for one that can't be read.
+	return &stored.Proposal{Proposer: proposal.GetProposer(), Number: proposal.GetNumber()}
+}

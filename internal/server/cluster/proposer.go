@@ -275,6 +275,14 @@ func (p *proposer) resolve(proposal *stored.Proposal, writes []*sequencer.Write)
 	}
 }
 
+// reject fails the tickets of a proposal that was not applied whole, if it is this proposer's.
+func (p *proposer) reject(proposal *stored.Proposal) {
+	if proposal.Proposer == p.id {
+		p.fail(proposal.Number, events.Errorf(events.Unavailable,
+			"the cluster has passed over the message that held this request; send it again"))
+	}
+}
+
 func (p *proposer) fail(number uint64, err error) {
 	for _, t := range p.claim(number) {
 		t.done <- result{err: err}

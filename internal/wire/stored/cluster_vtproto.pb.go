@@ -782,6 +782,18 @@ func (m *Standing) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.HeldEntries != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.HeldEntries))
+		i--
+		dAtA[i] = 0x38
+	}
+	if len(m.Hold) > 0 {
+		i -= len(m.Hold)
+		copy(dAtA[i:], m.Hold)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Hold)))
+		i--
+		dAtA[i] = 0x32
+	}
 	if m.Semantics != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Semantics))
 		i--
@@ -1353,6 +1365,13 @@ func (m *Standing) SizeVT() (n int) {
 	}
 	if m.Semantics != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Semantics))
+	}
+	l = len(m.Hold)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.HeldEntries != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.HeldEntries))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -3385,6 +3404,57 @@ func (m *Standing) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.Semantics |= uint32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 6:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Hold", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Hold = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
+		case 7:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HeldEntries", wireType)
+			}
+			m.HeldEntries = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.HeldEntries |= uint32(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}
