@@ -57,11 +57,23 @@ func checkBroker(conn *nats.Conn, options Options) error {
 		return fmt.Errorf("the NATS server's max_payload is %d; set it to 1MB or more", conn.MaxPayload())
 	}
 	if options.Cluster.On {
-		return nil
+		return checkClusterVersion(conn.ConnectedServerVersion())
 	}
 	// Two services with different data would each take some of the batches.
 	if _, err := conn.Request(bus.Subject(bus.NoWorld, "worlds"), []byte(`{"owed": true}`), brokerTimeout); err == nil {
 		return errors.New("another ingest already answers on this NATS server; stop it, or use another server or account")
+	}
+	return nil
+}
+
+// checkClusterVersion refuses a server without batched direct get, on which a node would never catch up.
+// A version that can't be read passes, since only a later server would write it otherwise.
+func checkClusterVersion(version string) error {
+	var major, minor int
+	read, _ := fmt.Sscanf(version, "%d.%d", &major, &minor) // The count says all.
+	if read == 2 && (major < 2 || major == 2 && minor < 11) {
+		return fmt.Errorf("the NATS server is version %s, from which a node can't read a stream in batches; "+
+			"upgrade all of the cluster's servers to 2.11 or later", version)
 	}
 	return nil
 }
