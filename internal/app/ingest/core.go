@@ -60,6 +60,11 @@ func (s *Service) startNode(ctx context.Context, options Options, config verbs.K
 	if s.node, err = cluster.Start(ctx, conn, options.Data, options.Cluster, config); err != nil {
 		return err
 	}
-	s.stops, s.verbs = append(s.stops, s.node.Close), verbs.NewDrain(s.node)
+	s.stops = append(s.stops, s.node.Close)
+	s.verbs = verbs.NewDrain(s.node)
+	s.node.Watch(s.conn)
+	if config.FeedConn != nil {
+		s.node.Watch(config.FeedConn)
+	}
 	return errors.Join(s.observeKeepers(s.node.Keepers), s.observeNode())
 }

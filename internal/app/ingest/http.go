@@ -77,6 +77,8 @@ func (s *Service) readyz(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
 	case !s.conn.IsConnected():
 		http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
+	case s.node != nil && !s.node.InContact():
+		http.Error(w, "the NATS server leads to no quorum; trying others", http.StatusServiceUnavailable)
 	case s.node != nil && s.unserved() > 0:
 		http.Error(w, "some partitions have halted or are catching up; see `coppice cluster`", http.StatusServiceUnavailable)
 	default:

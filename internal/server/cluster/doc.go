@@ -58,6 +58,6 @@
 //
 // For each follower, one goroutine reads and applies, and it alone touches the cursor. Two publish, one fails the
 // proposals that have waited too long, and one starts and stops serving. They share the proposer and the progress, each
-// of which has a lock, and nothing else is locked under either. The node has one more goroutine, which reports,
-// compares digests and trims the streams.
+// of which has a lock, and nothing else is locked under either. Of the node's own goroutines one reports, one
+// compares digests and trims the streams, and one for each connection moves that off a broker that is cut off.
 package cluster

@@ -56,6 +56,7 @@ func (n *Node) newFollower(ctx context.Context, partition int) (*follower, conte
 		subject:  f.subject("propose"),
 		applied:  f.progress.position,
 		wentBack: f.streamWentBack,
+		acks:     &n.contact.acks,
 		closed:   ctx.Done(),
 	})
 	return f, ctx

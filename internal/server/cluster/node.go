@@ -33,6 +33,7 @@ type Node struct {
 	// followers has nil for the partitions that this node doesn't follow.
 	followers []*follower
 	seen      atomic.Pointer[followers]
+	contact   contact
 	gate      verbs.Gate
 	designs   *design.Library
 
@@ -75,14 +76,16 @@ func Start(
 	for _, start := range starts {
 		n.running.Go(start)
 	}
+	n.running.Go(func() { n.keepReporting(n.life) })
 	n.running.Go(func() { n.keepInTouch(n.life) })
+	n.running.Go(func() { n.watchBroker(n.life) })
 	return n, nil
 }
 
 // announce makes the node's name known as taken, and publishes its first report.
 func (n *Node) announce(ctx context.Context) error {
 	_, err := n.conn.Subscribe(n.subject("node", n.options.Node), func(msg *nats.Msg) {
-		_ = msg.Respond(nil) // Only a node that is starting under the same name asks.
+		_ = msg.Respond(nil) // Whoever asks only wants to know that the node is there.
 	})
 	if err != nil {
 		return err

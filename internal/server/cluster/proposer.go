@@ -75,6 +75,8 @@ type proposerConfig struct {
 	applied func() uint64
 	// wentBack is called if the stream gives a new message a number that had been applied.
 	wentBack func(seq uint64)
+	// acks counts the acknowledgements.
+	acks *atomic.Uint64
 	// closed ends all waiting.
 	closed <-chan struct{}
 }
@@ -232,6 +234,7 @@ func (p *proposer) publish(ctx context.Context, proposal *stored.Proposal) error
 	if err != nil {
 		return err
 	}
+	p.config.acks.Add(1)
 	if ack.Sequence <= appliedBefore {
 		p.config.wentBack(ack.Sequence)
 	}

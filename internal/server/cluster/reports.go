@@ -32,10 +32,30 @@ func (n *Node) publishReport(ctx context.Context) error {
 		report.Standings = append(report.Standings, n.followers[p].progress.report(p))
 	}
 	data, err := report.MarshalVT()
-	if err == nil {
-		_, err = n.js.Publish(ctx, n.subject("report", report.Node), data)
+	if err != nil {
+		return err
 	}
-	return err
+	_, err = n.js.Publish(ctx, n.subject("report", report.Node), data)
+	if err != nil {
+		return err
+	}
+	n.contact.acks.Add(1)
+	wasCutOff := n.contact.cutOff.Swap(false)
+	if wasCutOff {
+		n.log.Info("reaching a quorum of the NATS servers again")
+	}
+	return nil
+}
+
+// keepReporting runs until ctx ends. It does nothing else, since a node whose reports are late counts as cut off.
+func (n *Node) keepReporting(ctx context.Context) {
+	wait := reportEvery
+	for pause(ctx, wait) {
+		wait = reportEvery
+		if err := n.publishReport(ctx); err != nil {
+			wait = retryAfter
+		}
+	}
 }
 
 // readReports asks the control stream's leader, which misses no node that has announced itself.
@@ -72,15 +92,14 @@ func (c identity) readReports(ctx context.Context, js jetstream.JetStream) (foll
 	return all, nil
 }
 
-// keepInTouch reports, compares logs and trims the streams, until ctx ends.
+// keepInTouch reads the reports, compares logs and trims the streams, until ctx ends.
 func (n *Node) keepInTouch(ctx context.Context) {
 	// By partition, floors has the floor of the round before, and trimmed the floor that the stream was last cut to.
 	floors := make([]uint64, n.partitions)
 	trimmed := make([]uint64, n.partitions)
 	for pause(ctx, reportEvery) {
-		err := n.publishReport(ctx)
-		all, readErr := n.readReports(ctx, n.js)
-		if err != nil || readErr != nil {
+		all, err := n.readReports(ctx, n.js)
+		if err != nil {
 			clear(floors)
 			continue // Writers see the same outage, and are told.
 		}

@@ -19,7 +19,13 @@ import (
 )
 
 // Admit implements [verbs.Answerer].
-func (n *Node) Admit(r verbs.Request) *events.Error { return n.gate.Admit(r, n.config.Telemetry) }
+// A node that is cut off refuses at once, so that the sender's next try can reach another.
+func (n *Node) Admit(r verbs.Request) *events.Error {
+	if n.contact.cutOff.Load() {
+		return errCutOff
+	}
+	return n.gate.Admit(r, n.config.Telemetry)
+}
 
 // Answer implements [verbs.Answerer].
 func (n *Node) Answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {

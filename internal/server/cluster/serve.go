@@ -59,6 +59,9 @@ func (f *follower) waitFor(why string) {
 
 // answer answers a request from this node's copy of the partition.
 func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events.Error) {
+	if f.node.contact.cutOff.Load() {
+		return nil, errCutOff
+	}
 	if needsBarrier(r.Verb) {
 		if err := f.proposer.barrier(); err != nil {
 			return nil, asFailure(err)
