@@ -32,7 +32,8 @@
 // A follower may lag, and another node may have acknowledged a write that it has yet to apply. So before it answers a
 // read it sends a barrier, which is a place in a message and nothing more. The stream orders that after every write
 // that had a receipt. Once the follower has met its own barrier, it has them all. A follower that has started or
-// stalled passes a barrier before it serves at all.
+// stalled passes a barrier before it serves at all. Before its first, it makes sure that no peer has applied more than
+// the stream holds: see setback.go.
 //
 // # Stalls and halts
 //

@@ -108,7 +108,7 @@ func (f *follower) fetchNext(ctx context.Context, r *reader) ([]message, error) 
 		hash := sha256.Sum256(first.data)
 		if !bytes.Equal(hash[:], f.cursor.Hash) {
 			return nil, lastingHalt("message %d of the stream %s is not the one that this node applied: "+
-				"the stream was made anew", applied, r.stream)
+				"the stream was %s; this node has applied through message %d", applied, r.stream, madeAnew, applied)
 		}
 		return messages[1:], nil
 	case applied + 1:
@@ -153,8 +153,8 @@ func (f *follower) checkIdentity(ctx context.Context) error {
 	info := stream.CachedInfo()
 	id := info.Config.Metadata[idKey]
 	if f.cursor.Stream != "" && f.cursor.Stream != id {
-		return lastingHalt("the stream %s was made anew, and what it ordered since message %d is unknown",
-			name, f.cursor.Seq)
+		return lastingHalt("the stream %s was %s, and what it ordered since is unknown; "+
+			"this node has applied through message %d", name, madeAnew, f.cursor.Seq)
 	}
 	if next := f.cursor.Seq + 1; info.State.FirstSeq > next {
 		return lastingHalt("the stream %s has a hole: this node needs message %d, which is gone", name, next)

@@ -31,6 +31,9 @@ type follower struct {
 	service *verbs.Keeper
 	opened  atomic.Bool
 
+	// accounted is set once no peer can be further on than the stream. See setback.go.
+	accounted atomic.Bool
+
 	// cursor belongs to the goroutine that calls run. All others read progress.
 	cursor   *cursor
 	progress progress

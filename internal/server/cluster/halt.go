@@ -26,7 +26,8 @@ func lastingHalt(format string, args ...any) halt {
 // streamWentBack halts the follower when the stream gives a new message a number that it has already applied.
 func (f *follower) streamWentBack(seq uint64) {
 	f.stop(lastingHalt("the stream %s has put a new message at %d, where this node had applied another: "+
-		"it was made anew, or has lost messages", streamName(f.partition), seq))
+		"it was %s, or has lost messages; this node has applied through message %d",
+		streamName(f.partition), seq, madeAnew, f.progress.position()))
 }
 
 // recordHalt tells the operator, the other nodes and, if the halt is lasting, the next start.

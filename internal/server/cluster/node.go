@@ -37,6 +37,9 @@ type Node struct {
 	gate      verbs.Gate
 	designs   *design.Library
 
+	// lastReport is the number of the last report that was acknowledged. It belongs to whoever publishes them.
+	lastReport uint64
+
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -91,7 +94,7 @@ func (n *Node) announce(ctx context.Context) error {
 		return err
 	}
 	for tries := joinPatience / askTimeout; ; tries-- {
-		err := n.publishReport(ctx)
+		err := n.publishReport(ctx, n.report())
 		if err == nil || tries == 0 {
 			return err
 		}
@@ -119,6 +122,7 @@ func (n *Node) Partitions() int { return n.partitions }
 func (n *Node) Close() (err error) {
 	n.end()
 	n.running.Wait()
+	n.signOff()
 	for _, p := range n.follow {
 		err = errors.Join(err, n.followers[p].close())
 	}

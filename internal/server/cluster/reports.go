@@ -19,26 +19,34 @@ import (
 
 const (
 	reportEvery = time.Second
-	// silentAfter is when a node counts as dead, for showing it and for retiring it. Nothing else depends on it.
+	// silentAfter is when a node counts as dead, for showing it, retiring it and having outlived it.
 	silentAfter = 5 * time.Second
 )
 
 // followers holds, for each partition, the last report of each node that follows it.
 type followers []map[string]*stored.Standing
 
-func (n *Node) publishReport(ctx context.Context) error {
+func (n *Node) report() *stored.Report {
 	report := &stored.Report{Node: n.options.Node}
 	for _, p := range n.follow {
-		report.Standings = append(report.Standings, n.followers[p].progress.report(p))
+		standing := n.followers[p].progress.report(p)
+		standing.Broker = n.conn.ConnectedServerId()
+		report.Standings = append(report.Standings, standing)
 	}
+	return report
+}
+
+// publishReport's calls must not overlap.
+func (n *Node) publishReport(ctx context.Context, report *stored.Report) error {
 	data, err := report.MarshalVT()
 	if err != nil {
 		return err
 	}
-	_, err = n.js.Publish(ctx, n.subject("report", report.Node), data)
+	ack, err := n.js.Publish(ctx, n.subject("report", report.Node), data)
 	if err != nil {
 		return err
 	}
+	n.noteReport(ack.Sequence)
 	n.contact.acks.Add(1)
 	wasCutOff := n.contact.cutOff.Swap(false)
 	if wasCutOff {
@@ -52,10 +60,29 @@ func (n *Node) keepReporting(ctx context.Context) {
 	wait := reportEvery
 	for pause(ctx, wait) {
 		wait = reportEvery
-		if err := n.publishReport(ctx); err != nil {
+		if err := n.publishReport(ctx, n.report()); err != nil {
 			wait = retryAfter
 		}
 	}
+}
+
+// signOff tells the other nodes that this one has stopped, which they would otherwise take some seconds to conclude.
+// It reads before it reports, so that of two nodes that stop together at most one has outlived the other.
+func (n *Node) signOff() {
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	defer cancel()
+	all, err := n.readReports(ctx, n.js)
+	if err != nil {
+		return
+	}
+	for _, p := range n.follow {
+		n.followers[p].noteOutlived(all[p])
+	}
+	report := n.report()
+	for _, standing := range report.Standings {
+		standing.Follower.State = events.FollowerState_silent
+	}
+	_ = n.publishReport(ctx, report) // Its silence says the same.
 }
 
 // readReports asks the control stream's leader, which misses no node that has announced itself.
@@ -116,6 +143,7 @@ func (n *Node) keepInTouch(ctx context.Context) {
 				}
 			}
 			n.followers[p].haltIfOutvoted(all[p])
+			n.followers[p].noteOutlived(all[p])
 		}
 	}
 }

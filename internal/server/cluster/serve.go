@@ -30,12 +30,19 @@ func (f *follower) serve(ctx context.Context) {
 			continue
 		}
 		f.progress.setWait("")
+		if !f.accounted.Load() {
+			f.accounted.Store(f.accountForPeers(ctx))
+			f.progress.setWait("")
+		}
 		if err := f.proposer.barrier(); err != nil {
 			continue
 		}
 		if err := peers.open(ctx); err != nil {
 			f.log.Error("cannot take other nodes' requests", "cause", err)
 			continue
+		}
+		if !f.accounted.Load() {
+			continue // The brokers have gone back meanwhile.
 		}
 		changed := f.progress.setState(events.FollowerState_serving, "")
 		if changed {

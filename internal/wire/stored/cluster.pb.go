@@ -678,8 +678,10 @@ type Standing struct {
 	// The version of the rules that the node's program decides by. Version 1 leaves it out.
 	Semantics uint32 `protobuf:"varint,5,opt,name=semantics,proto3" json:"semantics,omitempty"`
 	// The token of the last hold that it has stopped at, and how many entries of that message it had applied.
-	Hold          string `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
-	HeldEntries   uint32 `protobuf:"varint,7,opt,name=held_entries,json=heldEntries,proto3" json:"held_entries,omitempty"`
+	Hold        string `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
+	HeldEntries uint32 `protobuf:"varint,7,opt,name=held_entries,json=heldEntries,proto3" json:"held_entries,omitempty"`
+	// The id of the NATS server's process that took the report.
+	Broker        string `protobuf:"bytes,8,opt,name=broker,proto3" json:"broker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -761,6 +763,13 @@ func (x *Standing) GetHeldEntries() uint32 {
 		return x.HeldEntries
 	}
 	return 0
+}
+
+func (x *Standing) GetBroker() string {
+	if x != nil {
+		return x.Broker
+	}
+	return ""
 }
 
 // Forward is a request that one node passes to another, and Forwarded the answer.
@@ -1031,7 +1040,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x06digest\x18\x05 \x01(\fR\x06digest\"T\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x126\n" +
-	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\xe1\x01\n" +
+	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\xf9\x01\n" +
 	"\bStanding\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\rR\tpartition\x120\n" +
 	"\bfollower\x18\x02 \x01(\v2\x14.coppice.v1.FollowerR\bfollower\x12\x16\n" +
@@ -1039,7 +1048,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\adurable\x18\x04 \x01(\x04R\adurable\x12\x1c\n" +
 	"\tsemantics\x18\x05 \x01(\rR\tsemantics\x12\x12\n" +
 	"\x04hold\x18\x06 \x01(\tR\x04hold\x12!\n" +
-	"\fheld_entries\x18\a \x01(\rR\vheldEntries\"\xa1\x01\n" +
+	"\fheld_entries\x18\a \x01(\rR\vheldEntries\x12\x16\n" +
+	"\x06broker\x18\b \x01(\tR\x06broker\"\xa1\x01\n" +
 	"\aForward\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n" +
