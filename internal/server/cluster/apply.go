@@ -91,7 +91,7 @@ func (f *follower) admit(m message, done int, inForce byte) (*messageEnd, error)
 	return end, nil
 }
 
-// commitAndHold commits what comes before a held message, and tells the operator where exactly that has left the cursor.
+// commitAndHold commits what comes before a held message, and tells the operator where that has left the cursor.
 func (a *applier) commitAndHold() error {
 	if err := a.commit(); err != nil {
 		return err

@@ -73,19 +73,21 @@ func (n *Node) watchOther(ctx context.Context, conn *nats.Conn) {
 	isStray := false
 	for {
 		acks := n.contact.acks.Load()
-		if !pause(ctx, contactLook) {
+		// This is longer than the time between two reports, so that it has an acknowledgement on an idle node too.
+		if !pause(ctx, reportEvery+reportEvery/2) {
 			return
 		}
+		// Without an acknowledgement, it might be the node's own connection that is on the wrong side.
+		ownIsSound := n.contact.acks.Load() != acks
 		reached := n.isReachedFrom(ctx, conn)
 		switch {
 		case reached && isStray:
 			isStray = false
 			n.contact.strays.Add(-1)
 			lost = 0
-		case reached:
+		case reached || !ownIsSound:
 			lost = 0
-		case n.contact.acks.Load() != acks:
-			// Without an acknowledgement, it might be the node's own connection that is on the wrong side.
+		default:
 			lost++
 		}
 		if lost < strayAfter {

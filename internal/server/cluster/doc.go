@@ -42,8 +42,8 @@
 // good. That is so if the stream has a hole or was made anew, if a message is from a later version, or if the digests
 // that followers exchange show that its log already differs.
 //
-// An entry that no node would send is passed over, as every follower finds the same fault in it. One that is well formed
-// and still stalls or kills them all takes an operator: see [Operator.Skip].
+// An entry that no node would send is passed over, as every follower finds the same fault in it. One that is well
+// formed and still stalls or kills them all takes an operator: see [Operator.Skip].
 //
 // # Upgrades
 //

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -40,7 +41,7 @@ func (f *follower) proposalOf(m message, inForce byte) (*stored.Proposal, error)
 	}
 	proposal, err := decodeProposal(m.data)
 	switch {
-	case err != nil:
+	case errors.Is(err, errForeignMessage):
 		f.log.Warn("passing over a message that no node sent; let only ingest publish to coppice.cluster.>",
 			"message", m.seq)
 		return new(stored.Proposal), nil

@@ -44,6 +44,26 @@ func (c cable) serve(listener net.Listener) {
 	}
 }
 
+// openAfter returns another URL for a broker, which hangs up on its clients until open is set.
+func openAfter(t *testing.T, open *atomic.Bool, broker *daemon) string {
+	listener := listenOnLoopback(t)
+	sound := cable{to: strings.TrimPrefix(broker.nats, "nats://"), cut: new(atomic.Bool)}
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if open.Load() {
+				go sound.carry(near)
+			} else {
+				_ = near.Close() // The client tries its next URL.
+			}
+		}
+	}()
+	return "nats://" + listener.Addr().String()
+}
+
 // carry ends when either side closes, which the end of the test sees to.
 func (c cable) carry(near net.Conn) {
 	defer near.Close() //nolint:errcheck // Nothing is left to lose.
@@ -100,8 +120,8 @@ func startCuttableFleet(t *testing.T, cut *atomic.Bool) (f *fleet, clientsURL st
 	routes := [][]string{{through[1], through[2]}, {through[0], peers[2]}, {through[0], peers[1]}}
 	for i := range f.brokers {
 		name := fmt.Sprint("n", i)
-		config := fmt.Sprintf(cuttableConfig,
-			name, clients[i], monitors[i], filepath.Join(f.dir, name), peers[i], nowhere, strings.Join(routes[i], ", nats://"))
+		config := fmt.Sprintf(cuttableConfig, name, clients[i], monitors[i], filepath.Join(f.dir, name),
+			peers[i], nowhere, strings.Join(routes[i], ", nats://"))
 		if err := os.WriteFile(filepath.Join(f.dir, name+".conf"), []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -128,8 +148,11 @@ func pageAt(t *testing.T, url string) string {
 func TestNodesLeaveABrokerThatIsCutFromItsPeers(t *testing.T) {
 	var cut atomic.Bool
 	f, clientsURL := startCuttableFleet(t, &cut)
-	// The nodes are given only the first broker, so they sit on it. It tells them of the others.
+	// The nodes are given all three brokers, but only the first lets them in before the cut, so they sit on it.
 	f.urls = f.brokers[0].nats
+	for _, broker := range f.brokers[1:] {
+		f.urls += "," + openAfter(t, &cut, broker)
+	}
 	f.nodes = make([]*daemon, 2)
 	for i := range f.nodes {
 		f.startNode(i)

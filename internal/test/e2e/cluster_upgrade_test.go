@@ -58,7 +58,7 @@ func TestAClusterUpgradesFromTheRelease(t *testing.T) {
 		f.startNodeWith(released, i)
 	}
 	f.awaitAgreement()
-	load := startLoad(t, f.client, *seed, 3, 2)
+	load := startLoad(t, f.client, *seed, 4, 2)
 	history := startCounter(t, f.urls)
 	load.await(t, 100)
 
