@@ -83,8 +83,9 @@ func (c *call) stageWhole(content proto.Message, kind store.BlobKind, parts []st
 	return hash, c.order.Stage(store.Blob{Kind: kind, Data: data})
 }
 
-// maxRepeatedBytes allows for a stack so deep that some of its pages are equal. Beyond that, repeats only make a small request large.
-const maxRepeatedBytes = 16 << 20
+// maxRepeatedBytes allows for the largest component all in one stack, whose pages are equal.
+// Beyond that, repeats only make a small request large.
+const maxRepeatedBytes = 64 << 20
 
 // reserveToJoin holds the memory that joining some staged parts takes, or refuses them before any is decoded.
 func (c *call) reserveToJoin(parts []string) error {
