@@ -164,7 +164,8 @@ func TestTheRestOfThePage(t *testing.T) {
 
 func TestThePageRefusesBadInput(t *testing.T) {
 	v := newValley(t, "vandal")
-	b := open(t, v.HTTPURL()+"/#world=valley&tab=rollback")
+	// Without a level the page would pick one a moment later, and that dismisses a notice.
+	b := open(t, v.HTTPURL()+"/#world=valley&level=Forest&tab=rollback")
 	b.shows("#preview", "A rollback needs a filter")
 	for text, cause := range map[string]string{
 		"03/04/2026":       "only one way",

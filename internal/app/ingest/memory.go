@@ -41,7 +41,7 @@ func paceCollector(ctx context.Context, limit int64) {
 	for {
 		metrics.Read(live)
 		inUse := int64(live[0].Value.Uint64())
-		debug.SetMemoryLimit(max(limit, inUse+inUse/2))
+		debug.SetMemoryLimit(max(limit, inUse+inUse/4))
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
