@@ -139,7 +139,8 @@ func nextFrame(segment []byte) (f frame, rest []byte, err error) {
 // blockCache keeps the blocks that watchers read soon after each other.
 type blockCache [256]atomic.Pointer[block]
 
-// maxCachedBlock bounds the cache at 64 MiB. A larger block holds one large record, which costs more to decode than to decompress.
+// maxCachedBlock bounds the cache at 64 MiB. A larger block holds one large record,
+// which costs more to decode than to decompress.
 const maxCachedBlock = 256 << 10
 
 func (c *blockCache) clear() {
