@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -116,6 +117,13 @@ func (f frame) header() []byte {
 		}
 		rest = rest[n:]
 	}
+}
+
+// decode returns the record with its events.
+func (f frame) decode() (record *stored.Record, err error) {
+	record = new(stored.Record)
+	record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+	return record, err
 }
 
 func appendFrame(segment []byte, events int, record []byte) []byte {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -82,19 +81,20 @@ func (r *Run) NewBase() (*stored.Base, error) {
 // Blobs returns those that have been added to the run.
 func (r *Run) Blobs() []Blob { return r.blobs }
 
-// Records yields the records that the run has gathered.
+// Records yields the records that the run has gathered, and stops at the first error.
 func (r *Run) Records(yield func(*stored.Record, error) bool) {
 	for _, segment := range r.segments {
 		for rest := *segment.frames; len(rest) > 0; {
-			var f frame
-			var err error
-			record := new(stored.Record)
-			if f, rest, err = nextFrame(rest); err == nil {
-				record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+			f, after, err := nextFrame(rest)
+			if err != nil {
+				yield(nil, err)
+				return
 			}
+			record, err := f.decode()
 			if !yield(record, err) || err != nil {
 				return
 			}
+			rest = after
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -14,9 +13,9 @@ import (
 func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
 	return func(yield func(*stored.Record, error) bool) {
 		for f, err := range s.frames(world, max(from, 1), through) {
-			record := new(stored.Record)
+			var record *stored.Record
 			if err == nil {
-				record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+				record, err = f.decode()
 			}
 			if err != nil {
 				yield(nil, fmt.Errorf("reading world %s: %w", world, err))
