@@ -1,59 +1,192 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 var (
-	kills = flag.Int("kills", 15, "how many faults a run of the fault suite has")
-	seed  = flag.Uint64("seed", 1, "the seed of its play and its faults")
+	faults = flag.Int("faults", 20, "how many faults a run on a single node has, at least")
+	seed   = flag.Uint64("seed", 1, "the seed of its play and its faults")
 )
 
-// survive kills ingest, the compactor and the broker under load, and returns what is wrong afterwards.
-func survive(t *testing.T, ingest string, kills int) error {
-	data, random := t.TempDir(), rand.New(rand.NewPCG(*seed, 0))
-	broker := startBroker(t, "-p", "-1")
-	starts := []func() *daemon{
-		func() *daemon { return startBroker(t, "-p", broker.port()) },
-		func() *daemon {
-			return start(t, ingest, "--data", data, "--nats", broker.nats, "--http", "", "--compactor", "external")
-		},
-		func() *daemon { return start(t, "compactor", "--nats", broker.nats) },
+// stretchFaults is after how many faults the worlds in play are audited, and new ones take their place in the same
+// folder. That bounds the memory of a long run, and lets it fail soon after its cause.
+const stretchFaults = 200
+
+// role is one of a single node's processes. They start in this order.
+type role int
+
+const (
+	theBroker role = iota
+	theIngest
+	theCompactor
+)
+
+var roleNames = []string{"the broker", "ingest", "the compactor"}
+
+// blow is what befalls a node at one moment. If it kills ingest, the clock changes before that starts again.
+type blow struct {
+	kills []role
+	// jump is 0 if the clock doesn't jump.
+	jump      direction
+	setsRight bool
+}
+
+// blows is one round, which is dealt in a random order. A clock stays wrong until another blow changes it.
+var blows = []blow{
+	{kills: []role{theIngest}},
+	{kills: []role{theIngest}, jump: ahead},
+	{kills: []role{theIngest}, jump: back},
+	{kills: []role{theBroker}},
+	{kills: []role{theCompactor}},
+	{kills: []role{theIngest, theCompactor}, jump: ahead},
+	{kills: []role{theBroker, theIngest}, setsRight: true},
+	{kills: []role{theBroker, theIngest, theCompactor}, jump: back},
+	{jump: ahead},
+	{jump: ahead},
+	{jump: back},
+	{jump: back},
+	{setsRight: true},
+}
+
+// ordeal is a run of the fault suite on one data folder.
+type ordeal struct {
+	ingest string
+	data   string
+	clock  *wallClock
+	random *rand.Rand
+
+	running  [3]*daemon
+	dealt    tally
+	receipts int64
+	// audited has the last seq of each world of the stretches so far.
+	audited map[string]uint64
+}
+
+// survive kills ingest, the compactor and the broker under load, and jumps ingest's clock, which must be a
+// movableClock. It returns what is wrong afterwards.
+func survive(t *testing.T, ingest string, faults int) error {
+	o := &ordeal{
+		ingest:  ingest,
+		data:    t.TempDir(),
+		clock:   newWallClock(t),
+		random:  rand.New(rand.NewPCG(*seed, 0)),
+		dealt:   tally{},
+		audited: map[string]uint64{},
 	}
-	running := []*daemon{broker, starts[1](), starts[2]()}
-	c := servicetest.Connect(t, broker.nats)
-	load := startLoad(t, c, *seed, 3, 3)
-	var killed [3]int
-	for done := 0; done < kills; {
-		load.await(t, 1+random.IntN(120))
-		// Each bit is a process. ingest is in most of the sets, and the broker comes back first.
-		victims := []int{2, 2, 2, 1, 4, 6, 3, 7}[random.IntN(8)]
-		for i, d := range running {
-			if victims>>i&1 == 1 {
-				d.kill()
-				killed[i], done = killed[i]+1, done+1
-			}
+	for o.dealt.total() < faults {
+		var err error
+		from := o.dealt.total()
+		// A test of its own lets go of the stretch's processes and ledgers.
+		passed := t.Run(fmt.Sprint("from fault ", from), func(t *testing.T) {
+			err = o.stretch(t, min(faults, from+stretchFaults))
+		})
+		if err != nil {
+			return err
 		}
-		for i := range running {
-			if victims>>i&1 == 1 {
-				running[i] = starts[i]()
-			}
+		if !passed || o.dealt.total() == from {
+			return errors.New("a stretch did not run to its end")
 		}
 	}
-	if err := load.audit(t, c); err != nil {
-		return err
-	}
-	running[1].kill()
-	t.Logf("%d receipts; kills of the broker, ingest and the compactor: %v; %s", load.receipts.Load(), killed, running[1].coppice(t, nil, "verify", "--data", data))
+	t.Logf("%d receipts through %v", o.receipts, o.dealt)
+	t.Logf("%s", o.running[theIngest].coppice(t, nil, "verify", "--data", o.data))
 	return nil
 }
 
-func TestKillsLoseAndDoubleNothing(t *testing.T) {
-	if err := survive(t, "ingest", *kills); err != nil {
-		t.Fatal(err)
+// stretch plays in new worlds until the run has had so many faults, and audits them.
+func (o *ordeal) stretch(t *testing.T, until int) error {
+	o.running[theBroker] = startBroker(t, "-p", "-1")
+	o.start(t, theIngest)
+	o.start(t, theCompactor)
+	c := servicetest.Connect(t, o.running[theBroker].nats)
+	first := len(o.audited)
+	load := startLoadFrom(t, c, *seed, first, 3, 3)
+	load.await(t, 1)
+	for o.dealt.total() < until && !load.hasFailed() {
+		for _, i := range o.random.Perm(len(blows)) {
+			o.deal(t, blows[i])
+			load.await(t, 1+o.random.IntN(120))
+		}
 	}
+	o.clock.set(t, 0)
+	if err := load.audit(t, c); err != nil {
+		return err
+	}
+	if err := o.checkEarlierWorlds(t, c); err != nil {
+		return err
+	}
+	for _, ledger := range load.ledgers {
+		if err := checkRecovered(t, c, ledger.world); err != nil {
+			return err
+		}
+		o.audited[ledger.world] = lastSeq(t, c, ledger.world)
+	}
+	o.receipts += load.receipts.Load()
+	return nil
+}
+
+func (o *ordeal) start(t *testing.T, r role) {
+	broker := o.running[theBroker]
+	switch r {
+	case theBroker:
+		o.running[r] = startBroker(t, "-p", broker.port())
+	case theIngest:
+		o.running[r] = o.clock.start(t, o.ingest,
+			"--data", o.data, "--nats", broker.nats, "--http", "", "--compactor", "external", "--retain", retain)
+	case theCompactor:
+		o.running[r] = start(t, "compactor", "--nats", broker.nats)
+	}
+}
+
+func (o *ordeal) deal(t *testing.T, b blow) {
+	for _, victim := range b.kills {
+		o.running[victim].kill()
+		o.dealt["kill "+roleNames[victim]]++
+	}
+	if b.setsRight {
+		o.clock.set(t, 0)
+	}
+	if b.jump != 0 {
+		o.clock.jump(t, o.random, b.jump)
+		when := "while running"
+		if slices.Contains(b.kills, theIngest) {
+			when = "at a start"
+		}
+		o.dealt[fmt.Sprintf("clock %v %s", b.jump, when)]++
+	}
+	for _, victim := range b.kills {
+		o.start(t, victim)
+	}
+}
+
+// checkEarlierWorlds returns an error if later faults have changed a world that was audited.
+func (o *ordeal) checkEarlierWorlds(t *testing.T, c *client.Client) error {
+	for world, want := range o.audited {
+		if err := checkUntrimmed(t, c, world); err != nil {
+			return err
+		}
+		if got := lastSeq(t, c, world); got != want {
+			return fmt.Errorf("%s ended at seq %d, and now ends at %d", world, want, got)
+		}
+	}
+	return nil
+}
+
+func lastSeq(t *testing.T, c *client.Client, world string) uint64 {
+	page, err := c.Read(t.Context(), world, &events.ReadRequest{Limit: 1})
+	must(t, err)
+	return page.Seq
+}
+
+func TestKillsLoseAndDoubleNothing(t *testing.T) {
+	must(t, survive(t, movableIngest(t), *faults))
 }

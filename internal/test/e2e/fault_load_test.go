@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,8 +32,9 @@ type deed struct {
 	shard, number int
 	fells         []int
 	clock         float64
-	// receipt is nil if none came.
-	receipt *events.Receipt
+	// receipt is nil if none came, and answered is when it did.
+	receipt  *events.Receipt
+	answered time.Time
 }
 
 func (d *deed) batch() *events.Batch {
@@ -54,6 +56,8 @@ func (d *deed) batch() *events.Batch {
 type ledger struct {
 	world string
 	clock atomic.Int64
+	// receipts is counted only as part of a load.
+	receipts atomic.Int64
 
 	mu     sync.Mutex
 	deeds  map[string]*deed
@@ -89,7 +93,9 @@ func (l *ledger) play(ctx context.Context, c *client.Client, seed uint64, shard 
 		l.mu.Lock()
 		l.deeds[d.id] = d
 		l.mu.Unlock()
-		if d.receipt = l.send(ctx, c, d); d.receipt == nil || !more(number+1) {
+		d.receipt = l.send(ctx, c, d)
+		d.answered = time.Now()
+		if d.receipt == nil || !more(number+1) {
 			return
 		}
 		// A receipt can be lost at any time, so an old batch must get its first one again.
@@ -124,6 +130,12 @@ func (l *ledger) fault(err error) {
 	l.faults = append(l.faults, err)
 }
 
+func (l *ledger) hasFailed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.faults) > 0
+}
+
 // load is some worlds' shards at play.
 type load struct {
 	ledgers  []*ledger
@@ -132,28 +144,55 @@ type load struct {
 }
 
 func startLoad(t testing.TB, c *client.Client, seed uint64, worlds, shards int) *load {
+	return startLoadFrom(t, c, seed, 0, worlds, shards)
+}
+
+// startLoadFrom numbers its worlds from first on.
+func startLoadFrom(t testing.TB, c *client.Client, seed uint64, first, worlds, shards int) *load {
 	var stopping atomic.Bool
 	var playing sync.WaitGroup
 	l := &load{stop: func() { stopping.Store(true); playing.Wait() }}
 	t.Cleanup(l.stop)
-	for n := range worlds {
+	for n := first; n < first+worlds; n++ {
 		ledger := newLedger(fmt.Sprint("w", n))
 		l.ledgers = append(l.ledgers, ledger)
 		plantRow(t, c, ledger.world)
+		more := func(int) bool {
+			l.receipts.Add(1)
+			ledger.receipts.Add(1)
+			return !stopping.Load()
+		}
 		for shard := range shards {
-			playing.Go(func() {
-				ledger.play(t.Context(), c, seed+uint64(n), shard, func(int) bool { l.receipts.Add(1); return !stopping.Load() })
-			})
+			playing.Go(func() { ledger.play(t.Context(), c, seed+uint64(n), shard, more) })
 		}
 	}
 	return l
 }
 
-// await waits for so many more receipts.
+// hasFailed reports whether a shard has met something that the audit will report.
+func (l *load) hasFailed() bool { return slices.ContainsFunc(l.ledgers, (*ledger).hasFailed) }
+
+// await waits for so many more receipts. It ends early if the load has failed, since a refused shard stops.
 func (l *load) await(t testing.TB, receipts int) {
 	t.Helper()
 	goal := l.receipts.Load() + int64(receipts)
-	servicetest.Eventually(t, "more receipts have come", func() bool { return l.receipts.Load() >= goal })
+	servicetest.Eventually(t, "more receipts have come", func() bool {
+		return l.receipts.Load() >= goal || l.hasFailed()
+	})
+}
+
+// awaitEach is await for each world, so that one partition can't make up for another.
+func (l *load) awaitEach(t testing.TB, receipts int) {
+	t.Helper()
+	var goals []int64
+	for _, ledger := range l.ledgers {
+		goals = append(goals, ledger.receipts.Load()+int64(receipts))
+	}
+	for i, ledger := range l.ledgers {
+		servicetest.Eventually(t, "more receipts have come for "+ledger.world, func() bool {
+			return ledger.receipts.Load() >= goals[i] || l.hasFailed()
+		})
+	}
 }
 
 // audit stops the shards, and checks every world.

@@ -25,10 +25,21 @@ type model struct {
 // audit returns what is wrong with a world, whose shards have stopped.
 func (l *ledger) audit(t testing.TB, c *client.Client) error {
 	servicetest.AwaitDecided(t, c, l.world)
+	log := servicetest.Log(t, c, l.world, 0)
+	wrongTimes := l.checkTimes(log)
+	if err := checkUntrimmed(t, c, l.world); err != nil {
+		return errors.Join(err, wrongTimes)
+	}
+	// The first two events are the design and the rules.
+	return errors.Join(l.replay(t, c, log[2:]), wrongTimes)
+}
+
+// replay returns where a world's log or its state differs from the model.
+func (l *ledger) replay(t testing.TB, c *client.Client, log []*events.Event) error {
 	m, logged := model{felled: map[int]float64{}, planted: map[int]int{}}, map[string]bool{}
 	var lastTick uint64
 	felledAtSeq := map[int]uint64{}
-	for log := servicetest.Log(t, c, l.world, 2); len(log) > 0; {
+	for len(log) > 0 {
 		d, n := l.deeds[log[0].BatchId], 1
 		var err error
 		if d == nil {

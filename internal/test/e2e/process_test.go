@@ -61,13 +61,20 @@ type daemon struct {
 
 var readyLine = regexp.MustCompile(`msg=ready nats=(\S+)(?: http=(\S+))?|Listening for client connections on (\S+)`)
 
-// routine are the lines that every start and kill brings, and that would hide the others.
-var routine = regexp.MustCompile(`\[INF\]|level=INFO|lost NATS|cannot reply|connection reset|has no quorum|cannot relay|broken pipe`)
+// routine are the lines that every start, kill and jump of a clock brings, and that would hide the others.
+var routine = regexp.MustCompile(`\[INF\]|level=INFO|lost NATS|cannot reply|connection reset|has no quorum|` +
+	`cannot relay|broken pipe|log is ahead of this machine's clock|clock has jumped`)
 
 // start runs a program until it says that it is ready. It is killed at the end of the test.
 func start(t testing.TB, name string, args ...string) *daemon {
 	t.Helper()
-	d, before := launch(t, (*exec.Cmd).Start, name, args...)
+	return startWith(t, (*exec.Cmd).Start, name, args...)
+}
+
+// startWith is start for a command that begin sets up further, and starts.
+func startWith(t testing.TB, begin func(*exec.Cmd) error, name string, args ...string) *daemon {
+	t.Helper()
+	d, before := launch(t, begin, name, args...)
 	if d.nats == "" {
 		t.Fatalf("%s did not start:\n%s", name, before)
 	}
