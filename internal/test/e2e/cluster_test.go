@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -29,30 +30,49 @@ type fleet struct {
 	brokers []*daemon
 	nodes   []*daemon
 	client  *client.Client
+
+	// nodeURLs has the way to the brokers for each node that doesn't take urls.
+	nodeURLs map[int]string
+	// clocks has a clock for each node, or is nil if they all have the machine's.
+	clocks []*wallClock
 }
 
-func freePorts(t testing.TB, n int) (addresses []string) {
+func newFleet(t testing.TB, nodes int, args []string) *fleet {
+	return &fleet{
+		t:        t,
+		dir:      t.TempDir(),
+		args:     args,
+		brokers:  make([]*daemon, 3),
+		nodes:    make([]*daemon, nodes),
+		nodeURLs: map[int]string{},
+	}
+}
+
+// holdPorts returns free addresses, which no listener can take until they are released.
+func holdPorts(t testing.TB, n int) (addresses []string, release func()) {
+	var listeners []net.Listener
 	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close() //nolint:errcheck // It only held the port.
+		listener := listenOnLoopback(t)
+		listeners = append(listeners, listener)
 		addresses = append(addresses, listener.Addr().String())
 	}
-	return addresses
+	return addresses, func() {
+		for _, listener := range listeners {
+			_ = listener.Close() // It only held the port.
+		}
+	}
 }
+
+func natsURLs(addresses []string) string { return "nats://" + strings.Join(addresses, ",nats://") }
 
 // startFleet takes the brokers' sync_interval, and further arguments for the nodes.
 func startFleet(t testing.TB, syncInterval string, nodes int, args ...string) *fleet {
-	ports := freePorts(t, 6)
-	f := &fleet{t: t, dir: t.TempDir(), urls: "nats://" + strings.Join(ports[:3], ",nats://"), args: args, brokers: make([]*daemon, 3), nodes: make([]*daemon, nodes)}
+	f := newFleet(t, nodes, args)
+	ports, release := holdPorts(t, 6)
+	release()
+	f.urls = natsURLs(ports[:3])
 	for i := range f.brokers {
-		config := fmt.Sprintf("server_name: n%d\nlisten: %s\njetstream {store_dir: %q, sync_interval: %q}\ncluster {name: c, listen: %s, routes: [nats://%s]}\n",
-			i, ports[i], filepath.Join(f.dir, fmt.Sprint("n", i)), syncInterval, ports[3+i], strings.Join(ports[3:], ", nats://"))
-		if err := os.WriteFile(filepath.Join(f.dir, fmt.Sprint("n", i, ".conf")), []byte(config), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		f.configure(i, brokerConfig{clients: ports[i], peers: ports[3+i], routes: ports[3:], syncInterval: syncInterval})
 		f.startBroker(i)
 	}
 	for i := range f.nodes {
@@ -65,19 +85,58 @@ func startFleet(t testing.TB, syncInterval string, nodes int, args ...string) *f
 	return f
 }
 
+type brokerConfig struct {
+	clients, peers string
+	routes         []string
+	syncInterval   string
+	// server and cluster are further settings.
+	server, cluster string
+}
+
+// brokerTemplate has the pings of ops/cluster/nats.conf.
+const brokerTemplate = `
+server_name: %s
+listen: %s
+%s
+jetstream {store_dir: %q, sync_interval: %q}
+cluster {
+	name: c, listen: %s, routes: [%s], ping_interval: "2s", ping_max: 3
+	%s
+}
+`
+
+func (f *fleet) configure(broker int, c brokerConfig) {
+	name := fmt.Sprint("n", broker)
+	store := filepath.Join(f.dir, name)
+	text := fmt.Sprintf(brokerTemplate,
+		name, c.clients, c.server, store, c.syncInterval, c.peers, natsURLs(c.routes), c.cluster)
+	must(f.t, os.WriteFile(store+".conf", []byte(text), 0o600))
+}
+
 func (f *fleet) startBroker(i int) {
 	f.brokers[i] = start(f.t, "nats-server", "-c", filepath.Join(f.dir, fmt.Sprint("n", i, ".conf")))
 }
 
 func (f *fleet) data(node int) string { return filepath.Join(f.dir, fmt.Sprint("node", node)) }
 
-func (f *fleet) startNode(i int) { f.startNodeWith("ingest", i) }
+func (f *fleet) startNode(i int) {
+	if f.clocks == nil {
+		f.startNodeWith("ingest", i)
+		return
+	}
+	f.nodes[i] = f.clocks[i].start(f.t, movableIngest(f.t), f.nodeArgs(i)...)
+}
 
 func (f *fleet) startNodeWith(program string, i int) {
+	f.nodes[i] = start(f.t, program, f.nodeArgs(i)...)
+}
+
+func (f *fleet) nodeArgs(i int) []string {
+	urls := cmp.Or(f.nodeURLs[i], f.urls)
 	args := []string{
-		"--nats", f.urls, "--cluster", "--node", fmt.Sprint("node", i), "--data", f.data(i), "--http", "127.0.0.1:0",
+		"--nats", urls, "--cluster", "--node", fmt.Sprint("node", i), "--data", f.data(i), "--http", "127.0.0.1:0",
 	}
-	f.nodes[i] = start(f.t, program, append(args, f.args...)...)
+	return append(args, f.args...)
 }
 
 func (f *fleet) status() *events.Cluster {

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -93,51 +92,39 @@ func signal(t testing.TB, d *daemon, s syscall.Signal) {
 }
 
 func TestAClusterLosesAndDoublesNothing(t *testing.T) {
-	f, random := startFleet(t, "always", 3, "--partitions", "2", "--feed"), rand.New(rand.NewPCG(*seed, 1))
-	load, history := startLoad(t, f.client, *seed, 3, 2), startCounter(t, f.urls)
-	// Each fault lasts until the shards have had more receipts, so the cluster has served without its victim.
-	const meanwhile = 30
-	killNode := func(wipe bool) {
-		victim := random.IntN(len(f.nodes))
-		f.nodes[victim].kill()
-		if load.await(t, meanwhile); wipe {
-			if err := os.RemoveAll(f.data(victim)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		f.startNode(victim)
+	t.Parallel()
+	f, network := startCabledFleet(t, "always", 3, "--partitions", "2", "--feed", "--retain", retain)
+	for i := range f.nodes {
+		f.clocks = append(f.clocks, newWallClock(t))
+		f.startNode(i)
 	}
-	killBroker := func(victim int) {
-		f.brokers[victim].kill()
-		load.await(t, meanwhile)
-		f.startBroker(victim)
-	}
-	pause := func(victim *daemon) {
-		signal(t, victim, syscall.SIGSTOP)
-		load.await(t, meanwhile)
-		signal(t, victim, syscall.SIGCONT)
-	}
-	faults := []func(){
-		func() { killNode(false) },
-		func() { killNode(true) },
-		func() { pause(f.nodes[random.IntN(len(f.nodes))]) },
-		func() { killBroker(f.leader()) },
-		func() { killBroker((f.leader() + 1 + random.IntN(2)) % 3) },
-		func() { pause(f.brokers[f.leader()]) },
-	}
-	for range *rounds {
+	f.client = servicetest.Connect(t, f.urls)
+	f.awaitAgreement()
+	load := startLoad(t, f.client, *seed, 3, 2)
+	history := startCounter(t, f.urls)
+	random := rand.New(rand.NewPCG(*seed, 1))
+	s := &saboteur{t: t, fleet: f, network: network, load: load, random: random}
+	faults := s.faults()
+	dealt := tally{}
+	for round := 0; round < *rounds && !load.hasFailed(); round++ {
 		for _, i := range random.Perm(len(faults)) {
-			load.await(t, meanwhile+random.IntN(100))
+			fault := faults[i]
 			began := time.Now()
-			t.Logf("fault %d begins", i)
-			faults[i]()
+			t.Logf("%s: begins", fault.kind)
+			fault.deal()
+			ended := time.Now()
 			f.awaitAgreement()
-			t.Logf("fault %d is over after %v", i, time.Since(began).Round(time.Millisecond))
+			dealt[fault.kind]++
+			t.Logf("%s: lasted %.1f s, and the nodes agreed %.1f s later",
+				fault.kind, ended.Sub(began).Seconds(), time.Since(ended).Seconds())
+			load.await(t, 30+random.IntN(100))
 		}
+		s.setClocksRight()
 	}
 	history.stop()
-	if err := load.audit(t, f.client); err != nil {
-		t.Fatal(err)
+	must(t, load.audit(t, f.client))
+	for _, ledger := range load.ledgers {
+		must(t, checkRecovered(t, f.client, ledger.world))
 	}
 	if !porcupine.CheckOperations(counterModel, history.history) {
 		t.Error("the history of appends and reads is not linearizable")
@@ -148,7 +135,8 @@ func TestAClusterLosesAndDoublesNothing(t *testing.T) {
 	for _, ledger := range load.ledgers {
 		servicetest.ReadFeed(t, f.client, ledger.world).Expect(servicetest.Rows(t, f.client, ledger.world, new(events.RowsRequest)))
 	}
-	t.Logf("%d receipts, and %d operations for porcupine\n%s", load.receipts.Load(), len(history.history), f.nodes[0].coppice(t, nil, "cluster"))
+	t.Logf("%d receipts and %d operations for porcupine, through %v", load.receipts.Load(), len(history.history), dealt)
+	t.Logf("\n%s", f.nodes[0].coppice(t, nil, "cluster"))
 	f.checkChains()
 }
 
