@@ -154,7 +154,7 @@ func (*Node) stretches(fetch func(offset, seq uint64, into *events.Fetched) erro
 func (n *Node) World(name string, seq uint64) (*world.World, error) {
 	p := store.PartitionOf(name, n.partitions)
 	if f := n.followers[p]; f != nil && f.progress.isServing() {
-		if err := f.proposer.barrier(); err != nil {
+		if err := f.proposer.barrier(writesOf(name)); err != nil {
 			return nil, err
 		}
 		return f.service.World(name, seq)

@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -14,12 +17,21 @@ const (
 	keptMarks = 1 << 14
 )
 
-// digestAfter extends a partition's digest by one write, after which the world's hash chain ends in chain.
-// Two followers have the same digest only if every write has had the same result for both.
+// digestAfter extends the digest that a partition begins with by one world, whose hash chain ends in chain.
 func digestAfter(digest []byte, world string, chain []byte) []byte {
 	sum := sha256.Sum256(slices.Concat(digest, []byte(world), []byte{0}, chain))
 	return sum[:digestBytes]
 }
+
+// termOf returns what a write adds to the digest, given its world's hash chain after it.
+// Two followers have the same digest only if every write has had the same result for both.
+func termOf(at place, world string, chain []byte) [digestBytes]byte {
+	where := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, at.Message), at.Entry)
+	return [digestBytes]byte(digestAfter(where, world, chain))
+}
+
+// addTerm gives the same sum in any order, since followers defer different writes.
+func addTerm(digest []byte, term [digestBytes]byte) { subtle.XORBytes(digest, digest, term[:]) }
 
 // mark is a follower's digest at the end of a message.
 type mark struct {
@@ -37,6 +49,9 @@ func markOf(seq uint64, digest []byte) mark {
 // Each follower reports its latest mark, but under load no two are at the same message. So a follower remembers its own
 // recent marks, for a peer that is behind it. For a peer that is ahead, it keeps that peer's mark until it gets there.
 //
+// A mark lacks the writes that were deferred when it was taken, and gets them as they are committed. So only the marks
+// up to the settled message are compared.
+//
 // It is not safe for concurrent use.
 type agreement struct {
 	// own is a ring of this follower's marks, by seq.
@@ -49,6 +64,33 @@ type agreement struct {
 
 func (a *agreement) record(m mark) { a.own[m.seq%keptMarks] = m }
 
+// amend adds the terms of late writes to the marks from their messages through another.
+func (a *agreement) amend(late []mark, through uint64) {
+	if len(late) == 0 {
+		return
+	}
+	slices.SortFunc(late, func(x, y mark) int { return cmp.Compare(x.seq, y.seq) })
+	var sum [digestBytes]byte
+	for seq := max(late[0].seq, through-min(through, keptMarks)); seq <= through; seq++ {
+		for len(late) > 0 && late[0].seq <= seq {
+			addTerm(sum[:], late[0].digest)
+			late = late[1:]
+		}
+		if m := &a.own[seq%keptMarks]; m.seq == seq {
+			addTerm(m.digest[:], sum)
+		}
+	}
+}
+
+// forgetAfter drops the marks of the messages after one.
+func (a *agreement) forgetAfter(seq uint64) {
+	for i := range a.own {
+		if a.own[i].seq > seq {
+			a.own[i] = mark{}
+		}
+	}
+}
+
 // markAt returns this follower's mark at a message, if it still has that.
 func (a *agreement) markAt(seq uint64) (m mark, known bool) {
 	m = a.own[seq%keptMarks]
@@ -56,7 +98,7 @@ func (a *agreement) markAt(seq uint64) (m mark, known bool) {
 }
 
 // compare takes the peers' latest reports. It forgets any peer that is not among them, or that reports no digest.
-func (a *agreement) compare(peers map[string]*stored.Standing, applied uint64) {
+func (a *agreement) compare(peers map[string]*stored.Standing, settled uint64) {
 	ahead := map[string]mark{}
 	agrees := map[string]bool{}
 	for peer, report := range peers {
@@ -68,7 +110,7 @@ func (a *agreement) compare(peers map[string]*stored.Standing, applied uint64) {
 			agrees[peer] = verdict
 		}
 		for _, theirs := range a.marksOf(peer, report) {
-			if theirs.seq > applied {
+			if theirs.seq > settled {
 				ahead[peer] = theirs
 				break
 			}
@@ -84,7 +126,7 @@ func (a *agreement) compare(peers map[string]*stored.Standing, applied uint64) {
 // marksOf returns the marks of a peer that are still to be compared, oldest first. The one that was kept from an
 // earlier report must not give way to the latest, or a follower that is always behind would never compare any.
 func (a *agreement) marksOf(peer string, report *stored.Standing) []mark {
-	latest := markOf(report.Follower.Applied, report.Digest)
+	latest := markOf(settledOf(report.Follower.Applied, report.FirstDeferred), report.Digest)
 	if kept, ok := a.ahead[peer]; ok && kept.seq < latest.seq {
 		return []mark{kept, latest}
 	}

@@ -1,49 +1,53 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 
-	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// applier commits consecutive messages, in as few windows as their entries allow.
+// applier takes consecutive messages past the cursor, in as few commits as their entries allow.
 //
 // It adds entries to the open window until it meets one that may need to read what the window holds: a write after a
 // blob, or a write that can't share its world's turn. It then commits the window, and opens the next. That may happen
 // within a message, which is why a cursor counts entries too.
 //
-// Beside the window it notes the steps by which the cursor is to move. The cursor takes them only with the commit.
+// The window's writes go to the backlog. The applier keeps its blobs, and the steps by which the cursor is to move.
+// The cursor takes them only with the commit.
 type applier struct {
 	follower *follower
-	window   sequencer.Window
-	steps    []step
-	// hasEntries is set if the window holds anything to store.
-	hasEntries bool
+	blobs    []store.Blob
+	// dropped has the blobs to delete, such as the pages that those came in.
+	dropped []store.BlobID
+	steps   []step
 }
 
-// step moves the cursor past one entry or, if end is set, past the end of a message.
+// step moves the cursor past one entry of a message or, if isEnd is set, past the message's end.
 type step struct {
-	// write is the entry's. It is nil for a blob.
-	write *sequencer.Write
-	end   *messageEnd
+	in *admitted
+	// task is the entry's. It is nil unless that is a write.
+	task  *task
+	isEnd bool
 }
 
-// messageEnd has what it takes to finish a message once all of its entries are committed.
-type messageEnd struct {
-	message  message
+// admitted is a message that is being applied.
+type admitted struct {
+	seq      uint64
+	hash     [sha256.Size]byte
 	proposal *stored.Proposal
 	// semantics is the version that is in force after the message.
 	semantics byte
 	// passedOver is set if some of its entries were not applied.
 	passedOver bool
-	// writes has an element for each entry. It is nil for a blob, and for an entry that was applied before a restart.
-	writes []*sequencer.Write
+	// tasks has an element for each entry. It is nil for a blob, and for an entry that was passed before a restart.
+	tasks []*task
 }
 
-// apply commits messages that go on from the cursor, and answers the writes that this node proposed in them.
+// apply takes messages that go on from the cursor, and answers what this node proposed in them, as far as that is
+// committed. It also commits the deferred writes whose turns have ended, for which it needs no message.
 func (f *follower) apply(messages []message) error {
 	a := applier{follower: f}
 	// The cursor may be within the first message.
@@ -51,190 +55,168 @@ func (f *follower) apply(messages []message) error {
 	inForce := f.cursor.semantics
 	for _, m := range messages {
 		if m.seq == f.orders.Hold.Message {
-			return a.commitAndHold()
+			if err := a.settle(); err != nil {
+				return err
+			}
+			return f.stopAtHold()
 		}
-		end, err := f.admit(m, done, inForce)
+		in, err := f.admit(m, done, inForce)
 		if err != nil {
-			// The messages before this one are sound.
-			return errors.Join(a.commit(), err)
+			// The messages before this one are sound, and a node that is drained must have all of them.
+			return cmp.Or(a.settle(), err)
 		}
-		if err := a.addMessage(end, done); err != nil {
+		if err := a.addMessage(in, done); err != nil {
 			return err
 		}
 		done = 0
-		inForce = end.semantics
+		inForce = in.semantics
 	}
 	return a.commit()
 }
 
-// admit decodes as much of a message as is to be applied. The first done entries have been already.
-func (f *follower) admit(m message, done int, inForce byte) (*messageEnd, error) {
-	kept, skipped := f.orders.entriesKept(m.seq)
-	end := &messageEnd{message: m, semantics: inForce, passedOver: skipped}
-	if skipped {
-		f.log.Warn("passing over a message, as `coppice cluster skip` has ordered", "message", m.seq, "from_entry", kept)
-	}
-	if skipped && kept <= done {
-		end.proposal = senderOf(m.data)
-		return end, nil
+// admit decodes a message, unless it is to be skipped. The cursor has passed its first done entries already.
+func (f *follower) admit(m message, done int, inForce byte) (*admitted, error) {
+	in := &admitted{seq: m.seq, hash: sha256.Sum256(m.data), semantics: inForce}
+	if f.orders.skipsRestFrom(place{Message: m.seq, Entry: uint32(done)}) {
+		f.log.Warn("passing over a message, as `coppice cluster skip` has ordered", "message", m.seq, "from_entry", done)
+		in.proposal = senderOf(m.data)
+		in.passedOver = true
+		return in, nil
 	}
 	proposal, err := f.proposalOf(m, inForce)
 	if err != nil {
 		return nil, err
 	}
-	end.proposal = proposal
-	if skipped {
-		proposal.Entries = proposal.Entries[:min(kept, len(proposal.Entries))]
-	} else {
-		end.semantics = max(inForce, semanticsOf(m.data))
-	}
-	return end, nil
-}
-
-// commitAndHold commits what comes before a held message, and tells the operator where that has left the cursor.
-func (a *applier) commitAndHold() error {
-	if err := a.commit(); err != nil {
-		return err
-	}
-	f := a.follower
-	f.progress.setHold(f.orders.Hold.Token, f.cursor.Entries)
-	return errHeld
+	in.proposal = proposal
+	in.semantics = max(inForce, semanticsOf(m.data))
+	return in, nil
 }
 
 // addMessage adds a message's entries, but for the first done of them, and then its end.
-func (a *applier) addMessage(end *messageEnd, done int) error {
-	proposal := end.proposal
-	end.writes = make([]*sequencer.Write, len(proposal.Entries))
-	for i := done; i < len(proposal.Entries); i++ {
-		w, err := a.addEntry(proposal.Entries[i], proposal.Time)
+func (a *applier) addMessage(in *admitted, done int) error {
+	f := a.follower
+	in.tasks = make([]*task, len(in.proposal.Entries))
+	for i := done; i < len(in.tasks); i++ {
+		at := place{Message: in.seq, Entry: uint32(i)}
+		var err error
+		if f.isSkipped(at) {
+			in.passedOver = true
+		} else {
+			in.tasks[i], err = a.addEntry(in.proposal, at)
+		}
 		if errors.Is(err, errMalformed) {
-			a.follower.log.Warn("passing over an entry that no node sent; let only ingest publish to coppice.cluster.>",
-				"message", end.message.seq, "entry", i, "cause", err)
-			end.passedOver = true
+			f.log.Warn("passing over an entry that no node sent; let only ingest publish to coppice.cluster.>",
+				"message", in.seq, "entry", i, "cause", err)
+			in.passedOver = true
 		} else if err != nil {
 			return err
 		}
-		end.writes[i] = w
-		a.steps = append(a.steps, step{write: w})
-		a.hasEntries = true
+		a.steps = append(a.steps, step{in: in, task: in.tasks[i]})
 	}
-	a.steps = append(a.steps, step{end: end})
+	a.steps = append(a.steps, step{in: in, isEnd: true})
 	return nil
 }
 
-// addEntry puts an entry in the window, after committing that if the entry may need what it holds.
-// It returns the entry's write, or nil for a blob.
-func (a *applier) addEntry(entry []byte, time int64) (*sequencer.Write, error) {
+// addEntry puts an entry in the window, after committing whatever it may need. It returns nil for a blob.
+func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
+	t := &task{place: at}
+	proposed, err := a.read(proposal.Entries[at.Entry], t)
+	if err != nil {
+		return nil, err
+	}
+	if proposed.BlobKind != 0 {
+		return nil, a.addBlob(store.Blob{Kind: store.BlobKind(proposed.BlobKind), Data: proposed.Blob}, t.pages)
+	}
+	t.write, err = writeOf(proposed, proposal.Time)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.makeWayFor(t); err != nil {
+		return nil, err
+	}
+	a.follower.backlog.add(t)
+	return t, nil
+}
+
+// read decodes an entry, and puts a large one together from its pages. It notes their ids and the size in a task.
+func (a *applier) read(entry []byte, t *task) (*stored.Proposed, error) {
 	proposed, err := decodeEntry(entry)
 	if err != nil {
 		return nil, err
 	}
-	if proposed.BlobKind == 0 && proposed.Joined != nil {
-		return a.addJoined(proposed.Joined, time)
-	}
-	return a.addWhole(proposed, time)
-}
-
-// addWhole adds a blob or a write.
-func (a *applier) addWhole(proposed *stored.Proposed, time int64) (*sequencer.Write, error) {
-	if proposed.BlobKind != 0 {
-		blob := store.Blob{Kind: store.BlobKind(proposed.BlobKind), Data: proposed.Blob}
-		a.window.Blobs = append(a.window.Blobs, blob)
-		return nil, nil
-	}
-	w, err := writeOf(proposed, time)
-	if err != nil {
-		return nil, err
+	t.bytes = len(entry)
+	if proposed.BlobKind != 0 || proposed.Joined == nil {
+		return proposed, nil
 	}
 
-	// A write may name a blob, and can read it only from the store.
-	if len(a.window.Blobs) > 0 {
-		if err := a.commit(); err != nil {
-			return nil, err
-		}
-	}
-	added := a.window.Add(w)
-	if !added {
-		if err := a.commit(); err != nil {
-			return nil, err
-		}
-		a.window.Add(w)
-	}
-	return w, nil
-}
-
-// addJoined puts a large entry together from its pages, and adds it. The commit that stores it drops the pages.
-func (a *applier) addJoined(pieces *stored.Pieces, time int64) (*sequencer.Write, error) {
-	// Which pages the store has must not depend on where this node cut its windows.
-	if len(a.window.Blobs) > 0 || len(a.window.Dropped) > 0 {
-		if err := a.commit(); err != nil {
-			return nil, err
-		}
-	}
-	proposed, pages, err := joinPages(a.follower.service.Store, pieces)
-	if err != nil {
-		return nil, err
-	}
-	w, err := a.addWhole(proposed, time)
-	if err != nil {
-		return nil, err
-	}
-	a.window.Dropped = append(a.window.Dropped, pages...)
-	return w, nil
-}
-
-// commit stores the window with its cursor, only then answers the messages that end in it, and opens the next window.
-//
-// A window of barriers alone changes no log, so it moves the cursor in memory, and costs no sync.
-func (a *applier) commit() error {
+	// Which pages the store has must not depend on where this node cut its windows, or on what it has deferred.
 	f := a.follower
-	cursor := f.cursor.clone()
-	var marks []mark
-	if a.hasEntries {
-		// The cursor's digest covers the writes' chains, so it can move only once they have been applied.
-		err := f.service.Sequencer.Follow(&a.window, func() ([]byte, error) {
-			marks = a.advance(cursor)
-			return cursor.encode()
-		})
-		if err != nil {
+	switch {
+	case f.backlog.imports > 0 || f.backlog.usesAnyOf(proposed.Joined):
+		err = a.settle()
+	case a.changesBlobs():
+		err = a.commit()
+	}
+	if err != nil {
+		return nil, err
+	}
+	proposed, t.pages, err = joinPages(f.service.Store, proposed.Joined)
+	t.bytes = proposed.SizeVT()
+	return proposed, err
+}
+
+// addBlob adds a blob, and the pages that it came in. The commit that stores it drops those.
+func (a *applier) addBlob(blob store.Blob, pages []store.BlobID) error {
+	if a.follower.backlog.imports > 0 {
+		if err := a.settle(); err != nil {
 			return err
 		}
-	} else {
-		marks = a.advance(cursor)
 	}
-
-	f.moveTo(cursor, marks, a.hasEntries)
-	for _, s := range a.steps {
-		switch {
-		case s.end == nil:
-		case s.end.passedOver:
-			f.proposer.reject(s.end.proposal)
-		default:
-			f.proposer.resolve(s.end.proposal, s.end.writes)
-		}
-	}
-	*a = applier{follower: f}
+	a.blobs = append(a.blobs, blob)
+	a.dropped = append(a.dropped, pages...)
 	return nil
 }
 
-// advance moves a cursor through the window's steps, and returns a mark for each message that it finishes.
-func (a *applier) advance(cursor *cursor) (marks []mark) {
-	for _, s := range a.steps {
-		if s.end == nil {
-			cursor.Entries++
-			// Only this version's entries are applied. The message may be the marker, and the commit may fall within it.
-			cursor.semantics = semantics
-			if s.write != nil {
-				cursor.Digest = digestAfter(cursor.Digest, s.write.World, s.write.Chain())
-			}
-			continue
-		}
-		hash := sha256.Sum256(s.end.message.data)
-		cursor.Seq = s.end.message.seq
-		cursor.Hash = hash[:]
-		cursor.Entries = 0
-		cursor.semantics = max(cursor.semantics, s.end.semantics)
-		marks = append(marks, markOf(cursor.Seq, cursor.Digest))
+func (a *applier) changesBlobs() bool { return len(a.blobs) > 0 || len(a.dropped) > 0 }
+
+// makeWayFor commits until a task can join the backlog.
+func (a *applier) makeWayFor(t *task) error {
+	b := a.follower.backlog
+	var err error
+	switch {
+	case b.mustSettleBefore(t.write):
+		err = a.settle()
+	case a.changesBlobs(), b.needsCommitBefore(t.write):
+		// A write may name a blob, and can read it only from the store.
+		err = a.commit()
 	}
-	return marks
+	if err != nil {
+		return err
+	}
+	if err := a.awaitManifests(t.write); err != nil {
+		return err
+	}
+	mustWait := func() bool { return b.isBehind(t.write.World) && b.isFull() }
+	if !mustWait() {
+		return nil
+	}
+	return a.commitWhile(mustWait)
+}
+
+// settle commits the window, and every deferred write. It is the barrier between all earlier and all later entries.
+func (a *applier) settle() error {
+	return a.commitWhile(func() bool { return len(a.follower.backlog.lanes) > 0 })
+}
+
+// commitWhile commits the window, and then each turn as it ends, while a condition holds that implies a running one.
+func (a *applier) commitWhile(holds func() bool) error {
+	for {
+		if err := a.commit(); err != nil {
+			return err
+		}
+		if !holds() {
+			return nil
+		}
+		a.follower.backlog.awaitTurn()
+	}
 }

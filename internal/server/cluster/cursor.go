@@ -1,9 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
-
-	"google.golang.org/protobuf/proto"
+	"slices"
 
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -15,13 +15,65 @@ type cursor struct {
 	semantics byte
 }
 
+// place is where an entry is in its stream.
+type place struct {
+	Message uint64 `json:"message"`
+	Entry   uint32 `json:"entry"`
+}
+
+func placeOf(d *stored.Deferred) place { return place{Message: d.Message, Entry: d.Entry} }
+
+func (p place) compare(to place) int {
+	return cmp.Or(cmp.Compare(p.Message, to.Message), cmp.Compare(p.Entry, to.Entry))
+}
+
+// deferredHashBytes of a message's hash tell it from another that has taken its number.
+const deferredHashBytes = 8
+
+// nextPlace returns the first entry that a cursor has not passed.
+func nextPlace(c *stored.Cursor) place { return place{Message: c.Seq + 1, Entry: c.Entries} }
+
+// hasApplied reports whether a cursor has passed an entry without deferring it.
+func hasApplied(c *stored.Cursor, at place) bool {
+	_, isDeferred := slices.BinarySearchFunc(c.Deferred, at, func(d *stored.Deferred, at place) int {
+		return placeOf(d).compare(at)
+	})
+	return !isDeferred && at.compare(nextPlace(c)) < 0
+}
+
+// firstDeferred returns the first message of which a write is deferred, or 0.
+func (c *cursor) firstDeferred() uint64 {
+	if len(c.Deferred) == 0 {
+		return 0
+	}
+	return c.Deferred[0].Message
+}
+
+// settled returns the message up to which every write is applied.
+func (c *cursor) settled() uint64 { return settledOf(c.Seq, c.firstDeferred()) }
+
+func settledOf(passed, firstDeferred uint64) uint64 {
+	if firstDeferred == 0 {
+		return passed
+	}
+	return min(passed, firstDeferred-1)
+}
+
 // versionedCursor and a version begin a stored cursor that is past a marker. No protobuf message begins with that byte,
 // so version 1 can't read such a cursor. If it could, it would go on behind the marker, and give receipts for writes
 // that all other nodes pass over.
 const versionedCursor = 0
 
+// clone shares the elements of the deferred list, which never change.
 func (c *cursor) clone() *cursor {
-	return &cursor{Cursor: proto.CloneOf(c.Cursor), semantics: c.semantics}
+	return &cursor{semantics: c.semantics, Cursor: &stored.Cursor{
+		Stream:   c.Stream,
+		Seq:      c.Seq,
+		Hash:     c.Hash,
+		Entries:  c.Entries,
+		Digest:   slices.Clone(c.Digest),
+		Deferred: slices.Clone(c.Deferred),
+	}}
 }
 
 func (c *cursor) encode() ([]byte, error) {
@@ -71,11 +123,12 @@ func (f *follower) loadCursor() error {
 	if cursor.Entries == 0 {
 		marks = []mark{markOf(cursor.Seq, cursor.Digest)}
 	}
-	f.moveTo(cursor, marks, true)
+	f.progress.forgetUnsettledMarks()
+	f.moveTo(move{to: cursor, marks: marks, durable: true})
 	return nil
 }
 
-// storeCursor commits a cursor that only barriers have moved, so that the stream can be trimmed past them.
+// storeCursor commits a cursor that has moved only in memory, so that the stream can be trimmed up to it.
 func (f *follower) storeCursor() error {
 	if f.progress.isDurable() {
 		return nil
@@ -87,13 +140,12 @@ func (f *follower) storeCursor() error {
 	if err := f.service.Store.CommitAt(nil, encoded); err != nil {
 		return err
 	}
-	f.moveTo(f.cursor, nil, true)
+	f.moveTo(move{to: f.cursor, durable: true})
 	return nil
 }
 
-// moveTo sets the cursor, and shows that to the other goroutines. marks are those of the messages that it has passed,
-// and durable says whether the cursor is on disk.
-func (f *follower) moveTo(cursor *cursor, marks []mark, durable bool) {
-	f.cursor = cursor
-	f.progress.advance(cursor, marks, durable)
+// moveTo sets the cursor, and shows that to the other goroutines.
+func (f *follower) moveTo(m move) {
+	f.cursor = m.to
+	f.progress.advance(m)
 }

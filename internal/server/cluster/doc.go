@@ -3,9 +3,9 @@
 // It is a replicated state machine in which no node leads. JetStream orders and replicates. Deciding and folding are
 // deterministic, so nodes that apply the same messages in the same order build the same log.
 //
-//	request ─▶ proposer ─▶ stream ─▶ reader ─▶ applier ─▶ window ─▶ commit, with the cursor
-//	              ▲           └─▶ the other nodes' readers             │
-//	              └───────────────────── result ───────────────────────┘
+//	request ─▶ proposer ─▶ stream ─▶ reader ─▶ applier ─▶ backlog ─▶ commit, with the cursor
+//	              ▲           └─▶ the other nodes' readers              │
+//	              └───────────────────── result ────────────────────────┘
 //
 // # The stream
 //
@@ -16,24 +16,25 @@
 //
 // # The cursor
 //
-// The cursor says how far a store has followed: the last whole message, and how many entries of the next. It is
-// committed in the same transaction as the writes that it covers. After a crash or a failed commit, the follower reads
-// it back and goes on from there, so it applies each entry exactly once. There is no JetStream consumer, whose position
-// could disagree with the file's.
+// The cursor says how far a store has followed: the last whole message, how many entries of the next, and which writes
+// before that are deferred. It is committed in the same transaction as the writes that it covers. After a crash or a
+// failed commit, the follower reads it back and goes on from there, so it applies each entry exactly once. There is no
+// JetStream consumer, whose position could disagree with the file's.
 //
 // # Windows
 //
-// The follower reads many messages at once, and commits their entries together, as a [sequencer.Window]. It ends a
-// window early before an entry that may need to read what the window holds. Nodes cut their windows at different
-// places, which changes nothing in a world's log.
+// The follower reads many messages at once, and commits their entries together, as a window. It ends a window early
+// before an entry that may need to read what the window holds. A commit doesn't wait long for a slow world, whose
+// writes it defers: see backlog.go, and shared.go for what must wait for those. Nodes cut their windows at different
+// places and defer different writes, which changes nothing in a world's log.
 //
 // # Barriers
 //
 // A follower may lag, and another node may have acknowledged a write that it has yet to apply. So before it answers a
 // read it sends a barrier, which is a place in a message and nothing more. The stream orders that after every write
-// that had a receipt. Once the follower has met its own barrier, it has them all. A follower that has started or
-// stalled passes a barrier before it serves at all. Before its first, it makes sure that no peer has applied more than
-// the stream holds: see setback.go.
+// that had a receipt. Once the follower has met its own barrier, and has committed the earlier writes that the read
+// concerns, it can answer. A follower that has started or stalled passes a barrier before it serves at all. Before its
+// first, it makes sure that no peer has applied more than the stream holds: see setback.go.
 //
 // # Stalls and halts
 //
@@ -52,13 +53,15 @@
 //
 // # The invariant
 //
-// A follower's log is what it began with, plus exactly the stream's entries up to its stored cursor, each applied once
-// and in order. It may be behind, but it never skips an entry, and it answers no write before that is on its disk.
+// A follower's log is what it began with, plus exactly the entries that its stored cursor has passed and not deferred,
+// each applied once and in its world's order. It may be behind, but it loses no entry, and it answers no write before
+// that is on its disk.
 //
 // # Goroutines
 //
-// For each follower, one goroutine reads and applies, and it alone touches the cursor. Two publish, one fails the
-// proposals that have waited too long, and one starts and stops serving. They share the proposer and the progress, each
-// of which has a lock, and nothing else is locked under either. Of the node's own goroutines one reports, one
-// compares digests and trims the streams, and one for each connection moves that off a broker that is cut off.
+// For each follower, one goroutine reads and commits, and it alone touches the cursor. Each turn has one more. Two
+// publish, one fails the proposals that have waited too long, and one starts and stops serving. They share the proposer
+// and the progress, each of which has a lock, and nothing else is locked under either. Of the node's own goroutines one
+// reports, one compares digests and trims the streams, and one for each connection moves that off a broker that is cut
+// off.
 package cluster

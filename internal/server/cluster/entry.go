@@ -81,12 +81,16 @@ func writeOf(proposed *stored.Proposed, time int64) (w *sequencer.Write, err err
 	}, nil
 }
 
+func pageID(hash []byte) store.BlobID {
+	return store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob}
+}
+
 // joinPages puts a large entry together, and returns it with the pages that it has used up.
 func joinPages(data *store.Store, pieces *stored.Pieces) (*stored.Proposed, []store.BlobID, error) {
 	var entry []byte
 	var pages []store.BlobID
 	for _, hash := range pieces.Hashes {
-		id := store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob}
+		id := pageID(hash)
 		if slices.Contains(pages, id) {
 			return nil, nil, malformed("it names page %s twice", id.Hash)
 		}

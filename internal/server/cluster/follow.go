@@ -16,6 +16,8 @@ var errStreamGone = errors.New("the stream is gone")
 // followStream reads and applies messages, and returns only with an error. It begins at the stored cursor rather than
 // the one in memory, since a commit that failed may be on disk all the same.
 func (f *follower) followStream(ctx context.Context) error {
+	f.backlog.abandon()
+	f.backlog = newBacklog(f.service.Sequencer, f.node.queueBytes())
 	if err := f.loadCursor(); err != nil {
 		return err
 	}
@@ -28,12 +30,20 @@ func (f *follower) followStream(ctx context.Context) error {
 		return err
 	}
 
-	if next := f.cursor.Seq + 1; next != f.begunAt {
+	if next := f.cursor.settled() + 1; next != f.begunAt {
 		f.begunAt = next
 		f.log.Info("following", "next", next)
 	}
 
 	r := &reader{conn: f.node.conn, stream: streamName(f.partition), announcements: announcements}
+	if err := f.resume(ctx, r); err != nil {
+		return err
+	}
+	return f.keepUp(ctx, r)
+}
+
+// keepUp applies the messages after the cursor as they come, and returns only with an error.
+func (f *follower) keepUp(ctx context.Context, r *reader) (err error) {
 	// behind is set while the stream probably has more than will be announced, so that waiting would waste time.
 	behind := true
 	maintained := time.Now()
@@ -41,12 +51,18 @@ func (f *follower) followStream(ctx context.Context) error {
 	for {
 		var messages []message
 		if !behind {
-			messages = r.announced(ctx, f.cursor.Seq)
+			listening, stop := f.backlog.untilATurnEnds(ctx)
+			messages = r.announced(listening, f.cursor.Seq)
+			stop()
 		}
 		if len(messages) == 0 {
+			// A slow turn may have ended.
+			if err := f.apply(nil); err != nil {
+				return err
+			}
 			messages, err = f.fetchNext(ctx, r)
 			if err != nil {
-				return err
+				return f.leave(err)
 			}
 			behind = len(messages) > 1 && r.idle()
 		}
@@ -57,13 +73,23 @@ func (f *follower) followStream(ctx context.Context) error {
 		if time.Since(maintained) > reportEvery {
 			maintained = time.Now()
 			if err := f.maintain(ctx); err != nil {
-				return err
+				return f.leave(err)
 			}
 		}
 		if err := ctx.Err(); err != nil {
-			return err
+			return f.leave(err)
 		}
 	}
+}
+
+// leave commits the deferred writes, and returns the reason to stop following. The stream may be lost, and a later start
+// could then not read them again.
+func (f *follower) leave(reason error) error {
+	if errors.Is(reason, errHeld) {
+		return reason
+	}
+	a := applier{follower: f}
+	return errors.Join(reason, a.settle())
 }
 
 // applyInStrides applies stride messages, then twice as many, and so on, and returns the next stride.
@@ -98,7 +124,7 @@ func nameOf(messages []message) string {
 // shows that the stream is still the one that was followed.
 func (f *follower) fetchNext(ctx context.Context, r *reader) ([]message, error) {
 	applied := f.cursor.Seq
-	messages, _ := r.fetch(ctx, max(applied, 1)) // Asking again is all that can be done about a failure.
+	messages, _ := r.fetch(ctx, max(applied, 1), readMessages) // A failure only means asking again.
 	if len(messages) == 0 {
 		return nil, nil
 	}
@@ -107,8 +133,7 @@ func (f *follower) fetchNext(ctx context.Context, r *reader) ([]message, error) 
 	case applied:
 		hash := sha256.Sum256(first.data)
 		if !bytes.Equal(hash[:], f.cursor.Hash) {
-			return nil, lastingHalt("message %d of the stream %s is not the one that this node applied: "+
-				"the stream was %s; this node has applied through message %d", applied, r.stream, madeAnew, applied)
+			return nil, f.anotherMessageAt(applied)
 		}
 		return messages[1:], nil
 	case applied + 1:
@@ -120,11 +145,15 @@ func (f *follower) fetchNext(ctx context.Context, r *reader) ([]message, error) 
 }
 
 // maintain stores the cursor and, if nothing has come for a while, checks that the stream is still there.
+// It also looks while a write stays deferred, since an operator may want to skip one that never ends.
 func (f *follower) maintain(ctx context.Context) error {
 	if err := f.storeCursor(); err != nil {
 		return err
 	}
-	if !f.progress.isQuiet() {
+	// Under load some write is often deferred, but not the same one as a moment ago.
+	isStuck := f.cursor.firstDeferred() != 0 && f.cursor.firstDeferred() == f.wasDeferred
+	f.wasDeferred = f.cursor.firstDeferred()
+	if !f.progress.isQuiet() && !isStuck {
 		return nil
 	}
 	err := f.checkIdentity(ctx)
@@ -133,7 +162,7 @@ func (f *follower) maintain(ctx context.Context) error {
 		return err
 	}
 	// A stream that is choosing a leader can't be asked, which is no reason to stop serving.
-	return nil
+	return f.checkHold()
 }
 
 // checkIdentity checks that the stream is the one that the cursor is in, and that it still has the next message.
@@ -153,10 +182,10 @@ func (f *follower) checkIdentity(ctx context.Context) error {
 	info := stream.CachedInfo()
 	id := info.Config.Metadata[idKey]
 	if f.cursor.Stream != "" && f.cursor.Stream != id {
-		return lastingHalt("the stream %s was %s, and what it ordered since is unknown; "+
-			"this node has applied through message %d", name, madeAnew, f.cursor.Seq)
+		return lastingHalt("the stream %s was %s, and what it ordered since is unknown; %s",
+			name, madeAnew, f.progress.extent())
 	}
-	if next := f.cursor.Seq + 1; info.State.FirstSeq > next {
+	if next := f.cursor.settled() + 1; info.State.FirstSeq > next {
 		return lastingHalt("the stream %s has a hole: this node needs message %d, which is gone", name, next)
 	}
 	f.cursor.Stream = id

@@ -37,9 +37,15 @@ type follower struct {
 	// cursor belongs to the goroutine that calls run. All others read progress.
 	cursor   *cursor
 	progress progress
-	// orders and begunAt belong to that goroutine too. begunAt is the message that it last began to follow from.
+
+	// These belong to that goroutine too.
+	backlog *backlog
+	waiters []waiter
 	orders  orders
+	// begunAt is the message that it last began to follow from.
 	begunAt uint64
+	// wasDeferred is the first message with a deferred write when it last maintained itself.
+	wasDeferred uint64
 }
 
 // newFollower returns a follower, and the context to run it with.
@@ -52,6 +58,7 @@ func (n *Node) newFollower(ctx context.Context, partition int) (*follower, conte
 		log:       n.log.With("partition", partition),
 		started:   time.Now(),
 		stop:      stop,
+		backlog:   new(backlog),
 		progress:  progress{state: events.FollowerState_catching_up},
 	}
 	f.proposer = newProposer(proposerConfig{
@@ -87,6 +94,7 @@ func (f *follower) run(ctx context.Context) {
 	if reason, ok := errors.AsType[halt](context.Cause(ctx)); ok {
 		f.recordHalt(reason)
 	}
+	f.backlog.abandon()
 }
 
 // retry calls attempt until it succeeds or ctx ends. A halt ends ctx, and any other error stalls the follower.
@@ -112,5 +120,7 @@ func (f *follower) stall(cause error) {
 	if changed {
 		f.log.Warn("cannot follow; trying again", "cause", store.WithRemedy(cause))
 	}
-	f.proposer.failThrough(math.MaxUint64, "this node can't keep its log of the partition just now")
+	const why = "this node can't keep its log of the partition just now"
+	f.proposer.failThrough(math.MaxUint64, why)
+	f.failWaiters(events.Errorf(events.Unavailable, "%s; send the request again", why))
 }

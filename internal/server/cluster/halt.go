@@ -26,8 +26,13 @@ func lastingHalt(format string, args ...any) halt {
 // streamWentBack halts the follower when the stream gives a new message a number that it has already applied.
 func (f *follower) streamWentBack(seq uint64) {
 	f.stop(lastingHalt("the stream %s has put a new message at %d, where this node had applied another: "+
-		"it was %s, or has lost messages; this node has applied through message %d",
-		streamName(f.partition), seq, madeAnew, f.progress.position()))
+		"it was %s, or has lost messages; %s", streamName(f.partition), seq, madeAnew, f.progress.extent()))
+}
+
+// anotherMessageAt is the halt for a message that differs from the one that the follower had under its number.
+func (f *follower) anotherMessageAt(seq uint64) halt {
+	return lastingHalt("message %d of the stream %s is not the one that this node applied: the stream was %s; %s",
+		seq, streamName(f.partition), madeAnew, f.progress.extent())
 }
 
 // recordHalt tells the operator, the other nodes and, if the halt is lasting, the next start.

@@ -115,6 +115,14 @@ func (n *Node) Keepers() (keepers []*verbs.Keeper) {
 	return keepers
 }
 
+// queueBytes bounds what a follower has deferred. The followers share a part of the limit.
+func (n *Node) queueBytes() int {
+	const least = 2 << 20 // Two of the largest messages.
+	const most = 32 << 20
+	share := n.config.Memory.Limit / 16 / int64(len(n.follow))
+	return int(min(max(share, least), most))
+}
+
 // Partitions says how many the cluster has.
 func (n *Node) Partitions() int { return n.partitions }
 

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // ordersKey is the stream's metadata that holds its orders, as JSON.
@@ -26,11 +29,13 @@ type hold struct {
 	Token   string `json:"token"`
 }
 
-// skip has the followers pass over the messages From to Through, but for the first Kept entries of From.
+// skip has the followers pass over the messages From to Through, but for the entries that one of them had applied.
 type skip struct {
 	From    uint64 `json:"from"`
 	Through uint64 `json:"through"`
-	Kept    uint32 `json:"kept,omitempty"`
+	// Reached is the first entry that no follower had passed. Those before it are kept, but for Deferred.
+	Reached  place   `json:"reached"`
+	Deferred []place `json:"deferred,omitempty"`
 }
 
 func ordersOf(config jetstream.StreamConfig) (orders, error) {
@@ -46,15 +51,36 @@ func ordersOf(config jetstream.StreamConfig) (orders, error) {
 	return o, nil
 }
 
-// entriesKept reports whether a message is to be skipped and, if so, how many of its entries are applied all the same.
-func (o orders) entriesKept(seq uint64) (kept int, skipped bool) {
-	for _, s := range o.Skips {
-		if seq == s.From {
-			return int(s.Kept), true
-		}
-		if seq > s.From && seq <= s.Through {
-			return 0, true
-		}
+// skipsRestFrom reports whether an entry is to be skipped, and all those after it in its message.
+func (o orders) skipsRestFrom(at place) bool {
+	return slices.ContainsFunc(o.Skips, func(s skip) bool {
+		return s.spans(at.Message) && at.compare(s.Reached) >= 0
+	})
+}
+
+func (s skip) spans(seq uint64) bool { return s.From <= seq && seq <= s.Through }
+
+// isSkipped reports whether the orders pass over an entry, and logs it if so.
+func (f *follower) isSkipped(at place) bool {
+	lists := func(s skip) bool { return slices.Contains(s.Deferred, at) }
+	if !f.orders.skipsRestFrom(at) && !slices.ContainsFunc(f.orders.Skips, lists) {
+		return false
 	}
-	return 0, false
+	f.log.Warn("passing over an entry, as `coppice cluster skip` has ordered", "message", at.Message, "entry", at.Entry)
+	return true
+}
+
+// checkHold stops a follower that has passed the held message, but has deferred a write of it.
+func (f *follower) checkHold() error {
+	isHeld := func(d *stored.Deferred) bool { return d.Message == f.orders.Hold.Message }
+	if slices.ContainsFunc(f.cursor.Deferred, isHeld) {
+		return f.stopAtHold()
+	}
+	return nil
+}
+
+// stopAtHold tells the operator where the cursor is. The follower must commit nothing more while the hold stands.
+func (f *follower) stopAtHold() error {
+	f.progress.setHold(f.orders.Hold.Token, f.cursor.clone().Cursor)
+	return errHeld
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -20,16 +21,20 @@ type progress struct {
 	trouble string
 	// waiting says what else keeps it from serving.
 	waiting string
-	// applied is the last message that the follower has finished, and moved is when that last changed.
+	// applied is the last message that the cursor has passed, and moved is when that last changed.
 	applied uint64
 	moved   time.Time
-	// durable is the last message that the cursor on disk has passed. Only barriers lie between it and applied.
+	// firstDeferred is the first message of which a write is deferred, or 0.
+	firstDeferred uint64
+	// durable is the message up to which the store has every write, by the cursor on disk.
 	durable uint64
+	// isStored is set while the cursor on disk is the one in memory.
+	isStored bool
 	// inForce is the cursor's version of the rules, or 0 until that has been loaded.
 	inForce byte
-	// hold is the token of the last hold that the follower has stopped at, with heldEntries of that message applied.
-	hold        string
-	heldEntries uint32
+	// hold is the token of the last hold that the follower has stopped at, and held its cursor there.
+	hold string
+	held *stored.Cursor
 	// agreement is nil until the cursor has been loaded.
 	agreement *agreement
 }
@@ -46,6 +51,8 @@ func (p *progress) setState(state events.FollowerState_Value, trouble string) (c
 	p.trouble = trouble
 	if state == events.FollowerState_serving {
 		p.waiting = ""
+		p.hold = ""
+		p.held = nil
 	}
 	return changed
 }
@@ -59,11 +66,11 @@ func (p *progress) setWait(why string) (changed bool) {
 	return changed
 }
 
-func (p *progress) setHold(token string, entries uint32) {
+func (p *progress) setHold(token string, at *stored.Cursor) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hold = token
-	p.heldEntries = entries
+	p.held = at
 }
 
 func (p *progress) isServing() bool {
@@ -72,18 +79,40 @@ func (p *progress) isServing() bool {
 	return p.state == events.FollowerState_serving
 }
 
-// position returns the last message that has been applied.
+// position returns the last message that the cursor has passed.
 func (p *progress) position() uint64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.applied
 }
 
+// extent tells an operator how much of the stream the store has.
+func (p *progress) extent() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	text := fmt.Sprint("this node has applied through message ", p.applied)
+	if p.firstDeferred != 0 {
+		text += fmt.Sprintf(", but for slow writes from message %d on", p.firstDeferred)
+	}
+	return text
+}
+
+func (p *progress) settledLocked() uint64 { return settledOf(p.applied, p.firstDeferred) }
+
+// forgetUnsettledMarks must come before a cursor is loaded. A commit that failed may have stored writes which they lack.
+func (p *progress) forgetUnsettledMarks() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.agreement != nil {
+		p.agreement.forgetAfter(p.settledLocked())
+	}
+}
+
 // isDurable reports whether the cursor on disk is up with the one in memory.
 func (p *progress) isDurable() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.durable == p.applied
+	return p.isStored
 }
 
 // isQuiet reports whether no message has come for a while.
@@ -100,23 +129,25 @@ func (p *progress) semanticsInForce() byte {
 }
 
 // advance notes where the cursor now is. See follower.moveTo.
-func (p *progress) advance(to *cursor, marks []mark, durable bool) {
+func (p *progress) advance(m move) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.inForce = to.semantics
-	seq := to.Seq
-	if seq != p.applied {
-		p.applied = seq
-		p.moved = time.Now()
-	}
-	if durable {
-		p.durable = seq
-	}
 	if p.agreement == nil {
 		p.agreement = new(agreement)
 	}
-	for _, m := range marks {
-		p.agreement.record(m)
+	p.agreement.amend(m.late, p.applied)
+	for _, taken := range m.marks {
+		p.agreement.record(taken)
+	}
+	if m.to.Seq != p.applied {
+		p.applied = m.to.Seq
+		p.moved = time.Now()
+	}
+	p.inForce = m.to.semantics
+	p.firstDeferred = m.to.firstDeferred()
+	p.isStored = m.durable
+	if m.durable {
+		p.durable = m.to.settled()
 	}
 }
 
@@ -129,17 +160,18 @@ func (p *progress) report(partition int) *stored.Standing {
 		follower.Trouble = strings.TrimPrefix(p.trouble+"; "+p.waiting, "; ")
 	}
 	report := &stored.Standing{
-		Partition:   uint32(partition),
-		Follower:    follower,
-		Durable:     p.durable,
-		Semantics:   semantics,
-		Hold:        p.hold,
-		HeldEntries: p.heldEntries,
+		Partition:     uint32(partition),
+		Follower:      follower,
+		Durable:       p.durable,
+		Semantics:     semantics,
+		Hold:          p.hold,
+		Held:          p.held,
+		FirstDeferred: p.firstDeferred,
 	}
 	if p.agreement == nil {
 		return report
 	}
-	if own, known := p.agreement.markAt(p.applied); known {
+	if own, known := p.agreement.markAt(p.settledLocked()); known {
 		report.Digest = slices.Clone(own.digest[:])
 	}
 	follower.Agrees, follower.Differs = p.agreement.verdicts()
@@ -155,7 +187,7 @@ func (p *progress) compare(peers map[string]*stored.Standing) (outvotedBy []stri
 	if p.agreement == nil {
 		return nil
 	}
-	p.agreement.compare(peers, p.applied)
+	p.agreement.compare(peers, p.settledLocked())
 	_, differing := p.agreement.verdicts()
 	if 2*len(differing) <= len(peers) {
 		return nil

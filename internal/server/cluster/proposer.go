@@ -42,8 +42,8 @@ var errNoQuorum = events.Errorf(events.Unavailable,
 //
 //  1. await puts it in the queue.
 //  2. send moves it, with all the others that fit, into a numbered proposal, and publishes that.
-//  3. The follower meets the proposal in the stream, commits it, and calls resolve. Or the proposal is failed, because
-//     publishing went wrong, the follower stalled, or it took too long.
+//  3. The follower meets the proposal in the stream, and claims and answers its tickets: see waiters.go. Or the
+//     proposal is failed, because publishing went wrong, the follower stalled, or it took too long to get there.
 //
 // A ticket gets at most one result, because whoever gives that must first claim its proposal. A failure means only that
 // the outcome is unknown, for the proposal may still be applied. The proposer never publishes it again: the writes'
@@ -84,6 +84,8 @@ type proposerConfig struct {
 // ticket is an entry on its way through the stream. One without an entry is a barrier.
 type ticket struct {
 	entry []byte
+	// scope is a barrier's.
+	scope scope
 	done  chan result
 }
 
@@ -98,9 +100,9 @@ func newProposer(config proposerConfig) *proposer {
 	return p
 }
 
-// barrier returns once this node's log has all that had a receipt when it was called, from whichever node.
-func (p *proposer) barrier() error {
-	_, err := p.await(nil)
+// barrier returns once this node's log has all in a scope that had a receipt when it was called, from whichever node.
+func (p *proposer) barrier(of scope) error {
+	_, err := p.await(&ticket{scope: of})
 	return err
 }
 
@@ -130,7 +132,7 @@ func (p *proposer) propose(proposed *stored.Proposed) (*events.Receipt, error) {
 		return nil, err
 	}
 	if len(entry) <= proposalBytes {
-		return p.await(entry)
+		return p.await(&ticket{entry: entry})
 	}
 	pieces := new(stored.Pieces)
 	for piece := range slices.Chunk(entry, pieceBytes) {
@@ -144,9 +146,9 @@ func (p *proposer) propose(proposed *stored.Proposed) (*events.Receipt, error) {
 	return p.propose(&stored.Proposed{Joined: pieces})
 }
 
-// await queues an entry, and waits for its result.
-func (p *proposer) await(entry []byte) (*events.Receipt, error) {
-	t := &ticket{entry: entry, done: make(chan result, 1)}
+// await queues a ticket, and waits for its result.
+func (p *proposer) await(t *ticket) (*events.Receipt, error) {
+	t.done = make(chan result, 1)
 	p.mu.Lock()
 	p.mu.queue = append(p.mu.queue, t)
 	p.mu.Unlock()
@@ -257,33 +259,6 @@ func (p *proposer) claim(number uint64) []*ticket {
 	tickets := p.mu.sent[number]
 	delete(p.mu.sent, number)
 	return tickets
-}
-
-// resolve answers the tickets of a committed proposal, if it is this proposer's.
-// writes has an element for each entry, which is nil for a blob.
-func (p *proposer) resolve(proposal *stored.Proposal, writes []*sequencer.Write) {
-	if proposal.Proposer != p.id {
-		return
-	}
-	for _, t := range p.claim(proposal.Number) {
-		var r result
-		if t.entry != nil {
-			w := writes[0]
-			writes = writes[1:]
-			if w != nil {
-				r.receipt, r.err = w.Answer()
-			}
-		}
-		t.done <- r
-	}
-}
-
-// reject fails the tickets of a proposal that was not applied whole, if it is this proposer's.
-func (p *proposer) reject(proposal *stored.Proposal) {
-	if proposal.Proposer == p.id {
-		p.fail(proposal.Number, events.Errorf(events.Unavailable,
-			"the cluster has passed over the message that held this request; send it again"))
-	}
 }
 
 func (p *proposer) fail(number uint64, err error) {

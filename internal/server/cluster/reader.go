@@ -79,9 +79,9 @@ type directGet struct {
 	MaxBytes int    `json:"max_bytes"`
 }
 
-// fetch returns some messages from seq on, as one replica has them. If the message at seq is gone, they begin later.
-// It fails only if it has none.
-func (r *reader) fetch(ctx context.Context, seq uint64) ([]message, error) {
+// fetch returns up to count messages from seq on, as one replica has them. If the message at seq is gone, they begin
+// later. It fails only if it has none.
+func (r *reader) fetch(ctx context.Context, seq uint64, count int) ([]message, error) {
 	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
 	defer cancel()
 	answers, err := r.conn.SubscribeSync(r.conn.NewInbox())
@@ -89,7 +89,7 @@ func (r *reader) fetch(ctx context.Context, seq uint64) ([]message, error) {
 		return nil, err
 	}
 	defer answers.Unsubscribe() //nolint:errcheck // It fails only on a connection that is closed.
-	request, err := json.Marshal(directGet{Seq: seq, Batch: readMessages, MaxBytes: readBytes})
+	request, err := json.Marshal(directGet{Seq: seq, Batch: count, MaxBytes: readBytes})
 	if err != nil {
 		return nil, err
 	}

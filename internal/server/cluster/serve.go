@@ -34,7 +34,7 @@ func (f *follower) serve(ctx context.Context) {
 			f.accounted.Store(f.accountForPeers(ctx))
 			f.progress.setWait("")
 		}
-		if err := f.proposer.barrier(); err != nil {
+		if err := f.proposer.barrier(everyWrite); err != nil {
 			continue
 		}
 		if err := peers.open(ctx); err != nil {
@@ -69,8 +69,8 @@ func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events
 	if f.node.contact.cutOff.Load() {
 		return nil, errCutOff
 	}
-	if needsBarrier(r.Verb) {
-		if err := f.proposer.barrier(); err != nil {
+	if of := scopeOf(r); of != nil {
+		if err := f.proposer.barrier(of); err != nil {
 			return nil, asFailure(err)
 		}
 	}
@@ -82,7 +82,3 @@ func (f *follower) answer(ctx context.Context, r verbs.Request) ([]byte, *events
 	}
 	return verbs.Ask(ctx, f.service, r)
 }
-
-// needsBarrier reports whether a verb must see all that has been acknowledged. An append need not, since it is decided
-// at its own place in the stream. Nor need a compactor that only looks for work, since it will look again.
-func needsBarrier(verb string) bool { return verb != "append" && verb != owedVerb }

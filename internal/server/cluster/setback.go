@@ -98,7 +98,7 @@ func (f *follower) accountForPeers(ctx context.Context) bool {
 		}
 		if f.progress.position() > q.stream.State.LastSeq {
 			// This is the follower that is further on. The number that its barrier gets proves that, and halts it.
-			_ = f.proposer.barrier()
+			_ = f.proposer.barrier(everyWrite)
 			continue
 		}
 		objection := q.objection(peers)

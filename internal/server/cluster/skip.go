@@ -96,23 +96,23 @@ func describe(proposed *stored.Proposed) string {
 // Skip has every follower pass over a span that PreviewSkip has accepted. It tells waiting which nodes it waits for.
 //
 // The followers' logs stay alike only if none has applied what the others pass over. Their reports don't show that: a
-// node may die before it reports, or succeed at its next try, or have committed a part of the message. So Skip first
-// holds them all before the message, and goes by the places that they report from there. Entries that any follower has
-// committed are kept for all.
+// node may die before it reports, or succeed at its next try, or have committed a part of the span. So Skip first
+// holds them all at the first message, and goes by the cursors that they report from there. Entries that any follower
+// has committed are kept for all.
 func (o *Operator) Skip(ctx context.Context, span Span, waiting func(nodes []string)) error {
 	held := hold{Message: span.From, Token: rand.Text()}
 	err := o.changeOrders(ctx, span.Partition, func(orders *orders) { orders.Hold = held })
 	if err != nil {
 		return err
 	}
-	kept, refusal := o.awaitHold(ctx, span.Partition, held, waiting)
+	cursors, refusal := o.awaitHold(ctx, span.Partition, held, waiting)
 	// The hold must go even after an interrupt.
 	err = o.changeOrders(context.WithoutCancel(ctx), span.Partition, func(orders *orders) {
 		if refusal == nil && orders.Hold != held {
 			refusal = errors.New("another `coppice cluster skip` has run meanwhile; see `coppice cluster`")
 		}
 		if refusal == nil {
-			orders.Skips = append(orders.Skips, skip{From: span.From, Through: span.Through, Kept: kept})
+			orders.Skips = append(orders.Skips, skipOf(span, cursors))
 		}
 		if orders.Hold == held {
 			orders.Hold = hold{}
@@ -121,34 +121,56 @@ func (o *Operator) Skip(ctx context.Context, span Span, waiting func(nodes []str
 	return errors.Join(refusal, err)
 }
 
-// awaitHold waits until all followers have stopped at a hold, and returns the most entries that one has applied.
-func (o *Operator) awaitHold(ctx context.Context, partition int, held hold, waiting func([]string)) (uint32, error) {
+// skipOf returns the order that passes over all of a span which none of some cursors has applied.
+func skipOf(span Span, cursors []*stored.Cursor) skip {
+	order := skip{From: span.From, Through: span.Through}
+	var furthest *stored.Cursor
+	for _, c := range cursors {
+		if nextPlace(c).compare(order.Reached) > 0 {
+			furthest = c
+			order.Reached = nextPlace(c)
+		}
+	}
+	for _, d := range furthest.GetDeferred() {
+		at := placeOf(d)
+		isKept := slices.ContainsFunc(cursors, func(c *stored.Cursor) bool { return hasApplied(c, at) })
+		if order.spans(at.Message) && !isKept {
+			order.Deferred = append(order.Deferred, at)
+		}
+	}
+	return order
+}
+
+// awaitHold waits until all followers have stopped at a hold, and returns their cursors.
+func (o *Operator) awaitHold(
+	ctx context.Context, partition int, held hold, waiting func([]string),
+) ([]*stored.Cursor, error) {
 	deadline := time.Now().Add(holdPatience)
 	var told []string
 	for pause(ctx, reportEvery) {
 		all, err := o.readReports(ctx, o.js)
 		if err != nil {
-			return 0, streamFailure(err)
+			return nil, streamFailure(err)
 		}
-		var kept uint32
+		var cursors []*stored.Cursor
 		var missing []string
 		for _, node := range slices.Sorted(maps.Keys(all[partition])) {
 			report := all[partition][node]
-			if report.Follower.Applied >= held.Message {
-				return 0, fmt.Errorf("node %s has applied message %d, so no node may skip it; "+
+			if settledOf(report.Follower.Applied, report.FirstDeferred) >= held.Message {
+				return nil, fmt.Errorf("node %s has applied message %d, so no node may skip it; "+
 					"delete the partition's folder on those that can't, and they copy it", node, held.Message)
 			}
 			if report.Hold == held.Token {
-				kept = max(kept, report.HeldEntries)
+				cursors = append(cursors, report.Held)
 			} else {
 				missing = append(missing, node)
 			}
 		}
 		if len(missing) == 0 {
-			return kept, nil
+			return cursors, nil
 		}
 		if time.Now().After(deadline) {
-			return 0, fmt.Errorf("nothing was skipped, since %s did not come to message %d; "+
+			return nil, fmt.Errorf("nothing was skipped, since %s did not come to message %d; "+
 				"start or retire each, and check the number", strings.Join(missing, " and "), held.Message)
 		}
 		if !slices.Equal(missing, told) {
@@ -156,7 +178,7 @@ func (o *Operator) awaitHold(ctx context.Context, partition int, held hold, wait
 			waiting(missing)
 		}
 	}
-	return 0, context.Cause(ctx)
+	return nil, context.Cause(ctx)
 }
 
 func (o *Operator) changeOrders(ctx context.Context, partition int, change func(*orders)) error {

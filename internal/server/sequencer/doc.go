@@ -46,12 +46,12 @@
 //
 // # In a cluster
 //
-// A stream gives the writes their order, so [Sequencer.Follow] takes the place of the queues and the group commit. It
-// runs one turn for each world of a [Window], and commits them together. The invariant is the same.
+// A stream gives the writes their order, so a follower takes the place of the queues and the group commit. It runs
+// turns with [Sequencer.Apply], and commits those that have ended with [Sequencer.Follow]. The invariant is the same.
 //
 // # Locks
 //
-// A resident's lock is held across a sync, and comes before those of the store. Only Follow holds those of several
-// residents, and it has one caller for each store. The locks of the queues, of the table of residents and of the
-// snapshot queue are leaves: nothing else is locked under them.
+// A resident's lock is held across a sync, and comes before those of the store. Only a follower holds those of
+// several residents, and each store has one. The locks of the queues, of the table of residents and of the snapshot
+// queue are leaves: nothing else is locked under them.
 package sequencer

@@ -2,75 +2,58 @@ package sequencer
 
 import (
 	"errors"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/store"
 )
 
-// Window is writes that got their order from a cluster's stream, and that can share one transaction.
-// The zero Window is empty.
-type Window struct {
-	// Blobs are stored, and Dropped deleted, with the writes. No write may need one of them.
+// Applied is a turn whose writes got their order from a cluster's stream, and are decided but not yet stored.
+// It keeps its world locked until it is committed or abandoned.
+type Applied struct{ turn turn }
+
+// Commit is what one transaction of a follower stores.
+type Commit struct {
+	// Turns must be of different worlds.
+	Turns []*Applied
+	// Blobs are stored, and Dropped deleted. None of the turns has seen either.
 	Blobs   []store.Blob
 	Dropped []store.BlobID
-
-	// worlds holds each world's writes in order. They become its turn.
-	worlds map[string][]*Write
+	// Cursor says which of the stream's entries the store has after the transaction.
+	Cursor []byte
 }
 
-// Add reports false if a write has to wait for the next window, since it or
-// one before it may reach into history, which has only what is committed.
-// An empty window takes any write.
-func (win *Window) Add(w *Write) bool {
-	before := win.worlds[w.World]
-	if len(before) > 0 && (w.standsAlone() || before[0].standsAlone()) {
-		return false
-	}
-	if win.worlds == nil {
-		win.worlds = map[string][]*Write{}
-	}
-	win.worlds[w.World] = append(before, w)
-	return true
-}
+// CanShareTurnWith reports whether a write may be in the turn that another of its world begins.
+func (w *Write) CanShareTurnWith(first *Write) bool { return !w.standsAlone() && !first.standsAlone() }
 
-// Follow applies a window, and commits it together with the cursor that says where it ends. It calls cursor once the
-// writes have their chains. Calls must not overlap.
-//
-// A window is stored whole or not at all. An error may be this node's alone, so the caller must not go past the window.
-func (q *Sequencer) Follow(win *Window, cursor func() ([]byte, error)) error {
+// Apply takes a turn with writes of one world that can share it. It waits for any turn that the world has already.
+// An error may be this node's alone, so the caller must not pass over the writes.
+func (q *Sequencer) Apply(writes []*Write) (*Applied, error) {
 	if err := q.store.Recover(); err != nil {
-		return err
+		return nil, err
 	}
-
-	var turns []*turn
-	var applying errgroup.Group
-	applying.SetLimit(4 * runtime.GOMAXPROCS(0))
-	for name, writes := range win.worlds {
-		// The stream has accepted these writes, so the limit on residents can't refuse them.
-		r := q.residents.hold(name)
-		r.mu.Lock()
-		t := &turn{sequencer: q, resident: r, writes: writes}
-		turns = append(turns, t)
-		applying.Go(t.applyAll)
+	// The stream has accepted these writes, so the limit on residents can't refuse them.
+	r := q.residents.hold(writes[0].World)
+	r.mu.Lock()
+	a := &Applied{turn: turn{sequencer: q, resident: r, writes: writes}}
+	if err := a.turn.applyAll(); err != nil {
+		a.Abandon()
+		return nil, err
 	}
-	err := applying.Wait()
-	if err == nil {
-		err = q.commitWindow(win, turns, cursor)
-	}
-
-	for _, t := range turns {
-		t.end(err == nil)
-		t.resident.mu.Unlock()
-		q.residents.release(t.resident)
-	}
-	return err
+	return a, nil
 }
 
-// applyAll applies a window's writes to one world. Every node arrives at the same refusals, so those are answers.
-// Any other failure ends the window: to skip the write would give this node another log than its peers.
+// Abandon ends a turn without storing it.
+func (a *Applied) Abandon() { a.end(false) }
+
+func (a *Applied) end(committed bool) {
+	t := &a.turn
+	t.end(committed)
+	t.resident.mu.Unlock()
+	t.sequencer.residents.release(t.resident)
+}
+
+// applyAll applies a turn's writes. Every node arrives at the same refusals, so those are answers.
+// Any other failure ends the turn: to skip the write would give this node another log than its peers.
 func (t *turn) applyAll() error {
 	if err := t.begin(); err != nil {
 		return err
@@ -88,22 +71,22 @@ func (t *turn) applyAll() error {
 	return nil
 }
 
-// commitWindow stores a window's blobs, its turns' runs and its cursor in one transaction.
-func (q *Sequencer) commitWindow(win *Window, turns []*turn, cursor func() ([]byte, error)) error {
-	end, err := cursor()
-	if err != nil {
-		return err
-	}
+// Follow stores a commit whole or not at all, and ends its turns either way. Calls must not overlap.
+func (q *Sequencer) Follow(c Commit) error {
 	blobs := q.store.NewRun("")
-	for _, blob := range win.Blobs {
+	for _, blob := range c.Blobs {
 		blobs.AddBlob(blob)
 	}
-	for _, id := range win.Dropped {
+	for _, id := range c.Dropped {
 		blobs.DropBlob(id)
 	}
 	runs := []*store.Run{blobs}
-	for _, t := range turns {
-		runs = append(runs, t.run)
+	for _, a := range c.Turns {
+		runs = append(runs, a.turn.run)
 	}
-	return q.commitRuns(runs, end)
+	err := q.commitRuns(runs, c.Cursor)
+	for _, a := range c.Turns {
+		a.end(err == nil)
+	}
+	return err
 }

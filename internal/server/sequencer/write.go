@@ -27,17 +27,17 @@ type Write struct {
 	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
 	Time int64
 
-	// The write's turn sets these. They are final once done is closed, or the write's window is committed.
+	// The write's turn sets these. They are final once done is closed, or a follower has committed it.
 	receipt *events.Receipt
 	err     error
 	chain   []byte
 	done    chan struct{}
 }
 
-// Answer returns what a write was answered, once its window is committed.
+// Answer returns what a write was answered, once its turn is committed.
 func (w *Write) Answer() (*events.Receipt, error) { return w.receipt, w.err }
 
-// Chain returns the end of its world's hash chain after a write of a committed window.
+// Chain returns the end of its world's hash chain after a write that [Sequencer.Apply] has taken.
 func (w *Write) Chain() []byte { return w.chain }
 
 // fail replaces whatever answer the write had.

@@ -536,14 +536,16 @@ func (x *HeldTool) GetRemoved() bool {
 // Cursor is how far a log has followed its partition's stream.
 type Cursor struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The stream's identity, and the number and the SHA-256 of the last message that is wholly applied.
+	// The stream's identity, and the number and the SHA-256 of the last message that it has wholly passed.
 	Stream string `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
 	Seq    uint64 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
 	Hash   []byte `protobuf:"bytes,3,opt,name=hash,proto3" json:"hash,omitempty"`
-	// How many entries of the next message are.
+	// How many entries of the next message it has passed.
 	Entries uint32 `protobuf:"varint,4,opt,name=entries,proto3" json:"entries,omitempty"`
 	// A hash of every world's chain after each write so far.
-	Digest        []byte `protobuf:"bytes,5,opt,name=digest,proto3" json:"digest,omitempty"`
+	Digest []byte `protobuf:"bytes,5,opt,name=digest,proto3" json:"digest,omitempty"`
+	// The writes that it has passed and the log doesn't have yet, in the stream's order. All others are applied.
+	Deferred      []*Deferred `protobuf:"bytes,6,rep,name=deferred,proto3" json:"deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -613,6 +615,75 @@ func (x *Cursor) GetDigest() []byte {
 	return nil
 }
 
+func (x *Cursor) GetDeferred() []*Deferred {
+	if x != nil {
+		return x.Deferred
+	}
+	return nil
+}
+
+// Deferred is the place of a write in its stream.
+type Deferred struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Message uint64                 `protobuf:"varint,1,opt,name=message,proto3" json:"message,omitempty"`
+	Entry   uint32                 `protobuf:"varint,2,opt,name=entry,proto3" json:"entry,omitempty"`
+	// The first bytes of the message's SHA-256.
+	Hash          []byte `protobuf:"bytes,3,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deferred) Reset() {
+	*x = Deferred{}
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deferred) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deferred) ProtoMessage() {}
+
+func (x *Deferred) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
+func (*Deferred) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Deferred) GetMessage() uint64 {
+	if x != nil {
+		return x.Message
+	}
+	return 0
+}
+
+func (x *Deferred) GetEntry() uint32 {
+	if x != nil {
+		return x.Entry
+	}
+	return 0
+}
+
+func (x *Deferred) GetHash() []byte {
+	if x != nil {
+		return x.Hash
+	}
+	return nil
+}
+
 // Report is what a node tells the others, once a second.
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -624,7 +695,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -636,7 +707,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -649,7 +720,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Report) GetNode() string {
@@ -671,24 +742,26 @@ type Standing struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Partition uint32                 `protobuf:"varint,1,opt,name=partition,proto3" json:"partition,omitempty"`
 	Follower  *events.Follower       `protobuf:"bytes,2,opt,name=follower,proto3" json:"follower,omitempty"`
-	// The digest after the follower's applied message.
+	// The digest after the follower's applied message or, if that is earlier, the one before first_deferred.
 	Digest []byte `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
-	// The last message that its data file holds.
+	// The message up to which its data file holds every write.
 	Durable uint64 `protobuf:"varint,4,opt,name=durable,proto3" json:"durable,omitempty"`
 	// The version of the rules that the node's program decides by. Version 1 leaves it out.
 	Semantics uint32 `protobuf:"varint,5,opt,name=semantics,proto3" json:"semantics,omitempty"`
-	// The token of the last hold that it has stopped at, and how many entries of that message it had applied.
-	Hold        string `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
-	HeldEntries uint32 `protobuf:"varint,7,opt,name=held_entries,json=heldEntries,proto3" json:"held_entries,omitempty"`
+	// The token of the last hold that it has stopped at, and its cursor there.
+	Hold string  `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
+	Held *Cursor `protobuf:"bytes,7,opt,name=held,proto3" json:"held,omitempty"`
 	// The id of the NATS server's process that took the report.
-	Broker        string `protobuf:"bytes,8,opt,name=broker,proto3" json:"broker,omitempty"`
+	Broker string `protobuf:"bytes,8,opt,name=broker,proto3" json:"broker,omitempty"`
+	// The first message of which it has deferred a write, or 0.
+	FirstDeferred uint64 `protobuf:"varint,9,opt,name=first_deferred,json=firstDeferred,proto3" json:"first_deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Standing) Reset() {
 	*x = Standing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -700,7 +773,7 @@ func (x *Standing) String() string {
 func (*Standing) ProtoMessage() {}
 
 func (x *Standing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -713,7 +786,7 @@ func (x *Standing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Standing.ProtoReflect.Descriptor instead.
 func (*Standing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Standing) GetPartition() uint32 {
@@ -758,11 +831,11 @@ func (x *Standing) GetHold() string {
 	return ""
 }
 
-func (x *Standing) GetHeldEntries() uint32 {
+func (x *Standing) GetHeld() *Cursor {
 	if x != nil {
-		return x.HeldEntries
+		return x.Held
 	}
-	return 0
+	return nil
 }
 
 func (x *Standing) GetBroker() string {
@@ -770,6 +843,13 @@ func (x *Standing) GetBroker() string {
 		return x.Broker
 	}
 	return ""
+}
+
+func (x *Standing) GetFirstDeferred() uint64 {
+	if x != nil {
+		return x.FirstDeferred
+	}
+	return 0
 }
 
 // Forward is a request that one node passes to another, and Forwarded the answer.
@@ -787,7 +867,7 @@ type Forward struct {
 
 func (x *Forward) Reset() {
 	*x = Forward{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +879,7 @@ func (x *Forward) String() string {
 func (*Forward) ProtoMessage() {}
 
 func (x *Forward) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +892,7 @@ func (x *Forward) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forward.ProtoReflect.Descriptor instead.
 func (*Forward) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Forward) GetWorld() string {
@@ -867,7 +947,7 @@ type Forwarded struct {
 
 func (x *Forwarded) Reset() {
 	*x = Forwarded{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -879,7 +959,7 @@ func (x *Forwarded) String() string {
 func (*Forwarded) ProtoMessage() {}
 
 func (x *Forwarded) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -892,7 +972,7 @@ func (x *Forwarded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forwarded.ProtoReflect.Descriptor instead.
 func (*Forwarded) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Forwarded) GetBody() []byte {
@@ -921,7 +1001,7 @@ type Borrowing struct {
 
 func (x *Borrowing) Reset() {
 	*x = Borrowing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1013,7 @@ func (x *Borrowing) String() string {
 func (*Borrowing) ProtoMessage() {}
 
 func (x *Borrowing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1026,7 @@ func (x *Borrowing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Borrowing.ProtoReflect.Descriptor instead.
 func (*Borrowing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Borrowing) GetHash() []byte {
@@ -1031,25 +1111,31 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\aenabled\x18\x05 \x01(\bH\x00R\aenabled\x88\x01\x01\x12\x18\n" +
 	"\aremoved\x18\x06 \x01(\bR\aremovedB\n" +
 	"\n" +
-	"\b_enabled\"x\n" +
+	"\b_enabled\"\xae\x01\n" +
 	"\x06Cursor\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04hash\x18\x03 \x01(\fR\x04hash\x12\x18\n" +
 	"\aentries\x18\x04 \x01(\rR\aentries\x12\x16\n" +
-	"\x06digest\x18\x05 \x01(\fR\x06digest\"T\n" +
+	"\x06digest\x18\x05 \x01(\fR\x06digest\x124\n" +
+	"\bdeferred\x18\x06 \x03(\v2\x18.coppice.stored.DeferredR\bdeferred\"N\n" +
+	"\bDeferred\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\x04R\amessage\x12\x14\n" +
+	"\x05entry\x18\x02 \x01(\rR\x05entry\x12\x12\n" +
+	"\x04hash\x18\x03 \x01(\fR\x04hash\"T\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x126\n" +
-	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\xf9\x01\n" +
+	"\tstandings\x18\x02 \x03(\v2\x18.coppice.stored.StandingR\tstandings\"\xa9\x02\n" +
 	"\bStanding\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\rR\tpartition\x120\n" +
 	"\bfollower\x18\x02 \x01(\v2\x14.coppice.v1.FollowerR\bfollower\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\fR\x06digest\x12\x18\n" +
 	"\adurable\x18\x04 \x01(\x04R\adurable\x12\x1c\n" +
 	"\tsemantics\x18\x05 \x01(\rR\tsemantics\x12\x12\n" +
-	"\x04hold\x18\x06 \x01(\tR\x04hold\x12!\n" +
-	"\fheld_entries\x18\a \x01(\rR\vheldEntries\x12\x16\n" +
-	"\x06broker\x18\b \x01(\tR\x06broker\"\xa1\x01\n" +
+	"\x04hold\x18\x06 \x01(\tR\x04hold\x12*\n" +
+	"\x04held\x18\a \x01(\v2\x16.coppice.stored.CursorR\x04held\x12\x16\n" +
+	"\x06broker\x18\b \x01(\tR\x06broker\x12%\n" +
+	"\x0efirst_deferred\x18\t \x01(\x04R\rfirstDeferred\"\xa1\x01\n" +
 	"\aForward\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n" +
@@ -1079,7 +1165,7 @@ func file_coppice_stored_cluster_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_cluster_proto_rawDescData
 }
 
-var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*Proposal)(nil),               // 0: coppice.stored.Proposal
 	(*Proposed)(nil),               // 1: coppice.stored.Proposed
@@ -1087,50 +1173,53 @@ var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*Holding)(nil),                // 3: coppice.stored.Holding
 	(*HeldTool)(nil),               // 4: coppice.stored.HeldTool
 	(*Cursor)(nil),                 // 5: coppice.stored.Cursor
-	(*Report)(nil),                 // 6: coppice.stored.Report
-	(*Standing)(nil),               // 7: coppice.stored.Standing
-	(*Forward)(nil),                // 8: coppice.stored.Forward
-	(*Forwarded)(nil),              // 9: coppice.stored.Forwarded
-	(*Borrowing)(nil),              // 10: coppice.stored.Borrowing
-	(*events.Batch)(nil),           // 11: coppice.v1.Batch
-	(*events.Decision)(nil),        // 12: coppice.v1.Decision
-	(*Upkeep)(nil),                 // 13: coppice.stored.Upkeep
-	(*Pieces)(nil),                 // 14: coppice.stored.Pieces
-	(*events.InstanceChanged)(nil), // 15: coppice.v1.InstanceChanged
-	(*events.InstanceKey)(nil),     // 16: coppice.v1.InstanceKey
-	(*events.ComponentAdded)(nil),  // 17: coppice.v1.ComponentAdded
-	(*events.ActorState)(nil),      // 18: coppice.v1.ActorState
-	(*events.Parameter)(nil),       // 19: coppice.v1.Parameter
-	(*events.GameRecord)(nil),      // 20: coppice.v1.GameRecord
-	(*events.Area)(nil),            // 21: coppice.v1.Area
-	(*events.Trigger)(nil),         // 22: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 23: coppice.v1.Follower
-	(*events.Error)(nil),           // 24: coppice.v1.Error
+	(*Deferred)(nil),               // 6: coppice.stored.Deferred
+	(*Report)(nil),                 // 7: coppice.stored.Report
+	(*Standing)(nil),               // 8: coppice.stored.Standing
+	(*Forward)(nil),                // 9: coppice.stored.Forward
+	(*Forwarded)(nil),              // 10: coppice.stored.Forwarded
+	(*Borrowing)(nil),              // 11: coppice.stored.Borrowing
+	(*events.Batch)(nil),           // 12: coppice.v1.Batch
+	(*events.Decision)(nil),        // 13: coppice.v1.Decision
+	(*Upkeep)(nil),                 // 14: coppice.stored.Upkeep
+	(*Pieces)(nil),                 // 15: coppice.stored.Pieces
+	(*events.InstanceChanged)(nil), // 16: coppice.v1.InstanceChanged
+	(*events.InstanceKey)(nil),     // 17: coppice.v1.InstanceKey
+	(*events.ComponentAdded)(nil),  // 18: coppice.v1.ComponentAdded
+	(*events.ActorState)(nil),      // 19: coppice.v1.ActorState
+	(*events.Parameter)(nil),       // 20: coppice.v1.Parameter
+	(*events.GameRecord)(nil),      // 21: coppice.v1.GameRecord
+	(*events.Area)(nil),            // 22: coppice.v1.Area
+	(*events.Trigger)(nil),         // 23: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 24: coppice.v1.Follower
+	(*events.Error)(nil),           // 25: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
-	11, // 0: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
+	12, // 0: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
 	2,  // 1: coppice.stored.Proposed.rollback:type_name -> coppice.stored.Plan
-	12, // 2: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
-	13, // 3: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
-	14, // 4: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
+	13, // 2: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
+	14, // 3: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
+	15, // 4: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
 	3,  // 5: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
-	15, // 6: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
-	16, // 7: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
-	17, // 8: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
-	18, // 9: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
+	16, // 6: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
+	17, // 7: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
+	18, // 8: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
+	19, // 9: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
 	4,  // 10: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
-	19, // 11: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
-	20, // 12: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	21, // 13: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	22, // 14: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	7,  // 15: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	23, // 16: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	24, // 17: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	20, // 11: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
+	21, // 12: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
+	22, // 13: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	23, // 14: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	6,  // 15: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	8,  // 16: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	24, // 17: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	5,  // 18: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	25, // 19: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }
@@ -1147,7 +1236,7 @@ func file_coppice_stored_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_cluster_proto_rawDesc), len(file_coppice_stored_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
