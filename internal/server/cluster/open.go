@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -15,6 +16,13 @@ import (
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
+)
+
+// The wait for a page of a copy doubles from the first patience to the last. Then the copy begins anew, which lets it
+// leave a peer that hangs. Together the waits are shorter than the minute for which a peer keeps an idle backup.
+const (
+	firstPagePatience = 3 * time.Second
+	lastPagePatience  = 24 * time.Second
 )
 
 // open opens the partition's store, and puts a service on it.
@@ -104,11 +112,10 @@ func (f *follower) copyFromPeer(ctx context.Context) error {
 }
 
 func (f *follower) downloadBackup(ctx context.Context, out io.Writer) error {
-	address := verbs.Request{World: bus.NoWorld, Verb: "backup"}
 	request := &events.BackupRequest{Partition: uint32(f.partition)}
 	for {
-		var page events.BackupPage
-		if err := verbs.Call(ctx, f.node, address, request, &page); err != nil {
+		page, err := f.fetchPage(ctx, request)
+		if err != nil {
 			return err
 		}
 		if _, err := out.Write(page.Data); err != nil {
@@ -118,6 +125,30 @@ func (f *follower) downloadBackup(ctx context.Context, out io.Writer) error {
 			return nil
 		}
 		request.Page = page.Next
+	}
+}
+
+// fetchPage asks for a page of a peer's backup, and again if no answer comes. Nothing tells that a request or its
+// answer was lost, and [Node.forward] would wait five minutes, in which this node neither serves nor lets the stream
+// be trimmed.
+//
+// Asking again is safe. A peer repeats the page that it gave last, and a request for the first page begins another
+// backup, while the abandoned one expires.
+func (f *follower) fetchPage(ctx context.Context, request *events.BackupRequest) (*events.BackupPage, error) {
+	address := verbs.Request{World: bus.NoWorld, Verb: "backup"}
+	for patience := firstPagePatience; ; patience *= 2 {
+		page := new(events.BackupPage)
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		err := verbs.Call(attempt, f.node, address, request, page)
+		isLate := errors.Is(attempt.Err(), context.DeadlineExceeded)
+		cancel()
+		if err == nil {
+			return page, nil
+		}
+		if !isLate || patience >= lastPagePatience {
+			return nil, err
+		}
+		f.log.Warn("no node has sent the next page of the partition's copy; asking again", "waited", patience)
 	}
 }
 
