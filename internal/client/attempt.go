@@ -59,10 +59,10 @@ func (c *Client) try(ctx context.Context, subject string, body []byte, reply cod
 	case err == nil:
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case HasCode(cause, events.Forbidden):
+	case HasCode(cause, events.Forbidden), errors.Is(cause, errSilent):
 		return cause
 	case errors.Is(err, nats.ErrNoResponders):
-		return events.Errorf(events.Unavailable, "no Coppice service answers on this NATS server; start ingest with --nats")
+		return errNobody
 	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrBadSubject), errors.Is(err, nats.ErrConnectionDraining):
 		return fmt.Errorf("request to %s: %w", subject, err)
 	default:
@@ -78,14 +78,20 @@ func (c *Client) try(ctx context.Context, subject string, body []byte, reply cod
 	return failure.Error
 }
 
-// lookAfter returns once no reply can come any more, with the reason if it is a final one.
+// lookAfter returns once no reply can come any more, with the reason if it knows one.
 func (c *Client) lookAfter(attempt context.Context, end context.CancelCauseFunc, request *nats.Msg, reconnects uint64, held time.Duration, copies bool) error {
 	due, ticker := time.Now().Add(held-lookEvery), time.NewTicker(lookEvery)
 	defer ticker.Stop()
+	quiet := silence{conn: c.Conn}
 	for nextCopy := firstCopy; c.Conn.IsConnected() && c.Conn.Stats().Reconnects == reconnects && time.Since(due) < replyTimeout; {
 		// NATS drops what a user may not send, and tells only the connection.
 		if err := c.Conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), fmt.Sprintf("%q", request.Subject)) {
 			return events.Errorf(events.Forbidden, "this NATS user may not send to %s; connect as one whose role has that verb and world", request.Subject)
+		}
+		// A request that is costly to repeat gets all of its time.
+		isOverdue := time.Since(due) > replyTimeout-2*lookEvery || copies && time.Since(due) > silentAfter
+		if quiet.exceeds(silentAfter) && isOverdue && canMove(c.Conn) {
+			return errSilent
 		}
 		if copies && time.Since(due) >= nextCopy-lookEvery/2 {
 			nextCopy *= 2

@@ -61,12 +61,19 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 	if verb == "rollback" || verb == "trim" {
 		held = replayTimeout
 	}
+	broker := mover{conn: c.Conn}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := c.try(ctx, bus.Subject(world, verb), body, reply, held, copies)
 		if backoff == firstBackoff { // Being held as asked was no outage.
 			began = began.Add(min(time.Since(began), held))
 		}
-		if !Retryable(err) || c.Patience > 0 && time.Since(began) > c.Patience {
+		if !Retryable(err) {
+			return err
+		}
+		isFirstMove := broker.consider(err)
+		if isFirstMove { // The next broker gets a fair try.
+			began = time.Now()
+		} else if c.Patience > 0 && time.Since(began) > c.Patience {
 			return err
 		}
 		select {

@@ -19,9 +19,9 @@ import (
 
 const (
 	// owedWait is how long one request for owed worlds is held, and owedTimeout when it counts as
-	// lost. Both are short: if ingest dies while NATS lives on, nothing else tells, and builds wait.
+	// lost. Both are short, since builds wait meanwhile, but they leave the client the time to move off a silent broker.
 	owedWait    = time.Second
-	owedTimeout = 4 * time.Second
+	owedTimeout = 8 * time.Second
 	// minRefetch is the fewest events to be behind by before fetching the state may be cheaper than reading them.
 	minRefetch = 10_000
 )
