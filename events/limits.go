@@ -8,6 +8,9 @@ const (
 	MaxBatchBytes = 768 << 10
 	// MaxEventBytes, of protobuf, lets any logged event be read back as JSON in one message.
 	MaxEventBytes = 128 << 10
+	// MaxBatchFactBytes bounds the facts that a batch leads to, besides those of its largest event. All of them are in
+	// memory until they are committed.
+	MaxBatchFactBytes = 128 << 20
 	// MaxDesignBytes, of protobuf, fits a component of the most instances that can be tracked.
 	MaxDesignBytes = 1 << 30
 	// MaxImportBytes bounds an exported world that is imported, in one transaction.

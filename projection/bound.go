@@ -9,16 +9,14 @@ import (
 )
 
 // A few bytes of a batch can lead to a million facts, all of which are in memory
-// until they are committed. So a batch's facts have a bound. It leaves out the
+// until they are committed. So they have a bound, events.MaxBatchFactBytes. It leaves out the
 // event that leads to the most, since the limits of a component bound that one,
 // and any one component must be possible to clear or sync.
 //
 // The count depends on nothing but the facts, so every node of a cluster refuses alike.
-const (
-	maxFactBytes = 128 << 20
-	// factOverhead is about what a fact takes in memory beyond its encoding.
-	factOverhead = 400
-)
+
+// factOverhead is about what a fact takes in memory beyond its encoding.
+const factOverhead = 400
 
 var errTooManyFacts = errors.New("too many facts")
 
@@ -33,7 +31,7 @@ func (m *factMeter) add(fact *events.Event) error {
 	m.total += size
 	m.present += size
 	m.largest = max(m.largest, m.present)
-	if m.total-m.largest > maxFactBytes {
+	if m.total-m.largest > events.MaxBatchFactBytes {
 		return errTooManyFacts
 	}
 	return nil
@@ -63,7 +61,7 @@ func runWithinBound(w *world.World, source Source, sent *events.Batch, time int6
 	}
 	*w = *before.Thaw()
 	refusal := events.Errorf(events.TooLarge, "events[%d]: the batch leads to more than %d MiB of facts besides those of "+
-		"its largest event; send each large clear or sync in a batch of its own", index, maxFactBytes>>20)
+		"its largest event; send each large clear or sync in a batch of its own", index, events.MaxBatchFactBytes>>20)
 	refusal.Index = new(uint32(index))
 	return Outcome{Refusal: refusal}, nil
 }

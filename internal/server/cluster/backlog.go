@@ -85,8 +85,10 @@ type lane struct {
 
 // turn is some tasks of a lane, and what came of applying them.
 type turn struct {
-	lane    *lane
-	tasks   []*task
+	lane  *lane
+	tasks []*task
+	// left has the tasks that it was given and had no room for. They are no longer in tasks once it has ended.
+	left    []*task
 	applied *sequencer.Applied
 	err     error
 }
@@ -173,6 +175,11 @@ func (b *backlog) run(t *turn) {
 		writes[i] = taken.write
 	}
 	t.applied, t.err = b.sequencer.Apply(writes)
+	if t.err == nil {
+		taken := t.applied.Taken()
+		t.left = t.tasks[taken:]
+		t.tasks = t.tasks[:taken]
+	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -221,7 +228,7 @@ func (b *backlog) collect(to []*turn) []*turn {
 		b.running--
 		if !t.lane.behind {
 			b.awaited--
-			b.awaitedWrites -= len(t.tasks)
+			b.awaitedWrites -= t.lane.inTurn
 		}
 	}
 	return append(to, ended...)
@@ -231,8 +238,11 @@ func (b *backlog) collect(to []*turn) []*turn {
 func (b *backlog) finish(turns []*turn) {
 	for _, t := range turns {
 		l := t.lane
-		l.tasks = slices.Delete(l.tasks, 0, l.inTurn)
+		l.tasks = slices.Delete(l.tasks, 0, len(t.tasks))
 		l.inTurn = 0
+		for _, left := range t.left {
+			b.queuedBytes += left.bytes
+		}
 		if l.behind {
 			b.deferred -= len(t.tasks)
 		}

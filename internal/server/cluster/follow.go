@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -26,6 +27,10 @@ func (f *follower) followStream(ctx context.Context) error {
 		return err
 	}
 	defer announcements.Unsubscribe() //nolint:errcheck // It fails only on a connection that is closed.
+	// What is dropped past this limit is fetched later.
+	if err := announcements.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, f.node.queueBytes()); err != nil {
+		return err
+	}
 	if err := f.checkIdentity(ctx); err != nil {
 		return err
 	}

@@ -34,8 +34,9 @@ type Node struct {
 	followers []*follower
 	seen      atomic.Pointer[followers]
 	contact   contact
-	gate      verbs.Gate
-	designs   *design.Library
+	// gate bounds the requests that wait for a barrier or for another node. It is passed before anything is proposed.
+	gate    *verbs.Gate
+	designs *design.Library
 
 	// lastReport is the number of the last report that was acknowledged. It belongs to whoever publishes them.
 	lastReport uint64
@@ -57,6 +58,7 @@ func Start(
 	config.Feed.Shared = true
 	config.Feed.Replicas = cmp.Or(config.Feed.Replicas, options.replicas())
 	n := &Node{options: options, data: data, config: config, conn: conn, js: js, log: config.Log}
+	n.gate = verbs.NewGate(config.Memory)
 	if err := n.join(ctx); err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func (n *Node) Keepers() (keepers []*verbs.Keeper) {
 	return keepers
 }
 
-// queueBytes bounds what a follower has deferred. The followers share a part of the limit.
+// queueBytes bounds both what a follower has deferred, and what it has yet to read. Followers share a part of the limit.
 func (n *Node) queueBytes() int {
 	const least = 2 << 20 // Two of the largest messages.
 	const most = 32 << 20

@@ -31,27 +31,28 @@ var neighbour = func() string {
 // slowNode is a node whose turns a test can hold up.
 type slowNode struct {
 	*cluster.Node
-	rig  *rig
-	data string
-	stop func()
+	rig    *rig
+	data   string
+	memory *verbs.Memory
+	// deafen has it take no more requests from clients.
+	deafen, stop func()
 }
 
 // slowNode starts node a, which follows the first partition.
 func (r *rig) slowNode() *slowNode {
-	n := &slowNode{rig: r, data: r.TempDir()}
+	n := &slowNode{rig: r, data: r.TempDir(), memory: verbs.NewMemory(verbs.DefaultMemory)}
 	log := slog.New(slog.NewTextHandler(r.Output(), nil))
 	conn := servicetest.Connect(r, r.url).Conn
-	config := verbs.KeeperConfig{Memory: verbs.NewMemory(verbs.DefaultMemory), Log: log}
+	config := verbs.KeeperConfig{Memory: n.memory, Log: log}
 	var err error
 	n.Node, err = cluster.Start(r.Context(), conn, n.data, r.options("a", "", 0).Cluster, config)
 	r.must(err)
-	drain := verbs.NewDrain(n.Node)
-	server, err := natsapi.Serve(conn, drain, log)
+	server, err := natsapi.Serve(conn, verbs.NewDrain(n.Node), log)
 	r.must(err)
 	r.must(conn.Flush())
+	n.deafen = sync.OnceFunc(server.Close)
 	n.stop = sync.OnceFunc(func() {
-		server.Close()
-		drain.Close()
+		n.deafen()
 		r.must(n.Close())
 		conn.Close()
 	})

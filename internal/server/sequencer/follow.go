@@ -7,6 +7,10 @@ import (
 	"github.com/coppice/coppice/internal/storage/store"
 )
 
+// followedTurnBytes ends a follower's turn early. One that catches up has far more writes at hand than any gate would
+// admit, and a few bytes of each may lead to a great many facts.
+const followedTurnBytes = 4 << 20
+
 // Applied is a turn whose writes got their order from a cluster's stream, and are decided but not yet stored.
 // It keeps its world locked until it is committed or abandoned.
 type Applied struct{ turn turn }
@@ -26,6 +30,7 @@ type Commit struct {
 func (w *Write) CanShareTurnWith(first *Write) bool { return !w.standsAlone() && !first.standsAlone() }
 
 // Apply takes a turn with writes of one world that can share it. It waits for any turn that the world has already.
+// It may take only the first of them: see [Applied.Taken].
 // An error may be this node's alone, so the caller must not pass over the writes.
 func (q *Sequencer) Apply(writes []*Write) (*Applied, error) {
 	if err := q.store.Recover(); err != nil {
@@ -41,6 +46,9 @@ func (q *Sequencer) Apply(writes []*Write) (*Applied, error) {
 	}
 	return a, nil
 }
+
+// Taken says how many of the writes the turn has applied, which is at least one.
+func (a *Applied) Taken() int { return len(a.turn.writes) }
 
 // Abandon ends a turn without storing it.
 func (a *Applied) Abandon() { a.end(false) }
@@ -58,7 +66,7 @@ func (t *turn) applyAll() error {
 	if err := t.begin(); err != nil {
 		return err
 	}
-	for _, w := range t.writes {
+	for i, w := range t.writes {
 		if err := t.answer(w); err != nil {
 			return err
 		}
@@ -67,6 +75,10 @@ func (t *turn) applyAll() error {
 			return w.err
 		}
 		w.chain = t.run.Chain()
+		if t.run.Size() >= followedTurnBytes {
+			t.writes = t.writes[:i+1]
+			break
+		}
 	}
 	return nil
 }

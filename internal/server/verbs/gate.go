@@ -31,6 +31,11 @@ type Gate struct {
 	worlds map[string]int
 }
 
+// NewGate returns a further gate as wide as a memory's own, for requests on their way to that one.
+func NewGate(m *Memory) *Gate { return &Gate{limit: gateBytes(m.Limit)} }
+
+func gateBytes(memoryLimit int64) int { return int(min(memoryLimit/4, maxHeldBytes)) }
+
 func weightOf(r Request) int { return len(r.Body) + requestOverhead }
 
 // Admit reserves room for a request, or refuses it as Overloaded and counts that.

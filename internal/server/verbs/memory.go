@@ -17,8 +17,6 @@ const (
 
 	// pageBytes is about what a full page takes while it is made: its messages, and their encoding.
 	pageBytes = 8 << 20
-	// componentBytes is what a batch that clears or syncs components counts as. It is the bound on its facts.
-	componentBytes = 128 << 20
 	// DecodedFactor is the most by which a design or a page grows when it is decoded.
 	DecodedFactor = 8
 
@@ -47,7 +45,7 @@ type Memory struct {
 func NewMemory(limit int64) *Memory {
 	return &Memory{
 		Limit:    limit,
-		Gate:     Gate{limit: int(min(limit/4, maxHeldBytes))},
+		Gate:     Gate{limit: gateBytes(limit)},
 		Work:     budget.New(limit / 2),
 		Outgoing: budget.New(limit / 8),
 		rebuilds: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),

@@ -52,7 +52,7 @@ func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) 
 	}
 
 	if slices.ContainsFunc(batch.Events, rewritesComponent) {
-		if err := c.reserve(componentBytes); err != nil {
+		if err := c.reserve(events.MaxBatchFactBytes); err != nil {
 			return nil, err
 		}
 	}
