@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/bus"
@@ -30,12 +27,10 @@ const (
 	owedVerb   = ".owed"
 )
 
-const (
-	stretchBytes = 720 << 10
-	// pageWorlds fit a message as JSON.
-	pageWorlds = 2000
-)
+// stretchBytes of a blob fit a message.
+const stretchBytes = 720 << 10
 
+// call has a follower of a partition answer, without passing this node's gate.
 func (n *Node) call(ctx context.Context, p int, world, verb string, in, out codec.Message) error {
 	body, err := in.MarshalVT()
 	if err != nil {
@@ -48,57 +43,6 @@ func (n *Node) call(ctx context.Context, p int, world, verb string, in, out code
 	return out.UnmarshalVT(body)
 }
 
-// worlds merges the partitions' lists. One that is down fails the list, but hides no work in the others from a compactor.
-func (n *Node) worlds(ctx context.Context, request *events.WorldsRequest) (*events.WorldList, error) {
-	now := &events.WorldsRequest{Page: request.Page, Owed: request.Owed, Wait: min(request.Wait, 0)}
-	list, err := n.gather(ctx, now)
-	if err != nil || len(list.Worlds) > 0 || !request.Owed || request.Wait == 0 {
-		return list, err
-	}
-	waiting, found := context.WithCancel(ctx)
-	defer found()
-	var group errgroup.Group
-	for p := range n.partitions {
-		group.Go(func() error {
-			var owed events.WorldList
-			if n.call(waiting, p, bus.NoWorld, owedVerb, request, &owed) != nil {
-				pause(waiting, retryAfter)
-			} else if len(owed.Worlds) > 0 {
-				found()
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // None of them fails.
-	return n.gather(ctx, now)
-}
-
-func (n *Node) gather(ctx context.Context, request *events.WorldsRequest) (*events.WorldList, error) {
-	lists := make([]events.WorldList, n.partitions)
-	var group errgroup.Group
-	for p := range lists {
-		group.Go(func() error {
-			err := n.call(ctx, p, bus.NoWorld, "worlds", request, &lists[p])
-			if request.Owed && client.Retryable(err) {
-				return nil
-			}
-			return err
-		})
-	}
-	err, all := group.Wait(), new(events.WorldList)
-	for p := range lists {
-		if all.Worlds = append(all.Worlds, lists[p].Worlds...); lists[p].Next != "" && (all.Next == "" || lists[p].Next < all.Next) {
-			all.Next = lists[p].Next
-		}
-	}
-	all.Worlds = slices.DeleteFunc(all.Worlds, func(w *events.WorldInfo) bool { return all.Next != "" && w.World >= all.Next })
-	slices.SortFunc(all.Worlds, func(a, b *events.WorldInfo) int { return strings.Compare(a.World, b.World) })
-	if len(all.Worlds) > pageWorlds {
-		all.Worlds, all.Next = all.Worlds[:pageWorlds], all.Worlds[pageWorlds].World
-	}
-	return all, err
-}
-
 // Blob implements [verbs.Cluster].
 func (n *Node) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	for _, k := range n.Keepers() {
@@ -106,30 +50,42 @@ func (n *Node) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 			return data, nil
 		}
 	}
-	var failure error
+	// The blob is missing only if every partition says so.
+	failure := fmt.Errorf("%s: %w", id.Hash, store.ErrNoBlob)
 	for p := range n.partitions {
-		data, err := n.stretches(func(offset, _ uint64, page *events.Fetched) error {
-			return n.call(ctx, p, bus.NoWorld, borrowVerb, &stored.Borrowing{Hash: id.Hash[:], Kind: uint32(id.Kind), Offset: offset}, page)
+		data, err := joinStretches(func(offset, _ uint64, page *events.Fetched) error {
+			request := &stored.Borrowing{Hash: id.Hash[:], Kind: uint32(id.Kind), Offset: offset}
+			return n.call(ctx, p, bus.NoWorld, borrowVerb, request, page)
 		})
-		if err == nil && design.HashOf(data) == id.Hash {
-			return data, nil
-		} else if !client.HasCode(err, events.NotFound) {
+		switch {
+		case client.HasCode(err, events.NotFound):
+		case err != nil:
 			failure = err
+		case design.HashOf(data) != id.Hash:
+			failure = fmt.Errorf("partition %d gave other bytes for %s; run `coppice verify` on its nodes", p, id.Hash)
+		default:
+			return data, nil
 		}
 	}
-	return nil, cmp.Or(failure, fmt.Errorf("%s: %w", id.Hash, store.ErrNoBlob))
+	return nil, failure
 }
 
+// blobIn takes a blob of any kind if the id has none.
 func blobIn(s *store.Store, id store.BlobID) ([]byte, error) {
-	if has, err := s.HasBlob(id.Hash, id.Kind); err != nil || !has && id.Kind != 0 {
-		return nil, cmp.Or(err, store.ErrNoBlob)
+	has, err := s.HasBlob(id.Hash, id.Kind)
+	if err != nil {
+		return nil, err
+	}
+	if !has && id.Kind != 0 {
+		return nil, store.ErrNoBlob
 	}
 	return s.Blob(id.Hash)
 }
 
 // fetchBlob answers borrowVerb, with a stretch of a blob from this follower's store.
 func (f *follower) fetchBlob(request *stored.Borrowing) (*events.Fetched, error) {
-	data, err := blobIn(f.service.Store, store.BlobID{Hash: design.HashFrom(request.Hash), Kind: store.BlobKind(request.Kind)})
+	id := store.BlobID{Hash: design.HashFrom(request.Hash), Kind: store.BlobKind(request.Kind)}
+	data, err := blobIn(f.service.Store, id)
 	if errors.Is(err, store.ErrNoBlob) {
 		return nil, events.Errorf(events.NotFound, "%v", err)
 	}
@@ -137,14 +93,18 @@ func (f *follower) fetchBlob(request *stored.Borrowing) (*events.Fetched, error)
 	return &events.Fetched{Data: rest[:min(len(rest), stretchBytes)], Size: uint64(len(data))}, err
 }
 
-// stretches joins all that fetch gives. It passes on the seq of the first.
-func (*Node) stretches(fetch func(offset, seq uint64, into *events.Fetched) error) (data []byte, err error) {
-	for seq := uint64(0); ; {
+// joinStretches joins all that fetch gives. It passes on the seq of the first.
+func joinStretches(fetch func(offset, seq uint64, into *events.Fetched) error) ([]byte, error) {
+	var data []byte
+	var seq uint64
+	for {
 		var page events.Fetched
 		if err := fetch(uint64(len(data)), seq, &page); err != nil {
 			return nil, err
 		}
-		if data, seq = append(data, page.Data...), page.Seq; uint64(len(data)) >= page.Size {
+		data = append(data, page.Data...)
+		seq = page.Seq
+		if uint64(len(data)) >= page.Size {
 			return data, nil
 		}
 	}
@@ -159,8 +119,9 @@ func (n *Node) World(name string, seq uint64) (*world.World, error) {
 		}
 		return f.service.World(name, seq)
 	}
-	data, err := n.stretches(func(offset, at uint64, page *events.Fetched) error {
-		return n.call(n.life, p, name, "fetch", &events.FetchRequest{What: &events.FetchRequest_StateAt{StateAt: cmp.Or(at, seq)}, Offset: offset}, page)
+	data, err := joinStretches(func(offset, at uint64, page *events.Fetched) error {
+		state := &events.FetchRequest_StateAt{StateAt: cmp.Or(at, seq)}
+		return n.call(n.life, p, name, "fetch", &events.FetchRequest{What: state, Offset: offset}, page)
 	})
 	if err != nil {
 		return nil, err
@@ -175,10 +136,12 @@ func (n *Node) SeqAt(name string, at time.Time) (uint64, error) {
 		return f.service.SeqAt(name, at)
 	}
 	var found events.Found
-	err := n.call(n.life, p, name, "find", &events.FindRequest{Filter: &events.Filter{Until: timestamppb.New(at)}, NewestFirst: true, Limit: 1}, &found)
+	last := &events.FindRequest{Filter: &events.Filter{Until: timestamppb.New(at)}, NewestFirst: true, Limit: 1}
+	err := n.call(n.life, p, name, "find", last, &found)
 	if client.HasCode(err, events.NotFound) || err == nil && len(found.Events) == 0 {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	return found.Events[0].Seq, nil

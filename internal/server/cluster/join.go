@@ -32,19 +32,23 @@ func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format
 // join finds the cluster or founds it, and checks that this node and its folder belong there.
 func (n *Node) join(ctx context.Context) error {
 	if store.HasFile(n.data) {
-		return fmt.Errorf("%s is the data of a service that runs alone; back it up, and restore that with --partitions to a new folder", n.data)
+		return fmt.Errorf("%s is the data of a service that runs alone; "+
+			"back it up, and restore that with --partitions to a new folder", n.data)
 	}
 	marker, err := store.ReadMarker(n.data)
 	if err != nil {
 		return err
 	}
-	for deadline, told := time.Now().Add(joinPatience), false; ; told = true {
-		err := n.tryToJoin(ctx, &marker)
-		if _, final := errors.AsType[refusal](err); err == nil || final {
+	deadline := time.Now().Add(joinPatience)
+	for isFirst := true; ; isFirst = false {
+		err := n.tryToJoin(ctx, marker)
+		_, isFinal := errors.AsType[refusal](err)
+		switch {
+		case err == nil || isFinal:
 			return err
-		} else if time.Now().After(deadline) {
+		case time.Now().After(deadline):
 			return fmt.Errorf("JetStream doesn't answer: %w; a cluster needs three NATS servers with it turned on", err)
-		} else if !told {
+		case isFirst:
 			n.log.Info("waiting for JetStream", "cause", err)
 		}
 		if !pause(ctx, retryAfter) {
@@ -63,41 +67,60 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (n *Node) tryToJoin(ctx context.Context, marker **store.Marker) (err error) {
+// tryToJoin takes the folder's marker, which is nil for an empty one.
+func (n *Node) tryToJoin(ctx context.Context, marker *store.Marker) error {
 	if err := n.checkAlone(); err != nil {
 		return err
 	}
-	if n.control, err = n.js.Stream(ctx, controlStream); errors.Is(err, jetstream.ErrStreamNotFound) {
-		n.control, err = n.found(ctx, *marker)
+	control, err := n.js.Stream(ctx, controlStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		control, err = n.found(ctx, marker)
 	}
 	if err != nil {
 		return err
 	}
-	config := n.control.CachedInfo().Config
-	n.id, n.seeded = config.Metadata[idKey], config.Metadata[seededKey] != ""
-	n.partitions, _ = strconv.Atoi(config.Metadata[partitionsKey])
-	switch m := *marker; {
-	case n.id == "" || n.partitions < 1 || config.Replicas < n.options.replicas() || config.MaxAge != 0 || config.Storage != jetstream.FileStorage:
-		return refuse("the stream %s is unsafe: it must have Coppice's metadata, num_replicas of 3, max_age 0 and file storage", controlStream)
-	case n.options.Partitions != 0 && n.options.Partitions != n.partitions:
-		return refuse("the cluster has %d partitions, and that can't change; give --partitions %[1]d, or leave it out", n.partitions)
-	case m != nil && m.Cluster == "" && config.Metadata[seededKey] != n.options.Node:
-		return refuse("%s was restored to begin a new cluster, and this NATS has one; give this node an empty folder, or use another NATS account", n.data)
-	case m != nil && m.Cluster != "" && (m.Cluster != n.id || m.Partitions != n.partitions):
-		return refuse("%s is the data of another cluster; name that cluster's NATS, or give this node an empty folder", n.data)
+	n.control = control
+	config := control.CachedInfo().Config
+	n.id = config.Metadata[idKey]
+	n.seeded = config.Metadata[seededKey] != ""
+	n.partitions, _ = strconv.Atoi(config.Metadata[partitionsKey]) // checkBelongs refuses 0.
+	if err := n.checkBelongs(config, marker); err != nil {
+		return err
 	}
 	if _, err := n.conn.Request(n.subject("node", n.options.Node), nil, askTimeout); err == nil {
 		return refuse("a node named %s is running already; give each its own --node", n.options.Node)
 	}
-	if n.follow, err = n.options.followed(n.partitions); err != nil {
+	n.follow, err = n.options.followed(n.partitions)
+	if err != nil {
 		return refusal{err}
 	}
 	if err := n.findStreams(ctx); err != nil {
 		return err
 	}
-	*marker = &store.Marker{Cluster: n.id, Partitions: n.partitions}
-	if err := (*marker).Write(n.data); err != nil {
+	joined := &store.Marker{Cluster: n.id, Partitions: n.partitions}
+	if err := joined.Write(n.data); err != nil {
 		return refusal{err}
+	}
+	return nil
+}
+
+// checkBelongs refuses a control stream that is unsafe, or that doesn't fit the node's options or its folder.
+func (n *Node) checkBelongs(control jetstream.StreamConfig, marker *store.Marker) error {
+	isDurable := control.Replicas >= n.options.replicas() && control.MaxAge == 0 && control.Storage == jetstream.FileStorage
+	switch {
+	case n.id == "" || n.partitions < 1 || !isDurable:
+		return refuse("the stream %s is unsafe: "+
+			"it must have Coppice's metadata, num_replicas of 3, max_age 0 and file storage", controlStream)
+	case n.options.Partitions != 0 && n.options.Partitions != n.partitions:
+		return refuse("the cluster has %d partitions, and that can't change; "+
+			"give --partitions %[1]d, or leave it out", n.partitions)
+	case marker == nil:
+	case marker.Cluster == "" && control.Metadata[seededKey] != n.options.Node:
+		return refuse("%s was restored to begin a new cluster, and this NATS has one; "+
+			"give this node an empty folder, or use another NATS account", n.data)
+	case marker.Cluster != "" && (marker.Cluster != n.id || marker.Partitions != n.partitions):
+		return refuse("%s is the data of another cluster; "+
+			"name that cluster's NATS, or give this node an empty folder", n.data)
 	}
 	return nil
 }
@@ -107,7 +130,8 @@ func (n *Node) checkAlone() error {
 	answer, err := n.conn.Request(bus.Subject(bus.NoWorld, "cluster"), nil, askTimeout)
 	if err == nil && answer.Header.Get("Nats-Service-Error-Code") == "404" {
 		return refuse("an ingest without --cluster answers on this NATS; stop it, or use another server or account")
-	} else if errors.Is(err, nats.ErrConnectionClosed) {
+	}
+	if errors.Is(err, nats.ErrConnectionClosed) {
 		return refusal{err}
 	}
 	return nil
@@ -115,21 +139,31 @@ func (n *Node) checkAlone() error {
 
 // found makes the control stream. Of several nodes that try at once, one succeeds, and the others then join.
 func (n *Node) found(ctx context.Context, marker *store.Marker) (jetstream.Stream, error) {
-	metadata := map[string]string{idKey: rand.Text(), partitionsKey: fmt.Sprint(cmp.Or(n.options.Partitions, store.DefaultPartitions))}
+	founded := identity{id: rand.Text(), partitions: cmp.Or(n.options.Partitions, store.DefaultPartitions)}
+	metadata := map[string]string{idKey: founded.id, partitionsKey: fmt.Sprint(founded.partitions)}
 	switch {
 	case marker == nil:
 	case marker.Cluster != "":
-		return nil, refuse("%s is the data of a cluster that this NATS doesn't know; name that cluster's NATS or, if its streams are lost, see docs/cluster.md", n.data)
+		return nil, refuse("%s is the data of a cluster that this NATS doesn't know; "+
+			"name that cluster's NATS or, if its streams are lost, see docs/cluster.md", n.data)
 	case n.options.Partitions != 0 && n.options.Partitions != marker.Partitions:
-		return nil, refuse("%s was restored with %d partitions; give --partitions %[2]d, or leave it out", n.data, marker.Partitions)
+		return nil, refuse("%s was restored with %d partitions; "+
+			"give --partitions %[2]d, or leave it out", n.data, marker.Partitions)
 	case len(n.options.Follow) > 0:
-		return nil, refuse("the node that brings a cluster's data must follow all of it, until others have their copies; leave out --follow")
+		return nil, refuse("the node that brings a cluster's data must follow all of it, " +
+			"until others have their copies; leave out --follow")
 	default:
-		metadata[partitionsKey], metadata[seededKey] = fmt.Sprint(marker.Partitions), n.options.Node
+		metadata[partitionsKey] = fmt.Sprint(marker.Partitions)
+		metadata[seededKey] = n.options.Node
 	}
 	return n.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: controlStream, Description: "The latest report of each of Coppice's nodes", Subjects: []string{identity{id: metadata[idKey]}.subject("report", "*")},
-		Storage: jetstream.FileStorage, Replicas: n.options.replicas(), MaxMsgsPerSubject: 1, Metadata: metadata,
+		Name:              controlStream,
+		Description:       "The latest report of each of Coppice's nodes",
+		Subjects:          []string{founded.subject("report", "*")},
+		Storage:           jetstream.FileStorage,
+		Replicas:          n.options.replicas(),
+		MaxMsgsPerSubject: 1,
+		Metadata:          metadata,
 	})
 }
 

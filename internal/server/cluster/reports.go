@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,16 +103,23 @@ func (c identity) readReports(ctx context.Context, js jetstream.JetStream) (foll
 		last, err := control.GetLastMsgForSubject(ctx, subject)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			continue // It has just been retired.
-		} else if err != nil || report.UnmarshalVT(last.Data) != nil {
-			return nil, fmt.Errorf("the report on %s can't be read: %w", subject, cmp.Or(err, errors.ErrUnsupported))
+		}
+		if err == nil {
+			err = report.UnmarshalVT(last.Data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the report on %s can't be read: %w", subject, err)
 		}
 		for _, s := range report.Standings {
+			if s.Follower == nil || int(s.Partition) >= c.partitions {
+				continue // No node sent it.
+			}
 			s.Follower.Node = report.Node
 			s.Follower.Time = timestamppb.New(last.Time)
 			if info.TimeStamp.Sub(last.Time) > silentAfter {
 				s.Follower.State = events.FollowerState_silent
 			}
-			all[int(s.Partition)%c.partitions][report.Node] = s
+			all[s.Partition][report.Node] = s
 		}
 	}
 	return all, nil

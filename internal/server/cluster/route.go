@@ -82,12 +82,14 @@ func (n *Node) backup(ctx context.Context, r verbs.Request) ([]byte, *events.Err
 	id, _, _ := strings.Cut(cmp.Or(request.Page, request.Since), "-")
 	if id == "" {
 		return n.ask(ctx, p, r)
-	} else if events.CheckWorld(strings.ToLower(id)) != nil {
+	}
+	if events.CheckWorld(strings.ToLower(id)) != nil {
 		return nil, events.Errorf(events.Invalid, "that page or mark is not of a backup")
 	}
 	reply, failure := n.forward(ctx, n.subject("store", id), r)
 	if failure == errNobody {
-		failure = events.Errorf(events.NotFound, "the node that this backup goes on from doesn't serve partition %d now; make a whole backup", p)
+		failure = events.Errorf(events.NotFound,
+			"the node that this backup goes on from doesn't serve partition %d now; make a whole backup", p)
 	}
 	return reply, failure
 }
@@ -99,43 +101,64 @@ func (n *Node) ask(ctx context.Context, p int, r verbs.Request) ([]byte, *events
 		return f.answer(ctx, r)
 	}
 	reply, failure := n.forward(ctx, n.subject("partition", fmt.Sprint(p)), r)
-	if failure == errNobody {
-		why := ""
-		if f != nil && f.progress.report(p).Follower.Trouble != "" {
-			why = fmt.Sprintf(" (%s: %s)", n.options.Node, f.progress.report(p).Follower.Trouble)
-		}
-		failure = events.Errorf(events.Unavailable, "no node serves partition %d%s; send the request again, and see `coppice cluster`", p, why)
+	if failure != errNobody {
+		return reply, failure
 	}
-	return reply, failure
+	why := ""
+	if f != nil {
+		if trouble := f.progress.report(p).Follower.Trouble; trouble != "" {
+			why = fmt.Sprintf(" (%s: %s)", n.options.Node, trouble)
+		}
+	}
+	return nil, events.Errorf(events.Unavailable,
+		"no node serves partition %d%s; send the request again, and see `coppice cluster`", p, why)
 }
 
 var errNobody = events.Errorf(events.Unavailable, "no node answers")
 
+// forwardPatience is how long another node gets for a verb. One that dies says nothing, and writers must not wait long
+// for that. The verbs that can be held are so for a minute at most, and the others may replay a whole log.
+func forwardPatience(verb string) time.Duration {
+	switch verb {
+	case "append", "decide":
+		return 5 * time.Second
+	case "read", "worlds", "state", borrowVerb, owedVerb:
+		return 65 * time.Second
+	default:
+		return 5 * time.Minute
+	}
+}
+
+// forward passes a request to one of the nodes that listen on a subject. It fails with errNobody if none does.
 func (n *Node) forward(ctx context.Context, subject string, r verbs.Request) ([]byte, *events.Error) {
 	if len(r.Body) > events.MaxBatchBytes {
 		return nil, verbs.TooLarge(r)
 	}
-	// A node that dies says nothing. Writers must not wait long for that, while the other verbs may take their time.
-	patience := 5 * time.Minute
-	switch r.Verb {
-	case "append", "decide":
-		patience = 5 * time.Second
-	case "read", "worlds", "state", borrowVerb, owedVerb:
-		patience = 65 * time.Second
+	request := &stored.Forward{
+		World:  r.World,
+		Verb:   r.Verb,
+		Format: string(r.Format),
+		Body:   r.Body,
+		// These are cut so that the largest body still fits a message.
+		Traceparent: fmt.Sprintf("%.100s", r.Trace.Parent),
+		Tracestate:  fmt.Sprintf("%.512s", r.Trace.State),
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	data, err := request.MarshalVT()
+	if err != nil {
+		return nil, asFailure(err)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, forwardPatience(r.Verb))
 	defer cancel()
-	data, err := (&stored.Forward{
-		World: r.World, Verb: r.Verb, Format: string(r.Format), Body: r.Body, Traceparent: fmt.Sprintf("%.100s", r.Trace.Parent), Tracestate: fmt.Sprintf("%.512s", r.Trace.State),
-	}).MarshalVT()
-	var msg *nats.Msg
-	if err == nil {
-		msg, err = n.conn.RequestWithContext(ctx, subject, data)
-	}
-	var reply stored.Forwarded
+	msg, err := n.conn.RequestWithContext(ctx, subject, data)
 	if errors.Is(err, nats.ErrNoResponders) {
 		return nil, errNobody
-	} else if err != nil || reply.UnmarshalVT(msg.Data) != nil {
+	}
+	var reply stored.Forwarded
+	if err == nil {
+		err = reply.UnmarshalVT(msg.Data)
+	}
+	if err != nil {
 		return nil, events.Errorf(events.Unavailable, "the node that took the request has not answered; send it again")
 	}
 	return reply.Body, reply.Failure

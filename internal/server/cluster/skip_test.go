@@ -117,3 +117,16 @@ func TestFollowersPassOverMalformedEntries(t *testing.T) {
 	r.expectSeq(3)
 	r.awaitAgreement(2)
 }
+
+func TestNodesPassOverAMalformedReport(t *testing.T) {
+	long.Test(t)
+	t.Parallel()
+	r := newRig(t)
+	r.node("a")
+	standings := []*stored.Standing{{}, {Partition: 2, Follower: new(events.Follower)}}
+	report, err := (&stored.Report{Node: "x", Standings: standings}).MarshalVT()
+	r.must(err)
+	_, err = r.js.Publish(t.Context(), "coppice.cluster."+r.clusterID()+".report.x", report)
+	r.must(err)
+	r.awaitAgreement(1)
+}

@@ -19,15 +19,18 @@ func (n *Node) status(ctx context.Context, request *events.ClusterRequest) (*eve
 		all, err = n.readReports(ctx, n.js)
 	}
 	if err != nil {
-		return nil, events.Errorf(events.Unavailable, "the nodes' reports can't be read (%v); check that JetStream has a quorum", err)
+		return nil, events.Errorf(events.Unavailable,
+			"the nodes' reports can't be read (%v); check that JetStream has a quorum", err)
 	}
 	status := &events.Cluster{Id: n.id}
 	for p, reports := range all {
 		partition := &events.Partition{Partition: new(uint32(p))}
-		if stream, err := n.js.Stream(ctx, streamName(p)); err != nil {
+		stream, err := n.js.Stream(ctx, streamName(p))
+		if err != nil {
 			partition.Trouble = err.Error()
 		} else {
-			partition.First, partition.Last = stream.CachedInfo().State.FirstSeq, stream.CachedInfo().State.LastSeq
+			partition.First = stream.CachedInfo().State.FirstSeq
+			partition.Last = stream.CachedInfo().State.LastSeq
 		}
 		for _, node := range slices.Sorted(maps.Keys(reports)) {
 			follower := reports[node].Follower
@@ -43,15 +46,20 @@ func (n *Node) status(ctx context.Context, request *events.ClusterRequest) (*eve
 func (n *Node) retire(ctx context.Context, request *events.ClusterRequest, all followers) error {
 	known := false
 	for _, reports := range all {
-		if report := reports[request.Retire]; report != nil {
-			if known = true; report.Follower.State != events.FollowerState_silent {
-				return events.Errorf(events.Invalid, "retire: node %s has reported within %v; stop it first", request.Retire, silentAfter)
-			}
+		report := reports[request.Retire]
+		if report == nil {
+			continue
+		}
+		known = true
+		if report.Follower.State != events.FollowerState_silent {
+			return events.Errorf(events.Invalid,
+				"retire: node %s has reported within %v; stop it first", request.Retire, silentAfter)
 		}
 	}
 	if !known {
 		return events.Errorf(events.NotFound, "retire: there is no node %.80q; `coppice cluster` lists them", request.Retire)
-	} else if !request.Apply {
+	}
+	if !request.Apply {
 		return nil
 	}
 	if err := n.control.Purge(ctx, jetstream.WithPurgeSubject(n.subject("report", request.Retire))); err != nil {

@@ -35,11 +35,17 @@ func streamName(partition int) string { return fmt.Sprintf("COPPICE_PARTITION_%0
 func (c identity) streamConfig(partition, replicas int, id string) jetstream.StreamConfig {
 	proposals := c.subject("propose", fmt.Sprint(partition))
 	return jetstream.StreamConfig{
-		Name: streamName(partition), Description: "Orders the writes of some of Coppice's worlds. Coppice trims it.",
-		Subjects: []string{proposals}, Storage: jetstream.FileStorage, Replicas: replicas, Discard: jetstream.DiscardNew,
+		Name:        streamName(partition),
+		Description: "Orders the writes of some of Coppice's worlds. Coppice trims it.",
+		Subjects:    []string{proposals},
+		Storage:     jetstream.FileStorage,
+		Replicas:    replicas,
+		Discard:     jetstream.DiscardNew,
 		// Followers hear each message as it commits, and fetch what they miss, so there is no consumer to lose its place.
-		AllowDirect: true, RePublish: &jetstream.RePublish{Source: proposals, Destination: c.subject("ordered", fmt.Sprint(partition))},
-		DenyDelete: true, Metadata: map[string]string{idKey: id},
+		AllowDirect: true,
+		RePublish:   &jetstream.RePublish{Source: proposals, Destination: c.subject("ordered", fmt.Sprint(partition))},
+		DenyDelete:  true,
+		Metadata:    map[string]string{idKey: id},
 	}
 }
 
