@@ -14,9 +14,6 @@ type cache[T any] struct {
 
 	mu     sync.Mutex
 	values map[Hash]weak.Pointer[T]
-	// recent bridges the moment between staging something and a world's taking hold of it.
-	recent [4]*T
-	loads  int
 }
 
 func (c *cache[T]) peek(hash Hash) *T {
@@ -50,9 +47,7 @@ func (c *cache[T]) put(hash Hash, value *T) {
 		c.values = map[Hash]weak.Pointer[T]{}
 	}
 	c.values[hash] = weak.Make(value)
-	c.recent[c.loads%len(c.recent)] = value
-	c.loads++
-	// A strong pointer here would keep the cache, and through recent the value, alive for good.
+	// A strong pointer here would keep the cache alive for as long as the value.
 	self := weak.Make(c)
 	runtime.AddCleanup(value, func(hash Hash) {
 		if c := self.Value(); c != nil {

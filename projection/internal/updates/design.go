@@ -28,13 +28,12 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	}
 	result := given
 	if e.Merge {
-		var blob []byte
-		if result, blob, err = designs.Merge(w.Manifest, given); err != nil {
+		var blobs [][]byte
+		result, blobs, err = designs.Merge(w.Manifest, given)
+		if err != nil {
 			return err
 		}
-		if blob != nil {
-			b.Blobs = append(b.Blobs, blob)
-		}
+		b.Blobs = append(b.Blobs, blobs...)
 	}
 	// Every shard of a new build may bind it, and its renames must apply only once.
 	if result.Hash() != w.Manifest.Hash() || !wasLastUpdate(w, given.Renames()) {
