@@ -20,6 +20,13 @@ func (w *World) Footprint() int64 {
 	return bytes
 }
 
+// RoughFootprint is [World.Footprint] from the world's counts alone, for the writer, who can't stop to look at records.
+func (w *World) RoughFootprint() int64 {
+	entries := 1 + w.Levels.Len() + w.Slots.Len() + w.MemorySlots.Len() + w.Counts.Actors
+	details := w.Counts.Changed + w.Counts.Added
+	return entryBytes*int64(entries) + recordBytes*int64(w.Counts.Entries) + detailBytes*int64(details)
+}
+
 func (l *Level) footprint() int64 {
 	encoded := 0
 	for _, actor := range l.Actors.All() {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
-	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -153,15 +152,12 @@ func (t *turn) appendRecord(record *stored.Record) error {
 	head.Epoch = state.Epoch
 	head.Manifest = state.Manifest.Hash().Bytes()
 	for i, fact := range record.Events {
-		kind := kinds.Of(fact)
-		if kind.Clock {
+		seq := record.Seq + uint64(i)
+		if kinds.Of(fact).Clock {
 			// The compactor owes the world a decision up to here.
-			head.Owed = record.Seq + uint64(i)
+			head.Owed = seq
 		}
-		plan.tail += history.Weight(state, fact)
-		if kind.ReplacesState && kinds.EarlierSeq(fact) != 0 {
-			plan.replaced = true
-		}
+		plan.tail.Add(state, seq, fact)
 	}
 	return t.run.Append(record)
 }

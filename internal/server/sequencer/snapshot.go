@@ -2,7 +2,6 @@ package sequencer
 
 import (
 	"context"
-	"sync"
 
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
@@ -16,12 +15,10 @@ import (
 type snapshotPlan struct {
 	// since is the seq of the last snapshot.
 	since uint64
-	// tail is the weight of the facts since then.
-	tail int
-	// recheck is the tail at which a snapshot may next be worth its cost. Estimating that cost is not free.
+	// tail is the facts since then.
+	tail history.Tail
+	// recheck is the tail's weight at which a snapshot may next be worth its cost. Estimating that cost is not free.
 	recheck int
-	// replaced is set if the tail has a load or a rewind. Folding one needs an earlier state, and so on back.
-	replaced bool
 	// peak is the most records that the world has had since. A rebuild goes through them all, whatever is left.
 	peak int
 }
@@ -33,63 +30,25 @@ func (p *snapshotPlan) advance(state *world.World, tuning *Tuning) (due bool) {
 	records := recordsOf(state)
 	p.peak = max(p.peak, records)
 	shrunk := p.peak >= tuning.MinTail && records < p.peak/4
-	if shrunk || p.replaced {
+	if shrunk || p.tail.ReachesBack {
 		return true
 	}
-	if p.tail < max(p.recheck, tuning.MinTail) {
+	if p.tail.Weight < max(p.recheck, tuning.MinTail) {
 		return false
 	}
 	p.recheck = int(tuning.TailFactor * float64(snapshot.Cost(state, p.since)))
-	return p.tail >= p.recheck
+	return p.tail.Weight >= p.recheck
 }
 
 // considerSnapshotLocked queues a snapshot of the resident's state if one is due. That state must be committed.
 func (q *Sequencer) considerSnapshotLocked(r *resident) {
 	state := r.mu.state
 	due := r.mu.plan.advance(state, &q.tuning)
-	if !due {
-		return
+	if !due || !q.snapshots.hasRoomFor(r.name) {
+		return // One that is due stays so, and the world's next turn asks again.
 	}
 	r.mu.plan = snapshotPlan{since: state.Seq, peak: recordsOf(state)}
 	q.snapshots.push(r.name, r.freezeLocked())
-}
-
-// snapshotQueue holds the frozen states that wait to be written. A world has at most one there: a later state takes
-// the earlier one's place in the line.
-type snapshotQueue struct {
-	wake signal
-
-	// mu guards the fields below.
-	mu     sync.Mutex
-	order  []string
-	states map[string]*world.World
-}
-
-func (s *snapshotQueue) push(name string, w *world.World) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.states == nil {
-		s.states = map[string]*world.World{}
-	}
-	if s.states[name] == nil {
-		s.order = append(s.order, name)
-	}
-	s.states[name] = w
-	s.wake.notify()
-}
-
-// pop returns a nil world if the queue is empty.
-func (s *snapshotQueue) pop() (name string, w *world.World) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.order) == 0 {
-		return "", nil
-	}
-	name = s.order[0]
-	s.order = s.order[1:]
-	w = s.states[name]
-	delete(s.states, name)
-	return name, w
 }
 
 // writeSnapshots serves the snapshot queue until ctx ends. It empties the queue before it returns, which keeps the

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/budget"
-	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
-	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -74,9 +71,9 @@ func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world
 // Rebuilt is a world and what it was rebuilt from.
 type Rebuilt struct {
 	World *world.World
-	// Snapshot is the seq of the snapshot, or 0, and Tail the weight of the facts after it.
+	// Snapshot is the seq of the snapshot, or 0, and Tail the facts after it.
 	Snapshot uint64
-	Tail     int
+	Tail     Tail
 }
 
 // Rebuild returns a world at a committed seq, for the caller to change.
@@ -92,27 +89,26 @@ func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
 	return rebuilt, nil
 }
 
-// foldOn takes a world on to a later committed seq, and returns the weight of the facts between.
-func (h *History) foldOn(name string, w *world.World, seq uint64) (weight int, err error) {
-	source := h.Of(name)
+// foldOn takes a world on to a later committed seq, and returns what the facts between came to.
+func (h *History) foldOn(name string, w *world.World, seq uint64) (Tail, error) {
+	fold := &tailFold{Source: h.Of(name), saved: map[uint64]*world.World{}}
 	for record, err := range h.store.Records(name, w.Seq+1, seq) {
 		if err != nil {
-			return 0, err
+			return Tail{}, err
 		}
 		for _, fact := range record.Events[w.Seq+1-record.Seq:] {
 			if w.Seq == seq {
 				break
 			}
-			if err := projection.Fold(w, source, record, fact); err != nil {
-				return 0, fmt.Errorf("world %s: %w", name, err)
+			if err := fold.apply(w, record, fact); err != nil {
+				return Tail{}, fmt.Errorf("world %s: %w", name, err)
 			}
-			weight += Weight(w, fact)
 		}
 	}
 	if w.Seq != seq {
-		return 0, fmt.Errorf("world %s has no seq %d", name, seq)
+		return Tail{}, fmt.Errorf("world %s has no seq %d", name, seq)
 	}
-	return weight, nil
+	return fold.tail, nil
 }
 
 // restore returns the latest snapshot at or before seq, or else what the log goes on from.
@@ -146,19 +142,4 @@ func WriteSnapshot(s *store.Store, name string, w *world.World) error {
 		return err
 	}
 	return sink.Finish(w.Seq, head)
-}
-
-// Weight estimates, in records, what it costs to fold a fact into a world.
-func Weight(w *world.World, fact *events.Event) int {
-	kind := kinds.Of(fact)
-	switch {
-	case kind == kinds.DesignSet.Kind: // Every record may be matched again.
-		return 1 + w.Counts.Entries + w.Levels.Len()
-	case kind.Verb == traits.Verb_control:
-		return 1 + w.Levels.Len()
-	case kind.HasEntries():
-		return kinds.Count(fact)
-	default:
-		return 1
-	}
 }
