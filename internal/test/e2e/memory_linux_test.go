@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"io"
@@ -8,13 +9,17 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/client"
@@ -184,6 +189,54 @@ func TestReadersStayWithinTheBudget(t *testing.T) {
 			b.must(conn.Close())
 		}
 	}
+}
+
+func TestReadersOverNATSStayWithinTheBudget(t *testing.T) {
+	skipUnlessLarge(t)
+	const removals, readers = 300_000, 2000
+	b := startBudgeted(t, removals)
+	b.fellAll()
+	clients := make([]*client.Client, readers)
+	for i := range clients {
+		clients[i] = servicetest.Connect(t, b.nats)
+	}
+	for _, verb := range []string{"read", "find", "rows", "state"} {
+		var answered atomic.Int32
+		var asking errgroup.Group
+		for _, c := range clients {
+			asking.Go(func() error {
+				status, err := statusOverNATS(t.Context(), c.Conn, verb)
+				if status == http.StatusOK {
+					answered.Add(1)
+				} else if err == nil && status != verbs.Status(verbs.NoRoom()) {
+					err = fmt.Errorf("%s: the status is %d", verb, status)
+				}
+				return err
+			})
+		}
+		b.must(asking.Wait())
+		t.Logf("%s: %d of %d were answered, and the rest Overloaded", verb, answered.Load(), readers)
+		if answered.Load() == 0 {
+			t.Error("nobody was answered")
+		}
+		b.checkAlive()
+	}
+}
+
+// statusOverNATS asks once for a verb's first page. The client would ask again, and so hide a lost answer.
+func statusOverNATS(ctx context.Context, conn *nats.Conn, verb string) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, servicetest.Patience)
+	defer cancel()
+	request := nats.NewMsg(bus.Subject("w", verb))
+	request.Header.Set("Content-Type", "application/protobuf")
+	reply, err := conn.RequestMsgWithContext(ctx, request)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", verb, err)
+	}
+	if code := reply.Header.Get(micro.ErrorCodeHeader); code != "" {
+		return strconv.Atoi(code)
+	}
+	return http.StatusOK, nil
 }
 
 // statusOf sends an HTTP request, and reads no more of the answer than its status.
