@@ -142,7 +142,10 @@ type State struct {
 	// Set if there is more: send it back as page.
 	Next string `protobuf:"bytes,7,opt,name=next,proto3" json:"next,omitempty"`
 	// The whole world's, in the order of their keys. The first page holds them all.
-	GameRecords   []*GameRecord `protobuf:"bytes,8,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	GameRecords []*GameRecord `protobuf:"bytes,8,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	// On the first page for at_time: events that are logged after that time seem
+	// to be from before it, as under a wrong clock. Check, or ask by at_seq.
+	TimeInDoubt   bool `protobuf:"varint,9,opt,name=time_in_doubt,json=timeInDoubt,proto3" json:"time_in_doubt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,6 +234,13 @@ func (x *State) GetGameRecords() []*GameRecord {
 		return x.GameRecords
 	}
 	return nil
+}
+
+func (x *State) GetTimeInDoubt() bool {
+	if x != nil {
+		return x.TimeInDoubt
+	}
+	return false
 }
 
 // LevelState is one level's differences.
@@ -625,7 +635,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x04slot\x18\x06 \x01(\tR\x04slot\x12\x12\n" +
 	"\x04page\x18\a \x01(\tR\x04page\x12\x16\n" +
 	"\x06memory\x18\b \x01(\bR\x06memoryB\t\n" +
-	"\a_at_seq\"\xa6\x02\n" +
+	"\a_at_seq\"\xca\x02\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
@@ -634,7 +644,8 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\tgame_time\x18\x05 \x01(\x01H\x01R\bgameTime\x88\x01\x01\x12.\n" +
 	"\x06levels\x18\x06 \x03(\v2\x16.coppice.v1.LevelStateR\x06levels\x12\x12\n" +
 	"\x04next\x18\a \x01(\tR\x04next\x129\n" +
-	"\fgame_records\x18\b \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecordsB\f\n" +
+	"\fgame_records\x18\b \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12\"\n" +
+	"\rtime_in_doubt\x18\t \x01(\bR\vtimeInDoubtB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

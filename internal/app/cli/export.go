@@ -147,6 +147,7 @@ func (e *exporting) write(ctx context.Context, to export.Writer) error {
 }
 
 func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writer, advance func(int)) error {
+	e.warnOfWrongBounds(ctx, e.client, world, e.filter)
 	for request := (&events.RowsRequest{Filter: e.filter, After: e.cursor.Worlds[world]}); ; {
 		var page events.RowPage
 		if err := e.client.Call(ctx, world, "rows", request, &page); err != nil {

@@ -12,14 +12,10 @@ import (
 	"github.com/coppice/coppice/internal/client"
 )
 
-// eventsPastCut is how far past a time the log is searched for wrong times. The batches that put a log ahead had ids
-// that were as wrong, so it takes a later one to tell.
-const eventsPastCut = 200
-
 // warnOfWrongTimes warns if the events that follow a time in a world's log may really be from before it. A log's times
 // are only ever pushed later, so there is no need to look at those before.
 func (a *app) warnOfWrongTimes(ctx context.Context, c *client.Client, world string, cut time.Time) {
-	request := &events.FindRequest{Filter: &events.Filter{Since: timestamppb.New(cut)}, Limit: eventsPastCut}
+	request := &events.FindRequest{Filter: &events.Filter{Since: timestamppb.New(cut)}, Limit: clock.EventsPastCut}
 	var found events.Found
 	if err := c.Call(ctx, world, "find", request, &found); err != nil {
 		return // The command's own request meets the same failure, and reports it.

@@ -64,6 +64,12 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request.AtTime != nil && request.Page == "" {
+		page.TimeInDoubt, err = c.mayCutWrongly(request.AtTime.AsTime(), today.Seq)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if next != nil {
 		c.history.Keep(c.world, today)
 		page.Next = fmt.Sprintf(bookmarkFormat, today.Seq, at.saved, next.Level, next.Entry)

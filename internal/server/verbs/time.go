@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/oklog/ulid/v2"
+
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -66,4 +68,28 @@ func (s *Service) WatchClock(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// mayCutWrongly reports whether the events after seq, which is the last that is logged by a time, may really be from
+// before that time.
+func (c *call) mayCutWrongly(cut time.Time, seq uint64) (bool, error) {
+	now, _ := c.clock.Source()
+	through := min(seq+clock.EventsPastCut, c.store.Head(c.world).GetSeq())
+	if through <= seq {
+		return false, nil
+	}
+	for record, err := range c.store.Records(c.world, seq+1, through) {
+		if err != nil {
+			return false, err
+		}
+		var sent time.Time
+		var id ulid.ULID
+		if id.UnmarshalBinary(record.BatchId) == nil { // A decision has no id.
+			sent = id.Timestamp()
+		}
+		if clock.Misplaces(cut, sent, time.UnixMicro(record.Time), now) {
+			return true, nil
+		}
+	}
+	return false, nil
 }

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/test/long"
 )
@@ -30,6 +33,7 @@ func TestCommandsWarnOnlyOfATimeInAWrongStretch(t *testing.T) {
 		for _, args := range [][]string{
 			{"rollback", "--world", "w", "--since", cut, "--operator", "ann"},
 			{"log", "--world", "w", "--until", cut},
+			{"export", "--world", "w", "--since", cut, "--out", filepath.Join(t.TempDir(), "rows.csv")},
 			{"show", "--world", "w", "--at", cut},
 			{"restore", backup, "--data", t.TempDir(), "--until", cut},
 		} {
@@ -37,6 +41,11 @@ func TestCommandsWarnOnlyOfATimeInAWrongStretch(t *testing.T) {
 			if strings.Contains(output, "A clock was wrong") != isWrong {
 				t.Errorf("coppice %v prints:\n%s", args, output)
 			}
+		}
+		state, err := r.Client.State(t.Context(), "w", &events.StateRequest{AtTime: timestamppb.New(began.Add(after))})
+		must(t, err)
+		if state.TimeInDoubt != isWrong {
+			t.Errorf("the state at %s has time_in_doubt %v", cut, state.TimeInDoubt)
 		}
 	}
 }
