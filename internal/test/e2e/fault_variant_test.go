@@ -14,7 +14,7 @@ type edit struct{ source, from, to string }
 
 // buildVariant builds ingest with some edits, and returns its path. The tree stays as it is.
 func buildVariant(t testing.TB, edits ...edit) string {
-	dir, err := os.MkdirTemp(binaries, "variant")
+	dir, err := os.MkdirTemp(binaries, "variant") //nolint:usetesting // Later tests share the build.
 	must(t, err)
 	// copies has the changed file for each source.
 	copies := map[string]string{}
