@@ -14,20 +14,6 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// These locate the fields of a bbolt page, and of the elements that list a leaf's pairs.
-const (
-	pageHeaderBytes = 16
-	pageFlagsAt     = 8
-	pageCountAt     = 10
-	pageOverflowAt  = 12
-	leafFlag        = 2
-	elementBytes    = 16
-	// A small bucket's page lies within its value, after a header.
-	bucketFlag        = 1
-	bucketHeaderBytes = 16
-	smallestPage      = 4096
-)
-
 // place is where a value lies in the file.
 type place struct {
 	key        []byte

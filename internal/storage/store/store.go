@@ -158,7 +158,14 @@ func initialize(tx *bolt.Tx) error {
 
 // open needs s.mu, or a store that nobody else has yet.
 func (s *Store) open() error {
-	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType, ReadOnly: s.readOnly, PreLoadFreelist: true}
+	options := &bolt.Options{
+		Timeout:         lockTimeout,
+		ReadOnly:        s.readOnly,
+		FreelistType:    bolt.FreelistMapType,
+		PreLoadFreelist: true,
+		// Each transaction decides this anew. Without it, opening could write, and so fail on a full disk.
+		NoFreelistSync: true,
+	}
 	if runtime.GOOS != "windows" { // There the file would grow to the size of its map.
 		options.InitialMmapSize = 1 << 30
 	}
@@ -169,9 +176,13 @@ func (s *Store) open() error {
 		} else if info.Size() == 0 { // bbolt would take it for a new file.
 			return fmt.Errorf("%w: the file is empty", ErrDamaged)
 		}
+		if err := checkBeforeScan(s.path); err != nil {
+			return err
+		}
 		if db, err = bolt.Open(s.path, 0o600, options); err != nil {
 			return err
 		}
+		db.NoFreelistSync = freelistIsLong(db)
 		if s.readOnly {
 			return db.View(s.load)
 		}
@@ -233,7 +244,7 @@ func (s *Store) load(tx *bolt.Tx) error {
 	return s.loadLog(tx)
 }
 
-// Close writes what the index lacks, which speeds up the next start, and closes the file.
+// Close writes what the index lacks and the list of free pages, which speed up the next start, and closes the file.
 func (s *Store) Close() error {
 	s.writer.mu.Lock()
 	defer s.writer.mu.Unlock()
@@ -244,9 +255,14 @@ func (s *Store) Close() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.db != nil {
-		err, s.db = errors.Join(err, s.db.Close()), nil
+	if s.db == nil {
+		return err
 	}
+	if !s.writer.suspect.Load() && !s.readOnly {
+		err = errors.Join(err, s.writeFreelist())
+	}
+	err = errors.Join(err, s.db.Close())
+	s.db = nil
 	return err
 }
 
@@ -279,7 +295,12 @@ func (s *Store) update(f func(*bolt.Tx) error) error {
 	if s.db == nil {
 		return errClosed
 	}
-	err := guarded(func() error { return s.db.Update(f) })
+	err := guarded(func() error {
+		return transact(s.db, func(tx *bolt.Tx) error {
+			s.db.NoFreelistSync = freelistIsLong(s.db)
+			return f(tx)
+		})
+	})
 	if err != nil {
 		s.writer.suspect.Store(true)
 	}
