@@ -556,6 +556,123 @@ func (*CreateRequest) Descriptor() ([]byte, []int) {
 	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{8}
 }
 
+// KeepRequest keeps a staged manifest and its designs, whether or not a world is bound to it. It is answered with a Kept.
+type KeepRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The manifest's hash. Without one, the request only lists.
+	Manifest string `protobuf:"bytes,1,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// Stop keeping it. It is freed once no world's history names it.
+	Forget bool `protobuf:"varint,2,opt,name=forget,proto3" json:"forget,omitempty"`
+	// The next of the previous answer.
+	Page          string `protobuf:"bytes,3,opt,name=page,proto3" json:"page,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeepRequest) Reset() {
+	*x = KeepRequest{}
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeepRequest) ProtoMessage() {}
+
+func (x *KeepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeepRequest.ProtoReflect.Descriptor instead.
+func (*KeepRequest) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *KeepRequest) GetManifest() string {
+	if x != nil {
+		return x.Manifest
+	}
+	return ""
+}
+
+func (x *KeepRequest) GetForget() bool {
+	if x != nil {
+		return x.Forget
+	}
+	return false
+}
+
+func (x *KeepRequest) GetPage() string {
+	if x != nil {
+		return x.Page
+	}
+	return ""
+}
+
+// Kept answers a request to list with the hashes of the manifests that are kept, in order.
+type Kept struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Manifests     []string               `protobuf:"bytes,1,rep,name=manifests,proto3" json:"manifests,omitempty"`
+	Next          string                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Kept) Reset() {
+	*x = Kept{}
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Kept) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Kept) ProtoMessage() {}
+
+func (x *Kept) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Kept.ProtoReflect.Descriptor instead.
+func (*Kept) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Kept) GetManifests() []string {
+	if x != nil {
+		return x.Manifests
+	}
+	return nil
+}
+
+func (x *Kept) GetNext() string {
+	if x != nil {
+		return x.Next
+	}
+	return ""
+}
+
 var File_coppice_v1_upkeep_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_upkeep_proto_rawDesc = "" +
@@ -598,7 +715,14 @@ const file_coppice_v1_upkeep_proto_rawDesc = "" +
 	"\x05slots\x18\x03 \x01(\x04R\x05slots\x12.\n" +
 	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
 	"\aapplied\x18\x05 \x01(\bR\aapplied\"\x0f\n" +
-	"\rCreateRequestB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\rCreateRequest\"U\n" +
+	"\vKeepRequest\x12\x1a\n" +
+	"\bmanifest\x18\x01 \x01(\tR\bmanifest\x12\x16\n" +
+	"\x06forget\x18\x02 \x01(\bR\x06forget\x12\x12\n" +
+	"\x04page\x18\x03 \x01(\tR\x04page\"8\n" +
+	"\x04Kept\x12\x1c\n" +
+	"\tmanifests\x18\x01 \x03(\tR\tmanifests\x12\x12\n" +
+	"\x04next\x18\x02 \x01(\tR\x04nextB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_upkeep_proto_rawDescOnce sync.Once
@@ -612,7 +736,7 @@ func file_coppice_v1_upkeep_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_upkeep_proto_rawDescData
 }
 
-var file_coppice_v1_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_coppice_v1_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_coppice_v1_upkeep_proto_goTypes = []any{
 	(*BackupRequest)(nil),         // 0: coppice.v1.BackupRequest
 	(*BackupPage)(nil),            // 1: coppice.v1.BackupPage
@@ -623,16 +747,18 @@ var file_coppice_v1_upkeep_proto_goTypes = []any{
 	(*DeleteRequest)(nil),         // 6: coppice.v1.DeleteRequest
 	(*Deletion)(nil),              // 7: coppice.v1.Deletion
 	(*CreateRequest)(nil),         // 8: coppice.v1.CreateRequest
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*KeepRequest)(nil),           // 9: coppice.v1.KeepRequest
+	(*Kept)(nil),                  // 10: coppice.v1.Kept
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_coppice_v1_upkeep_proto_depIdxs = []int32{
-	9, // 0: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
-	9, // 1: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	11, // 0: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
+	11, // 1: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
+	2,  // [2:2] is the sub-list for method output_type
+	2,  // [2:2] is the sub-list for method input_type
+	2,  // [2:2] is the sub-list for extension type_name
+	2,  // [2:2] is the sub-list for extension extendee
+	0,  // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_upkeep_proto_init() }
@@ -646,7 +772,7 @@ func file_coppice_v1_upkeep_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_upkeep_proto_rawDesc), len(file_coppice_v1_upkeep_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -98,6 +98,6 @@ func (a *app) designCommand() *cobra.Command {
 		Example: `  coppice design push forest.csv --world demo --level Forest
   coppice design pull --world demo --level Forest`,
 	}
-	cmd.AddCommand(a.pushCommand(), a.bindCommand(), a.pullCommand())
+	cmd.AddCommand(a.pushCommand(), a.bindCommand(), a.pullCommand(), a.keptCommand(), a.forgetCommand())
 	return cmd
 }

@@ -107,7 +107,7 @@ func TestWrongUsage(t *testing.T) {
 	url := deadEnd(t)
 	const push = "design push - --world w --level L "
 	for args, want := range map[string]string{
-		"design":                              "give a command: bind, pull, push",
+		"design":                              "give a command: bind, forget, kept, pull, push",
 		"show":                                `required flag\(s\) "world" not set`,
 		"show --world Demo":                   "is not a world's name",
 		"show --world w --at 01/02/2026":      "is ambiguous",

@@ -110,7 +110,7 @@ func (a *app) send(ctx context.Context, u *update, binding *bindFlags, onlyStage
 	}
 	summary.Design = hashes[u.level]
 	if onlyStage {
-		return summary, nil
+		return summary, a.keep(ctx, c, binding.address(), summary.Manifest)
 	}
 	event := binding.event(summary.Manifest)
 	if u.level != "" {

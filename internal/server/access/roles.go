@@ -48,7 +48,7 @@ func (u *User) verbs() []string {
 	if !u.Control {
 		return verbsOf[u.Role]
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbsOf[u.Role], []string{"append", "control", "stage"}))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbsOf[u.Role], []string{"append", "control", "keep", "stage"}))))
 }
 
 func (u *User) worlds() []string {

@@ -46,7 +46,7 @@ func (n *Node) call(ctx context.Context, p int, world, verb string, in, out code
 // Blob implements [verbs.Cluster].
 func (n *Node) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	for _, k := range n.Keepers() {
-		if data, err := blobIn(k.Store, id); err == nil {
+		if data, err := k.Store.BlobOf(id); err == nil {
 			return data, nil
 		}
 	}
@@ -70,22 +70,10 @@ func (n *Node) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	return nil, failure
 }
 
-// blobIn takes a blob of any kind if the id has none.
-func blobIn(s *store.Store, id store.BlobID) ([]byte, error) {
-	has, err := s.HasBlob(id.Hash, id.Kind)
-	if err != nil {
-		return nil, err
-	}
-	if !has && id.Kind != 0 {
-		return nil, store.ErrNoBlob
-	}
-	return s.Blob(id.Hash)
-}
-
 // fetchBlob answers borrowVerb, with a stretch of a blob from this follower's store.
 func (f *follower) fetchBlob(request *stored.Borrowing) (*events.Fetched, error) {
 	id := store.BlobID{Hash: design.HashFrom(request.Hash), Kind: store.BlobKind(request.Kind)}
-	data, err := blobIn(f.service.Store, id)
+	data, err := f.service.Store.BlobOf(id)
 	if errors.Is(err, store.ErrNoBlob) {
 		return nil, events.Errorf(events.NotFound, "%v", err)
 	}

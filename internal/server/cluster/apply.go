@@ -22,7 +22,9 @@ type applier struct {
 	blobs    []store.Blob
 	// dropped has the blobs to delete, such as the pages that those came in.
 	dropped []store.BlobID
-	steps   []step
+	// marks are the changes of one entry, which has a commit to itself.
+	marks []*stored.MarkChange
+	steps []step
 }
 
 // step moves the cursor past one entry of a message or, if isEnd is set, past the message's end.
@@ -117,8 +119,13 @@ func (a *applier) addMessage(in *admitted, done int) error {
 	return nil
 }
 
-// addEntry puts an entry in the window, after committing whatever it may need. It returns nil for a blob.
+// addEntry puts an entry in the window, after committing whatever it may need. It returns nil unless that is a write.
 func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
+	if len(a.marks) > 0 {
+		if err := a.commit(); err != nil {
+			return nil, err
+		}
+	}
 	t := &task{place: at}
 	proposed, err := a.read(proposal.Entries[at.Entry], t)
 	if err != nil {
@@ -126,6 +133,9 @@ func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
 	}
 	if proposed.BlobKind != 0 {
 		return nil, a.addBlob(store.Blob{Kind: store.BlobKind(proposed.BlobKind), Data: proposed.Blob}, t.pages)
+	}
+	if proposed.Marking != nil {
+		return nil, a.addMarking(proposed.Marking, t.pages)
 	}
 	t.write, err = writeOf(proposed, proposal.Time)
 	if err != nil {
@@ -177,7 +187,19 @@ func (a *applier) addBlob(blob store.Blob, pages []store.BlobID) error {
 	return nil
 }
 
-func (a *applier) changesBlobs() bool { return len(a.blobs) > 0 || len(a.dropped) > 0 }
+// addMarking adds changes of marks. They depend on what every earlier entry has stored.
+func (a *applier) addMarking(marking *stored.Marking, pages []store.BlobID) error {
+	if err := a.settle(); err != nil {
+		return err
+	}
+	a.marks = marking.Changes
+	a.dropped = pages
+	return nil
+}
+
+func (a *applier) changesBlobs() bool {
+	return len(a.blobs) > 0 || len(a.dropped) > 0 || len(a.marks) > 0
+}
 
 // makeWayFor commits until a task can join the backlog.
 func (a *applier) makeWayFor(t *task) error {

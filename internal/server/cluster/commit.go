@@ -28,7 +28,7 @@ func (a *applier) commit() error {
 	if len(turns) == 0 && len(a.steps) == 0 {
 		return nil
 	}
-	commit := sequencer.Commit{Blobs: a.blobs, Dropped: a.dropped}
+	commit := sequencer.Commit{Blobs: a.blobs, Dropped: a.dropped, Marks: a.marks}
 	for _, t := range turns {
 		if t.err != nil {
 			abandonAll(turns)

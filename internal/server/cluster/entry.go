@@ -94,7 +94,7 @@ func joinPages(data *store.Store, pieces *stored.Pieces) (*stored.Proposed, []st
 		if slices.Contains(pages, id) {
 			return nil, nil, malformed("it names page %s twice", id.Hash)
 		}
-		page, err := blobIn(data, id)
+		page, err := data.BlobOf(id)
 		if errors.Is(err, store.ErrNoBlob) {
 			return nil, nil, malformed("page %s was never staged", id.Hash)
 		}

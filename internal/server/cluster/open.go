@@ -16,6 +16,7 @@ import (
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // The wait for a page of a copy doubles from the first patience to the last. Then the copy begins anew, which lets it
@@ -164,6 +165,8 @@ func (l serviceLink) Submit(w *sequencer.Write) (*events.Receipt, error) { retur
 func (l serviceLink) Stage(blob store.Blob) error { return l.proposer.stage(blob) }
 
 func (l serviceLink) Partitions() int { return l.node.Partitions() }
+
+func (l serviceLink) Mark(marking *stored.Marking) error { return l.proposer.mark(marking) }
 
 func (l serviceLink) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	return l.node.Blob(ctx, id)

@@ -125,6 +125,12 @@ func (p *proposer) stage(blob store.Blob) error {
 	return err
 }
 
+// mark is submit for changes of blobs' marks.
+func (p *proposer) mark(marking *stored.Marking) error {
+	_, err := p.propose(&stored.Proposed{Marking: marking})
+	return err
+}
+
 // propose sends an entry. One that is larger than a message is staged as pages, and an entry that names those follows.
 func (p *proposer) propose(proposed *stored.Proposed) (*events.Receipt, error) {
 	entry, err := proposed.MarshalVT()

@@ -19,10 +19,7 @@ import (
 //   - An import is refused if it lacks a blob, and drops its pages. It must find exactly those of its place in the
 //     stream, so it waits for all earlier writes, and whatever changes the blobs waits for it.
 //   - An entry is malformed if an earlier one has used its pages up, so it waits for that.
-//
-// Anything else that concerns the whole store calls applier.settle first. The store then has every earlier entry and no
-// later one, on every node alike. What it next adds to the applier's blobs or dropped is committed before any later
-// write begins.
+//   - A change of marks waits for all earlier writes, and is committed before any later one begins.
 
 func isImport(w *sequencer.Write) bool { return w.Upkeep.GetImport() != nil }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // followedTurnBytes ends a follower's turn early. One that catches up has far more writes at hand than any gate would
@@ -19,8 +20,9 @@ type Applied struct{ turn turn }
 type Commit struct {
 	// Turns must be of different worlds.
 	Turns []*Applied
-	// Blobs are stored, and Dropped deleted. None of the turns has seen either.
+	// Blobs are stored, Marks changed and Dropped deleted. None of the turns has seen any of that.
 	Blobs   []store.Blob
+	Marks   []*stored.MarkChange
 	Dropped []store.BlobID
 	// Cursor says which of the stream's entries the store has after the transaction.
 	Cursor []byte
@@ -92,6 +94,7 @@ func (q *Sequencer) Follow(c Commit) error {
 	for _, id := range c.Dropped {
 		blobs.DropBlob(id)
 	}
+	blobs.ChangeMarks(c.Marks...)
 	runs := []*store.Run{blobs}
 	for _, a := range c.Turns {
 		runs = append(runs, a.turn.run)

@@ -76,7 +76,7 @@ func (t *turn) proveRun() (fault, err error) {
 			return data, nil
 		}
 		// An export that lacks a design is still good where that is stored.
-		data, readErr := t.sequencer.store.Blob(hash)
+		data, readErr := t.sequencer.store.ReliableBlob(hash)
 		if errors.Is(readErr, store.ErrNoBlob) {
 			return nil, fmt.Errorf("the file lacks the design %s", hash)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Tuning changes when the sequencer does its housekeeping, but no result. Zero fields take their defaults.
@@ -135,6 +136,18 @@ func (q *Sequencer) serveQueue(r *resident) {
 func (q *Sequencer) Stage(blob store.Blob) error {
 	run := q.store.NewRun("")
 	run.AddBlob(blob)
+	return q.commitAlone(run)
+}
+
+// Mark returns once changes of blobs' marks are on disk.
+func (q *Sequencer) Mark(marking *stored.Marking) error {
+	run := q.store.NewRun("")
+	run.ChangeMarks(marking.Changes...)
+	return q.commitAlone(run)
+}
+
+// commitAlone commits a run that is no turn's.
+func (q *Sequencer) commitAlone(run *store.Run) error {
 	q.commits.enter()
 	defer q.commits.leave()
 	return q.commits.commit(run, nil, nil)

@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
@@ -27,41 +28,48 @@ func (*call) noCluster(*events.ClusterRequest) (*events.Cluster, error) {
 	return nil, events.Errorf(events.NotFound, "this service runs alone; a cluster's nodes are started with --cluster")
 }
 
-// has reports whether a blob is staged. One that another partition has is brought here, with all that it names.
+// has reports whether a blob is staged. One that waits to be freed, or that another partition has, is staged here anew.
 func (c *call) has(id store.BlobID) (bool, error) {
-	if has, err := c.store.HasBlob(id.Hash, id.Kind); has || err != nil || c.cluster == nil {
+	if has, err := c.store.HasBlob(id.Hash, id.Kind); has || err != nil {
 		return has, err
 	}
-	data, err := c.cluster.Blob(c.ctx, id)
-	if errors.Is(err, store.ErrNoBlob) {
-		return false, nil
-	} else if err != nil {
-		return false, err
+	data, err := c.blobOf(id)
+	if err == nil {
+		err = c.stageWithNeeds(store.Blob{Kind: id.Kind, Data: data})
 	}
-	return true, c.stageWithNeeds(store.Blob{Kind: id.Kind, Data: data})
+	// To stage a damaged blob again mends it.
+	if errors.Is(err, store.ErrNoBlob) || errors.Is(err, store.ErrDamaged) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
-// stageWithNeeds stores a blob last, so that whatever is stored can be loaded.
+// stageWithNeeds stores a blob after all that it names, so that whatever is stored can be loaded.
 func (c *call) stageWithNeeds(blob store.Blob) error {
-	if c.cluster != nil {
-		needs := history.Needs{Designs: design.NewLibrary(c.blob)}
-		if err := needs.Within(blob); err != nil {
+	needs := history.Needs{Designs: design.NewLibrary(c.blob)}
+	if err := needs.Within(blob); err != nil {
+		return err
+	}
+	for _, id := range needs.IDs {
+		has, err := c.has(id)
+		if err != nil {
 			return err
 		}
-		for _, id := range needs.IDs {
-			if _, err := c.has(id); err != nil {
-				return err
-			}
+		if !has {
+			return fmt.Errorf("%s: %w", id.Hash, store.ErrNoBlob)
 		}
 	}
 	return c.order.Stage(blob)
 }
 
 // blob returns what is staged under a hash, here or in another partition.
-func (c *call) blob(hash design.Hash) ([]byte, error) {
-	data, err := c.store.Blob(hash)
+func (c *call) blob(hash design.Hash) ([]byte, error) { return c.blobOf(store.BlobID{Hash: hash}) }
+
+// blobOf is blob for one kind, or for any if that is 0.
+func (c *call) blobOf(id store.BlobID) ([]byte, error) {
+	data, err := c.store.BlobOf(id)
 	if errors.Is(err, store.ErrNoBlob) && c.cluster != nil {
-		return c.cluster.Blob(c.ctx, store.BlobID{Hash: hash})
+		return c.cluster.Blob(c.ctx, id)
 	}
 	return data, err
 }

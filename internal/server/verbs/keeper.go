@@ -73,6 +73,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { k.KeepIndex(ctx) })
 	running.Go(func() { k.Reclaim(ctx) })
+	running.Go(func() { k.sweepBlobs(ctx) })
 	running.Go(func() { k.WatchClock(ctx) })
 	running.Go(func() { k.confirmed.keep(ctx) })
 	if k.Relay != nil {

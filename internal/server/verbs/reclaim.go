@@ -8,9 +8,10 @@ import (
 // reclaimEvery catches what a backup held up, and what another node of a cluster trimmed.
 const reclaimEvery = time.Minute
 
-func (s *Service) wakeReclaimer() {
+// wake leaves a token for a loop, unless there is one.
+func wake(loop chan<- struct{}) {
 	select {
-	case s.trimmed <- struct{}{}:
+	case loop <- struct{}{}:
 	default:
 	}
 }
@@ -32,6 +33,7 @@ func (s *Service) Reclaim(ctx context.Context) {
 			done, err := s.store.Reclaim(ctx)
 			if done {
 				freed, err = bases, s.index.ForgetTrimmed()
+				wake(s.sweepAsked)
 			}
 			if err != nil && ctx.Err() == nil {
 				s.log.Warn("cannot free the space of trimmed history; it is tried again later", "cause", err)

@@ -21,6 +21,7 @@ import (
 	"github.com/coppice/coppice/internal/server/telemetry"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Answerer is what a transport passes requests to: one store's service, or a cluster's node.
@@ -33,10 +34,11 @@ type Answerer interface {
 }
 
 // Order gives writes their places: the sequencer itself, or a cluster's stream before it.
-// Both methods return once this node has the result on disk.
+// Its methods return once this node has the result on disk.
 type Order interface {
 	Submit(*sequencer.Write) (*events.Receipt, error)
 	Stage(store.Blob) error
+	Mark(*stored.Marking) error
 }
 
 // Parts are what a service is made of.
@@ -72,26 +74,27 @@ type Service struct {
 	// fetched holds what is being fetched, from one stretch to the next.
 	fetched *budget.Cache[fetchKey, []byte]
 	backups backups
-	// trimmed wakes Reclaim.
-	trimmed chan struct{}
+	// trimmed wakes Reclaim, and sweepAsked the sweeps.
+	trimmed, sweepAsked chan struct{}
 }
 
 // New returns a service over its parts.
 func New(p Parts) *Service {
 	s := &Service{
-		store:     p.Store,
-		history:   p.History,
-		sequencer: p.Sequencer,
-		order:     p.Sequencer,
-		cluster:   p.Cluster,
-		feed:      p.Feed,
-		telemetry: p.Telemetry,
-		index:     search.NewIndex(p.Store),
-		log:       p.Log,
-		memory:    p.Memory,
-		fetched:   budget.NewCache[fetchKey, []byte](p.Memory.Work),
-		backups:   backups{open: map[string]*backup{}},
-		trimmed:   make(chan struct{}, 1),
+		store:      p.Store,
+		history:    p.History,
+		sequencer:  p.Sequencer,
+		order:      p.Sequencer,
+		cluster:    p.Cluster,
+		feed:       p.Feed,
+		telemetry:  p.Telemetry,
+		index:      search.NewIndex(p.Store),
+		log:        p.Log,
+		memory:     p.Memory,
+		fetched:    budget.NewCache[fetchKey, []byte](p.Memory.Work),
+		backups:    backups{open: map[string]*backup{}},
+		trimmed:    make(chan struct{}, 1),
+		sweepAsked: make(chan struct{}, 1),
 	}
 	if p.Cluster != nil {
 		s.order = p.Cluster

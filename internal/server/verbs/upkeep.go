@@ -18,12 +18,13 @@ var upkeepVerbs = []Verb{
 	{"import", "Make a world from its backup", OneWorld, typed((*call).importWorld)},
 	{"trim", "Preview or apply the folding of older history into a base", OneWorld, typed((*call).trim)},
 	{"delete", "Preview or apply the deletion of a world", OneWorld, typed((*call).deleteWorld)},
+	{"keep", "Keep a manifest that no world needs, forget it, or list those", OneWorld | NoWorld, typed((*call).keep)},
 	{"create", "Have a deleted world take writes again", OneWorld, typed((*call).create)},
 }
 
 func (c *call) upkeep(verb string, action *stored.Upkeep) (*events.Receipt, error) {
 	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{World: c.world, Upkeep: action})
-	c.wakeReclaimer()
+	wake(c.trimmed)
 	return receipt, err
 }
 
@@ -86,8 +87,14 @@ func (c *call) trim(request *events.TrimRequest) (*events.Trim, error) {
 		answer.HeldByFeed = true
 		seq, plan.Horizon, err = c.lastBatchBefore(c.feed.Relayed(c.world)+1, head)
 	}
-	if err != nil || seq <= head.Base {
-		return answer, err
+	if err != nil {
+		return nil, err
+	}
+	if seq <= head.Base {
+		if request.Apply {
+			wake(c.sweepAsked) // There is no history to free, but there may be designs.
+		}
+		return answer, nil
 	}
 	// Batch ids from before the horizon are refused, so one set by a clock that is in doubt could bar every write.
 	plan.Horizon = min(plan.Horizon, max(c.clock.Now().UnixMicro(), head.Time))

@@ -43,57 +43,51 @@ func (log Log) Prove(designs *design.Library) (blobs []store.BlobID, err error) 
 			err = fmt.Errorf("folding fails: %v", cause)
 		}
 	}()
-	found, err := log.survey(designs)
+	needs := Needs{Designs: designs}
+	earlier, err := log.survey(&needs)
 	if err != nil {
 		return nil, err
 	}
 	listed := map[design.Hash]bool{}
-	for _, id := range found.blobs {
+	for _, id := range needs.IDs {
 		listed[id.Hash] = true
 	}
-	source := &forward{log: log, uses: found.earlier, kept: map[uint64]*world.World{}}
+	source := &forward{log: log, uses: earlier, kept: map[uint64]*world.World{}}
 	source.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) {
 		if !listed[hash] {
 			return nil, fmt.Errorf("%s: %w", hash, store.ErrNoBlob)
 		}
 		return designs.Bytes(hash)
 	})
-	return found.blobs, source.fold()
+	return needs.IDs, source.fold()
 }
 
-// survey is what a log refers to.
-type survey struct {
-	blobs []store.BlobID
-	// earlier counts, for each seq, the facts that bring its state back.
-	earlier map[uint64]int
-}
-
-func (log Log) survey(designs *design.Library) (survey, error) {
-	needs := Needs{Designs: designs}
+// survey adds the blobs that a log names to needs. It returns, for each seq, how many facts bring its state back.
+func (log Log) survey(needs *Needs) (earlier map[uint64]int, err error) {
 	for _, state := range log.Base.GetStates() {
-		w, err := snapshot.FromParts(state.Head, log.Base.Parts, designs)
+		w, err := snapshot.FromParts(state.Head, log.Base.Parts, needs.Designs)
 		if err != nil {
-			return survey{}, err
+			return nil, err
 		}
 		if err := needs.state(w); err != nil {
-			return survey{}, err
+			return nil, err
 		}
 	}
-	earlier := map[uint64]int{}
+	earlier = map[uint64]int{}
 	for record, err := range log.Records {
 		if err != nil {
-			return survey{}, err
+			return nil, err
 		}
 		for _, fact := range record.Events {
 			if err := needs.event(fact); err != nil {
-				return survey{}, err
+				return nil, err
 			}
 			if seq := kinds.EarlierSeq(fact); seq != 0 {
 				earlier[seq]++
 			}
 		}
 	}
-	return survey{needs.IDs, earlier}, nil
+	return earlier, nil
 }
 
 // forward is the projection.Source of one pass through a log. It keeps each

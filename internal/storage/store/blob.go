@@ -38,24 +38,63 @@ type BlobID struct {
 	Kind BlobKind
 }
 
-func blobKey(hash design.Hash, kind BlobKind) []byte { return append(hash[:], byte(kind)) }
+func (id BlobID) key() []byte { return append(id.Hash[:], byte(id.Kind)) }
 
-func (b Blob) write(tx *bolt.Tx, lastBlock uint64) error {
-	bucket, key := tx.Bucket(blobsBucket), blobKey(design.HashOf(b.Data), b.Kind)
-	if _, err := unseal(key, bucket.Get(key)); err == nil {
-		return nil
-	}
-	return put(bucket, key, compress(binary.AppendUvarint(nil, lastBlock), b.Data))
+func blobIDOf(key []byte) BlobID {
+	last := len(key) - 1
+	return BlobID{Hash: design.HashFrom(key[:last]), Kind: BlobKind(key[last])}
 }
 
-// HasBlob reports whether a hash names a blob of that kind.
-func (s *Store) HasBlob(hash design.Hash, kind BlobKind) (bool, error) {
-	return s.has(blobsBucket, blobKey(hash, kind))
+// write stores a blob, or calls off the freeing of one that is there.
+func (b Blob) write(tx *bolt.Tx, lastBlock uint64) error {
+	key := BlobID{Hash: design.HashOf(b.Data), Kind: b.Kind}.key()
+	marks, err := marksToWrite(tx)
+	if err != nil {
+		return err
+	}
+	if mark, damage := markOf(tx, key); mark.IsUnused() || damage != nil {
+		if err := marks.Delete(key); err != nil {
+			return err
+		}
+	}
+	blobs := tx.Bucket(blobsBucket)
+	if _, err := unseal(key, blobs.Get(key)); err == nil {
+		return nil
+	}
+	return put(blobs, key, compress(binary.AppendUvarint(nil, lastBlock), b.Data))
+}
+
+func deleteBlob(tx *bolt.Tx, key []byte) error {
+	marks, err := marksToWrite(tx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(marks.Delete(key), tx.Bucket(blobsBucket).Delete(key))
+}
+
+// HasBlob reports whether a write can rely on a blob. One that waits to be freed must be staged again first, and so
+// must one that is damaged.
+func (s *Store) HasBlob(hash design.Hash, kind BlobKind) (has bool, err error) {
+	key := BlobID{Hash: hash, Kind: kind}.key()
+	err = s.view(func(tx *bolt.Tx) error {
+		_, missing := unseal(key, tx.Bucket(blobsBucket).Get(key))
+		mark, damage := markOf(tx, key)
+		has = missing == nil && damage == nil && !mark.IsUnused()
+		return nil
+	})
+	return has, err
 }
 
 // Blob returns what is stored under a hash.
-func (s *Store) Blob(hash design.Hash) ([]byte, error) {
-	key, value, err := s.copyOf(blobsBucket, withPrefix(hash[:]))
+func (s *Store) Blob(hash design.Hash) ([]byte, error) { return s.BlobOf(BlobID{Hash: hash}) }
+
+// BlobOf returns a blob of one kind, or of any if that is 0.
+func (s *Store) BlobOf(id BlobID) ([]byte, error) {
+	prefix := id.Hash[:]
+	if id.Kind != 0 {
+		prefix = id.key()
+	}
+	key, value, err := s.copyOf(blobsBucket, withPrefix(prefix))
 	if err == nil && key == nil {
 		err = ErrNoBlob
 	}
@@ -64,7 +103,21 @@ func (s *Store) Blob(hash design.Hash) ([]byte, error) {
 		value, err = decompress(value)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", hash, err)
+		return nil, fmt.Errorf("%s: %w", id.Hash, err)
 	}
 	return value, nil
+}
+
+// ReliableBlob is [Store.Blob], to which one that waits to be freed is missing.
+func (s *Store) ReliableBlob(hash design.Hash) ([]byte, error) {
+	for _, kind := range []BlobKind{DesignBlob, ManifestBlob, StateBlob} {
+		mark, isStored, err := s.MarkOf(BlobID{Hash: hash, Kind: kind})
+		if err != nil {
+			return nil, err
+		}
+		if isStored && !mark.IsUnused() {
+			return s.Blob(hash)
+		}
+	}
+	return nil, fmt.Errorf("%s: %w", hash, ErrNoBlob)
 }

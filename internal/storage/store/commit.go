@@ -80,6 +80,7 @@ type commit struct {
 	outcomes []keyedOutcome
 	blobs    []Blob
 	dropped  []BlobID
+	marks    []*stored.MarkChange
 	// bases holds the new base of each world that is trimmed, imported or deleted.
 	bases  map[string][]byte
 	cursor []byte
@@ -95,6 +96,7 @@ type keyedOutcome struct {
 func (c *commit) addRun(r *Run) {
 	c.blobs = append(c.blobs, r.blobs...)
 	c.dropped = append(c.dropped, r.dropped...)
+	c.marks = append(c.marks, r.marks...)
 	if r.newBase != nil {
 		c.bases[r.world] = r.newBase
 	}
@@ -147,13 +149,18 @@ func (s *Store) write(tx *bolt.Tx, c *commit) error {
 			return err
 		}
 	}
+	for _, change := range c.marks {
+		if err := changeMark(tx, change); err != nil {
+			return err
+		}
+	}
 	if err := writeBases(tx, c.bases); err != nil {
 		return err
 	}
 	// Blobs stay while a backup is being read, since that may be for a node that has yet to use them.
 	if s.dumps.Load() == 0 {
 		for _, id := range c.dropped {
-			if err := tx.Bucket(blobsBucket).Delete(blobKey(id.Hash, id.Kind)); err != nil {
+			if err := deleteBlob(tx, id.key()); err != nil {
 				return err
 			}
 		}

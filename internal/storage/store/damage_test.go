@@ -116,7 +116,9 @@ func TestEntriesThatWentMissingAreNoticed(t *testing.T) {
 func TestStagingAgainMendsADamagedDesign(t *testing.T) {
 	s, blob := openStore(t, t.TempDir()), Blob{Kind: DesignBlob, Data: []byte("a forest")}
 	hash := design.HashOf(blob.Data)
-	must(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(blobsBucket).Put(blobKey(hash, blob.Kind), []byte("rotten")) }))
+	must(t, s.update(func(tx *bolt.Tx) error {
+		return tx.Bucket(blobsBucket).Put(BlobID{hash, blob.Kind}.key(), []byte("rotten"))
+	}))
 	if _, err := s.Blob(hash); !errors.Is(err, ErrDamaged) {
 		t.Errorf("reading it: %v", err)
 	}

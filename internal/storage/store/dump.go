@@ -113,7 +113,7 @@ func (s *Store) DumpWorld(out io.Writer, world string, needed func(through uint6
 			data, err = s.Blob(id.Hash)
 		}
 		if err == nil {
-			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Blob{Blob: &stored.Pair{Key: blobKey(id.Hash, id.Kind), Value: compress(nil, data)}}})
+			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Blob{Blob: &stored.Pair{Key: id.key(), Value: compress(nil, data)}}})
 		}
 	}
 	for next := head.Base + 1; err == nil && next <= head.Seq; {
@@ -161,14 +161,27 @@ func (d *dump) each(bucket []byte, convert func(*stored.Pair) *stored.Entry) err
 	return nil
 }
 
+// blobs gives each with its mark, which may be later than the dump's commit. A node that begins from the copy goes
+// through every change after that commit, so it frees and keeps what its peers do.
 func (d *dump) blobs() error {
-	return d.each(blobsBucket, func(pair *stored.Pair) *stored.Entry {
-		var after uint64
-		if after, pair.Value = splitBlob(pair.Value); after < d.since {
-			return nil
+	for pair, err := range d.walk(blobsBucket, nil) {
+		if err != nil {
+			return err
 		}
-		return &stored.Entry{Item: &stored.Entry_Blob{Blob: pair}}
-	})
+		mark, isStored, err := d.MarkOf(blobIDOf(pair.Key))
+		if err != nil {
+			return err
+		}
+		var after uint64
+		after, pair.Value = splitBlob(pair.Value)
+		if !isStored || after < d.since && mark != Kept {
+			continue
+		}
+		if err := d.out.Write(&stored.Entry{Item: &stored.Entry_Blob{Blob: pair}, Mark: new(int64(mark))}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *dump) blocks() error {

@@ -73,11 +73,7 @@ func (l *Loader) Add(entry *stored.Entry) (err error) {
 	case *stored.Entry_Base:
 		err = l.base(string(item.Base.Key), item.Base.Value)
 	case *stored.Entry_Blob:
-		var blob Blob
-		if blob, err = blobOf(item.Blob); err == nil {
-			l.run("").AddBlob(blob)
-			l.size += len(blob.Data)
-		}
+		err = l.blob(item.Blob, entry.Mark)
 	case *stored.Entry_Block:
 		err = l.block(item.Block)
 	case *stored.Entry_Outcome:
@@ -93,6 +89,22 @@ func (l *Loader) Add(entry *stored.Entry) (err error) {
 		err = l.flush(nil)
 	}
 	return err
+}
+
+func (l *Loader) blob(pair *stored.Pair, recorded *int64) error {
+	blob, err := blobOf(pair)
+	if err != nil {
+		return err
+	}
+	mark := markWithoutRecord(blob.Kind)
+	if recorded != nil {
+		mark = Mark(*recorded)
+	}
+	run := l.run("")
+	run.AddBlob(blob)
+	run.ChangeMarks(blobIDOf(pair.Key).SetMark(mark))
+	l.size += len(blob.Data)
+	return nil
 }
 
 func (l *Loader) base(world string, value []byte) error {

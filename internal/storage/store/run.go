@@ -32,6 +32,7 @@ type Run struct {
 	outcomes map[string]*stored.Outcome
 	blobs    []Blob
 	dropped  []BlobID
+	marks    []*stored.MarkChange
 	// newBase is the encoded state that replaces the world's early history, if the run trims that.
 	newBase []byte
 	size    int
@@ -60,7 +61,7 @@ func (r *Run) Facts() int { return int(r.seq() - r.base.GetSeq()) }
 
 // Empty reports whether there is nothing to commit.
 func (r *Run) Empty() bool {
-	return r.head == nil && len(r.outcomes) == 0 && len(r.blobs) == 0 && len(r.dropped) == 0
+	return r.head == nil && len(r.outcomes) == 0 && len(r.blobs) == 0 && len(r.dropped) == 0 && len(r.marks) == 0
 }
 
 // Head returns the head that the world will have, for the caller to set its epoch,
@@ -212,6 +213,9 @@ func (r *Run) AddBlob(blob Blob) {
 
 // DropBlob deletes a blob that nothing refers to.
 func (r *Run) DropBlob(id BlobID) { r.dropped = append(r.dropped, id) }
+
+// ChangeMarks adds changes of marks. A commit makes them after it has stored its blobs.
+func (r *Run) ChangeMarks(changes ...*stored.MarkChange) { r.marks = append(r.marks, changes...) }
 
 // Chain returns the end of the world's hash chain, with what the run holds so far.
 func (r *Run) Chain() []byte { return cmp.Or(r.head, r.base).GetChain() }

@@ -148,7 +148,7 @@ func create(path string) error {
 }
 
 func initialize(tx *bolt.Tx) error {
-	for _, name := range buckets {
+	for _, name := range append(buckets, marksBucket) {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 
 // VerifyRest checks the checksums of the designs, the outcomes and the index, and then bbolt's own structure.
 func (s *Store) VerifyRest() error {
-	for _, bucket := range [][]byte{blobsBucket, outcomesBucket, indexBucket, metaBucket} {
+	for _, bucket := range [][]byte{blobsBucket, marksBucket, outcomesBucket, indexBucket, metaBucket} {
 		for pair, err := range s.walk(bucket, nil) {
 			if err == nil && bytes.Equal(bucket, blobsBucket) {
 				_, pair.Value = splitBlob(pair.Value)

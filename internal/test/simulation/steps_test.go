@@ -3,6 +3,7 @@ package simulation
 import (
 	"bytes"
 	"context"
+	"log/slog"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -12,6 +13,7 @@ import (
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/server/sequencer"
+	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/test/inmemory"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
@@ -120,8 +122,17 @@ func (r *run) follow(t *rapid.T) {
 		must(t, err)
 		for _, fact := range page.Events {
 			must(t, r.plain.add(fact))
+			r.copyBlobs(t, fact)
 			r.seen[kinds.Of(fact)]++
 		}
+	}
+}
+
+// copyBlobs keeps what a fact names for the plain fold, which goes back to before any trim.
+func (r *run) copyBlobs(t *rapid.T, fact *events.Event) {
+	needs := history.Needs{Designs: r.plain.designs}
+	for _, id := range history.BlobsOf(fact) {
+		must(t, needs.Add(id.Hash, id.Kind))
 	}
 }
 
@@ -248,6 +259,10 @@ func (r *run) trimThrough(t *rapid.T, seq uint64) {
 	request := &events.TrimRequest{Before: r.plain.facts[seq].Time, Apply: true}
 	must(t, r.client.Call(r.ctx, r.world, "trim", request, new(events.Trim)))
 	_, err := r.service.Store.Reclaim(r.ctx)
+	must(t, err)
+	// Without a grace, a design that the sweep overlooks is missed at once.
+	sweep := history.Sweep{WithoutGrace: true, Commit: r.service.Sequencer.Mark}
+	_, err = history.New(r.service.Store, slog.New(slog.DiscardHandler)).Sweep(r.ctx, sweep)
 	must(t, err)
 	r.service.Restart()
 	r.checkSlots(t)

@@ -94,7 +94,7 @@ func (x *Proposal) GetEntries() [][]byte {
 	return nil
 }
 
-// Proposed is a write, a blob, or the pages that hold a larger Proposed.
+// Proposed is a write, a blob, a change of marks, or the pages that hold a larger Proposed.
 type Proposed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
@@ -107,6 +107,7 @@ type Proposed struct {
 	BlobKind      uint32                 `protobuf:"varint,8,opt,name=blob_kind,json=blobKind,proto3" json:"blob_kind,omitempty"`
 	Blob          []byte                 `protobuf:"bytes,9,opt,name=blob,proto3" json:"blob,omitempty"`
 	Joined        *Pieces                `protobuf:"bytes,10,opt,name=joined,proto3" json:"joined,omitempty"`
+	Marking       *Marking               `protobuf:"bytes,11,opt,name=marking,proto3" json:"marking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,6 +208,13 @@ func (x *Proposed) GetBlob() []byte {
 func (x *Proposed) GetJoined() *Pieces {
 	if x != nil {
 		return x.Joined
+	}
+	return nil
+}
+
+func (x *Proposed) GetMarking() *Marking {
+	if x != nil {
+		return x.Marking
 	}
 	return nil
 }
@@ -1059,7 +1067,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\bproposer\x18\x01 \x01(\x04R\bproposer\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04time\x18\x03 \x01(\x03R\x04time\x12\x18\n" +
-	"\aentries\x18\x04 \x03(\fR\aentries\"\xe6\x02\n" +
+	"\aentries\x18\x04 \x03(\fR\aentries\"\x99\x03\n" +
 	"\bProposed\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12'\n" +
 	"\x05batch\x18\x02 \x01(\v2\x11.coppice.v1.BatchR\x05batch\x12\x0e\n" +
@@ -1071,7 +1079,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\tblob_kind\x18\b \x01(\rR\bblobKind\x12\x12\n" +
 	"\x04blob\x18\t \x01(\fR\x04blob\x12.\n" +
 	"\x06joined\x18\n" +
-	" \x01(\v2\x16.coppice.stored.PiecesR\x06joined\"\x87\x01\n" +
+	" \x01(\v2\x16.coppice.stored.PiecesR\x06joined\x121\n" +
+	"\amarking\x18\v \x01(\v2\x17.coppice.stored.MarkingR\amarking\"\x87\x01\n" +
 	"\x04Plan\x12\x18\n" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +
@@ -1183,16 +1192,17 @@ var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*events.Decision)(nil),        // 13: coppice.v1.Decision
 	(*Upkeep)(nil),                 // 14: coppice.stored.Upkeep
 	(*Pieces)(nil),                 // 15: coppice.stored.Pieces
-	(*events.InstanceChanged)(nil), // 16: coppice.v1.InstanceChanged
-	(*events.InstanceKey)(nil),     // 17: coppice.v1.InstanceKey
-	(*events.ComponentAdded)(nil),  // 18: coppice.v1.ComponentAdded
-	(*events.ActorState)(nil),      // 19: coppice.v1.ActorState
-	(*events.Parameter)(nil),       // 20: coppice.v1.Parameter
-	(*events.GameRecord)(nil),      // 21: coppice.v1.GameRecord
-	(*events.Area)(nil),            // 22: coppice.v1.Area
-	(*events.Trigger)(nil),         // 23: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 24: coppice.v1.Follower
-	(*events.Error)(nil),           // 25: coppice.v1.Error
+	(*Marking)(nil),                // 16: coppice.stored.Marking
+	(*events.InstanceChanged)(nil), // 17: coppice.v1.InstanceChanged
+	(*events.InstanceKey)(nil),     // 18: coppice.v1.InstanceKey
+	(*events.ComponentAdded)(nil),  // 19: coppice.v1.ComponentAdded
+	(*events.ActorState)(nil),      // 20: coppice.v1.ActorState
+	(*events.Parameter)(nil),       // 21: coppice.v1.Parameter
+	(*events.GameRecord)(nil),      // 22: coppice.v1.GameRecord
+	(*events.Area)(nil),            // 23: coppice.v1.Area
+	(*events.Trigger)(nil),         // 24: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 25: coppice.v1.Follower
+	(*events.Error)(nil),           // 26: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	12, // 0: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
@@ -1200,26 +1210,27 @@ var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	13, // 2: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
 	14, // 3: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
 	15, // 4: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
-	3,  // 5: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
-	16, // 6: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
-	17, // 7: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
-	18, // 8: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
-	19, // 9: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
-	4,  // 10: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
-	20, // 11: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
-	21, // 12: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	22, // 13: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	23, // 14: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	6,  // 15: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
-	8,  // 16: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	24, // 17: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	5,  // 18: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
-	25, // 19: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	16, // 5: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
+	3,  // 6: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
+	17, // 7: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
+	18, // 8: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
+	19, // 9: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
+	20, // 10: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
+	4,  // 11: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
+	21, // 12: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
+	22, // 13: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
+	23, // 14: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	24, // 15: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	6,  // 16: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	8,  // 17: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	25, // 18: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	5,  // 19: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	26, // 20: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }

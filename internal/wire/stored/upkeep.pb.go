@@ -383,6 +383,122 @@ func (x *Pieces) GetHashes() [][]byte {
 	return nil
 }
 
+// Marking changes the marks of some blobs, or frees them.
+type Marking struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Changes       []*MarkChange          `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Marking) Reset() {
+	*x = Marking{}
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Marking) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Marking) ProtoMessage() {}
+
+func (x *Marking) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Marking.ProtoReflect.Descriptor instead.
+func (*Marking) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Marking) GetChanges() []*MarkChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// MarkChange does nothing to a blob that is missing.
+type MarkChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A hash and a kind.
+	Blob []byte `protobuf:"bytes,1,opt,name=blob,proto3" json:"blob,omitempty"`
+	// If set, the mark that the blob must still have.
+	From          *int64 `protobuf:"zigzag64,2,opt,name=from,proto3,oneof" json:"from,omitempty"`
+	To            int64  `protobuf:"zigzag64,3,opt,name=to,proto3" json:"to,omitempty"`
+	Frees         bool   `protobuf:"varint,4,opt,name=frees,proto3" json:"frees,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkChange) Reset() {
+	*x = MarkChange{}
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkChange) ProtoMessage() {}
+
+func (x *MarkChange) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkChange.ProtoReflect.Descriptor instead.
+func (*MarkChange) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *MarkChange) GetBlob() []byte {
+	if x != nil {
+		return x.Blob
+	}
+	return nil
+}
+
+func (x *MarkChange) GetFrom() int64 {
+	if x != nil && x.From != nil {
+		return *x.From
+	}
+	return 0
+}
+
+func (x *MarkChange) GetTo() int64 {
+	if x != nil {
+		return x.To
+	}
+	return 0
+}
+
+func (x *MarkChange) GetFrees() bool {
+	if x != nil {
+		return x.Frees
+	}
+	return false
+}
+
 // Entry is one item of a backup. A backup is a begin, the heads, the bases, the rest, and an end.
 type Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -398,14 +514,16 @@ type Entry struct {
 	//	*Entry_Part
 	//	*Entry_Feed
 	//	*Entry_End
-	Item          isEntry_Item `protobuf_oneof:"item"`
+	Item isEntry_Item `protobuf_oneof:"item"`
+	// A blob's mark. A backup that has none counts its manifests as kept.
+	Mark          *int64 `protobuf:"zigzag64,11,opt,name=mark,proto3,oneof" json:"mark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[5]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +535,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[5]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +548,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{5}
+	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Entry) GetItem() isEntry_Item {
@@ -530,6 +648,13 @@ func (x *Entry) GetEnd() []byte {
 	return nil
 }
 
+func (x *Entry) GetMark() int64 {
+	if x != nil && x.Mark != nil {
+		return *x.Mark
+	}
+	return 0
+}
+
 type isEntry_Item interface {
 	isEntry_Item()
 }
@@ -612,7 +737,7 @@ type Pair struct {
 
 func (x *Pair) Reset() {
 	*x = Pair{}
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[6]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +749,7 @@ func (x *Pair) String() string {
 func (*Pair) ProtoMessage() {}
 
 func (x *Pair) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[6]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +762,7 @@ func (x *Pair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pair.ProtoReflect.Descriptor instead.
 func (*Pair) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{6}
+	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pair) GetKey() []byte {
@@ -675,7 +800,7 @@ type Begin struct {
 
 func (x *Begin) Reset() {
 	*x = Begin{}
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[7]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +812,7 @@ func (x *Begin) String() string {
 func (*Begin) ProtoMessage() {}
 
 func (x *Begin) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_upkeep_proto_msgTypes[7]
+	mi := &file_coppice_stored_upkeep_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +825,7 @@ func (x *Begin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Begin.ProtoReflect.Descriptor instead.
 func (*Begin) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{7}
+	return file_coppice_stored_upkeep_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Begin) GetFormat() uint32 {
@@ -785,7 +910,16 @@ const file_coppice_stored_upkeep_proto_rawDesc = "" +
 	"\ahorizon\x18\x03 \x01(\x03R\ahorizon\x12(\n" +
 	"\x04base\x18\x04 \x01(\v2\x14.coppice.stored.BaseR\x04base\" \n" +
 	"\x06Pieces\x12\x16\n" +
-	"\x06hashes\x18\x01 \x03(\fR\x06hashes\"\xac\x03\n" +
+	"\x06hashes\x18\x01 \x03(\fR\x06hashes\"?\n" +
+	"\aMarking\x124\n" +
+	"\achanges\x18\x01 \x03(\v2\x1a.coppice.stored.MarkChangeR\achanges\"h\n" +
+	"\n" +
+	"MarkChange\x12\x12\n" +
+	"\x04blob\x18\x01 \x01(\fR\x04blob\x12\x17\n" +
+	"\x04from\x18\x02 \x01(\x12H\x00R\x04from\x88\x01\x01\x12\x0e\n" +
+	"\x02to\x18\x03 \x01(\x12R\x02to\x12\x14\n" +
+	"\x05frees\x18\x04 \x01(\bR\x05freesB\a\n" +
+	"\x05_from\"\xce\x03\n" +
 	"\x05Entry\x12-\n" +
 	"\x05begin\x18\x01 \x01(\v2\x15.coppice.stored.BeginH\x00R\x05begin\x12*\n" +
 	"\x04head\x18\x02 \x01(\v2\x14.coppice.stored.HeadH\x00R\x04head\x12*\n" +
@@ -797,8 +931,10 @@ const file_coppice_stored_upkeep_proto_rawDesc = "" +
 	"\x04part\x18\b \x01(\v2\x14.coppice.stored.PairH\x00R\x04part\x12*\n" +
 	"\x04feed\x18\t \x01(\v2\x14.coppice.stored.PairH\x00R\x04feed\x12\x12\n" +
 	"\x03end\x18\n" +
-	" \x01(\fH\x00R\x03endB\x06\n" +
-	"\x04item\".\n" +
+	" \x01(\fH\x00R\x03end\x12\x17\n" +
+	"\x04mark\x18\v \x01(\x12H\x01R\x04mark\x88\x01\x01B\x06\n" +
+	"\x04itemB\a\n" +
+	"\x05_mark\".\n" +
 	"\x04Pair\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\"\xc9\x01\n" +
@@ -826,38 +962,41 @@ func file_coppice_stored_upkeep_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_upkeep_proto_rawDescData
 }
 
-var file_coppice_stored_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_coppice_stored_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_coppice_stored_upkeep_proto_goTypes = []any{
 	(*Base)(nil),        // 0: coppice.stored.Base
 	(*BaseState)(nil),   // 1: coppice.stored.BaseState
 	(*Upkeep)(nil),      // 2: coppice.stored.Upkeep
 	(*Trimming)(nil),    // 3: coppice.stored.Trimming
 	(*Pieces)(nil),      // 4: coppice.stored.Pieces
-	(*Entry)(nil),       // 5: coppice.stored.Entry
-	(*Pair)(nil),        // 6: coppice.stored.Pair
-	(*Begin)(nil),       // 7: coppice.stored.Begin
-	(*BundledPart)(nil), // 8: coppice.stored.BundledPart
-	(*Head)(nil),        // 9: coppice.stored.Head
+	(*Marking)(nil),     // 5: coppice.stored.Marking
+	(*MarkChange)(nil),  // 6: coppice.stored.MarkChange
+	(*Entry)(nil),       // 7: coppice.stored.Entry
+	(*Pair)(nil),        // 8: coppice.stored.Pair
+	(*Begin)(nil),       // 9: coppice.stored.Begin
+	(*BundledPart)(nil), // 10: coppice.stored.BundledPart
+	(*Head)(nil),        // 11: coppice.stored.Head
 }
 var file_coppice_stored_upkeep_proto_depIdxs = []int32{
 	1,  // 0: coppice.stored.Base.states:type_name -> coppice.stored.BaseState
-	8,  // 1: coppice.stored.Base.parts:type_name -> coppice.stored.BundledPart
+	10, // 1: coppice.stored.Base.parts:type_name -> coppice.stored.BundledPart
 	3,  // 2: coppice.stored.Upkeep.trim:type_name -> coppice.stored.Trimming
 	4,  // 3: coppice.stored.Upkeep.import:type_name -> coppice.stored.Pieces
 	0,  // 4: coppice.stored.Trimming.base:type_name -> coppice.stored.Base
-	7,  // 5: coppice.stored.Entry.begin:type_name -> coppice.stored.Begin
-	9,  // 6: coppice.stored.Entry.head:type_name -> coppice.stored.Head
-	6,  // 7: coppice.stored.Entry.base:type_name -> coppice.stored.Pair
-	6,  // 8: coppice.stored.Entry.blob:type_name -> coppice.stored.Pair
-	6,  // 9: coppice.stored.Entry.outcome:type_name -> coppice.stored.Pair
-	6,  // 10: coppice.stored.Entry.snapshot:type_name -> coppice.stored.Pair
-	6,  // 11: coppice.stored.Entry.part:type_name -> coppice.stored.Pair
-	6,  // 12: coppice.stored.Entry.feed:type_name -> coppice.stored.Pair
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 5: coppice.stored.Marking.changes:type_name -> coppice.stored.MarkChange
+	9,  // 6: coppice.stored.Entry.begin:type_name -> coppice.stored.Begin
+	11, // 7: coppice.stored.Entry.head:type_name -> coppice.stored.Head
+	8,  // 8: coppice.stored.Entry.base:type_name -> coppice.stored.Pair
+	8,  // 9: coppice.stored.Entry.blob:type_name -> coppice.stored.Pair
+	8,  // 10: coppice.stored.Entry.outcome:type_name -> coppice.stored.Pair
+	8,  // 11: coppice.stored.Entry.snapshot:type_name -> coppice.stored.Pair
+	8,  // 12: coppice.stored.Entry.part:type_name -> coppice.stored.Pair
+	8,  // 13: coppice.stored.Entry.feed:type_name -> coppice.stored.Pair
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_upkeep_proto_init() }
@@ -873,7 +1012,8 @@ func file_coppice_stored_upkeep_proto_init() {
 		(*Upkeep_Create)(nil),
 		(*Upkeep_Import)(nil),
 	}
-	file_coppice_stored_upkeep_proto_msgTypes[5].OneofWrappers = []any{
+	file_coppice_stored_upkeep_proto_msgTypes[6].OneofWrappers = []any{}
+	file_coppice_stored_upkeep_proto_msgTypes[7].OneofWrappers = []any{
 		(*Entry_Begin)(nil),
 		(*Entry_Head)(nil),
 		(*Entry_Base)(nil),
@@ -891,7 +1031,7 @@ func file_coppice_stored_upkeep_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_upkeep_proto_rawDesc), len(file_coppice_stored_upkeep_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
