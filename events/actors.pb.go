@@ -41,7 +41,9 @@ type ActorSpawned struct {
 	// class, tags and place are the event's. The log holds it as staged.
 	Design *Actor `protobuf:"bytes,10,opt,name=design,proto3" json:"design,omitempty"`
 	// In place of design: the hash of a staged design with just one actor.
-	Staged        string `protobuf:"bytes,11,opt,name=staged,proto3" json:"staged,omitempty"`
+	Staged string `protobuf:"bytes,11,opt,name=staged,proto3" json:"staged,omitempty"`
+	// What still named an earlier actor of this name is detached.
+	Detaches      bool `protobuf:"varint,15,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,6 +153,13 @@ func (x *ActorSpawned) GetStaged() string {
 		return x.Staged
 	}
 	return ""
+}
+
+func (x *ActorSpawned) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
+	}
+	return false
 }
 
 // ActorChanged sets parts of a placed or spawned actor, and leaves the others as they are.
@@ -328,7 +337,9 @@ type ActorsReset struct {
 	Cause  Cause_Value            `protobuf:"varint,1,opt,name=cause,proto3,enum=coppice.v1.Cause_Value" json:"cause,omitempty"`
 	Actors []*UndoneActor         `protobuf:"bytes,2,rep,name=actors,proto3" json:"actors,omitempty"`
 	// The area that decided, if one did.
-	Area          string `protobuf:"bytes,3,opt,name=area,proto3" json:"area,omitempty"`
+	Area string `protobuf:"bytes,3,opt,name=area,proto3" json:"area,omitempty"`
+	// What play had attached to the spawned ones is detached.
+	Detaches      bool `protobuf:"varint,4,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +393,13 @@ func (x *ActorsReset) GetArea() string {
 		return x.Area
 	}
 	return ""
+}
+
+func (x *ActorsReset) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
+	}
+	return false
 }
 
 // UndoneActor is one entry of ActorsReset.
@@ -629,10 +647,12 @@ func (x *ActorState) GetGameRecords() []*GameRecord {
 
 // RecordsDropped drops all that is kept of one component or, without a component, of one actor.
 type RecordsDropped struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Actor         string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
-	Component     string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
-	Reason        string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Actor     string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
+	Reason    string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The actor was spawned, and its children are detached.
+	Detaches      bool `protobuf:"varint,4,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -688,12 +708,19 @@ func (x *RecordsDropped) GetReason() string {
 	return ""
 }
 
+func (x *RecordsDropped) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
+	}
+	return false
+}
+
 var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xcd\x03\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xef\x03\n" +
 	"\fActorSpawned\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
 	"\x05class\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x05class\x12\x12\n" +
@@ -706,7 +733,8 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06parent\x18\t \x01(\tR\x06parent\x12/\n" +
 	"\x06design\x18\n" +
 	" \x01(\v2\x11.coppice.v1.ActorB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
-	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x1aQ\n" +
+	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12 \n" +
+	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x85\x03\n" +
@@ -730,11 +758,12 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1e\n" +
 	"\aspawned\x18\x02 \x01(\bB\x04\x80\xdf&\x01R\aspawned\x12\x18\n" +
 	"\x02at\x18\n" +
-	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\"\x93\x01\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\"\xb5\x01\n" +
 	"\vActorsReset\x123\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x125\n" +
 	"\x06actors\x18\x02 \x03(\v2\x17.coppice.v1.UndoneActorB\x04\xf0\xde&\vR\x06actors\x12\x18\n" +
-	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\"\x8f\x01\n" +
+	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\x12 \n" +
+	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetaches\"\x8f\x01\n" +
 	"\vUndoneActor\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x16\n" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
@@ -762,11 +791,12 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +
-	"\a_parent\"l\n" +
+	"\a_parent\"\x8e\x01\n" +
 	"\x0eRecordsDropped\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\"\n" +
 	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reasonB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12 \n" +
+	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetachesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_actors_proto_rawDescOnce sync.Once

@@ -100,7 +100,9 @@ type Area struct {
 	// True by default.
 	RemoveSpawnedActors *bool `protobuf:"varint,11,opt,name=remove_spawned_actors,json=removeSpawnedActors,proto3,oneof" json:"remove_spawned_actors,omitempty"`
 	// The actor that carries it. The area goes and resets with that one, and never resets it.
-	Actor         string `protobuf:"bytes,12,opt,name=actor,proto3" json:"actor,omitempty"`
+	Actor string `protobuf:"bytes,12,opt,name=actor,proto3" json:"actor,omitempty"`
+	// For one placed in play: its shapes move and turn with that actor, from where both are now.
+	FollowsActor  bool `protobuf:"varint,13,opt,name=follows_actor,json=followsActor,proto3" json:"follows_actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -217,6 +219,13 @@ func (x *Area) GetActor() string {
 		return x.Actor
 	}
 	return ""
+}
+
+func (x *Area) GetFollowsActor() bool {
+	if x != nil {
+		return x.FollowsActor
+	}
+	return false
 }
 
 // ActorFilter takes an actor that has any listed class or tag, or that meets
@@ -1067,7 +1076,7 @@ var File_coppice_v1_areas_proto protoreflect.FileDescriptor
 const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/areas.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\"\xa7\x04\n" +
+	"coppice.v1\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\"\xcc\x04\n" +
 	"\x04Area\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04name\x120\n" +
 	"\x06resets\x18\x02 \x01(\x0e2\x18.coppice.v1.Resets.ValueR\x06resets\x12)\n" +
@@ -1082,7 +1091,8 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\x06except\x18\n" +
 	" \x01(\v2\x17.coppice.v1.ActorFilterR\x06except\x127\n" +
 	"\x15remove_spawned_actors\x18\v \x01(\bH\x02R\x13removeSpawnedActors\x88\x01\x01\x12\x1a\n" +
-	"\x05actor\x18\f \x01(\tB\x04\xf0\xde&\x01R\x05actorB\x12\n" +
+	"\x05actor\x18\f \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12#\n" +
+	"\rfollows_actor\x18\r \x01(\bR\ffollowsActorB\x12\n" +
 	"\x10_reset_instancesB\n" +
 	"\n" +
 	"\b_enabledB\x18\n" +

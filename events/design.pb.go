@@ -704,8 +704,10 @@ type DesignSet struct {
 	// The hash of a staged manifest. The event then concerns the whole world.
 	Manifest string `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// With manifest: levels that it doesn't list keep their designs.
-	Merge         bool      `protobuf:"varint,4,opt,name=merge,proto3" json:"merge,omitempty"`
-	Renames       []*Rename `protobuf:"bytes,5,rep,name=renames,proto3" json:"renames,omitempty"`
+	Merge   bool      `protobuf:"varint,4,opt,name=merge,proto3" json:"merge,omitempty"`
+	Renames []*Rename `protobuf:"bytes,5,rep,name=renames,proto3" json:"renames,omitempty"`
+	// What play attached to an actor that is now gone, or in another level, is detached.
+	Detaches      bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -773,6 +775,13 @@ func (x *DesignSet) GetRenames() []*Rename {
 		return x.Renames
 	}
 	return nil
+}
+
+func (x *DesignSet) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
+	}
+	return false
 }
 
 var File_coppice_v1_design_proto protoreflect.FileDescriptor
@@ -851,13 +860,15 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x05level\x10\x01\x12\t\n" +
 	"\x05actor\x10\x02\x12\r\n" +
 	"\tcomponent\x10\x03\x12\b\n" +
-	"\x04mesh\x10\x04\"\xcb\x01\n" +
+	"\x04mesh\x10\x04\"\xed\x01\n" +
 	"\tDesignSet\x120\n" +
 	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
 	"\x06staged\x18\x02 \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12$\n" +
 	"\bmanifest\x18\x03 \x01(\tB\b\xf0\xde&\x14\x88\xdf&\x02R\bmanifest\x12\x14\n" +
 	"\x05merge\x18\x04 \x01(\bR\x05merge\x122\n" +
-	"\arenames\x18\x05 \x03(\v2\x12.coppice.v1.RenameB\x04\xf0\xde&\x16R\arenamesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\arenames\x18\x05 \x03(\v2\x12.coppice.v1.RenameB\x04\xf0\xde&\x16R\arenames\x12 \n" +
+	"\bdetaches\x18\n" +
+	" \x01(\bB\x04\x80\xdf&\x01R\bdetachesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_design_proto_rawDescOnce sync.Once

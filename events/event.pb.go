@@ -1661,8 +1661,10 @@ func (x *LevelBuilt) GetCollectionsReset() bool {
 type AreasReset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seq of the entry or load that began the build.
-	Began         uint64       `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
-	Areas         []*AreaReset `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
+	Began uint64       `protobuf:"varint,1,opt,name=began,proto3" json:"began,omitempty"`
+	Areas []*AreaReset `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
+	// The level is a streamed part, so using up a mark asks nothing more of the map's other levels.
+	OfPart        bool `protobuf:"varint,3,opt,name=of_part,json=ofPart,proto3" json:"of_part,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1709,6 +1711,13 @@ func (x *AreasReset) GetAreas() []*AreaReset {
 		return x.Areas
 	}
 	return nil
+}
+
+func (x *AreasReset) GetOfPart() bool {
+	if x != nil {
+		return x.OfPart
+	}
+	return false
 }
 
 // WorldWiped starts the world as designed.
@@ -1967,11 +1976,12 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"LevelBuilt\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12G\n" +
 	"\x10ended_components\x18\x02 \x03(\v2\x1c.coppice.v1.ComponentRemovedR\x0fendedComponents\x12+\n" +
-	"\x11collections_reset\x18\x03 \x01(\bR\x10collectionsReset\"O\n" +
+	"\x11collections_reset\x18\x03 \x01(\bR\x10collectionsReset\"n\n" +
 	"\n" +
 	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
-	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\"\f\n" +
+	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\x12\x1d\n" +
+	"\aof_part\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06ofPart\"\f\n" +
 	"\n" +
 	"WorldWiped\"6\n" +
 	"\fCycleStarted\x12\x10\n" +

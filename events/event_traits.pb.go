@@ -637,7 +637,7 @@ func (x *Area) checkFields() *fault {
 func (x *Area) hasBulk() bool { return false }
 
 func (x *Area) hasValue() bool {
-	return len(x.Name) > 0 || x.Resets != 0 || len(x.Shapes) > 0 || x.ResetAfter != 0 || x.Priority != 0 || x.ResetInstances != nil || x.Clock != 0 || x.Enabled != nil || x.Filter != nil || x.Except != nil || x.RemoveSpawnedActors != nil
+	return len(x.Name) > 0 || x.Resets != 0 || len(x.Shapes) > 0 || x.ResetAfter != 0 || x.Priority != 0 || x.ResetInstances != nil || x.Clock != 0 || x.Enabled != nil || x.Filter != nil || x.Except != nil || x.RemoveSpawnedActors != nil || x.FollowsActor
 }
 
 func (x *AreaEnabled) checkFields() *fault {
@@ -695,13 +695,16 @@ func (x *ActorSpawned) checkFields() *fault {
 	if f := checkOptionalHash("staged", x.Staged); f != nil {
 		return f
 	}
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ActorSpawned) hasBulk() bool { return x.Design != nil }
 
 func (x *ActorSpawned) hasValue() bool {
-	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0
+	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || x.Detaches
 }
 
 func (x *ActorChanged) checkFields() *fault {
@@ -756,7 +759,7 @@ func (x *Trigger) checkFields() *fault {
 func (x *Trigger) hasBulk() bool { return false }
 
 func (x *Trigger) hasValue() bool {
-	return len(x.Name) > 0 || x.Preset != 0 || x.Action != 0 || x.Fires != 0 || x.Cooldown != 0 || x.Takes != 0 || len(x.Shapes) > 0 || x.Radius != nil || x.TriggerOnOverlap != nil || x.Enabled != nil || len(x.Checkpoint) > 0 || len(x.Location) > 0 || len(x.Reason) > 0 || x.IgnoreGap || x.ScreenMode != 0
+	return len(x.Name) > 0 || x.Preset != 0 || x.Action != 0 || x.Fires != 0 || x.Cooldown != 0 || x.Takes != 0 || len(x.Shapes) > 0 || x.Radius != nil || x.TriggerOnOverlap != nil || x.Enabled != nil || len(x.Checkpoint) > 0 || len(x.Location) > 0 || len(x.Reason) > 0 || x.IgnoreGap || x.ScreenMode != 0 || x.FollowsActor
 }
 
 func (x *TriggerTouched) checkFields() *fault {
@@ -1053,13 +1056,16 @@ func (x *DesignSet) checkFields() *fault {
 	if f := checkOptionalHash("manifest", x.Manifest); f != nil {
 		return f
 	}
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *DesignSet) hasBulk() bool { return x.Design != nil || len(x.Renames) > 0 }
 
 func (x *DesignSet) hasValue() bool {
-	return x.Design != nil || len(x.Staged) > 0 || len(x.Manifest) > 0 || x.Merge || len(x.Renames) > 0
+	return x.Design != nil || len(x.Staged) > 0 || len(x.Manifest) > 0 || x.Merge || len(x.Renames) > 0 || x.Detaches
 }
 
 func (x *SlotLoaded) checkFields() *fault {
@@ -1075,13 +1081,16 @@ func (x *SlotLoaded) checkFields() *fault {
 	if f := checkUnset("game_time", x.GameTime != nil); f != nil {
 		return f
 	}
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *SlotLoaded) hasBulk() bool { return false }
 
 func (x *SlotLoaded) hasValue() bool {
-	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory
+	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory || x.Detaches
 }
 
 func (x *WorldWiped) checkFields() *fault {
@@ -1121,20 +1130,28 @@ func (x *LevelBuilt) hasValue() bool {
 }
 
 func (x *AreasReset) checkFields() *fault {
+	if f := checkUnset("of_part", x.OfPart); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *AreasReset) hasBulk() bool { return false }
 
-func (x *AreasReset) hasValue() bool { return x.Began != 0 || len(x.Areas) > 0 }
+func (x *AreasReset) hasValue() bool { return x.Began != 0 || len(x.Areas) > 0 || x.OfPart }
 
 func (x *ActorsReset) checkFields() *fault {
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ActorsReset) hasBulk() bool { return false }
 
-func (x *ActorsReset) hasValue() bool { return x.Cause != 0 || len(x.Actors) > 0 || len(x.Area) > 0 }
+func (x *ActorsReset) hasValue() bool {
+	return x.Cause != 0 || len(x.Actors) > 0 || len(x.Area) > 0 || x.Detaches
+}
 
 func (x *ToolsReset) checkFields() *fault {
 	return nil
@@ -1148,12 +1165,15 @@ func (x *RecordsDropped) checkFields() *fault {
 	if f := checkName("actor", x.Actor); f != nil {
 		return f
 	}
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *RecordsDropped) hasBulk() bool { return false }
 
-func (x *RecordsDropped) hasValue() bool { return len(x.Reason) > 0 }
+func (x *RecordsDropped) hasValue() bool { return len(x.Reason) > 0 || x.Detaches }
 
 func (x *ShardEvicted) checkFields() *fault {
 	if f := checkName("shard", x.Shard); f != nil {
@@ -1176,13 +1196,16 @@ func (x *WorldRewound) checkFields() *fault {
 	if f := checkUnset("game_time", x.GameTime != nil); f != nil {
 		return f
 	}
+	if f := checkUnset("detaches", x.Detaches); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *WorldRewound) hasBulk() bool { return false }
 
 func (x *WorldRewound) hasValue() bool {
-	return x.ToSeq != 0 || len(x.Reason) > 0 || x.PlayTime != nil || x.GameTime != nil
+	return x.ToSeq != 0 || len(x.Reason) > 0 || x.PlayTime != nil || x.GameTime != nil || x.Detaches
 }
 
 func (x *WorldForked) checkFields() *fault {

@@ -224,9 +224,11 @@ type SlotLoaded struct {
 	// The seq that the slot was saved at.
 	SavedSeq uint64 `protobuf:"varint,2,opt,name=saved_seq,json=savedSeq,proto3" json:"saved_seq,omitempty"`
 	// The clocks after the load.
-	PlayTime      *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
-	Memory        bool     `protobuf:"varint,5,opt,name=memory,proto3" json:"memory,omitempty"`
+	PlayTime *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
+	GameTime *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	Memory   bool     `protobuf:"varint,5,opt,name=memory,proto3" json:"memory,omitempty"`
+	// What play attached to an actor that is now gone, or in another level, is detached.
+	Detaches      bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -292,6 +294,13 @@ func (x *SlotLoaded) GetGameTime() float64 {
 func (x *SlotLoaded) GetMemory() bool {
 	if x != nil {
 		return x.Memory
+	}
+	return false
+}
+
+func (x *SlotLoaded) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
 	}
 	return false
 }
@@ -843,14 +852,16 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"checkpoint\"?\n" +
 	"\vSlotDeleted\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
-	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xd9\x01\n" +
+	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xfb\x01\n" +
 	"\n" +
 	"SlotLoaded\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12%\n" +
 	"\tsaved_seq\x18\x02 \x01(\x04B\b\xf0\xde&\x19\x80\xdf&\x01R\bsavedSeq\x12*\n" +
 	"\tplay_time\x18\x03 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
 	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01\x12\x16\n" +
-	"\x06memory\x18\x05 \x01(\bR\x06memoryB\f\n" +
+	"\x06memory\x18\x05 \x01(\bR\x06memory\x12 \n" +
+	"\bdetaches\x18\n" +
+	" \x01(\bB\x04\x80\xdf&\x01R\bdetachesB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

@@ -178,6 +178,16 @@ func (m *SlotLoaded) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Detaches {
+		i--
+		if m.Detaches {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x50
+	}
 	if m.Memory {
 		i--
 		if m.Memory {
@@ -748,6 +758,9 @@ func (m *SlotLoaded) SizeVT() (n int) {
 		n += 9
 	}
 	if m.Memory {
+		n += 2
+	}
+	if m.Detaches {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -1382,6 +1395,26 @@ func (m *SlotLoaded) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Memory = bool(v != 0)
+		case 10:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Detaches", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Detaches = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -160,8 +160,10 @@ type WorldRewound struct {
 	ToSeq  uint64                 `protobuf:"varint,1,opt,name=to_seq,json=toSeq,proto3" json:"to_seq,omitempty"`
 	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The clocks afterwards.
-	PlayTime      *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	PlayTime *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
+	GameTime *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	// What play attached to an actor that is now gone, or in another level, is detached.
+	Detaches      bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +224,13 @@ func (x *WorldRewound) GetGameTime() float64 {
 		return *x.GameTime
 	}
 	return 0
+}
+
+func (x *WorldRewound) GetDetaches() bool {
+	if x != nil {
+		return x.Detaches
+	}
+	return false
 }
 
 // WorldForked begins a new world as another was at a seq, with the design and
@@ -320,12 +329,14 @@ const file_coppice_v1_support_proto_rawDesc = "" +
 	"\rActorRestored\x122\n" +
 	"\x05state\x18\x01 \x01(\v2\x16.coppice.v1.ActorStateB\x04\xf0\xde&\n" +
 	"R\x05state\x12\x14\n" +
-	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xbd\x01\n" +
+	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xdf\x01\n" +
 	"\fWorldRewound\x12\x1b\n" +
 	"\x06to_seq\x18\x01 \x01(\x04B\x04\xf0\xde&\x19R\x05toSeq\x12\x1c\n" +
 	"\x06reason\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x06reason\x12*\n" +
 	"\tplay_time\x18\x03 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
-	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
+	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01\x12 \n" +
+	"\bdetaches\x18\n" +
+	" \x01(\bB\x04\x80\xdf&\x01R\bdetachesB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

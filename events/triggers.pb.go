@@ -407,7 +407,9 @@ type Trigger struct {
 	Reason    string `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
 	IgnoreGap bool   `protobuf:"varint,15,opt,name=ignore_gap,json=ignoreGap,proto3" json:"ignore_gap,omitempty"`
 	// For the slot screen; save by default.
-	ScreenMode    ScreenMode_Value `protobuf:"varint,16,opt,name=screen_mode,json=screenMode,proto3,enum=coppice.v1.ScreenMode_Value" json:"screen_mode,omitempty"`
+	ScreenMode ScreenMode_Value `protobuf:"varint,16,opt,name=screen_mode,json=screenMode,proto3,enum=coppice.v1.ScreenMode_Value" json:"screen_mode,omitempty"`
+	// For one placed in play: its shapes move and turn with that actor, from where both are now.
+	FollowsActor  bool `protobuf:"varint,17,opt,name=follows_actor,json=followsActor,proto3" json:"follows_actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -552,6 +554,13 @@ func (x *Trigger) GetScreenMode() ScreenMode_Value {
 		return x.ScreenMode
 	}
 	return ScreenMode_unspecified
+}
+
+func (x *Trigger) GetFollowsActor() bool {
+	if x != nil {
+		return x.FollowsActor
+	}
+	return false
 }
 
 // TriggerPreset names a usual kind of trigger.
@@ -1353,7 +1362,9 @@ type UndoneTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The seq that last wrote its record.
-	Undoes        uint64 `protobuf:"varint,2,opt,name=undoes,proto3" json:"undoes,omitempty"`
+	Undoes uint64 `protobuf:"varint,2,opt,name=undoes,proto3" json:"undoes,omitempty"`
+	// For an area: the other levels whose next build still goes by it as it was.
+	LingersIn     []string `protobuf:"bytes,3,rep,name=lingers_in,json=lingersIn,proto3" json:"lingers_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1402,12 +1413,19 @@ func (x *UndoneTool) GetUndoes() uint64 {
 	return 0
 }
 
+func (x *UndoneTool) GetLingersIn() []string {
+	if x != nil {
+		return x.LingersIn
+	}
+	return nil
+}
+
 var File_coppice_v1_triggers_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/triggers.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/traits.proto\"\xa5\x05\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/traits.proto\"\xca\x05\n" +
 	"\aTrigger\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\rR\x04name\x127\n" +
 	"\x06preset\x18\x02 \x01(\x0e2\x1f.coppice.v1.TriggerPreset.ValueR\x06preset\x127\n" +
@@ -1429,7 +1447,8 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\n" +
 	"ignore_gap\x18\x0f \x01(\bR\tignoreGap\x12=\n" +
 	"\vscreen_mode\x18\x10 \x01(\x0e2\x1c.coppice.v1.ScreenMode.ValueR\n" +
-	"screenModeB\t\n" +
+	"screenMode\x12#\n" +
+	"\rfollows_actor\x18\x11 \x01(\bR\ffollowsActorB\t\n" +
 	"\a_radiusB\x15\n" +
 	"\x13_trigger_on_overlapB\n" +
 	"\n" +
@@ -1532,11 +1551,13 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\n" +
 	"ToolsReset\x12,\n" +
 	"\x05areas\x18\x01 \x03(\v2\x16.coppice.v1.UndoneToolR\x05areas\x122\n" +
-	"\btriggers\x18\x02 \x03(\v2\x16.coppice.v1.UndoneToolR\btriggers\"8\n" +
+	"\btriggers\x18\x02 \x03(\v2\x16.coppice.v1.UndoneToolR\btriggers\"W\n" +
 	"\n" +
 	"UndoneTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06undoes\x18\x02 \x01(\x04R\x06undoesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x1d\n" +
+	"\n" +
+	"lingers_in\x18\x03 \x03(\tR\tlingersInB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_triggers_proto_rawDescOnce sync.Once

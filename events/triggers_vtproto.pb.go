@@ -50,6 +50,18 @@ func (m *Trigger) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.FollowsActor {
+		i--
+		if m.FollowsActor {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x88
+	}
 	if m.ScreenMode != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.ScreenMode))
 		i--
@@ -917,6 +929,15 @@ func (m *UndoneTool) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.LingersIn) > 0 {
+		for iNdEx := len(m.LingersIn) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.LingersIn[iNdEx])
+			copy(dAtA[i:], m.LingersIn[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.LingersIn[iNdEx])))
+			i--
+			dAtA[i] = 0x1a
+		}
+	}
 	if m.Undoes != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Undoes))
 		i--
@@ -993,6 +1014,9 @@ func (m *Trigger) SizeVT() (n int) {
 	}
 	if m.ScreenMode != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.ScreenMode))
+	}
+	if m.FollowsActor {
+		n += 3
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1260,6 +1284,12 @@ func (m *UndoneTool) SizeVT() (n int) {
 	}
 	if m.Undoes != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Undoes))
+	}
+	if len(m.LingersIn) > 0 {
+		for _, s := range m.LingersIn {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1668,6 +1698,26 @@ func (m *Trigger) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 17:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FollowsActor", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.FollowsActor = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -3236,6 +3286,38 @@ func (m *UndoneTool) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 3:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field LingersIn", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.LingersIn = append(m.LingersIn, string(dAtA[iNdEx:postIndex]))
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -885,10 +885,11 @@ type Level struct {
 	Triggers      []*Trigger             `protobuf:"bytes,12,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	ActorsWritten uint64                 `protobuf:"varint,13,opt,name=actors_written,json=actorsWritten,proto3" json:"actors_written,omitempty"`
 	// The ids of the parts that hold the actors.
-	ActorPages    [][]byte           `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
-	Collections   []*CollectionValue `protobuf:"bytes,15,rep,name=collections,proto3" json:"collections,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ActorPages     [][]byte           `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
+	Collections    []*CollectionValue `protobuf:"bytes,15,rep,name=collections,proto3" json:"collections,omitempty"`
+	LingeringAreas []*LingeringArea   `protobuf:"bytes,20,rep,name=lingering_areas,json=lingeringAreas,proto3" json:"lingering_areas,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Level) Reset() {
@@ -1022,6 +1023,13 @@ func (x *Level) GetActorPages() [][]byte {
 func (x *Level) GetCollections() []*CollectionValue {
 	if x != nil {
 		return x.Collections
+	}
+	return nil
+}
+
+func (x *Level) GetLingeringAreas() []*LingeringArea {
+	if x != nil {
+		return x.LingeringAreas
 	}
 	return nil
 }
@@ -1184,6 +1192,7 @@ type Trigger struct {
 	FiredAt       float64                `protobuf:"fixed64,6,opt,name=fired_at,json=firedAt,proto3" json:"fired_at,omitempty"`
 	Visit         uint64                 `protobuf:"varint,7,opt,name=visit,proto3" json:"visit,omitempty"`
 	Seq           uint64                 `protobuf:"varint,8,opt,name=seq,proto3" json:"seq,omitempty"`
+	Carriage      *Carriage              `protobuf:"bytes,15,opt,name=carriage,proto3" json:"carriage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1272,6 +1281,13 @@ func (x *Trigger) GetSeq() uint64 {
 		return x.Seq
 	}
 	return 0
+}
+
+func (x *Trigger) GetCarriage() *Carriage {
+	if x != nil {
+		return x.Carriage
+	}
+	return nil
 }
 
 type Leave struct {
@@ -1420,6 +1436,7 @@ type Area struct {
 	Since         uint64                 `protobuf:"varint,6,opt,name=since,proto3" json:"since,omitempty"`
 	Asked         uint64                 `protobuf:"varint,7,opt,name=asked,proto3" json:"asked,omitempty"`
 	Seq           uint64                 `protobuf:"varint,8,opt,name=seq,proto3" json:"seq,omitempty"`
+	Carriage      *Carriage              `protobuf:"bytes,15,opt,name=carriage,proto3" json:"carriage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1508,6 +1525,13 @@ func (x *Area) GetSeq() uint64 {
 		return x.Seq
 	}
 	return 0
+}
+
+func (x *Area) GetCarriage() *Carriage {
+	if x != nil {
+		return x.Carriage
+	}
+	return nil
 }
 
 type Table struct {
@@ -1986,6 +2010,225 @@ func (x *NamedValue) GetValue() *structpb.Value {
 	return nil
 }
 
+// LingeringArea is the record that an area of another level had until that level's build reset it.
+type LingeringArea struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	Area          *Area                  `protobuf:"bytes,2,opt,name=area,proto3" json:"area,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LingeringArea) Reset() {
+	*x = LingeringArea{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LingeringArea) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LingeringArea) ProtoMessage() {}
+
+func (x *LingeringArea) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LingeringArea.ProtoReflect.Descriptor instead.
+func (*LingeringArea) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *LingeringArea) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *LingeringArea) GetArea() *Area {
+	if x != nil {
+		return x.Area
+	}
+	return nil
+}
+
+// Carriage is how far an area or a trigger has followed its actor.
+type Carriage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          *Pose                  `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	To            *Pose                  `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Carriage) Reset() {
+	*x = Carriage{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Carriage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Carriage) ProtoMessage() {}
+
+func (x *Carriage) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Carriage.ProtoReflect.Descriptor instead.
+func (*Carriage) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Carriage) GetFrom() *Pose {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *Carriage) GetTo() *Pose {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+type Pose struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	At            []float64              `protobuf:"fixed64,1,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Rotation      []float64              `protobuf:"fixed64,2,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pose) Reset() {
+	*x = Pose{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pose) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pose) ProtoMessage() {}
+
+func (x *Pose) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pose.ProtoReflect.Descriptor instead.
+func (*Pose) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Pose) GetAt() []float64 {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *Pose) GetRotation() []float64 {
+	if x != nil {
+		return x.Rotation
+	}
+	return nil
+}
+
+// DesignOutline reads a stored coppice.v1.Design, by the same numbers, without decoding its actors.
+type DesignOutline struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Areas         []*events.Area         `protobuf:"bytes,2,rep,name=areas,proto3" json:"areas,omitempty"`
+	Map           string                 `protobuf:"bytes,3,opt,name=map,proto3" json:"map,omitempty"`
+	Parts         []string               `protobuf:"bytes,15,rep,name=parts,proto3" json:"parts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DesignOutline) Reset() {
+	*x = DesignOutline{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DesignOutline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DesignOutline) ProtoMessage() {}
+
+func (x *DesignOutline) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DesignOutline.ProtoReflect.Descriptor instead.
+func (*DesignOutline) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *DesignOutline) GetAreas() []*events.Area {
+	if x != nil {
+		return x.Areas
+	}
+	return nil
+}
+
+func (x *DesignOutline) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *DesignOutline) GetParts() []string {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
 var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
@@ -2057,7 +2300,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05shard\x18\x04 \x01(\tR\x05shard\x12\x16\n" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
 	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
-	"\aplayers\x18\a \x01(\rR\aplayers\"\xd5\x04\n" +
+	"\aplayers\x18\a \x01(\rR\aplayers\"\x9d\x05\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -2078,7 +2321,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x0eactors_written\x18\r \x01(\x04R\ractorsWritten\x12\x1f\n" +
 	"\vactor_pages\x18\x0e \x03(\fR\n" +
 	"actorPages\x12A\n" +
-	"\vcollections\x18\x0f \x03(\v2\x1f.coppice.stored.CollectionValueR\vcollections\"V\n" +
+	"\vcollections\x18\x0f \x03(\v2\x1f.coppice.stored.CollectionValueR\vcollections\x12F\n" +
+	"\x0flingering_areas\x18\x14 \x03(\v2\x1d.coppice.stored.LingeringAreaR\x0elingeringAreas\"V\n" +
 	"\x0fCollectionValue\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.coppice.v1.CollectionValueR\x05value\":\n" +
@@ -2086,7 +2330,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06actors\x18\x01 \x03(\v2\x15.coppice.stored.ActorR\x06actors\"G\n" +
 	"\x05Actor\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12,\n" +
-	"\x05state\x18\x02 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\"\xe8\x01\n" +
+	"\x05state\x18\x02 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\"\x9e\x02\n" +
 	"\aTrigger\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x06placed\x18\x02 \x01(\v2\x13.coppice.v1.TriggerR\x06placed\x12\x1d\n" +
@@ -2095,7 +2339,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05fired\x18\x05 \x01(\bR\x05fired\x12\x19\n" +
 	"\bfired_at\x18\x06 \x01(\x01R\afiredAt\x12\x14\n" +
 	"\x05visit\x18\a \x01(\x04R\x05visit\x12\x10\n" +
-	"\x03seq\x18\b \x01(\x04R\x03seqB\n" +
+	"\x03seq\x18\b \x01(\x04R\x03seq\x124\n" +
+	"\bcarriage\x18\x0f \x01(\v2\x18.coppice.stored.CarriageR\bcarriageB\n" +
 	"\n" +
 	"\b_enabled\"m\n" +
 	"\x05Leave\x12.\n" +
@@ -2107,7 +2352,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x04left\x18\x03 \x01(\v2\x16.coppice.stored.ClocksR\x04left\x12/\n" +
 	"\x06judged\x18\x04 \x01(\v2\x17.coppice.stored.ReadingR\x06judged\x12\x1a\n" +
 	"\bprevious\x18\x05 \x01(\x04R\bprevious\x12\x1a\n" +
-	"\breopened\x18\x06 \x01(\bR\breopened\"\xdb\x01\n" +
+	"\breopened\x18\x06 \x01(\bR\breopened\"\x91\x02\n" +
 	"\x04Area\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12(\n" +
 	"\x06placed\x18\x02 \x01(\v2\x10.coppice.v1.AreaR\x06placed\x12\x1d\n" +
@@ -2116,7 +2361,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x04mark\x18\x05 \x01(\x04R\x04mark\x12\x14\n" +
 	"\x05since\x18\x06 \x01(\x04R\x05since\x12\x14\n" +
 	"\x05asked\x18\a \x01(\x04R\x05asked\x12\x10\n" +
-	"\x03seq\x18\b \x01(\x04R\x03seqB\n" +
+	"\x03seq\x18\b \x01(\x04R\x03seq\x124\n" +
+	"\bcarriage\x18\x0f \x01(\v2\x18.coppice.stored.CarriageR\bcarriageB\n" +
 	"\n" +
 	"\b_enabled\"\x8d\x02\n" +
 	"\x05Table\x12\x14\n" +
@@ -2166,7 +2412,20 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
 	"NamedValue\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05valueB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value\"O\n" +
+	"\rLingeringArea\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\tR\x05level\x12(\n" +
+	"\x04area\x18\x02 \x01(\v2\x14.coppice.stored.AreaR\x04area\"Z\n" +
+	"\bCarriage\x12(\n" +
+	"\x04from\x18\x01 \x01(\v2\x14.coppice.stored.PoseR\x04from\x12$\n" +
+	"\x02to\x18\x02 \x01(\v2\x14.coppice.stored.PoseR\x02to\"2\n" +
+	"\x04Pose\x12\x0e\n" +
+	"\x02at\x18\x01 \x03(\x01R\x02at\x12\x1a\n" +
+	"\brotation\x18\x02 \x03(\x01R\brotation\"_\n" +
+	"\rDesignOutline\x12&\n" +
+	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
+	"\x03map\x18\x03 \x01(\tR\x03map\x12\x14\n" +
+	"\x05parts\x18\x0f \x03(\tR\x05partsB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
 
 var (
 	file_coppice_stored_snapshot_proto_rawDescOnce sync.Once
@@ -2180,7 +2439,7 @@ func file_coppice_stored_snapshot_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_snapshot_proto_rawDescData
 }
 
-var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Snapshot)(nil),               // 0: coppice.stored.Snapshot
 	(*PartRef)(nil),                // 1: coppice.stored.PartRef
@@ -2207,37 +2466,41 @@ var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*RecordPage)(nil),             // 22: coppice.stored.RecordPage
 	(*Detail)(nil),                 // 23: coppice.stored.Detail
 	(*NamedValue)(nil),             // 24: coppice.stored.NamedValue
-	(*events.Rules)(nil),           // 25: coppice.v1.Rules
-	(*events.Slot)(nil),            // 26: coppice.v1.Slot
-	(*events.SaveBlock)(nil),       // 27: coppice.v1.SaveBlock
-	(*events.WaitingSave)(nil),     // 28: coppice.v1.WaitingSave
-	(*events.GameRecord)(nil),      // 29: coppice.v1.GameRecord
-	(*events.Rename)(nil),          // 30: coppice.v1.Rename
-	(*events.AreaReset)(nil),       // 31: coppice.v1.AreaReset
-	(*events.CollectionValue)(nil), // 32: coppice.v1.CollectionValue
-	(*events.ActorState)(nil),      // 33: coppice.v1.ActorState
-	(*events.Trigger)(nil),         // 34: coppice.v1.Trigger
-	(*events.Area)(nil),            // 35: coppice.v1.Area
-	(*events.InstanceKey)(nil),     // 36: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),         // 37: google.protobuf.Value
+	(*LingeringArea)(nil),          // 25: coppice.stored.LingeringArea
+	(*Carriage)(nil),               // 26: coppice.stored.Carriage
+	(*Pose)(nil),                   // 27: coppice.stored.Pose
+	(*DesignOutline)(nil),          // 28: coppice.stored.DesignOutline
+	(*events.Rules)(nil),           // 29: coppice.v1.Rules
+	(*events.Slot)(nil),            // 30: coppice.v1.Slot
+	(*events.SaveBlock)(nil),       // 31: coppice.v1.SaveBlock
+	(*events.WaitingSave)(nil),     // 32: coppice.v1.WaitingSave
+	(*events.GameRecord)(nil),      // 33: coppice.v1.GameRecord
+	(*events.Rename)(nil),          // 34: coppice.v1.Rename
+	(*events.AreaReset)(nil),       // 35: coppice.v1.AreaReset
+	(*events.CollectionValue)(nil), // 36: coppice.v1.CollectionValue
+	(*events.ActorState)(nil),      // 37: coppice.v1.ActorState
+	(*events.Trigger)(nil),         // 38: coppice.v1.Trigger
+	(*events.Area)(nil),            // 39: coppice.v1.Area
+	(*events.InstanceKey)(nil),     // 40: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),         // 41: google.protobuf.Value
 }
 var file_coppice_stored_snapshot_proto_depIdxs = []int32{
-	25, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
+	29, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
 	4,  // 1: coppice.stored.Snapshot.updates:type_name -> coppice.stored.Update
 	5,  // 2: coppice.stored.Snapshot.clocks:type_name -> coppice.stored.Clocks
 	7,  // 3: coppice.stored.Snapshot.readings:type_name -> coppice.stored.Readings
 	1,  // 4: coppice.stored.Snapshot.parts:type_name -> coppice.stored.PartRef
-	26, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
+	30, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
 	8,  // 6: coppice.stored.Snapshot.shards:type_name -> coppice.stored.Shard
 	9,  // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
 	10, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
-	26, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
-	27, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
-	28, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
+	30, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
+	31, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
+	32, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
 	11, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
-	29, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
+	33, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
 	3,  // 14: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
-	30, // 15: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
+	34, // 15: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
 	5,  // 16: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
 	6,  // 17: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
 	6,  // 18: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
@@ -2246,29 +2509,36 @@ var file_coppice_stored_snapshot_proto_depIdxs = []int32{
 	19, // 21: coppice.stored.Level.areas:type_name -> coppice.stored.Area
 	17, // 22: coppice.stored.Level.left:type_name -> coppice.stored.Leave
 	18, // 23: coppice.stored.Level.builds:type_name -> coppice.stored.Build
-	31, // 24: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
+	35, // 24: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
 	16, // 25: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
 	13, // 26: coppice.stored.Level.collections:type_name -> coppice.stored.CollectionValue
-	32, // 27: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
-	15, // 28: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
-	33, // 29: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
-	34, // 30: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
-	5,  // 31: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
-	7,  // 32: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
-	6,  // 33: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
-	5,  // 34: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
-	6,  // 35: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
-	35, // 36: coppice.stored.Area.placed:type_name -> coppice.v1.Area
-	21, // 37: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
-	23, // 38: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
-	36, // 39: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
-	24, // 40: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
-	37, // 41: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	25, // 27: coppice.stored.Level.lingering_areas:type_name -> coppice.stored.LingeringArea
+	36, // 28: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
+	15, // 29: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
+	37, // 30: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
+	38, // 31: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
+	26, // 32: coppice.stored.Trigger.carriage:type_name -> coppice.stored.Carriage
+	5,  // 33: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
+	7,  // 34: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
+	6,  // 35: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
+	5,  // 36: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
+	6,  // 37: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
+	39, // 38: coppice.stored.Area.placed:type_name -> coppice.v1.Area
+	26, // 39: coppice.stored.Area.carriage:type_name -> coppice.stored.Carriage
+	21, // 40: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
+	23, // 41: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
+	40, // 42: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
+	24, // 43: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
+	41, // 44: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
+	19, // 45: coppice.stored.LingeringArea.area:type_name -> coppice.stored.Area
+	27, // 46: coppice.stored.Carriage.from:type_name -> coppice.stored.Pose
+	27, // 47: coppice.stored.Carriage.to:type_name -> coppice.stored.Pose
+	39, // 48: coppice.stored.DesignOutline.areas:type_name -> coppice.v1.Area
+	49, // [49:49] is the sub-list for method output_type
+	49, // [49:49] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_snapshot_proto_init() }
@@ -2287,7 +2557,7 @@ func file_coppice_stored_snapshot_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_snapshot_proto_rawDesc), len(file_coppice_stored_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
