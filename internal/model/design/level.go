@@ -180,15 +180,3 @@ func (a *Actor) SpawnedAs(name, class string, tags []string) *Actor {
 	d.At, d.Rotation, d.Scale, d.Values, d.Parent = nil, nil, nil, nil, ""
 	return &spawned
 }
-
-// DescribedComponent returns a component of a design that isn't indexed, or nil.
-func DescribedComponent(d *events.Design, actorName, name string) *events.Component {
-	for _, actor := range d.GetActors() {
-		for _, component := range actor.Components {
-			if actor.Name == actorName && component.Name == name {
-				return component
-			}
-		}
-	}
-	return nil
-}

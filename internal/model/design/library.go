@@ -18,6 +18,7 @@ var ErrMalformed = errors.New("cannot be used")
 type Library struct {
 	fetch         func(Hash) ([]byte, error)
 	levels        cache[Level]
+	contents      cache[Contents]
 	manifests     cache[Manifest]
 	manifestPages cache[manifestPage]
 	recent        recentLevels

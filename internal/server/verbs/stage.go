@@ -190,8 +190,8 @@ func (c *call) prepareSync(sync *events.ComponentSynced) error {
 	if err := c.requireStaged(store.DesignBlob, sync.Staged); err != nil {
 		return err
 	}
-	staged, err := c.history.Designs().Described(design.ParseHash(sync.Staged))
-	if err == nil && design.DescribedComponent(staged, sync.Actor, sync.Component) == nil {
+	staged, err := c.history.Designs().Contents(design.ParseHash(sync.Staged))
+	if err == nil && !staged.Has(sync.Actor, sync.Component) {
 		return events.Errorf(events.Invalid, "staged: that design has no component %s/%s", sync.Actor, sync.Component)
 	}
 	return err

@@ -49,8 +49,11 @@ func contentsOf(b *batch.Batch, e *events.ComponentSynced) ([]*events.Instance, 
 	if e.Staged == "" {
 		return e.Instances, nil
 	}
-	staged, err := b.Source.Designs().Described(design.ParseHash(e.Staged))
-	return design.DescribedComponent(staged, e.Actor, e.Component).GetInstances(), err
+	staged, err := b.Source.Designs().Contents(design.ParseHash(e.Staged))
+	if err != nil {
+		return nil, err
+	}
+	return staged.Instances(e.Actor, e.Component), nil
 }
 
 type syncPlan struct {
