@@ -136,7 +136,9 @@ type Receipt struct {
 	// Set if the batch held design_set: the hash of the world's manifest.
 	Design string `protobuf:"bytes,8,opt,name=design,proto3" json:"design,omitempty"`
 	// One for each trigger_entered and trigger_used.
-	Triggers      []*TriggerResult `protobuf:"bytes,9,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	Triggers []*TriggerResult `protobuf:"bytes,9,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	// Set if the batch held slot_loaded: the map that the slot was saved in, if that is known.
+	Map           string `protobuf:"bytes,10,opt,name=map,proto3" json:"map,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +234,13 @@ func (x *Receipt) GetTriggers() []*TriggerResult {
 		return x.Triggers
 	}
 	return nil
+}
+
+func (x *Receipt) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
 }
 
 // Issue is something that went otherwise than asked, without failing the request.
@@ -463,7 +472,7 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x06settle\x18\a \x01(\bR\x06settleB\b\n" +
 	"\x06_epochB\n" +
 	"\n" +
-	"\b_session\"\xc3\x02\n" +
+	"\b_session\"\xd5\x02\n" +
 	"\aReceipt\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12 \n" +
@@ -473,7 +482,9 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\tduplicate\x18\x06 \x01(\bR\tduplicate\x12\x18\n" +
 	"\asession\x18\a \x01(\x04R\asession\x12\x16\n" +
 	"\x06design\x18\b \x01(\tR\x06design\x125\n" +
-	"\btriggers\x18\t \x03(\v2\x19.coppice.v1.TriggerResultR\btriggersB\f\n" +
+	"\btriggers\x18\t \x03(\v2\x19.coppice.v1.TriggerResultR\btriggers\x12\x10\n" +
+	"\x03map\x18\n" +
+	" \x01(\tR\x03mapB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

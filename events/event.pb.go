@@ -73,7 +73,7 @@ func (x Entry_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Entry_Value.Descriptor instead.
 func (Entry_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6, 0}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // Event is one thing that happened in a world. A field marked "logged" is set
@@ -85,6 +85,8 @@ type Event struct {
 	Player string `protobuf:"bytes,2,opt,name=player,proto3" json:"player,omitempty"`
 	// A reading of the play clock, in seconds.
 	PlayTime *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
+	// The event's readings are meant, however far they move the clocks. It isn't logged.
+	AllowClockJump bool `protobuf:"varint,105,opt,name=allow_clock_jump,json=allowClockJump,proto3" json:"allow_clock_jump,omitempty"`
 	// The event's position in its world, from 1 without gaps.
 	Seq uint64 `protobuf:"varint,100,opt,name=seq,proto3" json:"seq,omitempty"`
 	// When the service ordered the event.
@@ -95,6 +97,8 @@ type Event struct {
 	BatchId string `protobuf:"bytes,103,opt,name=batch_id,json=batchId,proto3" json:"batch_id,omitempty"`
 	// The reading that this event gave to untimed removals.
 	TimedAt *float64 `protobuf:"fixed64,104,opt,name=timed_at,json=timedAt,proto3,oneof" json:"timed_at,omitempty"`
+	// From this event on, the world notes when and by whom its clocks are read, since its rules need that.
+	WatchesClocks bool `protobuf:"varint,106,opt,name=watches_clocks,json=watchesClocks,proto3" json:"watches_clocks,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*Event_InstanceRemoved
@@ -144,6 +148,7 @@ type Event struct {
 	//	*Event_SlotScreenRequested
 	//	*Event_SaveDelayed
 	//	*Event_SaveDropped
+	//	*Event_RemovalsTimed
 	//	*Event_RulesSet
 	//	*Event_DesignSet
 	//	*Event_SlotLoaded
@@ -219,6 +224,13 @@ func (x *Event) GetPlayTime() float64 {
 	return 0
 }
 
+func (x *Event) GetAllowClockJump() bool {
+	if x != nil {
+		return x.AllowClockJump
+	}
+	return false
+}
+
 func (x *Event) GetSeq() uint64 {
 	if x != nil {
 		return x.Seq
@@ -252,6 +264,13 @@ func (x *Event) GetTimedAt() float64 {
 		return *x.TimedAt
 	}
 	return 0
+}
+
+func (x *Event) GetWatchesClocks() bool {
+	if x != nil {
+		return x.WatchesClocks
+	}
+	return false
 }
 
 func (x *Event) GetBody() isEvent_Body {
@@ -684,6 +703,15 @@ func (x *Event) GetSaveDropped() *WaitingSave {
 	return nil
 }
 
+func (x *Event) GetRemovalsTimed() *RemovalsTimed {
+	if x != nil {
+		if x, ok := x.Body.(*Event_RemovalsTimed); ok {
+			return x.RemovalsTimed
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetRulesSet() *Rules {
 	if x != nil {
 		if x, ok := x.Body.(*Event_RulesSet); ok {
@@ -1050,6 +1078,10 @@ type Event_SaveDropped struct {
 	SaveDropped *WaitingSave `protobuf:"bytes,63,opt,name=save_dropped,json=saveDropped,proto3,oneof"`
 }
 
+type Event_RemovalsTimed struct {
+	RemovalsTimed *RemovalsTimed `protobuf:"bytes,64,opt,name=removals_timed,json=removalsTimed,proto3,oneof"`
+}
+
 type Event_RulesSet struct {
 	// Changes to the whole world, sent with the control verb.
 	RulesSet *Rules `protobuf:"bytes,70,opt,name=rules_set,json=rulesSet,proto3,oneof"`
@@ -1228,6 +1260,8 @@ func (*Event_SaveDelayed) isEvent_Body() {}
 
 func (*Event_SaveDropped) isEvent_Body() {}
 
+func (*Event_RemovalsTimed) isEvent_Body() {}
+
 func (*Event_RulesSet) isEvent_Body() {}
 
 func (*Event_DesignSet) isEvent_Body() {}
@@ -1365,6 +1399,61 @@ func (x *RegrowthChecked) GetGameTime() float64 {
 	return 0
 }
 
+// RemovalsTimed gives a time to the untimed removals that a shard made in a level, once its run there has ended.
+type RemovalsTimed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whose run it was.
+	Shard string `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	// The run's last reading of the game clock.
+	RemovedAt     float64 `protobuf:"fixed64,2,opt,name=removed_at,json=removedAt,proto3" json:"removed_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemovalsTimed) Reset() {
+	*x = RemovalsTimed{}
+	mi := &file_coppice_v1_event_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemovalsTimed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemovalsTimed) ProtoMessage() {}
+
+func (x *RemovalsTimed) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemovalsTimed.ProtoReflect.Descriptor instead.
+func (*RemovalsTimed) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RemovalsTimed) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *RemovalsTimed) GetRemovedAt() float64 {
+	if x != nil {
+		return x.RemovedAt
+	}
+	return 0
+}
+
 // ShardStarted says that a new run of the shard has begun.
 type ShardStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1376,7 +1465,7 @@ type ShardStarted struct {
 
 func (x *ShardStarted) Reset() {
 	*x = ShardStarted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[3]
+	mi := &file_coppice_v1_event_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1388,7 +1477,7 @@ func (x *ShardStarted) String() string {
 func (*ShardStarted) ProtoMessage() {}
 
 func (x *ShardStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[3]
+	mi := &file_coppice_v1_event_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1401,7 +1490,7 @@ func (x *ShardStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardStarted.ProtoReflect.Descriptor instead.
 func (*ShardStarted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ShardStarted) GetDedicated() bool {
@@ -1413,16 +1502,18 @@ func (x *ShardStarted) GetDedicated() bool {
 
 // ShardEvicted puts a shard that died out of every level, and lifts its save blocks.
 type ShardEvicted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Shard         string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
-	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Shard  string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The shard may set no save block until it enters a level or starts anew.
+	Barred        bool `protobuf:"varint,3,opt,name=barred,proto3" json:"barred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ShardEvicted) Reset() {
 	*x = ShardEvicted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1434,7 +1525,7 @@ func (x *ShardEvicted) String() string {
 func (*ShardEvicted) ProtoMessage() {}
 
 func (x *ShardEvicted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[4]
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1447,7 +1538,7 @@ func (x *ShardEvicted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardEvicted.ProtoReflect.Descriptor instead.
 func (*ShardEvicted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ShardEvicted) GetShard() string {
@@ -1464,20 +1555,31 @@ func (x *ShardEvicted) GetReason() string {
 	return ""
 }
 
+func (x *ShardEvicted) GetBarred() bool {
+	if x != nil {
+		return x.Barred
+	}
+	return false
+}
+
 // LevelEntered says that the shard now runs the level.
 type LevelEntered struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Puts every other shard out of the level.
 	Takeover bool `protobuf:"varint,1,opt,name=takeover,proto3" json:"takeover,omitempty"`
 	// travel by default.
-	By            Entry_Value `protobuf:"varint,2,opt,name=by,proto3,enum=coppice.v1.Entry_Value" json:"by,omitempty"`
+	By Entry_Value `protobuf:"varint,2,opt,name=by,proto3,enum=coppice.v1.Entry_Value" json:"by,omitempty"`
+	// The shards that a takeover left in no level. They may set no save block until they enter one or start anew.
+	Barred []string `protobuf:"bytes,3,rep,name=barred,proto3" json:"barred,omitempty"`
+	// The entry goes on with a visit in which triggers have fired, and they stay triggered.
+	KeepsFired    bool `protobuf:"varint,4,opt,name=keeps_fired,json=keepsFired,proto3" json:"keeps_fired,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LevelEntered) Reset() {
 	*x = LevelEntered{}
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1489,7 +1591,7 @@ func (x *LevelEntered) String() string {
 func (*LevelEntered) ProtoMessage() {}
 
 func (x *LevelEntered) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1502,7 +1604,7 @@ func (x *LevelEntered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelEntered.ProtoReflect.Descriptor instead.
 func (*LevelEntered) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LevelEntered) GetTakeover() bool {
@@ -1519,6 +1621,20 @@ func (x *LevelEntered) GetBy() Entry_Value {
 	return Entry_unspecified
 }
 
+func (x *LevelEntered) GetBarred() []string {
+	if x != nil {
+		return x.Barred
+	}
+	return nil
+}
+
+func (x *LevelEntered) GetKeepsFired() bool {
+	if x != nil {
+		return x.KeepsFired
+	}
+	return false
+}
+
 // Entry says how a shard came to run a level.
 type Entry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1528,7 +1644,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1540,7 +1656,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1553,7 +1669,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
 }
 
 // LevelLeft says that the shard no longer runs the level.
@@ -1565,7 +1681,7 @@ type LevelLeft struct {
 
 func (x *LevelLeft) Reset() {
 	*x = LevelLeft{}
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +1693,7 @@ func (x *LevelLeft) String() string {
 func (*LevelLeft) ProtoMessage() {}
 
 func (x *LevelLeft) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1706,7 @@ func (x *LevelLeft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelLeft.ProtoReflect.Descriptor instead.
 func (*LevelLeft) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
 }
 
 // LevelBuilt closes a build: all of its resets and regrowth are in the log.
@@ -1608,7 +1724,7 @@ type LevelBuilt struct {
 
 func (x *LevelBuilt) Reset() {
 	*x = LevelBuilt{}
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1620,7 +1736,7 @@ func (x *LevelBuilt) String() string {
 func (*LevelBuilt) ProtoMessage() {}
 
 func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1633,7 +1749,7 @@ func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelBuilt.ProtoReflect.Descriptor instead.
 func (*LevelBuilt) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LevelBuilt) GetBegan() uint64 {
@@ -1671,7 +1787,7 @@ type AreasReset struct {
 
 func (x *AreasReset) Reset() {
 	*x = AreasReset{}
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1683,7 +1799,7 @@ func (x *AreasReset) String() string {
 func (*AreasReset) ProtoMessage() {}
 
 func (x *AreasReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1696,7 +1812,7 @@ func (x *AreasReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreasReset.ProtoReflect.Descriptor instead.
 func (*AreasReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AreasReset) GetBegan() uint64 {
@@ -1729,7 +1845,7 @@ type WorldWiped struct {
 
 func (x *WorldWiped) Reset() {
 	*x = WorldWiped{}
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1857,7 @@ func (x *WorldWiped) String() string {
 func (*WorldWiped) ProtoMessage() {}
 
 func (x *WorldWiped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1870,7 @@ func (x *WorldWiped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldWiped.ProtoReflect.Descriptor instead.
 func (*WorldWiped) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{11}
 }
 
 // CycleStarted begins New Game Plus.
@@ -1770,7 +1886,7 @@ type CycleStarted struct {
 
 func (x *CycleStarted) Reset() {
 	*x = CycleStarted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1898,7 @@ func (x *CycleStarted) String() string {
 func (*CycleStarted) ProtoMessage() {}
 
 func (x *CycleStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1911,7 @@ func (x *CycleStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CycleStarted.ProtoReflect.Descriptor instead.
 func (*CycleStarted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CycleStarted) GetMap() string {
@@ -1817,16 +1933,18 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3+\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a-\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
-	"\tplay_time\x18\x03 \x01(\x01H\x01R\bplayTime\x88\x01\x01\x12\x16\n" +
+	"\tplay_time\x18\x03 \x01(\x01H\x01R\bplayTime\x88\x01\x01\x12(\n" +
+	"\x10allow_clock_jump\x18i \x01(\bR\x0eallowClockJump\x12\x16\n" +
 	"\x03seq\x18d \x01(\x04B\x04\x80\xdf&\x01R\x03seq\x124\n" +
 	"\x04time\x18e \x01(\v2\x1a.google.protobuf.TimestampB\x04\x80\xdf&\x01R\x04time\x12\x1a\n" +
 	"\x05shard\x18f \x01(\tB\x04\x80\xdf&\x01R\x05shard\x12\x1f\n" +
 	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
-	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12V\n" +
+	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12+\n" +
+	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12V\n" +
 	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceRemoved\x12V\n" +
 	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
 	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
@@ -1902,7 +2020,9 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
 	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDelayed\x12H\n" +
 	"\fsave_dropped\x18? \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
-	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDropped\x12<\n" +
+	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDropped\x12N\n" +
+	"\x0eremovals_timed\x18@ \x01(\v2\x19.coppice.v1.RemovalsTimedB\n" +
+	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\rremovalsTimed\x12<\n" +
 	"\trules_set\x18F \x01(\v2\x11.coppice.v1.RulesB\n" +
 	"\xea\xde&\x06\b\x02\x10\x02X\x01H\x00R\brulesSet\x12B\n" +
 	"\n" +
@@ -1955,15 +2075,23 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0fRegrowthChecked\x12&\n" +
 	"\tgame_time\x18\x01 \x01(\x01B\x04\xf0\xde&\x18H\x00R\bgameTime\x88\x01\x01B\f\n" +
 	"\n" +
-	"_game_time\",\n" +
+	"_game_time\"D\n" +
+	"\rRemovalsTimed\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x1d\n" +
+	"\n" +
+	"removed_at\x18\x02 \x01(\x01R\tremovedAt\",\n" +
 	"\fShardStarted\x12\x1c\n" +
-	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"B\n" +
+	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"`\n" +
 	"\fShardEvicted\x12\x1a\n" +
 	"\x05shard\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x05shard\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"S\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
+	"\x06barred\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06barred\"\x98\x01\n" +
 	"\fLevelEntered\x12\x1a\n" +
 	"\btakeover\x18\x01 \x01(\bR\btakeover\x12'\n" +
-	"\x02by\x18\x02 \x01(\x0e2\x17.coppice.v1.Entry.ValueR\x02by\"M\n" +
+	"\x02by\x18\x02 \x01(\x0e2\x17.coppice.v1.Entry.ValueR\x02by\x12\x1c\n" +
+	"\x06barred\x18\x03 \x03(\tB\x04\x80\xdf&\x01R\x06barred\x12%\n" +
+	"\vkeeps_fired\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\n" +
+	"keepsFired\"M\n" +
 	"\x05Entry\"D\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\n" +
@@ -2001,149 +2129,151 @@ func file_coppice_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_coppice_v1_event_proto_goTypes = []any{
 	(Entry_Value)(0),              // 0: coppice.v1.Entry.Value
 	(*Event)(nil),                 // 1: coppice.v1.Event
 	(*ClockAdvanced)(nil),         // 2: coppice.v1.ClockAdvanced
 	(*RegrowthChecked)(nil),       // 3: coppice.v1.RegrowthChecked
-	(*ShardStarted)(nil),          // 4: coppice.v1.ShardStarted
-	(*ShardEvicted)(nil),          // 5: coppice.v1.ShardEvicted
-	(*LevelEntered)(nil),          // 6: coppice.v1.LevelEntered
-	(*Entry)(nil),                 // 7: coppice.v1.Entry
-	(*LevelLeft)(nil),             // 8: coppice.v1.LevelLeft
-	(*LevelBuilt)(nil),            // 9: coppice.v1.LevelBuilt
-	(*AreasReset)(nil),            // 10: coppice.v1.AreasReset
-	(*WorldWiped)(nil),            // 11: coppice.v1.WorldWiped
-	(*CycleStarted)(nil),          // 12: coppice.v1.CycleStarted
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*InstanceRemoved)(nil),       // 14: coppice.v1.InstanceRemoved
-	(*InstanceChanged)(nil),       // 15: coppice.v1.InstanceChanged
-	(*InstanceAdded)(nil),         // 16: coppice.v1.InstanceAdded
-	(*InstancesCleared)(nil),      // 17: coppice.v1.InstancesCleared
-	(*ComponentAdded)(nil),        // 18: coppice.v1.ComponentAdded
-	(*ComponentRemoved)(nil),      // 19: coppice.v1.ComponentRemoved
-	(*ComponentSynced)(nil),       // 20: coppice.v1.ComponentSynced
-	(*SlotSaved)(nil),             // 21: coppice.v1.SlotSaved
-	(*SlotDeleted)(nil),           // 22: coppice.v1.SlotDeleted
-	(*Area)(nil),                  // 23: coppice.v1.Area
-	(*AreaEnabled)(nil),           // 24: coppice.v1.AreaEnabled
-	(*AreaMarked)(nil),            // 25: coppice.v1.AreaMarked
-	(*AreaRemoved)(nil),           // 26: coppice.v1.AreaRemoved
-	(*ActorSpawned)(nil),          // 27: coppice.v1.ActorSpawned
-	(*ActorChanged)(nil),          // 28: coppice.v1.ActorChanged
-	(*ActorDestroyed)(nil),        // 29: coppice.v1.ActorDestroyed
-	(*Trigger)(nil),               // 30: coppice.v1.Trigger
-	(*TriggerTouched)(nil),        // 31: coppice.v1.TriggerTouched
-	(*TriggerEnabled)(nil),        // 32: coppice.v1.TriggerEnabled
-	(*TriggerRearmed)(nil),        // 33: coppice.v1.TriggerRearmed
-	(*TriggerRemoved)(nil),        // 34: coppice.v1.TriggerRemoved
-	(*CheckpointRequested)(nil),   // 35: coppice.v1.CheckpointRequested
-	(*AutosaveRequested)(nil),     // 36: coppice.v1.AutosaveRequested
-	(*AutosaveEnabled)(nil),       // 37: coppice.v1.AutosaveEnabled
-	(*SaveBlock)(nil),             // 38: coppice.v1.SaveBlock
-	(*MaterialState)(nil),         // 39: coppice.v1.MaterialState
-	(*TimelineState)(nil),         // 40: coppice.v1.TimelineState
-	(*SequenceState)(nil),         // 41: coppice.v1.SequenceState
-	(*MontageState)(nil),          // 42: coppice.v1.MontageState
-	(*SoundState)(nil),            // 43: coppice.v1.SoundState
-	(*PhysicsState)(nil),          // 44: coppice.v1.PhysicsState
-	(*TargetsAdded)(nil),          // 45: coppice.v1.TargetsAdded
-	(*TargetRemoved)(nil),         // 46: coppice.v1.TargetRemoved
-	(*CollectionChanged)(nil),     // 47: coppice.v1.CollectionChanged
-	(*GameRecord)(nil),            // 48: coppice.v1.GameRecord
-	(*TriggerFired)(nil),          // 49: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 50: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 51: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 52: coppice.v1.Rules
-	(*DesignSet)(nil),             // 53: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 54: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 55: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 56: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 57: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 58: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 59: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 60: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 61: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 62: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 63: coppice.v1.AreaReset
+	(*RemovalsTimed)(nil),         // 4: coppice.v1.RemovalsTimed
+	(*ShardStarted)(nil),          // 5: coppice.v1.ShardStarted
+	(*ShardEvicted)(nil),          // 6: coppice.v1.ShardEvicted
+	(*LevelEntered)(nil),          // 7: coppice.v1.LevelEntered
+	(*Entry)(nil),                 // 8: coppice.v1.Entry
+	(*LevelLeft)(nil),             // 9: coppice.v1.LevelLeft
+	(*LevelBuilt)(nil),            // 10: coppice.v1.LevelBuilt
+	(*AreasReset)(nil),            // 11: coppice.v1.AreasReset
+	(*WorldWiped)(nil),            // 12: coppice.v1.WorldWiped
+	(*CycleStarted)(nil),          // 13: coppice.v1.CycleStarted
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*InstanceRemoved)(nil),       // 15: coppice.v1.InstanceRemoved
+	(*InstanceChanged)(nil),       // 16: coppice.v1.InstanceChanged
+	(*InstanceAdded)(nil),         // 17: coppice.v1.InstanceAdded
+	(*InstancesCleared)(nil),      // 18: coppice.v1.InstancesCleared
+	(*ComponentAdded)(nil),        // 19: coppice.v1.ComponentAdded
+	(*ComponentRemoved)(nil),      // 20: coppice.v1.ComponentRemoved
+	(*ComponentSynced)(nil),       // 21: coppice.v1.ComponentSynced
+	(*SlotSaved)(nil),             // 22: coppice.v1.SlotSaved
+	(*SlotDeleted)(nil),           // 23: coppice.v1.SlotDeleted
+	(*Area)(nil),                  // 24: coppice.v1.Area
+	(*AreaEnabled)(nil),           // 25: coppice.v1.AreaEnabled
+	(*AreaMarked)(nil),            // 26: coppice.v1.AreaMarked
+	(*AreaRemoved)(nil),           // 27: coppice.v1.AreaRemoved
+	(*ActorSpawned)(nil),          // 28: coppice.v1.ActorSpawned
+	(*ActorChanged)(nil),          // 29: coppice.v1.ActorChanged
+	(*ActorDestroyed)(nil),        // 30: coppice.v1.ActorDestroyed
+	(*Trigger)(nil),               // 31: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 32: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 33: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 34: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 35: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 36: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 37: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 38: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 39: coppice.v1.SaveBlock
+	(*MaterialState)(nil),         // 40: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 41: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 42: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 43: coppice.v1.MontageState
+	(*SoundState)(nil),            // 44: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 45: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 46: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 47: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 48: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 49: coppice.v1.GameRecord
+	(*TriggerFired)(nil),          // 50: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 51: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 52: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 53: coppice.v1.Rules
+	(*DesignSet)(nil),             // 54: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 55: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 56: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 57: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 58: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 59: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 60: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 61: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 62: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 63: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 64: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
-	13, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
-	14, // 1: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
-	15, // 2: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
-	16, // 3: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
+	14, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
+	15, // 1: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
+	16, // 2: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
+	17, // 3: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
 	2,  // 4: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
-	17, // 5: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
-	18, // 6: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
-	19, // 7: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
-	20, // 8: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
+	18, // 5: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
+	19, // 6: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
+	20, // 7: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
+	21, // 8: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
 	3,  // 9: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
-	4,  // 10: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
-	6,  // 11: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
-	8,  // 12: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
-	21, // 13: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
-	22, // 14: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
-	23, // 15: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
-	24, // 16: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
-	25, // 17: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
-	26, // 18: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
-	27, // 19: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
-	28, // 20: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
-	29, // 21: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
-	30, // 22: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
-	31, // 23: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
-	31, // 24: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
-	31, // 25: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
-	32, // 26: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
-	33, // 27: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
-	34, // 28: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
-	35, // 29: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
-	36, // 30: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
-	37, // 31: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
-	38, // 32: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
-	38, // 33: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	39, // 34: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
-	40, // 35: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
-	41, // 36: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
-	42, // 37: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
-	43, // 38: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
-	44, // 39: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
-	45, // 40: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
-	46, // 41: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
-	47, // 42: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
-	48, // 43: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	49, // 44: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	50, // 45: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	51, // 46: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	51, // 47: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	52, // 48: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	53, // 49: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	54, // 50: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	11, // 51: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	12, // 52: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	55, // 53: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	55, // 54: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	55, // 55: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	55, // 56: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	9,  // 57: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	10, // 58: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	56, // 59: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	57, // 60: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	58, // 61: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	5,  // 62: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	59, // 63: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	60, // 64: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	61, // 65: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	62, // 66: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 67: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	19, // 68: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	63, // 69: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	70, // [70:70] is the sub-list for method output_type
-	70, // [70:70] is the sub-list for method input_type
-	70, // [70:70] is the sub-list for extension type_name
-	70, // [70:70] is the sub-list for extension extendee
-	0,  // [0:70] is the sub-list for field type_name
+	5,  // 10: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
+	7,  // 11: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
+	9,  // 12: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
+	22, // 13: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
+	23, // 14: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
+	24, // 15: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
+	25, // 16: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
+	26, // 17: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
+	27, // 18: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
+	28, // 19: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
+	29, // 20: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
+	30, // 21: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
+	31, // 22: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	32, // 23: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	32, // 24: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	32, // 25: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	33, // 26: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	34, // 27: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	35, // 28: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	36, // 29: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	37, // 30: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	38, // 31: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	39, // 32: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	39, // 33: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	40, // 34: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	41, // 35: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	42, // 36: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	43, // 37: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	44, // 38: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	45, // 39: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	46, // 40: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	47, // 41: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	48, // 42: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	49, // 43: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	50, // 44: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	51, // 45: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	52, // 46: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	52, // 47: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	4,  // 48: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
+	53, // 49: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	54, // 50: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	55, // 51: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	12, // 52: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	13, // 53: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	56, // 54: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	56, // 55: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	56, // 56: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	56, // 57: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	10, // 58: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	11, // 59: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	57, // 60: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	58, // 61: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	59, // 62: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	6,  // 63: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	60, // 64: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	61, // 65: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	62, // 66: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	63, // 67: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 68: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	20, // 69: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	64, // 70: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	71, // [71:71] is the sub-list for method output_type
+	71, // [71:71] is the sub-list for method input_type
+	71, // [71:71] is the sub-list for extension type_name
+	71, // [71:71] is the sub-list for extension extendee
+	0,  // [0:71] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2208,6 +2338,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_SlotScreenRequested)(nil),
 		(*Event_SaveDelayed)(nil),
 		(*Event_SaveDropped)(nil),
+		(*Event_RemovalsTimed)(nil),
 		(*Event_RulesSet)(nil),
 		(*Event_DesignSet)(nil),
 		(*Event_SlotLoaded)(nil),
@@ -2236,7 +2367,7 @@ func file_coppice_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_event_proto_rawDesc), len(file_coppice_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

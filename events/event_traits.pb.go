@@ -98,44 +98,46 @@ func (x *Event) kind() *kind {
 		return &kinds[45]
 	case *Event_SaveDropped:
 		return &kinds[46]
-	case *Event_RulesSet:
+	case *Event_RemovalsTimed:
 		return &kinds[47]
-	case *Event_DesignSet:
+	case *Event_RulesSet:
 		return &kinds[48]
-	case *Event_SlotLoaded:
+	case *Event_DesignSet:
 		return &kinds[49]
-	case *Event_WorldWiped:
+	case *Event_SlotLoaded:
 		return &kinds[50]
-	case *Event_CycleStarted:
+	case *Event_WorldWiped:
 		return &kinds[51]
-	case *Event_InstancesRegrown:
+	case *Event_CycleStarted:
 		return &kinds[52]
-	case *Event_InstancesReset:
+	case *Event_InstancesRegrown:
 		return &kinds[53]
-	case *Event_InstancesForgotten:
+	case *Event_InstancesReset:
 		return &kinds[54]
-	case *Event_InstancesDelisted:
+	case *Event_InstancesForgotten:
 		return &kinds[55]
-	case *Event_LevelBuilt:
+	case *Event_InstancesDelisted:
 		return &kinds[56]
-	case *Event_AreasReset:
+	case *Event_LevelBuilt:
 		return &kinds[57]
-	case *Event_ActorsReset:
+	case *Event_AreasReset:
 		return &kinds[58]
-	case *Event_ToolsReset:
+	case *Event_ActorsReset:
 		return &kinds[59]
-	case *Event_RecordsDropped:
+	case *Event_ToolsReset:
 		return &kinds[60]
-	case *Event_ShardEvicted:
+	case *Event_RecordsDropped:
 		return &kinds[61]
-	case *Event_WorldRewound:
+	case *Event_ShardEvicted:
 		return &kinds[62]
-	case *Event_WorldForked:
+	case *Event_WorldRewound:
 		return &kinds[63]
-	case *Event_RolledBack:
+	case *Event_WorldForked:
 		return &kinds[64]
-	case *Event_ActorRestored:
+	case *Event_RolledBack:
 		return &kinds[65]
+	case *Event_ActorRestored:
+		return &kinds[66]
 	default:
 		return &unknownKind
 	}
@@ -189,6 +191,7 @@ var kinds = [...]kind{
 	{name: "slot_screen_requested", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "save_delayed", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "save_dropped", verb: "", clock: false, ofLevel: false, needsValue: false},
+	{name: "removals_timed", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "rules_set", verb: "control", clock: false, ofLevel: false, needsValue: false},
 	{name: "design_set", verb: "control", clock: false, ofLevel: true, needsValue: false},
 	{name: "slot_loaded", verb: "control", clock: true, ofLevel: false, needsValue: false},
@@ -316,6 +319,8 @@ func (x *Event) body() body {
 		return orEmpty(body.SaveDelayed)
 	case *Event_SaveDropped:
 		return orEmpty(body.SaveDropped)
+	case *Event_RemovalsTimed:
+		return orEmpty(body.RemovalsTimed)
 	case *Event_RulesSet:
 		return orEmpty(body.RulesSet)
 	case *Event_DesignSet:
@@ -373,6 +378,9 @@ func (x *Event) checkFields() *fault {
 		return f
 	}
 	if f := checkUnset("timed_at", x.TimedAt != nil); f != nil {
+		return f
+	}
+	if f := checkUnset("watches_clocks", x.WatchesClocks); f != nil {
 		return f
 	}
 	return nil
@@ -585,12 +593,20 @@ func (x *ShardStarted) hasBulk() bool { return false }
 func (x *ShardStarted) hasValue() bool { return x.Dedicated }
 
 func (x *LevelEntered) checkFields() *fault {
+	if f := checkUnset("barred", len(x.Barred) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("keeps_fired", x.KeepsFired); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *LevelEntered) hasBulk() bool { return false }
 
-func (x *LevelEntered) hasValue() bool { return x.Takeover || x.By != 0 }
+func (x *LevelEntered) hasValue() bool {
+	return x.Takeover || x.By != 0 || len(x.Barred) > 0 || x.KeepsFired
+}
 
 func (x *LevelLeft) checkFields() *fault {
 	return nil
@@ -610,13 +626,16 @@ func (x *SlotSaved) checkFields() *fault {
 	if f := checkUnset("checkpoint", len(x.Checkpoint) > 0); f != nil {
 		return f
 	}
+	if f := checkUnset("map", len(x.Map) > 0); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *SlotSaved) hasBulk() bool { return false }
 
 func (x *SlotSaved) hasValue() bool {
-	return len(x.Slot) > 0 || x.Memory || len(x.Location) > 0 || len(x.Reason) > 0 || x.Kind != 0 || len(x.Checkpoint) > 0
+	return len(x.Slot) > 0 || x.Memory || len(x.Location) > 0 || len(x.Reason) > 0 || x.Kind != 0 || len(x.Checkpoint) > 0 || len(x.Map) > 0
 }
 
 func (x *SlotDeleted) checkFields() *fault {
@@ -766,13 +785,16 @@ func (x *TriggerTouched) checkFields() *fault {
 	if f := checkName("trigger", x.Trigger); f != nil {
 		return f
 	}
+	if f := checkUnset("namesake", x.Namesake); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *TriggerTouched) hasBulk() bool { return false }
 
 func (x *TriggerTouched) hasValue() bool {
-	return len(x.Trigger) > 0 || len(x.Pawn) > 0 || x.Shape != 0 || x.Local || x.ShowsScreen || x.Players != 0 || x.Veto || x.Restoring
+	return len(x.Trigger) > 0 || len(x.Pawn) > 0 || x.Shape != 0 || x.Local || x.ShowsScreen || x.Players != 0 || x.Veto || x.Restoring || x.Namesake
 }
 
 func (x *TriggerEnabled) checkFields() *fault {
@@ -1036,8 +1058,16 @@ func (x *WaitingSave) checkFields() *fault {
 func (x *WaitingSave) hasBulk() bool { return false }
 
 func (x *WaitingSave) hasValue() bool {
-	return x.Kind != 0 || len(x.Checkpoint) > 0 || len(x.Location) > 0 || len(x.Reason) > 0 || x.IgnoreGap || len(x.Level) > 0 || len(x.Trigger) > 0
+	return x.Kind != 0 || len(x.Checkpoint) > 0 || len(x.Location) > 0 || len(x.Reason) > 0 || x.IgnoreGap || len(x.Level) > 0 || len(x.Trigger) > 0 || len(x.Map) > 0 || len(x.Replaced) > 0
 }
+
+func (x *RemovalsTimed) checkFields() *fault {
+	return nil
+}
+
+func (x *RemovalsTimed) hasBulk() bool { return false }
+
+func (x *RemovalsTimed) hasValue() bool { return len(x.Shard) > 0 || x.RemovedAt != 0 }
 
 func (x *Rules) checkFields() *fault {
 	return nil
@@ -1046,7 +1076,7 @@ func (x *Rules) checkFields() *fault {
 func (x *Rules) hasBulk() bool { return false }
 
 func (x *Rules) hasValue() bool {
-	return x.ResetClock != 0 || x.Instances != nil || len(x.SaveRules) > 0 || x.MaxInstances != nil || x.MaxClockStep != 0 || x.RememberLevels != nil || x.SaveActors != nil || x.Autosave != nil || x.Handlers != nil || len(x.ParameterCollections) > 0 || len(x.WorldHandlers) > 0
+	return x.ResetClock != 0 || x.Instances != nil || len(x.SaveRules) > 0 || x.MaxInstances != nil || x.MaxClockStep != 0 || x.MaxGameClockStep != 0 || x.GameClockSpeed != nil || x.RememberLevels != nil || x.SaveActors != nil || x.Autosave != nil || x.Handlers != nil || len(x.ParameterCollections) > 0 || len(x.WorldHandlers) > 0
 }
 
 func (x *DesignSet) checkFields() *fault {
@@ -1084,13 +1114,16 @@ func (x *SlotLoaded) checkFields() *fault {
 	if f := checkUnset("detaches", x.Detaches); f != nil {
 		return f
 	}
+	if f := checkUnset("map", len(x.Map) > 0); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *SlotLoaded) hasBulk() bool { return false }
 
 func (x *SlotLoaded) hasValue() bool {
-	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory || x.Detaches
+	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory || x.Detaches || len(x.Map) > 0
 }
 
 func (x *WorldWiped) checkFields() *fault {
@@ -1179,12 +1212,15 @@ func (x *ShardEvicted) checkFields() *fault {
 	if f := checkName("shard", x.Shard); f != nil {
 		return f
 	}
+	if f := checkUnset("barred", x.Barred); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ShardEvicted) hasBulk() bool { return false }
 
-func (x *ShardEvicted) hasValue() bool { return len(x.Shard) > 0 || len(x.Reason) > 0 }
+func (x *ShardEvicted) hasValue() bool { return len(x.Shard) > 0 || len(x.Reason) > 0 || x.Barred }
 
 func (x *WorldRewound) checkFields() *fault {
 	if f := checkName("reason", x.Reason); f != nil {
@@ -1224,7 +1260,7 @@ func (x *WorldForked) checkFields() *fault {
 func (x *WorldForked) hasBulk() bool { return false }
 
 func (x *WorldForked) hasValue() bool {
-	return len(x.World) > 0 || x.AtSeq != 0 || len(x.Staged) > 0 || x.PlayTime != nil || x.GameTime != nil
+	return len(x.World) > 0 || x.AtSeq != 0 || len(x.Staged) > 0 || x.PlayTime != nil || x.GameTime != nil || x.WithShards
 }
 
 func (x *RolledBack) checkFields() *fault {

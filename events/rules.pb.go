@@ -218,8 +218,12 @@ type Rules struct {
 	SaveRules []*SaveRule       `protobuf:"bytes,3,rep,name=save_rules,json=saveRules,proto3" json:"save_rules,omitempty"`
 	// The most instances in a tracked component; 1,048,576 by default.
 	MaxInstances *uint32 `protobuf:"varint,4,opt,name=max_instances,json=maxInstances,proto3,oneof" json:"max_instances,omitempty"`
-	// The most seconds that play time may move at once; 0, the default, is no bound.
+	// The most seconds that play time may move at once, beyond the real time that has passed; 0, the default, is no bound.
 	MaxClockStep float64 `protobuf:"fixed64,5,opt,name=max_clock_step,json=maxClockStep,proto3" json:"max_clock_step,omitempty"`
+	// The same for game time, which it also bounds backwards.
+	MaxGameClockStep float64 `protobuf:"fixed64,12,opt,name=max_game_clock_step,json=maxGameClockStep,proto3" json:"max_game_clock_step,omitempty"`
+	// For max_game_clock_step: the seconds of game time in a real second; 1 by default.
+	GameClockSpeed *float64 `protobuf:"fixed64,13,opt,name=game_clock_speed,json=gameClockSpeed,proto3,oneof" json:"game_clock_speed,omitempty"`
 	// True by default. If false, every return starts a level as designed.
 	RememberLevels *bool `protobuf:"varint,6,opt,name=remember_levels,json=rememberLevels,proto3,oneof" json:"remember_levels,omitempty"`
 	// True by default. If false, nothing of actors is kept.
@@ -295,6 +299,20 @@ func (x *Rules) GetMaxInstances() uint32 {
 func (x *Rules) GetMaxClockStep() float64 {
 	if x != nil {
 		return x.MaxClockStep
+	}
+	return 0
+}
+
+func (x *Rules) GetMaxGameClockStep() float64 {
+	if x != nil {
+		return x.MaxGameClockStep
+	}
+	return 0
+}
+
+func (x *Rules) GetGameClockSpeed() float64 {
+	if x != nil && x.GameClockSpeed != nil {
+		return *x.GameClockSpeed
 	}
 	return 0
 }
@@ -737,7 +755,7 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\r\n" +
 	"\tplay_time\x10\x01\x12\r\n" +
-	"\tgame_time\x10\x02\"\xee\x04\n" +
+	"\tgame_time\x10\x02\"\xe1\x05\n" +
 	"\x05Rules\x128\n" +
 	"\vreset_clock\x18\x01 \x01(\x0e2\x17.coppice.v1.Clock.ValueR\n" +
 	"resetClock\x12:\n" +
@@ -745,16 +763,19 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\n" +
 	"save_rules\x18\x03 \x03(\v2\x14.coppice.v1.SaveRuleR\tsaveRules\x12(\n" +
 	"\rmax_instances\x18\x04 \x01(\rH\x00R\fmaxInstances\x88\x01\x01\x12$\n" +
-	"\x0emax_clock_step\x18\x05 \x01(\x01R\fmaxClockStep\x12,\n" +
-	"\x0fremember_levels\x18\x06 \x01(\bH\x01R\x0erememberLevels\x88\x01\x01\x12$\n" +
-	"\vsave_actors\x18\a \x01(\bH\x02R\n" +
+	"\x0emax_clock_step\x18\x05 \x01(\x01R\fmaxClockStep\x12-\n" +
+	"\x13max_game_clock_step\x18\f \x01(\x01R\x10maxGameClockStep\x12-\n" +
+	"\x10game_clock_speed\x18\r \x01(\x01H\x01R\x0egameClockSpeed\x88\x01\x01\x12,\n" +
+	"\x0fremember_levels\x18\x06 \x01(\bH\x02R\x0erememberLevels\x88\x01\x01\x12$\n" +
+	"\vsave_actors\x18\a \x01(\bH\x03R\n" +
 	"saveActors\x88\x01\x01\x128\n" +
 	"\bautosave\x18\b \x01(\v2\x1c.coppice.v1.AutosaveSettingsR\bautosave\x120\n" +
 	"\bhandlers\x18\t \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\x123\n" +
 	"\x15parameter_collections\x18\n" +
 	" \x03(\tR\x14parameterCollections\x12?\n" +
 	"\x0eworld_handlers\x18\v \x03(\v2\x18.coppice.v1.WorldHandlerR\rworldHandlersB\x10\n" +
-	"\x0e_max_instancesB\x12\n" +
+	"\x0e_max_instancesB\x13\n" +
+	"\x11_game_clock_speedB\x12\n" +
 	"\x10_remember_levelsB\x0e\n" +
 	"\f_save_actors\"\xa1\x01\n" +
 	"\x10AutosaveSettings\x12$\n" +

@@ -83,6 +83,18 @@ func (m *Rules) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.GameClockSpeed != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.GameClockSpeed))))
+		i--
+		dAtA[i] = 0x69
+	}
+	if m.MaxGameClockStep != 0 {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.MaxGameClockStep))))
+		i--
+		dAtA[i] = 0x61
+	}
 	if len(m.WorldHandlers) > 0 {
 		for iNdEx := len(m.WorldHandlers) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.WorldHandlers[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -601,6 +613,12 @@ func (m *Rules) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.MaxGameClockStep != 0 {
+		n += 9
+	}
+	if m.GameClockSpeed != nil {
+		n += 9
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1127,6 +1145,29 @@ func (m *Rules) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 12:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field MaxGameClockStep", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.MaxGameClockStep = float64(math.Float64frombits(v))
+		case 13:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field GameClockSpeed", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.GameClockSpeed = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -72,7 +72,7 @@ func (x SlotKind_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use SlotKind_Value.Descriptor instead.
 func (SlotKind_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{9, 0}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10, 0}
 }
 
 // SlotSaved gives the world's present state a name.
@@ -87,7 +87,9 @@ type SlotSaved struct {
 	// Set for a checkpoint, which fills the memory slot of its name too, and for an autosave.
 	Kind SlotKind_Value `protobuf:"varint,5,opt,name=kind,proto3,enum=coppice.v1.SlotKind_Value" json:"kind,omitempty"`
 	// The checkpoint's name.
-	Checkpoint    string `protobuf:"bytes,6,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	Checkpoint string `protobuf:"bytes,6,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	// The map that it was saved in: that of the event's level, or else the one that is being played.
+	Map           string `protobuf:"bytes,7,opt,name=map,proto3" json:"map,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -164,6 +166,13 @@ func (x *SlotSaved) GetCheckpoint() string {
 	return ""
 }
 
+func (x *SlotSaved) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
 // SlotDeleted forgets a slot's name. The history stays.
 type SlotDeleted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -228,7 +237,9 @@ type SlotLoaded struct {
 	GameTime *float64 `protobuf:"fixed64,4,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	Memory   bool     `protobuf:"varint,5,opt,name=memory,proto3" json:"memory,omitempty"`
 	// What play attached to an actor that is now gone, or in another level, is detached.
-	Detaches      bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	Detaches bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	// The map that the slot was saved in, for the game to open.
+	Map           string `protobuf:"bytes,6,opt,name=map,proto3" json:"map,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -303,6 +314,13 @@ func (x *SlotLoaded) GetDetaches() bool {
 		return x.Detaches
 	}
 	return false
+}
+
+func (x *SlotLoaded) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
 }
 
 // CheckpointRequested saves a checkpoint, now or when the last save block is lifted.
@@ -519,8 +537,12 @@ type WaitingSave struct {
 	Reason     string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	IgnoreGap  bool                   `protobuf:"varint,5,opt,name=ignore_gap,json=ignoreGap,proto3" json:"ignore_gap,omitempty"`
 	// The trigger that asked for it, if one did.
-	Level         string `protobuf:"bytes,6,opt,name=level,proto3" json:"level,omitempty"`
-	Trigger       string `protobuf:"bytes,7,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Level   string `protobuf:"bytes,6,opt,name=level,proto3" json:"level,omitempty"`
+	Trigger string `protobuf:"bytes,7,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	// The map in which it was asked for.
+	Map string `protobuf:"bytes,8,opt,name=map,proto3" json:"map,omitempty"`
+	// For a checkpoint: the triggers of the waiting ones that it replaced, oldest first.
+	Replaced      []*TriggerName `protobuf:"bytes,9,rep,name=replaced,proto3" json:"replaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -604,26 +626,95 @@ func (x *WaitingSave) GetTrigger() string {
 	return ""
 }
 
+func (x *WaitingSave) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *WaitingSave) GetReplaced() []*TriggerName {
+	if x != nil {
+		return x.Replaced
+	}
+	return nil
+}
+
+// TriggerName names a trigger within a world.
+type TriggerName struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	Trigger       string                 `protobuf:"bytes,2,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerName) Reset() {
+	*x = TriggerName{}
+	mi := &file_coppice_v1_slots_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerName) ProtoMessage() {}
+
+func (x *TriggerName) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_slots_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerName.ProtoReflect.Descriptor instead.
+func (*TriggerName) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *TriggerName) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *TriggerName) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
 // Slot is a name for a world's state at one seq.
 type Slot struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slot          string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	Kind          SlotKind_Value         `protobuf:"varint,2,opt,name=kind,proto3,enum=coppice.v1.SlotKind_Value" json:"kind,omitempty"`
-	Seq           uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
-	Time          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
-	PlayTime      *float64               `protobuf:"fixed64,5,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64               `protobuf:"fixed64,6,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
-	Counts        *Counts                `protobuf:"bytes,7,opt,name=counts,proto3" json:"counts,omitempty"`
-	Checkpoint    string                 `protobuf:"bytes,8,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
-	Location      string                 `protobuf:"bytes,9,opt,name=location,proto3" json:"location,omitempty"`
-	Reason        string                 `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Slot       string                 `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
+	Kind       SlotKind_Value         `protobuf:"varint,2,opt,name=kind,proto3,enum=coppice.v1.SlotKind_Value" json:"kind,omitempty"`
+	Seq        uint64                 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	Time       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	PlayTime   *float64               `protobuf:"fixed64,5,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
+	GameTime   *float64               `protobuf:"fixed64,6,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	Counts     *Counts                `protobuf:"bytes,7,opt,name=counts,proto3" json:"counts,omitempty"`
+	Checkpoint string                 `protobuf:"bytes,8,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	Location   string                 `protobuf:"bytes,9,opt,name=location,proto3" json:"location,omitempty"`
+	Reason     string                 `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The map that it was saved in, under today's name. Empty if that isn't known.
+	Map           string `protobuf:"bytes,11,opt,name=map,proto3" json:"map,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Slot) Reset() {
 	*x = Slot{}
-	mi := &file_coppice_v1_slots_proto_msgTypes[8]
+	mi := &file_coppice_v1_slots_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -635,7 +726,7 @@ func (x *Slot) String() string {
 func (*Slot) ProtoMessage() {}
 
 func (x *Slot) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_slots_proto_msgTypes[8]
+	mi := &file_coppice_v1_slots_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -648,7 +739,7 @@ func (x *Slot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slot.ProtoReflect.Descriptor instead.
 func (*Slot) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Slot) GetSlot() string {
@@ -721,6 +812,13 @@ func (x *Slot) GetReason() string {
 	return ""
 }
 
+func (x *Slot) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
 // SlotKind says what made a save.
 type SlotKind struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -730,7 +828,7 @@ type SlotKind struct {
 
 func (x *SlotKind) Reset() {
 	*x = SlotKind{}
-	mi := &file_coppice_v1_slots_proto_msgTypes[9]
+	mi := &file_coppice_v1_slots_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -742,7 +840,7 @@ func (x *SlotKind) String() string {
 func (*SlotKind) ProtoMessage() {}
 
 func (x *SlotKind) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_slots_proto_msgTypes[9]
+	mi := &file_coppice_v1_slots_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -755,7 +853,7 @@ func (x *SlotKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotKind.ProtoReflect.Descriptor instead.
 func (*SlotKind) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10}
 }
 
 // Counts tallies a state's records: of instances, and of actors.
@@ -772,7 +870,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	mi := &file_coppice_v1_slots_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +882,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	mi := &file_coppice_v1_slots_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +895,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Counts) GetRemoved() uint64 {
@@ -840,7 +938,7 @@ var File_coppice_v1_slots_proto protoreflect.FileDescriptor
 const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/slots.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcd\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe5\x01\n" +
 	"\tSlotSaved\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\bR\x06memory\x12\x1a\n" +
@@ -849,10 +947,11 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\x04kind\x18\x05 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueB\x04\x80\xdf&\x01R\x04kind\x12$\n" +
 	"\n" +
 	"checkpoint\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\n" +
-	"checkpoint\"?\n" +
+	"checkpoint\x12\x16\n" +
+	"\x03map\x18\a \x01(\tB\x04\x80\xdf&\x01R\x03map\"?\n" +
 	"\vSlotDeleted\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
-	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xfb\x01\n" +
+	"\x06memory\x18\x02 \x01(\bR\x06memory\"\x93\x02\n" +
 	"\n" +
 	"SlotLoaded\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12%\n" +
@@ -861,7 +960,8 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\tgame_time\x18\x04 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01\x12\x16\n" +
 	"\x06memory\x18\x05 \x01(\bR\x06memory\x12 \n" +
 	"\bdetaches\x18\n" +
-	" \x01(\bB\x04\x80\xdf&\x01R\bdetachesB\f\n" +
+	" \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12\x16\n" +
+	"\x03map\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\x03mapB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
@@ -881,7 +981,7 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\b_enabled\"A\n" +
 	"\tSaveBlock\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04name\x12\x1a\n" +
-	"\x05shard\x18\x02 \x01(\tB\x04\x80\xdf&\x01R\x05shard\"\xe0\x01\n" +
+	"\x05shard\x18\x02 \x01(\tB\x04\x80\xdf&\x01R\x05shard\"\xa7\x02\n" +
 	"\vWaitingSave\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x1e\n" +
 	"\n" +
@@ -892,7 +992,12 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"ignore_gap\x18\x05 \x01(\bR\tignoreGap\x12\x14\n" +
 	"\x05level\x18\x06 \x01(\tR\x05level\x12\x18\n" +
-	"\atrigger\x18\a \x01(\tR\atrigger\"\xec\x02\n" +
+	"\atrigger\x18\a \x01(\tR\atrigger\x12\x10\n" +
+	"\x03map\x18\b \x01(\tR\x03map\x123\n" +
+	"\breplaced\x18\t \x03(\v2\x17.coppice.v1.TriggerNameR\breplaced\"=\n" +
+	"\vTriggerName\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\tR\x05level\x12\x18\n" +
+	"\atrigger\x18\x02 \x01(\tR\atrigger\"\xfe\x02\n" +
 	"\x04Slot\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\tR\x04slot\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x10\n" +
@@ -906,7 +1011,8 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"checkpoint\x12\x1a\n" +
 	"\blocation\x18\t \x01(\tR\blocation\x12\x16\n" +
 	"\x06reason\x18\n" +
-	" \x01(\tR\x06reasonB\f\n" +
+	" \x01(\tR\x06reason\x12\x10\n" +
+	"\x03map\x18\v \x01(\tR\x03mapB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
@@ -939,7 +1045,7 @@ func file_coppice_v1_slots_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_slots_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_slots_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_coppice_v1_slots_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_slots_proto_goTypes = []any{
 	(SlotKind_Value)(0),           // 0: coppice.v1.SlotKind.Value
 	(*SlotSaved)(nil),             // 1: coppice.v1.SlotSaved
@@ -950,22 +1056,24 @@ var file_coppice_v1_slots_proto_goTypes = []any{
 	(*AutosaveEnabled)(nil),       // 6: coppice.v1.AutosaveEnabled
 	(*SaveBlock)(nil),             // 7: coppice.v1.SaveBlock
 	(*WaitingSave)(nil),           // 8: coppice.v1.WaitingSave
-	(*Slot)(nil),                  // 9: coppice.v1.Slot
-	(*SlotKind)(nil),              // 10: coppice.v1.SlotKind
-	(*Counts)(nil),                // 11: coppice.v1.Counts
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*TriggerName)(nil),           // 9: coppice.v1.TriggerName
+	(*Slot)(nil),                  // 10: coppice.v1.Slot
+	(*SlotKind)(nil),              // 11: coppice.v1.SlotKind
+	(*Counts)(nil),                // 12: coppice.v1.Counts
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 }
 var file_coppice_v1_slots_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.SlotSaved.kind:type_name -> coppice.v1.SlotKind.Value
 	0,  // 1: coppice.v1.WaitingSave.kind:type_name -> coppice.v1.SlotKind.Value
-	0,  // 2: coppice.v1.Slot.kind:type_name -> coppice.v1.SlotKind.Value
-	12, // 3: coppice.v1.Slot.time:type_name -> google.protobuf.Timestamp
-	11, // 4: coppice.v1.Slot.counts:type_name -> coppice.v1.Counts
-	5,  // [5:5] is the sub-list for method output_type
-	5,  // [5:5] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	9,  // 2: coppice.v1.WaitingSave.replaced:type_name -> coppice.v1.TriggerName
+	0,  // 3: coppice.v1.Slot.kind:type_name -> coppice.v1.SlotKind.Value
+	13, // 4: coppice.v1.Slot.time:type_name -> google.protobuf.Timestamp
+	12, // 5: coppice.v1.Slot.counts:type_name -> coppice.v1.Counts
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_slots_proto_init() }
@@ -975,14 +1083,14 @@ func file_coppice_v1_slots_proto_init() {
 	}
 	file_coppice_v1_slots_proto_msgTypes[2].OneofWrappers = []any{}
 	file_coppice_v1_slots_proto_msgTypes[5].OneofWrappers = []any{}
-	file_coppice_v1_slots_proto_msgTypes[8].OneofWrappers = []any{}
+	file_coppice_v1_slots_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_slots_proto_rawDesc), len(file_coppice_v1_slots_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

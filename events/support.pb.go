@@ -241,9 +241,11 @@ type WorldForked struct {
 	// 0 is the present.
 	AtSeq uint64 `protobuf:"varint,2,opt,name=at_seq,json=atSeq,proto3" json:"at_seq,omitempty"`
 	// The hash of the stored state, and its clocks.
-	Staged        string   `protobuf:"bytes,3,opt,name=staged,proto3" json:"staged,omitempty"`
-	PlayTime      *float64 `protobuf:"fixed64,4,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
-	GameTime      *float64 `protobuf:"fixed64,5,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	Staged   string   `protobuf:"bytes,3,opt,name=staged,proto3" json:"staged,omitempty"`
+	PlayTime *float64 `protobuf:"fixed64,4,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
+	GameTime *float64 `protobuf:"fixed64,5,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
+	// Keeps the shards after all, for a replay: their levels, pawns and save blocks, and the saves that wait.
+	WithShards    bool `protobuf:"varint,6,opt,name=with_shards,json=withShards,proto3" json:"with_shards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +315,13 @@ func (x *WorldForked) GetGameTime() float64 {
 	return 0
 }
 
+func (x *WorldForked) GetWithShards() bool {
+	if x != nil {
+		return x.WithShards
+	}
+	return false
+}
+
 var File_coppice_v1_support_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_support_proto_rawDesc = "" +
@@ -340,13 +349,15 @@ const file_coppice_v1_support_proto_rawDesc = "" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xd0\x01\n" +
+	"_game_time\"\xf1\x01\n" +
 	"\vWorldForked\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x15\n" +
 	"\x06at_seq\x18\x02 \x01(\x04R\x05atSeq\x12 \n" +
 	"\x06staged\x18\x03 \x01(\tB\b\xf0\xde&\x15\x80\xdf&\x01R\x06staged\x12*\n" +
 	"\tplay_time\x18\x04 \x01(\x01B\b\xf0\xde&\x17\x80\xdf&\x01H\x00R\bplayTime\x88\x01\x01\x12*\n" +
-	"\tgame_time\x18\x05 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01B\f\n" +
+	"\tgame_time\x18\x05 \x01(\x01B\b\xf0\xde&\x18\x80\xdf&\x01H\x01R\bgameTime\x88\x01\x01\x12\x1f\n" +
+	"\vwith_shards\x18\x06 \x01(\bR\n" +
+	"withShardsB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +

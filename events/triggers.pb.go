@@ -139,7 +139,7 @@ const (
 	Fires_unspecified Fires_Value = 0
 	Fires_always      Fires_Value = 1
 	Fires_once        Fires_Value = 2
-	// Once until its level is next built.
+	// Once until the visit to its level ends, or a load.
 	Fires_once_per_visit Fires_Value = 3
 )
 
@@ -765,7 +765,9 @@ type TriggerTouched struct {
 	// The game refuses this use, as while enemies are near.
 	Veto bool `protobuf:"varint,7,opt,name=veto,proto3" json:"veto,omitempty"`
 	// The shard is still setting a loaded state.
-	Restoring     bool `protobuf:"varint,8,opt,name=restoring,proto3" json:"restoring,omitempty"`
+	Restoring bool `protobuf:"varint,8,opt,name=restoring,proto3" json:"restoring,omitempty"`
+	// Another shard had a pawn of this name inside first, so this one is kept apart.
+	Namesake      bool `protobuf:"varint,9,opt,name=namesake,proto3" json:"namesake,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -852,6 +854,13 @@ func (x *TriggerTouched) GetVeto() bool {
 func (x *TriggerTouched) GetRestoring() bool {
 	if x != nil {
 		return x.Restoring
+	}
+	return false
+}
+
+func (x *TriggerTouched) GetNamesake() bool {
+	if x != nil {
+		return x.Namesake
 	}
 	return false
 }
@@ -1489,7 +1498,7 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\vunspecified\x10\x00\x12\b\n" +
 	"\x04save\x10\x01\x12\b\n" +
 	"\x04load\x10\x02\x12\x11\n" +
-	"\rsave_and_load\x10\x03\"\xe3\x01\n" +
+	"\rsave_and_load\x10\x03\"\x85\x02\n" +
 	"\x0eTriggerTouched\x12\"\n" +
 	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\x12\x12\n" +
 	"\x04pawn\x18\x02 \x01(\tR\x04pawn\x12\x14\n" +
@@ -1498,7 +1507,8 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\fshows_screen\x18\x05 \x01(\bR\vshowsScreen\x12\x18\n" +
 	"\aplayers\x18\x06 \x01(\rR\aplayers\x12\x12\n" +
 	"\x04veto\x18\a \x01(\bR\x04veto\x12\x1c\n" +
-	"\trestoring\x18\b \x01(\bR\trestoring\"e\n" +
+	"\trestoring\x18\b \x01(\bR\trestoring\x12 \n" +
+	"\bnamesake\x18\t \x01(\bB\x04\x80\xdf&\x01R\bnamesake\"e\n" +
 	"\x0eTriggerEnabled\x12\"\n" +
 	"\atrigger\x18\x01 \x01(\tB\b\xf0\xde&\r\xf8\xde&\x01R\atrigger\x12#\n" +
 	"\aenabled\x18\x02 \x01(\bB\x04\xf8\xde&\x01H\x00R\aenabled\x88\x01\x01B\n" +

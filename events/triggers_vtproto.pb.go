@@ -376,6 +376,16 @@ func (m *TriggerTouched) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Namesake {
+		i--
+		if m.Namesake {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x48
+	}
 	if m.Restoring {
 		i--
 		if m.Restoring {
@@ -1102,6 +1112,9 @@ func (m *TriggerTouched) SizeVT() (n int) {
 		n += 2
 	}
 	if m.Restoring {
+		n += 2
+	}
+	if m.Namesake {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -2206,6 +2219,26 @@ func (m *TriggerTouched) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Restoring = bool(v != 0)
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Namesake", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Namesake = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

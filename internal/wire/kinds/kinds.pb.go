@@ -195,6 +195,10 @@ var (
 		func(event *events.Event, body *events.WaitingSave) {
 			event.Body = &events.Event_SaveDropped{SaveDropped: body}
 		})
+	RemovalsTimed = typed(64, (*events.Event).GetRemovalsTimed,
+		func(event *events.Event, body *events.RemovalsTimed) {
+			event.Body = &events.Event_RemovalsTimed{RemovalsTimed: body}
+		})
 	RulesSet = typed(70, (*events.Event).GetRulesSet,
 		func(event *events.Event, body *events.Rules) { event.Body = &events.Event_RulesSet{RulesSet: body} })
 	DesignSet = typed(71, (*events.Event).GetDesignSet,
@@ -368,6 +372,8 @@ func Of(event *events.Event) *Kind {
 		return SaveDelayed.Kind
 	case *events.Event_SaveDropped:
 		return SaveDropped.Kind
+	case *events.Event_RemovalsTimed:
+		return RemovalsTimed.Kind
 	case *events.Event_RulesSet:
 		return RulesSet.Kind
 	case *events.Event_DesignSet:
@@ -508,6 +514,8 @@ func Body(event *events.Event) codec.Message {
 		return body.SaveDelayed
 	case *events.Event_SaveDropped:
 		return body.SaveDropped
+	case *events.Event_RemovalsTimed:
+		return body.RemovalsTimed
 	case *events.Event_RulesSet:
 		return body.RulesSet
 	case *events.Event_DesignSet:

@@ -48,6 +48,7 @@ type Snapshot struct {
 	LastSave        *float64               `protobuf:"fixed64,19,opt,name=last_save,json=lastSave,proto3,oneof" json:"last_save,omitempty"`
 	Inside          []*Inside              `protobuf:"bytes,20,rep,name=inside,proto3" json:"inside,omitempty"`
 	GameRecords     []*events.GameRecord   `protobuf:"bytes,21,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	Watch           *Watch                 `protobuf:"bytes,22,opt,name=watch,proto3" json:"watch,omitempty"`
 	LastRollback    uint64                 `protobuf:"varint,30,opt,name=last_rollback,json=lastRollback,proto3" json:"last_rollback,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
@@ -226,6 +227,13 @@ func (x *Snapshot) GetInside() []*Inside {
 func (x *Snapshot) GetGameRecords() []*events.GameRecord {
 	if x != nil {
 		return x.GameRecords
+	}
+	return nil
+}
+
+func (x *Snapshot) GetWatch() *Watch {
+	if x != nil {
+		return x.Watch
 	}
 	return nil
 }
@@ -603,6 +611,7 @@ type Shard struct {
 	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Session       uint64                 `protobuf:"varint,3,opt,name=session,proto3" json:"session,omitempty"`
 	Dedicated     bool                   `protobuf:"varint,4,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
+	Barred        bool                   `protobuf:"varint,5,opt,name=barred,proto3" json:"barred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -665,6 +674,193 @@ func (x *Shard) GetDedicated() bool {
 	return false
 }
 
+func (x *Shard) GetBarred() bool {
+	if x != nil {
+		return x.Barred
+	}
+	return false
+}
+
+type Watch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Play          *Pace                  `protobuf:"bytes,1,opt,name=play,proto3" json:"play,omitempty"`
+	Game          *Pace                  `protobuf:"bytes,2,opt,name=game,proto3" json:"game,omitempty"`
+	Runs          []*Run                 `protobuf:"bytes,3,rep,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Watch) Reset() {
+	*x = Watch{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Watch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Watch) ProtoMessage() {}
+
+func (x *Watch) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Watch.ProtoReflect.Descriptor instead.
+func (*Watch) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Watch) GetPlay() *Pace {
+	if x != nil {
+		return x.Play
+	}
+	return nil
+}
+
+func (x *Watch) GetGame() *Pace {
+	if x != nil {
+		return x.Game
+	}
+	return nil
+}
+
+func (x *Watch) GetRuns() []*Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+type Run struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Shard         string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	Number        uint32                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
+	Clocks        *Clocks                `protobuf:"bytes,3,opt,name=clocks,proto3" json:"clocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Run) Reset() {
+	*x = Run{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Run) ProtoMessage() {}
+
+func (x *Run) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Run.ProtoReflect.Descriptor instead.
+func (*Run) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Run) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *Run) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Run) GetClocks() *Clocks {
+	if x != nil {
+		return x.Clocks
+	}
+	return nil
+}
+
+type Pace struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Moved         int64                  `protobuf:"varint,1,opt,name=moved,proto3" json:"moved,omitempty"`
+	Spare         float64                `protobuf:"fixed64,2,opt,name=spare,proto3" json:"spare,omitempty"`
+	SpareUntil    int64                  `protobuf:"varint,3,opt,name=spare_until,json=spareUntil,proto3" json:"spare_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pace) Reset() {
+	*x = Pace{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pace) ProtoMessage() {}
+
+func (x *Pace) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pace.ProtoReflect.Descriptor instead.
+func (*Pace) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Pace) GetMoved() int64 {
+	if x != nil {
+		return x.Moved
+	}
+	return 0
+}
+
+func (x *Pace) GetSpare() float64 {
+	if x != nil {
+		return x.Spare
+	}
+	return 0
+}
+
+func (x *Pace) GetSpareUntil() int64 {
+	if x != nil {
+		return x.SpareUntil
+	}
+	return 0
+}
+
 type Presence struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -676,7 +872,7 @@ type Presence struct {
 
 func (x *Presence) Reset() {
 	*x = Presence{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[9]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +884,7 @@ func (x *Presence) String() string {
 func (*Presence) ProtoMessage() {}
 
 func (x *Presence) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[9]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +897,7 @@ func (x *Presence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Presence.ProtoReflect.Descriptor instead.
 func (*Presence) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{9}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Presence) GetLevel() string {
@@ -735,7 +931,7 @@ type Arrival struct {
 
 func (x *Arrival) Reset() {
 	*x = Arrival{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -747,7 +943,7 @@ func (x *Arrival) String() string {
 func (*Arrival) ProtoMessage() {}
 
 func (x *Arrival) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[10]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -760,7 +956,7 @@ func (x *Arrival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arrival.ProtoReflect.Descriptor instead.
 func (*Arrival) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{10}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Arrival) GetMap() string {
@@ -786,13 +982,14 @@ type Inside struct {
 	Player        string                 `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
 	Shapes        []uint32               `protobuf:"varint,6,rep,packed,name=shapes,proto3" json:"shapes,omitempty"`
 	Players       uint32                 `protobuf:"varint,7,opt,name=players,proto3" json:"players,omitempty"`
+	Namesake      bool                   `protobuf:"varint,8,opt,name=namesake,proto3" json:"namesake,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Inside) Reset() {
 	*x = Inside{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +1001,7 @@ func (x *Inside) String() string {
 func (*Inside) ProtoMessage() {}
 
 func (x *Inside) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[11]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +1014,7 @@ func (x *Inside) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inside.ProtoReflect.Descriptor instead.
 func (*Inside) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{11}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Inside) GetLevel() string {
@@ -869,6 +1066,13 @@ func (x *Inside) GetPlayers() uint32 {
 	return 0
 }
 
+func (x *Inside) GetNamesake() bool {
+	if x != nil {
+		return x.Namesake
+	}
+	return false
+}
+
 type Level struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -894,7 +1098,7 @@ type Level struct {
 
 func (x *Level) Reset() {
 	*x = Level{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -906,7 +1110,7 @@ func (x *Level) String() string {
 func (*Level) ProtoMessage() {}
 
 func (x *Level) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[12]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -919,7 +1123,7 @@ func (x *Level) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Level.ProtoReflect.Descriptor instead.
 func (*Level) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{12}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Level) GetName() string {
@@ -1044,7 +1248,7 @@ type CollectionValue struct {
 
 func (x *CollectionValue) Reset() {
 	*x = CollectionValue{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1260,7 @@ func (x *CollectionValue) String() string {
 func (*CollectionValue) ProtoMessage() {}
 
 func (x *CollectionValue) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[13]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1069,7 +1273,7 @@ func (x *CollectionValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectionValue.ProtoReflect.Descriptor instead.
 func (*CollectionValue) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{13}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CollectionValue) GetSeq() uint64 {
@@ -1095,7 +1299,7 @@ type ActorPage struct {
 
 func (x *ActorPage) Reset() {
 	*x = ActorPage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1107,7 +1311,7 @@ func (x *ActorPage) String() string {
 func (*ActorPage) ProtoMessage() {}
 
 func (x *ActorPage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[14]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1120,7 +1324,7 @@ func (x *ActorPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorPage.ProtoReflect.Descriptor instead.
 func (*ActorPage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{14}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ActorPage) GetActors() []*Actor {
@@ -1140,7 +1344,7 @@ type Actor struct {
 
 func (x *Actor) Reset() {
 	*x = Actor{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1152,7 +1356,7 @@ func (x *Actor) String() string {
 func (*Actor) ProtoMessage() {}
 
 func (x *Actor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[15]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1165,7 +1369,7 @@ func (x *Actor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Actor.ProtoReflect.Descriptor instead.
 func (*Actor) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{15}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Actor) GetSeq() uint64 {
@@ -1199,7 +1403,7 @@ type Trigger struct {
 
 func (x *Trigger) Reset() {
 	*x = Trigger{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1211,7 +1415,7 @@ func (x *Trigger) String() string {
 func (*Trigger) ProtoMessage() {}
 
 func (x *Trigger) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[16]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1224,7 +1428,7 @@ func (x *Trigger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trigger.ProtoReflect.Descriptor instead.
 func (*Trigger) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{16}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Trigger) GetName() string {
@@ -1300,7 +1504,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1312,7 +1516,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[17]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1325,7 +1529,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{17}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Leave) GetClocks() *Clocks {
@@ -1356,7 +1560,7 @@ type Build struct {
 
 func (x *Build) Reset() {
 	*x = Build{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +1572,7 @@ func (x *Build) String() string {
 func (*Build) ProtoMessage() {}
 
 func (x *Build) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[18]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +1585,7 @@ func (x *Build) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Build.ProtoReflect.Descriptor instead.
 func (*Build) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{18}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Build) GetReading() *Reading {
@@ -1443,7 +1647,7 @@ type Area struct {
 
 func (x *Area) Reset() {
 	*x = Area{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1659,7 @@ func (x *Area) String() string {
 func (*Area) ProtoMessage() {}
 
 func (x *Area) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[19]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1672,7 @@ func (x *Area) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Area.ProtoReflect.Descriptor instead.
 func (*Area) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{19}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Area) GetName() string {
@@ -1552,7 +1756,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1564,7 +1768,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[20]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1781,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{20}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Table) GetActor() string {
@@ -1657,7 +1861,7 @@ type Basis struct {
 
 func (x *Basis) Reset() {
 	*x = Basis{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1669,7 +1873,7 @@ func (x *Basis) String() string {
 func (*Basis) ProtoMessage() {}
 
 func (x *Basis) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[21]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1682,7 +1886,7 @@ func (x *Basis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Basis.ProtoReflect.Descriptor instead.
 func (*Basis) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{21}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Basis) GetDesign() []byte {
@@ -1737,19 +1941,21 @@ type RecordPage struct {
 	Z   []float64 `protobuf:"fixed64,4,rep,packed,name=z,proto3" json:"z,omitempty"`
 	Nth []uint32  `protobuf:"varint,5,rep,packed,name=nth,proto3" json:"nth,omitempty"`
 	Seq []uint64  `protobuf:"varint,6,rep,packed,name=seq,proto3" json:"seq,omitempty"`
-	// 1: removed. 2: timed. 4: has a detail.
+	// 1: removed. 2: timed. 4: has a detail. 8: has a run.
 	Flags []byte `protobuf:"bytes,7,opt,name=flags,proto3" json:"flags,omitempty"`
 	// An entry for each timed record.
 	RemovedAt []float64 `protobuf:"fixed64,8,rep,packed,name=removed_at,json=removedAt,proto3" json:"removed_at,omitempty"`
 	// An entry for each record that has one.
-	Details       []*Detail `protobuf:"bytes,9,rep,name=details,proto3" json:"details,omitempty"`
+	Details []*Detail `protobuf:"bytes,9,rep,name=details,proto3" json:"details,omitempty"`
+	// An entry for each record that has one.
+	Runs          []uint32 `protobuf:"varint,10,rep,packed,name=runs,proto3" json:"runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RecordPage) Reset() {
 	*x = RecordPage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +1967,7 @@ func (x *RecordPage) String() string {
 func (*RecordPage) ProtoMessage() {}
 
 func (x *RecordPage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[22]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +1980,7 @@ func (x *RecordPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordPage.ProtoReflect.Descriptor instead.
 func (*RecordPage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{22}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RecordPage) GetList() uint32 {
@@ -1840,6 +2046,13 @@ func (x *RecordPage) GetDetails() []*Detail {
 	return nil
 }
 
+func (x *RecordPage) GetRuns() []uint32 {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
 type Detail struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	To          []float64              `protobuf:"fixed64,1,rep,packed,name=to,proto3" json:"to,omitempty"`
@@ -1860,7 +2073,7 @@ type Detail struct {
 
 func (x *Detail) Reset() {
 	*x = Detail{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1872,7 +2085,7 @@ func (x *Detail) String() string {
 func (*Detail) ProtoMessage() {}
 
 func (x *Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[23]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1885,7 +2098,7 @@ func (x *Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Detail.ProtoReflect.Descriptor instead.
 func (*Detail) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{23}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Detail) GetTo() []float64 {
@@ -1968,7 +2181,7 @@ type NamedValue struct {
 
 func (x *NamedValue) Reset() {
 	*x = NamedValue{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1980,7 +2193,7 @@ func (x *NamedValue) String() string {
 func (*NamedValue) ProtoMessage() {}
 
 func (x *NamedValue) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[24]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1993,7 +2206,7 @@ func (x *NamedValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NamedValue.ProtoReflect.Descriptor instead.
 func (*NamedValue) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{24}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *NamedValue) GetName() string {
@@ -2021,7 +2234,7 @@ type LingeringArea struct {
 
 func (x *LingeringArea) Reset() {
 	*x = LingeringArea{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2033,7 +2246,7 @@ func (x *LingeringArea) String() string {
 func (*LingeringArea) ProtoMessage() {}
 
 func (x *LingeringArea) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[25]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2046,7 +2259,7 @@ func (x *LingeringArea) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LingeringArea.ProtoReflect.Descriptor instead.
 func (*LingeringArea) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{25}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *LingeringArea) GetLevel() string {
@@ -2074,7 +2287,7 @@ type Carriage struct {
 
 func (x *Carriage) Reset() {
 	*x = Carriage{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2086,7 +2299,7 @@ func (x *Carriage) String() string {
 func (*Carriage) ProtoMessage() {}
 
 func (x *Carriage) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[26]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2099,7 +2312,7 @@ func (x *Carriage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Carriage.ProtoReflect.Descriptor instead.
 func (*Carriage) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{26}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Carriage) GetFrom() *Pose {
@@ -2126,7 +2339,7 @@ type Pose struct {
 
 func (x *Pose) Reset() {
 	*x = Pose{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2138,7 +2351,7 @@ func (x *Pose) String() string {
 func (*Pose) ProtoMessage() {}
 
 func (x *Pose) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[27]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2151,7 +2364,7 @@ func (x *Pose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pose.ProtoReflect.Descriptor instead.
 func (*Pose) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{27}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Pose) GetAt() []float64 {
@@ -2180,7 +2393,7 @@ type DesignOutline struct {
 
 func (x *DesignOutline) Reset() {
 	*x = DesignOutline{}
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2405,7 @@ func (x *DesignOutline) String() string {
 func (*DesignOutline) ProtoMessage() {}
 
 func (x *DesignOutline) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_snapshot_proto_msgTypes[28]
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2418,7 @@ func (x *DesignOutline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DesignOutline.ProtoReflect.Descriptor instead.
 func (*DesignOutline) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{28}
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *DesignOutline) GetAreas() []*events.Area {
@@ -2233,7 +2446,7 @@ var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xae\a\n" +
+	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xdb\a\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -2256,7 +2469,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x10autosave_stopped\x18\x12 \x01(\bR\x0fautosaveStopped\x12 \n" +
 	"\tlast_save\x18\x13 \x01(\x01H\x00R\blastSave\x88\x01\x01\x12.\n" +
 	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06inside\x129\n" +
-	"\fgame_records\x18\x15 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12#\n" +
+	"\fgame_records\x18\x15 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12+\n" +
+	"\x05watch\x18\x16 \x01(\v2\x15.coppice.stored.WatchR\x05watch\x12#\n" +
 	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollbackB\f\n" +
 	"\n" +
 	"_last_save\"-\n" +
@@ -2280,19 +2494,33 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06clocks\x18\x02 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\"f\n" +
 	"\bReadings\x12+\n" +
 	"\x04tick\x18\x01 \x01(\v2\x17.coppice.stored.ReadingR\x04tick\x12-\n" +
-	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"i\n" +
+	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"\x81\x01\n" +
 	"\x05Shard\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
 	"\asession\x18\x03 \x01(\x04R\asession\x12\x1c\n" +
-	"\tdedicated\x18\x04 \x01(\bR\tdedicated\"P\n" +
+	"\tdedicated\x18\x04 \x01(\bR\tdedicated\x12\x16\n" +
+	"\x06barred\x18\x05 \x01(\bR\x06barred\"\x84\x01\n" +
+	"\x05Watch\x12(\n" +
+	"\x04play\x18\x01 \x01(\v2\x14.coppice.stored.PaceR\x04play\x12(\n" +
+	"\x04game\x18\x02 \x01(\v2\x14.coppice.stored.PaceR\x04game\x12'\n" +
+	"\x04runs\x18\x03 \x03(\v2\x13.coppice.stored.RunR\x04runs\"c\n" +
+	"\x03Run\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x16\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\x12.\n" +
+	"\x06clocks\x18\x03 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\"S\n" +
+	"\x04Pace\x12\x14\n" +
+	"\x05moved\x18\x01 \x01(\x03R\x05moved\x12\x14\n" +
+	"\x05spare\x18\x02 \x01(\x01R\x05spare\x12\x1f\n" +
+	"\vspare_until\x18\x03 \x01(\x03R\n" +
+	"spareUntil\"P\n" +
 	"\bPresence\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06shards\x18\x02 \x03(\tR\x06shards\x12\x16\n" +
 	"\x06ousted\x18\x03 \x03(\tR\x06ousted\"H\n" +
 	"\aArrival\x12\x10\n" +
 	"\x03map\x18\x01 \x01(\tR\x03map\x12+\n" +
-	"\x05build\x18\x02 \x01(\v2\x15.coppice.stored.BuildR\x05build\"\xac\x01\n" +
+	"\x05build\x18\x02 \x01(\v2\x15.coppice.stored.BuildR\x05build\"\xc8\x01\n" +
 	"\x06Inside\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x18\n" +
 	"\atrigger\x18\x02 \x01(\tR\atrigger\x12\x12\n" +
@@ -2300,7 +2528,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05shard\x18\x04 \x01(\tR\x05shard\x12\x16\n" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
 	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
-	"\aplayers\x18\a \x01(\rR\aplayers\"\x9d\x05\n" +
+	"\aplayers\x18\a \x01(\rR\aplayers\x12\x1a\n" +
+	"\bnamesake\x18\b \x01(\bR\bnamesake\"\x9d\x05\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -2381,7 +2610,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\tcomponent\x18\x03 \x01(\tR\tcomponent\x12 \n" +
 	"\vfingerprint\x18\x04 \x01(\fR\vfingerprint\x12\x12\n" +
 	"\x04size\x18\x05 \x01(\x04R\x04size\x12!\n" +
-	"\fcustom_count\x18\x06 \x01(\rR\vcustomCount\"\xd5\x01\n" +
+	"\fcustom_count\x18\x06 \x01(\rR\vcustomCount\"\xe9\x01\n" +
 	"\n" +
 	"RecordPage\x12\x12\n" +
 	"\x04list\x18\x01 \x01(\rR\x04list\x12\f\n" +
@@ -2393,7 +2622,9 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05flags\x18\a \x01(\fR\x05flags\x12\x1d\n" +
 	"\n" +
 	"removed_at\x18\b \x03(\x01R\tremovedAt\x120\n" +
-	"\adetails\x18\t \x03(\v2\x16.coppice.stored.DetailR\adetails\"\xc3\x02\n" +
+	"\adetails\x18\t \x03(\v2\x16.coppice.stored.DetailR\adetails\x12\x12\n" +
+	"\x04runs\x18\n" +
+	" \x03(\rR\x04runs\"\xc3\x02\n" +
 	"\x06Detail\x12\x0e\n" +
 	"\x02to\x18\x01 \x03(\x01R\x02to\x12\x1a\n" +
 	"\brotation\x18\x02 \x03(\x02R\brotation\x12\x14\n" +
@@ -2439,7 +2670,7 @@ func file_coppice_stored_snapshot_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_snapshot_proto_rawDescData
 }
 
-var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Snapshot)(nil),               // 0: coppice.stored.Snapshot
 	(*PartRef)(nil),                // 1: coppice.stored.PartRef
@@ -2450,95 +2681,103 @@ var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Reading)(nil),                // 6: coppice.stored.Reading
 	(*Readings)(nil),               // 7: coppice.stored.Readings
 	(*Shard)(nil),                  // 8: coppice.stored.Shard
-	(*Presence)(nil),               // 9: coppice.stored.Presence
-	(*Arrival)(nil),                // 10: coppice.stored.Arrival
-	(*Inside)(nil),                 // 11: coppice.stored.Inside
-	(*Level)(nil),                  // 12: coppice.stored.Level
-	(*CollectionValue)(nil),        // 13: coppice.stored.CollectionValue
-	(*ActorPage)(nil),              // 14: coppice.stored.ActorPage
-	(*Actor)(nil),                  // 15: coppice.stored.Actor
-	(*Trigger)(nil),                // 16: coppice.stored.Trigger
-	(*Leave)(nil),                  // 17: coppice.stored.Leave
-	(*Build)(nil),                  // 18: coppice.stored.Build
-	(*Area)(nil),                   // 19: coppice.stored.Area
-	(*Table)(nil),                  // 20: coppice.stored.Table
-	(*Basis)(nil),                  // 21: coppice.stored.Basis
-	(*RecordPage)(nil),             // 22: coppice.stored.RecordPage
-	(*Detail)(nil),                 // 23: coppice.stored.Detail
-	(*NamedValue)(nil),             // 24: coppice.stored.NamedValue
-	(*LingeringArea)(nil),          // 25: coppice.stored.LingeringArea
-	(*Carriage)(nil),               // 26: coppice.stored.Carriage
-	(*Pose)(nil),                   // 27: coppice.stored.Pose
-	(*DesignOutline)(nil),          // 28: coppice.stored.DesignOutline
-	(*events.Rules)(nil),           // 29: coppice.v1.Rules
-	(*events.Slot)(nil),            // 30: coppice.v1.Slot
-	(*events.SaveBlock)(nil),       // 31: coppice.v1.SaveBlock
-	(*events.WaitingSave)(nil),     // 32: coppice.v1.WaitingSave
-	(*events.GameRecord)(nil),      // 33: coppice.v1.GameRecord
-	(*events.Rename)(nil),          // 34: coppice.v1.Rename
-	(*events.AreaReset)(nil),       // 35: coppice.v1.AreaReset
-	(*events.CollectionValue)(nil), // 36: coppice.v1.CollectionValue
-	(*events.ActorState)(nil),      // 37: coppice.v1.ActorState
-	(*events.Trigger)(nil),         // 38: coppice.v1.Trigger
-	(*events.Area)(nil),            // 39: coppice.v1.Area
-	(*events.InstanceKey)(nil),     // 40: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),         // 41: google.protobuf.Value
+	(*Watch)(nil),                  // 9: coppice.stored.Watch
+	(*Run)(nil),                    // 10: coppice.stored.Run
+	(*Pace)(nil),                   // 11: coppice.stored.Pace
+	(*Presence)(nil),               // 12: coppice.stored.Presence
+	(*Arrival)(nil),                // 13: coppice.stored.Arrival
+	(*Inside)(nil),                 // 14: coppice.stored.Inside
+	(*Level)(nil),                  // 15: coppice.stored.Level
+	(*CollectionValue)(nil),        // 16: coppice.stored.CollectionValue
+	(*ActorPage)(nil),              // 17: coppice.stored.ActorPage
+	(*Actor)(nil),                  // 18: coppice.stored.Actor
+	(*Trigger)(nil),                // 19: coppice.stored.Trigger
+	(*Leave)(nil),                  // 20: coppice.stored.Leave
+	(*Build)(nil),                  // 21: coppice.stored.Build
+	(*Area)(nil),                   // 22: coppice.stored.Area
+	(*Table)(nil),                  // 23: coppice.stored.Table
+	(*Basis)(nil),                  // 24: coppice.stored.Basis
+	(*RecordPage)(nil),             // 25: coppice.stored.RecordPage
+	(*Detail)(nil),                 // 26: coppice.stored.Detail
+	(*NamedValue)(nil),             // 27: coppice.stored.NamedValue
+	(*LingeringArea)(nil),          // 28: coppice.stored.LingeringArea
+	(*Carriage)(nil),               // 29: coppice.stored.Carriage
+	(*Pose)(nil),                   // 30: coppice.stored.Pose
+	(*DesignOutline)(nil),          // 31: coppice.stored.DesignOutline
+	(*events.Rules)(nil),           // 32: coppice.v1.Rules
+	(*events.Slot)(nil),            // 33: coppice.v1.Slot
+	(*events.SaveBlock)(nil),       // 34: coppice.v1.SaveBlock
+	(*events.WaitingSave)(nil),     // 35: coppice.v1.WaitingSave
+	(*events.GameRecord)(nil),      // 36: coppice.v1.GameRecord
+	(*events.Rename)(nil),          // 37: coppice.v1.Rename
+	(*events.AreaReset)(nil),       // 38: coppice.v1.AreaReset
+	(*events.CollectionValue)(nil), // 39: coppice.v1.CollectionValue
+	(*events.ActorState)(nil),      // 40: coppice.v1.ActorState
+	(*events.Trigger)(nil),         // 41: coppice.v1.Trigger
+	(*events.Area)(nil),            // 42: coppice.v1.Area
+	(*events.InstanceKey)(nil),     // 43: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),         // 44: google.protobuf.Value
 }
 var file_coppice_stored_snapshot_proto_depIdxs = []int32{
-	29, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
+	32, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
 	4,  // 1: coppice.stored.Snapshot.updates:type_name -> coppice.stored.Update
 	5,  // 2: coppice.stored.Snapshot.clocks:type_name -> coppice.stored.Clocks
 	7,  // 3: coppice.stored.Snapshot.readings:type_name -> coppice.stored.Readings
 	1,  // 4: coppice.stored.Snapshot.parts:type_name -> coppice.stored.PartRef
-	30, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
+	33, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
 	8,  // 6: coppice.stored.Snapshot.shards:type_name -> coppice.stored.Shard
-	9,  // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
-	10, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
-	30, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
-	31, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
-	32, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
-	11, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
-	33, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
-	3,  // 14: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
-	34, // 15: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
-	5,  // 16: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
-	6,  // 17: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
-	6,  // 18: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
-	18, // 19: coppice.stored.Arrival.build:type_name -> coppice.stored.Build
-	20, // 20: coppice.stored.Level.tables:type_name -> coppice.stored.Table
-	19, // 21: coppice.stored.Level.areas:type_name -> coppice.stored.Area
-	17, // 22: coppice.stored.Level.left:type_name -> coppice.stored.Leave
-	18, // 23: coppice.stored.Level.builds:type_name -> coppice.stored.Build
-	35, // 24: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
-	16, // 25: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
-	13, // 26: coppice.stored.Level.collections:type_name -> coppice.stored.CollectionValue
-	25, // 27: coppice.stored.Level.lingering_areas:type_name -> coppice.stored.LingeringArea
-	36, // 28: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
-	15, // 29: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
-	37, // 30: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
-	38, // 31: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
-	26, // 32: coppice.stored.Trigger.carriage:type_name -> coppice.stored.Carriage
-	5,  // 33: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
-	7,  // 34: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
-	6,  // 35: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
-	5,  // 36: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
-	6,  // 37: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
-	39, // 38: coppice.stored.Area.placed:type_name -> coppice.v1.Area
-	26, // 39: coppice.stored.Area.carriage:type_name -> coppice.stored.Carriage
-	21, // 40: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
-	23, // 41: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
-	40, // 42: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
-	24, // 43: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
-	41, // 44: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
-	19, // 45: coppice.stored.LingeringArea.area:type_name -> coppice.stored.Area
-	27, // 46: coppice.stored.Carriage.from:type_name -> coppice.stored.Pose
-	27, // 47: coppice.stored.Carriage.to:type_name -> coppice.stored.Pose
-	39, // 48: coppice.stored.DesignOutline.areas:type_name -> coppice.v1.Area
-	49, // [49:49] is the sub-list for method output_type
-	49, // [49:49] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	12, // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
+	13, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
+	33, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
+	34, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
+	35, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
+	14, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
+	36, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
+	9,  // 14: coppice.stored.Snapshot.watch:type_name -> coppice.stored.Watch
+	3,  // 15: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
+	37, // 16: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
+	5,  // 17: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
+	6,  // 18: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
+	6,  // 19: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
+	11, // 20: coppice.stored.Watch.play:type_name -> coppice.stored.Pace
+	11, // 21: coppice.stored.Watch.game:type_name -> coppice.stored.Pace
+	10, // 22: coppice.stored.Watch.runs:type_name -> coppice.stored.Run
+	5,  // 23: coppice.stored.Run.clocks:type_name -> coppice.stored.Clocks
+	21, // 24: coppice.stored.Arrival.build:type_name -> coppice.stored.Build
+	23, // 25: coppice.stored.Level.tables:type_name -> coppice.stored.Table
+	22, // 26: coppice.stored.Level.areas:type_name -> coppice.stored.Area
+	20, // 27: coppice.stored.Level.left:type_name -> coppice.stored.Leave
+	21, // 28: coppice.stored.Level.builds:type_name -> coppice.stored.Build
+	38, // 29: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
+	19, // 30: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
+	16, // 31: coppice.stored.Level.collections:type_name -> coppice.stored.CollectionValue
+	28, // 32: coppice.stored.Level.lingering_areas:type_name -> coppice.stored.LingeringArea
+	39, // 33: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
+	18, // 34: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
+	40, // 35: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
+	41, // 36: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
+	29, // 37: coppice.stored.Trigger.carriage:type_name -> coppice.stored.Carriage
+	5,  // 38: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
+	7,  // 39: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
+	6,  // 40: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
+	5,  // 41: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
+	6,  // 42: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
+	42, // 43: coppice.stored.Area.placed:type_name -> coppice.v1.Area
+	29, // 44: coppice.stored.Area.carriage:type_name -> coppice.stored.Carriage
+	24, // 45: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
+	26, // 46: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
+	43, // 47: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
+	27, // 48: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
+	44, // 49: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
+	22, // 50: coppice.stored.LingeringArea.area:type_name -> coppice.stored.Area
+	30, // 51: coppice.stored.Carriage.from:type_name -> coppice.stored.Pose
+	30, // 52: coppice.stored.Carriage.to:type_name -> coppice.stored.Pose
+	42, // 53: coppice.stored.DesignOutline.areas:type_name -> coppice.v1.Area
+	54, // [54:54] is the sub-list for method output_type
+	54, // [54:54] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_snapshot_proto_init() }
@@ -2548,16 +2787,16 @@ func file_coppice_stored_snapshot_proto_init() {
 	}
 	file_coppice_stored_snapshot_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[5].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[16].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[19].OneofWrappers = []any{}
-	file_coppice_stored_snapshot_proto_msgTypes[23].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[22].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[26].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_snapshot_proto_rawDesc), len(file_coppice_stored_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   29,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
