@@ -42,6 +42,8 @@ type ActorSpawned struct {
 	Design *Actor `protobuf:"bytes,10,opt,name=design,proto3" json:"design,omitempty"`
 	// In place of design: the hash of a staged design with just one actor.
 	Staged string `protobuf:"bytes,11,opt,name=staged,proto3" json:"staged,omitempty"`
+	// The classes that its class derives from.
+	BaseClasses []string `protobuf:"bytes,12,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
 	// What still named an earlier actor of this name is detached.
 	Detaches      bool `protobuf:"varint,15,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -153,6 +155,13 @@ func (x *ActorSpawned) GetStaged() string {
 		return x.Staged
 	}
 	return ""
+}
+
+func (x *ActorSpawned) GetBaseClasses() []string {
+	if x != nil {
+		return x.BaseClasses
+	}
+	return nil
 }
 
 func (x *ActorSpawned) GetDetaches() bool {
@@ -505,7 +514,9 @@ type ActorState struct {
 	Unmatched bool         `protobuf:"varint,13,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	Engine    *EngineState `protobuf:"bytes,14,opt,name=engine,proto3" json:"engine,omitempty"`
 	// In the order of their keys.
-	GameRecords   []*GameRecord `protobuf:"bytes,15,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	GameRecords []*GameRecord `protobuf:"bytes,15,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	// For a spawned actor, the classes that its class derives from.
+	BaseClasses   []string `protobuf:"bytes,20,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -645,6 +656,13 @@ func (x *ActorState) GetGameRecords() []*GameRecord {
 	return nil
 }
 
+func (x *ActorState) GetBaseClasses() []string {
+	if x != nil {
+		return x.BaseClasses
+	}
+	return nil
+}
+
 // RecordsDropped drops all that is kept of one component or, without a component, of one actor.
 type RecordsDropped struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -720,7 +738,7 @@ var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xef\x03\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x92\x04\n" +
 	"\fActorSpawned\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
 	"\x05class\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x05class\x12\x12\n" +
@@ -733,7 +751,8 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06parent\x18\t \x01(\tR\x06parent\x12/\n" +
 	"\x06design\x18\n" +
 	" \x01(\v2\x11.coppice.v1.ActorB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
-	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12 \n" +
+	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12!\n" +
+	"\fbase_classes\x18\f \x03(\tR\vbaseClasses\x12 \n" +
 	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
@@ -769,7 +788,7 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
 	"\aspawned\x18\x03 \x01(\bR\aspawned\x12\x1c\n" +
 	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x14\n" +
-	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xc4\x04\n" +
+	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xe7\x04\n" +
 	"\n" +
 	"ActorState\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x18\n" +
@@ -787,7 +806,8 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06parent\x18\f \x01(\tH\x00R\x06parent\x88\x01\x01\x12\x1c\n" +
 	"\tunmatched\x18\r \x01(\bR\tunmatched\x12/\n" +
 	"\x06engine\x18\x0e \x01(\v2\x17.coppice.v1.EngineStateR\x06engine\x129\n" +
-	"\fgame_records\x18\x0f \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x1aQ\n" +
+	"\fgame_records\x18\x0f \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12!\n" +
+	"\fbase_classes\x18\x14 \x03(\tR\vbaseClasses\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +

@@ -62,6 +62,15 @@ func (m *ActorSpawned) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0x78
 	}
+	if len(m.BaseClasses) > 0 {
+		for iNdEx := len(m.BaseClasses) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.BaseClasses[iNdEx])
+			copy(dAtA[i:], m.BaseClasses[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.BaseClasses[iNdEx])))
+			i--
+			dAtA[i] = 0x62
+		}
+	}
 	if len(m.Staged) > 0 {
 		i -= len(m.Staged)
 		copy(dAtA[i:], m.Staged)
@@ -519,6 +528,17 @@ func (m *ActorState) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.BaseClasses) > 0 {
+		for iNdEx := len(m.BaseClasses) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.BaseClasses[iNdEx])
+			copy(dAtA[i:], m.BaseClasses[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.BaseClasses[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0xa2
+		}
+	}
 	if len(m.GameRecords) > 0 {
 		for iNdEx := len(m.GameRecords) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.GameRecords[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -792,6 +812,12 @@ func (m *ActorSpawned) SizeVT() (n int) {
 	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	if len(m.BaseClasses) > 0 {
+		for _, s := range m.BaseClasses {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
 	if m.Detaches {
 		n += 2
 	}
@@ -989,6 +1015,12 @@ func (m *ActorState) SizeVT() (n int) {
 		for _, e := range m.GameRecords {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	if len(m.BaseClasses) > 0 {
+		for _, s := range m.BaseClasses {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
 	n += len(m.unknownFields)
@@ -1567,6 +1599,38 @@ func (m *ActorSpawned) UnmarshalVT(dAtA []byte) error {
 				return io.ErrUnexpectedEOF
 			}
 			m.Staged = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
+		case 12:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field BaseClasses", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.BaseClasses = append(m.BaseClasses, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
 		case 15:
 			if wireType != 0 {
@@ -3255,6 +3319,38 @@ func (m *ActorState) UnmarshalVT(dAtA []byte) error {
 			if err := m.GameRecords[len(m.GameRecords)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
+			iNdEx = postIndex
+		case 20:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field BaseClasses", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.BaseClasses = append(m.BaseClasses, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
 		default:
 			iNdEx = preIndex

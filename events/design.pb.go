@@ -260,8 +260,10 @@ type Actor struct {
 	Values   map[string]*structpb.Value `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Parent   string                     `protobuf:"bytes,11,opt,name=parent,proto3" json:"parent,omitempty"`
 	// The actor's own handlers, which beat every rule's.
-	Handlers      *Handlers `protobuf:"bytes,12,opt,name=handlers,proto3" json:"handlers,omitempty"`
-	Targets       *Targets  `protobuf:"bytes,13,opt,name=targets,proto3" json:"targets,omitempty"`
+	Handlers *Handlers `protobuf:"bytes,12,opt,name=handlers,proto3" json:"handlers,omitempty"`
+	Targets  *Targets  `protobuf:"bytes,13,opt,name=targets,proto3" json:"targets,omitempty"`
+	// The classes that its class derives from. A save rule or a filter that lists one of them takes the actor.
+	BaseClasses   []string `protobuf:"bytes,14,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -383,6 +385,13 @@ func (x *Actor) GetHandlers() *Handlers {
 func (x *Actor) GetTargets() *Targets {
 	if x != nil {
 		return x.Targets
+	}
+	return nil
+}
+
+func (x *Actor) GetBaseClasses() []string {
+	if x != nil {
+		return x.BaseClasses
 	}
 	return nil
 }
@@ -796,7 +805,7 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x03map\x18\x03 \x01(\tR\x03map\x12/\n" +
 	"\btriggers\x18\x04 \x03(\v2\x13.coppice.v1.TriggerR\btriggers\x12A\n" +
 	"\vcollections\x18\x05 \x03(\v2\x1f.coppice.v1.ParameterCollectionR\vcollections\x12\x14\n" +
-	"\x05parts\x18\x0f \x03(\tR\x05parts\"\x9e\x04\n" +
+	"\x05parts\x18\x0f \x03(\tR\x05parts\"\xc1\x04\n" +
 	"\x05Actor\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05class\x18\x02 \x01(\tR\x05class\x125\n" +
@@ -814,7 +823,8 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	" \x03(\v2\x1d.coppice.v1.Actor.ValuesEntryR\x06values\x12\x16\n" +
 	"\x06parent\x18\v \x01(\tR\x06parent\x120\n" +
 	"\bhandlers\x18\f \x01(\v2\x14.coppice.v1.HandlersR\bhandlers\x12-\n" +
-	"\atargets\x18\r \x01(\v2\x13.coppice.v1.TargetsR\atargets\x1aQ\n" +
+	"\atargets\x18\r \x01(\v2\x13.coppice.v1.TargetsR\atargets\x12!\n" +
+	"\fbase_classes\x18\x0e \x03(\tR\vbaseClasses\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\xbf\x01\n" +

@@ -149,6 +149,15 @@ func (m *Actor) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.BaseClasses) > 0 {
+		for iNdEx := len(m.BaseClasses) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.BaseClasses[iNdEx])
+			copy(dAtA[i:], m.BaseClasses[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.BaseClasses[iNdEx])))
+			i--
+			dAtA[i] = 0x72
+		}
+	}
 	if m.Targets != nil {
 		size, err := m.Targets.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -766,6 +775,12 @@ func (m *Actor) SizeVT() (n int) {
 	if m.Targets != nil {
 		l = m.Targets.SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if len(m.BaseClasses) > 0 {
+		for _, s := range m.BaseClasses {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1778,6 +1793,38 @@ func (m *Actor) UnmarshalVT(dAtA []byte) error {
 			if err := m.Targets.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
+			iNdEx = postIndex
+		case 14:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field BaseClasses", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.BaseClasses = append(m.BaseClasses, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
 		default:
 			iNdEx = preIndex

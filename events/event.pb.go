@@ -99,6 +99,9 @@ type Event struct {
 	TimedAt *float64 `protobuf:"fixed64,104,opt,name=timed_at,json=timedAt,proto3,oneof" json:"timed_at,omitempty"`
 	// From this event on, the world notes when and by whom its clocks are read, since its rules need that.
 	WatchesClocks bool `protobuf:"varint,106,opt,name=watches_clocks,json=watchesClocks,proto3" json:"watches_clocks,omitempty"`
+	// The play time from which playheads stand still in the levels that this event leaves without a shard.
+	// Before an update or a load gives them another design, they are first moved on under their old one.
+	PlayheadsAt *float64 `protobuf:"fixed64,110,opt,name=playheads_at,json=playheadsAt,proto3,oneof" json:"playheads_at,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*Event_InstanceRemoved
@@ -271,6 +274,13 @@ func (x *Event) GetWatchesClocks() bool {
 		return x.WatchesClocks
 	}
 	return false
+}
+
+func (x *Event) GetPlayheadsAt() float64 {
+	if x != nil && x.PlayheadsAt != nil {
+		return *x.PlayheadsAt
+	}
+	return 0
 }
 
 func (x *Event) GetBody() isEvent_Body {
@@ -1933,7 +1943,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a-\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9-\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1944,7 +1954,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x05shard\x18f \x01(\tB\x04\x80\xdf&\x01R\x05shard\x12\x1f\n" +
 	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
 	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12+\n" +
-	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12V\n" +
+	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12,\n" +
+	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x03R\vplayheadsAt\x88\x01\x01\x12V\n" +
 	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceRemoved\x12V\n" +
 	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
 	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
@@ -2064,7 +2075,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\v\n" +
-	"\t_timed_at\"{\n" +
+	"\t_timed_atB\x0f\n" +
+	"\r_playheads_at\"{\n" +
 	"\rClockAdvanced\x12&\n" +
 	"\tplay_time\x18\x01 \x01(\x01B\x04\xf0\xde&\x17H\x00R\bplayTime\x88\x01\x01\x12&\n" +
 	"\tgame_time\x18\x02 \x01(\x01B\x04\xf0\xde&\x18H\x01R\bgameTime\x88\x01\x01B\f\n" +

@@ -383,6 +383,9 @@ func (x *Event) checkFields() *fault {
 	if f := checkUnset("watches_clocks", x.WatchesClocks); f != nil {
 		return f
 	}
+	if f := checkUnset("playheads_at", x.PlayheadsAt != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
@@ -629,13 +632,16 @@ func (x *SlotSaved) checkFields() *fault {
 	if f := checkUnset("map", len(x.Map) > 0); f != nil {
 		return f
 	}
+	if f := checkUnset("drops_designed", x.DropsDesigned); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *SlotSaved) hasBulk() bool { return false }
 
 func (x *SlotSaved) hasValue() bool {
-	return len(x.Slot) > 0 || x.Memory || len(x.Location) > 0 || len(x.Reason) > 0 || x.Kind != 0 || len(x.Checkpoint) > 0 || len(x.Map) > 0
+	return len(x.Slot) > 0 || x.Memory || len(x.Location) > 0 || len(x.Reason) > 0 || x.Kind != 0 || len(x.Checkpoint) > 0 || len(x.Map) > 0 || x.DropsDesigned
 }
 
 func (x *SlotDeleted) checkFields() *fault {
@@ -723,7 +729,7 @@ func (x *ActorSpawned) checkFields() *fault {
 func (x *ActorSpawned) hasBulk() bool { return x.Design != nil }
 
 func (x *ActorSpawned) hasValue() bool {
-	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || x.Detaches
+	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || len(x.BaseClasses) > 0 || x.Detaches
 }
 
 func (x *ActorChanged) checkFields() *fault {

@@ -61,6 +61,14 @@ func (m *Event) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		}
 		i -= size
 	}
+	if m.PlayheadsAt != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.PlayheadsAt))))
+		i--
+		dAtA[i] = 0x6
+		i--
+		dAtA[i] = 0xf1
+	}
 	if m.WatchesClocks {
 		i--
 		if m.WatchesClocks {
@@ -2158,6 +2166,9 @@ func (m *Event) SizeVT() (n int) {
 	}
 	if m.WatchesClocks {
 		n += 3
+	}
+	if m.PlayheadsAt != nil {
+		n += 10
 	}
 	n += len(m.unknownFields)
 	return n
@@ -6187,6 +6198,18 @@ func (m *Event) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.WatchesClocks = bool(v != 0)
+		case 110:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field PlayheadsAt", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.PlayheadsAt = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -1127,9 +1127,11 @@ type MaterialSlot struct {
 	Parent     string       `protobuf:"bytes,2,opt,name=parent,proto3" json:"parent,omitempty"`
 	Parameters []*Parameter `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty"`
 	// In an event: put the slot back as designed first.
-	AsDesigned    bool `protobuf:"varint,4,opt,name=as_designed,json=asDesigned,proto3" json:"as_designed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	AsDesigned bool `protobuf:"varint,4,opt,name=as_designed,json=asDesigned,proto3" json:"as_designed,omitempty"`
+	// In a design: play may also set parameters that aren't listed here.
+	OpenParameters bool `protobuf:"varint,5,opt,name=open_parameters,json=openParameters,proto3" json:"open_parameters,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *MaterialSlot) Reset() {
@@ -1186,6 +1188,13 @@ func (x *MaterialSlot) GetParameters() []*Parameter {
 func (x *MaterialSlot) GetAsDesigned() bool {
 	if x != nil {
 		return x.AsDesigned
+	}
+	return false
+}
+
+func (x *MaterialSlot) GetOpenParameters() bool {
+	if x != nil {
+		return x.OpenParameters
 	}
 	return false
 }
@@ -2007,7 +2016,7 @@ const file_coppice_v1_handlers_proto_rawDesc = "" +
 	"\x04tags\x18\x03 \x03(\tR\x04tags\x12.\n" +
 	"\x05slots\x18\x04 \x03(\v2\x18.coppice.v1.MaterialSlotR\x05slots\x12\x1f\n" +
 	"\vcustom_data\x18\x05 \x03(\x02R\n" +
-	"customData\"\x92\x01\n" +
+	"customData\"\xbb\x01\n" +
 	"\fMaterialSlot\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\tR\x06parent\x125\n" +
@@ -2015,7 +2024,8 @@ const file_coppice_v1_handlers_proto_rawDesc = "" +
 	"parameters\x18\x03 \x03(\v2\x15.coppice.v1.ParameterR\n" +
 	"parameters\x12\x1f\n" +
 	"\vas_designed\x18\x04 \x01(\bR\n" +
-	"asDesigned\"\xe5\x03\n" +
+	"asDesigned\x12'\n" +
+	"\x0fopen_parameters\x18\x05 \x01(\bR\x0eopenParameters\"\xe5\x03\n" +
 	"\tParameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\x06scalar\x18\x02 \x01(\x02H\x00R\x06scalar\x88\x01\x01\x12\x16\n" +

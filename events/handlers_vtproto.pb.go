@@ -972,6 +972,16 @@ func (m *MaterialSlot) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.OpenParameters {
+		i--
+		if m.OpenParameters {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x28
+	}
 	if m.AsDesigned {
 		i--
 		if m.AsDesigned {
@@ -2024,6 +2034,9 @@ func (m *MaterialSlot) SizeVT() (n int) {
 		}
 	}
 	if m.AsDesigned {
+		n += 2
+	}
+	if m.OpenParameters {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -4581,6 +4594,26 @@ func (m *MaterialSlot) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.AsDesigned = bool(v != 0)
+		case 5:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field OpenParameters", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.OpenParameters = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -89,7 +89,9 @@ type SlotSaved struct {
 	// The checkpoint's name.
 	Checkpoint string `protobuf:"bytes,6,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	// The map that it was saved in: that of the event's level, or else the one that is being played.
-	Map           string `protobuf:"bytes,7,opt,name=map,proto3" json:"map,omitempty"`
+	Map string `protobuf:"bytes,7,opt,name=map,proto3" json:"map,omitempty"`
+	// The save dropped engine state and collection values that an update had made equal to the design.
+	DropsDesigned bool `protobuf:"varint,20,opt,name=drops_designed,json=dropsDesigned,proto3" json:"drops_designed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -171,6 +173,13 @@ func (x *SlotSaved) GetMap() string {
 		return x.Map
 	}
 	return ""
+}
+
+func (x *SlotSaved) GetDropsDesigned() bool {
+	if x != nil {
+		return x.DropsDesigned
+	}
+	return false
 }
 
 // SlotDeleted forgets a slot's name. The history stays.
@@ -938,7 +947,7 @@ var File_coppice_v1_slots_proto protoreflect.FileDescriptor
 const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/slots.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe5\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x02\n" +
 	"\tSlotSaved\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\bR\x06memory\x12\x1a\n" +
@@ -948,7 +957,8 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\n" +
 	"checkpoint\x12\x16\n" +
-	"\x03map\x18\a \x01(\tB\x04\x80\xdf&\x01R\x03map\"?\n" +
+	"\x03map\x18\a \x01(\tB\x04\x80\xdf&\x01R\x03map\x12+\n" +
+	"\x0edrops_designed\x18\x14 \x01(\bB\x04\x80\xdf&\x01R\rdropsDesigned\"?\n" +
 	"\vSlotDeleted\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\bR\x06memory\"\x93\x02\n" +

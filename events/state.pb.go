@@ -37,7 +37,9 @@ type StateRequest struct {
 	// The next of the previous answer, with the other fields as they were.
 	Page string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
 	// With slot: it is a memory slot.
-	Memory        bool `protobuf:"varint,8,opt,name=memory,proto3" json:"memory,omitempty"`
+	Memory bool `protobuf:"varint,8,opt,name=memory,proto3" json:"memory,omitempty"`
+	// Also give each component's design size, and each changed instance's design and present.
+	WithDesign    bool `protobuf:"varint,9,opt,name=with_design,json=withDesign,proto3" json:"with_design,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -124,6 +126,13 @@ func (x *StateRequest) GetPage() string {
 func (x *StateRequest) GetMemory() bool {
 	if x != nil {
 		return x.Memory
+	}
+	return false
+}
+
+func (x *StateRequest) GetWithDesign() bool {
+	if x != nil {
+		return x.WithDesign
 	}
 	return false
 }
@@ -363,7 +372,9 @@ type ComponentState struct {
 	// The component was added in play, and a load must make it again.
 	AddedInPlay bool `protobuf:"varint,10,opt,name=added_in_play,json=addedInPlay,proto3" json:"added_in_play,omitempty"`
 	// For a whole list: custom values an instance.
-	CustomCount   uint32 `protobuf:"varint,11,opt,name=custom_count,json=customCount,proto3" json:"custom_count,omitempty"`
+	CustomCount uint32 `protobuf:"varint,11,opt,name=custom_count,json=customCount,proto3" json:"custom_count,omitempty"`
+	// With with_design, if today's design has the component and shows this mesh.
+	Design        *DesignSize `protobuf:"bytes,12,opt,name=design,proto3" json:"design,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -475,6 +486,67 @@ func (x *ComponentState) GetCustomCount() uint32 {
 	return 0
 }
 
+func (x *ComponentState) GetDesign() *DesignSize {
+	if x != nil {
+		return x.Design
+	}
+	return nil
+}
+
+// DesignSize is how much a component holds before anyone plays.
+type DesignSize struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Instances uint32                 `protobuf:"varint,1,opt,name=instances,proto3" json:"instances,omitempty"`
+	// Custom values an instance.
+	CustomCount   uint32 `protobuf:"varint,2,opt,name=custom_count,json=customCount,proto3" json:"custom_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DesignSize) Reset() {
+	*x = DesignSize{}
+	mi := &file_coppice_v1_state_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DesignSize) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DesignSize) ProtoMessage() {}
+
+func (x *DesignSize) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_state_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DesignSize.ProtoReflect.Descriptor instead.
+func (*DesignSize) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_state_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DesignSize) GetInstances() uint32 {
+	if x != nil {
+		return x.Instances
+	}
+	return 0
+}
+
+func (x *DesignSize) GetCustomCount() uint32 {
+	if x != nil {
+		return x.CustomCount
+	}
+	return 0
+}
+
 // InstanceState is an instance's key within its component, and what differs.
 type InstanceState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -494,14 +566,19 @@ type InstanceState struct {
 	// Under unmatched: the record is a removal.
 	Removed bool `protobuf:"varint,12,opt,name=removed,proto3" json:"removed,omitempty"`
 	// The key that the instance was removed under, if an update has changed it.
-	Was           *InstanceKey `protobuf:"bytes,13,opt,name=was,proto3" json:"was,omitempty"`
+	Was *InstanceKey `protobuf:"bytes,13,opt,name=was,proto3" json:"was,omitempty"`
+	// With with_design, for a design instance that play changed: all of it as designed, and as it is now.
+	Design *Instance `protobuf:"bytes,14,opt,name=design,proto3" json:"design,omitempty"`
+	Now    *Instance `protobuf:"bytes,15,opt,name=now,proto3" json:"now,omitempty"`
+	// The centimetres between those two.
+	Moved         float64 `protobuf:"fixed64,16,opt,name=moved,proto3" json:"moved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InstanceState) Reset() {
 	*x = InstanceState{}
-	mi := &file_coppice_v1_state_proto_msgTypes[4]
+	mi := &file_coppice_v1_state_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +590,7 @@ func (x *InstanceState) String() string {
 func (*InstanceState) ProtoMessage() {}
 
 func (x *InstanceState) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_state_proto_msgTypes[4]
+	mi := &file_coppice_v1_state_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +603,7 @@ func (x *InstanceState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstanceState.ProtoReflect.Descriptor instead.
 func (*InstanceState) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_state_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_state_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *InstanceState) GetAt() []float64 {
@@ -620,12 +697,33 @@ func (x *InstanceState) GetWas() *InstanceKey {
 	return nil
 }
 
+func (x *InstanceState) GetDesign() *Instance {
+	if x != nil {
+		return x.Design
+	}
+	return nil
+}
+
+func (x *InstanceState) GetNow() *Instance {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+func (x *InstanceState) GetMoved() float64 {
+	if x != nil {
+		return x.Moved
+	}
+	return 0
+}
+
 var File_coppice_v1_state_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/state.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x02\n" +
 	"\fStateRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x10\n" +
@@ -634,7 +732,9 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\aat_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x06atTime\x12\x12\n" +
 	"\x04slot\x18\x06 \x01(\tR\x04slot\x12\x12\n" +
 	"\x04page\x18\a \x01(\tR\x04page\x12\x16\n" +
-	"\x06memory\x18\b \x01(\bR\x06memoryB\t\n" +
+	"\x06memory\x18\b \x01(\bR\x06memory\x12\x1f\n" +
+	"\vwith_design\x18\t \x01(\bR\n" +
+	"withDesignB\t\n" +
 	"\a_at_seq\"\xca\x02\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
@@ -662,7 +762,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"resetAreas\x12.\n" +
 	"\x06actors\x18\x06 \x03(\v2\x16.coppice.v1.ActorStateR\x06actors\x124\n" +
 	"\btriggers\x18\a \x03(\v2\x18.coppice.v1.TriggerStateR\btriggers\x12=\n" +
-	"\vcollections\x18\b \x03(\v2\x1b.coppice.v1.CollectionValueR\vcollections\"\xcb\x03\n" +
+	"\vcollections\x18\b \x03(\v2\x1b.coppice.v1.CollectionValueR\vcollections\"\xfb\x03\n" +
 	"\x0eComponentState\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x12\n" +
@@ -676,7 +776,12 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\tinstances\x18\t \x03(\v2\x19.coppice.v1.InstanceStateR\tinstances\x12\"\n" +
 	"\radded_in_play\x18\n" +
 	" \x01(\bR\vaddedInPlay\x12!\n" +
-	"\fcustom_count\x18\v \x01(\rR\vcustomCount\"\xf8\x03\n" +
+	"\fcustom_count\x18\v \x01(\rR\vcustomCount\x12.\n" +
+	"\x06design\x18\f \x01(\v2\x16.coppice.v1.DesignSizeR\x06design\"M\n" +
+	"\n" +
+	"DesignSize\x12\x1c\n" +
+	"\tinstances\x18\x01 \x01(\rR\tinstances\x12!\n" +
+	"\fcustom_count\x18\x02 \x01(\rR\vcustomCount\"\xe4\x04\n" +
 	"\rInstanceState\x12\x0e\n" +
 	"\x02at\x18\x01 \x03(\x01R\x02at\x12\x10\n" +
 	"\x03nth\x18\x02 \x01(\rR\x03nth\x12\x14\n" +
@@ -692,7 +797,10 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	" \x01(\x05H\x02R\tanimation\x88\x01\x01\x12=\n" +
 	"\x06values\x18\v \x03(\v2%.coppice.v1.InstanceState.ValuesEntryR\x06values\x12\x18\n" +
 	"\aremoved\x18\f \x01(\bR\aremoved\x12)\n" +
-	"\x03was\x18\r \x01(\v2\x17.coppice.v1.InstanceKeyR\x03was\x1aQ\n" +
+	"\x03was\x18\r \x01(\v2\x17.coppice.v1.InstanceKeyR\x03was\x12,\n" +
+	"\x06design\x18\x0e \x01(\v2\x14.coppice.v1.InstanceR\x06design\x12&\n" +
+	"\x03now\x18\x0f \x01(\v2\x14.coppice.v1.InstanceR\x03now\x12\x14\n" +
+	"\x05moved\x18\x10 \x01(\x01R\x05moved\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
@@ -713,49 +821,54 @@ func file_coppice_v1_state_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_state_proto_rawDescData
 }
 
-var file_coppice_v1_state_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_coppice_v1_state_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_coppice_v1_state_proto_goTypes = []any{
 	(*StateRequest)(nil),          // 0: coppice.v1.StateRequest
 	(*State)(nil),                 // 1: coppice.v1.State
 	(*LevelState)(nil),            // 2: coppice.v1.LevelState
 	(*ComponentState)(nil),        // 3: coppice.v1.ComponentState
-	(*InstanceState)(nil),         // 4: coppice.v1.InstanceState
-	nil,                           // 5: coppice.v1.InstanceState.ValuesEntry
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*GameRecord)(nil),            // 7: coppice.v1.GameRecord
-	(*Issue)(nil),                 // 8: coppice.v1.Issue
-	(*AreaState)(nil),             // 9: coppice.v1.AreaState
-	(*AreaReset)(nil),             // 10: coppice.v1.AreaReset
-	(*ActorState)(nil),            // 11: coppice.v1.ActorState
-	(*TriggerState)(nil),          // 12: coppice.v1.TriggerState
-	(*CollectionValue)(nil),       // 13: coppice.v1.CollectionValue
-	(*InstanceKey)(nil),           // 14: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),        // 15: google.protobuf.Value
+	(*DesignSize)(nil),            // 4: coppice.v1.DesignSize
+	(*InstanceState)(nil),         // 5: coppice.v1.InstanceState
+	nil,                           // 6: coppice.v1.InstanceState.ValuesEntry
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(*GameRecord)(nil),            // 8: coppice.v1.GameRecord
+	(*Issue)(nil),                 // 9: coppice.v1.Issue
+	(*AreaState)(nil),             // 10: coppice.v1.AreaState
+	(*AreaReset)(nil),             // 11: coppice.v1.AreaReset
+	(*ActorState)(nil),            // 12: coppice.v1.ActorState
+	(*TriggerState)(nil),          // 13: coppice.v1.TriggerState
+	(*CollectionValue)(nil),       // 14: coppice.v1.CollectionValue
+	(*InstanceKey)(nil),           // 15: coppice.v1.InstanceKey
+	(*Instance)(nil),              // 16: coppice.v1.Instance
+	(*structpb.Value)(nil),        // 17: google.protobuf.Value
 }
 var file_coppice_v1_state_proto_depIdxs = []int32{
-	6,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
+	7,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
 	2,  // 1: coppice.v1.State.levels:type_name -> coppice.v1.LevelState
-	7,  // 2: coppice.v1.State.game_records:type_name -> coppice.v1.GameRecord
+	8,  // 2: coppice.v1.State.game_records:type_name -> coppice.v1.GameRecord
 	3,  // 3: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
-	8,  // 4: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
-	9,  // 5: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
-	10, // 6: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
-	11, // 7: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
-	12, // 8: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
-	13, // 9: coppice.v1.LevelState.collections:type_name -> coppice.v1.CollectionValue
-	4,  // 10: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
-	4,  // 11: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
-	4,  // 12: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
-	4,  // 13: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
-	4,  // 14: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
-	5,  // 15: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
-	14, // 16: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
-	15, // 17: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	9,  // 4: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
+	10, // 5: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
+	11, // 6: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
+	12, // 7: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
+	13, // 8: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
+	14, // 9: coppice.v1.LevelState.collections:type_name -> coppice.v1.CollectionValue
+	5,  // 10: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
+	5,  // 11: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
+	5,  // 12: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
+	5,  // 13: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
+	5,  // 14: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
+	4,  // 15: coppice.v1.ComponentState.design:type_name -> coppice.v1.DesignSize
+	6,  // 16: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
+	15, // 17: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
+	16, // 18: coppice.v1.InstanceState.design:type_name -> coppice.v1.Instance
+	16, // 19: coppice.v1.InstanceState.now:type_name -> coppice.v1.Instance
+	17, // 20: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_state_proto_init() }
@@ -771,14 +884,14 @@ func file_coppice_v1_state_proto_init() {
 	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_state_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_state_proto_msgTypes[1].OneofWrappers = []any{}
-	file_coppice_v1_state_proto_msgTypes[4].OneofWrappers = []any{}
+	file_coppice_v1_state_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_state_proto_rawDesc), len(file_coppice_v1_state_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1092,8 +1092,11 @@ type Level struct {
 	ActorPages     [][]byte           `protobuf:"bytes,14,rep,name=actor_pages,json=actorPages,proto3" json:"actor_pages,omitempty"`
 	Collections    []*CollectionValue `protobuf:"bytes,15,rep,name=collections,proto3" json:"collections,omitempty"`
 	LingeringAreas []*LingeringArea   `protobuf:"bytes,20,rep,name=lingering_areas,json=lingeringAreas,proto3" json:"lingering_areas,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Seconds of play time for which its playheads have stood still, and since when they do so now.
+	PlayheadLag        float64  `protobuf:"fixed64,30,opt,name=playhead_lag,json=playheadLag,proto3" json:"playhead_lag,omitempty"`
+	PlayheadsStoppedAt *float64 `protobuf:"fixed64,31,opt,name=playheads_stopped_at,json=playheadsStoppedAt,proto3,oneof" json:"playheads_stopped_at,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Level) Reset() {
@@ -1236,6 +1239,20 @@ func (x *Level) GetLingeringAreas() []*LingeringArea {
 		return x.LingeringAreas
 	}
 	return nil
+}
+
+func (x *Level) GetPlayheadLag() float64 {
+	if x != nil {
+		return x.PlayheadLag
+	}
+	return 0
+}
+
+func (x *Level) GetPlayheadsStoppedAt() float64 {
+	if x != nil && x.PlayheadsStoppedAt != nil {
+		return *x.PlayheadsStoppedAt
+	}
+	return 0
 }
 
 type CollectionValue struct {
@@ -2529,7 +2546,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
 	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
 	"\aplayers\x18\a \x01(\rR\aplayers\x12\x1a\n" +
-	"\bnamesake\x18\b \x01(\bR\bnamesake\"\x9d\x05\n" +
+	"\bnamesake\x18\b \x01(\bR\bnamesake\"\x90\x06\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -2551,7 +2568,10 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\vactor_pages\x18\x0e \x03(\fR\n" +
 	"actorPages\x12A\n" +
 	"\vcollections\x18\x0f \x03(\v2\x1f.coppice.stored.CollectionValueR\vcollections\x12F\n" +
-	"\x0flingering_areas\x18\x14 \x03(\v2\x1d.coppice.stored.LingeringAreaR\x0elingeringAreas\"V\n" +
+	"\x0flingering_areas\x18\x14 \x03(\v2\x1d.coppice.stored.LingeringAreaR\x0elingeringAreas\x12!\n" +
+	"\fplayhead_lag\x18\x1e \x01(\x01R\vplayheadLag\x125\n" +
+	"\x14playheads_stopped_at\x18\x1f \x01(\x01H\x00R\x12playheadsStoppedAt\x88\x01\x01B\x17\n" +
+	"\x15_playheads_stopped_at\"V\n" +
 	"\x0fCollectionValue\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.coppice.v1.CollectionValueR\x05value\":\n" +
@@ -2787,6 +2807,7 @@ func file_coppice_stored_snapshot_proto_init() {
 	}
 	file_coppice_stored_snapshot_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[5].OneofWrappers = []any{}
+	file_coppice_stored_snapshot_proto_msgTypes[15].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[19].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[22].OneofWrappers = []any{}
 	file_coppice_stored_snapshot_proto_msgTypes[26].OneofWrappers = []any{}

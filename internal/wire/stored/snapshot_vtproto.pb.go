@@ -1194,6 +1194,22 @@ func (m *Level) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.PlayheadsStoppedAt != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.PlayheadsStoppedAt))))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xf9
+	}
+	if m.PlayheadLag != 0 {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.PlayheadLag))))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xf1
+	}
 	if len(m.LingeringAreas) > 0 {
 		for iNdEx := len(m.LingeringAreas) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.LingeringAreas[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -3168,6 +3184,12 @@ func (m *Level) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.PlayheadLag != 0 {
+		n += 10
+	}
+	if m.PlayheadsStoppedAt != nil {
+		n += 10
 	}
 	n += len(m.unknownFields)
 	return n
@@ -6826,6 +6848,29 @@ func (m *Level) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 30:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field PlayheadLag", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.PlayheadLag = float64(math.Float64frombits(v))
+		case 31:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field PlayheadsStoppedAt", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.PlayheadsStoppedAt = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
