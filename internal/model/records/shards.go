@@ -27,14 +27,16 @@ func (shards) fork(to, from *world.World) {
 
 func (shards) write(from *world.World, into *stored.Snapshot) {
 	for name, s := range from.Shards.All() {
-		into.Shards = append(into.Shards, &stored.Shard{Name: string(name), Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated})
+		into.Shards = append(into.Shards, &stored.Shard{
+			Name: string(name), Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred,
+		})
 	}
 	for level, p := range from.Present.All() {
 		into.Present = append(into.Present, &stored.Presence{Level: string(level), Shards: p.Shards, Ousted: p.Ousted})
 	}
 	for id, pawn := range from.Inside.All() {
 		into.Inside = append(into.Inside, &stored.Inside{
-			Level: id.Level, Trigger: id.Trigger, Pawn: id.Pawn,
+			Level: id.Level, Trigger: id.Trigger, Pawn: id.Pawn, Namesake: id.Of != "",
 			Shard: pawn.Shard, Player: pawn.Player, Shapes: pawn.Shapes, Players: pawn.Players,
 		})
 	}
@@ -43,13 +45,17 @@ func (shards) write(from *world.World, into *stored.Snapshot) {
 func (shards) read(r *Reader, from *stored.Snapshot) error {
 	w := r.World
 	for _, s := range from.Shards {
-		w.Shards.Set(w.Owner, world.Name(s.Name), world.Shard{Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated})
+		shard := world.Shard{Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred}
+		w.Shards.Set(w.Owner, world.Name(s.Name), shard)
 	}
 	for _, p := range from.Present {
 		w.Present.Set(w.Owner, world.Name(p.Level), world.Presence{Shards: p.Shards, Ousted: p.Ousted})
 	}
 	for _, i := range from.Inside {
 		id := world.PawnID{Level: i.Level, Trigger: i.Trigger, Pawn: i.Pawn}
+		if i.Namesake {
+			id.Of = i.Shard
+		}
 		w.Inside.Set(w.Owner, id, world.Pawn{Shard: i.Shard, Player: i.Player, Shapes: i.Shapes, Players: i.Players})
 	}
 	return nil

@@ -79,11 +79,21 @@ func (t LiveTrigger) ReadyAt(now float64) (float64, bool) {
 }
 
 // PawnID names a pawn inside a trigger.
-type PawnID struct{ Level, Trigger, Pawn string }
+type PawnID struct {
+	Level, Trigger, Pawn string
+	// Of is the pawn's shard if another shard had a pawn of this name inside first, and otherwise empty.
+	// Logs of the first release know a pawn by its name alone, and so must their fold.
+	Of string
+}
 
-// Compare orders pawns by level, trigger and name.
+// Compare orders pawns by level, trigger, name and shard.
 func (id PawnID) Compare(o PawnID) int {
-	return cmp.Or(strings.Compare(id.Level, o.Level), strings.Compare(id.Trigger, o.Trigger), strings.Compare(id.Pawn, o.Pawn))
+	return cmp.Or(
+		strings.Compare(id.Level, o.Level),
+		strings.Compare(id.Trigger, o.Trigger),
+		strings.Compare(id.Pawn, o.Pawn),
+		strings.Compare(id.Of, o.Of),
+	)
 }
 
 // Prefix is for cow.Map.

@@ -73,6 +73,8 @@ type Shard struct {
 	// Session is the seq of its latest start, or 0.
 	Session   uint64
 	Dedicated bool
+	// Barred is set from when it is put out of its last level until it enters one or starts anew (V4).
+	Barred bool
 }
 
 // Presence says who is in a level.

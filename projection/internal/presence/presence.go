@@ -38,16 +38,31 @@ func keepAndLiftBlocks(b *batch.Batch, shards ...string) error {
 }
 
 // enter decides a level_entered, which may take the level over from the shards that are in it.
-func enter(b *batch.Batch, _ *events.LevelEntered) error {
-	return keepAndLiftBlocks(b, b.World.Present.At(world.Name(b.Event.Level)).Shards...)
+func enter(b *batch.Batch, e *events.LevelEntered) error {
+	shards := b.World.Present.At(world.Name(b.Event.Level)).Shards
+	for _, other := range shards {
+		if e.Takeover && other != b.Shard && len(b.World.LevelsOf(other)) == 1 {
+			e.Barred = append(e.Barred, other)
+		}
+	}
+	e.KeepsFired = levels.GoesOnWithFirings(b.World, b.Event.Level, e.By)
+	return keepAndLiftBlocks(b, shards...)
 }
 
 // foldEntry folds a level_entered. The first shard in builds the level (L1).
 func foldEntry(f batch.Fact, e *events.LevelEntered) error {
 	if !f.World.IsOccupied(f.Level) {
+		previous := f.World.Level(f.Level).LastBuild
 		if err := levels.BeginVisit(f.World, f.Level, e.By); err != nil {
 			return err
 		}
+		if e.KeepsFired {
+			levels.KeepFirings(f.World, f.Level, previous)
+		}
+	}
+	setBarred(f.World, f.Writer, false)
+	for _, other := range e.Barred {
+		setBarred(f.World, other, true)
 	}
 	for _, other := range f.World.Present.At(world.Name(f.Level)).Shards {
 		if e.Takeover && other != f.Writer {
@@ -115,6 +130,7 @@ func evict(b *batch.Batch, e *events.ShardEvicted) error {
 	if !blocks && len(b.World.LevelsOf(e.Shard)) == 0 {
 		return b.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
 	}
+	e.Barred = true
 	return keepAndLiftBlocks(b, e.Shard)
 }
 
@@ -123,7 +139,18 @@ func foldEviction(f batch.Fact, e *events.ShardEvicted) error {
 	for _, level := range f.World.LevelsOf(e.Shard) {
 		putOut(f.World, e.Shard, level, true)
 	}
+	if e.Barred {
+		setBarred(f.World, e.Shard, true)
+	}
 	return nil
+}
+
+func setBarred(w *world.World, name string, barred bool) {
+	shard := w.Shards.At(world.Name(name))
+	if shard.Barred != barred {
+		shard.Barred = barred
+		w.Shards.Set(w.Owner, world.Name(name), shard)
+	}
 }
 
 func putOut(w *world.World, shard, level string, ousted bool) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
@@ -21,7 +22,12 @@ func sameBlock(a *events.SaveBlock) func(*events.SaveBlock) bool {
 
 // setBlock decides a save_blocked (V4). Setting a block that stands changes nothing.
 func setBlock(b *batch.Batch, e *events.SaveBlock) error {
-	switch e.Shard = b.Shard; {
+	e.Shard = b.Shard
+	switch {
+	case b.World.Shards.At(world.Name(b.Shard)).Barred:
+		// The shard may be gone for good, and then nobody would lift the block.
+		return b.Skip(events.NotAuthority,
+			"shard %s was put out of its last level, and may block no save; enter and load a level first", b.Shard)
 	case slices.ContainsFunc(b.World.Blocks, sameBlock(e)):
 		return nil
 	case len(b.World.Blocks) >= events.MaxSaveBlocks:

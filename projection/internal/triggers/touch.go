@@ -35,8 +35,21 @@ type touch struct {
 	trigger world.LiveTrigger
 }
 
-func pawnOf(level string, e *events.TriggerTouched) world.PawnID {
-	return world.PawnID{Level: level, Trigger: e.Trigger, Pawn: e.Pawn}
+func pawnOf(level, shard string, e *events.TriggerTouched) world.PawnID {
+	id := world.PawnID{Level: level, Trigger: e.Trigger, Pawn: e.Pawn}
+	if e.Namesake {
+		id.Of = shard
+	}
+	return id
+}
+
+// isNamesake reports whether the shard's pawn must be kept apart from another shard's of that name (T7).
+// One that was kept apart stays so until it leaves, even if the other has left first.
+func isNamesake(b *batch.Batch, e *events.TriggerTouched) bool {
+	id := world.PawnID{Level: b.Event.Level, Trigger: e.Trigger, Pawn: e.Pawn}
+	first, taken := b.World.Inside.Get(id)
+	id.Of = b.Shard
+	return taken && first.Shard != b.Shard || b.World.Inside.Has(id)
 }
 
 // enter decides a trigger_entered. The pawn counts as inside even if nothing fires.
@@ -52,6 +65,7 @@ func enter(b *batch.Batch, e *events.TriggerTouched) error {
 		return b.Skip(events.ShapeNotFound, "trigger %q has %d shapes, and none numbered %d; give it one, or fire it with trigger_used",
 			e.Trigger, trigger.Shapes(), e.Shape)
 	}
+	e.Namesake = isNamesake(b, e)
 	again := c.wasInside()
 	if err := b.Keep(); err != nil {
 		return err
@@ -72,7 +86,7 @@ func enter(b *batch.Batch, e *events.TriggerTouched) error {
 // wasInside reports whether the entry adds nothing (T7). Where all players must be
 // inside, a repeat may say that there are fewer of them now, which does.
 func (c touch) wasInside() bool {
-	pawn, inside := c.World.Inside.Get(pawnOf(c.Event.Level, c.TriggerTouched))
+	pawn, inside := c.World.Inside.Get(pawnOf(c.Event.Level, c.Shard, c.TriggerTouched))
 	if c.trigger.Takes() != events.Takes_all_players {
 		return inside
 	}
@@ -92,8 +106,13 @@ func (c touch) playersInside() map[string]bool {
 
 // leave decides a trigger_left. One from a pawn that isn't known to be inside, as after a load, says nothing new.
 func leave(b *batch.Batch, e *events.TriggerTouched) error {
-	if _, ok, err := find(b, e.Trigger); !ok || !slices.Contains(b.World.Inside.At(pawnOf(b.Event.Level, e)).Shapes, e.Shape) {
+	if _, ok, err := find(b, e.Trigger); !ok {
 		return err
+	}
+	e.Namesake = isNamesake(b, e)
+	pawn := b.World.Inside.At(pawnOf(b.Event.Level, b.Shard, e))
+	if !slices.Contains(pawn.Shapes, e.Shape) {
+		return nil
 	}
 	return b.Keep()
 }
@@ -198,7 +217,7 @@ func (c touch) act(action events.TriggerAction_Value) error {
 
 // foldEntry folds a trigger_entered.
 func foldEntry(f batch.Fact, e *events.TriggerTouched) error {
-	id := pawnOf(f.Level, e)
+	id := pawnOf(f.Level, f.Writer, e)
 	shapes := f.World.Inside.At(id).Shapes
 	if !slices.Contains(shapes, e.Shape) {
 		shapes = append(slices.Clip(shapes), e.Shape)
@@ -209,7 +228,7 @@ func foldEntry(f batch.Fact, e *events.TriggerTouched) error {
 
 // foldLeave folds a trigger_left. A pawn has left once it is in none of the shapes (T7).
 func foldLeave(f batch.Fact, e *events.TriggerTouched) error {
-	id := pawnOf(f.Level, e)
+	id := pawnOf(f.Level, f.Writer, e)
 	pawn := f.World.Inside.At(id)
 	if pawn.Shapes = slices.DeleteFunc(slices.Clone(pawn.Shapes), func(shape uint32) bool { return shape == e.Shape }); len(pawn.Shapes) == 0 {
 		f.World.Inside.Delete(f.World.Owner, id)
