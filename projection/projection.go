@@ -21,6 +21,7 @@ import (
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection/internal/batch"
+	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/support"
 )
 
@@ -86,6 +87,9 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 	var open *stored.Record
 	b := batch.Batch{World: w, Source: source, Shard: shard, Receipt: new(events.Receipt)}
 	b.Log = func(fact *events.Event) error {
+		if err := enginestate.Stamp(&b, fact); err != nil {
+			return err
+		}
 		if open == nil || len(open.Events) == recordEvents {
 			open = newRecord(w, shard, time, min(len(list)-b.Index, recordEvents))
 			records = append(records, open)

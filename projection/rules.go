@@ -10,12 +10,12 @@ import (
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection/internal/batch"
+	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/presence"
 
 	// Each subject registers the rules of its events.
 	_ "github.com/coppice/coppice/projection/internal/actors"
-	_ "github.com/coppice/coppice/projection/internal/enginestate"
 	_ "github.com/coppice/coppice/projection/internal/instances"
 	_ "github.com/coppice/coppice/projection/internal/resetareas"
 	_ "github.com/coppice/coppice/projection/internal/slots"
@@ -55,6 +55,7 @@ func Fold(w *world.World, source Source, record *stored.Record, fact *events.Eve
 	}
 
 	levels.Timed(w, fact)
+	enginestate.SetClocks(w, fact)
 	if kind == kinds.LevelEntered.Kind || kind.Verb == traits.Verb_control {
 		noteEpoch(w, record.Shard)
 	}

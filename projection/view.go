@@ -24,6 +24,10 @@ func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.Worl
 	if err != nil {
 		return nil, err
 	}
+	saved, err = records.Settled(saved, today)
+	if err != nil {
+		return nil, err
+	}
 	w := today.Thaw()
 	if err := updates.CatchUp(w, saved); err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ type Actor struct {
 	refusal, unsaved *Note
 }
 
-// NewActor takes over state, which may be nil. now is the play time.
+// NewActor takes over state, which may be nil. now is a reading of its level's clock.
 func NewActor(described *events.Actor, state *events.EngineState, rules *settings.Rules, now float64) *Actor {
 	if state == nil {
 		state = new(events.EngineState)

@@ -21,8 +21,13 @@ func init() {
 		admit:    admitSound,
 		complete: completeSound,
 		keep:     func(a *Actor, e *events.SoundState) { a.State.Audio = put(a.State.Audio, e) },
-		show:     showSounds,
-		survey:   surveySounds,
+		runOn: func(a *Actor, s *events.SoundState) {
+			if s.Playback == events.Playback_playing {
+				a.advanceSound(s)
+			}
+		},
+		show:   showSounds,
+		survey: surveySounds,
 	})
 }
 
@@ -52,6 +57,7 @@ func admitSound(a *Actor, e *events.SoundState) {
 
 func completeSound(a *Actor, e *events.SoundState) {
 	before := cmp.Or(proto.CloneOf(recordOf(a.State.Audio, e.Component)), &events.SoundState{Component: e.Component})
+	e.AsOf = a.reportTime(before, e.Position != nil)
 	a.advanceSound(before)
 	if e.StartAt != nil {
 		e.Playback = cmp.Or(e.Playback, events.Playback_playing)
@@ -59,11 +65,15 @@ func completeSound(a *Actor, e *events.SoundState) {
 	var changed bool
 	e.Asset, changed = a.chooseClip(e.Asset, before.Asset, find(a.targets.Audio, e.Component).Asset)
 	if changed || e.StartAt != nil || e.Playback == events.Playback_playing && before.Playback == events.Playback_stopped {
-		before.Position, before.Reported = new(e.GetStartAt()), false
+		before.Position = new(e.GetStartAt())
+		before.Reported = false
+		e.AsOf = new(a.now)
 	}
 	e.Reported = e.Position != nil || before.Reported
 	e.Playback, e.Position = cmp.Or(e.Playback, before.Playback), cmp.Or(e.Position, before.Position)
-	e.Volume, e.Pitch, e.StartAt, e.AsOf = cmp.Or(e.Volume, before.Volume), cmp.Or(e.Pitch, before.Pitch), nil, new(a.now)
+	e.Volume = cmp.Or(e.Volume, before.Volume)
+	e.Pitch = cmp.Or(e.Pitch, before.Pitch)
+	e.StartAt = nil
 }
 
 func (a *Actor) advanceSound(s *events.SoundState) {

@@ -1,11 +1,11 @@
 // Package handlers holds the rules of engine state: what handlers keep of an
 // actor's materials, timelines, sequence, montages, sounds and body, and what
-// maps keep of parameter collections (E1 to E13).
+// maps keep of parameter collections (E1 to E14).
 //
 // Each handler is one file, which registers it. What they share finds a
 // handler's settings, targets and records in the schema by the name of its kind.
 //
-// Nothing here runs when time passes: a position is kept with the play time at
+// Nothing here runs when time passes: a position is kept with the time at
 // which it held, and is worked out when a state or the next event needs it.
 package handlers
 
@@ -42,6 +42,8 @@ type handler[R report] struct {
 	complete func(a *Actor, e R)
 	// keep folds a copy of a fact, less its actor, into a.State. It reads no setting.
 	keep func(a *Actor, e R)
+	// runOn, for a record with an as_of, moves it on to now if it is running.
+	runOn func(a *Actor, record R)
 	// prune, if set, drops from a.State the parts of a target that today's design lacks.
 	prune func(a *Actor)
 	// show turns the pruned records in a.State into what a load sets.
@@ -70,7 +72,7 @@ func register[R report](h handler[R]) {
 	handlers = append(handlers, &handler[report]{
 		kind: h.kind, defaults: h.defaults, early: h.early,
 		event: kinds.Typed[report]{Kind: h.event.Kind, Body: func(event *events.Event) report { return h.event.Body(event) }},
-		admit: ofAny(h.admit), complete: ofAny(h.complete), keep: ofAny(h.keep),
+		admit: ofAny(h.admit), complete: ofAny(h.complete), keep: ofAny(h.keep), runOn: ofAny(h.runOn),
 		prune: optional(h.prune), show: h.show, survey: optional(h.survey),
 	})
 	slices.SortFunc(handlers, func(a, b *handler[report]) int { return cmp.Compare(a.kind, b.kind) })

@@ -20,7 +20,12 @@ func init() {
 		admit:    admitMontage,
 		complete: completeMontage,
 		keep:     keepMontage,
-		prune:    pruneMontages,
+		runOn: func(a *Actor, m *events.MontageState) {
+			if !m.GetPaused() && a.designedMontage(m) != nil {
+				a.advanceMontage(m)
+			}
+		},
+		prune: pruneMontages,
 		show: func(a *Actor) {
 			for _, montage := range a.State.Montages {
 				a.advanceMontage(montage)
@@ -72,11 +77,15 @@ func completeMontage(a *Actor, e *events.MontageState) {
 		return
 	}
 	before := &events.MontageState{Position: new(0.0)}
+	e.AsOf = new(a.now)
 	if i := a.playing(e); i >= 0 {
 		before = proto.CloneOf(a.State.Montages[i])
+		e.AsOf = a.reportTime(before, e.Position != nil)
 		a.advanceMontage(before)
 	}
-	e.Position, e.Paused, e.Rate, e.AsOf = cmp.Or(e.Position, before.Position), cmp.Or(e.Paused, before.Paused), cmp.Or(e.Rate, before.Rate), new(a.now)
+	e.Position = cmp.Or(e.Position, before.Position)
+	e.Paused = cmp.Or(e.Paused, before.Paused)
+	e.Rate = cmp.Or(e.Rate, before.Rate)
 
 	sections, links := a.designedMontage(e).Sections, slices.Concat(before.Links, e.Links)
 	e.Links = nil

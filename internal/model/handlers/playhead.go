@@ -10,7 +10,7 @@ import (
 // maxSeconds bounds a position, so that no reading of the clock makes it infinite.
 const maxSeconds = 1e15
 
-// travelled returns how far a playhead has moved at some speed since the play time asOf.
+// travelled returns how far a playhead has moved at some speed since its level's clock read asOf.
 func (a *Actor) travelled(asOf, speed float64) float64 {
 	// The conversion keeps the product from being fused with a later sum.
 	return max(-maxSeconds, min(float64(speed*max(a.now-asOf, 0)), maxSeconds))

@@ -23,6 +23,11 @@ func init() {
 		admit:    admitSequence,
 		complete: completeSequence,
 		keep:     func(a *Actor, e *events.SequenceState) { a.State.Sequence = e },
+		runOn: func(a *Actor, s *events.SequenceState) {
+			if s.Playback == events.Playback_playing {
+				a.advanceSequence(s)
+			}
+		},
 		prune: func(a *Actor) {
 			if a.targets.Sequence == nil {
 				a.missing("its sequence")
@@ -51,13 +56,17 @@ func admitSequence(a *Actor, e *events.SequenceState) {
 
 func completeSequence(a *Actor, e *events.SequenceState) {
 	before := cmp.Or(proto.CloneOf(a.State.Sequence), &events.SequenceState{Playback: events.Playback_stopped})
+	e.AsOf = a.reportTime(before, e.Position != nil)
 	a.advanceSequence(before)
 	var changed bool
 	if e.Asset, changed = a.chooseClip(e.Asset, before.Asset, a.targets.Sequence.Asset); changed {
-		before.Position, before.Jumped = new(0.0), nil
+		before.Position = new(0.0)
+		before.Jumped = nil
+		e.AsOf = new(a.now)
 	}
 	e.Position, e.Playback, e.Reversing = cmp.Or(e.Position, before.Position), cmp.Or(e.Playback, before.Playback), cmp.Or(e.Reversing, before.Reversing)
-	e.Rate, e.Jumped, e.AsOf = cmp.Or(e.Rate, before.Rate), cmp.Or(e.Jumped, before.Jumped), new(a.now)
+	e.Rate = cmp.Or(e.Rate, before.Rate)
+	e.Jumped = cmp.Or(e.Jumped, before.Jumped)
 	if e.Playback != events.Playback_stopped {
 		e.Jumped = nil
 	}

@@ -20,6 +20,11 @@ func init() {
 		},
 		complete: completeTimeline,
 		keep:     func(a *Actor, e *events.TimelineState) { a.State.Timelines = put(a.State.Timelines, e) },
+		runOn: func(a *Actor, t *events.TimelineState) {
+			if t.GetPlaying() {
+				a.advanceTimeline(t)
+			}
+		},
 		show: func(a *Actor) {
 			for _, timeline := range a.State.Timelines {
 				a.advanceTimeline(timeline)
@@ -30,9 +35,11 @@ func init() {
 
 func completeTimeline(a *Actor, e *events.TimelineState) {
 	before := cmp.Or(proto.CloneOf(recordOf(a.State.Timelines, e.Component)), &events.TimelineState{Component: e.Component, Playing: new(false)})
+	e.AsOf = a.reportTime(before, e.Position != nil)
 	a.advanceTimeline(before)
 	e.Position, e.Playing, e.Reversing = cmp.Or(e.Position, before.Position), cmp.Or(e.Playing, before.Playing), cmp.Or(e.Reversing, before.Reversing)
-	e.Rate, e.Looping, e.AsOf = cmp.Or(e.Rate, before.Rate), cmp.Or(e.Looping, before.Looping), new(a.now)
+	e.Rate = cmp.Or(e.Rate, before.Rate)
+	e.Looping = cmp.Or(e.Looping, before.Looping)
 }
 
 func (a *Actor) advanceTimeline(t *events.TimelineState) {

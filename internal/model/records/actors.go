@@ -91,6 +91,8 @@ func (actors) rename(m move) error {
 		m.w.SetActor(m.from, string(name), nil)
 		m.later(func() {
 			if there := m.w.Level(to).Actors.At(world.Name(newName)); there == nil || there.Seq < moved.Seq {
+				ahead := m.w.LevelTime(to) - m.level.Clock.Read(m.w.Clocks.Play)
+				moved.State.Engine = handlers.Shifted(moved.State.Engine, ahead)
 				m.w.SetActor(to, newName, &moved)
 			}
 		})
@@ -162,7 +164,7 @@ func (p *page) loadable(actor world.LiveActor) *events.ActorState {
 		return actor.State()
 	}
 	state := proto.CloneOf(actor.State())
-	a := handlers.NewActor(actor.Described(), state.Engine, p.w.Rules, p.w.Clocks.Play)
+	a := handlers.NewActor(actor.Described(), state.Engine, p.w.Rules, p.w.LevelTime(p.name))
 	p.issues(a.Show())
 	if state.Engine = a.Result(); state.SizeVT() == (&events.ActorState{Actor: actor.Name}).SizeVT() {
 		return nil

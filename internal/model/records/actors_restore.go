@@ -1,10 +1,13 @@
 package records
 
 import (
+	"math"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/traits"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -30,7 +33,12 @@ func (actors) content(h *undo.Holding) proto.Message {
 	if h.Actor == nil {
 		return nil
 	}
-	return h.Actor.State
+	if !handlers.HasPlayheads(h.Actor.State.Engine) {
+		return h.Actor.State
+	}
+	// An as_of that a rollback took to play time and back may differ in its last digits.
+	inMicroseconds := func(asOf float64) float64 { return math.Round(asOf * 1e6) }
+	return h.Actor.WithEngine(handlers.Retimed(h.Actor.State.Engine, inMicroseconds)).State
 }
 
 func (actors) standing(h, other *undo.Holding) events.Standing_Value {
@@ -66,6 +74,9 @@ func (actors) restore(r *Rollback, change *undo.Change) error {
 		return err
 	}
 	fact := actorFact(actor, target)
+	if state := fact.GetActorRestored().GetState(); state != nil { // A fact's as_of is play time.
+		state.Engine = handlers.Shifted(state.Engine, r.World.TimeAway(level))
+	}
 	ends := target == nil && actor.State().GetSpawned() || target != nil && target.State.Destroyed
 	if ends {
 		attached, err := r.World.AttachedTo(level, actor.Name)

@@ -57,8 +57,9 @@ type worldKind interface {
 }
 
 // levelKinds are in the order of a state's entries. Instances are also renamed
-// first, while the records of spawned actors are still in their places.
-var levelKinds = []levelKind{instances{}, actors{}, collections{}, areas{}, triggers{}, visits{}}
+// first, while the records of spawned actors are still in their places, and a
+// level's clock arrives under its new name before the actors that go by it.
+var levelKinds = []levelKind{instances{}, levelClocks{}, actors{}, collections{}, areas{}, triggers{}, visits{}}
 
 var (
 	// savedKinds are those of a world that a slot keeps, and so a load replaces.

@@ -22,6 +22,8 @@ type Level struct {
 	Triggers cow.Map[Name, *Trigger]
 	// Collections are those of the map whose own level this is.
 	Collections cow.Map[ParameterID, CollectionValue]
+	// Clock is what its actors' playheads go by.
+	Clock LevelClock
 	// These two index the above.
 	spawned  cow.Map[Key, string]
 	attached cow.Map[attachment, struct{}]

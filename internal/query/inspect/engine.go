@@ -85,7 +85,8 @@ func engineRecordsOf(w *world.World, level, actor, component string) *Message[*e
 	if record == nil || !handlers.HasComponent(record.State.Engine, component) {
 		return nil
 	}
-	return &Message[*events.ActorState]{&events.ActorState{Actor: actor, Engine: handlers.OfComponent(record.State.Engine, component)}}
+	share := handlers.Shifted(handlers.OfComponent(record.State.Engine, component), w.TimeAway(level))
+	return &Message[*events.ActorState]{&events.ActorState{Actor: actor, Engine: share}}
 }
 
 // EngineLoss is an issue that a level's engine state would have after an update (E11, E13). Actor is empty for a collection.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
 )
@@ -67,6 +68,7 @@ func recordsOf(w *world.World, level, actor string) (Records, error) {
 	if state.Actors.Has(world.Name(actor)) {
 		record := proto.CloneOf(found.State())
 		record.Unmatched = found.Design == nil
+		record.Engine = handlers.Shifted(record.Engine, w.TimeAway(level))
 		records.Actor = &Message[*events.ActorState]{record}
 	}
 	records.Areas = slices.DeleteFunc(slices.Clone(attached.Areas), func(name string) bool { return !state.Areas.Has(world.Name(name)) })

@@ -44,7 +44,8 @@ type Trace struct {
 	// values holds the steps of values, oldest first.
 	values map[undo.Site][]valueStep
 
-	jumps []jump
+	jumps     []jump
+	redesigns []redesign
 	// tools are those that the facts just before have removed, as an actor's end does.
 	tools []undo.Tool
 }
@@ -142,9 +143,14 @@ func (t *Trace) stepBehind(before *undo.Holding, fact *events.Event) *step {
 
 func (t *Trace) fold(record *stored.Record, fact *events.Event) error {
 	updates := len(t.w.Updates)
+	redesigned, err := t.redesignedBy(fact)
+	if err != nil {
+		return err
+	}
 	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
 		return err
 	}
+	t.noteRedesign(redesigned)
 	if kinds.Of(fact).ReplacesState {
 		t.jumps = append(t.jumps, jump{at: t.w.Seq, to: kinds.EarlierSeq(fact)})
 	}

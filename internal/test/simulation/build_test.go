@@ -17,6 +17,8 @@ type build struct {
 	thinned bool
 	// bare leaves out an actor, a trigger and a collection's parameter.
 	bare bool
+	// recut gives the radio's targets other lengths and values.
+	recut bool
 }
 
 const (
@@ -66,7 +68,7 @@ func (b build) design(level string) string {
 			b.pines, b.mesh, strings.Join(pines, ",")),
 		`{"name": "Rack", "class": "BP_Rack", "at": [200, 0, 0], "instances": {"mode": "whole_list"},
 			"components": [{"name": "Pegs", "mesh": "SM_Peg", "instances": [{"at": [100, 0, 0]}, {"at": [300, 0, 0]}]}]}`,
-		`{"name": "Radio", "at": [100, 0, 0], "targets": ` + radioTargets + `}`,
+		`{"name": "Radio", "at": [100, 0, 0], "targets": ` + b.radioTargets() + `}`,
 	}
 	triggers := []string{gate, bell}
 	parameters := []string{`{"name": "Fog", "scalar": 0}`}
@@ -84,6 +86,13 @@ func (b build) design(level string) string {
 	}
 	return fmt.Sprintf(`{"actors": [%s], "areas": %s, "triggers": [%s], %s}`,
 		strings.Join(actors, ","), designedAreas, strings.Join(triggers, ","), more)
+}
+
+func (b build) radioTargets() string {
+	if !b.recut {
+		return radioTargets
+	}
+	return strings.NewReplacer(`"length": 40`, `"length": 400`, `"length": 50`, `"length": 35`).Replace(radioTargets)
 }
 
 func (b build) chestLevel() string {
@@ -117,4 +126,5 @@ var updates = []func(*build) *events.Rename{
 	func(b *build) *events.Rename { b.nudge = 0.3 - b.nudge; return nil },
 	func(b *build) *events.Rename { b.thinned = !b.thinned; return nil },
 	func(b *build) *events.Rename { b.bare = !b.bare; return nil },
+	func(b *build) *events.Rename { b.recut = !b.recut; return nil },
 }

@@ -27,6 +27,7 @@ func (r *run) checkPresent(t *rapid.T) {
 	served, err := r.service.World(r.world, 0)
 	must(t, err)
 	checkEqual(t, "the service's state", served, r.plain.now())
+	checkPlayheads(t, served)
 }
 
 // checkPast asks for a moment, which the service rebuilds from a base or a snapshot.

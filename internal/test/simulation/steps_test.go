@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/test/inmemory"
@@ -172,6 +173,7 @@ var themes = [][]*kinds.Kind{
 	{kinds.SaveBlocked.Kind, kinds.AutosaveRequested.Kind, kinds.AutosaveEnabled.Kind, kinds.SaveUnblocked.Kind},
 	{kinds.SlotSaved.Kind, kinds.TriggerEntered.Kind, kinds.TriggerLeft.Kind, kinds.TriggerUsed.Kind},
 	{kinds.TargetsAdded.Kind, kinds.ComponentAdded.Kind, kinds.InstanceAdded.Kind, kinds.TargetRemoved.Kind, kinds.ComponentRemoved.Kind},
+	{kinds.LevelEntered.Kind, kinds.SoundChanged.Kind, kinds.SequenceChanged.Kind, kinds.LevelLeft.Kind},
 }
 
 // play has a shard send a batch in one level: an event of each of some kinds, or of most of them.
@@ -185,6 +187,9 @@ func (r *run) play(t *rapid.T, list []*kinds.Kind) {
 		}
 		event := s.event(kind, level)
 		event.Player = pick(s, players...)
+		if handlers.MovesPlayhead(event) && s.oneIn(3) { // The shard's clock lags.
+			event.PlayTime = new(max(s.now.Clocks.Play-5, 0))
+		}
 		batch = append(batch, event)
 	}
 	if len(batch) > 0 {

@@ -1095,6 +1095,8 @@ type Level struct {
 	// Seconds of play time for which its playheads have stood still, and since when they do so now.
 	PlayheadLag        float64  `protobuf:"fixed64,30,opt,name=playhead_lag,json=playheadLag,proto3" json:"playhead_lag,omitempty"`
 	PlayheadsStoppedAt *float64 `protobuf:"fixed64,31,opt,name=playheads_stopped_at,json=playheadsStoppedAt,proto3,oneof" json:"playheads_stopped_at,omitempty"`
+	// The play time at which they last went on.
+	PlayheadsStartedAt float64 `protobuf:"fixed64,32,opt,name=playheads_started_at,json=playheadsStartedAt,proto3" json:"playheads_started_at,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
@@ -1251,6 +1253,13 @@ func (x *Level) GetPlayheadLag() float64 {
 func (x *Level) GetPlayheadsStoppedAt() float64 {
 	if x != nil && x.PlayheadsStoppedAt != nil {
 		return *x.PlayheadsStoppedAt
+	}
+	return 0
+}
+
+func (x *Level) GetPlayheadsStartedAt() float64 {
+	if x != nil {
+		return x.PlayheadsStartedAt
 	}
 	return 0
 }
@@ -2546,7 +2555,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12\x16\n" +
 	"\x06shapes\x18\x06 \x03(\rR\x06shapes\x12\x18\n" +
 	"\aplayers\x18\a \x01(\rR\aplayers\x12\x1a\n" +
-	"\bnamesake\x18\b \x01(\bR\bnamesake\"\x90\x06\n" +
+	"\bnamesake\x18\b \x01(\bR\bnamesake\"\xc2\x06\n" +
 	"\x05Level\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\awritten\x18\x02 \x01(\x04R\awritten\x12-\n" +
@@ -2570,7 +2579,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\vcollections\x18\x0f \x03(\v2\x1f.coppice.stored.CollectionValueR\vcollections\x12F\n" +
 	"\x0flingering_areas\x18\x14 \x03(\v2\x1d.coppice.stored.LingeringAreaR\x0elingeringAreas\x12!\n" +
 	"\fplayhead_lag\x18\x1e \x01(\x01R\vplayheadLag\x125\n" +
-	"\x14playheads_stopped_at\x18\x1f \x01(\x01H\x00R\x12playheadsStoppedAt\x88\x01\x01B\x17\n" +
+	"\x14playheads_stopped_at\x18\x1f \x01(\x01H\x00R\x12playheadsStoppedAt\x88\x01\x01\x120\n" +
+	"\x14playheads_started_at\x18  \x01(\x01R\x12playheadsStartedAtB\x17\n" +
 	"\x15_playheads_stopped_at\"V\n" +
 	"\x0fCollectionValue\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x121\n" +

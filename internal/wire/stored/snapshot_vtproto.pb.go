@@ -1194,6 +1194,14 @@ func (m *Level) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.PlayheadsStartedAt != 0 {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.PlayheadsStartedAt))))
+		i--
+		dAtA[i] = 0x2
+		i--
+		dAtA[i] = 0x81
+	}
 	if m.PlayheadsStoppedAt != nil {
 		i -= 8
 		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.PlayheadsStoppedAt))))
@@ -3189,6 +3197,9 @@ func (m *Level) SizeVT() (n int) {
 		n += 10
 	}
 	if m.PlayheadsStoppedAt != nil {
+		n += 10
+	}
+	if m.PlayheadsStartedAt != 0 {
 		n += 10
 	}
 	n += len(m.unknownFields)
@@ -6871,6 +6882,17 @@ func (m *Level) UnmarshalVT(dAtA []byte) error {
 			iNdEx += 8
 			v2 := float64(math.Float64frombits(v))
 			m.PlayheadsStoppedAt = &v2
+		case 32:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field PlayheadsStartedAt", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.PlayheadsStartedAt = float64(math.Float64frombits(v))
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

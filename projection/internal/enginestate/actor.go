@@ -1,5 +1,5 @@
 // Package enginestate decides and folds engine state, parameter collections and
-// the game's own records (E1 to E13). The handlers' rules are in the package handlers.
+// the game's own records (E1 to E14). The handlers' rules are in the package handlers.
 package enginestate
 
 import (
@@ -30,13 +30,16 @@ func decideReport(b *batch.Batch, event *events.Event) error {
 		return err
 	}
 	before := actor.State().GetEngine()
-	a := handlers.NewActor(actor.Described(), proto.CloneOf(before), b.World.Rules, b.Now().Play)
+	playTime := reportedAt(b)
+	levelTime := b.World.Level(event.Level).Clock.Read(playTime)
+	a := handlers.NewActor(actor.Described(), proto.CloneOf(before), b.World.Rules, levelTime)
 	if refusal := a.Decide(event); refusal != nil {
 		return b.Skip(refusal.Code, "%s: %s", name, refusal.Message)
 	}
 	if outgrows(actor, a.State.SizeVT()-before.SizeVT()) {
 		return b.Skip(events.HandlerEntriesDropped, tooLarge, name, events.MaxEventBytes)
 	}
+	handlers.Retime(event, func(asOf float64) float64 { return playTime + (asOf - levelTime) })
 	Warn(b, name+": ", a.Notes)
 	return b.Keep()
 }
@@ -58,8 +61,8 @@ func Warn(b *batch.Batch, prefix string, notes handlers.Notes) {
 // foldReport folds the fact of such an event.
 func foldReport(f batch.Fact, fact *events.Event) error {
 	return actors.Edit(f.World, f.Level, handlers.ActorOf(fact), func(state *events.ActorState, designed *events.Actor) {
-		a := handlers.NewActor(designed, state.Engine, f.World.Rules, f.World.Clocks.Play)
-		a.Fold(fact)
+		a := handlers.NewActor(designed, state.Engine, f.World.Rules, f.World.LevelTime(f.Level))
+		a.Fold(inLevelTime(f))
 		state.Engine = a.Result()
 	})
 }

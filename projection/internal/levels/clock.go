@@ -41,6 +41,14 @@ func AdmitsReading(b *batch.Batch) bool {
 	return true
 }
 
+// TimeOf returns the play time at which an event happened: its own reading, unless that is too far behind to trust.
+func TimeOf(w *world.World, event *events.Event) float64 {
+	if event.PlayTime == nil || w.Clocks.Play-*event.PlayTime > clockSlack {
+		return w.Clocks.Play
+	}
+	return *event.PlayTime
+}
+
 // TimeRemovals has a fact give the reset clock's reading to untimed removals, if there are any (G4).
 func TimeRemovals(b *batch.Batch, fact *events.Event) {
 	reading, ok := b.Now().Read(b.World.Rules.ResetClock())

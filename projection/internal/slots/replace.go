@@ -40,12 +40,16 @@ func load(b *batch.Batch, e *events.SlotLoaded) error {
 }
 
 func foldLoad(f batch.Fact, e *events.SlotLoaded) error {
-	return BringBack(f.World, f.Source, e.SavedSeq)
+	return BringBack(f, e.SavedSeq)
 }
 
 // BringBack folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
-func BringBack(w *world.World, source batch.Source, savedSeq uint64) error {
-	saved, err := source.StateAt(savedSeq)
+func BringBack(f batch.Fact, savedSeq uint64) error {
+	w := f.World
+	saved, err := f.Source.StateAt(savedSeq)
+	if err == nil && f.PlayheadsAt != nil {
+		saved, err = records.Settled(saved, w)
+	}
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func rewind(b *batch.Batch, e *events.WorldRewound) error {
 }
 
 func foldRewind(f batch.Fact, e *events.WorldRewound) error {
-	return slots.BringBack(f.World, f.Source, e.ToSeq)
+	return slots.BringBack(f, e.ToSeq)
 }
 
 func refuseFork(w *world.World, index int, _ *events.WorldForked) *events.Error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -35,10 +36,14 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 // foldActorRestored folds an actor_restored.
 func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
 	record, err := world.NewActor(f.World.Seq, e.State, f.Source.Designs())
-	if err == nil {
-		f.World.SetActor(f.Level, e.State.Actor, record)
+	if err != nil {
+		return err
 	}
-	return err
+	if away := f.World.TimeAway(f.Level); away != 0 { // A record's as_of is on its level's clock.
+		record = record.WithEngine(handlers.Shifted(e.State.Engine, -away))
+	}
+	f.World.SetActor(f.Level, e.State.Actor, record)
+	return nil
 }
 
 func foldRollback(f batch.Fact, _ *events.RolledBack) error {

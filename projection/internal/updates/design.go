@@ -56,10 +56,17 @@ func wasLastUpdate(w *world.World, list []*events.Rename) bool {
 }
 
 // foldDesign folds a design_set. It runs the matcher, so the matcher's results are part of the stored format.
-func foldDesign(f batch.Fact, e *events.DesignSet) (err error) {
-	if f.World.Manifest, err = f.Source.Designs().Manifest(design.ParseHash(e.Manifest)); err != nil {
+func foldDesign(f batch.Fact, e *events.DesignSet) error {
+	next, err := f.Source.Designs().Manifest(design.ParseHash(e.Manifest))
+	if err != nil {
 		return err
 	}
+	if f.PlayheadsAt != nil {
+		if err := records.SettlePlayheads(f.World, next, len(e.Renames) > 0); err != nil {
+			return err
+		}
+	}
+	f.World.Manifest = next
 	if len(e.Renames) > 0 {
 		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
 		if err := records.Rename(f.World, e.Renames); err != nil {
