@@ -17,7 +17,7 @@ func (b *build) subjectOf(actor world.LiveActor) (Subject, bool) {
 	return Subject{At: geom.At(actor.Home()), Actor: actor.Described(), Level: b.level}, true
 }
 
-// resetActors resets the actors inside the areas that reset, each with what is attached to it (A4, C2).
+// resetActors resets the actors inside the areas that reset, each with what goes with it (A4, C2).
 func (b *build) resetActors() error {
 	designed, err := b.w.Manifest.Level(b.level)
 	if err != nil || !b.w.Rules.SavesActors() {
@@ -46,18 +46,24 @@ func (b *build) resetIfDecided(s solid, name string) error {
 	if err != nil || !placed || !b.resetsThrough(s, subject) {
 		return err
 	}
-	if actor.State().GetSpawned() && slices.ContainsFunc(b.tied, func(a *area) bool { return !settings.On(a.Described.RemoveSpawnedActors) }) {
+	if actor.State().GetSpawned() && !b.tiedRemoveSpawned() {
 		return nil
 	}
 	return b.resetActor(actor, s.area)
 }
 
-// resetActor resets an actor and its children. by is nil if no area decided that.
+// tiedRemoveSpawned reports whether the areas that decide for the subject last asked about remove what play has made.
+func (b *build) tiedRemoveSpawned() bool {
+	return !slices.ContainsFunc(b.tied, func(a *area) bool { return !settings.On(a.Described.RemoveSpawnedActors) })
+}
+
+// resetActor resets an actor, the tools that it carries and the children that the design gave it.
 func (b *build) resetActor(actor world.LiveActor, by *area) error {
-	if b.done[actor.Name] || by != nil && by.carriedBy(b.level, actor.Name) {
+	if b.done[actor.Name] || by.carriedBy(b.level, actor.Name) {
 		return nil
 	}
-	if stays, err := b.staysInPlay(actor); stays || err != nil {
+	spared, err := b.spares(actor)
+	if spared || err != nil {
 		return err
 	}
 	b.done[actor.Name] = true
@@ -76,7 +82,7 @@ func (b *build) resetActor(actor world.LiveActor, by *area) error {
 	}
 	for _, name := range attached.Children {
 		child, err := b.w.FindActor(b.level, name)
-		if err == nil {
+		if err == nil && !child.IsAttached() {
 			err = b.resetActor(child, by)
 		}
 		if err != nil {
@@ -86,22 +92,4 @@ func (b *build) resetActor(actor world.LiveActor, by *area) error {
 	return nil
 }
 
-// staysInPlay is true for a spawned actor that play has touched since the build
-// began, or that a player holds, itself or by an ancestor. A new cycle empties players' hands too.
-func (b *build) staysInPlay(actor world.LiveActor) (bool, error) {
-	if !actor.State().GetSpawned() {
-		return false, nil
-	}
-	if actor.Record.Seq >= b.Seq || b.Kind == world.Cycle {
-		return actor.Record.Seq >= b.Seq, nil
-	}
-	line, err := b.lineageOf(actor.Name)
-	return line.held, err
-}
 
-// resetTool takes the seq of the tool's record, which is 0 if it has none.
-func (b *build) resetTool(kind decision.Tool, name string, seq uint64) {
-	if seq != 0 && seq < b.Seq {
-		b.draft.ResetTool(b.level, kind, name, seq)
-	}
-}

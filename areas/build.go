@@ -26,8 +26,12 @@ type build struct {
 	tied []*area
 	// done holds the actors that have been reset.
 	done map[string]bool
-	// lineages holds those that have been worked out, by actor.
-	lineages map[string]lineage
+	// held and kept hold the answers so far of isHeld and keepsActor.
+	held, kept map[string]bool
+	// undone holds the tables of components added in play that the build has taken a record from.
+	undone map[world.TableID]bool
+	// ended lists the components added in play that end, if the build leaves them empty.
+	ended []*events.ComponentRemoved
 }
 
 // Build decides the oldest build that a level of a frozen world owes. It costs
@@ -39,7 +43,8 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	}
 	b := build{
 		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
-		isDue: map[*area]bool{}, done: map[string]bool{}, lineages: map[string]lineage{},
+		isDue: map[*area]bool{}, done: map[string]bool{}, held: map[string]bool{}, kept: map[string]bool{},
+ undone: map[world.TableID]bool{},
 	}
 	if b.restarts() {
 		return b.restart()
@@ -52,11 +57,11 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 		}
 	}
 	if len(b.due) > 0 {
-		if err := errors.Join(b.resetInstances(), b.resetActors()); err != nil {
+		if err := errors.Join(b.resetInstances(), b.resetActors(), b.resetLooseTools(), b.endComponents()); err != nil {
 			return err
 		}
 	}
-	draft.CloseBuild(level, b.Seq, announced, nil)
+	draft.CloseBuild(level, b.Seq, announced, b.ended)
 	return nil
 }
 
@@ -106,11 +111,6 @@ func (b *build) resetBy(s Subject) *area {
 	return b.tied[0]
 }
 
-// why takes nil if no area decided.
 func (b *build) why(a *area) decision.Why {
-	why := decision.Why{Level: b.level, Cause: events.Cause_reset}
-	if a != nil {
-		why.Area = a.Described.Name
-	}
-	return why
+	return decision.Why{Level: b.level, Cause: events.Cause_reset, Area: a.Described.Name}
 }

@@ -26,17 +26,27 @@ type Subject struct {
 	Actor *events.Actor
 	// Level is the actor's. Only another area can reset the actor that carries one (A4).
 	Level string
+	// area is set if the subject is itself an area of that level.
+	area string
 }
 
 func (a *area) hasSay(s Subject) bool {
 	switch {
 	case s.Instance && !settings.On(a.Described.ResetInstances):
 		return false
-	case !s.Instance && s.Actor != nil && a.carriedBy(s.Level, s.Actor.Name) && a.Described.Resets != events.Resets_never:
+	case a.dependsOn(s) && a.Described.Resets != events.Resets_never:
 		return false
 	default:
 		return a.region.Contains(s.At) && settings.Reaches(a.Described, s.Actor)
 	}
+}
+
+// dependsOn reports whether a subject is the area itself, or the actor that carries it.
+func (a *area) dependsOn(s Subject) bool {
+	if s.area != "" {
+		return a.Level == s.Level && a.Described.Name == s.area
+	}
+	return !s.Instance && s.Actor != nil && a.carriedBy(s.Level, s.Actor.Name)
 }
 
 func (c Cover) over(s Subject) iter.Seq[*area] {

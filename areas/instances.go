@@ -3,22 +3,28 @@ package areas
 import (
 	"iter"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
-// resetInstances undoes the changes inside the areas that reset (A3). It passes over dormant tables.
+// resetInstances undoes the changes inside the areas that reset (A3). 
+// It passes over dormant tables, and those of what a player holds.
 func (b *build) resetInstances() error {
 	for id, table := range b.w.Level(b.level).Tables.All() {
 		bound, err := decision.Bind(b.w, b.designs, b.level, id)
 		if err != nil {
 			return err
 		}
-		if bound.Dormant {
+		held, err := b.isHeld(id.Actor)
+		if err != nil {
+			return err
+		}
+		if bound.Dormant || held {
 			continue
 		}
-		t := tableReset{build: b, table: table, bound: bound}
+		t := tableReset{build: b, id: id, table: table, bound: bound}
 		for _, list := range world.Lists {
 			if list == world.Designed && table.Whole {
 				t.delist()
@@ -30,8 +36,31 @@ func (b *build) resetInstances() error {
 	return nil
 }
 
+// endComponents ends each component added in play whose actor or instances reset, unless its actor is spared.
+func (b *build) endComponents() error {
+	for id, table := range b.w.Level(b.level).Tables.All() {
+		addedSince := table.Len() == 0 && table.Written >= b.Seq
+		if !table.InPlay || addedSince || !b.done[id.Actor] && !b.undone[id] {
+			continue
+		}
+		actor, err := b.w.FindActor(b.level, id.Actor)
+		if err != nil {
+			return err
+		}
+		spared, err := b.spares(actor)
+		if err != nil {
+			return err
+		}
+		if !spared {
+			b.ended = append(b.ended, &events.ComponentRemoved{Actor: id.Actor, Component: id.Component})
+		}
+	}
+	return nil
+}
+
 type tableReset struct {
 	*build
+	id world.TableID
 	table *world.Table
 	bound decision.Table
 }
@@ -45,7 +74,7 @@ func (t *tableReset) undo(list world.List) {
 	if records.Len() <= len(t.due) { // Looking at each costs less than searching for each area's.
 		for key, record := range records.All() {
 			if by := t.resetBy(t.subject(key.At)); by != nil && record.Seq < t.Seq {
-				t.draft.Undo(t.why(by), t.bound.Change(list, key, record))
+				t.undoRecord(by, t.bound.Change(list, key, record))
 			}
 		}
 		return
@@ -53,9 +82,16 @@ func (t *tableReset) undo(list world.List) {
 	for s := range t.dueSolids() {
 		for key, record := range world.Within(records, s.bounds()) {
 			if record.Seq < t.Seq && t.resetsThrough(s, t.subject(key.At)) {
-				t.draft.Undo(t.why(s.area), t.bound.Change(list, key, record))
+				t.undoRecord(s.area, t.bound.Change(list, key, record))
 			}
 		}
+	}
+}
+
+func (t *tableReset) undoRecord(by *area, change decision.Change) {
+	t.draft.Undo(t.why(by), change)
+	if t.table.InPlay {
+		t.undone[t.id] = true
 	}
 }
 

@@ -13,31 +13,22 @@ func (b *build) restarts() bool {
 	return b.Kind == world.Cycle || b.Kind == world.Return && !b.w.Rules.RemembersLevels()
 }
 
-// honoursNever reports whether never areas keep anything through a restart.
-func (b *build) honoursNever() bool {
-	return b.Kind == world.Cycle && (b.Reopened || b.w.Rules.RemembersLevels())
-}
 
-func (b *build) keeps(s Subject) bool {
-	if !b.honoursNever() {
-		return false
-	}
-	b.tied = b.cover.deciding(b.tied, s)
-	return len(b.tied) > 0 && b.tied[0].Described.Resets == events.Resets_never
-}
 
-// keepsActor is true if never areas decide for all of an actor's line that have
-// a place, since a child resets with its parent; or if it stays in a player's hands.
+// keepsActor reports whether an actor is spared. One without a place goes by its nearest ancestor that has one.
 func (b *build) keepsActor(name string) (bool, error) {
 	actor, err := b.w.FindActor(b.level, name)
 	if err != nil {
 		return false, err
 	}
-	if stays, err := b.staysInPlay(actor); stays || err != nil {
-		return stays, err
+	spared, err := b.spares(actor)
+	if spared || err != nil {
+		return spared, err
 	}
-	line, err := b.lineageOf(name)
-	return line.placed && !line.exposed, err
+	return b.inherit(b.kept, name, func(actor world.LiveActor) (kept, settled bool) {
+		subject, hasPlace := b.subjectOf(actor)
+		return hasPlace && b.keeps(subject), hasPlace
+	})
 }
 
 // restart has each kind of record decide what goes. The areas only say what never areas keep.
@@ -46,7 +37,10 @@ func (b *build) restart() error {
 		World: b.w, Designs: b.designs, Level: b.level, Build: b.Build, Draft: b.draft,
 		HonoursNever: b.honoursNever(),
 		KeepsActor:   b.keepsActor,
-		KeepsPlace:   func(at geom.Vec) bool { return b.keeps(Subject{At: at, Level: b.level}) },
+		IsHeld: b.isHeld,
+		KeepsTool: func(shapes []*events.Shape, area string) bool {
+			return len(shapes) > 0 && b.keeps(b.toolSubject(shapes, area))
+		},
 		KeepsInstance: func(of *events.Actor, at geom.Vec) bool {
 			return b.keeps(Subject{At: at, Instance: true, Actor: of})
 		},

@@ -128,6 +128,9 @@ func (b Bounds) Overlaps(o Bounds) bool {
 	return true
 }
 
+// Middle returns the place halfway between the corners.
+func (b Bounds) Middle() Vec { return b.Min.add(b.Max).scale(0.5) }
+
 // WidestAxis returns the axis along which the bounds reach farthest.
 func (b Bounds) WidestAxis() int {
 	size, widest := b.Max.sub(b.Min), 0

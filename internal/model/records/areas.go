@@ -82,7 +82,7 @@ func (areas) rename(m move) error {
 }
 
 // reset keeps enabled never areas placed in play, and whatever goes with a
-// kept actor. Other designed areas are on and unmarked again.
+// kept actor or place. Other designed areas are on and unmarked again.
 func (areas) reset(r *Restart) error {
 	designed, err := r.World.Manifest.Level(r.Level)
 	if err != nil {
@@ -95,9 +95,10 @@ func (areas) reset(r *Restart) error {
 		case record.Placed != nil && record.Placed.Resets == events.Resets_never && live.IsOn() && r.HonoursNever:
 			kept = true
 		case record.Placed != nil:
-			kept, err = r.keepsCarrier(record.Placed.Actor)
+			kept, err = r.keepsTool(record.Placed.Actor, record.Placed.Shapes, string(name))
 		case record.Removed:
-			kept, err = r.keepsCarrier(designed.Area(string(name)).GetActor())
+			given := designed.Area(string(name))
+			kept, err = r.keepsTool(given.GetActor(), given.GetShapes(), string(name))
 		}
 		if err != nil {
 			return err

@@ -114,6 +114,10 @@ func resetTable(r *Restart, id world.TableID, table *world.Table) (spared bool, 
 	if err != nil || bound.Dormant && r.Build.Kind != world.Cycle { // Only a new cycle starts everything as designed.
 		return false, err
 	}
+	held, err := r.IsHeld(id.Actor)
+	if held || err != nil {
+		return held, err
+	}
 	for _, list := range world.Lists {
 		for key, record := range table.Records(list).All() {
 			if r.isOlder(record.Seq) && !r.KeepsInstance(bound.Actor, key.At) {

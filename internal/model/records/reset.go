@@ -23,7 +23,10 @@ type Restart struct {
 	HonoursNever  bool
 	KeepsActor    func(name string) (bool, error)
 	KeepsInstance func(of *events.Actor, at geom.Vec) bool
-	KeepsPlace    func(at geom.Vec) bool
+	// KeepsTool is for one that no actor carries. area is its name, or empty for a trigger.
+	KeepsTool func(shapes []*events.Shape, area string) bool
+	// IsHeld is true for an actor that stays in a player's hands.
+	IsHeld func(actor string) (bool, error)
 
 	// These go into the level_built.
 	ended            []*events.ComponentRemoved
@@ -51,12 +54,12 @@ func (r *Restart) why() decision.Why { return decision.Why{Level: r.Level, Cause
 // isOlder reports whether a record was written before the build began. The compactor may be late, and play since then stays.
 func (r *Restart) isOlder(seq uint64) bool { return seq < r.Build.Seq }
 
-// keepsCarrier is false for an area or a trigger that no actor carries.
-func (r *Restart) keepsCarrier(name string) (bool, error) {
-	if name == "" {
-		return false, nil
+// keepsTool has an area or a trigger go by the actor that carries it or, without one, by its shapes.
+func (r *Restart) keepsTool(carrier string, shapes []*events.Shape, area string) (bool, error) {
+	if carrier == "" {
+		return r.KeepsTool(shapes, area), nil
 	}
-	return r.KeepsActor(name)
+	return r.KeepsActor(carrier)
 }
 
 func (r *Restart) resetTool(tool decision.Tool, name string, seq uint64) {

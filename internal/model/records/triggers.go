@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
@@ -87,12 +86,9 @@ func (triggers) reset(r *Restart) error {
 	}
 	for name, record := range r.level().Triggers.All() {
 		given := cmp.Or(record.Placed, designed.Trigger(string(name)))
-		kept, err := r.keepsCarrier(given.GetActor())
+		kept, err := r.keepsTool(given.GetActor(), given.GetShapes(), "")
 		if err != nil {
 			return err
-		}
-		if given.GetActor() == "" && len(given.GetShapes()) > 0 {
-			kept = r.KeepsPlace(middle(design.RegionOf(given.Shapes).Bounds()))
 		}
 		if !kept {
 			r.resetTool(decision.TriggerTool, string(name), record.Seq)
@@ -101,9 +97,6 @@ func (triggers) reset(r *Restart) error {
 	return nil
 }
 
-func middle(b geom.Bounds) geom.Vec {
-	return geom.Vec{(b.Min[0] + b.Max[0]) / 2, (b.Min[1] + b.Max[1]) / 2, (b.Min[2] + b.Max[2]) / 2}
-}
 
 func (triggers) show(p *page, level *world.Level) error {
 	for name, record := range entries(p, level.Triggers) {

@@ -132,6 +132,12 @@ func (a LiveActor) Parent() string {
 	return a.Described().GetParent()
 }
 
+// IsAttached reports whether it was play, not the design, that gave the actor its parent or took it away (C2).
+func (a LiveActor) IsAttached() bool {
+	state := a.State()
+	return state != nil && (state.Spawned || state.Parent != nil)
+}
+
 // At returns where the actor is now. It is empty for one without a place.
 func (a LiveActor) At() []float64 {
 	if at := a.State().GetAt(); len(at) > 0 {

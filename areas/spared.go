@@ -1,0 +1,82 @@
+package areas
+
+import (
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// honoursNever reports whether never areas keep anything through this build (A13).
+func (b *build) honoursNever() bool {
+	return !b.restarts() || b.Kind == world.Cycle && (b.Reopened || b.w.Rules.RemembersLevels())
+}
+
+// keeps reports whether a never area decides for a subject.
+func (b *build) keeps(s Subject) bool {
+	if !b.honoursNever() {
+		return false
+	}
+	b.tied = b.cover.deciding(b.tied, s)
+	return len(b.tied) > 0 && b.tied[0].Described.Resets == events.Resets_never
+}
+
+// spares reports whether an actor stays as it is, whatever becomes of its parent (A4).
+func (b *build) spares(actor world.LiveActor) (bool, error) {
+	subject, hasPlace := b.subjectOf(actor)
+	if hasPlace && b.keeps(subject) {
+		return true, nil
+	}
+	if actor.State().GetSpawned() && (actor.Record.Seq >= b.Seq || b.keepsAnInstanceOf(actor)) {
+		return true, nil
+	}
+	return b.isHeld(actor.Name)
+}
+
+// keepsAnInstanceOf reports whether a never area decides for an instance that would go with a spawned actor.
+func (b *build) keepsAnInstanceOf(actor world.LiveActor) bool {
+	level := b.w.Level(b.level)
+	for _, id := range level.TableIDs(actor.Name, "") {
+		for _, list := range world.Lists {
+			for key := range level.Tables.At(id).Records(list).All() {
+				if b.keeps(Subject{At: key.At, Instance: true, Actor: actor.Described()}) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// isHeld reports whether a player holds an actor or one of its ancestors. A new cycle empties players' hands.
+func (b *build) isHeld(name string) (bool, error) {
+	if b.Kind == world.Cycle {
+		return false, nil
+	}
+	return b.inherit(b.held, name, func(actor world.LiveActor) (held, settled bool) {
+		held = actor.State().GetHeldBy() != ""
+		return held, held
+	})
+}
+
+// inherit returns the answer of the nearest of an actor and its ancestors that settles a question, or false.
+// It notes each answer in known, so a long chain of parents costs by its length.
+func (b *build) inherit(known map[string]bool, name string, ask func(world.LiveActor) (answer, settled bool)) (bool, error) {
+	var line []string
+	answer, settled := known[name]
+	for name != "" && !settled {
+		actor, err := b.w.FindActor(b.level, name)
+		if err != nil {
+			return false, err
+		}
+		line = append(line, name)
+		known[name] = false // An update can make a loop of parents, which then ends here.
+		answer, settled = ask(actor)
+		if !settled {
+			name = actor.Parent()
+			answer, settled = known[name]
+		}
+	}
+	for _, member := range line {
+		known[member] = answer
+	}
+	return answer, nil
+}
