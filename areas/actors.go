@@ -91,5 +91,3 @@ func (b *build) resetActor(actor world.LiveActor, by *area) error {
 	}
 	return nil
 }
-
-

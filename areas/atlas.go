@@ -1,5 +1,5 @@
 // Package areas knows which reset area decides for a place, and what a level's
-// build resets (A1 to A14).
+// build resets (A1 to A15).
 //
 // The package serves Coppice's own programs; its parameters are internal types.
 package areas

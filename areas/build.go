@@ -44,7 +44,7 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	b := build{
 		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
 		isDue: map[*area]bool{}, done: map[string]bool{}, held: map[string]bool{}, kept: map[string]bool{},
- undone: map[world.TableID]bool{},
+		undone: map[world.TableID]bool{},
 	}
 	if b.restarts() {
 		return b.restart()

@@ -9,7 +9,7 @@ import (
 	"github.com/coppice/coppice/internal/model/world"
 )
 
-// resetInstances undoes the changes inside the areas that reset (A3). 
+// resetInstances undoes the changes inside the areas that reset (A3).
 // It passes over dormant tables, and those of what a player holds.
 func (b *build) resetInstances() error {
 	for id, table := range b.w.Level(b.level).Tables.All() {
@@ -60,7 +60,7 @@ func (b *build) endComponents() error {
 
 type tableReset struct {
 	*build
-	id world.TableID
+	id    world.TableID
 	table *world.Table
 	bound decision.Table
 }

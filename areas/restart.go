@@ -13,8 +13,6 @@ func (b *build) restarts() bool {
 	return b.Kind == world.Cycle || b.Kind == world.Return && !b.w.Rules.RemembersLevels()
 }
 
-
-
 // keepsActor reports whether an actor is spared. One without a place goes by its nearest ancestor that has one.
 func (b *build) keepsActor(name string) (bool, error) {
 	actor, err := b.w.FindActor(b.level, name)
@@ -37,7 +35,7 @@ func (b *build) restart() error {
 		World: b.w, Designs: b.designs, Level: b.level, Build: b.Build, Draft: b.draft,
 		HonoursNever: b.honoursNever(),
 		KeepsActor:   b.keepsActor,
-		IsHeld: b.isHeld,
+		IsHeld:       b.isHeld,
 		KeepsTool: func(shapes []*events.Shape, area string) bool {
 			return len(shapes) > 0 && b.keeps(b.toolSubject(shapes, area))
 		},

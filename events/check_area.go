@@ -19,7 +19,28 @@ func (x *Area) check() *fault {
 			return f.known(BadDuration)
 		}
 	}
-	return checkShapes(x.Shapes)
+	return cmp.Or(checkShapes(x.Shapes), checkFollowing(x))
+}
+
+// tool is an area or a trigger.
+type tool interface {
+	GetActor() string
+	GetFollowsActor() bool
+}
+
+func checkFollowing(x tool) *fault {
+	if x.GetFollowsActor() && x.GetActor() == "" {
+		return faultf("follows_actor", "needs an actor to follow; name it in actor")
+	}
+	return nil
+}
+
+// checkStationary is for a design's tools, whose shapes are part of what all worlds share.
+func checkStationary[T tool](x T) *fault {
+	if x.GetFollowsActor() {
+		return faultf("follows_actor", "is only for what is placed in play; send area_placed or trigger_placed under the same name")
+	}
+	return nil
 }
 
 func checkShapes(shapes []*Shape) *fault {

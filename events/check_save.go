@@ -28,6 +28,7 @@ func (x *Trigger) check() *fault {
 		checkRange("cooldown", x.Cooldown, 0, maxResetAfter).known(BadDuration),
 		checkSize("radius", x.GetRadius()),
 		checkShapes(x.Shapes),
+		checkFollowing(x),
 	)
 }
 

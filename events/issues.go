@@ -26,6 +26,7 @@ const (
 	Unsettled    = "Unsettled"
 
 	AreaNotFound    = "AreaNotFound"
+	CannotFollow    = "CannotFollow"
 	SpawnedShape    = "SpawnedShape"
 	SpawnedVolume   = "SpawnedVolume"
 	BadDuration     = "BadDuration"

@@ -29,7 +29,7 @@ func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.Worl
 		return nil, err
 	}
 	w := today.Thaw()
-	if err := updates.CatchUp(w, saved); err != nil {
+	if err := updates.CatchUp(w, saved, true); err != nil {
 		return nil, err
 	}
 	w.Seq, w.Epoch, w.Time = saved.Seq, saved.Epoch, saved.Time

@@ -152,6 +152,15 @@ func (actors) show(p *page, level *world.Level) error {
 		} else if state = p.loadable(actor); state == nil {
 			continue
 		}
+		// A fact of the first release may have left the name of a parent that is gone.
+		stray, err := p.w.IsStray(p.name, world.Attachment{Owner: state.GetParent(), Kind: world.Child})
+		if err != nil {
+			return err
+		}
+		if stray {
+			state = proto.CloneOf(state)
+			state.Parent = actor.NoParent()
+		}
 		add(p, &p.out.Actors, state)
 	}
 	return nil

@@ -135,3 +135,36 @@ func ToolRemovals(areas, triggers []string) []*events.Event {
 	}
 	return facts
 }
+
+// detachStrays detaches the children of the actors that a rollback has ended, and
+// those that it has restored to a parent which went after the preview (C3).
+func detachStrays(r *Rollback, changes []undo.Change) error {
+	for i := range changes {
+		site := changes[i].Now.Site
+		if site.Kind != undo.Actor {
+			continue
+		}
+		attached, err := r.World.AttachedTo(site.Level, site.Table.Actor)
+		if err != nil {
+			return err
+		}
+		for _, name := range append(attached.Children, site.Table.Actor) {
+			if err := detachIfStray(r, site.Level, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func detachIfStray(r *Rollback, level, name string) error {
+	actor, err := r.World.FindActor(level, name)
+	if err != nil {
+		return err
+	}
+	stray, err := r.World.IsStray(level, world.Attachment{Owner: actor.State().GetParent(), Kind: world.Child})
+	if err != nil || !stray {
+		return err
+	}
+	return r.log(level, kinds.ActorChanged.New(&events.ActorChanged{Actor: name, Parent: new(""), At: actor.At()}))
+}

@@ -22,17 +22,15 @@ func (areas) fork(f *forking, name string, from *world.Level) {
 	for area, record := range from.Areas.All() {
 		mark := min(record.Mark, forkSeq)
 		f.w.SetArea(name, string(area), world.Area{
-			Placed: record.Placed, Enabled: record.Enabled, Removed: record.Removed, Mark: mark, Asked: mark, Seq: forkSeq,
+			Placed: record.Placed, Carriage: record.Carriage, Enabled: record.Enabled, Removed: record.Removed,
+			Mark: mark, Asked: mark, Seq: forkSeq,
 		})
 	}
 }
 
 func (areas) write(_ Sink, _ string, from *world.Level, into *stored.Level) error {
 	for name, a := range from.Areas.All() {
-		into.Areas = append(into.Areas, &stored.Area{
-			Name: string(name), Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed,
-			Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq,
-		})
+		into.Areas = append(into.Areas, storeArea(string(name), a))
 	}
 	into.ResetIn = from.ResetIn
 	for id := range from.Reset.All() {
@@ -43,9 +41,7 @@ func (areas) write(_ Sink, _ string, from *world.Level, into *stored.Level) erro
 
 func (areas) read(r *Reader, from *stored.Level) error {
 	for _, a := range from.Areas {
-		r.World.SetArea(from.Name, a.Name, world.Area{
-			Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark, Since: a.Since, Asked: a.Asked, Seq: a.Seq,
-		})
+		r.World.SetArea(from.Name, a.Name, readArea(a))
 	}
 	level := r.World.EditLevel(from.Name)
 	level.ResetIn = from.ResetIn
@@ -112,11 +108,21 @@ func (areas) reset(r *Restart) error {
 
 func (areas) show(p *page, level *world.Level) error {
 	for name, area := range entries(p, level.Areas) {
-		if area.Placed != nil || area.Enabled != nil || area.Mark != 0 || area.Removed {
-			add(p, &p.out.Areas, &events.AreaState{
-				Name: string(name), Placed: area.Placed, Enabled: area.Enabled, Marked: area.Mark != 0, Removed: area.Removed,
-			})
+		if area.Placed == nil && area.Enabled == nil && area.Mark == 0 && !area.Removed {
+			continue
 		}
+		state := &events.AreaState{
+			Name: string(name), Placed: area.Placed, Enabled: area.Enabled, Marked: area.Mark != 0, Removed: area.Removed,
+		}
+		stray, err := p.w.IsStray(p.name, world.Attachment{Owner: area.Placed.GetActor(), Kind: world.CarriedArea})
+		if err != nil {
+			return err
+		}
+		if stray {
+			state.Placed = area.Standing().Placed
+			state.Placed.Actor = ""
+		}
+		add(p, &p.out.Areas, state)
 	}
 	for id := range entries(p, level.Reset) {
 		add(p, &p.out.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})

@@ -48,23 +48,28 @@ func (r renames) actor(level, name string) (newLevel, newName string) {
 }
 
 // Rename has all of a world follow one update's renames. [Reconcile] must follow.
-func Rename(w *world.World, list []*events.Rename) error {
+// With detaches, what the renames part from its owner is detached (C3).
+func Rename(w *world.World, list []*events.Rename, detaches bool) error {
 	r := index(list)
 	for _, kind := range liveKinds {
 		kind.rename(w, r)
 	}
-	return RenameSaved(w, list)
+	return RenameSaved(w, list, detaches)
 }
 
 // RenameSaved is [Rename] for just what a slot keeps, which a load has to catch up (U7).
-func RenameSaved(w *world.World, list []*events.Rename) error {
+func RenameSaved(w *world.World, list []*events.Rename, detaches bool) error {
 	r := index(list)
 	for _, kind := range savedKinds {
 		kind.rename(w, r)
 	}
 	var arrivals []func()
+	var ties []tie
 	for name, level := range w.Freeze().Levels.All() {
 		m := move{renames: r, w: w, from: string(name), level: level, arrivals: &arrivals}
+		if detaches {
+			ties = append(ties, m.ties()...)
+		}
 		for _, kind := range levelKinds {
 			if err := kind.rename(m); err != nil {
 				return err
@@ -77,7 +82,7 @@ func RenameSaved(w *world.World, list []*events.Rename) error {
 	for _, arrive := range arrivals {
 		arrive()
 	}
-	return nil
+	return detachParted(w, ties)
 }
 
 // NamesToday returns today's names for a table that was so named after a number of the world's updates.

@@ -123,7 +123,7 @@ func (r *Rollback) Restore(changes []undo.Change) error {
 			return err
 		}
 	}
-	return nil
+	return detachStrays(r, changes)
 }
 
 // restoringOrder has actors stand before their instances do. Values come last, and

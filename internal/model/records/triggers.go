@@ -35,19 +35,14 @@ func (triggers) fork(f *forking, name string, from *world.Level) {
 
 func (triggers) write(_ Sink, _ string, from *world.Level, into *stored.Level) error {
 	for name, t := range from.Triggers.All() {
-		into.Triggers = append(into.Triggers, &stored.Trigger{
-			Name: string(name), Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed,
-			Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
-		})
+		into.Triggers = append(into.Triggers, storeTrigger(string(name), t))
 	}
 	return nil
 }
 
 func (triggers) read(r *Reader, from *stored.Level) error {
 	for _, t := range from.Triggers {
-		r.World.SetTrigger(from.Name, t.Name, world.Trigger{
-			Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit, Seq: t.Seq,
-		})
+		r.World.SetTrigger(from.Name, t.Name, readTrigger(t))
 	}
 	return nil
 }
@@ -97,7 +92,6 @@ func (triggers) reset(r *Restart) error {
 	return nil
 }
 
-
 func (triggers) show(p *page, level *world.Level) error {
 	for name, record := range entries(p, level.Triggers) {
 		trigger, err := p.w.FindTrigger(p.name, string(name))
@@ -105,6 +99,14 @@ func (triggers) show(p *page, level *world.Level) error {
 			return err
 		}
 		state := &events.TriggerState{Placed: record.Placed, Enabled: record.Enabled, Triggered: trigger.Triggered, Removed: record.Removed}
+		stray, err := p.w.IsStray(p.name, world.Attachment{Owner: record.Placed.GetActor(), Kind: world.CarriedTrigger})
+		if err != nil {
+			return err
+		}
+		if stray {
+			state.Placed = record.Standing().Placed
+			state.Placed.Actor = ""
+		}
 		if ready, cooling := trigger.ReadyAt(p.w.Clocks.Play); cooling {
 			state.ReadyAt = &ready
 		}

@@ -1,15 +1,12 @@
 package world
 
 import (
-	"cmp"
 	"iter"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 )
@@ -52,6 +49,11 @@ func (a *Actor) WithEngine(state *events.EngineState) *Actor {
 	return &changed
 }
 
+// Differs reports whether the record says anything but the actor's name.
+func (a *Actor) Differs() bool {
+	return a.State.SizeVT() > (&events.ActorState{Actor: a.State.Actor}).SizeVT()
+}
+
 // SetActor replaces an actor's record. nil, or a state without differences, deletes it (I1).
 func (w *World) SetActor(levelName, name string, actor *Actor) {
 	if actor != nil && actor.State.Engine != nil { // It may come from the time of another design.
@@ -69,9 +71,9 @@ func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 		if old.State.Spawned {
 			level.spawned.Delete(w.Owner, old.place)
 		}
-		w.detach(level, attachment{old.State.GetParent(), child, name})
+		w.unindex(level, Attachment{old.State.GetParent(), Child, name})
 	}
-	if actor == nil || actor.State.SizeVT() == (&events.ActorState{Actor: name}).SizeVT() {
+	if actor == nil || !actor.Differs() {
 		return
 	}
 	record := *actor
@@ -80,7 +82,7 @@ func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 		record.place = KeyOf(at, LowestFreeNth(level.spawned, at))
 		level.spawned.Set(w.Owner, record.place, name)
 	}
-	w.attach(level, attachment{record.State.GetParent(), child, name})
+	w.index(level, Attachment{record.State.GetParent(), Child, name})
 	level.Actors.Set(w.Owner, Name(name), &record)
 	w.Counts.Actors++
 }
@@ -98,7 +100,12 @@ type LiveActor struct {
 
 // FindActor looks an actor up.
 func (w *World) FindActor(level, name string) (LiveActor, error) {
-	actor := LiveActor{Name: name, Record: w.Level(level).Actors.At(Name(name))}
+	return w.ActorWith(level, name, w.Level(level).Actors.At(Name(name)))
+}
+
+// ActorWith returns an actor as it would be with a record, which may be nil.
+func (w *World) ActorWith(level, name string, record *Actor) (LiveActor, error) {
+	actor := LiveActor{Name: name, Record: record}
 	if actor.State().GetSpawned() {
 		actor.Design = actor.Record.Design
 		return actor, nil
@@ -115,6 +122,9 @@ func (a LiveActor) State() *events.ActorState {
 	}
 	return a.Record.State
 }
+
+// Stands reports whether the actor is there: designed or spawned, and not destroyed.
+func (a LiveActor) Stands() bool { return a.Design != nil && !a.State().GetDestroyed() }
 
 // Described returns the actor's class, tags and designed values, or nil.
 func (a LiveActor) Described() *events.Actor {
@@ -178,60 +188,6 @@ func (w *World) Descends(level, actor, from string) (bool, error) {
 	}
 	line, err := w.Lineage(level, actor)
 	return slices.ContainsFunc(line, func(ancestor LiveActor) bool { return ancestor.Name == from }), err
-}
-
-type attachmentKind int
-
-const (
-	child attachmentKind = iota
-	carriedArea
-	carriedTrigger
-)
-
-// attachment is something that play tied to an actor.
-type attachment struct {
-	owner string
-	kind  attachmentKind
-	name  string
-}
-
-func (a attachment) Compare(o attachment) int {
-	return cmp.Or(strings.Compare(a.owner, o.owner), cmp.Compare(a.kind, o.kind), strings.Compare(a.name, o.name))
-}
-
-func (a attachment) Prefix() uint64 { return cow.PrefixOf(a.owner) }
-
-func (w *World) attach(level *Level, a attachment) {
-	if a.owner != "" {
-		level.attached.Set(w.Owner, a, struct{}{})
-	}
-}
-
-func (w *World) detach(level *Level, a attachment) { level.attached.Delete(w.Owner, a) }
-
-// AttachedTo returns an actor's present children, and the areas and triggers
-// that it carries, those that play has removed included.
-func (w *World) AttachedTo(levelName, actor string) (design.Attached, error) {
-	designed, err := w.Manifest.Level(levelName)
-	level, given := w.Level(levelName), designed.AttachedTo(actor)
-	except := func(names []string, replaced func(string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(names), replaced)
-	}
-	lists := [...][]string{
-		child: except(given.Children, func(name string) bool {
-			record := level.Actors.At(Name(name))
-			return record != nil && (record.State.Spawned || record.State.Parent != nil)
-		}),
-		carriedArea:    except(given.Areas, func(name string) bool { return level.Area(name).Placed != nil }),
-		carriedTrigger: except(given.Triggers, func(name string) bool { return level.Trigger(name).Placed != nil }),
-	}
-	for a := range level.attached.From(attachment{owner: actor}) {
-		if a.owner != actor {
-			break
-		}
-		lists[a.kind] = append(lists[a.kind], a.name)
-	}
-	return design.Attached{Children: lists[child], Areas: lists[carriedArea], Triggers: lists[carriedTrigger]}, err
 }
 
 // DropTablesOf deletes the records of an actor's components or, if component is set, of that one.

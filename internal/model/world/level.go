@@ -26,7 +26,7 @@ type Level struct {
 	Clock LevelClock
 	// These two index the above.
 	spawned  cow.Map[Key, string]
-	attached cow.Map[attachment, struct{}]
+	attached cow.Map[Attachment, struct{}]
 
 	// Left is set from the end of a visit until the next build.
 	Left *Leave
@@ -90,8 +90,10 @@ const (
 
 // Area is how one area differs from the design. It is replaced rather than changed.
 type Area struct {
-	// Placed is set for an area placed in play.
+	// Placed is set for an area placed in play. Its shapes are where they are now.
 	Placed *events.Area
+	// Carriage is set while the area follows its actor.
+	Carriage *Carriage
 	// Enabled is set if play switched the area against its own setting.
 	Enabled *bool
 	// Removed is true for a designed area that play removed.
@@ -151,11 +153,11 @@ func (l *Level) Area(name string) Area {
 // SetArea replaces an area's record. One that holds only its Seq goes.
 func (w *World) SetArea(levelName, name string, area Area) {
 	level := w.EditLevel(levelName)
-	w.detach(level, attachment{level.Area(name).Placed.GetActor(), carriedArea, name})
+	w.unindex(level, Attachment{level.Area(name).Placed.GetActor(), CarriedArea, name})
 	if area == (Area{Seq: area.Seq}) {
 		level.Areas.Delete(w.Owner, Name(name))
 		return
 	}
-	w.attach(level, attachment{area.Placed.GetActor(), carriedArea, name})
+	w.index(level, Attachment{area.Placed.GetActor(), CarriedArea, name})
 	level.Areas.Set(w.Owner, Name(name), &area)
 }

@@ -12,8 +12,10 @@ import (
 
 // Trigger is how one trigger differs from the design. It is replaced rather than changed.
 type Trigger struct {
-	// Placed is set for a trigger placed in play.
+	// Placed is set for a trigger placed in play. Its shapes are where they are now.
 	Placed *events.Trigger
+	// Carriage is set while the trigger follows its actor.
+	Carriage *Carriage
 	// Enabled is set if play switched the trigger against its own setting.
 	Enabled *bool
 	// Removed is true for a designed trigger that play removed.
@@ -37,12 +39,12 @@ func (l *Level) Trigger(name string) Trigger {
 // SetTrigger replaces a trigger's record. One that holds only its Seq goes.
 func (w *World) SetTrigger(levelName, name string, trigger Trigger) {
 	level := w.EditLevel(levelName)
-	w.detach(level, attachment{level.Trigger(name).Placed.GetActor(), carriedTrigger, name})
+	w.unindex(level, Attachment{level.Trigger(name).Placed.GetActor(), CarriedTrigger, name})
 	if trigger == (Trigger{Seq: trigger.Seq}) {
 		level.Triggers.Delete(w.Owner, Name(name))
 		return
 	}
-	w.attach(level, attachment{trigger.Placed.GetActor(), carriedTrigger, name})
+	w.index(level, Attachment{trigger.Placed.GetActor(), CarriedTrigger, name})
 	level.Triggers.Set(w.Owner, Name(name), &trigger)
 }
 

@@ -14,14 +14,14 @@ type planner struct {
 	preview Preview
 	// standing holds the origins of the added instances that have a chain and stand now.
 	standing map[uint64]bool
-	// undone holds, by the index of an actor's change, the oldest step that the change undoes.
-	undone map[int]*step
+	// undone holds the oldest step that the plan undoes of each actor, by its site today.
+	undone map[undo.Site]*step
 }
 
 // Plan says what undoing the picked events would do to the world as the trace
 // has it now. With force, conflicts are still listed, but undone all the same.
 func (t *Trace) Plan(force bool) (*Preview, error) {
-	p := planner{trace: t, w: t.w, force: force, standing: map[uint64]bool{}, undone: map[int]*step{}}
+	p := planner{trace: t, w: t.w, force: force, standing: map[uint64]bool{}, undone: map[undo.Site]*step{}}
 	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
 	p.preview.Events = t.picked
 
@@ -34,6 +34,9 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	}
 	p.planValues()
 	if err := p.carryPlayheads(); err != nil {
+		return nil, err
+	}
+	if err := p.settleAttachments(); err != nil {
 		return nil, err
 	}
 
@@ -151,7 +154,7 @@ func (p *planner) plan(now undo.Holding, newest *step) {
 	if !records.Same(&now, c.reach(&now)) {
 		p.change(now, c.undone.before, newest)
 		if now.Kind == undo.Actor {
-			p.undone[len(p.preview.Changes)-1] = c.undone
+			p.undone[now.Site] = c.undone
 		}
 	}
 }

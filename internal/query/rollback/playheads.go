@@ -35,7 +35,11 @@ func (t *Trace) noteRedesign(from *world.World) {
 
 // carryPlayheads takes the records that the plan brings back through the redesigns since they were replaced.
 func (p *planner) carryPlayheads() error {
-	for index, undone := range p.undone {
+	for index := range p.preview.Changes {
+		undone := p.undone[p.preview.Changes[index].Now.Site]
+		if undone == nil {
+			continue
+		}
 		held := undone.before
 		if held.Actor == nil || !handlers.HasPlayheads(held.Actor.State.Engine) {
 			continue

@@ -48,6 +48,8 @@ type Trace struct {
 	redesigns []redesign
 	// tools are those that the facts just before have removed, as an actor's end does.
 	tools []undo.Tool
+	// spawned holds the seq of each name's last spawning since the first step, which tells a parent from a later namesake.
+	spawned map[undo.Site]uint64
 }
 
 // NewTrace takes over a world as it was before the first event to pick.
@@ -55,6 +57,7 @@ func NewTrace(w *world.World, source projection.Source, matcher *search.Matcher,
 	return &Trace{
 		w: w, source: source, matcher: matcher, last: last,
 		written: map[uint64]*step{}, erased: map[identity][]*step{}, values: map[undo.Site][]valueStep{},
+		spawned: map[undo.Site]uint64{},
 	}
 }
 
@@ -79,6 +82,9 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 	}
 	if slices.ContainsFunc(open, func(o openStep) bool { return o.step.picked }) {
 		t.picked++
+	}
+	if spawn := fact.GetActorSpawned(); spawn != nil && t.picked > 0 {
+		t.spawned[undo.ActorSite(fact.Level, spawn.Actor)] = t.w.Seq
 	}
 	return nil
 }

@@ -43,6 +43,7 @@ func spawn(b *batch.Batch, e *events.ActorSpawned) error {
 	if !HasRoom(b, actor) || !admitsValues(b, e.Values) {
 		return nil
 	}
+	e.Detaches = b.World.Level(b.Event.Level).Holds(e.Actor)
 	return keepIfMayAdopt(b, e.Actor, e.Parent)
 }
 
@@ -77,11 +78,7 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 		return err
 	}
 	for _, name := range attached.Children {
-		child, err := b.World.FindActor(level, name)
-		if err == nil && !doomed[name] && child.Design != nil && !child.State().GetDestroyed() {
-			err = destroy(b, child, doomed)
-		}
-		if err != nil {
+		if err := destroyChild(b, name, doomed); err != nil {
 			return err
 		}
 	}
@@ -97,6 +94,21 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 	}
 	fact := b.Derive()
 	kinds.ActorDestroyed.In(fact, &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()})
+	return b.Log(fact)
+}
+
+// destroyChild takes a child along with its parent. One that a player holds, or
+// that has no design to be destroyed by, is detached instead (C3).
+func destroyChild(b *batch.Batch, name string, doomed map[string]bool) error {
+	child, err := b.World.FindActor(b.Event.Level, name)
+	if err != nil || doomed[name] || child.State().GetDestroyed() {
+		return err
+	}
+	if child.Design != nil && child.State().GetHeldBy() == "" {
+		return destroy(b, child, doomed)
+	}
+	fact := b.Derive()
+	kinds.ActorChanged.In(fact, &events.ActorChanged{Actor: name, Parent: new(""), At: child.At()})
 	return b.Log(fact)
 }
 
@@ -147,7 +159,7 @@ func keepIfMayAdopt(b *batch.Batch, name, parentName string) error {
 		return err
 	case loops:
 		return b.Skip(events.OwnAncestor, "%q would be its own ancestor through %q; detach that one first", name, parentName)
-	case parent.Design == nil || parent.State().GetDestroyed():
+	case !parent.Stands():
 		return b.Skip(events.ActorNotFound, "the parent %q is not in %s; spawn it first", parentName, b.Event.Level)
 	default:
 		return b.Keep()
@@ -183,6 +195,9 @@ func reset(b *batch.Batch, e *events.ActorsReset) error {
 	if len(e.Actors) == 0 {
 		return nil
 	}
+	e.Detaches = slices.ContainsFunc(e.Actors, func(u *events.UndoneActor) bool {
+		return level.SpawnedDesign(u.Actor) != nil && level.Holds(u.Actor)
+	})
 	return b.Keep()
 }
 
@@ -194,5 +209,6 @@ func drop(b *batch.Batch, e *events.RecordsDropped) error {
 	if !recorded && len(level.TableIDs(e.Actor, e.Component)) == 0 {
 		return b.Skip(events.NothingRecorded, "%s holds no record under that name; `coppice show` lists those that it has", b.Event.Level)
 	}
+	e.Detaches = e.Component == "" && level.SpawnedDesign(e.Actor) != nil && level.Holds(e.Actor)
 	return b.Keep()
 }

@@ -28,7 +28,10 @@ func foldSpawn(f batch.Fact, e *events.ActorSpawned) error {
 	// What an earlier actor of this name left unmatched is not this one's.
 	f.World.DropTablesOf(f.Level, e.Actor, "")
 	f.World.SetActor(f.Level, e.Actor, record)
-	return nil
+	if !e.Detaches {
+		return nil
+	}
+	return f.World.DetachFrom(f.Level, e.Actor)
 }
 
 // Edit lets change work on a copy of an actor's state, and makes that its record.
@@ -50,7 +53,7 @@ func Edit(w *world.World, level, name string, change func(state *events.ActorSta
 
 // foldChange folds an actor_changed. What is as designed again leaves the record (C1).
 func foldChange(f batch.Fact, e *events.ActorChanged) error {
-	return Edit(f.World, f.Level, e.Actor, func(state *events.ActorState, designed *events.Actor) {
+	err := Edit(f.World, f.Level, e.Actor, func(state *events.ActorState, designed *events.Actor) {
 		if len(e.To) > 0 {
 			if state.At = e.To; world.SamePlace(e.To, designed.GetAt()) {
 				state.At = nil
@@ -79,6 +82,10 @@ func foldChange(f batch.Fact, e *events.ActorChanged) error {
 			return e.Values[name] != nil && proto.Equal(value, designed.GetValues()[name])
 		})
 	})
+	if err != nil || len(e.To)+len(e.Rotation) == 0 {
+		return err
+	}
+	return f.World.Carry(f.Level, e.Actor)
 }
 
 // foldDestruction folds an actor_destroyed.
@@ -103,7 +110,21 @@ func forget(w *world.World, level, name string) {
 // foldReset folds an actors_reset.
 func foldReset(f batch.Fact, e *events.ActorsReset) error {
 	for _, actor := range e.Actors {
+		wasSpawned := f.World.Level(f.Level).SpawnedDesign(actor.Actor) != nil
 		forget(f.World, f.Level, actor.Actor)
+		var err error
+		switch {
+		case wasSpawned && e.Detaches:
+			err = f.World.DetachFrom(f.Level, actor.Actor)
+		case e.Cause == events.Cause_rollback:
+			err = f.World.Carry(f.Level, actor.Actor)
+		default:
+			// An area that outlasts its carrier's reset goes on guarding the same ground.
+			f.World.LeaveBehind(f.Level, actor.Actor)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -122,7 +143,10 @@ func foldDrop(f batch.Fact, e *events.RecordsDropped) error {
 	for _, trigger := range attached.Triggers {
 		f.World.SetTrigger(f.Level, trigger, world.Trigger{})
 	}
-	return err
+	if err != nil || !e.Detaches {
+		return err
+	}
+	return f.World.DetachFrom(f.Level, e.Actor)
 }
 
 func dropEngineComponent(w *world.World, level string, e *events.RecordsDropped) error {

@@ -28,7 +28,7 @@ func init() {
 
 // place decides an area_placed (A1).
 func place(b *batch.Batch, e *events.Area) error {
-	if ok, err := HasCarrier(b, e.Actor); !ok {
+	if ok, err := HasCarrier(b, e.Actor, e.FollowsActor); !ok {
 		return err
 	}
 	for _, query := range []*events.TagQuery{e.Filter.GetQuery(), e.Except.GetQuery()} {
@@ -65,13 +65,22 @@ func measure(q *events.TagQuery) querySize {
 	return size
 }
 
-// HasCarrier reports whether the actor that is to carry an area or a trigger
-// stands, if one is named, and gives the issue if not.
-func HasCarrier(b *batch.Batch, actor string) (bool, error) {
-	if actor == "" || !b.World.Rules.SavesActors() {
+// HasCarrier reports whether the actor that is to carry an area or a trigger stands, if
+// one is named, and whether it can be followed, if that is asked. It gives the issue if not.
+func HasCarrier(b *batch.Batch, actor string, followed bool) (bool, error) {
+	savesActors := b.World.Rules.SavesActors()
+	if followed && !savesActors {
+		return false, b.Skip(events.CannotFollow,
+			"the moves of %q don't save, since save_actors is off; turn it on, or leave out follows_actor", actor)
+	}
+	if actor == "" || !savesActors {
 		return true, nil
 	}
-	_, ok, err := actors.Standing(b, actor)
+	carrier, ok, err := actors.Standing(b, actor)
+	if ok && followed && len(carrier.At()) == 0 {
+		return false, b.Skip(events.CannotFollow,
+			"%q has no place to be followed from; give it one, or leave out follows_actor", actor)
+	}
 	return ok, err
 }
 
@@ -86,9 +95,13 @@ func WarnOfShapes(b *batch.Batch, owner string, shapes []*events.Shape) {
 }
 
 // foldPlaced folds an area_placed.
-func foldPlaced(f batch.Fact, e *events.Area) error {
-	f.World.SetArea(f.Level, e.Name, world.Area{Placed: e, Since: f.World.Seq, Seq: f.World.Seq})
-	return nil
+func foldPlaced(f batch.Fact, e *events.Area) (err error) {
+	area := world.Area{Placed: e, Since: f.World.Seq, Seq: f.World.Seq}
+	if e.FollowsActor {
+		area.Carriage, err = f.World.StartCarriage(f.Level, e.Actor, e.Shapes)
+	}
+	f.World.SetArea(f.Level, e.Name, area)
+	return err
 }
 
 // keepIfExists decides an event about one area.

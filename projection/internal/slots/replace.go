@@ -35,16 +35,17 @@ func load(b *batch.Batch, e *events.SlotLoaded) error {
 		return err
 	}
 	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
+	e.Detaches = saved.HasAttachments()
 	levels.TimeRestored(b, saved)
 	return b.Keep()
 }
 
 func foldLoad(f batch.Fact, e *events.SlotLoaded) error {
-	return BringBack(f, e.SavedSeq)
+	return BringBack(f, e.SavedSeq, e.Detaches)
 }
 
 // BringBack folds a slot_loaded or a world_rewound: the saved state returns, and the levels in play are built (V2).
-func BringBack(f batch.Fact, savedSeq uint64) error {
+func BringBack(f batch.Fact, savedSeq uint64, detaches bool) error {
 	w := f.World
 	saved, err := f.Source.StateAt(savedSeq)
 	if err == nil && f.PlayheadsAt != nil {
@@ -54,7 +55,7 @@ func BringBack(f batch.Fact, savedSeq uint64) error {
 		return err
 	}
 	before := w.Freeze()
-	if err := updates.CatchUp(w, saved); err != nil {
+	if err := updates.CatchUp(w, saved, detaches); err != nil {
 		return err
 	}
 	records.BeginEpoch(w, records.Replaced)

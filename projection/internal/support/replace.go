@@ -38,12 +38,13 @@ func rewind(b *batch.Batch, e *events.WorldRewound) error {
 		return err
 	}
 	e.PlayTime, e.GameTime = new(then.Clocks.Play), then.Clocks.GameTime()
+	e.Detaches = then.HasAttachments()
 	levels.TimeRestored(b, then)
 	return b.Keep()
 }
 
 func foldRewind(f batch.Fact, e *events.WorldRewound) error {
-	return slots.BringBack(f, e.ToSeq)
+	return slots.BringBack(f, e.ToSeq, e.Detaches)
 }
 
 func refuseFork(w *world.World, index int, _ *events.WorldForked) *events.Error {

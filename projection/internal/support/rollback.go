@@ -43,7 +43,7 @@ func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
 		record = record.WithEngine(handlers.Shifted(e.State.Engine, -away))
 	}
 	f.World.SetActor(f.Level, e.State.Actor, record)
-	return nil
+	return f.World.Carry(f.Level, e.State.Actor)
 }
 
 func foldRollback(f batch.Fact, _ *events.RolledBack) error {

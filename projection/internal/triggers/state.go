@@ -44,7 +44,7 @@ func keepIfExists[B interface{ GetTrigger() string }](b *batch.Batch, e B) error
 
 // place decides a trigger_placed (T1).
 func place(b *batch.Batch, e *events.Trigger) error {
-	if ok, err := resetareas.HasCarrier(b, e.Actor); !ok {
+	if ok, err := resetareas.HasCarrier(b, e.Actor, e.FollowsActor); !ok {
 		return err
 	}
 	if len(e.Shapes) > 0 || (settings.Trigger{Given: e}).Shapes() == 0 && settings.On(e.TriggerOnOverlap) {
@@ -54,10 +54,14 @@ func place(b *batch.Batch, e *events.Trigger) error {
 }
 
 // foldPlaced folds a trigger_placed.
-func foldPlaced(f batch.Fact, e *events.Trigger) error {
+func foldPlaced(f batch.Fact, e *events.Trigger) (err error) {
+	trigger := world.Trigger{Placed: e, Seq: f.World.Seq}
+	if e.FollowsActor {
+		trigger.Carriage, err = f.World.StartCarriage(f.Level, e.Actor, e.Shapes)
+	}
 	f.World.ForgetPawns(f.Level, e.Name, "")
-	f.World.SetTrigger(f.Level, e.Name, world.Trigger{Placed: e, Seq: f.World.Seq})
-	return nil
+	f.World.SetTrigger(f.Level, e.Name, trigger)
+	return err
 }
 
 // foldFired folds a trigger_fired.

@@ -40,6 +40,7 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 		e.Renames = slices.Concat(e.Renames, given.Renames())
 	}
 	e.Manifest, e.Merge = result.Hash().String(), false
+	e.Detaches = w.HasAttachments()
 	b.Receipt.Design = e.Manifest
 	err = b.Keep()
 	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
@@ -69,21 +70,29 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 	f.World.Manifest = next
 	if len(e.Renames) > 0 {
 		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
-		if err := records.Rename(f.World, e.Renames); err != nil {
+		if err := records.Rename(f.World, e.Renames, e.Detaches); err != nil {
 			return err
 		}
 	}
-	return records.Reconcile(f.World)
+	return reconcile(f.World, e.Detaches)
 }
 
 // CatchUp replaces a world's saved part with that of its earlier self, under
-// today's names, design and settings (U7).
-func CatchUp(w, earlier *world.World) error {
+// today's names, design and settings (U7). Only a fact that says so detaches (C3).
+func CatchUp(w, earlier *world.World, detaches bool) error {
 	w.Saved = earlier.Saved
 	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
-		if err := records.RenameSaved(w, update); err != nil {
+		if err := records.RenameSaved(w, update, detaches); err != nil {
 			return err
 		}
 	}
-	return records.Reconcile(w)
+	return reconcile(w, detaches)
+}
+
+func reconcile(w *world.World, detaches bool) error {
+	err := records.Reconcile(w)
+	if err != nil || !detaches {
+		return err
+	}
+	return w.SettleAttachments()
 }
