@@ -20,8 +20,14 @@ func (x *Rules) check() *fault {
 			return f
 		}
 	}
+	if x.GameClockSpeed != nil {
+		if f := checkRange("game_clock_speed", *x.GameClockSpeed, minGameClockSpeed, maxGameClockSpeed); f != nil {
+			return f
+		}
+	}
 	return cmp.Or(
 		checkSeconds("max_clock_step", &x.MaxClockStep),
+		checkSeconds("max_game_clock_step", &x.MaxGameClockStep),
 		x.Autosave.check().in("autosave"),
 		x.Instances.check().in("instances"),
 		each("save_rules", x.SaveRules, (*SaveRule).check),

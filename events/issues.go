@@ -9,6 +9,8 @@ const (
 	TooManyCustomFloats = "TooManyCustomFloats"
 	TooManyValues       = "TooManyValues"
 	NotFinite           = "NotFinite"
+	NumberRounded       = "NumberRounded"
+	IDInUse             = "IdInUse"
 	NotTracked          = "NotTracked"
 	TooManyInstances    = "TooManyInstances"
 	TooManyChanges      = "TooManyChanges"

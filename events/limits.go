@@ -83,8 +83,10 @@ const (
 	// maxTargetBytes lets an actor's targets, or a collection, go on one page of a design.
 	maxTargetBytes = 256 << 10
 
-	// The ranges of settings: S6, U1, G1 and A7.
+	// The ranges of settings: S6, U1, G1, G11 and A7.
 	maxMaxInstances   = 1 << 24
+	minGameClockSpeed = 0.001
+	maxGameClockSpeed = 1_000_000
 	minMatchTolerance = 0.01
 	maxMatchTolerance = 1000
 	maxRegrowAfter    = 315_360_000

@@ -22,6 +22,7 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/enginestate"
+	"github.com/coppice/coppice/projection/internal/levels"
 	"github.com/coppice/coppice/projection/internal/support"
 )
 
@@ -85,7 +86,7 @@ func ApplyDecision(w *world.World, source Source, decision *events.Decision, tim
 func run(w *world.World, source Source, shard string, list []*events.Event, time int64, decide func(*batch.Batch) error) (Outcome, error) {
 	var records []*stored.Record
 	var open *stored.Record
-	b := batch.Batch{World: w, Source: source, Shard: shard, Receipt: new(events.Receipt)}
+	b := batch.Batch{World: w, Source: source, Shard: shard, Time: max(time, w.Time), Receipt: new(events.Receipt)}
 	b.Log = func(fact *events.Event) error {
 		if err := enginestate.Stamp(&b, fact); err != nil {
 			return err
@@ -94,6 +95,7 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 			open = newRecord(w, shard, time, min(len(list)-b.Index, recordEvents))
 			records = append(records, open)
 		}
+		fact.WatchesClocks = levels.NeedsWatch(w, fact)
 		open.Events = append(open.Events, fact)
 		return Fold(w, source, open, fact)
 	}

@@ -28,7 +28,7 @@ var errUnknownKind = errors.New("a later version of Coppice wrote this event; up
 
 // decide hands the batch's present event to the rule of its kind, unless something holds it back that concerns all kinds.
 func decide(b *batch.Batch) error {
-	if !presence.HasAuthority(b) || !levels.AdmitsReading(b) {
+	if !presence.HasAuthority(b) || !levels.CheckReadings(b) {
 		return nil
 	}
 	rule := batch.RuleOf(kinds.Of(b.Event))
@@ -41,6 +41,10 @@ func decide(b *batch.Batch) error {
 // Fold applies the world's next fact, which belongs to record. The world keeps
 // parts of the fact, so the caller must not change it afterwards.
 func Fold(w *world.World, source Source, record *stored.Record, fact *events.Event) error {
+	if fact.WatchesClocks {
+		levels.BeginWatch(w, record.Time)
+	}
+	before := w.Clocks
 	w.Seq++
 	w.Time = record.Time
 	w.Clocks.Take(fact)
@@ -56,6 +60,9 @@ func Fold(w *world.World, source Source, record *stored.Record, fact *events.Eve
 
 	levels.Timed(w, fact)
 	enginestate.SetClocks(w, fact)
+	if w.Watch.On {
+		levels.Watch(w, kind, record.Shard, before)
+	}
 	if kind == kinds.LevelEntered.Kind || kind.Verb == traits.Verb_control {
 		noteEpoch(w, record.Shard)
 	}

@@ -9,7 +9,7 @@ import (
 
 // Sync is for a game that changed its list without telling the tracker.
 // contents is the whole list, in its order, and of any size. The service matches
-// it to the design by place, so a moved instance counts as removed and added,
+// it to the design by place, so a moved instance without an id counts as removed and added,
 // and what other shards did that the list lacks is undone.
 //
 // Sync waits for the service, and the list must not change meanwhile. It may
@@ -55,19 +55,44 @@ func (t *Tracker) adopt(contents []*events.Instance) {
 	for id := range t.design.instances {
 		t.record(id)
 	}
-	// taken counts the design instances of each place that have been matched, by the id of the first one there.
-	taken := map[uint32]int{}
-	for _, instance := range contents {
-		var r *record
-		ids := t.design.stackAt(geom.At(instance.At))
-		if len(ids) > 0 && taken[ids[0]] < len(ids) {
-			nth := taken[ids[0]]
-			taken[ids[0]]++
-			r = t.record(int(ids[nth]))
-		} else {
-			r = t.newRecord()
+	paired, isPaired := t.pairByID(contents)
+	// passed counts the design instances of each place that are spoken for, by the id of the first one there.
+	passed := map[uint32]int{}
+	nextAt := func(at geom.Vec) *record {
+		ids := t.design.stackAt(at)
+		for len(ids) > 0 && passed[ids[0]] < len(ids) {
+			id := int(ids[passed[ids[0]]])
+			passed[ids[0]]++
+			if !isPaired[id] {
+				return t.record(id)
+			}
+		}
+		return t.newRecord()
+	}
+	for i, instance := range contents {
+		r := paired[i]
+		if r == nil {
+			r = nextAt(geom.At(instance.At))
 		}
 		r.shown = plain(instance).clone()
 		t.order.Append(r.id)
 	}
+}
+
+// pairByID finds skinned design instances wherever they stand, as the service does. It returns
+// their records by the index in contents, and the set of those records' ids.
+func (t *Tracker) pairByID(contents []*events.Instance) (paired map[int]*record, isPaired map[int]bool) {
+	paired = map[int]*record{}
+	isPaired = map[int]bool{}
+	for i, instance := range contents {
+		if instance.Id == nil {
+			continue
+		}
+		id, designed := t.design.skinned[*instance.Id]
+		if designed && !isPaired[id] {
+			paired[i] = t.record(id)
+			isPaired[id] = true
+		}
+	}
+	return paired, isPaired
 }

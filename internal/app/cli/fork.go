@@ -31,6 +31,7 @@ Slots and shards stay behind.
 	world, asJSON, operator, dates := requireWorld(cmd), jsonFlag(cmd), operatorFlag(cmd), a.zoneFlag(cmd)
 	target := requireTarget(cmd, "the new world")
 	at := cmd.Flags().String("at", "now", "the `MOMENT` to begin from")
+	withShards := cmd.Flags().Bool("with-shards", false, "keep the shards in their levels, for a replay from that moment")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
@@ -42,7 +43,8 @@ Slots and shards stay behind.
 		if err != nil {
 			return err
 		}
-		receipt, err := a.fork(ctx, c, *world, seqs[0], *target, name)
+		fork := &events.WorldForked{World: *world, AtSeq: seqs[0], WithShards: *withShards}
+		receipt, err := a.fork(ctx, c, fork, *target, name)
 		switch {
 		case err != nil:
 			return err
@@ -58,11 +60,11 @@ Slots and shards stay behind.
 }
 
 // fork returns no receipt, and does nothing, if the target exists.
-func (a *app) fork(ctx context.Context, c *client.Client, world string, seq uint64, target, operator string) (*events.Receipt, error) {
+func (a *app) fork(ctx context.Context, c *client.Client, fork *events.WorldForked, target, operator string) (*events.Receipt, error) {
 	if _, err := head(ctx, c, target); !client.HasCode(err, events.NotFound) {
 		return nil, err
 	}
 	c.Patience = max(c.Patience, a.patience)
-	event := &events.Event{Body: &events.Event_WorldForked{WorldForked: &events.WorldForked{World: world, AtSeq: seq}}}
+	event := &events.Event{Body: &events.Event_WorldForked{WorldForked: fork}}
 	return a.applyAs(ctx, &writer{client: c, world: target, shard: operator}, event)
 }

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coppice/coppice/internal/app/cli/replay"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client"
 )
 
 // slowestSpeed keeps the longest wait within a time.Duration.
@@ -53,13 +55,11 @@ unless it exists. That world decides regrowth, resets and triggers by its own ru
 		if seqs[1] < seqs[0] {
 			return fmt.Errorf("--until is seq %d, before --from at seq %d; swap them", seqs[1], seqs[0])
 		}
-		forked, err := a.fork(ctx, c, *world, seqs[0], *target, name)
+		forked, err := a.forkForReplay(ctx, c, *world, seqs, *target, name)
 		if err != nil {
 			return err
 		}
-		if forked != nil {
-			a.remarkf("forked %s at seq %d as %s", *world, seqs[0], *target)
-		} else {
+		if !forked {
 			a.remarkf("%s exists, and is played into as it stands", *target)
 		}
 		c.Patience = max(c.Patience, a.patience)
@@ -79,12 +79,31 @@ unless it exists. That world decides regrowth, resets and triggers by its own ru
 	return cmd
 }
 
+// forkForReplay makes the target unless it exists, and then moves the start in seqs to where it was forked.
+func (a *app) forkForReplay(ctx context.Context, c *client.Client, world string, seqs []uint64, target, operator string) (bool, error) {
+	fork, err := replay.Fork(ctx, c, world, seqs[0], seqs[1])
+	if err != nil {
+		return false, err
+	}
+	receipt, err := a.fork(ctx, c, fork, target, operator)
+	if receipt == nil || err != nil {
+		return false, err
+	}
+	seqs[0] = fork.AtSeq
+	a.remarkf("forked %s at seq %d as %s", world, fork.AtSeq, target)
+	return true, nil
+}
+
 func (a *app) warnOfReplay(report replay.Report) {
 	for _, lost := range report.Lost {
 		a.warnf("not carried over: %s (%s, first at seq %d)", lost.What, count(lost.Count, "time"), lost.FirstSeq)
 	}
 	for _, issue := range report.Issues {
 		a.warnf("%s (%s, first at seq %d): %s", issue.What, count(issue.Count, "time"), issue.FirstSeq, issue.Message)
+	}
+	if len(report.Differing) > 0 {
+		a.warnf("the worlds end in different states, in %s; compare them with `coppice show`, or replay from an earlier moment",
+			strings.Join(report.Differing, ", "))
 	}
 }
 

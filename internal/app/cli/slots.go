@@ -42,11 +42,13 @@ func (a *app) slotsCommand() *cobra.Command {
 		if *asJSON {
 			return a.printMessage(list)
 		}
-		rows := [][]string{{"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME", "CHECKPOINT", "LOCATION", "REASON", "RECORDS"}}
+		rows := [][]string{{
+			"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME", "MAP", "CHECKPOINT", "LOCATION", "REASON", "RECORDS",
+		}}
 		for _, s := range list.Slots {
 			rows = append(rows, []string{
 				s.Slot, s.Kind.String(), fmt.Sprint(s.Seq), moment(s.Time),
-				optionalNumber(s.PlayTime), optionalNumber(s.GameTime),
+				optionalNumber(s.PlayTime), optionalNumber(s.GameTime), cmp.Or(s.Map, "-"),
 				cmp.Or(s.Checkpoint, "-"), cmp.Or(s.Location, "-"), cmp.Or(s.Reason, "-"), cmp.Or(describe(s.Counts.ProtoReflect()), "none"),
 			})
 		}

@@ -142,6 +142,17 @@ func (c *Component) WithID(id int32) (instance int, ok bool) {
 	return int(c.byID[i]), true
 }
 
+// SharesID reports whether several instances have id, which then names none of them.
+func (c *Component) SharesID(id int32) bool {
+	if !c.HasIDs() {
+		return false
+	}
+	first, _ := slices.BinarySearchFunc(c.byID, id, func(instance uint32, id int32) int {
+		return cmp.Compare(c.ids[instance].id, id)
+	})
+	return first+1 < len(c.byID) && c.ids[c.byID[first+1]].id == id
+}
+
 // Found is an instance with its key.
 type Found struct {
 	Instance int

@@ -11,14 +11,21 @@ const forkedOrigins = 1 << 62
 // forking is a fork that is being made.
 type forking struct {
 	w *world.World
+	// builds holds each level's LastBuild in the fork.
+	builds map[string]uint64
 	// lastOrigin is the identity that an added instance was last given.
 	lastOrigin uint64
 }
 
 // Fork returns a frozen world's state as that of a new world at its first seq:
-// every record was written then, and there are no slots, shards or past updates.
-func Fork(from *world.World) *world.World {
-	f := &forking{w: world.New(), lastOrigin: forkedOrigins}
+// every record was written then, and there are no slots or past updates. Nor are there shards,
+// unless withShards asks for them, with their pawns, their save blocks and the saves that wait.
+func Fork(from *world.World, withShards bool) (*world.World, error) {
+	order, err := orderOf(from)
+	if err != nil {
+		return nil, err
+	}
+	f := &forking{w: world.New(), builds: order.builds, lastOrigin: forkedOrigins}
 	f.w.Seq = forkSeq
 	for _, kind := range worldKinds {
 		kind.fork(f.w, from)
@@ -29,5 +36,34 @@ func Fork(from *world.World) *world.World {
 		}
 		f.w.MarkUnswept(string(name))
 	}
-	return f.w
+	order.keepInAreas(f.w)
+	if withShards {
+		f.keepShards(from)
+	} else {
+		f.rearm(from)
+	}
+	return f.w, nil
+}
+
+// keepShards leaves out sessions and epochs, which count in the other world.
+func (f *forking) keepShards(from *world.World) {
+	for name, shard := range from.Shards.All() {
+		f.w.Shards.Set(f.w.Owner, name, world.Shard{Dedicated: shard.Dedicated, Barred: shard.Barred})
+	}
+	f.w.Present = from.Present
+	f.w.Inside = from.Inside
+	f.w.Blocks = from.Blocks
+	f.w.WaitingCheckpoint = from.WaitingCheckpoint
+	f.w.WaitingAutosave = from.WaitingAutosave
+	f.w.AutosaveStopped = from.AutosaveStopped
+}
+
+// rearm lets the triggers fire again whose checkpoint stays behind unmade (T3).
+func (f *forking) rearm(from *world.World) {
+	for _, name := range from.WaitingTriggers() {
+		record := f.w.Level(name.Level).Trigger(name.Trigger)
+		if record.Fired {
+			f.w.SetTrigger(name.Level, name.Trigger, record.Rearmed(forkSeq))
+		}
+	}
 }

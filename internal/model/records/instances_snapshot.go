@@ -19,6 +19,7 @@ const (
 	removedFlag = 1 << iota
 	timedFlag
 	detailFlag
+	runFlag
 )
 
 var errColumns = errors.New("a page of records is malformed")
@@ -125,6 +126,10 @@ func recordPage(list world.List, entries []*keyed) *stored.RecordPage {
 			p.Flags[i] |= timedFlag
 			p.RemovedAt = append(p.RemovedAt, record.RemovedAt)
 		}
+		if record.Run != 0 {
+			p.Flags[i] |= runFlag
+			p.Runs = append(p.Runs, record.Run)
+		}
 		if record.Detail != nil {
 			p.Flags[i] |= detailFlag
 			p.Details = append(p.Details, storedDetail(record))
@@ -145,6 +150,13 @@ func putRecords(table *world.Table, p *stored.RecordPage) error {
 				return errColumns
 			}
 			record.RemovedAt, p.RemovedAt = p.RemovedAt[0], p.RemovedAt[1:]
+		}
+		if flags&runFlag != 0 {
+			if len(p.Runs) == 0 {
+				return errColumns
+			}
+			record.Run = p.Runs[0]
+			p.Runs = p.Runs[1:]
 		}
 		if flags&detailFlag != 0 {
 			if len(p.Details) == 0 || !wellFormed(p.Details[0]) {

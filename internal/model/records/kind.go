@@ -65,7 +65,7 @@ var (
 	// savedKinds are those of a world that a slot keeps, and so a load replaces.
 	savedKinds = []worldKind{clocks{}, arrivals{}, gameRecords{}}
 	// liveKinds stay as they are through a load.
-	liveKinds = []worldKind{setup{}, shards{}, saves{}}
+	liveKinds = []worldKind{setup{}, shards{}, saves{}, watch{}}
 
 	worldKinds = slices.Concat(savedKinds, liveKinds)
 )

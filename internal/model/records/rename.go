@@ -54,6 +54,9 @@ func Rename(w *world.World, list []*events.Rename, detaches bool) error {
 	for _, kind := range liveKinds {
 		kind.rename(w, r)
 	}
+	if err := renameSaves(w, r); err != nil {
+		return err
+	}
 	return RenameSaved(w, list, detaches)
 }
 

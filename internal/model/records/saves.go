@@ -7,6 +7,7 @@ import (
 
 // saves are a world's slots, and what stands in the way of saving. The slots verb lists them.
 type saves struct {
+	// They do follow renames, but that reads designs and may fail, so [Rename] calls renameSaves itself.
 	notRenamed
 	notShown
 	notRestored

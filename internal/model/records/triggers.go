@@ -24,10 +24,12 @@ func (triggers) fork(f *forking, name string, from *world.Level) {
 	for trigger, record := range from.Triggers.All() {
 		renumbered := *record
 		renumbered.Seq = forkSeq
-		// The fork's present visit has the number 0, and none of its visits has the number forkSeq.
-		renumbered.Visit = 0
-		if record.Visit != from.LastBuild {
-			renumbered.Visit = forkSeq
+		switch {
+		case !record.Fired:
+		case record.Visit == from.LastBuild:
+			renumbered.Visit = f.builds[name]
+		default:
+			renumbered.Visit = pastVisit
 		}
 		f.w.SetTrigger(name, string(trigger), renumbered)
 	}

@@ -17,6 +17,7 @@ func (visits) owns() []string { return []string{"Left", "AfterLoad", "LastBuild"
 func (visits) fork(f *forking, name string, from *world.Level) {
 	level := f.w.EditLevel(name)
 	level.AfterLoad = from.AfterLoad
+	level.LastBuild = f.builds[name]
 	if from.Left != nil {
 		level.Left = &world.Leave{Clocks: from.Left.Clocks}
 	}
@@ -85,8 +86,15 @@ type arrivals struct {
 
 func (arrivals) owns() []string { return []string{"Arrivals"} }
 
-// fork leaves them behind with the shards.
-func (arrivals) fork(_, _ *world.World) {}
+// fork keeps them for the parts that have yet to stream in.
+func (arrivals) fork(to, from *world.World) {
+	for name, arrival := range from.Arrivals.All() {
+		arrival.Seq = forkSeq
+		arrival.Judged.Seq = forkSeq
+		arrival.Previous = 0
+		to.Arrivals.Set(to.Owner, name, arrival)
+	}
+}
 
 func (arrivals) write(from *world.World, into *stored.Snapshot) {
 	for name, arrival := range from.Arrivals.All() {

@@ -65,8 +65,17 @@ type Record struct {
 	// RemovedAt is a reading of the reset clock, if Timed.
 	RemovedAt      float64
 	Removed, Timed bool
+	// Run is the number of the shard that made an untimed removal, or 0.
+	Run uint32
 	// Detail is nil for a plain removal. It is replaced rather than changed.
 	Detail *Detail
+}
+
+func (r Record) timed(reading float64) Record {
+	r.RemovedAt = reading
+	r.Timed = true
+	r.Run = 0
+	return r
 }
 
 // Detail is the rest of a record.

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"slices"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 )
@@ -40,4 +42,13 @@ func (s *Saves) Waiting() []*events.WaitingSave {
 		}
 	}
 	return waiting
+}
+
+// WaitingTriggers lists the triggers that have fired for the checkpoint that waits, oldest first (T3).
+func (s *Saves) WaitingTriggers() []*events.TriggerName {
+	save := s.WaitingCheckpoint
+	if save.GetTrigger() == "" {
+		return save.GetReplaced()
+	}
+	return append(slices.Clip(save.Replaced), &events.TriggerName{Level: save.Level, Trigger: save.Trigger})
 }

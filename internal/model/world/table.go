@@ -71,6 +71,8 @@ type Table struct {
 	lists   [len(Lists)]Records
 	untimed cow.Map[untimedKey, struct{}]
 	removed int
+	// addedIDs indexes the added instances that have a skinned id.
+	addedIDs cow.Map[addedID, struct{}]
 }
 
 // Basis is the designed component that a table is matched to. It is zero if there is none.
@@ -120,6 +122,9 @@ func (t *Table) Clear(list List) {
 	if list == Designed {
 		t.removed = 0
 	}
+	if list == Added {
+		t.addedIDs = cow.Map[addedID, struct{}]{}
+	}
 	for _, untimed := range t.untimed.Keys() {
 		if untimed.list == list {
 			t.untimed.Delete(t.owner, untimed)
@@ -128,6 +133,9 @@ func (t *Table) Clear(list List) {
 }
 
 func (t *Table) tally(list List, key Key, old, now Record) {
+	if list == Added {
+		t.indexID(key, old.Detail, now.Detail)
+	}
 	if list == Designed && old.Removed {
 		t.removed--
 	}
@@ -145,10 +153,28 @@ func (t *Table) tally(list List, key Key, old, now Record) {
 func (t *Table) TimeRemovals(reading float64) {
 	for untimed := range t.untimed.All() {
 		record := t.lists[untimed.list].At(untimed.key)
-		record.RemovedAt, record.Timed = reading, true
-		t.lists[untimed.list].Set(t.owner, untimed.key, record)
+		t.lists[untimed.list].Set(t.owner, untimed.key, record.timed(reading))
 	}
 	t.untimed = cow.Map[untimedKey, struct{}]{}
+}
+
+// TimeRun gives a reading to the untimed removals of one run (G4).
+func (t *Table) TimeRun(run uint32, reading float64) {
+	for _, untimed := range t.untimed.Keys() {
+		record := t.lists[untimed.list].At(untimed.key)
+		if record.Run == run {
+			t.Put(untimed.list, untimed.key, record.timed(reading))
+		}
+	}
+}
+
+// UntimedRuns returns the set of the runs that have untimed removals in the table.
+func (t *Table) UntimedRuns() map[uint32]bool {
+	runs := map[uint32]bool{}
+	for untimed := range t.untimed.All() {
+		runs[t.lists[untimed.list].At(untimed.key).Run] = true
+	}
+	return runs
 }
 
 // Counts tallies records.

@@ -28,6 +28,15 @@ type Trigger struct {
 	Seq uint64
 }
 
+// Rearmed returns the record without its firing, as written by seq.
+func (t Trigger) Rearmed(seq uint64) Trigger {
+	t.Fired = false
+	t.FiredAt = 0
+	t.Visit = 0
+	t.Seq = seq
+	return t
+}
+
 // Trigger returns a copy of a trigger's record, which is zero if it has none.
 func (l *Level) Trigger(name string) Trigger {
 	if trigger := l.Triggers.At(Name(name)); trigger != nil {

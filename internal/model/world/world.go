@@ -42,6 +42,7 @@ type World struct {
 	// Present has an entry for every level that a shard ever entered.
 	Present cow.Map[Name, Presence]
 	Inside  cow.Map[PawnID, Pawn]
+	Watch   Watch
 	// LastRollback is the seq of the latest rolled_back, or 0.
 	LastRollback uint64
 	// Foreign is what a later version put in the snapshot that this world came from (U8).

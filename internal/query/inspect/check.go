@@ -84,6 +84,7 @@ type survey struct {
 // levelChecks look at one level each. A new kind of record adds its check here.
 var levelChecks = []func(s *survey, name string, level *design.Level){
 	(*survey).checkActors,
+	(*survey).checkValues,
 	(*survey).checkAreas,
 	(*survey).checkTriggers,
 	(*survey).checkHandlers,

@@ -22,8 +22,12 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 		return err
 	}
 	var data []byte
-	err = c.rebuilding(func() (err error) {
-		data, err = snapshot.Pack(records.Fork(from))
+	err = c.rebuilding(func() error {
+		state, err := records.Fork(from, fork.WithShards)
+		if err != nil {
+			return err
+		}
+		data, err = snapshot.Pack(state)
 		return err
 	})
 	if err != nil {

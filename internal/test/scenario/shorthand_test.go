@@ -24,7 +24,7 @@ var (
 	unsaid = map[string]string{
 		"level": defaultLevel, "actor": "Foliage", "component": "Pines", "mesh": "SM_Pine",
 		"seq": "", "time": "", "shard": "", "batch_id": "", "undoes": "", "origin": "", "began": "", "mark": "", "message": "",
-		"manifest": "", "saved_seq": "",
+		"manifest": "", "saved_seq": "", "map": defaultLevel, "watches_clocks": "",
 	}
 )
 

@@ -14,6 +14,7 @@
 //	vocabulary_test.go  how each kind of event is drawn
 //	steps_test.go       the steps
 //	plain_test.go       the plain fold
+//	replay_test.go      that a replay ends alike, or warns
 //	invariants_test.go  what must hold after a step
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary

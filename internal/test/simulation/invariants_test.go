@@ -66,9 +66,27 @@ func (r *run) checkSlots(t *rapid.T) {
 
 // checkFork goes by what a shard would load, since a fork numbers everything anew.
 func checkFork(t *rapid.T, source *plain, from, fork *world.World) {
+	from = from.Thaw()
+	if fork.WaitingCheckpoint == nil {
+		for _, name := range from.WaitingTriggers() {
+			record := from.Level(name.Level).Trigger(name.Trigger)
+			if record.Fired {
+				from.SetTrigger(name.Level, name.Trigger, record.Rearmed(from.Seq))
+			}
+		}
+	}
 	if diff := cmp.Diff(shown(t, source, fork), shown(t, source, from), protocmp.Transform()); diff != "" {
 		t.Fatalf("the fork (-) differs from the plain fold (+):\n%s", diff)
 	}
+}
+
+// shownAsPlayed leaves out the levels that are as designed, which one world may list and another not.
+func shownAsPlayed(t *rapid.T, source *plain, w *world.World) *events.State {
+	state := shown(t, source, w)
+	state.Levels = slices.DeleteFunc(state.Levels, func(level *events.LevelState) bool {
+		return level.SizeVT() == (&events.LevelState{Level: level.Level}).SizeVT()
+	})
+	return state
 }
 
 // shown returns a world's whole state, less what tells of its past.

@@ -34,6 +34,8 @@ type run struct {
 	build   build
 	// prompt is false while the compactor lags.
 	prompt bool
+	// lagged is the seq that the world had when the compactor was last behind.
+	lagged uint64
 	// ids counts the batches, and worlds the worlds.
 	ids, worlds uint64
 	// blobs outlast a service, so that the plain fold never depends on what an export brought along.
@@ -127,6 +129,9 @@ func (r *run) follow(t *rapid.T) {
 			r.seen[kinds.Of(fact)]++
 		}
 	}
+	if !r.prompt {
+		r.lagged = r.plain.w.Seq + 1
+	}
 }
 
 // copyBlobs keeps what a fact names for the plain fold, which goes back to before any trim.
@@ -171,6 +176,8 @@ var themes = [][]*kinds.Kind{
 	{kinds.ActorSpawned.Kind, kinds.ActorChanged.Kind, kinds.AreaPlaced.Kind, kinds.TriggerPlaced.Kind, kinds.ActorDestroyed.Kind},
 	{kinds.LevelEntered.Kind, kinds.InstanceChanged.Kind, kinds.InstanceRemoved.Kind, kinds.LevelLeft.Kind, kinds.LevelEntered.Kind},
 	{kinds.SaveBlocked.Kind, kinds.AutosaveRequested.Kind, kinds.AutosaveEnabled.Kind, kinds.SaveUnblocked.Kind},
+	{kinds.SaveBlocked.Kind, kinds.TriggerUsed.Kind, kinds.TriggerUsed.Kind, kinds.CheckpointRequested.Kind},
+	{kinds.ClockAdvanced.Kind, kinds.InstanceRemoved.Kind, kinds.InstanceAdded.Kind, kinds.ShardStarted.Kind},
 	{kinds.SlotSaved.Kind, kinds.TriggerEntered.Kind, kinds.TriggerLeft.Kind, kinds.TriggerUsed.Kind},
 	{kinds.TargetsAdded.Kind, kinds.ComponentAdded.Kind, kinds.InstanceAdded.Kind, kinds.TargetRemoved.Kind, kinds.ComponentRemoved.Kind},
 	{kinds.LevelEntered.Kind, kinds.SoundChanged.Kind, kinds.SequenceChanged.Kind, kinds.LevelLeft.Kind},
@@ -187,6 +194,10 @@ func (r *run) play(t *rapid.T, list []*kinds.Kind) {
 		}
 		event := s.event(kind, level)
 		event.Player = pick(s, players...)
+		if s.oneIn(8) {
+			event.PlayTime = new(s.reading())
+			event.AllowClockJump = s.oneIn(4)
+		}
 		if handlers.MovesPlayhead(event) && s.oneIn(3) { // The shard's clock lags.
 			event.PlayTime = new(max(s.now.Clocks.Play-5, 0))
 		}
@@ -286,7 +297,9 @@ func (r *run) fork(t *rapid.T) {
 	}
 	from, source := r.world, r.plain
 	r.world, r.plain = r.newWorld(), newPlain(source.designs)
-	r.send(t, "desk", kinds.WorldForked.New(&events.WorldForked{World: from, AtSeq: seq}))
+	r.lagged = 0
+	fork := &events.WorldForked{World: from, AtSeq: seq, WithShards: rapid.Bool().Draw(t, "")}
+	r.send(t, "desk", kinds.WorldForked.New(fork))
 	checkFork(t, source, source.states[seq], r.plain.states[1])
 }
 
@@ -327,6 +340,7 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"fork":           rarely(r.fork),
 		"export":         r.export,
 		"snapshot":       r.checkSnapshot,
+		"replay":         r.checkReplay,
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}

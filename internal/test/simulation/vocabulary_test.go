@@ -47,8 +47,10 @@ func (s *speaker) instance() string {
 }
 
 func (s *speaker) values() string {
-	return pick(s, `{"gold": 0}`, `{"gold": 50, "owner": "Zoë"}`, `{"gold": null}`)
+	return pick(s, `{"gold": 0}`, `{"gold": 50, "owner": "Zoë"}`, `{"gold": null}`, `{"owner": 76500000000000003}`)
 }
+
+func (s *speaker) skinnedID() string { return pick(s, ``, `, "id": 1`, `, "id": 2`, `, "id": 9`) }
 
 func (s *speaker) shapes() string {
 	return fmt.Sprintf(`[{"sphere": {"center": %s, "radius": %d}}]`, s.at(), pick(s, 150, 10))
@@ -67,6 +69,14 @@ func (s *speaker) slot() string {
 // later returns a reading of the play clock.
 func (s *speaker) later() float64 { return s.now.Clocks.Play + pick(s, 1.0, 25, 70) }
 
+// reading is now and then one that no guard lets pass, however long the run takes. Any other passes them all.
+func (s *speaker) reading() float64 {
+	if s.oneIn(6) {
+		return s.now.Clocks.Play + 1e6
+	}
+	return s.later()
+}
+
 func f(format string, args ...any) string { return fmt.Sprintf(format, args...) }
 
 // phrases give the body, in JSON, of the kinds whose fields have to fit each other or the designs.
@@ -76,11 +86,12 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 		return f(`{%s, %s}`, s.instance(), pick(s, `"to": `+s.at(), `"values": `+s.values(), `"custom": [2]`, `"scale": [1, 1, 1]`))
 	},
 	kinds.InstanceAdded.Kind: func(s *speaker) string {
-		return f(`{%s, "at": %s %s}`, s.component(), s.at(), pick(s, ``, `, "id": 1`, `, "values": {"age": 3}`))
+		return f(`{%s, "at": %s %s}`, s.component(), s.at(), pick(s, ``, s.skinnedID(), `, "values": {"age": 3}`))
 	},
 	kinds.InstancesCleared.Kind: func(s *speaker) string { return f(`{%s}`, s.component()) },
 	kinds.ComponentSynced.Kind: func(s *speaker) string {
-		return f(`{%s, "instances": [{"at": %s}, {"at": %s, "scale": [2, 2, 2]}]}`, s.component(), s.at(), s.at())
+		return f(`{%s, "instances": [{"at": %s %s}, {"at": %s, "scale": [2, 2, 2] %s}]}`,
+			s.component(), s.at(), s.skinnedID(), s.at(), s.skinnedID())
 	},
 	kinds.ComponentAdded.Kind:   func(*speaker) string { return `{"actor": "Foliage", "component": "Crops", "mesh": "SM_Wheat"}` },
 	kinds.ComponentRemoved.Kind: func(*speaker) string { return `{"actor": "Foliage", "component": "Crops"}` },
@@ -141,7 +152,8 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 		return f(`{"actor": %q, "key": "tax", %s}`, pick(s, "", s.actor()), pick(s, `"data": "AQ=="`, `"data": "AgI="`, `"drop": true`))
 	},
 	kinds.RulesSet.Kind: func(s *speaker) string {
-		return rules(f(`"reset_clock": %q, "remember_levels": %t, "instances": {"regrow_after": 60, "mode": %q, "keep_unmatched": %t}`,
+		guards := pick(s, ``, `"max_clock_step": 1000, "max_game_clock_step": 1000, "game_clock_speed": 0.5, `)
+		return rules(guards + f(`"reset_clock": %q, "remember_levels": %t, "instances": {"regrow_after": 60, "mode": %q, "keep_unmatched": %t}`,
 			pick(s, "play_time", "game_time"), !s.oneIn(3), pick(s, "changes", "changes", "whole_list", "off"), s.oneIn(2)))
 	},
 	kinds.CycleStarted.Kind: func(s *speaker) string { return f(`{"map": %q}`, pick(s, "", isle)) },

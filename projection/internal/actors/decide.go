@@ -179,8 +179,10 @@ func finite(b *batch.Batch, at []float64, rotation, scale []float32, values worl
 	ok := geom.Finite(at...) && geom.Finite(rotation...) && geom.Finite(scale...) && batch.FiniteValues(values)
 	if !ok {
 		_ = b.SkipNotFinite()
+		return false
 	}
-	return ok
+	b.WarnOfRounding(values)
+	return true
 }
 
 // reset decides an actors_reset: an entry counts only if its record is still the one that the compactor saw.

@@ -25,6 +25,8 @@ type Batch struct {
 	World  *world.World
 	Source Source
 	Shard  string
+	// Time is when the batch was ordered, in Unix microseconds.
+	Time int64
 	// Event is the one being decided, at Index in the batch. A rule may
 	// complete it and log it as its own fact.
 	Event *events.Event

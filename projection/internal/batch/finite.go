@@ -20,3 +20,12 @@ func FiniteValues(values world.Values) bool {
 func (b *Batch) SkipNotFinite() error {
 	return b.Skip(events.NotFinite, "the event holds a NaN or an infinity and was left out; look for a division by zero")
 }
+
+// WarnOfRounding gives the issue for a named value that has probably lost digits (I12).
+func (b *Batch) WarnOfRounding(values world.Values) {
+	name, rounded := values.FirstRounded()
+	if rounded {
+		b.Warn(events.NumberRounded, "the value %q is kept as %.17g, since a number from 2^53 on loses its last digits; "+
+			"send such an id as text", name, values[name].GetNumberValue())
+	}
+}

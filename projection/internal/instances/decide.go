@@ -72,6 +72,7 @@ func decideChange(b *batch.Batch, e *events.InstanceChanged) error {
 	if !geom.Finite(e.At...) || !geom.Finite(e.To...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !batch.FiniteValues(e.Values) {
 		return b.SkipNotFinite()
 	}
+	b.WarnOfRounding(e.Values)
 	var c component
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
@@ -132,6 +133,7 @@ func decideAddition(b *batch.Batch, e *events.InstanceAdded) error {
 	if !geom.Finite(e.At...) || !finiteLooks(e.Rotation, e.Scale, e.Custom) || !batch.FiniteValues(e.Values) {
 		return b.SkipNotFinite()
 	}
+	b.WarnOfRounding(e.Values)
 	var c component
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
@@ -140,12 +142,12 @@ func decideAddition(b *batch.Batch, e *events.InstanceAdded) error {
 		return skipTooManyInstances(b, &c)
 	}
 	e.Custom = c.keptCustom(b, e.Custom)
-	if e.Id != nil {
-		if instance, ok := c.basis.WithID(*e.Id); ok {
-			if found := c.designed(c.basis.Key(instance)); found.record.Removed {
-				return c.revive(b, &found, e)
-			}
-		}
+	found, known := c.withID(e.Id)
+	if known && found.record.Removed {
+		return c.revive(b, &found, e)
+	}
+	if known {
+		c.dropTakenID(b, e)
 	}
 	if !admitsValues(b, e.Values) || !c.admits(b, 1) {
 		return nil
@@ -163,7 +165,8 @@ func (c *component) completeAddition(b *batch.Batch, e *events.InstanceAdded) {
 // revive logs an addition that takes a removed instance's id as a change of that instance (I11).
 func (c *component) revive(b *batch.Batch, found *target, e *events.InstanceAdded) error {
 	change := c.changeTo(&events.Instance{At: e.At, Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation})
-	change.Values, change.Revived = e.Values, true
+	change.Values = revivedValues(found, e.Values)
+	change.Revived = true
 	fact := b.Derive()
 	kinds.InstanceChanged.In(fact, change)
 	return c.change(b, found, fact, change)

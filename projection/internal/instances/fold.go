@@ -53,6 +53,9 @@ func foldRemoval(f batch.Fact, e *events.InstanceRemoved) error {
 			return
 		}
 		record := world.Record{Seq: f.World.Seq, Removed: true, Timed: e.RemovedAt != nil, RemovedAt: e.GetRemovedAt()}
+		if !record.Timed && f.World.Watch.On {
+			record.Run = f.World.RunOf(f.Writer)
+		}
 		var detail world.Detail
 		if old := table.Records(list).At(key).Detail; old != nil {
 			detail.Values = old.Values

@@ -41,7 +41,8 @@ func syncComponent(b *batch.Batch, e *events.ComponentSynced) error {
 	if !c.admits(b, plan.growth) {
 		return nil
 	}
-	b.Warn(events.IndexMapRebuilt, "%s was matched to its design by place, so a moved instance counts as removed and added; send each change as it happens", c.name())
+	b.Warn(events.IndexMapRebuilt, "%s was matched to its design by place, so a moved instance without an id "+
+		"counts as removed and added; send each change as it happens", c.name())
 	return plan.log(b, &c)
 }
 
@@ -61,50 +62,98 @@ type syncPlan struct {
 	removals  []target
 	changes   []*events.InstanceChanged
 	growth    int
+	// kept holds the instances that the contents still have, and ids those that the contents have given out.
+	kept map[listedKey]bool
+	ids  map[int32]bool
 }
 
+// planSync pairs the contents with the component's instances: first by id, then by place. What
+// is left of the contents is added, and what is left of the component is removed.
 func (c *component) planSync(b *batch.Batch, contents []*events.Instance) *syncPlan {
-	// The shard's order says nothing of nth, so a stack's standing members are taken first.
-	sought, inPlace := make([]match.Change, len(contents)), map[geom.Vec]uint32{}
-	for i, instance := range contents {
-		at := geom.At(instance.At)
-		nth := inPlace[at]
-		for c.table.Records(world.Designed).At(world.KeyOf(at, nth)).Removed {
-			nth++
-		}
-		sought[i], inPlace[at] = match.Change{At: at, Nth: nth, ID: instance.Id}, nth+1
-	}
-
-	plan, kept := new(syncPlan), map[listedKey]bool{}
-	added := addedByPlace(c.table)
-	var rest []*events.Instance
-	for i, instance := range contents { // Instances added before are themselves, even beside a designed one.
-		if at := sought[i].At; len(added[at]) > 0 && c.designedAt(at) <= int(sought[i].Nth) {
-			found := c.at(world.Added, added[at][0])
-			added[at], kept[listedKey{found.list, found.key}] = added[at][1:], true
-			plan.change(b, c, &found, instance)
-			continue
-		}
-		sought[len(rest)], rest = sought[i], append(rest, instance)
-	}
-	for i, number := range match.Instances(sought[:len(rest)], c.basis, c.Settings.Tolerance()) {
-		if number == match.None {
-			plan.add(b, c, rest[i])
-			continue
-		}
-		found := c.designed(c.basis.Key(number))
-		kept[listedKey{found.list, found.key}] = true
-		plan.change(b, c, &found, rest[i])
-	}
+	plan := &syncPlan{kept: map[listedKey]bool{}, ids: map[int32]bool{}}
+	rest, held := plan.pairByID(b, c, contents)
+	plan.pairByPlace(b, c, rest, held)
 	for _, found := range c.allStanding() {
-		if !kept[listedKey{found.list, found.key}] {
-			plan.removals = append(plan.removals, found)
-			if plan.growth += c.growthByRemoving(&found); found.list == world.Added {
-				plan.growth--
-			}
+		if plan.kept[listedKey{found.list, found.key}] {
+			continue
+		}
+		plan.removals = append(plan.removals, found)
+		plan.growth += c.growthByRemoving(&found)
+		if found.list == world.Added {
+			plan.growth--
 		}
 	}
 	return plan
+}
+
+// pairByID finds skinned instances wherever they now stand (I11). It returns the contents that
+// are left, and entries that hold the paired design instances against the matcher.
+func (p *syncPlan) pairByID(b *batch.Batch, c *component, contents []*events.Instance) ([]*events.Instance, []match.Change) {
+	var rest []*events.Instance
+	var held []match.Change
+	for _, instance := range contents {
+		found, known := c.withID(instance.Id)
+		if !known || p.ids[*instance.Id] || c.basis.SharesID(*instance.Id) {
+			rest = append(rest, instance)
+			continue
+		}
+		p.ids[*instance.Id] = true
+		at := geom.At(instance.At)
+		moved := at != found.key.At
+		if found.list == world.Designed {
+			_, near := c.basis.WithIDNear(*instance.Id, at, c.Settings.Tolerance())
+			moved = !near
+			held = append(held, match.Change{At: found.key.At, Nth: found.key.Nth, ID: instance.Id})
+		}
+		p.keep(b, c, &found, instance, moved)
+	}
+	return rest, held
+}
+
+func (p *syncPlan) pairByPlace(b *batch.Batch, c *component, contents []*events.Instance, held []match.Change) {
+	added := addedByPlace(c.table, p.kept)
+	nextNth := map[geom.Vec]uint32{}
+	var rest []*events.Instance
+	sought := held
+	for _, instance := range contents {
+		// The shard's order says nothing of nth, so a stack's standing members are taken first.
+		at := geom.At(instance.At)
+		nth := nextNth[at]
+		for p.isPassedOver(c, world.KeyOf(at, nth)) {
+			nth++
+		}
+		nextNth[at] = nth + 1
+
+		// Instances added before are themselves, even beside a designed one.
+		if len(added[at]) > 0 && c.designedAt(at) <= int(nth) {
+			found := c.at(world.Added, added[at][0])
+			added[at] = added[at][1:]
+			p.keep(b, c, &found, instance, false)
+			continue
+		}
+		change := match.Change{At: at, Nth: nth, ID: instance.Id}
+		if change.ID != nil && p.ids[*change.ID] {
+			change.ID = nil
+		}
+		sought = append(sought, change)
+		rest = append(rest, instance)
+	}
+	for i, number := range match.Instances(sought, c.basis, c.Settings.Tolerance())[len(held):] {
+		if number == match.None {
+			p.add(b, c, rest[i])
+			continue
+		}
+		found := c.designed(c.basis.Key(number))
+		p.keep(b, c, &found, rest[i], false)
+	}
+}
+
+// isPassedOver reports whether a design instance is removed, or paired by its id.
+func (p *syncPlan) isPassedOver(c *component, key world.Key) bool {
+	if c.table.Records(world.Designed).At(key).Removed {
+		return true
+	}
+	return len(p.ids) > 0 && p.kept[listedKey{world.Designed, key}]
 }
 
 type listedKey struct {
@@ -112,10 +161,12 @@ type listedKey struct {
 	key  world.Key
 }
 
-func addedByPlace(table *world.Table) map[geom.Vec][]world.Key {
+func addedByPlace(table *world.Table, except map[listedKey]bool) map[geom.Vec][]world.Key {
 	keys := map[geom.Vec][]world.Key{}
 	for key := range table.Records(world.Added).All() {
-		keys[key.At] = append(keys[key.At], key)
+		if !except[listedKey{world.Added, key}] {
+			keys[key.At] = append(keys[key.At], key)
+		}
 	}
 	return keys
 }
@@ -135,18 +186,33 @@ func (c *component) designedAt(at geom.Vec) int {
 
 func (p *syncPlan) add(b *batch.Batch, c *component, instance *events.Instance) {
 	p.growth++
-	p.additions = append(p.additions, &events.InstanceAdded{
+	e := &events.InstanceAdded{
 		Actor: c.id.Actor, Component: c.id.Component, At: instance.At, Id: instance.Id,
 		Rotation: instance.Rotation, Scale: instance.Scale, Custom: c.keptCustom(b, instance.Custom), Animation: instance.Animation,
-	})
+	}
+	if e.Id != nil && p.ids[*e.Id] {
+		c.dropTakenID(b, e)
+	}
+	if e.Id != nil {
+		p.ids[*e.Id] = true
+	}
+	p.additions = append(p.additions, e)
 }
 
-// change plans what makes an instance, at the place of its key, look as given; often nothing does.
-func (p *syncPlan) change(b *batch.Batch, c *component, found *target, instance *events.Instance) {
+// keep plans what makes an instance look as given; often nothing does. Unless it has moved, it stands at the place of its key.
+func (p *syncPlan) keep(b *batch.Batch, c *component, found *target, instance *events.Instance, moved bool) {
+	p.kept[listedKey{found.list, found.key}] = true
 	e := c.changeTo(instance)
 	e.Added, e.Revived, e.Custom = found.list == world.Added, found.record.Removed, c.keptCustom(b, e.Custom)
-	if e.To = nil; found.record.Details().Parts&world.HasTo != 0 {
+	if e.Revived {
+		e.Values = revivedValues(found, nil)
+	}
+	switch {
+	case moved:
+	case found.record.Details().Parts&world.HasTo != 0:
 		e.To = found.key.At.Slice()
+	default:
+		e.To = nil
 	}
 	c.completeChange(b, found, e)
 
@@ -181,19 +247,24 @@ func (p *syncPlan) log(b *batch.Batch, c *component) error {
 			return err
 		}
 	}
-	if err := p.logChanges(b, true); err != nil {
+	if err := p.logChanges(b, c, true); err != nil {
 		return err
 	}
 	if err := c.removeAll(b, p.removals); err != nil {
 		return err
 	}
-	return p.logChanges(b, false)
+	return p.logChanges(b, c, false)
 }
 
-func (p *syncPlan) logChanges(b *batch.Batch, differing bool) error {
+func (p *syncPlan) logChanges(b *batch.Batch, c *component, differing bool) error {
 	for _, change := range p.changes {
 		if differs(change) != differing {
 			continue
+		}
+		if change.Added && len(change.To) > 0 {
+			// Others may have come to that place since the plan was made.
+			added := b.World.Level(b.Event.Level).Tables.At(c.id).Records(world.Added)
+			change.ToNth = world.LowestFreeNth(added, geom.At(change.To))
 		}
 		fact := b.Derive()
 		kinds.InstanceChanged.In(fact, change)

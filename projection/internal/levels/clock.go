@@ -19,28 +19,6 @@ func init() {
 	})
 }
 
-// clockSlack is how many seconds a shard's play time may lag without a warning.
-const clockSlack = 60
-
-// AdmitsReading reports whether an event's play time may be taken, and gives the issue if there is one (G3).
-func AdmitsReading(b *batch.Batch) bool {
-	own, tick := b.Event.PlayTime, b.Event.GetClockAdvanced()
-	if own == nil && (tick == nil || tick.PlayTime == nil) {
-		return true
-	}
-	reading, now := max(b.Event.GetPlayTime(), tick.GetPlayTime()), b.World.Clocks.Play
-	if step := b.World.Rules.Given.GetMaxClockStep(); step > 0 && reading-now > step {
-		_ = b.Skip(events.ClockJump, "play time would jump from %g to %g, more than max_clock_step (%g); check the shard's clock, or raise the step",
-			now, reading, step)
-		return false
-	}
-	if now-reading > clockSlack {
-		b.Warn(events.ClockBehind, "the reading %g is behind the world's play time of %g, which stays; start the shard's clock from the loaded play_time",
-			reading, now)
-	}
-	return true
-}
-
 // TimeOf returns the play time at which an event happened: its own reading, unless that is too far behind to trust.
 func TimeOf(w *world.World, event *events.Event) float64 {
 	if event.PlayTime == nil || w.Clocks.Play-*event.PlayTime > clockSlack {

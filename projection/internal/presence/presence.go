@@ -45,6 +45,14 @@ func enter(b *batch.Batch, e *events.LevelEntered) error {
 			e.Barred = append(e.Barred, other)
 		}
 	}
+	if e.Takeover {
+		err := levels.TimeEndedRuns(b, func(level, shard string) bool {
+			return level == b.Event.Level && shard != b.Shard || slices.Contains(e.Barred, shard)
+		})
+		if err != nil {
+			return err
+		}
+	}
 	e.KeepsFired = levels.GoesOnWithFirings(b.World, b.Event.Level, e.By)
 	return keepAndLiftBlocks(b, shards...)
 }
@@ -111,8 +119,19 @@ func foldLeave(f batch.Fact, _ *events.LevelLeft) error {
 
 // start decides a shard_started. Its seq names the new session.
 func start(b *batch.Batch, _ *events.ShardStarted) error {
+	if err := timeRemovalsOf(b, b.Shard); err != nil {
+		return err
+	}
 	b.Receipt.Session = b.World.Seq + 1
 	return keepAndLiftBlocks(b, b.Shard)
+}
+
+// timeRemovalsOf times what a shard that is gone has left untimed (G4). Where it was the last one in a
+// level, that goes for those who left before it too, since its own leaving would have timed theirs.
+func timeRemovalsOf(b *batch.Batch, gone string) error {
+	return levels.TimeEndedRuns(b, func(level, shard string) bool {
+		return shard == gone || slices.Equal(b.World.Present.At(world.Name(level)).Shards, []string{gone})
+	})
 }
 
 // foldStart folds a shard_started: the shard's earlier run is fenced and in no level, and no visit has ended (L2).
@@ -129,6 +148,9 @@ func evict(b *batch.Batch, e *events.ShardEvicted) error {
 	blocks := slices.ContainsFunc(b.World.Blocks, func(block *events.SaveBlock) bool { return block.Shard == e.Shard })
 	if !blocks && len(b.World.LevelsOf(e.Shard)) == 0 {
 		return b.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
+	}
+	if err := timeRemovalsOf(b, e.Shard); err != nil {
+		return err
 	}
 	e.Barred = true
 	return keepAndLiftBlocks(b, e.Shard)

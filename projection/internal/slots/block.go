@@ -93,15 +93,6 @@ func makeWaiting(b *batch.Batch) error {
 	return nil
 }
 
-// drop gives up a save that waited. A checkpoint's trigger may then try again (T3).
-func drop(b *batch.Batch, save *events.WaitingSave) error {
-	err := b.Log(kinds.SaveDropped.New(save))
-	if err != nil || save.Kind != events.SlotKind_checkpoint || save.Trigger == "" {
-		return err
-	}
-	return b.Log(&events.Event{Level: save.Level, Body: &events.Event_TriggerRearmed{TriggerRearmed: &events.TriggerRearmed{Trigger: save.Trigger}}})
-}
-
 func foldDelayed(f batch.Fact, e *events.WaitingSave) error {
 	*f.World.WaitingOf(e.Kind) = e
 	return nil

@@ -19,7 +19,7 @@ func init() {
 		Fold:   foldWipe,
 	})
 	batch.Register(kinds.CycleStarted, batch.Rule[*events.CycleStarted]{
-		Decide: batch.AsSent[*events.CycleStarted],
+		Decide: startCycle,
 		Fold:   foldCycle,
 	})
 }
@@ -36,6 +36,8 @@ func load(b *batch.Batch, e *events.SlotLoaded) error {
 	}
 	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
 	e.Detaches = saved.HasAttachments()
+	e.Map = slot.Map
+	b.Receipt.Map = slot.Map
 	levels.TimeRestored(b, saved)
 	return b.Keep()
 }
@@ -106,6 +108,17 @@ func foldWipe(f batch.Fact, _ *events.WorldWiped) error {
 	f.World.Saved = world.Saved{}
 	records.BeginEpoch(f.World, records.Replaced)
 	return nil
+}
+
+// startCycle decides a cycle_started. A never area may keep a trigger whose checkpoint still waits, so
+// that is rearmed. This comes first, since the cycle resets only what is older than itself.
+func startCycle(b *batch.Batch, _ *events.CycleStarted) error {
+	if len(b.World.WaitingTriggers()) > 0 {
+		if err := drop(b, b.World.WaitingCheckpoint); err != nil {
+			return err
+		}
+	}
+	return b.Keep()
 }
 
 // foldCycle folds a cycle_started. Every level owes a build, even one that is

@@ -49,7 +49,7 @@ func ask(b *batch.Batch, save *events.WaitingSave) error {
 	} else if err != nil {
 		return err
 	}
-	return saveOrWait(b, save)
+	return begin(b, save)
 }
 
 // Request makes, delays or drops the save of a trigger that has fired.
@@ -61,7 +61,7 @@ func Request(b *batch.Batch, save *events.WaitingSave) error {
 	if no != nil || err != nil {
 		return err
 	}
-	return saveOrWait(b, save)
+	return begin(b, save)
 }
 
 // CanCheckpoint reports whether a checkpoint would succeed, and warns if not (T3).
@@ -117,13 +117,26 @@ func nextAutosaveSlot(w *world.World) string {
 	return next
 }
 
+// begin notes the map now, since that is the one which the save's location speaks of, however long it waits.
+func begin(b *batch.Batch, save *events.WaitingSave) (err error) {
+	save.Map, err = mapInPlay(b)
+	if err != nil {
+		return err
+	}
+	return saveOrWait(b, save)
+}
+
 func saveOrWait(b *batch.Batch, save *events.WaitingSave) error {
 	fact := b.Derive()
 	if len(b.World.Blocks) > 0 {
+		inherit(b.World, save)
 		kinds.SaveDelayed.In(fact, save)
 		return b.Log(fact)
 	}
-	saved := &events.SlotSaved{Slot: checkpointSlot, Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason}
+	saved := &events.SlotSaved{
+		Slot: checkpointSlot, Kind: save.Kind, Map: save.Map,
+		Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason,
+	}
 	if save.Kind == events.SlotKind_autosave {
 		saved.Slot = nextAutosaveSlot(b.World)
 	}

@@ -32,6 +32,11 @@ func decideSave(b *batch.Batch, e *events.SlotSaved) error {
 	case !hasRoom(b.World, e.Slot, e.Memory):
 		return b.Skip(events.TooManySlots, tooManySlots, events.MaxSlots)
 	}
+	mapName, err := mapInPlay(b)
+	if err != nil {
+		return err
+	}
+	e.Map = mapName
 	levels.TimeRemovals(b, b.Event)
 	return b.Keep()
 }
@@ -51,6 +56,7 @@ func foldSave(f batch.Fact, e *events.SlotSaved) error {
 	slot := &events.Slot{
 		Slot: e.Slot, Kind: cmp.Or(e.Kind, events.SlotKind_manual), Checkpoint: e.Checkpoint, Location: e.Location, Reason: e.Reason,
 		Seq: f.World.Seq, Time: timestamppb.New(time.UnixMicro(f.World.Time)), PlayTime: new(f.World.Clocks.Play), GameTime: f.World.Clocks.GameTime(),
+		Map: e.Map,
 		Counts: &events.Counts{
 			Removed: uint64(f.World.Counts.Removed), Changed: uint64(f.World.Counts.Changed),
 			Added: uint64(f.World.Counts.Added), Unmatched: uint64(f.World.Counts.Unmatched), Actors: uint64(f.World.Counts.Actors),

@@ -3,6 +3,7 @@ package support
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -40,7 +41,14 @@ func rewind(b *batch.Batch, e *events.WorldRewound) error {
 	e.PlayTime, e.GameTime = new(then.Clocks.Play), then.Clocks.GameTime()
 	e.Detaches = then.HasAttachments()
 	levels.TimeRestored(b, then)
-	return b.Keep()
+	spent, err := records.WaitingTriggersToday(b.World, then)
+	if err != nil {
+		return err
+	}
+	if err := b.Keep(); err != nil {
+		return err
+	}
+	return slots.Rearm(b, spent)
 }
 
 func foldRewind(f batch.Fact, e *events.WorldRewound) error {

@@ -75,8 +75,7 @@ func foldFired(f batch.Fact, e *events.TriggerFired) error {
 // foldRearmed folds a trigger_rearmed (T5).
 func foldRearmed(f batch.Fact, e *events.TriggerRearmed) error {
 	record := f.World.Level(f.Level).Trigger(e.Trigger)
-	record.Fired, record.FiredAt, record.Visit, record.Seq = false, 0, 0, f.World.Seq
-	f.World.SetTrigger(f.Level, e.Trigger, record)
+	f.World.SetTrigger(f.Level, e.Trigger, record.Rearmed(f.World.Seq))
 	return nil
 }
 

@@ -44,6 +44,8 @@ type Report struct {
 	// Lost is what could not be carried over, and Issues what the target answered.
 	Lost   []Remark `json:"lost"`
 	Issues []Remark `json:"issues"`
+	// Differing names where the worlds end in different states, if they began under the same rules and design.
+	Differing []string `json:"differing,omitempty"`
 }
 
 // Remark counts the events that share one fate.
@@ -67,8 +69,11 @@ type player struct {
 	Stretch
 	Report
 	translator
-	client *client.Client
-	epoch  uint64
+	client  *client.Client
+	service *mirror.Mirror
+	epoch   uint64
+	// alike is set if the worlds began under the same rules and design.
+	alike bool
 	// began is the logged time of the first batch.
 	began time.Time
 	// The batch being gathered, its size, and the source's seq of each of its events.
@@ -81,7 +86,7 @@ type player struct {
 
 // Play returns once every event has its receipt. After an error, the report says how far it got.
 func Play(ctx context.Context, c *client.Client, s Stretch) (Report, error) {
-	p := &player{Stretch: s, client: c, pending: new(events.Batch), taken: s.From}
+	p := &player{Stretch: s, client: c, service: mirror.New(ctx, c), pending: new(events.Batch), taken: s.From}
 	p.Report = Report{Through: s.From, Lost: []Remark{}, Issues: []Remark{}}
 	err := p.seat(ctx)
 	for err == nil && p.taken < s.Until {
@@ -90,18 +95,23 @@ func Play(ctx context.Context, c *client.Client, s Stretch) (Report, error) {
 	if err == nil {
 		err = p.flush(ctx)
 	}
+	if err == nil && p.alike {
+		err = p.compareEnds(ctx)
+	}
 	return p.Report, err
 }
 
 func (p *player) seat(ctx context.Context) error {
-	service := mirror.New(ctx, p.client)
-	source, errSource := service.StateAt(ctx, p.Source, p.From)
-	target, err := service.StateAt(ctx, p.Target, 0)
+	source, errSource := p.service.StateAt(ctx, p.Source, p.From)
+	target, err := p.service.StateAt(ctx, p.Target, 0)
 	if err = cmp.Or(errSource, err); err != nil {
 		return err
 	}
 	p.epoch, p.Seq = target.Epoch, target.Seq
-	p.translator = translator{designs: service.Designs(), from: p.From, waiting: map[events.SlotKind_Value]bool{}}
+	p.alike = isSetUpAlike(source, target)
+	p.translator = translator{
+		designs: p.service.Designs(), manifest: source.Manifest, from: p.From, waiting: map[events.SlotKind_Value]bool{},
+	}
 	for _, save := range source.Waiting() {
 		p.waiting[save.Kind] = true
 	}

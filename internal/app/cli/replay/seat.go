@@ -7,7 +7,7 @@ import (
 	"github.com/coppice/coppice/internal/model/world"
 )
 
-// seating returns the events, each with its shard, that give target what a fork leaves behind
+// seating returns the events, each with its shard, that give target what a fork without shards leaves behind
 // and the stretch relies on: who is in which level and trigger, and what holds saves up.
 func seating(source, target *world.World) []*events.Event {
 	var list []*events.Event
@@ -37,7 +37,7 @@ func seating(source, target *world.World) []*events.Event {
 		list = append(list, &events.Event{Shard: block.Shard, Body: &events.Event_SaveBlocked{SaveBlocked: &events.SaveBlock{Name: block.Name}}})
 	}
 	for _, save := range source.Waiting() {
-		if len(source.Blocks) > 0 {
+		if len(source.Blocks) > 0 && *target.WaitingOf(save.Kind) == nil {
 			list = append(list, asRequest(&events.Event{Shard: source.Blocks[0].Shard, Level: save.Level}, save))
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
@@ -23,12 +25,16 @@ const (
 // translator turns logged facts, in their order, back into what a shard sent.
 type translator struct {
 	designs *design.Library
+	// manifest is the source's, as of the fact.
+	manifest *design.Manifest
 	// from is the seq before the stretch.
 	from uint64
 	// The fact before, and what its batch has shown so far.
 	batch               string
 	previous            *events.Event
 	rollback, unblocked bool
+	// rearming holds the triggers of the checkpoint that was just dropped, which the target rearms by itself.
+	rearming []*events.TriggerName
 	// waiting holds the kinds of save that the target makes by itself once no block stands.
 	waiting map[events.SlotKind_Value]bool
 }
@@ -59,6 +65,8 @@ func (t *translator) translate(fact *events.Event) (event *events.Event, lost st
 		return nil, lost, err
 	}
 	kinds.StripLogged(event)
+	// The source took these readings, perhaps for the real time that had passed, which a replay doesn't wait for.
+	event.AllowClockJump = event.PlayTime != nil || event.GetClockAdvanced() != nil || event.GetRegrowthChecked() != nil
 	return event, "", err
 }
 
@@ -67,6 +75,7 @@ func (t *translator) beginBatch(id string) {
 	t.previous = nil
 	t.rollback = false
 	t.unblocked = false
+	t.rearming = nil
 }
 
 // specialCase takes a copy of a fact, and returns what [translator.translate] does.
@@ -126,7 +135,12 @@ func (t *translator) delayed(fact *events.Event) (*events.Event, string, error) 
 }
 
 func (t *translator) dropped(fact *events.Event) (*events.Event, string, error) {
-	t.waiting[fact.GetSaveDropped().Kind] = false
+	save := fact.GetSaveDropped()
+	t.waiting[save.Kind] = false
+	if save.Kind == events.SlotKind_checkpoint {
+		saves := world.Saves{WaitingCheckpoint: save}
+		t.rearming = saves.WaitingTriggers()
+	}
 	return nil, "", nil
 }
 
@@ -137,18 +151,46 @@ func (t *translator) lifted(fact *events.Event) (*events.Event, string, error) {
 
 // rearmed leaves out the rearming that follows from a dropped checkpoint.
 func (t *translator) rearmed(fact *events.Event) (*events.Event, string, error) {
-	if t.previous.GetSaveDropped().GetTrigger() == fact.GetTriggerRearmed().Trigger {
-		return nil, "", nil
+	i := slices.IndexFunc(t.rearming, func(name *events.TriggerName) bool {
+		return name.Level == fact.Level && name.Trigger == fact.GetTriggerRearmed().Trigger
+	})
+	follows := t.previous.GetSaveDropped() != nil || t.previous.GetTriggerRearmed() != nil
+	if i < 0 || !follows {
+		t.rearming = nil
+		return fact, "", nil
 	}
-	return fact, "", nil
+	t.rearming = t.rearming[i+1:]
+	return nil, "", nil
 }
 
-func (*translator) changed(fact *events.Event) (*events.Event, string, error) {
-	if change := fact.GetInstanceChanged(); change.Revived {
-		event, lost := asAddition(fact, change)
-		return event, lost, nil
+func (t *translator) changed(fact *events.Event) (*events.Event, string, error) {
+	change := fact.GetInstanceChanged()
+	if !change.Revived {
+		return fact, "", nil
 	}
-	return fact, "", nil
+	if change.Id == nil {
+		// A key has the id only within a stack.
+		level, err := t.manifest.Level(fact.Level)
+		if err != nil {
+			return nil, "", err
+		}
+		change.Id = designedID(level.Actor(change.Actor).Component(change.Component), change)
+	}
+	event, lost := asAddition(fact, change)
+	return event, lost, nil
+}
+
+// designedID returns the skinned id of the design instance that a fact names, or nil.
+func designedID(component *design.Component, change *events.InstanceChanged) *int32 {
+	found, ok := component.Find(geom.At(change.At), change.Nth, nil, 0)
+	if !ok {
+		return nil
+	}
+	id, has := component.ID(found.Instance)
+	if !has || component.SharesID(id) {
+		return nil
+	}
+	return &id
 }
 
 // sounded sends an estimated position as a start, since as a position it would count as a report.
@@ -195,6 +237,7 @@ func (t *translator) dropOwnRenames(set *events.DesignSet) error {
 	if err != nil {
 		return err
 	}
+	t.manifest = manifest
 	own := manifest.Renames()
 	if kept := len(set.Renames) - len(own); kept >= 0 && slices.EqualFunc(set.Renames[kept:], own, func(a, b *events.Rename) bool { return proto.Equal(a, b) }) {
 		set.Renames = set.Renames[:kept]

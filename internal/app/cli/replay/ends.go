@@ -1,0 +1,114 @@
+package replay
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/mirror"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection"
+)
+
+// wholeWorld stands in Report.Differing for what belongs to no level.
+const wholeWorld = "the clocks or game records"
+
+// Fork returns the event that makes a target for the stretch of a source after from. Its AtSeq is the stretch's From:
+// the decisions that follow at once are taken in, since a fork doesn't owe the regrowth that its source did.
+func Fork(ctx context.Context, c *client.Client, source string, from, until uint64) (*events.WorldForked, error) {
+	decided, err := afterDecisions(ctx, c, source, from)
+	return &events.WorldForked{World: source, AtSeq: min(decided, until), WithShards: true}, err
+}
+
+// afterDecisions returns the last seq of the compactor's decisions that come straight after seq, or else seq.
+func afterDecisions(ctx context.Context, c *client.Client, name string, seq uint64) (uint64, error) {
+	for {
+		page, err := c.Read(ctx, name, &events.ReadRequest{After: seq})
+		if err != nil || len(page.Events) == 0 {
+			return seq, err
+		}
+		for _, fact := range page.Events {
+			if fact.BatchId != "" {
+				return seq, nil
+			}
+			seq = fact.Seq
+		}
+	}
+}
+
+// compareEnds notes where the target ends unlike the source. No list of what can't be carried over is
+// complete, since a fork has no past and the source's compactor may have been late.
+func (p *player) compareEnds(ctx context.Context) error {
+	until, err := afterDecisions(ctx, p.client, p.Source, p.Until)
+	if err != nil {
+		return err
+	}
+	source, err := p.service.StateAt(ctx, p.Source, until)
+	if err != nil {
+		return err
+	}
+	target, err := p.service.StateAt(ctx, p.Target, 0)
+	if err != nil {
+		return err
+	}
+	p.Differing, err = differing(ctx, p.service, p.Stretch, source, target)
+	return err
+}
+
+// differing goes by what a shard would load, a level at a time, since the worlds number everything differently.
+func differing(ctx context.Context, service *mirror.Mirror, s Stretch, source, target *world.World) ([]string, error) {
+	alike := func(levels ...string) (bool, error) {
+		first, err := shown(source, service.Of(ctx, s.Source), levels)
+		if err != nil {
+			return false, err
+		}
+		second, err := shown(target, service.Of(ctx, s.Target), levels)
+		return proto.Equal(first, second), err
+	}
+	var names []string
+	same, err := alike()
+	if err != nil {
+		return nil, err
+	}
+	if !same {
+		names = append(names, wholeWorld)
+	}
+	levels := slices.Concat(source.Levels.Keys(), target.Levels.Keys())
+	slices.Sort(levels)
+	for _, level := range slices.Compact(levels) {
+		same, err := alike(string(level))
+		if err != nil {
+			return nil, err
+		}
+		if !same {
+			names = append(names, string(level))
+		}
+	}
+	return names, nil
+}
+
+// shown returns the state of some levels or, given none, the rest, less what tells of the world's past.
+func shown(w *world.World, source projection.Source, levels []string) (*events.State, error) {
+	state, _, err := projection.View(w, source, levels, projection.Position{}, math.MaxInt)
+	if err != nil {
+		return nil, err
+	}
+	if len(levels) > 0 {
+		state = &events.State{Levels: state.Levels}
+	}
+	state.Seq = 0
+	state.Epoch = 0
+	for _, level := range state.Levels {
+		level.ResetAreas = nil
+	}
+	return state, nil
+}
+
+// isSetUpAlike reports whether two worlds have the same rules and design, and so should come to the same.
+func isSetUpAlike(a, b *world.World) bool {
+	return proto.Equal(a.Rules.Given, b.Rules.Given) && a.Manifest.Hash() == b.Manifest.Hash()
+}

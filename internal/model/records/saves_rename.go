@@ -1,0 +1,79 @@
+package records
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// renameSaves has slots follow their map, and the saves that wait follow their map and their triggers.
+// It must come before the levels' records move, since it finds a trigger's carrier under the old names.
+func renameSaves(w *world.World, r renames) error {
+	before := w.Freeze()
+	for _, memory := range []bool{false, true} {
+		for name, slot := range before.SlotsOf(memory).All() {
+			if slot.Map == "" || r.level(slot.Map) == slot.Map {
+				continue
+			}
+			renamed := proto.CloneOf(slot)
+			renamed.Map = r.level(slot.Map)
+			w.SlotsOf(memory).Set(w.Owner, name, renamed)
+		}
+	}
+	for _, save := range before.Waiting() {
+		renamed, err := renameWaiting(w, r, save)
+		if err != nil {
+			return err
+		}
+		*w.WaitingOf(save.Kind) = renamed
+	}
+	return nil
+}
+
+func renameWaiting(w *world.World, r renames, before *events.WaitingSave) (save *events.WaitingSave, err error) {
+	save = proto.CloneOf(before)
+	for _, name := range save.Replaced {
+		name.Level, err = levelOfTrigger(w, r, name.Level, name.Trigger)
+		if err != nil {
+			return nil, err
+		}
+	}
+	// A save that the first release logged has no map, and its fold follows no rename.
+	if save.Map == "" {
+		return save, nil
+	}
+	save.Map = r.level(save.Map)
+	if save.Trigger == "" {
+		save.Level = r.level(save.Level)
+		return save, nil
+	}
+	save.Level, err = levelOfTrigger(w, r, save.Level, save.Trigger)
+	return save, err
+}
+
+// levelOfTrigger returns the level that a trigger is in after the update.
+func levelOfTrigger(w *world.World, r renames, level, name string) (string, error) {
+	m := move{renames: r, w: w, from: level, level: w.Level(level)}
+	placed := m.level.Trigger(name).Placed
+	to, _, err := m.toolLevel(placed.GetActor(), placed != nil, func(d *design.Level) string {
+		return d.Trigger(name).GetActor()
+	})
+	return to, err
+}
+
+// WaitingTriggersToday lists, under today's names, the triggers whose checkpoint waited in a frozen, earlier state.
+func WaitingTriggersToday(today, earlier *world.World) ([]*events.TriggerName, error) {
+	if len(earlier.WaitingTriggers()) == 0 {
+		return nil, nil
+	}
+	w := earlier.Thaw()
+	w.Manifest = today.Manifest
+	for _, update := range today.Updates[min(len(earlier.Updates), len(today.Updates)):] {
+		if err := Rename(w, update, false); err != nil {
+			return nil, err
+		}
+	}
+	return w.WaitingTriggers(), nil
+}
