@@ -133,6 +133,19 @@ func (a *Actor) Prune() {
 	}
 }
 
+// DropDesigned prunes, and then drops what an update has made equal to the design (E3).
+// It reports whether there was any of the second.
+func (a *Actor) DropDesigned() bool {
+	a.Prune()
+	before := a.State.SizeVT()
+	for _, h := range handlers {
+		if partOf(a.State, h.kind).isSet() && a.attach(h).Given != nil {
+			h.dropDesigned(a)
+		}
+	}
+	return a.State.SizeVT() < before
+}
+
 func (a *Actor) prune(h *handler[report]) {
 	partOf(a.State, h.kind).filter(func(record proto.Message) bool {
 		of, ok := record.(ofComponent)
@@ -158,6 +171,9 @@ func (a *Actor) Show() (issues []*events.Issue) {
 			of, ok := record.(ofComponent)
 			return !ok || a.takes(h, a.target(h, of.GetComponent()))
 		})
+		if records.isSet() {
+			h.dropDesigned(a)
+		}
 		if records.isSet() {
 			h.show(a)
 		}

@@ -26,6 +26,11 @@ func init() {
 				a.advanceSound(s)
 			}
 		},
+		dropDesigned: func(a *Actor) {
+			for _, s := range a.State.Audio {
+				s.Asset = unlessDesigned(s.Asset, find(a.targets.Audio, s.Component).Asset)
+			}
+		},
 		show:   showSounds,
 		survey: surveySounds,
 	})

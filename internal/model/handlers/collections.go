@@ -3,6 +3,8 @@ package handlers
 import (
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/coppice/coppice/events"
 )
 
@@ -28,12 +30,17 @@ func (c *Collection) Takes(value *events.Parameter) bool {
 	return c.isSound(value) && c.hasTypeOf(value, designed)
 }
 
+// IsDefault reports whether a kept value is today's default, as an update can make it.
+func (c *Collection) IsDefault(value *events.Parameter) bool {
+	return proto.Equal(value, c.Defaults[value.Name])
+}
+
 // Loadable returns those of the kept values that a load sets: scalars first, up to the limit.
 func (c *Collection) Loadable(kept []*events.Parameter) []*events.Parameter {
 	var scalars, vectors []*events.Parameter
 	for _, value := range kept {
 		switch {
-		case !c.Takes(value):
+		case !c.Takes(value), c.IsDefault(value):
 		case value.Scalar != nil:
 			scalars = append(scalars, value)
 		default:

@@ -46,6 +46,8 @@ type handler[R report] struct {
 	runOn func(a *Actor, record R)
 	// prune, if set, drops from a.State the parts of a target that today's design lacks.
 	prune func(a *Actor)
+	// dropDesigned, if set, drops from the pruned records in a.State what today's design says too.
+	dropDesigned func(a *Actor)
 	// show turns the pruned records in a.State into what a load sets.
 	show func(a *Actor)
 	// survey, if set, notes what is amiss in the actor's design.
@@ -73,7 +75,7 @@ func register[R report](h handler[R]) {
 		kind: h.kind, defaults: h.defaults, early: h.early,
 		event: kinds.Typed[report]{Kind: h.event.Kind, Body: func(event *events.Event) report { return h.event.Body(event) }},
 		admit: ofAny(h.admit), complete: ofAny(h.complete), keep: ofAny(h.keep), runOn: ofAny(h.runOn),
-		prune: optional(h.prune), show: h.show, survey: optional(h.survey),
+		prune: optional(h.prune), dropDesigned: optional(h.dropDesigned), show: h.show, survey: optional(h.survey),
 	})
 	slices.SortFunc(handlers, func(a, b *handler[report]) int { return cmp.Compare(a.kind, b.kind) })
 }

@@ -19,13 +19,14 @@ func init() {
 		defaults: &events.MaterialsHandler{
 			Timing: events.ApplyTiming_after_begin_play, SaveParameters: new(true), SaveParent: new(true), SaveCustomData: new(true),
 		},
-		early:  true,
-		event:  kinds.MaterialChanged,
-		admit:  admitMaterials,
-		keep:   keepMaterials,
-		prune:  pruneMaterials,
-		show:   showMaterials,
-		survey: surveyMaterials,
+		early:        true,
+		event:        kinds.MaterialChanged,
+		admit:        admitMaterials,
+		keep:         keepMaterials,
+		prune:        pruneMaterials,
+		dropDesigned: dropDesignedMaterials,
+		show:         showMaterials,
+		survey:       surveyMaterials,
 	})
 }
 
@@ -213,6 +214,26 @@ func pruneMaterials(a *Actor) {
 		})
 	}
 	a.dropBareMaterials()
+}
+
+func dropDesignedMaterials(a *Actor) {
+	for _, m := range a.State.Materials {
+		target := find(a.targets.Materials, m.Component)
+		if slices.Equal(significant(m.CustomData), significant(target.CustomData)) {
+			m.CustomData = nil
+		}
+		for _, slot := range m.Slots {
+			designed := find(target.Slots, slot.Name)
+			if slot.Parent != "" && slot.Parent != designed.Parent {
+				continue
+			}
+			slot.Parent = ""
+			slot.Parameters = slices.DeleteFunc(slot.Parameters, func(p *events.Parameter) bool {
+				return proto.Equal(p, find(designed.Parameters, p.Name))
+			})
+		}
+	}
+	pruneMaterials(a) // The design now describes a parent that play had chosen, and so its parameters too.
 }
 
 func showMaterials(a *Actor) {

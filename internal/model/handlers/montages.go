@@ -25,7 +25,8 @@ func init() {
 				a.advanceMontage(m)
 			}
 		},
-		prune: pruneMontages,
+		prune:        pruneMontages,
+		dropDesigned: dropDesignedLinks,
 		show: func(a *Actor) {
 			for _, montage := range a.State.Montages {
 				a.advanceMontage(montage)
@@ -129,6 +130,16 @@ func pruneMontages(a *Actor) {
 		a.dropBrokenLinks(m)
 		return false
 	})
+}
+
+func dropDesignedLinks(a *Actor) {
+	for _, m := range a.State.Montages {
+		sections := a.designedMontage(m).Sections
+		m.Links = slices.DeleteFunc(m.Links, func(link *events.SectionLink) bool {
+			i := slices.IndexFunc(sections, func(s *events.MontageSection) bool { return s.Name == link.Section })
+			return link.Next == nextSection(sections, i, nil)
+		})
+	}
 }
 
 func (a *Actor) advanceMontage(m *events.MontageState) {

@@ -23,6 +23,12 @@ func init() {
 			e.Velocity, e.AngularVelocity = a.vector("velocity", e.Velocity), a.vector("angular_velocity", e.AngularVelocity)
 		},
 		keep: keepPhysics,
+		dropDesigned: func(a *Actor) {
+			if a.State.Physics.GetAsleep() == a.targets.Physics.GetAsleep() {
+				a.State.Physics.Asleep = nil
+			}
+			a.setPhysics(a.State.Physics)
+		},
 		show: func(a *Actor) {
 			a.applyPhysicsSwitches(a.State.Physics)
 			a.setPhysics(a.State.Physics)

@@ -71,6 +71,14 @@ func (a *Actor) chooseClip(given, before, designed *events.Clip) (chosen *events
 	return given, changed
 }
 
+// unlessDesigned returns a chosen asset, or nil if it is the design's by now (E12).
+func unlessDesigned(chosen, designed *events.Clip) *events.Clip {
+	if chosen.GetName() == designed.GetName() {
+		return nil
+	}
+	return chosen
+}
+
 // shownClip returns the asset that a load names.
 func (a *Actor) shownClip(chosen, designed *events.Clip) *events.Clip {
 	if chosen == nil {

@@ -34,6 +34,9 @@ func init() {
 				a.State.Sequence = nil
 			}
 		},
+		dropDesigned: func(a *Actor) {
+			a.State.Sequence.Asset = unlessDesigned(a.State.Sequence.Asset, a.targets.Sequence.Asset)
+		},
 		show: showSequence,
 	})
 }

@@ -66,7 +66,7 @@ func (w *World) pruningToday(level string) Pruning {
 	return Pruning{w.Manifest.DesignHash(level), w.Rules}
 }
 
-// IsPruned reports whether every engine record of a level is known to have its target (E13).
+// IsPruned reports whether every engine record of a level is known to have its target, and to differ from it (E3, E13).
 func (w *World) IsPruned(level string) bool { return w.pruned.At(Name(level)) == w.pruningToday(level) }
 
 // MarkPruned spares later saves the level's actors, for as long as its design and the rules stay.

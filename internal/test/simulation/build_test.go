@@ -17,7 +17,7 @@ type build struct {
 	thinned bool
 	// bare leaves out an actor, a trigger and a collection's parameter.
 	bare bool
-	// recut gives the radio's targets other lengths and values.
+	// recut gives the radio's targets other lengths, and it and the weather defaults that play sets too.
 	recut bool
 }
 
@@ -72,6 +72,9 @@ func (b build) design(level string) string {
 	}
 	triggers := []string{gate, bell}
 	parameters := []string{`{"name": "Fog", "scalar": 0}`}
+	if b.recut {
+		parameters[0] = `{"name": "Fog", "scalar": 2}`
+	}
 	if !b.bare {
 		actors = append(actors, `{"name": "Sword", "at": [400, 0, 0], "parent": "Rack"}`)
 		triggers = append(triggers, shrine)
@@ -92,7 +95,11 @@ func (b build) radioTargets() string {
 	if !b.recut {
 		return radioTargets
 	}
-	return strings.NewReplacer(`"length": 40`, `"length": 400`, `"length": 50`, `"length": 35`).Replace(radioTargets)
+	return strings.NewReplacer(
+		`"length": 40`, `"length": 400`,
+		`"length": 50`, `"length": 35`,
+		`"scalar": 0`, `"scalar": 1`,
+	).Replace(radioTargets)
 }
 
 func (b build) chestLevel() string {

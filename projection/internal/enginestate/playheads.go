@@ -19,8 +19,8 @@ import (
 // Any fact that could break this gets a playheads_at as it is logged, and its fold then stops and starts
 // clocks to suit. The first release's facts have none, so they fold as they always did.
 
-// Stamp gives a fact that is about to be logged its playheads_at, if it needs one.
-func Stamp(b *batch.Batch, fact *events.Event) error {
+// stampPlayheads gives a fact its playheads_at, if it needs one.
+func stampPlayheads(b *batch.Batch, fact *events.Event) error {
 	w := b.World
 	var needed bool
 	switch body := fact.Body.(type) {

@@ -50,7 +50,7 @@ func hasRoom(w *world.World, slot string, memory bool) bool {
 // by what has changed since the last one.
 func foldSave(f batch.Fact, e *events.SlotSaved) error {
 	levels.Timed(f.World, f.Event) // A slot holds the times that its save gave.
-	if err := sweep(f.World); err != nil {
+	if err := sweep(f.World, e.DropsDesigned); err != nil {
 		return err
 	}
 	slot := &events.Slot{
@@ -76,14 +76,21 @@ func foldSave(f batch.Fact, e *events.SlotSaved) error {
 }
 
 // sweep drops what a save doesn't keep.
-func sweep(w *world.World) error {
-	for _, level := range w.Unswept.Keys() {
-		if err := updates.DropUnmatched(w, string(level)); err != nil {
+func sweep(w *world.World, dropsDesigned bool) error {
+	swept := w.Unswept.Keys()
+	for _, level := range swept {
+		if err := updates.DropUnmatched(w, string(level), dropsDesigned); err != nil {
 			return err
 		}
 	}
 	if w.Counts.Untimed == 0 {
 		w.Unswept = cow.Map[world.Name, struct{}]{}
+	}
+	// A save of the first release leaves what equals the design, for a later one to drop.
+	for _, level := range swept {
+		if w.Levels.Has(level) && !w.IsPruned(string(level)) {
+			w.MarkUnswept(string(level))
+		}
 	}
 	return nil
 }

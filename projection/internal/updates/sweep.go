@@ -8,11 +8,13 @@ import (
 
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/enginestate"
 )
 
-// pruneEngineState drops a level's engine records whose targets are gone (E11, E13). Only an
-// update or new rules can leave such records, so other saves don't look at the actors.
-func pruneEngineState(w *world.World, level string) error {
+// pruneEngineState drops a level's engine records whose targets are gone (E11, E13) and, if the save
+// says so, what equals the design. Only an update or new rules can leave such records, so other
+// saves don't look at the actors.
+func pruneEngineState(w *world.World, level string, dropsDesigned bool) error {
 	if w.IsPruned(level) {
 		return nil
 	}
@@ -31,7 +33,14 @@ func pruneEngineState(w *world.World, level string) error {
 			}
 		}
 	}
-	w.MarkPruned(level)
+	equal, err := enginestate.FindDesigned(w, level)
+	if err != nil {
+		return err
+	}
+	if dropsDesigned || equal.IsEmpty() {
+		equal.Drop(w)
+		w.MarkPruned(level)
+	}
 	return nil
 }
 
@@ -64,8 +73,12 @@ func pruneActors(w *world.World, level string) error {
 }
 
 // DropUnmatched drops a level's records that apply to nothing, where the settings don't keep them (U2, U3).
-func DropUnmatched(w *world.World, level string) error {
-	return errors.Join(dropUnmatchedInstances(w, level), dropUnmatchedActors(w, level), pruneEngineState(w, level))
+func DropUnmatched(w *world.World, level string, dropsDesigned bool) error {
+	return errors.Join(
+		dropUnmatchedInstances(w, level),
+		dropUnmatchedActors(w, level),
+		pruneEngineState(w, level, dropsDesigned),
+	)
 }
 
 func dropUnmatchedActors(w *world.World, level string) error {
