@@ -8,7 +8,12 @@ func (x *TargetsAdded) check() *fault { return x.Targets.check().in("targets") }
 
 func (x *MaterialState) check() *fault {
 	return cmp.Or(
-		each("slots", x.Slots, func(slot *MaterialSlot) *fault { return checkNamed("parameters", slot.GetParameters()) }),
+		each("slots", x.Slots, func(slot *MaterialSlot) *fault {
+			if slot.GetOpenParameters() {
+				return faultf("open_parameters", "belongs in a design; set it there, and leave it out here")
+			}
+			return checkNamed("parameters", slot.GetParameters())
+		}),
 		checkDistinct("slots", x.Slots),
 	)
 }

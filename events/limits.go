@@ -59,9 +59,9 @@ const (
 	MaxCollections = 64
 	// MaxCollectionValues bounds the values that a load gives of one collection.
 	MaxCollectionValues = 1024
-	// MaxEngineBytes, of protobuf, bounds an actor's engine state. With its game
-	// records and its named values, the actor is then within MaxEventBytes.
-	MaxEngineBytes = 40 << 10
+	// MaxEngineBytes, of protobuf, bounds an actor's engine state. It is nearly all of
+	// MaxEventBytes, which bounds the actor's whole record since a rollback logs that as one event.
+	MaxEngineBytes = 120 << 10
 	// MaxActorRecordBytes bounds an actor's game records together, keys included.
 	MaxActorRecordBytes = 16 << 10
 	// MaxWorldRecordBytes bounds the world's together, which every state carries.

@@ -2,8 +2,11 @@ package handlers_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
 )
@@ -65,15 +68,64 @@ func TestAMeshKeepsItsFirst32Montages(t *testing.T) {
 func TestAnActorsEngineStateIsBounded(t *testing.T) {
 	w := withProp(t, &events.Targets{Materials: []*events.MaterialTarget{{Name: "Body", Slots: []*events.MaterialSlot{{Name: "A"}, {Name: "B"}}}}})
 	large := func(slot string) *events.Event {
-		textures := many(50, func(name string) *events.Parameter {
+		textures := many(150, func(name string) *events.Parameter {
 			return &events.Parameter{Name: name, Texture: new(strings.Repeat("t", 500))}
 		})
 		return paint("Body", nil, &events.MaterialSlot{Name: slot, Parent: "M_Chosen", Parameters: textures})
 	}
-	wantIssue(t, w.Send(large("A"), large("B")), 1, events.HandlerEntriesDropped, false, "40960")
-	if slots := loaded(t, w).Actors[0].Engine.Materials[0].Slots; len(slots) != 1 || len(slots[0].Parameters) != 50 {
+	wantIssue(t, w.Send(large("A"), large("B")), 1, events.HandlerEntriesDropped, false, "122880")
+	if slots := loaded(t, w).Actors[0].Engine.Materials[0].Slots; len(slots) != 1 || len(slots[0].Parameters) != 150 {
 		t.Errorf("kept %d slots, want the first whole", len(slots))
 	}
+}
+
+func TestEachCountCanBeReachedWithOrdinaryValues(t *testing.T) {
+	open := func(name string) *events.MaterialSlot {
+		return &events.MaterialSlot{Name: "Element_" + name, OpenParameters: true}
+	}
+	texture := func(name string) *events.Parameter {
+		return &events.Parameter{Name: "BaseColorMap_" + name, Texture: new("/Game/Props/Textures/T_Plaster_Worn_D.T_Plaster_Worn_D")}
+	}
+	painted := func(name string) *events.MaterialSlot {
+		return &events.MaterialSlot{Name: "Element_" + name, Parameters: []*events.Parameter{
+			{Name: "PaintColor", Vector: []float32{0.1, 0.2, 0.3, 1}}, {Name: "Roughness", Scalar: new(float32(0.4))}, texture("0"),
+		}}
+	}
+	const mesh = "StaticMeshComponent_"
+	targets := &events.Targets{Materials: many(256, func(name string) *events.MaterialTarget {
+		return &events.MaterialTarget{Name: mesh + name, Slots: many(2, open)}
+	})}
+	targets.Materials[0].Slots = many(256, open)
+
+	for name, list := range map[string][]*events.Event{
+		"256 meshes": many(256, func(name string) *events.Event {
+			return paint(mesh+name, slices.Repeat([]float32{0.5}, 36), many(2, painted)...)
+		}),
+		"256 slots":        {paint(mesh+"0", nil, many(256, painted)...)},
+		"1,024 parameters": {paint(mesh+"0", nil, &events.MaterialSlot{Name: "Element_0", Parameters: many(1024, texture)})},
+	} {
+		if issues := withProp(t, targets).Send(list...).Issues; len(issues) > 0 {
+			t.Errorf("%s: %v", name, issues)
+		}
+	}
+}
+
+func TestNamedValuesShareAnActorsRoomWithItsEngineState(t *testing.T) {
+	slots := []*events.MaterialSlot{{Name: "A", OpenParameters: true}}
+	w := withProp(t, &events.Targets{Materials: []*events.MaterialTarget{{Name: "Body", Slots: slots}}})
+	textures := many(230, func(name string) *events.Parameter {
+		return &events.Parameter{Name: name, Texture: new(strings.Repeat("t", 500))}
+	})
+	notes := func(n int) *events.Event {
+		values := map[string]*structpb.Value{}
+		for i := range n {
+			values[strconv.Itoa(i)] = structpb.NewStringValue(strings.Repeat("n", 1000))
+		}
+		change := &events.ActorChanged{Actor: "Prop", Values: values}
+		return &events.Event{Level: level, Body: &events.Event_ActorChanged{ActorChanged: change}}
+	}
+	receipt := w.Send(paint("Body", nil, &events.MaterialSlot{Name: "A", Parameters: textures}), notes(5), notes(20))
+	wantIssue(t, receipt, 2, events.TooManyValues, false, "131072")
 }
 
 func setRecord(actor, key string, size int) *events.Event {

@@ -158,10 +158,14 @@ func (n *Notes) hasTypeOf(p, designed *events.Parameter) bool {
 
 func (a *Actor) fits(component string, slot *events.MaterialSlot, p *events.Parameter) bool {
 	designed := find(slot.Parameters, p.Name)
-	if designed == nil {
-		a.missing("the parameter %q in slot %q of %q", p.Name, slot.Name, component)
+	switch {
+	case designed != nil:
+		return a.hasTypeOf(p, designed)
+	case !slot.OpenParameters:
+		a.note(events.HandlerTargetMissing, "today's design lacks the parameter %q in slot %q of %q; "+
+			"list it there or give the slot open_parameters, since no save keeps its value", p.Name, slot.Name, component)
 	}
-	return designed != nil && a.hasTypeOf(p, designed)
+	return slot.OpenParameters
 }
 
 func keepMaterials(a *Actor, e *events.MaterialState) {

@@ -99,6 +99,7 @@ func (b build) radioTargets() string {
 		`"length": 40`, `"length": 400`,
 		`"length": 50`, `"length": 35`,
 		`"scalar": 0`, `"scalar": 1`,
+		`"name": "Paint"`, `"name": "Paint", "open_parameters": true`,
 	).Replace(radioTargets)
 }
 

@@ -128,7 +128,8 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.TriggerLeft.Kind:    (*speaker).touch,
 	kinds.TriggerUsed.Kind:    (*speaker).touch,
 	kinds.MaterialChanged.Kind: func(s *speaker) string {
-		return f(`{"actor": "Radio", "component": "Body", "slots": [{"name": "Paint", "parameters": [{"name": "Rust", "scalar": %d}]}]}`, pick(s, 1, 0))
+		return f(`{"actor": "Radio", "component": "Body", "slots": [{"name": "Paint", "parameters": [{"name": %q, "scalar": %d}]}]}`,
+			pick(s, "Rust", "Rust", "Moss"), pick(s, 1, 0))
 	},
 	kinds.TimelineChanged.Kind: func(s *speaker) string {
 		return f(`{"actor": "Radio", "component": %q, "playing": %t}`, pick(s, "Dial", "Lid"), !s.oneIn(3))

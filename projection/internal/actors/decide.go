@@ -56,6 +56,9 @@ func decideChange(b *batch.Batch, e *events.ActorChanged) error {
 	if !ok || !HasRoom(b, actor) || !admitsValues(b, world.Values(actor.State().GetValues()).With(e.Values)) {
 		return err
 	}
+	if !hasRoomForValues(b, actor, e.Values) {
+		return nil
+	}
 	e.At = actor.At()
 	return keepIfMayAdopt(b, e.Actor, e.GetParent())
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
-	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
@@ -18,9 +17,6 @@ func init() {
 		batch.Register(kind.Whole(), batch.Rule[*events.Event]{Decide: decideReport, Fold: foldReport})
 	}
 }
-
-// shownBytes is room for what a state adds to an actor's record: its handlers' options.
-const shownBytes = 1 << 10
 
 // decideReport decides an event about an actor's engine state.
 func decideReport(b *batch.Batch, event *events.Event) error {
@@ -36,19 +32,12 @@ func decideReport(b *batch.Batch, event *events.Event) error {
 	if refusal := a.Decide(event); refusal != nil {
 		return b.Skip(refusal.Code, "%s: %s", name, refusal.Message)
 	}
-	if outgrows(actor, a.State.SizeVT()-before.SizeVT()) {
-		return b.Skip(events.HandlerEntriesDropped, tooLarge, name, events.MaxEventBytes)
+	if actors.Outgrows(actor, a.State.SizeVT()-before.SizeVT()) {
+		return b.Skip(events.HandlerEntriesDropped, actors.TooLarge, name, events.MaxEventBytes)
 	}
 	handlers.Retime(event, func(asOf float64) float64 { return playTime + (asOf - levelTime) })
 	Warn(b, name+": ", a.Notes)
 	return b.Keep()
-}
-
-const tooLarge = "%s: all that is kept of it would have more than %d bytes; give it fewer tags and values"
-
-// outgrows reports whether an actor's whole record would no longer fit a page of state.
-func outgrows(actor world.LiveActor, growth int) bool {
-	return growth > 0 && actor.State().SizeVT()+growth > events.MaxEventBytes-shownBytes
 }
 
 // Warn gives notes as issues of an event that is stored all the same.

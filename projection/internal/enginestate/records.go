@@ -27,8 +27,8 @@ func setRecord(b *batch.Batch, e *events.GameRecord) error {
 	}
 	before := actor.State().GetGameRecords()
 	size := world.SizeOfGameRecords(world.WithGameRecord(before, e))
-	if size <= events.MaxActorRecordBytes && outgrows(actor, size-world.SizeOfGameRecords(before)) {
-		return b.Skip(events.GameRecordTooLarge, tooLarge, e.Actor, events.MaxEventBytes)
+	if size <= events.MaxActorRecordBytes && actors.Outgrows(actor, size-world.SizeOfGameRecords(before)) {
+		return b.Skip(events.GameRecordTooLarge, actors.TooLarge, e.Actor, events.MaxEventBytes)
 	}
 	return keepIfWithin(b, e.Actor, size, events.MaxActorRecordBytes)
 }
