@@ -8,6 +8,9 @@ import (
 )
 
 func (x *ActorSpawned) check() *fault {
+	if f := checkBaseClasses(x.GetBaseClasses()); f != nil {
+		return f
+	}
 	own := x.GetDesign()
 	switch {
 	case own == nil:
@@ -21,6 +24,15 @@ func (x *ActorSpawned) check() *fault {
 		return tooLargef("", "has %d bytes beside its design; an event has at most %d", size, MaxEventBytes)
 	}
 	return own.checkContents().in("design")
+}
+
+func checkBaseClasses(classes []string) *fault {
+	return each("base_classes", classes, func(class string) *fault {
+		if class == "" {
+			return faultf("", "is empty; name a class, or remove the entry")
+		}
+		return checkName("", class)
+	})
 }
 
 func (x *ActorChanged) check() *fault {

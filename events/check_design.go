@@ -65,6 +65,7 @@ func (x *Actor) check() *fault {
 // checkContents checks what a spawned actor's own design can hold too.
 func (x *Actor) checkContents() *fault {
 	return cmp.Or(
+		checkBaseClasses(x.GetBaseClasses()),
 		x.GetInstances().check().in("instances"),
 		each("components", x.GetComponents(), (*Component).check),
 		checkDistinct("components", x.GetComponents()),

@@ -13,6 +13,9 @@ func (a *app) printActor(actor *inspect.Actor) {
 	if actor.Class != "" {
 		heading += ", class " + word(actor.Class)
 	}
+	if len(actor.BaseClasses) > 0 {
+		heading += ", base classes " + strings.Join(actor.BaseClasses, " ")
+	}
 	if len(actor.Tags) > 0 {
 		heading += ", tags " + strings.Join(actor.Tags, " ")
 	}

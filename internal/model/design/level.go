@@ -169,14 +169,17 @@ func (a *Actor) Component(name string) *Component {
 
 // SpawnedAs returns the design of an actor spawned in play, which shares a's
 // components and settings. a is nil for one that brought no design.
-func (a *Actor) SpawnedAs(name, class string, tags []string) *Actor {
+func (a *Actor) SpawnedAs(state *events.ActorState) *Actor {
 	spawned := Actor{Described: new(events.Actor)}
 	if a != nil {
 		spawned = *a
 		spawned.Described = proto.CloneOf(a.Described)
 	}
 	d := spawned.Described
-	d.Name, d.Class, d.Tags = name, class, tags
+	d.Name = state.Actor
+	d.Class = state.Class
+	d.BaseClasses = append(d.BaseClasses, state.BaseClasses...)
+	d.Tags = state.Tags
 	d.At, d.Rotation, d.Scale, d.Values, d.Parent = nil, nil, nil, nil, ""
 	return &spawned
 }

@@ -92,8 +92,10 @@ func takes(filter *events.ActorFilter, actor *events.Actor) bool {
 	return hasClassOrTag(actor, filter.Classes, filter.Tags) || filter.Query != nil && meets(filter.Query, actor.GetTags())
 }
 
+// hasClassOrTag lets a class take its subclasses, as far as the actor lists its base classes (S1).
 func hasClassOrTag(actor *events.Actor, classes, tags []string) bool {
 	return slices.Contains(classes, actor.GetClass()) ||
+		slices.ContainsFunc(actor.GetBaseClasses(), func(base string) bool { return slices.Contains(classes, base) }) ||
 		slices.ContainsFunc(actor.GetTags(), func(tag string) bool { return slices.Contains(tags, tag) })
 }
 

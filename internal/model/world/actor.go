@@ -37,7 +37,7 @@ func NewActor(seq uint64, state *events.ActorState, designs *design.Library) (*A
 		}
 		brought = staged.Actors[0]
 	}
-	actor.Design = brought.SpawnedAs(state.Actor, state.Class, state.Tags)
+	actor.Design = brought.SpawnedAs(state)
 	return actor, nil
 }
 

@@ -17,8 +17,9 @@ import (
 // Actor says what saves of an actor, and why (S7).
 type Actor struct {
 	ActorName
-	Class string   `json:"class,omitempty"`
-	Tags  []string `json:"tags,omitempty"`
+	Class       string   `json:"class,omitempty"`
+	BaseClasses []string `json:"base_classes,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
 	// InstancesFrom is the source that supplies all the instance settings, and
 	// Overridden are the others that have some, from the strongest (S1).
 	InstancesFrom string    `json:"instances_from"`
@@ -72,7 +73,11 @@ func (l *Level) Actor(name string) (*Actor, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Actor{ActorName: ActorName{l.name, name}, Class: designed.Described.Class, Tags: designed.Described.Tags, Records: records}
+	described := designed.Described
+	out := &Actor{
+		ActorName: ActorName{l.name, name}, Records: records,
+		Class: described.Class, BaseClasses: described.BaseClasses, Tags: described.Tags,
+	}
 	for _, part := range actorParts {
 		if err := part(l, designed, out); err != nil {
 			return nil, err

@@ -112,7 +112,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 		if s.oneIn(2) {
 			return f(`{"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q}`, s.at(), pick(s, "", "Barn", "Rack"))
 		}
-		return f(`{"actor": "Barn", "class": "BP_Barn", "at": %s,
+		return f(`{"actor": "Barn", "class": "BP_Barn", "base_classes": ["BP_Store"], "at": %s,
 			"design": {"components": [{"name": "Hay", "mesh": "SM_Hay", "instances": [{"at": %s}]}]}}`, s.at(), s.at())
 	},
 	kinds.ActorChanged.Kind: func(s *speaker) string {
@@ -170,6 +170,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 // rules returns some settings together with those that the engine's events need.
 func rules(settings string) string {
 	return `{` + settings + `, "parameter_collections": ["Weather"], "autosave": {"minimum_gap": 20},
+		"save_rules": [{"match": {"classes": ["BP_Store"]}, "instances": {"regrow_after": 20}}],
 		"handlers": {"materials": {}, "timelines": {}, "sequence": {}, "montages": {}, "audio": {}, "physics": {}}}`
 }
 

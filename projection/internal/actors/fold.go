@@ -15,7 +15,7 @@ import (
 // foldSpawn folds an actor_spawned.
 func foldSpawn(f batch.Fact, e *events.ActorSpawned) error {
 	state := &events.ActorState{
-		Actor: e.Actor, Spawned: true, Class: e.Class, Tags: e.Tags, Design: e.Staged,
+		Actor: e.Actor, Spawned: true, Class: e.Class, BaseClasses: e.BaseClasses, Tags: e.Tags, Design: e.Staged,
 		At: e.At, Rotation: e.Rotation, Scale: e.Scale, Values: world.Values(nil).With(e.Values), HeldBy: e.HeldBy,
 	}
 	if e.Parent != "" {
