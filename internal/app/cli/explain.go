@@ -15,11 +15,13 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [FILE|FOLDER]",
 		Short: "Say which settings, areas and triggers apply, and why",
-		Long: `Explain an actor, an area, a place or a trigger of one level.
+		Long: `Explain an actor, an area, a place or a trigger of one level. Without any
+of those, list which of the level's actors save, and by which source.
 
 With a design file or folder, explain needs no service: it reads those and
 --rules in the place of --world.`,
-		Example: `  coppice explain --world demo --level Forest --actor Foliage
+		Example: `  coppice explain --world demo --level Forest
+  coppice explain --world demo --level Forest --actor Foliage
   coppice explain --world demo --level Cave --place 100,200,0 --actor Boss
   coppice explain cave.json --rules rules.yaml --area Dungeon`,
 		Args: cobra.MaximumNArgs(1),
@@ -39,9 +41,6 @@ With a design file or folder, explain needs no service: it reads those and
 	asJSON := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if f.actor+f.area+f.place+f.trigger == "" {
-			return program.Usagef("give --actor, --area, --place or --trigger")
-		}
 		at, err := parsePlace(f.place)
 		if err != nil {
 			return err
@@ -57,8 +56,10 @@ With a design file or folder, explain needs no service: it reads those and
 			return answer(a, *asJSON, a.printTrigger)(level.Trigger(f.trigger))
 		case f.place != "":
 			return answer(a, *asJSON, a.printPlace)(level.Place(at, f.actor))
-		default:
+		case f.actor != "":
 			return answer(a, *asJSON, a.printActor)(level.Actor(f.actor))
+		default:
+			return answer(a, *asJSON, a.printRoster)(level.Roster())
 		}
 	}
 	return cmd
