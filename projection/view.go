@@ -14,7 +14,14 @@ type Position = records.Position
 // begins at from and stops soon after budget bytes of protobuf. next is nil on
 // the last page. The result shares memory with the world.
 func View(w *world.World, source Source, levels []string, from Position, budget int) (page *events.State, next *Position, err error) {
-	return records.Show(w, source.Designs(), levels, from, budget)
+	return records.Show(w, source.Designs(), records.Listing{Levels: levels}, from, budget)
+}
+
+// ViewWithDesign is [View] with each component's design size, and each changed instance's design and present (I14).
+func ViewWithDesign(
+	w *world.World, source Source, levels []string, from Position, budget int,
+) (page *events.State, next *Position, err error) {
+	return records.Show(w, source.Designs(), records.Listing{Levels: levels, WithDesign: true}, from, budget)
 }
 
 // UnderToday returns the state saved at an earlier seq of a frozen world as a

@@ -27,6 +27,8 @@ func (a *app) showCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.Map, "map", "", "only the levels of this `MAP`")
 	cmd.Flags().StringVar(&request.Slot, "slot", "", "as loading this `SLOT` would leave it")
 	cmd.Flags().BoolVar(&request.Memory, "memory", false, "with --slot: it is a memory slot")
+	cmd.Flags().BoolVar(&request.WithDesign, "with-design", false,
+		"also give each component's design size, and each changed instance's design, present and distance moved")
 	at := cmd.Flags().String("at", "", "as it was at this `MOMENT`, under the design and rules of then")
 	cmd.MarkFlagsMutuallyExclusive("slot", "at")
 
@@ -102,7 +104,7 @@ func (a *app) printLevels(margin string, levels []*events.LevelState) {
 func tally(component *events.ComponentState) string {
 	m := component.ProtoReflect()
 	var parts []string
-	said := []protoreflect.Name{"actor", "component", "mesh"}
+	said := []protoreflect.Name{"actor", "component", "mesh", "design"}
 	for _, field := range recordLists(m) {
 		parts = append(parts, fmt.Sprintf("%d %s", m.Get(field).List().Len(), field.Name()))
 		said = append(said, field.Name())
@@ -110,7 +112,18 @@ func tally(component *events.ComponentState) string {
 	if rest := describe(m, said...); rest != "" {
 		parts = append(parts, rest)
 	}
+	if component.Design != nil {
+		parts = append(parts, describeDesignSize(component.Design))
+	}
 	return strings.Join(parts, ", ")
+}
+
+func describeDesignSize(size *events.DesignSize) string {
+	text := "of a design of " + count(int(size.Instances), "instance")
+	if size.CustomCount > 0 {
+		text += " with " + count(int(size.CustomCount), "custom value") + " each"
+	}
+	return text
 }
 
 // printRecords prints a line for each item of m's lists, under the list's name.
@@ -120,11 +133,26 @@ func (a *app) printRecords(margin string, m protoreflect.Message, except ...prot
 			continue
 		}
 		for list, i := m.Get(field).List(), 0; i < list.Len(); i++ {
-			a.printf("%s%-9s %s", margin, field.Name(), describe(list.Get(i).Message(), "engine", "game_records"))
-			if actor, ok := list.Get(i).Message().Interface().(*events.ActorState); ok {
-				a.printEngineState(margin+"  ", actor)
-			}
+			a.printRecord(margin, field.Name(), list.Get(i).Message())
 		}
+	}
+}
+
+// printRecord prints a record's line, and its larger parts below that.
+func (a *app) printRecord(margin string, list protoreflect.Name, m protoreflect.Message) {
+	line := func(except ...protoreflect.Name) { a.printf("%s%-9s %s", margin, list, describe(m, except...)) }
+	switch record := m.Interface().(type) {
+	case *events.ActorState:
+		line("engine", "game_records")
+		a.printEngineState(margin+"  ", record)
+	case *events.InstanceState:
+		line("design", "now")
+		if record.Design != nil {
+			a.printf("%s  design  %s", margin, describe(record.Design.ProtoReflect()))
+			a.printf("%s  now     %s", margin, describe(record.Now.ProtoReflect()))
+		}
+	default:
+		line()
 	}
 }
 

@@ -63,6 +63,7 @@ func (p *page) table(id world.TableID, table *world.Table) (err error) {
 func (v *tableView) component() *events.ComponentState {
 	if v.state == nil {
 		v.state = &events.ComponentState{Actor: v.id.Actor, Component: v.id.Component, Mesh: v.id.Mesh}
+		v.state.Design = v.designSize()
 		if v.status == world.Applies && v.source.Whole {
 			v.state.WholeList, v.state.AddedInPlay, v.state.CustomCount = true, v.source.InPlay, uint32(v.customCount())
 		}
@@ -146,6 +147,7 @@ func (v *tableView) changes() {
 		case record.Removed:
 			add(v.page, &v.component().Removed, state)
 		case len(state.To)+len(state.Rotation)+len(state.Scale)+len(state.Custom)+len(state.Values) > 0 || state.Animation != nil:
+			v.compareWithDesign(key, state)
 			add(v.page, &v.component().Changed, state)
 		}
 	}
@@ -187,7 +189,11 @@ func (v *tableView) wholeList() {
 			full.Overlay(record.Detail)
 			full.Values = record.Detail.Values
 		}
-		add(v.page, &v.component().Instances, v.added(key, world.Record{Detail: &full}))
+		state := v.added(key, world.Record{Detail: &full})
+		if record.Detail != nil {
+			v.compareWithDesign(key, state)
+		}
+		add(v.page, &v.component().Instances, state)
 	}
 	for key, record := range entries(v.page, v.source.Records(world.Added)) {
 		state := v.added(key, record)

@@ -18,6 +18,8 @@ type page struct {
 	designs *design.Library
 	name    string
 	out     *events.LevelState
+	// withDesign sets instances beside their design (I14).
+	withDesign bool
 
 	// skip counts the entries still to pass over, and entry all that are behind.
 	skip, entry int
@@ -26,8 +28,15 @@ type page struct {
 	full bool
 }
 
+// Listing says what a state lists.
+type Listing struct {
+	Levels     []string
+	WithDesign bool
+}
+
 // Show returns one page of a frozen world's state, and where the next begins if there is more.
-func Show(w *world.World, designs *design.Library, levels []string, from Position, budget int) (*events.State, *Position, error) {
+func Show(w *world.World, designs *design.Library, of Listing, from Position, budget int) (*events.State, *Position, error) {
+	levels := of.Levels
 	state := &events.State{
 		Seq: w.Seq, Epoch: w.Epoch, Design: w.Manifest.Hash().String(),
 		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
@@ -40,6 +49,7 @@ func Show(w *world.World, designs *design.Library, levels []string, from Positio
 			return state, &Position{Level: i}, nil
 		}
 		p := page{w: w, designs: designs, name: levels[i], out: &events.LevelState{Level: levels[i]}, budget: budget}
+		p.withDesign = of.WithDesign
 		if i == from.Level {
 			p.skip = from.Entry
 		}

@@ -60,7 +60,11 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
-	page, next, err := projection.View(w, c.history.Of(c.world), levels, at.Position, c.budget)
+	view := projection.View
+	if request.WithDesign {
+		view = projection.ViewWithDesign
+	}
+	page, next, err := view(w, c.history.Of(c.world), levels, at.Position, c.budget)
 	if err != nil {
 		return nil, err
 	}

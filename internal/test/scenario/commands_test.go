@@ -164,6 +164,7 @@ func (r *run) pauseCompactor(t *testing.T, pause bool) string {
 func (r *run) show(t *testing.T, d *datadriven.TestData) string {
 	request := &events.StateRequest{Level: argument(t, d, "level", defaultLevel), Slot: argument(t, d, "slot", ""), AtSeq: number(t, d, "at")}
 	request.Memory = d.HasArg("memory")
+	request.WithDesign = d.HasArg("with_design")
 	state, err := r.client.State(t.Context(), worldName, request)
 	if refusal, ok := errors.AsType[*events.Error](err); ok {
 		return "refused: " + refusal.Code

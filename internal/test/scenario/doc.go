@@ -10,7 +10,7 @@
 //	send [shard=S] [level=L] [epoch=N] [session=N] [facts]
 //	                   sends an event a line, and prints the issues and whatever
 //	                   else the log got; with "facts", all that it got
-//	show [level=L] [slot=S [memory]] [at=SEQ] [clocks]
+//	show [level=L] [slot=S [memory]] [at=SEQ] [clocks] [with_design]
 //	                   prints the state
 //	slots              lists the slots
 //	find, story        ask those verbs what the input says

@@ -95,7 +95,7 @@ func shown(t *rapid.T, source *plain, w *world.World) *events.State {
 	for level := range w.Levels.All() {
 		levels = append(levels, string(level))
 	}
-	state, _, err := projection.View(w, source, levels, projection.Position{}, math.MaxInt)
+	state, _, err := projection.ViewWithDesign(w, source, levels, projection.Position{}, math.MaxInt)
 	must(t, err)
 	state.Seq, state.Epoch = 0, 0
 	for _, level := range state.Levels {
