@@ -93,7 +93,8 @@ func describeEvent(event *events.Event) string {
 		kind = event.Type()
 		body = describe(known.ProtoReflect())
 	}
-	common := describe(m, "seq", "time", "shard", "batch_id", protoreflect.Name(event.Type()))
+	// playheads_at is the fold's bookkeeping, which only --json shows.
+	common := describe(m, "seq", "time", "shard", "batch_id", "playheads_at", protoreflect.Name(event.Type()))
 	line := fmt.Sprintf("%6d  %s  %s  %s", event.Seq, moment(event.Time), word(cmp.Or(event.Shard, "-")), kind)
 	return strings.TrimRight(line+"  "+strings.TrimSpace(common+" "+body), " ")
 }
