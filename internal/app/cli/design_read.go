@@ -96,6 +96,7 @@ func (a *app) readUpdate(ctx context.Context, path string, flags *readFlags) (*u
 	if u.designs, err = a.readDesigns(ctx, files, reader); err != nil {
 		return nil, err
 	}
+	a.warnOfRounding(u.designs)
 	return u, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
@@ -64,6 +65,13 @@ func (t *translator) translate(fact *events.Event) (event *events.Event, lost st
 	if event == nil || kinds.Of(event).Derived {
 		return nil, lost, err
 	}
+	// A late report may be logged as of a later time than its own, with the position of then.
+	handlers.Retime(event, func(asOf float64) float64 {
+		if event.PlayTime != nil {
+			event.PlayTime = new(max(*event.PlayTime, asOf))
+		}
+		return asOf
+	})
 	kinds.StripLogged(event)
 	// The source took these readings, perhaps for the real time that had passed, which a replay doesn't wait for.
 	event.AllowClockJump = event.PlayTime != nil || event.GetClockAdvanced() != nil || event.GetRegrowthChecked() != nil
