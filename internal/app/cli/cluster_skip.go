@@ -57,8 +57,8 @@ func (a *app) printSkipped(contents []cluster.Content, applied bool) {
 	}
 	a.printTable(rows)
 	if applied {
-		a.printf("skipped; none of these had a receipt, so their senders may try them again")
+		a.printf("skipped, but for any that a follower had applied, which stay; senders may try the rest again under the same ids")
 	} else {
-		a.printf("with --apply, every follower would pass over these, unless one has applied them")
+		a.printf("with --apply, every follower would pass over these, but for any that one has applied")
 	}
 }

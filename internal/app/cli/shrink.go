@@ -51,11 +51,15 @@ Stop ingest first; the disk needs room for the copy. Without --apply, shrink onl
 			return err
 		}
 		result := shrinking{Applied: *apply}
-		if !inCluster {
+		// Measured first, since the sweep's commit can make the file grow.
+		result.Before, _, err = s.Sizes()
+		if err == nil && !inCluster {
 			a.sweep(cmd.Context(), s, *noGrace, &result)
 		}
-		err = store.WithRemedy(shrink(cmd.Context(), s, &result))
-		if err := errors.Join(err, s.Close()); err != nil {
+		if err == nil {
+			err = shrink(cmd.Context(), s, &result)
+		}
+		if err := errors.Join(store.WithRemedy(err), s.Close()); err != nil {
 			return err
 		}
 		if *asJSON {
@@ -99,17 +103,13 @@ func (a *app) sweep(ctx context.Context, s *store.Store, noGrace bool, result *s
 	result.WithinGrace = swept.Waiting
 }
 
-func shrink(ctx context.Context, s *store.Store, result *shrinking) error {
-	file, used, err := s.Sizes()
-	if err != nil {
+func shrink(ctx context.Context, s *store.Store, result *shrinking) (err error) {
+	if result.Applied {
+		result.After, err = s.Shrink(ctx)
 		return err
 	}
-	result.Before = file
-	if !result.Applied {
-		result.After = used - result.Freed
-		return nil
-	}
-	result.After, err = s.Shrink(ctx)
+	_, used, err := s.Sizes()
+	result.After = used - result.Freed
 	return err
 }
 

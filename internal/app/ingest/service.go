@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/coppice/coppice/internal/base/clock"
+	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/cluster"
@@ -129,7 +130,8 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	s.runUntilStop(func(ctx context.Context) { paceCollector(ctx, s.memory.Limit) })
-	s.log.Info("ready", "nats", s.url, "http", s.httpURL, "data", options.Data)
+	s.log.Info("ready", "nats", s.url, "http", s.httpURL, "data", options.Data,
+		"max_memory", new(program.Size(s.memory.Limit)))
 	<-ctx.Done()
 	if err := s.Close(); err != nil {
 		return err

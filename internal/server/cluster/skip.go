@@ -79,7 +79,7 @@ func describe(proposed *stored.Proposed) string {
 	batch := proposed.GetBatch()
 	switch {
 	case batch != nil:
-		return fmt.Sprintf("batch %.26q of %d events, from %.64q", batch.Id, len(batch.Events), batch.Shard)
+		return fmt.Sprintf("batch %.26q from %.64q, events: %d", batch.Id, batch.Shard, len(batch.Events))
 	case proposed.GetDecision() != nil:
 		return "a compactor's decision"
 	case proposed.GetUpkeep() != nil:
