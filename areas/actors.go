@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/internal/base/geom"
-	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -75,10 +74,10 @@ func (b *build) resetActor(actor world.LiveActor, by *area) error {
 		return err
 	}
 	for _, name := range attached.Areas {
-		b.resetTool(decision.AreaTool, name, b.w.Level(b.level).Area(name).Seq)
+		b.resetArea(name, by)
 	}
 	for _, name := range attached.Triggers {
-		b.resetTool(decision.TriggerTool, name, b.w.Level(b.level).Trigger(name).Seq)
+		b.resetTrigger(name, by)
 	}
 	for _, name := range attached.Children {
 		child, err := b.w.FindActor(b.level, name)

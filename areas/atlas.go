@@ -5,13 +5,9 @@
 package areas
 
 import (
-	"slices"
-
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -19,104 +15,117 @@ import (
 // frozen state of that world, and redoes what has changed. Its zero value is
 // ready, and it is not safe for concurrent use.
 type Atlas struct {
-	layers map[string]*layer
-	// shared holds, for each map, the layers that reach all of its levels in state.
-	state  *world.World
-	shared map[string][]*layer
+	// The charts have been told of every change up to these.
+	manifest design.Hash
+	levels   cow.Map[world.Name, *world.Level]
+
+	charts  map[string]*chart
+	extents map[string]extent
 }
 
-// layer is the enabled areas that belong to one level.
-type layer struct {
-	design design.Hash
-	state  cow.Map[world.Name, *world.Area]
-
-	areas []*area
-	tree  *geom.BoundsTree[*area]
+// chart is the areas of one map, as a layer for each level that has any.
+type chart struct {
+	layers cow.Map[world.Name, *layer]
+	tree   *geom.BoundsTree[*layer]
+	// stale holds the levels whose layers may have changed.
+	stale map[string]bool
 }
 
-type area struct {
-	world.LiveArea
-	region design.Region
-}
-
-// holds reports whether the area stops regrowth (G7).
-func (a *area) holds() bool {
-	return a.Described.Resets == events.Resets_never && settings.On(a.Described.ResetInstances)
-}
-
-func (a *area) carriedBy(level, actor string) bool {
-	return a.Level == level && a.Described.Actor == actor
-}
-
-// Over returns the areas that have a say in a level of a frozen world: its own,
-// those of its map's main level, and those of the map's other parts that are loaded (A10, A11).
+// Over returns the areas that have a say in a level of a frozen world: those of all
+// the levels of its map, loaded or not, and those that linger for its next build (A11).
 func (a *Atlas) Over(w *world.World, level string) (Cover, error) {
+	cover, err := a.overMapOf(w, level)
+	if err != nil {
+		return Cover{}, err
+	}
+	lingering, err := w.LingeringIn(level)
+	return cover.withLingering(lingering), err
+}
+
+func (a *Atlas) overMapOf(w *world.World, level string) (Cover, error) {
+	if err := a.catchUp(w); err != nil {
+		return Cover{}, err
+	}
 	mapName, err := w.Manifest.MapOf(level)
 	if err != nil {
 		return Cover{}, err
 	}
-	if a.state != w {
-		a.state, a.shared = w, map[string][]*layer{}
-	}
-	shared, known := a.shared[mapName]
-	if !known {
-		hosts, err := w.OccupiedParts(mapName)
-		if err == nil {
-			shared, err = a.withLayers(nil, w, append(hosts, mapName)...)
-		}
+	c := a.chartOf(mapName)
+	if c.tree == nil {
+		designed, err := w.Manifest.LevelsWithAreas(mapName)
 		if err != nil {
 			return Cover{}, err
 		}
-		a.shared[mapName] = shared
+		for _, host := range designed {
+			c.stale[host] = true
+		}
 	}
-	layers, err := a.withLayers(slices.Clip(shared), w, level)
-	return Cover{layers}, err
+	c.stale[mapName] = true // Its design may give the main level itself another map.
+	err = c.refresh(w)
+	return Cover{layers: c.layers, tree: c.tree}, err
 }
 
-func (a *Atlas) withLayers(layers []*layer, w *world.World, levels ...string) ([]*layer, error) {
-	for _, level := range levels {
-		l, err := a.layer(w, level)
-		if err != nil {
-			return nil, err
-		}
-		if len(l.areas) > 0 && !slices.Contains(layers, l) {
-			layers = append(layers, l)
-		}
+// catchUp tells the charts which levels' areas have changed. It costs by the levels that were written.
+func (a *Atlas) catchUp(w *world.World) error {
+	if a.charts == nil || a.manifest != w.Manifest.Hash() {
+		*a = Atlas{manifest: w.Manifest.Hash(), charts: map[string]*chart{}, extents: map[string]extent{}}
 	}
-	return layers, nil
-}
-
-func (a *Atlas) layer(w *world.World, level string) (*layer, error) {
-	old := a.layers[level]
-	l := layer{design: w.Manifest.DesignHash(level), state: w.Level(level).Areas}
-	if old != nil && old.design == l.design && old.state.Same(l.state) {
-		return old, nil
-	}
-	live, err := w.AreasOf(level)
-	if err != nil {
-		return nil, err
-	}
-	regions := map[*events.Area]design.Region{}
-	if old != nil {
-		for _, known := range old.areas {
-			regions[known.Described] = known.region
-		}
-	}
-	var bounded []geom.Bounded[*area]
-	for _, each := range live {
-		if !each.IsOn() || len(each.Described.Shapes) == 0 {
+	for change := range cow.Diff(a.levels, w.Levels) {
+		if areasOf(change.Old).Same(areasOf(change.New)) {
 			continue
 		}
-		enabled := &area{each, regions[each.Described]}
-		if enabled.region == nil {
-			enabled.region = design.RegionOf(each.Described.Shapes)
+		mapName, err := w.Manifest.MapOf(string(change.Key))
+		if err != nil {
+			return err
 		}
-		l.areas, bounded = append(l.areas, enabled), append(bounded, geom.Bounded[*area]{Bounds: enabled.region.Bounds(), Item: enabled})
+		a.chartOf(mapName).stale[string(change.Key)] = true
 	}
-	l.tree = geom.NewBoundsTree(bounded)
-	if a.layers == nil {
-		a.layers = map[string]*layer{}
+	a.levels = w.Levels
+	return nil
+}
+
+func areasOf(level *world.Level) cow.Map[world.Name, *world.Area] {
+	if level == nil {
+		return cow.Map[world.Name, *world.Area]{}
 	}
-	a.layers[level] = new(l)
-	return a.layers[level], nil
+	return level.Areas
+}
+
+func (a *Atlas) chartOf(mapName string) *chart {
+	if a.charts[mapName] == nil {
+		a.charts[mapName] = &chart{stale: map[string]bool{}}
+	}
+	return a.charts[mapName]
+}
+
+// refresh makes the stale layers anew. Covers that were given out keep the old ones.
+func (c *chart) refresh(w *world.World) error {
+	owner := cow.NewOwner()
+	layers := c.layers
+	for level := range c.stale {
+		old := layers.At(world.Name(level))
+		if old != nil && old.state.Same(w.Level(level).Areas) {
+			continue
+		}
+		live, err := w.AreasOf(level)
+		if err != nil {
+			return err
+		}
+		l := newLayer(live, old)
+		l.state = w.Level(level).Areas
+		layers.Set(owner, world.Name(level), l)
+	}
+	clear(c.stale)
+	if layers.Same(c.layers) {
+		return nil
+	}
+	var bounded []geom.Bounded[*layer]
+	for _, l := range layers.All() {
+		if len(l.areas) > 0 {
+			bounded = append(bounded, geom.Bounded[*layer]{Bounds: l.bounds, Item: l})
+		}
+	}
+	c.layers = layers
+	c.tree = geom.NewBoundsTree(bounded)
+	return nil
 }

@@ -13,15 +13,19 @@ import (
 // build is one build of one level being decided.
 type build struct {
 	world.Build
+	atlas   *Atlas
 	w       *world.World
 	designs *design.Library
 	level   string
+	mapName string
 	cover   Cover
 	draft   *decision.Draft
 
 	// due lists the areas that reset where they decide, and isDue holds the same.
 	due   []*area
 	isDue map[*area]bool
+	// acted holds those of them that have reset something.
+	acted map[*area]bool
 	// tied holds the areas that decide for the subject last asked about.
 	tied []*area
 	// done holds the actors that have been reset.
@@ -30,39 +34,58 @@ type build struct {
 	held, kept map[string]bool
 	// undone holds the tables of components added in play that the build has taken a record from.
 	undone map[world.TableID]bool
+	// endedAreas lists the level's areas whose records go.
+	endedAreas []string
 	// ended lists the components added in play that end, if the build leaves them empty.
 	ended []*events.ComponentRemoved
 }
 
 // Build decides the oldest build that a level of a frozen world owes. It costs
-// by the number of areas, plus the changes inside those that reset.
-func (a *Atlas) Build(w *world.World, designs *design.Library, level string, draft *decision.Draft) error {
-	cover, err := a.Over(w, level)
-	if err != nil {
+// by the number of areas in the map, plus the changes inside those that reset.
+func (a *Atlas) Build(w *world.World, designs *design.Library, level string, draft *decision.Draft) (err error) {
+	b := build{
+		Build: w.Level(level).Builds[0], atlas: a, w: w, designs: designs, level: level, draft: draft,
+		isDue: map[*area]bool{}, acted: map[*area]bool{}, undone: map[world.TableID]bool{},
+		done: map[string]bool{}, held: map[string]bool{}, kept: map[string]bool{},
+	}
+	if b.mapName, err = w.Manifest.MapOf(level); err != nil {
 		return err
 	}
-	b := build{
-		Build: w.Level(level).Builds[0], w: w, designs: designs, level: level, cover: cover, draft: draft,
-		isDue: map[*area]bool{}, done: map[string]bool{}, held: map[string]bool{}, kept: map[string]bool{},
-		undone: map[world.TableID]bool{},
-	}
 	if b.restarts() {
+		if b.cover, err = a.overMapOf(w, level); err != nil {
+			return err
+		}
 		return b.restart()
 	}
-	var announced []*events.AreaReset
-	for candidate := range cover.notIn(Cover{}) {
+	if b.cover, err = a.Over(w, level); err != nil {
+		return err
+	}
+	for _, candidate := range b.cover.all() {
 		if b.resets(candidate) {
-			b.due, b.isDue[candidate] = append(b.due, candidate), true
-			announced = append(announced, b.announcement(candidate))
+			b.due = append(b.due, candidate)
+			b.isDue[candidate] = true
 		}
 	}
 	if len(b.due) > 0 {
-		if err := errors.Join(b.resetInstances(), b.resetActors(), b.resetLooseTools(), b.endComponents()); err != nil {
+		err := errors.Join(b.resetInstances(), b.resetActors(), b.resetLooseTools(), b.endComponents(), b.resetAreas())
+		if err != nil {
 			return err
 		}
 	}
-	draft.CloseBuild(level, b.Seq, announced, b.ended)
+	draft.CloseBuild(level, b.Seq, b.announcements(), b.ended)
 	return nil
+}
+
+// announcements lists the areas that were due (A14). Most of a map's other parts lie
+// far away, so theirs are listed only if they have reset something here.
+func (b *build) announcements() []*events.AreaReset {
+	var announced []*events.AreaReset
+	for _, a := range b.due {
+		if a.Level == b.level || a.Level == b.mapName || b.acted[a] {
+			announced = append(announced, b.announcement(a))
+		}
+	}
+	return announced
 }
 
 // resets reports whether an area would reset in this build (A2, A7, A8).
@@ -111,6 +134,8 @@ func (b *build) resetBy(s Subject) *area {
 	return b.tied[0]
 }
 
+// why credits an area with a change that is about to be drafted.
 func (b *build) why(a *area) decision.Why {
+	b.acted[a] = true
 	return decision.Why{Level: b.level, Cause: events.Cause_reset, Area: a.Described.Name}
 }

@@ -3,19 +3,46 @@ package areas
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Cover is the enabled areas that have a say in one level at one moment.
 type Cover struct {
-	layers []*layer
+	layers cow.Map[world.Name, *layer]
+	tree   *geom.BoundsTree[*layer]
+	// lingering stands in for the areas that replaced names, which may have been off or removed.
+	lingering *layer
+	replaced  map[world.AreaID]world.LiveArea
 }
+
+func (c Cover) withLingering(areas []world.LiveArea) Cover {
+	if len(areas) == 0 {
+		return c
+	}
+	c.lingering = newLayer(areas, nil)
+	c.replaced = map[world.AreaID]world.LiveArea{}
+	for _, a := range areas {
+		c.replaced[idOf(a)] = a
+	}
+	return c
+}
+
+func (c Cover) isReplaced(a *area) bool {
+	_, replaced := c.replaced[idOf(a.LiveArea)]
+	return replaced
+}
+
+// Unindexed returns a cover that serves only as the earlier one of [Cover.Released], and is cheap to keep.
+func (c Cover) Unindexed() Cover { return Cover{layers: c.layers, replaced: c.replaced} }
 
 // Subject is something that an area may have a say about.
 type Subject struct {
@@ -51,11 +78,23 @@ func (a *area) dependsOn(s Subject) bool {
 
 func (c Cover) over(s Subject) iter.Seq[*area] {
 	return func(yield func(*area) bool) {
-		for _, l := range c.layers {
-			for a := range l.tree.Overlapping(geom.Bounds{Min: s.At, Max: s.At}) {
-				if a.hasSay(s) && !yield(a) {
+		if c.tree == nil {
+			return
+		}
+		at := geom.Bounds{Min: s.At, Max: s.At}
+		for l := range c.tree.Overlapping(at) {
+			for a := range l.tree.Overlapping(at) {
+				if a.hasSay(s) && !c.isReplaced(a) && !yield(a) {
 					return
 				}
+			}
+		}
+		if c.lingering == nil {
+			return
+		}
+		for a := range c.lingering.tree.Overlapping(at) {
+			if a.hasSay(s) && !yield(a) {
+				return
 			}
 		}
 	}
@@ -71,38 +110,42 @@ func (c Cover) Holder(s Subject) (world.LiveArea, bool) {
 	return world.LiveArea{}, false
 }
 
-// Released yields the bounds of each area that held instances in an earlier cover and doesn't in this one.
+// Released yields the bounds of each area that held instances in an earlier cover and may not in this one.
 func (c Cover) Released(earlier Cover) iter.Seq[geom.Bounds] {
-	return func(yield func(geom.Bounds) bool) {
-		if slices.Equal(c.layers, earlier.layers) {
-			return
-		}
+	var released []geom.Bounds
+	for change := range cow.Diff(earlier.layers, c.layers) {
 		still := map[*events.Area]bool{}
-		for a := range c.notIn(earlier) {
+		for _, a := range change.New.all() {
 			still[a.Described] = true
 		}
-		for a := range earlier.notIn(c) {
-			if a.holds() && !still[a.Described] && !yield(a.region.Bounds()) {
-				return
+		for _, a := range change.Old.all() {
+			if a.holds() && !still[a.Described] {
+				released = append(released, a.region.Bounds())
 			}
 		}
 	}
+	if !maps.Equal(c.replaced, earlier.replaced) {
+		for _, replaced := range []map[world.AreaID]world.LiveArea{c.replaced, earlier.replaced} {
+			for _, a := range replaced {
+				released = append(released, design.RegionOf(a.Described.Shapes).Bounds())
+			}
+		}
+	}
+	return slices.Values(released)
 }
 
-// notIn yields the areas of the layers that other lacks.
-func (c Cover) notIn(other Cover) iter.Seq[*area] {
-	return func(yield func(*area) bool) {
-		for _, l := range c.layers {
-			if slices.Contains(other.layers, l) {
-				continue
-			}
-			for _, a := range l.areas {
-				if !yield(a) {
-					return
-				}
-			}
-		}
+// all lists the areas by level and name.
+func (c Cover) all() []*area {
+	var areas []*area
+	for _, l := range c.layers.All() {
+		areas = append(areas, l.areas...)
 	}
+	if c.lingering == nil {
+		return areas
+	}
+	areas = append(slices.DeleteFunc(areas, c.isReplaced), c.lingering.areas...)
+	slices.SortFunc(areas, func(a, b *area) int { return idOf(a.LiveArea).Compare(idOf(b.LiveArea)) })
+	return areas
 }
 
 // Deciding returns the area that decides for a subject, or the areas that tie, in the order of their names (A6).

@@ -23,28 +23,34 @@ func (b *build) resetLooseTools() error {
 	level := b.w.Level(b.level)
 	for name, record := range level.Triggers.All() {
 		given := cmp.Or(record.Placed, designed.Trigger(string(name)))
-		if given.GetActor() == "" && b.toolResetBy(given.GetShapes(), "", record.Placed != nil) != nil {
-			b.resetTool(decision.TriggerTool, string(name), record.Seq)
+		if given.GetActor() != "" {
+			continue
+		}
+		if by := b.toolResetBy(given.GetShapes(), "", record.Placed != nil); by != nil {
+			b.resetTrigger(string(name), by)
 		}
 	}
 	for name, record := range level.Areas.All() {
 		given := cmp.Or(record.Placed, designed.Area(string(name)))
-		if b.resetsLooseArea(world.LiveArea{Level: b.level, Described: given, Area: *record}) {
-			b.resetTool(decision.AreaTool, string(name), record.Seq)
+		if by := b.looseAreaResetBy(world.LiveArea{Level: b.level, Described: given, Area: *record}); by != nil {
+			b.resetArea(string(name), by)
 		}
 	}
 	return nil
 }
 
-func (b *build) resetsLooseArea(a world.LiveArea) bool {
+func (b *build) looseAreaResetBy(a world.LiveArea) *area {
 	onlyMarked := a.Placed == nil && a.Enabled == nil && !a.Removed
 	if a.Described == nil || a.Described.Actor != "" || onlyMarked {
-		return false
+		return nil
 	}
 	by := b.toolResetBy(a.Described.Shapes, a.Described.Name, a.Placed != nil)
 	// A never area keeps itself even if its filter, or a gap between its shapes, gives it no say at its middle.
 	keepsItself := a.Described.Resets == events.Resets_never && a.IsOn() && !a.Removed
-	return by != nil && (!keepsItself || by.Described.Priority > a.Described.Priority)
+	if by != nil && keepsItself && by.Described.Priority <= a.Described.Priority {
+		return nil
+	}
+	return by
 }
 
 // toolResetBy returns the area that resets a tool, or nil. One placed in play counts as spawned.
@@ -59,9 +65,20 @@ func (b *build) toolResetBy(shapes []*events.Shape, area string, placed bool) *a
 	return by
 }
 
-// resetTool takes the seq of the tool's record, which is 0 if it has none.
-func (b *build) resetTool(kind decision.Tool, name string, seq uint64) {
-	if seq != 0 && seq < b.Seq {
-		b.draft.ResetTool(b.level, kind, name, seq)
+// isOlder takes the seq of a tool's record, which is 0 if it has none.
+func (b *build) isOlder(seq uint64) bool { return seq != 0 && seq < b.Seq }
+
+func (b *build) resetTrigger(name string, by *area) {
+	if seq := b.w.Level(b.level).Trigger(name).Seq; b.isOlder(seq) {
+		b.acted[by] = true
+		b.draft.ResetTool(b.level, decision.TriggerTool, name, seq)
+	}
+}
+
+// resetArea notes an area for [build.resetAreas].
+func (b *build) resetArea(name string, by *area) {
+	if b.isOlder(b.w.Level(b.level).Area(name).Seq) {
+		b.acted[by] = true
+		b.endedAreas = append(b.endedAreas, name)
 	}
 }

@@ -93,7 +93,7 @@ func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover) err
 			q.release(bounds)
 		}
 	}
-	l.cover = cover
+	l.cover = cover.Unindexed()
 	return nil
 }
 

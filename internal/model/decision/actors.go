@@ -22,10 +22,17 @@ const (
 	TriggerTool
 )
 
-// ResetTool adds an area or a trigger whose record, last written at seq, is to go.
-func (d *Draft) ResetTool(level string, kind Tool, name string, seq uint64) {
-	entry := &events.UndoneTool{Name: name, Undoes: seq}
-	if body := d.room(heading{Why{Level: level}, toolsReset}, entry.SizeVT()).GetToolsReset(); kind == AreaTool {
+// WholeMap stands for a list of levels that would be too long for an event: all those of the map that await a build.
+const WholeMap = ""
+
+// ResetTool adds an area or a trigger whose record, last written at seq, is to go. An area may linger in other levels.
+func (d *Draft) ResetTool(level string, kind Tool, name string, seq uint64, lingersIn ...string) {
+	entry := &events.UndoneTool{Name: name, Undoes: seq, LingersIn: lingersIn}
+	if entry.SizeVT() > entryBytes {
+		entry.LingersIn = []string{WholeMap}
+	}
+	body := d.room(heading{Why{Level: level}, toolsReset}, entry.SizeVT()).GetToolsReset()
+	if kind == AreaTool {
 		body.Areas = append(body.Areas, entry)
 	} else {
 		body.Triggers = append(body.Triggers, entry)

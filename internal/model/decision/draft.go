@@ -12,7 +12,10 @@ import (
 )
 
 // eventBytes leaves room under events.MaxEventBytes for the entry that overfills an event.
-const eventBytes = events.MaxEventBytes - 16<<10
+const eventBytes = events.MaxEventBytes - 2*entryBytes
+
+// entryBytes is the most that one entry takes.
+const entryBytes = 8 << 10
 
 // Draft is a list of decided events. Its zero value is empty.
 type Draft struct {

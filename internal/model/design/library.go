@@ -18,6 +18,7 @@ var ErrMalformed = errors.New("cannot be used")
 type Library struct {
 	fetch         func(Hash) ([]byte, error)
 	levels        cache[Level]
+	outlines      cache[Outline]
 	contents      cache[Contents]
 	manifests     cache[Manifest]
 	manifestPages cache[manifestPage]
@@ -76,29 +77,40 @@ func (l *Library) Manifest(hash Hash) (*Manifest, error) {
 // designPages returns the design that is stored under hash, then each of its parts.
 func (l *Library) designPages(hash Hash) ([]*events.Design, error) {
 	var pages []*events.Design
+	err := l.eachPage(hash, func(data []byte) ([]string, error) {
+		page := new(events.Design)
+		pages = append(pages, page)
+		err := page.UnmarshalVT(data)
+		return page.Parts, err
+	})
+	return pages, err
+}
+
+// eachPage has read decode the design that is stored under hash, then each of the parts that it returns.
+func (l *Library) eachPage(hash Hash, read func(data []byte) (parts []string, err error)) error {
 	size := 0
-	for pending := []Hash{hash}; len(pending) > 0; pending = pending[1:] {
-		data, err := l.fetch(pending[0])
+	pending := []Hash{hash}
+	for i := 0; i < len(pending); i++ {
+		data, err := l.fetch(pending[i])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		size += len(data)
 		if size > events.MaxDesignBytes {
-			return nil, errTooLarge(hash)
+			return errTooLarge(hash)
 		}
-		page := new(events.Design)
-		if err := page.UnmarshalVT(data); err != nil {
-			return nil, fmt.Errorf("%s %w: it is something else: %w", pending[0], ErrMalformed, err)
+		parts, err := read(data)
+		if err != nil {
+			return fmt.Errorf("%s %w: it is something else: %w", pending[i], ErrMalformed, err)
 		}
-		if len(pages) > 0 && len(page.Parts) > 0 {
-			return nil, errNestedParts(pending[0])
+		if i > 0 && len(parts) > 0 {
+			return errNestedParts(pending[i])
 		}
-		for _, part := range page.Parts {
+		for _, part := range parts {
 			pending = append(pending, ParseHash(part))
 		}
-		pages = append(pages, page)
 	}
-	return pages, nil
+	return nil
 }
 
 func errTooLarge(hash Hash) error {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/coppice/coppice/events"
 )
@@ -21,6 +22,8 @@ type Manifest struct {
 	// names is listed on demand, since a fold goes through many manifests that nobody lists.
 	names     []string
 	listNames sync.Once
+	// withAreas holds the answers of LevelsWithAreas, once there are any.
+	withAreas atomic.Pointer[map[string][]string]
 }
 
 // readManifest parses only the pages that no other manifest in memory has.
@@ -129,13 +132,4 @@ func (m *Manifest) Level(name string) (*Level, error) {
 	level, err := m.library.Level(e.hash)
 	e.design.Store(level)
 	return level, err
-}
-
-// MapOf returns the map that a level belongs to: the one its design names, or else itself.
-func (m *Manifest) MapOf(level string) (string, error) {
-	design, err := m.Level(level)
-	if design == nil || design.Map == "" {
-		return level, err
-	}
-	return design.Map, nil
 }

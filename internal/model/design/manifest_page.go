@@ -25,8 +25,9 @@ type manifestPage struct {
 }
 
 type entry struct {
-	hash   Hash
-	design atomic.Pointer[Level]
+	hash    Hash
+	design  atomic.Pointer[Level]
+	outline atomic.Pointer[Outline]
 }
 
 func parseManifestPage(hash Hash, data []byte) (*manifestPage, error) {

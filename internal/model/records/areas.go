@@ -16,21 +16,31 @@ import (
 // A rollback picks none by itself, but brings one back with the actor that carried it.
 type areas struct{ notRestored }
 
-func (areas) owns() []string { return []string{"Areas", "Reset", "ResetIn"} }
+func (areas) owns() []string { return []string{"Areas", "Lingering", "Reset", "ResetIn"} }
 
 func (areas) fork(f *forking, name string, from *world.Level) {
 	for area, record := range from.Areas.All() {
-		mark := min(record.Mark, forkSeq)
-		f.w.SetArea(name, string(area), world.Area{
-			Placed: record.Placed, Carriage: record.Carriage, Enabled: record.Enabled, Removed: record.Removed,
-			Mark: mark, Asked: mark, Seq: forkSeq,
-		})
+		f.w.SetArea(name, string(area), forkArea(record))
+	}
+	for id, record := range from.Lingering.All() {
+		f.w.EditLevel(name).Lingering.Set(f.w.Owner, id, new(forkArea(record)))
+	}
+}
+
+func forkArea(record *world.Area) world.Area {
+	mark := min(record.Mark, forkSeq)
+	return world.Area{
+		Placed: record.Placed, Carriage: record.Carriage, Enabled: record.Enabled, Removed: record.Removed,
+		Mark: mark, Asked: mark, Seq: forkSeq,
 	}
 }
 
 func (areas) write(_ Sink, _ string, from *world.Level, into *stored.Level) error {
 	for name, a := range from.Areas.All() {
 		into.Areas = append(into.Areas, storeArea(string(name), a))
+	}
+	for id, a := range from.Lingering.All() {
+		into.LingeringAreas = append(into.LingeringAreas, &stored.LingeringArea{Level: id.Level, Area: storeArea(id.Name, a)})
 	}
 	into.ResetIn = from.ResetIn
 	for id := range from.Reset.All() {
@@ -44,6 +54,11 @@ func (areas) read(r *Reader, from *stored.Level) error {
 		r.World.SetArea(from.Name, a.Name, readArea(a))
 	}
 	level := r.World.EditLevel(from.Name)
+	for _, a := range from.LingeringAreas {
+		if a.Area != nil {
+			level.Lingering.Set(r.World.Owner, world.AreaID{Level: a.Level, Name: a.Area.Name}, new(readArea(a.Area)))
+		}
+	}
 	level.ResetIn = from.ResetIn
 	for _, area := range from.ResetAreas {
 		level.Reset.Set(r.World.Owner, world.AreaID{Level: area.Level, Name: area.Name}, struct{}{})
@@ -53,6 +68,7 @@ func (areas) read(r *Reader, from *stored.Level) error {
 
 // rename has an area follow its level, or the actor that carries it.
 func (areas) rename(m move) error {
+	renameLingering(m)
 	for key, record := range m.level.Areas.All() {
 		name, area := string(key), *record
 		to, carrier, err := m.toolLevel(area.Placed.GetActor(), area.Placed != nil, func(d *design.Level) string {
@@ -75,6 +91,22 @@ func (areas) rename(m move) error {
 		})
 	}
 	return nil
+}
+
+func renameLingering(m move) {
+	for id, record := range m.level.Lingering.All() {
+		host := m.renames.level(id.Level)
+		if host == id.Level && m.to() == m.from {
+			continue
+		}
+		m.w.EditLevel(m.from).Lingering.Delete(m.w.Owner, id)
+		if host == m.to() { // The two levels have become one, whose own build has been.
+			continue
+		}
+		m.later(func() {
+			m.w.EditLevel(m.to()).Lingering.Set(m.w.Owner, world.AreaID{Level: host, Name: id.Name}, record)
+		})
+	}
 }
 
 // reset keeps enabled never areas placed in play, and whatever goes with a

@@ -38,7 +38,7 @@ func (l *Level) footprint() int64 {
 	for _, trigger := range l.Triggers.All() {
 		encoded += trigger.Placed.SizeVT()
 	}
-	entries := l.Tables.Len() + l.Actors.Len() + l.Areas.Len() + l.Triggers.Len() + l.Collections.Len()
+	entries := l.Tables.Len() + l.Actors.Len() + l.Areas.Len() + l.Lingering.Len() + l.Triggers.Len() + l.Collections.Len()
 	bytes := int64(entryBytes*entries + decodedFactor*encoded)
 	for _, table := range l.Tables.All() {
 		for _, list := range Lists {

@@ -20,6 +20,8 @@ type Level struct {
 	Actors   cow.Map[Name, *Actor]
 	Areas    cow.Map[Name, *Area]
 	Triggers cow.Map[Name, *Trigger]
+	// Lingering holds the records that other levels' areas had until a build reset them. This level's next build goes by them.
+	Lingering cow.Map[AreaID, *Area]
 	// Collections are those of the map whose own level this is.
 	Collections cow.Map[ParameterID, CollectionValue]
 	// Clock is what its actors' playheads go by.

@@ -48,33 +48,9 @@ type Overlap struct {
 	Why     string     `json:"why"`
 }
 
-// areasOfMap returns the areas of every level of the level's map, whether or not they are on.
-func (l *Level) areasOfMap() ([]world.LiveArea, error) {
-	mapName, err := l.world.Manifest.MapOf(l.name)
-	if err != nil {
-		return nil, err
-	}
-	levels := append(slices.Clone(l.world.Manifest.Levels()), l.name, mapName)
-	slices.Sort(levels)
-	var all []world.LiveArea
-	for _, level := range slices.Compact(levels) {
-		if of, err := l.world.Manifest.MapOf(level); err != nil {
-			return nil, err
-		} else if of != mapName {
-			continue
-		}
-		own, err := l.world.AreasOf(level)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, own...)
-	}
-	return all, nil
-}
-
 // Area explains one of the level's areas.
 func (l *Level) Area(name string) (*Overlaps, error) {
-	all, err := l.areasOfMap()
+	all, err := l.world.AreasOfMap(l.name)
 	if err != nil {
 		return nil, err
 	}
@@ -178,10 +154,9 @@ func (l *Level) Place(at geom.Vec, actor string) (*Place, error) {
 }
 
 func (l *Level) placeFor(at geom.Vec, actor *events.Actor) (*Place, error) {
-	all, errAreas := l.areasOfMap()
-	mapName, errMap := l.world.Manifest.MapOf(l.name)
+	all, errAreas := l.world.AreasOfMap(l.name)
 	cover, err := new(areas.Atlas).Over(l.world, l.name)
-	if err = cmp.Or(errAreas, errMap, err); err != nil {
+	if err = cmp.Or(errAreas, err); err != nil {
 		return nil, err
 	}
 	itself, instance := areas.Subject{At: at, Actor: actor, Level: l.name}, areas.Subject{At: at, Actor: actor, Level: l.name, Instance: true}
@@ -194,7 +169,7 @@ func (l *Level) placeFor(at geom.Vec, actor *events.Actor) (*Place, error) {
 	}
 	for _, area := range all {
 		if design.RegionOf(area.Described.Shapes).Contains(at) {
-			out.Areas = append(out.Areas, l.say(area, actor, mapName))
+			out.Areas = append(out.Areas, l.say(area, actor))
 		}
 	}
 	return out, nil
@@ -208,13 +183,11 @@ func areaNames(list []world.LiveArea) []AreaName {
 	return names
 }
 
-func (l *Level) say(area world.LiveArea, actor *events.Actor, mapName string) Say {
+func (l *Level) say(area world.LiveArea, actor *events.Actor) Say {
 	var why string
 	switch {
 	case !area.IsOn():
 		why = "it is off"
-	case area.Level != l.name && area.Level != mapName && !l.world.IsOccupied(area.Level):
-		why = "its own level isn't loaded"
 	case !settings.Reaches(&events.Area{Filter: area.Described.Filter}, actor):
 		why = "its filter doesn't take the actor"
 	case !settings.Reaches(area.Described, actor):

@@ -74,6 +74,12 @@ func announceResets(b *batch.Batch, e *events.AreasReset) error {
 	if len(e.Areas) == 0 || !isOldestBuild(b, e.Began) {
 		return nil
 	}
+	mapName, err := b.World.Manifest.MapOf(b.Event.Level)
+	if err != nil {
+		return err
+	}
+	usesMark := slices.ContainsFunc(e.Areas, func(area *events.AreaReset) bool { return area.Mark != 0 })
+	e.OfPart = usesMark && mapName != b.Event.Level
 	return b.Keep()
 }
 
@@ -83,7 +89,10 @@ func foldResets(f batch.Fact, e *events.AreasReset) error {
 	for _, reset := range e.Areas {
 		level.Reset.Set(f.World.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
 		if area := level.Area(reset.Name); reset.Level == "" && area.Mark != 0 && area.Mark == reset.Mark {
-			area.Mark, area.Asked = 0, e.Began
+			area.Mark = 0
+			if !e.OfPart {
+				area.Asked = e.Began
+			}
 			f.World.SetArea(f.Level, reset.Name, area)
 		}
 	}
@@ -124,6 +133,7 @@ func foldBuilt(f batch.Fact, e *events.LevelBuilt) error {
 	if level.Builds = level.Builds[min(1, len(level.Builds)):]; len(level.Builds) == 0 {
 		level.Builds = nil
 	}
+	level.Lingering = cow.Map[world.AreaID, *world.Area]{}
 	if e.CollectionsReset {
 		resetCollections(f.World, f.Level, e.Began)
 	}

@@ -135,7 +135,7 @@ func mark(b *batch.Batch, e *events.AreaMarked) error {
 	if !e.All {
 		return keepIfExists(b, e)
 	}
-	areas, err := areasOfMap(b.World, b.Event.Level)
+	areas, err := b.World.AreasOfMap(b.Event.Level)
 	if err != nil {
 		return err
 	}
@@ -150,27 +150,6 @@ func mark(b *batch.Batch, e *events.AreaMarked) error {
 		}
 	}
 	return nil
-}
-
-// areasOfMap lists the areas of all the levels of a level's map.
-func areasOfMap(w *world.World, level string) ([]world.LiveArea, error) {
-	mapName, err := w.Manifest.MapOf(level)
-	if err != nil {
-		return nil, err
-	}
-	var areas []world.LiveArea
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Manifest.Levels(), []string{level, mapName})))) {
-		of, err := w.Manifest.MapOf(name)
-		if err == nil && of == mapName {
-			var own []world.LiveArea
-			own, err = w.AreasOf(name)
-			areas = append(areas, own...)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return areas, nil
 }
 
 // foldMarked folds an area_marked.

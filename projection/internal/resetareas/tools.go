@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -21,16 +22,51 @@ func resetTools(b *batch.Batch, e *events.ToolsReset) error {
 	if len(e.Areas)+len(e.Triggers) == 0 {
 		return nil
 	}
+	for _, area := range e.Areas {
+		// A level may have been entered and built since the compactor looked.
+		area.LingersIn = slices.DeleteFunc(area.LingersIn, func(name string) bool {
+			return name != decision.WholeMap && (name == b.Event.Level || !b.World.AwaitsBuild(name))
+		})
+	}
 	return b.Keep()
 }
 
 // foldToolsReset folds a tools_reset.
 func foldToolsReset(f batch.Fact, e *events.ToolsReset) error {
 	for _, area := range e.Areas {
+		if err := linger(f.World, f.Level, area); err != nil {
+			return err
+		}
 		f.World.SetArea(f.Level, area.Name, world.Area{})
 	}
 	for _, trigger := range e.Triggers {
 		f.World.SetTrigger(f.Level, trigger.Name, world.Trigger{})
+	}
+	return nil
+}
+
+// linger leaves an area's record with the other levels whose next build is to go by it (A11).
+func linger(w *world.World, host string, undone *events.UndoneTool) error {
+	levels := undone.LingersIn
+	if slices.Contains(levels, decision.WholeMap) {
+		mapName, err := w.Manifest.MapOf(host)
+		if err != nil {
+			return err
+		}
+		levels, err = w.LevelsOfMap(mapName, func(name string, _ *world.Level) bool {
+			return name != host && w.AwaitsBuild(name)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	record := w.Level(host).Area(undone.Name)
+	if record.Placed != nil && len(levels) > 0 {
+		record = record.Standing()
+		record.Placed.Actor = ""
+	}
+	for _, name := range levels {
+		w.EditLevel(name).Lingering.Set(w.Owner, world.AreaID{Level: host, Name: undone.Name}, &record)
 	}
 	return nil
 }
