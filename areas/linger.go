@@ -41,6 +41,9 @@ func (b *build) resetAreas() error {
 
 // neighbours lists the map's other levels that await a build, each with its extent.
 func (b *build) neighbours() ([]geom.Bounded[string], error) {
+	if b.Kind == world.Cycle { // It builds them all at once.
+		return nil, nil
+	}
 	names, err := b.w.LevelsOfMap(b.mapName, func(name string, _ *world.Level) bool {
 		return name != b.level && b.w.AwaitsBuild(name)
 	})

@@ -36,6 +36,7 @@ func (b *build) restart() error {
 		HonoursNever: b.honoursNever(),
 		KeepsActor:   b.keepsActor,
 		IsHeld:       b.isHeld,
+		ResetArea:    func(name string) { b.endedAreas = append(b.endedAreas, name) },
 		KeepsTool: func(shapes []*events.Shape, area string) bool {
 			return len(shapes) > 0 && b.keeps(b.toolSubject(shapes, area))
 		},
@@ -43,5 +44,8 @@ func (b *build) restart() error {
 			return b.keeps(Subject{At: at, Instance: true, Actor: of})
 		},
 	}
-	return r.Decide()
+	if err := r.Decide(); err != nil {
+		return err
+	}
+	return b.resetAreas()
 }

@@ -4,7 +4,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -131,8 +130,8 @@ func (areas) reset(r *Restart) error {
 		if err != nil {
 			return err
 		}
-		if !kept {
-			r.resetTool(decision.AreaTool, string(name), record.Seq)
+		if !kept && r.isOlder(record.Seq) {
+			r.ResetArea(string(name))
 		}
 	}
 	return nil

@@ -25,6 +25,8 @@ type Restart struct {
 	KeepsInstance func(of *events.Actor, at geom.Vec) bool
 	// KeepsTool is for one that no actor carries. area is its name, or empty for a trigger.
 	KeepsTool func(shapes []*events.Shape, area string) bool
+	// ResetArea takes the name of each area whose record is to go.
+	ResetArea func(name string)
 	// IsHeld is true for an actor that stays in a player's hands.
 	IsHeld func(actor string) (bool, error)
 
@@ -62,11 +64,6 @@ func (r *Restart) keepsTool(carrier string, shapes []*events.Shape, area string)
 	return r.KeepsActor(carrier)
 }
 
-func (r *Restart) resetTool(tool decision.Tool, name string, seq uint64) {
-	if seq != 0 && r.isOlder(seq) {
-		r.Draft.ResetTool(r.Level, tool, name, seq)
-	}
-}
 
 // EpochEnd says what ends an epoch.
 type EpochEnd int

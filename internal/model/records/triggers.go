@@ -87,8 +87,8 @@ func (triggers) reset(r *Restart) error {
 		if err != nil {
 			return err
 		}
-		if !kept {
-			r.resetTool(decision.TriggerTool, string(name), record.Seq)
+		if !kept && r.isOlder(record.Seq) {
+			r.Draft.ResetTool(r.Level, decision.TriggerTool, string(name), record.Seq)
 		}
 	}
 	return nil

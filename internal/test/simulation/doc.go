@@ -16,6 +16,7 @@
 //	plain_test.go       the plain fold
 //	replay_test.go      that a replay ends alike, or warns
 //	invariants_test.go  what must hold after a step
+//	areas_test.go       the same, of parents, resets and the order of stream-ins
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary
 // has a phrase for it. The test fails if no run ever gets it into the log.

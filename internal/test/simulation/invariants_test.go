@@ -28,6 +28,8 @@ func (r *run) checkPresent(t *rapid.T) {
 	must(t, err)
 	checkEqual(t, "the service's state", served, r.plain.now())
 	checkPlayheads(t, served)
+	checkNoStrays(t, served)
+	r.checkStreamingOrder(t)
 }
 
 // checkPast asks for a moment, which the service rebuilds from a base or a snapshot.

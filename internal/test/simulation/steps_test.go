@@ -124,6 +124,7 @@ func (r *run) follow(t *rapid.T) {
 		page, err := r.client.Read(r.ctx, r.world, &events.ReadRequest{After: r.plain.w.Seq})
 		must(t, err)
 		for _, fact := range page.Events {
+			checkSpared(t, r.plain.now(), fact)
 			must(t, r.plain.add(fact))
 			r.copyBlobs(t, fact)
 			r.seen[kinds.Of(fact)]++

@@ -56,6 +56,12 @@ func (s *speaker) shapes() string {
 	return fmt.Sprintf(`[{"sphere": {"center": %s, "radius": %d}}]`, s.at(), pick(s, 150, 10))
 }
 
+// carrier returns the fields that tie an area or a trigger to an actor, or to none.
+func (s *speaker) carrier() string {
+	actor := pick(s, "", "Barn", s.build.chest, "Sword")
+	return f(`"actor": %q, "follows_actor": %t`, actor, actor != "" && s.oneIn(2))
+}
+
 func (s *speaker) trigger() string { return pick(s, "Gate", "Bell", "Shrine", "Bed") }
 
 func (s *speaker) touch() string {
@@ -104,23 +110,24 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.SlotDeleted.Kind: (*speaker).slot,
 	kinds.SlotLoaded.Kind:  (*speaker).slot,
 	kinds.AreaPlaced.Kind: func(s *speaker) string {
-		return f(`{"name": "Base", "resets": %q, "actor": %q, "shapes": %s}`,
-			pick(s, "never", "on_revisit", "on_new_game_plus"), pick(s, "", "Barn", s.build.chest), s.shapes())
+		return f(`{"name": %q, "resets": %q, "priority": %d, %s, "shapes": %s}`, pick(s, "Base", "Base", "Yard"),
+			pick(s, "never", "on_revisit", "on_new_game_plus"), pick(s, 0, 0, 1), s.carrier(), s.shapes())
 	},
 	kinds.AreaMarked.Kind: func(s *speaker) string { return pick(s, `{"name": "Den"}`, `{"name": "Base"}`, `{"all": true}`) },
 	kinds.ActorSpawned.Kind: func(s *speaker) string {
 		if s.oneIn(2) {
-			return f(`{"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q}`, s.at(), pick(s, "", "Barn", "Rack"))
+			return f(`{"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q}`, s.at(), pick(s, "", "Barn", "Rack", s.build.chest, "Sword"))
 		}
 		return f(`{"actor": "Barn", "class": "BP_Barn", "base_classes": ["BP_Store"], "at": %s,
 			"design": {"components": [{"name": "Hay", "mesh": "SM_Hay", "instances": [{"at": %s}]}]}}`, s.at(), s.at())
 	},
 	kinds.ActorChanged.Kind: func(s *speaker) string {
 		return f(`{"actor": %q, %s}`, s.actor(),
-			pick(s, `"values": `+s.values(), `"to": `+s.at(), `"held_by": "ann"`, f(`"parent": %q`, s.actor()), `"parent": ""`))
+			pick(s, `"values": `+s.values(), `"to": `+s.at(), `"held_by": "ann"`, f(`"parent": %q`, s.actor()), `"parent": ""`,
+				`"rotation": [0, 0, 1, 2]`))
 	},
 	kinds.TriggerPlaced.Kind: func(s *speaker) string {
-		return f(`{"name": "Bed", "preset": "save_point", "actor": %q}`, pick(s, "", "Barn", s.build.chest))
+		return f(`{"name": "Bed", "preset": "save_point", %s, "shapes": %s}`, s.carrier(), s.shapes())
 	},
 	kinds.SaveBlocked.Kind:    func(*speaker) string { return `{"name": "boss"}` },
 	kinds.SaveUnblocked.Kind:  func(*speaker) string { return `{"name": "boss"}` },
