@@ -25,16 +25,26 @@ type World struct {
 
 // New returns a world in which one level has a design.
 func New(t testing.TB, level string, d *events.Design) *World {
+	return OfLevels(t, map[string]*events.Design{level: d})
+}
+
+// OfLevels returns a world with a design for each of some levels.
+func OfLevels(t testing.TB, levels map[string]*events.Design) *World {
 	w := &World{World: world.New(), t: t, blobs: map[design.Hash][]byte{}}
 	w.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) { return w.blobs[hash], nil })
 	stage := func(hash design.Hash, data []byte, err error) string {
-		if w.blobs[hash] = data; err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		w.blobs[hash] = data
 		return hash.String()
 	}
-	manifest := stage(design.Encode(&events.Manifest{Levels: map[string]string{level: stage(design.Encode(d))}}))
-	w.Send(&events.Event{Body: &events.Event_DesignSet{DesignSet: &events.DesignSet{Manifest: manifest}}})
+	manifest := &events.Manifest{Levels: map[string]string{}}
+	for level, d := range levels {
+		manifest.Levels[level] = stage(design.Encode(d))
+	}
+	set := &events.DesignSet{Manifest: stage(design.Encode(manifest))}
+	w.Send(&events.Event{Body: &events.Event_DesignSet{DesignSet: set}})
 	return w
 }
 
