@@ -19,7 +19,8 @@ func (a *app) printRoster(roster *inspect.Roster) {
 			if !part.Saves {
 				saves = "no: " + part.WhyNot
 			}
-			rows = append(rows, []string{word(actor.Actor), cmp.Or(actor.Class, "-"), describePart(actor, part), part.From, saves})
+			class := cmp.Or(actor.Class, "-")
+			rows = append(rows, []string{word(actor.Actor), class, describePart(actor, part), part.From, saves})
 		}
 	}
 	a.printTable(rows)

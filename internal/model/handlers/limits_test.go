@@ -84,11 +84,14 @@ func TestEachCountCanBeReachedWithOrdinaryValues(t *testing.T) {
 		return &events.MaterialSlot{Name: "Element_" + name, OpenParameters: true}
 	}
 	texture := func(name string) *events.Parameter {
-		return &events.Parameter{Name: "BaseColorMap_" + name, Texture: new("/Game/Props/Textures/T_Plaster_Worn_D.T_Plaster_Worn_D")}
+		const path = "/Game/Props/Textures/T_Plaster_Worn_D.T_Plaster_Worn_D"
+		return &events.Parameter{Name: "BaseColorMap_" + name, Texture: new(path)}
 	}
 	painted := func(name string) *events.MaterialSlot {
 		return &events.MaterialSlot{Name: "Element_" + name, Parameters: []*events.Parameter{
-			{Name: "PaintColor", Vector: []float32{0.1, 0.2, 0.3, 1}}, {Name: "Roughness", Scalar: new(float32(0.4))}, texture("0"),
+			{Name: "PaintColor", Vector: []float32{0.1, 0.2, 0.3, 1}},
+			{Name: "Roughness", Scalar: new(float32(0.4))},
+			texture("0"),
 		}}
 	}
 	const mesh = "StaticMeshComponent_"
@@ -96,13 +99,14 @@ func TestEachCountCanBeReachedWithOrdinaryValues(t *testing.T) {
 		return &events.MaterialTarget{Name: mesh + name, Slots: many(2, open)}
 	})}
 	targets.Materials[0].Slots = many(256, open)
+	textured := &events.MaterialSlot{Name: "Element_0", Parameters: many(1024, texture)}
 
 	for name, list := range map[string][]*events.Event{
 		"256 meshes": many(256, func(name string) *events.Event {
 			return paint(mesh+name, slices.Repeat([]float32{0.5}, 36), many(2, painted)...)
 		}),
 		"256 slots":        {paint(mesh+"0", nil, many(256, painted)...)},
-		"1,024 parameters": {paint(mesh+"0", nil, &events.MaterialSlot{Name: "Element_0", Parameters: many(1024, texture)})},
+		"1,024 parameters": {paint(mesh+"0", nil, textured)},
 	} {
 		if issues := withProp(t, targets).Send(list...).Issues; len(issues) > 0 {
 			t.Errorf("%s: %v", name, issues)

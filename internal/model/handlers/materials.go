@@ -163,7 +163,8 @@ func (a *Actor) fits(component string, slot *events.MaterialSlot, p *events.Para
 		return a.hasTypeOf(p, designed)
 	case !slot.OpenParameters:
 		a.note(events.HandlerTargetMissing, "today's design lacks the parameter %q in slot %q of %q; "+
-			"list it there or give the slot open_parameters, since no save keeps its value", p.Name, slot.Name, component)
+			"list it there or give the slot open_parameters, since no save keeps its value",
+			p.Name, slot.Name, component)
 	}
 	return slot.OpenParameters
 }

@@ -21,7 +21,9 @@ func foldAsReleased(t *testing.T, w *worldtest.World, shard string, fact *events
 func TestAReleasedDepartureStopsNoPlayhead(t *testing.T) {
 	w := playingRadios(t, 1)
 	shard := w.Present.At(level).Shards[0]
-	foldAsReleased(t, w, shard, &events.Event{Level: level, Body: &events.Event_LevelLeft{LevelLeft: new(events.LevelLeft)}})
+	left := kinds.LevelLeft.New(new(events.LevelLeft))
+	left.Level = level
+	foldAsReleased(t, w, shard, left)
 	tick(w)
 	if got := loaded(t, w).Actors[0].Engine.Audio[0].GetPosition(); got != 1 {
 		t.Errorf("the sound is at %g s, want 1 s", got)

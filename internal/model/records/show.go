@@ -35,7 +35,9 @@ type Listing struct {
 }
 
 // Show returns one page of a frozen world's state, and where the next begins if there is more.
-func Show(w *world.World, designs *design.Library, of Listing, from Position, budget int) (*events.State, *Position, error) {
+func Show(
+	w *world.World, designs *design.Library, of Listing, from Position, budget int,
+) (*events.State, *Position, error) {
 	levels := of.Levels
 	state := &events.State{
 		Seq: w.Seq, Epoch: w.Epoch, Design: w.Manifest.Hash().String(),

@@ -74,7 +74,9 @@ func (l *Level) actors() []*design.Actor {
 	if l.design != nil {
 		all = append(all, l.design.Actors...)
 	}
-	slices.SortStableFunc(all, func(a, b *design.Actor) int { return strings.Compare(a.Described.Name, b.Described.Name) })
+	slices.SortStableFunc(all, func(a, b *design.Actor) int {
+		return strings.Compare(a.Described.Name, b.Described.Name)
+	})
 	return slices.CompactFunc(all, func(a, b *design.Actor) bool { return a.Described.Name == b.Described.Name })
 }
 
@@ -98,7 +100,8 @@ func (l *Level) rosterEntry(designed *design.Actor, actorsFrom string) (RosterEn
 	parts := []SavedPart{itself}
 	instancesFrom := rules.Describe(rules.Instances(name, designed.Described).Source)
 	for _, c := range actor.Takes.Components {
-		parts = append(parts, SavedPart{Part: "instances", Names: []string{c.Component}, From: instancesFrom, WhyNot: c.WhyNot})
+		part := SavedPart{Part: "instances", Names: []string{c.Component}, From: instancesFrom, WhyNot: c.WhyNot}
+		parts = append(parts, part)
 	}
 	parts = append(parts, l.handlerParts(actor.Handlers)...)
 	for i := range parts {

@@ -66,7 +66,8 @@ func (b build) design(level string) string {
 			{"name": "Herd", "mesh": "SK_Deer", "kind": "skinned",
 				"instances": [{"at": [100, 0, 0], "id": 1}, {"at": [200, 0, 0], "id": 2}]}]}`,
 			b.pines, b.mesh, strings.Join(pines, ",")),
-		`{"name": "Rack", "class": "BP_Rack", "base_classes": ["BP_Store"], "at": [200, 0, 0], "instances": {"mode": "whole_list"},
+		`{"name": "Rack", "class": "BP_Rack", "base_classes": ["BP_Store"], "at": [200, 0, 0],
+			"instances": {"mode": "whole_list"},
 			"components": [{"name": "Pegs", "mesh": "SM_Peg", "instances": [{"at": [100, 0, 0]}, {"at": [300, 0, 0]}]}]}`,
 		`{"name": "Radio", "at": [100, 0, 0], "targets": ` + b.radioTargets() + `}`,
 	}

@@ -135,7 +135,8 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.TriggerLeft.Kind:    (*speaker).touch,
 	kinds.TriggerUsed.Kind:    (*speaker).touch,
 	kinds.MaterialChanged.Kind: func(s *speaker) string {
-		return f(`{"actor": "Radio", "component": "Body", "slots": [{"name": "Paint", "parameters": [{"name": %q, "scalar": %d}]}]}`,
+		return f(`{"actor": "Radio", "component": "Body",
+			"slots": [{"name": "Paint", "parameters": [{"name": %q, "scalar": %d}]}]}`,
 			pick(s, "Rust", "Rust", "Moss"), pick(s, 1, 0))
 	},
 	kinds.TimelineChanged.Kind: func(s *speaker) string {
