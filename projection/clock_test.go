@@ -47,7 +47,9 @@ func TestAClockMayCatchUpWithRealTime(t *testing.T) {
 				sendAt(t, w, 0, kinds.ClockAdvanced.New(read(0)))
 				for _, tick := range ticks {
 					issues := sendAt(t, w, tick.at, kinds.ClockAdvanced.New(read(tick.reading)))
-					refused := slices.ContainsFunc(issues, func(i *events.Issue) bool { return i.Code == events.ClockJump })
+					refused := slices.ContainsFunc(issues, func(issue *events.Issue) bool {
+						return issue.Code == events.ClockJump
+					})
 					if refused == tick.taken {
 						t.Errorf("%+v got %v", tick, issues)
 					}

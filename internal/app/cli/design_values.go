@@ -14,8 +14,8 @@ func (a *app) warnOfRounding(designs map[string]*events.Design) {
 		for _, actor := range designs[level].GetActors() {
 			name, rounded := world.Values(actor.Values).FirstRounded()
 			if rounded {
-				a.warnf("%s: in %s, the value %q of %s is 2^53 or more, and loses its last digits; write such an id as text",
-					events.NumberRounded, word(level), name, word(actor.Name))
+				a.warnf("%s: in %s, the value %q of %s is 2^53 or more, and loses its last digits; "+
+					"write such an id as text", events.NumberRounded, word(level), name, word(actor.Name))
 				return
 			}
 		}

@@ -23,7 +23,7 @@ func (a *app) forkCommand() *cobra.Command {
 		Use:   "fork",
 		Short: "Make a new world from a moment of another",
 		Long: `Make a new world with the state, design and rules that another had at a moment.
-Slots and shards stay behind.
+Slots stay behind, and so do shards unless --with-shards is given.
 
 ` + momentHelp,
 		Example: `  coppice fork --world demo --at "2h ago" --to demo-bug`,
@@ -31,7 +31,7 @@ Slots and shards stay behind.
 	world, asJSON, operator, dates := requireWorld(cmd), jsonFlag(cmd), operatorFlag(cmd), a.zoneFlag(cmd)
 	target := requireTarget(cmd, "the new world")
 	at := cmd.Flags().String("at", "now", "the `MOMENT` to begin from")
-	withShards := cmd.Flags().Bool("with-shards", false, "keep the shards in their levels, for a replay from that moment")
+	withShards := cmd.Flags().Bool("with-shards", false, "keep the shards in their levels, for a replay")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
@@ -60,7 +60,9 @@ Slots and shards stay behind.
 }
 
 // fork returns no receipt, and does nothing, if the target exists.
-func (a *app) fork(ctx context.Context, c *client.Client, fork *events.WorldForked, target, operator string) (*events.Receipt, error) {
+func (a *app) fork(
+	ctx context.Context, c *client.Client, fork *events.WorldForked, target, operator string,
+) (*events.Receipt, error) {
 	if _, err := head(ctx, c, target); !client.HasCode(err, events.NotFound) {
 		return nil, err
 	}

@@ -80,7 +80,9 @@ unless it exists. That world decides regrowth, resets and triggers by its own ru
 }
 
 // forkForReplay makes the target unless it exists, and then moves the start in seqs to where it was forked.
-func (a *app) forkForReplay(ctx context.Context, c *client.Client, world string, seqs []uint64, target, operator string) (bool, error) {
+func (a *app) forkForReplay(
+	ctx context.Context, c *client.Client, world string, seqs []uint64, target, operator string,
+) (bool, error) {
 	fork, err := replay.Fork(ctx, c, world, seqs[0], seqs[1])
 	if err != nil {
 		return false, err
@@ -102,7 +104,8 @@ func (a *app) warnOfReplay(report replay.Report) {
 		a.warnf("%s (%s, first at seq %d): %s", issue.What, count(issue.Count, "time"), issue.FirstSeq, issue.Message)
 	}
 	if len(report.Differing) > 0 {
-		a.warnf("the worlds end in different states, in %s; compare them with `coppice show`, or replay from an earlier moment",
+		a.warnf("the worlds end in different states, in %s; "+
+			"compare them with `coppice show`, or replay from an earlier moment",
 			strings.Join(report.Differing, ", "))
 	}
 }

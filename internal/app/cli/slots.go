@@ -43,7 +43,8 @@ func (a *app) slotsCommand() *cobra.Command {
 			return a.printMessage(list)
 		}
 		rows := [][]string{{
-			"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME", "MAP", "CHECKPOINT", "LOCATION", "REASON", "RECORDS",
+			"SLOT", "KIND", "SEQ", "SAVED", "PLAY TIME", "GAME TIME",
+			"MAP", "CHECKPOINT", "LOCATION", "REASON", "RECORDS",
 		}}
 		for _, s := range list.Slots {
 			rows = append(rows, []string{

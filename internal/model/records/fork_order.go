@@ -43,7 +43,8 @@ func orderOf(from *world.World) (order, error) {
 	return o, nil
 }
 
-// pivot returns the seq that becomes forkSeq in a map. A load leaves no arrival, and then the latest mark takes its place.
+// pivot returns the seq that becomes forkSeq in a map.
+// A load leaves no arrival, and then the latest mark takes its place.
 func (o order) pivot(mapName string) uint64 {
 	arrival, arrived := o.from.Arrivals.Get(world.Name(mapName))
 	if arrived {

@@ -17,6 +17,7 @@ func (s *survey) checkValues(name string, level *design.Level) {
 		}
 		example := fmt.Sprintf("the value %q is read as %.17g, since a number from 2^53 on loses its last digits",
 			value, values[value].GetNumberValue())
-		s.report(events.NumberRounded, named(name, "actor", actor.Described.Name), 1, example, "write such an id as text")
+		about := named(name, "actor", actor.Described.Name)
+		s.report(events.NumberRounded, about, 1, example, "write such an id as text")
 	}
 }

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/testing/protocmp"
@@ -44,12 +45,22 @@ func (r *run) checkReplay(t *rapid.T) {
 	if (diff != "") != (len(report.Differing) > 0) {
 		t.Fatalf("the replay says that %q differ, and it (-) ends so beside its source (+):\n%s", report.Differing, diff)
 	}
-	missedSlot := slices.ContainsFunc(report.Issues, func(issue replay.Remark) bool {
-		return issue.What == events.SlotNotFound
-	})
-	if diff != "" && len(report.Lost) == 0 && !missedSlot && r.lagged <= from {
+	if diff != "" && !r.mayDiffer(from, report) {
 		t.Fatalf("the replay (-) ends unlike its source (+) for no known reason:\n%s\n%+v", diff, report)
 	}
+}
+
+// mayDiffer lists the known reasons for a replay to end unlike its source.
+func (r *run) mayDiffer(from uint64, report replay.Report) bool {
+	// A fork has no slots. And a collection is logged under its map's main level, which its shard may be put out of.
+	refused := slices.ContainsFunc(report.Issues, func(issue replay.Remark) bool {
+		return issue.What == events.SlotNotFound || issue.What == events.NotAuthority
+	})
+	// Without the earlier autosaves, the fork's go into other slots.
+	loadsAutosave := slices.ContainsFunc(r.plain.facts[from+1:], func(fact *events.Event) bool {
+		return strings.HasPrefix(fact.GetSlotLoaded().GetSlot(), "autosave_")
+	})
+	return len(report.Lost) > 0 || refused || loadsAutosave || r.lagged > from
 }
 
 // callAndSettle stands in for the compactor that a batch with settle waits for.

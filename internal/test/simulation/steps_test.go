@@ -34,7 +34,7 @@ type run struct {
 	build   build
 	// prompt is false while the compactor lags.
 	prompt bool
-	// lagged is the seq that the world had when the compactor was last behind.
+	// lagged is past every seq that was written while the compactor lagged.
 	lagged uint64
 	// ids counts the batches, and worlds the worlds.
 	ids, worlds uint64

@@ -25,7 +25,8 @@ func (b *Batch) SkipNotFinite() error {
 func (b *Batch) WarnOfRounding(values world.Values) {
 	name, rounded := values.FirstRounded()
 	if rounded {
-		b.Warn(events.NumberRounded, "the value %q is kept as %.17g, since a number from 2^53 on loses its last digits; "+
-			"send such an id as text", name, values[name].GetNumberValue())
+		b.Warn(events.NumberRounded, "the value %q is kept as %.17g, "+
+			"since a number from 2^53 on loses its last digits; send such an id as text",
+			name, values[name].GetNumberValue())
 	}
 }

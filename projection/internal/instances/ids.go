@@ -8,7 +8,8 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// withID returns the instance that a skinned id names (I11). That may be a removed design instance, if no other has the id.
+// withID returns the instance that a skinned id names (I11).
+// That may be a removed design instance, if no other has the id.
 func (c *component) withID(id *int32) (target, bool) {
 	if id == nil {
 		return target{}, false

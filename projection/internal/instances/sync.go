@@ -88,7 +88,9 @@ func (c *component) planSync(b *batch.Batch, contents []*events.Instance) *syncP
 
 // pairByID finds skinned instances wherever they now stand (I11). It returns the contents that
 // are left, and entries that hold the paired design instances against the matcher.
-func (p *syncPlan) pairByID(b *batch.Batch, c *component, contents []*events.Instance) ([]*events.Instance, []match.Change) {
+func (p *syncPlan) pairByID(
+	b *batch.Batch, c *component, contents []*events.Instance,
+) ([]*events.Instance, []match.Change) {
 	var rest []*events.Instance
 	var held []match.Change
 	for _, instance := range contents {
@@ -199,7 +201,8 @@ func (p *syncPlan) add(b *batch.Batch, c *component, instance *events.Instance) 
 	p.additions = append(p.additions, e)
 }
 
-// keep plans what makes an instance look as given; often nothing does. Unless it has moved, it stands at the place of its key.
+// keep plans what makes an instance look as given; often nothing does.
+// Unless it has moved, it stands at the place of its key.
 func (p *syncPlan) keep(b *batch.Batch, c *component, found *target, instance *events.Instance, moved bool) {
 	p.kept[listedKey{found.list, found.key}] = true
 	e := c.changeTo(instance)

@@ -20,7 +20,8 @@ const (
 	    {"name": "Bell", "action": "open_slot_screen", "fires": "once_per_visit", "trigger_on_overlap": false},
 	    {"name": "Gate", "action": "checkpoint", "fires": "once", "trigger_on_overlap": false}]}}}`
 	part = `{"level": %q, "design_set": {"design": {"map": "L", "actors": [
-	  {"name": "F", "components": [{"name": "P", "mesh": "Pine", "instances": [{"at": [0,0,0]}, {"at": [100,0,0]}]}]}]}}}`
+	  {"name": "F", "components": [
+	    {"name": "P", "mesh": "Pine", "instances": [{"at": [0,0,0]}, {"at": [100,0,0]}]}]}]}}}`
 
 	ringBell = `{"level": "L", "player": "p7", "trigger_used": {"trigger": "Bell", "local": true}}`
 	useGate  = `{"level": "L", "player": "p7", "trigger_used": {"trigger": "Gate"}}`
@@ -49,7 +50,9 @@ func (f fixture) firings(world string, after uint64) int {
 
 func TestAReplayFromAnyPointOfAVisitEndsAlike(t *testing.T) {
 	stories := map[string][]string{
-		"a trigger that fires once a visit": {enter("L", "travel"), ringBell, ringBell, leave("L"), enter("L", "shown_again"), ringBell},
+		"a trigger that fires once a visit": {
+			enter("L", "travel"), ringBell, ringBell, leave("L"), enter("L", "shown_again"), ringBell,
+		},
 		"parts that follow a first arrival": {
 			enter("L", "travel"), enter("East", "stream_in"), cut("East", 0), leave("East"),
 			`{"shard_started": {}}`, enter("L", "travel"), enter("East", "stream_in"),
