@@ -73,7 +73,7 @@ func (x Entry_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Entry_Value.Descriptor instead.
 func (Entry_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7, 0}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // Event is one thing that happened in a world. A field marked "logged" is set
@@ -102,6 +102,8 @@ type Event struct {
 	// The play time from which playheads stand still in the levels that this event leaves without a shard.
 	// Before an update or a load gives them another design, they are first moved on under their old one.
 	PlayheadsAt *float64 `protobuf:"fixed64,110,opt,name=playheads_at,json=playheadsAt,proto3,oneof" json:"playheads_at,omitempty"`
+	// On a design_set or a rules_set: it changes only these levels. If this is absent, it may change any.
+	ChangesOnly *ChangedLevels `protobuf:"bytes,150,opt,name=changes_only,json=changesOnly,proto3" json:"changes_only,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*Event_InstanceRemoved
@@ -165,6 +167,7 @@ type Event struct {
 	//	*Event_AreasReset
 	//	*Event_ActorsReset
 	//	*Event_ToolsReset
+	//	*Event_LeaseExpired
 	//	*Event_RecordsDropped
 	//	*Event_ShardEvicted
 	//	*Event_WorldRewound
@@ -281,6 +284,13 @@ func (x *Event) GetPlayheadsAt() float64 {
 		return *x.PlayheadsAt
 	}
 	return 0
+}
+
+func (x *Event) GetChangesOnly() *ChangedLevels {
+	if x != nil {
+		return x.ChangesOnly
+	}
+	return nil
 }
 
 func (x *Event) GetBody() isEvent_Body {
@@ -839,6 +849,15 @@ func (x *Event) GetToolsReset() *ToolsReset {
 	return nil
 }
 
+func (x *Event) GetLeaseExpired() *LeaseExpired {
+	if x != nil {
+		if x, ok := x.Body.(*Event_LeaseExpired); ok {
+			return x.LeaseExpired
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetRecordsDropped() *RecordsDropped {
 	if x != nil {
 		if x, ok := x.Body.(*Event_RecordsDropped); ok {
@@ -1150,6 +1169,10 @@ type Event_ToolsReset struct {
 	ToolsReset *ToolsReset `protobuf:"bytes,87,opt,name=tools_reset,json=toolsReset,proto3,oneof"`
 }
 
+type Event_LeaseExpired struct {
+	LeaseExpired *LeaseExpired `protobuf:"bytes,69,opt,name=lease_expired,json=leaseExpired,proto3,oneof"`
+}
+
 type Event_RecordsDropped struct {
 	// Support's actions, sent with the support verb.
 	RecordsDropped *RecordsDropped `protobuf:"bytes,90,opt,name=records_dropped,json=recordsDropped,proto3,oneof"`
@@ -1297,6 +1320,8 @@ func (*Event_AreasReset) isEvent_Body() {}
 func (*Event_ActorsReset) isEvent_Body() {}
 
 func (*Event_ToolsReset) isEvent_Body() {}
+
+func (*Event_LeaseExpired) isEvent_Body() {}
 
 func (*Event_RecordsDropped) isEvent_Body() {}
 
@@ -1468,7 +1493,9 @@ func (x *RemovalsTimed) GetRemovedAt() float64 {
 type ShardStarted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The shard is a dedicated server, which has no local players.
-	Dedicated     bool `protobuf:"varint,1,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
+	Dedicated bool `protobuf:"varint,1,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
+	// The service evicts the shard once it has not heard from it for so many seconds, from 1 to 86,400. 0 is never.
+	Lease         float64 `protobuf:"fixed64,150,opt,name=lease,proto3" json:"lease,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1510,20 +1537,128 @@ func (x *ShardStarted) GetDedicated() bool {
 	return false
 }
 
+func (x *ShardStarted) GetLease() float64 {
+	if x != nil {
+		return x.Lease
+	}
+	return 0
+}
+
+// LeaseExpired evicts a shard, unless it has another lease by now. The log holds a shard_evicted.
+type LeaseExpired struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Shard string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	// The seq at which the lease began.
+	Began         uint64 `protobuf:"varint,2,opt,name=began,proto3" json:"began,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LeaseExpired) Reset() {
+	*x = LeaseExpired{}
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LeaseExpired) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LeaseExpired) ProtoMessage() {}
+
+func (x *LeaseExpired) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LeaseExpired.ProtoReflect.Descriptor instead.
+func (*LeaseExpired) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *LeaseExpired) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *LeaseExpired) GetBegan() uint64 {
+	if x != nil {
+		return x.Began
+	}
+	return 0
+}
+
+// ChangedLevels lists the levels that a shard must load again after an update.
+type ChangedLevels struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Levels        []string               `protobuf:"bytes,1,rep,name=levels,proto3" json:"levels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangedLevels) Reset() {
+	*x = ChangedLevels{}
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangedLevels) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangedLevels) ProtoMessage() {}
+
+func (x *ChangedLevels) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangedLevels.ProtoReflect.Descriptor instead.
+func (*ChangedLevels) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ChangedLevels) GetLevels() []string {
+	if x != nil {
+		return x.Levels
+	}
+	return nil
+}
+
 // ShardEvicted puts a shard that died out of every level, and lifts its save blocks.
 type ShardEvicted struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Shard  string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
 	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The shard may set no save block until it enters a level or starts anew.
-	Barred        bool `protobuf:"varint,3,opt,name=barred,proto3" json:"barred,omitempty"`
+	Barred bool `protobuf:"varint,3,opt,name=barred,proto3" json:"barred,omitempty"`
+	// Its visits end as if it had left, so the next entry is a return. A lease that runs out sets this.
+	EndsVisits    bool `protobuf:"varint,150,opt,name=ends_visits,json=endsVisits,proto3" json:"ends_visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ShardEvicted) Reset() {
 	*x = ShardEvicted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1535,7 +1670,7 @@ func (x *ShardEvicted) String() string {
 func (*ShardEvicted) ProtoMessage() {}
 
 func (x *ShardEvicted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[5]
+	mi := &file_coppice_v1_event_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1548,7 +1683,7 @@ func (x *ShardEvicted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardEvicted.ProtoReflect.Descriptor instead.
 func (*ShardEvicted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ShardEvicted) GetShard() string {
@@ -1572,6 +1707,13 @@ func (x *ShardEvicted) GetBarred() bool {
 	return false
 }
 
+func (x *ShardEvicted) GetEndsVisits() bool {
+	if x != nil {
+		return x.EndsVisits
+	}
+	return false
+}
+
 // LevelEntered says that the shard now runs the level.
 type LevelEntered struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1589,7 +1731,7 @@ type LevelEntered struct {
 
 func (x *LevelEntered) Reset() {
 	*x = LevelEntered{}
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1601,7 +1743,7 @@ func (x *LevelEntered) String() string {
 func (*LevelEntered) ProtoMessage() {}
 
 func (x *LevelEntered) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[6]
+	mi := &file_coppice_v1_event_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1614,7 +1756,7 @@ func (x *LevelEntered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelEntered.ProtoReflect.Descriptor instead.
 func (*LevelEntered) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LevelEntered) GetTakeover() bool {
@@ -1654,7 +1796,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1666,7 +1808,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[7]
+	mi := &file_coppice_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1679,7 +1821,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 // LevelLeft says that the shard no longer runs the level.
@@ -1691,7 +1833,7 @@ type LevelLeft struct {
 
 func (x *LevelLeft) Reset() {
 	*x = LevelLeft{}
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1703,7 +1845,7 @@ func (x *LevelLeft) String() string {
 func (*LevelLeft) ProtoMessage() {}
 
 func (x *LevelLeft) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[8]
+	mi := &file_coppice_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1716,7 +1858,7 @@ func (x *LevelLeft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelLeft.ProtoReflect.Descriptor instead.
 func (*LevelLeft) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
 }
 
 // LevelBuilt closes a build: all of its resets and regrowth are in the log.
@@ -1734,7 +1876,7 @@ type LevelBuilt struct {
 
 func (x *LevelBuilt) Reset() {
 	*x = LevelBuilt{}
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1746,7 +1888,7 @@ func (x *LevelBuilt) String() string {
 func (*LevelBuilt) ProtoMessage() {}
 
 func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[9]
+	mi := &file_coppice_v1_event_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1759,7 +1901,7 @@ func (x *LevelBuilt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LevelBuilt.ProtoReflect.Descriptor instead.
 func (*LevelBuilt) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LevelBuilt) GetBegan() uint64 {
@@ -1797,7 +1939,7 @@ type AreasReset struct {
 
 func (x *AreasReset) Reset() {
 	*x = AreasReset{}
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
+	mi := &file_coppice_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1809,7 +1951,7 @@ func (x *AreasReset) String() string {
 func (*AreasReset) ProtoMessage() {}
 
 func (x *AreasReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[10]
+	mi := &file_coppice_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1822,7 +1964,7 @@ func (x *AreasReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreasReset.ProtoReflect.Descriptor instead.
 func (*AreasReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AreasReset) GetBegan() uint64 {
@@ -1855,7 +1997,7 @@ type WorldWiped struct {
 
 func (x *WorldWiped) Reset() {
 	*x = WorldWiped{}
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1867,7 +2009,7 @@ func (x *WorldWiped) String() string {
 func (*WorldWiped) ProtoMessage() {}
 
 func (x *WorldWiped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[11]
+	mi := &file_coppice_v1_event_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1880,7 +2022,7 @@ func (x *WorldWiped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldWiped.ProtoReflect.Descriptor instead.
 func (*WorldWiped) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{13}
 }
 
 // CycleStarted begins New Game Plus.
@@ -1896,7 +2038,7 @@ type CycleStarted struct {
 
 func (x *CycleStarted) Reset() {
 	*x = CycleStarted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[12]
+	mi := &file_coppice_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +2050,7 @@ func (x *CycleStarted) String() string {
 func (*CycleStarted) ProtoMessage() {}
 
 func (x *CycleStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[12]
+	mi := &file_coppice_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2063,7 @@ func (x *CycleStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CycleStarted.ProtoReflect.Descriptor instead.
 func (*CycleStarted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CycleStarted) GetMap() string {
@@ -1943,7 +2085,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9-\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd.\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -1955,7 +2097,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
 	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12+\n" +
 	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12,\n" +
-	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x03R\vplayheadsAt\x88\x01\x01\x12V\n" +
+	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x03R\vplayheadsAt\x88\x01\x01\x12C\n" +
+	"\fchanges_only\x18\x96\x01 \x01(\v2\x19.coppice.v1.ChangedLevelsB\x04\x80\xdf&\x01R\vchangesOnly\x12V\n" +
 	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceRemoved\x12V\n" +
 	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
 	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
@@ -2062,7 +2205,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\factors_reset\x18V \x01(\v2\x17.coppice.v1.ActorsResetB\x10\xea\xde&\f\b\x04\x10\x01\x18\x048\x01@\x01H\x01H\x00R\vactorsReset\x12E\n" +
 	"\vtools_reset\x18W \x01(\v2\x16.coppice.v1.ToolsResetB\n" +
 	"\xea\xde&\x06\b\x04\x10\x01H\x01H\x00R\n" +
-	"toolsReset\x12Q\n" +
+	"toolsReset\x12M\n" +
+	"\rlease_expired\x18E \x01(\v2\x18.coppice.v1.LeaseExpiredB\f\xea\xde&\b\b\x04\x10\x02H\x01P\x01H\x00R\fleaseExpired\x12Q\n" +
 	"\x0frecords_dropped\x18Z \x01(\v2\x1a.coppice.v1.RecordsDroppedB\n" +
 	"\xea\xde&\x06\b\x03\x10\x01X\x01H\x00R\x0erecordsDropped\x12I\n" +
 	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedB\b\xea\xde&\x04\b\x03\x10\x02H\x00R\fshardEvicted\x12Q\n" +
@@ -2091,13 +2235,21 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\rRemovalsTimed\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x1d\n" +
 	"\n" +
-	"removed_at\x18\x02 \x01(\x01R\tremovedAt\",\n" +
+	"removed_at\x18\x02 \x01(\x01R\tremovedAt\"C\n" +
 	"\fShardStarted\x12\x1c\n" +
-	"\tdedicated\x18\x01 \x01(\bR\tdedicated\"`\n" +
+	"\tdedicated\x18\x01 \x01(\bR\tdedicated\x12\x15\n" +
+	"\x05lease\x18\x96\x01 \x01(\x01R\x05lease\"@\n" +
+	"\fLeaseExpired\x12\x1a\n" +
+	"\x05shard\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x05shard\x12\x14\n" +
+	"\x05began\x18\x02 \x01(\x04R\x05began\"'\n" +
+	"\rChangedLevels\x12\x16\n" +
+	"\x06levels\x18\x01 \x03(\tR\x06levels\"\x82\x01\n" +
 	"\fShardEvicted\x12\x1a\n" +
 	"\x05shard\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x05shard\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
-	"\x06barred\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06barred\"\x98\x01\n" +
+	"\x06barred\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06barred\x12 \n" +
+	"\vends_visits\x18\x96\x01 \x01(\bR\n" +
+	"endsVisits\"\x98\x01\n" +
 	"\fLevelEntered\x12\x1a\n" +
 	"\btakeover\x18\x01 \x01(\bR\btakeover\x12'\n" +
 	"\x02by\x18\x02 \x01(\x0e2\x17.coppice.v1.Entry.ValueR\x02by\x12\x1c\n" +
@@ -2141,7 +2293,7 @@ func file_coppice_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_coppice_v1_event_proto_goTypes = []any{
 	(Entry_Value)(0),              // 0: coppice.v1.Entry.Value
 	(*Event)(nil),                 // 1: coppice.v1.Event
@@ -2149,143 +2301,147 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*RegrowthChecked)(nil),       // 3: coppice.v1.RegrowthChecked
 	(*RemovalsTimed)(nil),         // 4: coppice.v1.RemovalsTimed
 	(*ShardStarted)(nil),          // 5: coppice.v1.ShardStarted
-	(*ShardEvicted)(nil),          // 6: coppice.v1.ShardEvicted
-	(*LevelEntered)(nil),          // 7: coppice.v1.LevelEntered
-	(*Entry)(nil),                 // 8: coppice.v1.Entry
-	(*LevelLeft)(nil),             // 9: coppice.v1.LevelLeft
-	(*LevelBuilt)(nil),            // 10: coppice.v1.LevelBuilt
-	(*AreasReset)(nil),            // 11: coppice.v1.AreasReset
-	(*WorldWiped)(nil),            // 12: coppice.v1.WorldWiped
-	(*CycleStarted)(nil),          // 13: coppice.v1.CycleStarted
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*InstanceRemoved)(nil),       // 15: coppice.v1.InstanceRemoved
-	(*InstanceChanged)(nil),       // 16: coppice.v1.InstanceChanged
-	(*InstanceAdded)(nil),         // 17: coppice.v1.InstanceAdded
-	(*InstancesCleared)(nil),      // 18: coppice.v1.InstancesCleared
-	(*ComponentAdded)(nil),        // 19: coppice.v1.ComponentAdded
-	(*ComponentRemoved)(nil),      // 20: coppice.v1.ComponentRemoved
-	(*ComponentSynced)(nil),       // 21: coppice.v1.ComponentSynced
-	(*SlotSaved)(nil),             // 22: coppice.v1.SlotSaved
-	(*SlotDeleted)(nil),           // 23: coppice.v1.SlotDeleted
-	(*Area)(nil),                  // 24: coppice.v1.Area
-	(*AreaEnabled)(nil),           // 25: coppice.v1.AreaEnabled
-	(*AreaMarked)(nil),            // 26: coppice.v1.AreaMarked
-	(*AreaRemoved)(nil),           // 27: coppice.v1.AreaRemoved
-	(*ActorSpawned)(nil),          // 28: coppice.v1.ActorSpawned
-	(*ActorChanged)(nil),          // 29: coppice.v1.ActorChanged
-	(*ActorDestroyed)(nil),        // 30: coppice.v1.ActorDestroyed
-	(*Trigger)(nil),               // 31: coppice.v1.Trigger
-	(*TriggerTouched)(nil),        // 32: coppice.v1.TriggerTouched
-	(*TriggerEnabled)(nil),        // 33: coppice.v1.TriggerEnabled
-	(*TriggerRearmed)(nil),        // 34: coppice.v1.TriggerRearmed
-	(*TriggerRemoved)(nil),        // 35: coppice.v1.TriggerRemoved
-	(*CheckpointRequested)(nil),   // 36: coppice.v1.CheckpointRequested
-	(*AutosaveRequested)(nil),     // 37: coppice.v1.AutosaveRequested
-	(*AutosaveEnabled)(nil),       // 38: coppice.v1.AutosaveEnabled
-	(*SaveBlock)(nil),             // 39: coppice.v1.SaveBlock
-	(*MaterialState)(nil),         // 40: coppice.v1.MaterialState
-	(*TimelineState)(nil),         // 41: coppice.v1.TimelineState
-	(*SequenceState)(nil),         // 42: coppice.v1.SequenceState
-	(*MontageState)(nil),          // 43: coppice.v1.MontageState
-	(*SoundState)(nil),            // 44: coppice.v1.SoundState
-	(*PhysicsState)(nil),          // 45: coppice.v1.PhysicsState
-	(*TargetsAdded)(nil),          // 46: coppice.v1.TargetsAdded
-	(*TargetRemoved)(nil),         // 47: coppice.v1.TargetRemoved
-	(*CollectionChanged)(nil),     // 48: coppice.v1.CollectionChanged
-	(*GameRecord)(nil),            // 49: coppice.v1.GameRecord
-	(*TriggerFired)(nil),          // 50: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 51: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 52: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 53: coppice.v1.Rules
-	(*DesignSet)(nil),             // 54: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 55: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 56: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 57: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 58: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 59: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 60: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 61: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 62: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 63: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 64: coppice.v1.AreaReset
+	(*LeaseExpired)(nil),          // 6: coppice.v1.LeaseExpired
+	(*ChangedLevels)(nil),         // 7: coppice.v1.ChangedLevels
+	(*ShardEvicted)(nil),          // 8: coppice.v1.ShardEvicted
+	(*LevelEntered)(nil),          // 9: coppice.v1.LevelEntered
+	(*Entry)(nil),                 // 10: coppice.v1.Entry
+	(*LevelLeft)(nil),             // 11: coppice.v1.LevelLeft
+	(*LevelBuilt)(nil),            // 12: coppice.v1.LevelBuilt
+	(*AreasReset)(nil),            // 13: coppice.v1.AreasReset
+	(*WorldWiped)(nil),            // 14: coppice.v1.WorldWiped
+	(*CycleStarted)(nil),          // 15: coppice.v1.CycleStarted
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*InstanceRemoved)(nil),       // 17: coppice.v1.InstanceRemoved
+	(*InstanceChanged)(nil),       // 18: coppice.v1.InstanceChanged
+	(*InstanceAdded)(nil),         // 19: coppice.v1.InstanceAdded
+	(*InstancesCleared)(nil),      // 20: coppice.v1.InstancesCleared
+	(*ComponentAdded)(nil),        // 21: coppice.v1.ComponentAdded
+	(*ComponentRemoved)(nil),      // 22: coppice.v1.ComponentRemoved
+	(*ComponentSynced)(nil),       // 23: coppice.v1.ComponentSynced
+	(*SlotSaved)(nil),             // 24: coppice.v1.SlotSaved
+	(*SlotDeleted)(nil),           // 25: coppice.v1.SlotDeleted
+	(*Area)(nil),                  // 26: coppice.v1.Area
+	(*AreaEnabled)(nil),           // 27: coppice.v1.AreaEnabled
+	(*AreaMarked)(nil),            // 28: coppice.v1.AreaMarked
+	(*AreaRemoved)(nil),           // 29: coppice.v1.AreaRemoved
+	(*ActorSpawned)(nil),          // 30: coppice.v1.ActorSpawned
+	(*ActorChanged)(nil),          // 31: coppice.v1.ActorChanged
+	(*ActorDestroyed)(nil),        // 32: coppice.v1.ActorDestroyed
+	(*Trigger)(nil),               // 33: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 34: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 35: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 36: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 37: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 38: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 39: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 40: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 41: coppice.v1.SaveBlock
+	(*MaterialState)(nil),         // 42: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 43: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 44: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 45: coppice.v1.MontageState
+	(*SoundState)(nil),            // 46: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 47: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 48: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 49: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 50: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 51: coppice.v1.GameRecord
+	(*TriggerFired)(nil),          // 52: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 53: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 54: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 55: coppice.v1.Rules
+	(*DesignSet)(nil),             // 56: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 57: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 58: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 59: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 60: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 61: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 62: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 63: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 64: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 65: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 66: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
-	14, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
-	15, // 1: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
-	16, // 2: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
-	17, // 3: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
-	2,  // 4: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
-	18, // 5: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
-	19, // 6: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
-	20, // 7: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
-	21, // 8: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
-	3,  // 9: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
-	5,  // 10: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
-	7,  // 11: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
-	9,  // 12: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
-	22, // 13: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
-	23, // 14: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
-	24, // 15: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
-	25, // 16: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
-	26, // 17: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
-	27, // 18: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
-	28, // 19: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
-	29, // 20: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
-	30, // 21: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
-	31, // 22: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
-	32, // 23: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
-	32, // 24: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
-	32, // 25: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
-	33, // 26: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
-	34, // 27: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
-	35, // 28: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
-	36, // 29: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
-	37, // 30: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
-	38, // 31: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
-	39, // 32: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
-	39, // 33: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	40, // 34: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
-	41, // 35: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
-	42, // 36: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
-	43, // 37: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
-	44, // 38: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
-	45, // 39: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
-	46, // 40: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
-	47, // 41: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
-	48, // 42: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
-	49, // 43: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	50, // 44: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	51, // 45: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	52, // 46: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	52, // 47: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	4,  // 48: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
-	53, // 49: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	54, // 50: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	55, // 51: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	12, // 52: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	13, // 53: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	56, // 54: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	56, // 55: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	56, // 56: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	56, // 57: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	10, // 58: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	11, // 59: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	57, // 60: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	58, // 61: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	59, // 62: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	6,  // 63: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	60, // 64: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	61, // 65: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	62, // 66: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	63, // 67: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 68: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	20, // 69: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	64, // 70: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	71, // [71:71] is the sub-list for method output_type
-	71, // [71:71] is the sub-list for method input_type
-	71, // [71:71] is the sub-list for extension type_name
-	71, // [71:71] is the sub-list for extension extendee
-	0,  // [0:71] is the sub-list for field type_name
+	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
+	7,  // 1: coppice.v1.Event.changes_only:type_name -> coppice.v1.ChangedLevels
+	17, // 2: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
+	18, // 3: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
+	19, // 4: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
+	2,  // 5: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
+	20, // 6: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
+	21, // 7: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
+	22, // 8: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
+	23, // 9: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
+	3,  // 10: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
+	5,  // 11: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
+	9,  // 12: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
+	11, // 13: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
+	24, // 14: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
+	25, // 15: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
+	26, // 16: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
+	27, // 17: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
+	28, // 18: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
+	29, // 19: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
+	30, // 20: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
+	31, // 21: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
+	32, // 22: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
+	33, // 23: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	34, // 24: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	34, // 25: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	34, // 26: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	35, // 27: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	36, // 28: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	37, // 29: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	38, // 30: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	39, // 31: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	40, // 32: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	41, // 33: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	41, // 34: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	42, // 35: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	43, // 36: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	44, // 37: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	45, // 38: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	46, // 39: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	47, // 40: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	48, // 41: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	49, // 42: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	50, // 43: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	51, // 44: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	52, // 45: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	53, // 46: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	54, // 47: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	54, // 48: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	4,  // 49: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
+	55, // 50: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	56, // 51: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	57, // 52: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	14, // 53: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	15, // 54: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	58, // 55: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	58, // 56: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	58, // 57: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	58, // 58: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	12, // 59: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	13, // 60: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	59, // 61: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	60, // 62: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	6,  // 63: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
+	61, // 64: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	8,  // 65: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	62, // 66: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	63, // 67: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	64, // 68: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	65, // 69: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 70: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 71: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	66, // 72: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	73, // [73:73] is the sub-list for method output_type
+	73, // [73:73] is the sub-list for method input_type
+	73, // [73:73] is the sub-list for extension type_name
+	73, // [73:73] is the sub-list for extension extendee
+	0,  // [0:73] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2364,6 +2520,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_AreasReset)(nil),
 		(*Event_ActorsReset)(nil),
 		(*Event_ToolsReset)(nil),
+		(*Event_LeaseExpired)(nil),
 		(*Event_RecordsDropped)(nil),
 		(*Event_ShardEvicted)(nil),
 		(*Event_WorldRewound)(nil),
@@ -2379,7 +2536,7 @@ func file_coppice_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_event_proto_rawDesc), len(file_coppice_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -126,18 +126,20 @@ func (x *Event) kind() *kind {
 		return &kinds[59]
 	case *Event_ToolsReset:
 		return &kinds[60]
-	case *Event_RecordsDropped:
+	case *Event_LeaseExpired:
 		return &kinds[61]
-	case *Event_ShardEvicted:
+	case *Event_RecordsDropped:
 		return &kinds[62]
-	case *Event_WorldRewound:
+	case *Event_ShardEvicted:
 		return &kinds[63]
-	case *Event_WorldForked:
+	case *Event_WorldRewound:
 		return &kinds[64]
-	case *Event_RolledBack:
+	case *Event_WorldForked:
 		return &kinds[65]
-	case *Event_ActorRestored:
+	case *Event_RolledBack:
 		return &kinds[66]
+	case *Event_ActorRestored:
+		return &kinds[67]
 	default:
 		return &unknownKind
 	}
@@ -205,6 +207,7 @@ var kinds = [...]kind{
 	{name: "areas_reset", verb: "decide", clock: false, ofLevel: true, needsValue: false},
 	{name: "actors_reset", verb: "decide", clock: false, ofLevel: true, needsValue: false},
 	{name: "tools_reset", verb: "decide", clock: false, ofLevel: true, needsValue: false},
+	{name: "lease_expired", verb: "decide", clock: false, ofLevel: false, needsValue: false},
 	{name: "records_dropped", verb: "support", clock: false, ofLevel: true, needsValue: false},
 	{name: "shard_evicted", verb: "support", clock: false, ofLevel: false, needsValue: false},
 	{name: "world_rewound", verb: "support", clock: true, ofLevel: false, needsValue: false},
@@ -347,6 +350,8 @@ func (x *Event) body() body {
 		return orEmpty(body.ActorsReset)
 	case *Event_ToolsReset:
 		return orEmpty(body.ToolsReset)
+	case *Event_LeaseExpired:
+		return orEmpty(body.LeaseExpired)
 	case *Event_RecordsDropped:
 		return orEmpty(body.RecordsDropped)
 	case *Event_ShardEvicted:
@@ -384,6 +389,9 @@ func (x *Event) checkFields() *fault {
 		return f
 	}
 	if f := checkUnset("playheads_at", x.PlayheadsAt != nil); f != nil {
+		return f
+	}
+	if f := checkUnset("changes_only", x.ChangesOnly != nil); f != nil {
 		return f
 	}
 	return nil
@@ -593,7 +601,7 @@ func (x *ShardStarted) checkFields() *fault {
 
 func (x *ShardStarted) hasBulk() bool { return false }
 
-func (x *ShardStarted) hasValue() bool { return x.Dedicated }
+func (x *ShardStarted) hasValue() bool { return x.Dedicated || x.Lease != 0 }
 
 func (x *LevelEntered) checkFields() *fault {
 	if f := checkUnset("barred", len(x.Barred) > 0); f != nil {
@@ -1200,6 +1208,17 @@ func (x *ToolsReset) hasBulk() bool { return false }
 
 func (x *ToolsReset) hasValue() bool { return len(x.Areas) > 0 || len(x.Triggers) > 0 }
 
+func (x *LeaseExpired) checkFields() *fault {
+	if f := checkName("shard", x.Shard); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *LeaseExpired) hasBulk() bool { return false }
+
+func (x *LeaseExpired) hasValue() bool { return len(x.Shard) > 0 || x.Began != 0 }
+
 func (x *RecordsDropped) checkFields() *fault {
 	if f := checkName("actor", x.Actor); f != nil {
 		return f
@@ -1226,7 +1245,9 @@ func (x *ShardEvicted) checkFields() *fault {
 
 func (x *ShardEvicted) hasBulk() bool { return false }
 
-func (x *ShardEvicted) hasValue() bool { return len(x.Shard) > 0 || len(x.Reason) > 0 || x.Barred }
+func (x *ShardEvicted) hasValue() bool {
+	return len(x.Shard) > 0 || len(x.Reason) > 0 || x.Barred || x.EndsVisits
+}
 
 func (x *WorldRewound) checkFields() *fault {
 	if f := checkName("reason", x.Reason); f != nil {

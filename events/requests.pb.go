@@ -32,7 +32,12 @@ type ReadRequest struct {
 	// Seconds to hold the request until there is something.
 	Wait float64 `protobuf:"fixed64,3,opt,name=wait,proto3" json:"wait,omitempty"`
 	// At most this many events; 0 is as many as fit.
-	Limit         uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Only the events of the levels that this shard was in at the time, of levels, and of the whole world.
+	// The request renews the shard's lease.
+	Shard string `protobuf:"bytes,150,opt,name=shard,proto3" json:"shard,omitempty"`
+	// With shard: renew the lease only if this is the shard's latest start.
+	Session       *uint64 `protobuf:"varint,151,opt,name=session,proto3,oneof" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -91,6 +96,20 @@ func (x *ReadRequest) GetWait() float64 {
 func (x *ReadRequest) GetLimit() uint32 {
 	if x != nil {
 		return x.Limit
+	}
+	return 0
+}
+
+func (x *ReadRequest) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *ReadRequest) GetSession() uint64 {
+	if x != nil && x.Session != nil {
+		return *x.Session
 	}
 	return 0
 }
@@ -872,12 +891,16 @@ var File_coppice_v1_requests_proto protoreflect.FileDescriptor
 const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/requests.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x16coppice/v1/slots.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"e\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x16coppice/v1/slots.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x01\n" +
 	"\vReadRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x12\n" +
 	"\x04wait\x18\x03 \x01(\x01R\x04wait\x12\x14\n" +
-	"\x05limit\x18\x04 \x01(\rR\x05limit\"\x8e\x01\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\x12\x15\n" +
+	"\x05shard\x18\x96\x01 \x01(\tR\x05shard\x12\x1e\n" +
+	"\asession\x18\x97\x01 \x01(\x04H\x00R\asession\x88\x01\x01B\n" +
+	"\n" +
+	"\b_session\"\x8e\x01\n" +
 	"\aHistory\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.coppice.v1.EventR\x06events\x12\x18\n" +
 	"\athrough\x18\x02 \x01(\x04R\athrough\x12\x14\n" +
@@ -987,6 +1010,7 @@ func file_coppice_v1_requests_proto_init() {
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_event_proto_init()
 	file_coppice_v1_slots_proto_init()
+	file_coppice_v1_requests_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_requests_proto_msgTypes[7].OneofWrappers = []any{
 		(*StageRequest_Design)(nil),
 		(*StageRequest_Manifest)(nil),

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -29,6 +30,8 @@ type kind struct {
 // effects are what a batch has if any of its events does.
 type effects struct {
 	clock, enters bool
+	// lease is that of the last shard_started, in seconds, or nil if there is none.
+	lease *float64
 }
 
 // classify checks one call's events and says how they must travel.
@@ -49,7 +52,9 @@ func classify(list []*events.Event) (kind, effects, error) {
 		switch event.Body.(type) {
 		case *events.Event_LevelEntered:
 			t.enters = true
-		case *events.Event_LevelLeft, *events.Event_ShardStarted:
+		case *events.Event_ShardStarted:
+			t.lease = new(event.GetShardStarted().GetLease())
+		case *events.Event_LevelLeft:
 		case *events.Event_DesignSet:
 			k.anyBuild, k.presence = true, false
 		default:
@@ -84,6 +89,8 @@ type batch struct {
 	calls  []call
 	// sealed is set once the batch is in flight and can take no more.
 	sealed bool
+	// sent is the head with which an earlier client sent the batch, until it has been sent so again.
+	sent *events.Batch
 	// done is closed once every call has its outcome.
 	done chan struct{}
 }
@@ -124,6 +131,7 @@ func (b *batch) add(t effects, count int, encoded []byte, awaited bool) Pending 
 	b.body = append(b.body, encoded...)
 	b.events += count
 	b.clock, b.enters = b.clock || t.clock, b.enters || t.enters
+	b.lease = cmp.Or(t.lease, b.lease)
 	return Pending{b, len(b.calls) - 1}
 }
 

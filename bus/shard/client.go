@@ -46,6 +46,9 @@ type Options struct {
 	// runs, so it must not wait on the client. If it is nil, the next
 	// [Client.Flush] or [Client.Close] returns the first such error.
 	OnError func(error)
+	// Outbox, if set, names a folder of this shard's own in which buffered events are kept until they are answered.
+	// [Open] sends what an earlier client left there, each event once. Refusals of those go to OnError.
+	Outbox string
 }
 
 // Client is one shard's connection to one world. It is safe for concurrent use.
@@ -54,10 +57,14 @@ type Client struct {
 	service client.Client
 
 	// life ends with ErrClosed, and with it every request.
-	life    context.Context
-	end     context.CancelCauseFunc
-	wake    chan struct{}
-	stopped chan struct{}
+	life context.Context
+	end  context.CancelCauseFunc
+	wake chan struct{}
+	// restarted gets a token when run changes.
+	restarted chan struct{}
+	running   sync.WaitGroup
+	// journal is nil without an outbox.
+	journal *journal
 
 	// Only the sending goroutine uses these.
 	session *uint64
@@ -71,6 +78,7 @@ type Client struct {
 	entered  map[string]uint64 // the seq at which each loaded level was entered, until it is left
 	unheard  error             // for the next Flush
 	closed   bool
+	run      run
 }
 
 // Open connects to the service, and fails at once if no NATS server answers.
@@ -88,12 +96,12 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 		}
 	}
 	c := &Client{
-		options: options,
-		service: client.Client{Conn: conn},
-		wake:    make(chan struct{}, 1),
-		stopped: make(chan struct{}),
-		design:  options.Design,
-		entered: map[string]uint64{},
+		options:   options,
+		service:   client.Client{Conn: conn},
+		wake:      make(chan struct{}, 1),
+		restarted: make(chan struct{}, 1),
+		design:    options.Design,
+		entered:   map[string]uint64{},
 	}
 	epoch, err := c.presentEpoch(ctx)
 	if err != nil {
@@ -102,7 +110,11 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	}
 	c.epochs = epochs{latest: epoch, loaded: map[string]uint64{}, successor: map[uint64]uint64{}}
 	c.life, c.end = context.WithCancelCause(context.Background()) // A trace that ctx is in must not take in every later batch.
-	go c.sendBatches()
+	c.running.Go(c.sendBatches)
+	c.running.Go(c.keepLease)
+	if err := c.openOutbox(ctx); err != nil {
+		return nil, errors.Join(err, c.stop())
+	}
 	return c, nil
 }
 
@@ -110,6 +122,9 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 // earlier run under the same name is put out of its levels, without that counting
 // as the end of a visit. If that run called Start too, all that it writes from
 // now on fails with StaleSession. run may be nil.
+//
+// With a Lease in run, the client renews that until it is closed. If its process dies, or is cut off for so many
+// seconds, the service evicts the shard.
 func (c *Client) Start(ctx context.Context, run *events.ShardStarted) error {
 	_, err := c.Write(ctx, &events.Event{Body: &events.Event_ShardStarted{ShardStarted: cmp.Or(run, new(events.ShardStarted))}})
 	return err
@@ -136,7 +151,8 @@ func (c *Client) Flush(ctx context.Context) error {
 
 // Close flushes, ends every watch and disconnects. It leaves no level: send
 // level_left first. If ctx ends before the flush does, the remaining events
-// fail with [ErrClosed]; those that were in flight may have been stored.
+// fail with [ErrClosed]; those that were in flight may have been stored. An
+// outbox keeps them all for the next [Open].
 func (c *Client) Close(ctx context.Context) error {
 	c.mu.Lock()
 	c.closed = true
@@ -150,13 +166,21 @@ func (c *Client) Close(ctx context.Context) error {
 		abandoned += b.events
 	}
 	c.mu.Unlock()
-	c.end(ErrClosed)
-	<-c.stopped
-	c.disconnect()
+	if failure := c.stop(); failure != nil {
+		err = errors.Join(err, failure)
+	}
 	if abandoned > 0 {
 		return fmt.Errorf("%d events have no receipt: %w", abandoned, err)
 	}
 	return err
+}
+
+// stop ends the client's goroutines, and lets go of what they used.
+func (c *Client) stop() error {
+	c.end(ErrClosed)
+	c.running.Wait()
+	c.disconnect()
+	return c.journal.close()
 }
 
 func (c *Client) disconnect() {

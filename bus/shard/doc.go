@@ -9,6 +9,7 @@
 // A [Level] keeps an engine's instance lists in step with the world, through a
 // [Tracker] for each component, which turns the engine's indexes into keys and back.
 //
-// The buffer is in memory: an event is safe from a crash of the game server
-// only once its receipt has come. The service's refusals are *[events.Error].
+// Without [Options.Outbox] the buffer is in memory, and an event is safe from a
+// crash of the game server only once its receipt has come. The service's
+// refusals are *[events.Error].
 package shard

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 )
 
-// sendBatches is the client's one goroutine. It sends a batch as soon as the
+// sendBatches has a goroutine of its own. It sends a batch as soon as the
 // one before is answered, so batches grow with the load and no event waits on a timer.
 func (c *Client) sendBatches() {
-	defer close(c.stopped)
 	for b := c.nextBatch(); b != nil; b = c.nextBatch() {
 		c.deliver(b, b.calls)
 		c.mu.Lock()
@@ -51,7 +51,7 @@ func (c *Client) deliver(b *batch, calls []call) {
 	}
 	first, last := calls[0], calls[len(calls)-1]
 	result := &outcome{first: first.events.from}
-	result.receipt, result.err = c.request(b, b.body[first.bytes.from:last.bytes.to])
+	result.receipt, result.err = c.request(b, len(calls), b.body[first.bytes.from:last.bytes.to])
 	if index, ok := faultyIndex(result.err); ok {
 		if i := slices.IndexFunc(calls, func(c call) bool { return result.first+index < c.events.to }); i >= 0 {
 			c.deliver(b, calls[:i])
@@ -67,6 +67,7 @@ func (c *Client) deliver(b *batch, calls []call) {
 }
 
 func (c *Client) conclude(calls []call, result *outcome) {
+	c.journal.finish(len(calls), c.session, c.design)
 	var unawaited uint32
 	for i := range calls {
 		calls[i].outcome = result
@@ -91,17 +92,25 @@ func (c *Client) report(err error) {
 }
 
 // request sends some of a batch's events until the service gives a final answer.
-func (c *Client) request(b *batch, body []byte) (_ *events.Receipt, err error) {
+func (c *Client) request(b *batch, calls int, body []byte) (_ *events.Receipt, err error) {
 	ctx, end := c.publishing(b)
-	defer func() { end(err) }()
+	defer func() {
+		c.journal.haltUnlessFinal(err)
+		end(err)
+	}()
 	c.mu.Lock()
 	epoch := c.epochs.current(b.epoch)
 	c.mu.Unlock()
 	for {
+		head := cmp.Or(b.sent, c.head(b, epoch))
+		b.sent = nil
+		if err := c.journal.begin(calls, head); err != nil {
+			return nil, err
+		}
 		receipt := new(events.Receipt)
-		err := c.service.Call(ctx, c.options.World, b.verb, encodedBatch{c.head(b, epoch), body}, receipt)
+		err := c.service.Call(ctx, c.options.World, b.verb, encodedBatch{head, body}, receipt)
 		if err == nil {
-			c.learn(b, epoch, receipt)
+			c.learn(b, head.GetEpoch(), receipt)
 			return receipt, nil
 		}
 		if !b.presence || !client.HasCode(err, events.StaleEpoch) {
@@ -132,6 +141,7 @@ func (c *Client) learn(b *batch, sentEpoch uint64, receipt *events.Receipt) {
 	}
 	if receipt.Session != 0 {
 		c.session = new(receipt.Session)
+		c.setRun(run{session: c.session, lease: time.Duration(*cmp.Or(b.lease, new(0.0)) * float64(time.Second))})
 	}
 	if c.design != "" {
 		c.design = cmp.Or(receipt.Design, c.design)
@@ -141,6 +151,7 @@ func (c *Client) learn(b *batch, sentEpoch uint64, receipt *events.Receipt) {
 	// The batch passed the fence, so only its own events can have begun another epoch.
 	if receipt.Epoch > sentEpoch {
 		c.epochs.follow(sentEpoch, receipt.Epoch)
+		c.journal.follow(sentEpoch, receipt.Epoch)
 	}
 	if b.enters {
 		c.epochs.reach(receipt.Epoch)

@@ -10,11 +10,12 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/streaming"
 )
 
 // ErrReload ends a watch when events alone can no longer keep a loaded state
-// true: the world has a new epoch, design or rules, or support has dropped
-// records of a watched level. Load again, and watch from there.
+// true: the world has a new epoch, or a watched level has a new design or new
+// rules, or support has dropped records of one. Load again, and watch from there.
 var ErrReload = errors.New("the world's state was replaced; load it again")
 
 // watchSeconds is how long the service may hold a read that has nothing to tell.
@@ -39,9 +40,11 @@ func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*event
 	return func(yield func(*events.Event, error) bool) {
 		ctx, cancel := c.whileOpen(ctx)
 		defer cancel()
+		design := design // The sequence may be run again.
 		for request := (&events.ReadRequest{After: seq, Levels: levels, Wait: watchSeconds}); ; {
 			history, err := c.service.Read(ctx, c.options.World, request)
-			if err == nil && (history.Epoch != epoch || history.Design != design || outdates(history, request.After)) {
+			design = designAfter(history, design)
+			if err == nil && (history.Epoch != epoch || c.outdates(history, request, design)) {
 				// A shard that was put out must not be told to load, which would enter again.
 				err = cmp.Or(c.checkStillIn(ctx, levels, request.After, history.Seq), ErrReload)
 			}
@@ -66,11 +69,34 @@ func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*event
 	}
 }
 
-// outdates reports whether history changes records without naming each, or has
-// run back, as after a restore from a backup. A build does neither: each of its
-// resets is an event of its own, ahead of level_built.
-func outdates(history *events.History, after uint64) bool {
-	return history.Seq < after || slices.ContainsFunc(history.Events, func(event *events.Event) bool {
-		return kinds.Of(event).Reloads
+// designAfter returns the world's manifest after a page of history, given that before it.
+func designAfter(history *events.History, design string) string {
+	for _, event := range history.GetEvents() {
+		design = cmp.Or(event.GetDesignSet().GetManifest(), design)
+	}
+	return design
+}
+
+// outdates reports whether history changes watched records without naming each, or
+// is another than the watch has followed, as after a restore from a backup. A build
+// does neither: each of its resets is an event of its own, ahead of level_built.
+func (c *Client) outdates(history *events.History, request *events.ReadRequest, design string) bool {
+	if history.Seq < request.After || history.Through == history.Seq && history.Design != design {
+		return true
+	}
+	return slices.ContainsFunc(history.Events, func(event *events.Event) bool {
+		if !kinds.Of(event).Reloads {
+			return false
+		}
+		if len(request.Levels) == 0 || c.isFencedBy(event) {
+			return true
+		}
+		return slices.ContainsFunc(request.Levels, func(level string) bool { return streaming.Outdates(event, level) })
 	})
+}
+
+// isFencedBy reports whether an update may leave a pinned client behind, which its next load will tell it.
+func (c *Client) isFencedBy(event *events.Event) bool {
+	manifest := event.GetDesignSet().GetManifest()
+	return c.options.Design != "" && manifest != "" && manifest != c.options.Design && event.Shard != c.options.Shard
 }

@@ -64,6 +64,9 @@ func (c *Client) buffer(ctx context.Context, list []*events.Event, awaited bool)
 	if err := c.awaitRoom(ctx, size); err != nil {
 		return Pending{}, err
 	}
+	if err := c.journal.add(k, c.epochs.current(k.epoch), *encoded); err != nil {
+		return Pending{}, err
+	}
 	if !c.lastBatch().takes(k, len(list), size) {
 		c.beginBatch(k)
 	}

@@ -91,3 +91,20 @@ func (c *Client) Fetch(ctx context.Context, world string, request *events.FetchR
 		}
 	}
 }
+
+// Shards lists all of a world's shards.
+func (c *Client) Shards(ctx context.Context, world string) ([]*events.ShardInfo, error) {
+	var all []*events.ShardInfo
+	request := new(events.ShardsRequest)
+	for {
+		var page events.ShardList
+		if err := c.Call(ctx, world, "shards", request, &page); err != nil {
+			return nil, err
+		}
+		all = append(all, page.Shards...)
+		if page.Next == "" {
+			return all, nil
+		}
+		request.Page = page.Next
+	}
+}

@@ -34,6 +34,7 @@ func (s *Service) startKeepers(ctx context.Context, options Options) (err error)
 		Memory: s.memory, Telemetry: s.telemetry, Log: s.log,
 	}
 	config.Clock = options.Clock
+	config.Conn = s.conn
 	if options.Feed.On {
 		if config.FeedConn, err = s.dial("coppice feed"); err != nil {
 			return err

@@ -45,7 +45,7 @@ func Fork(from *world.World, withShards bool) (*world.World, error) {
 	return f.w, nil
 }
 
-// keepShards leaves out sessions and epochs, which count in the other world.
+// keepShards leaves out sessions, leases and epochs, which count in the other world.
 func (f *forking) keepShards(from *world.World) {
 	for name, shard := range from.Shards.All() {
 		f.w.Shards.Set(f.w.Owner, name, world.Shard{Dedicated: shard.Dedicated, Barred: shard.Barred})

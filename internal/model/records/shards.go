@@ -14,7 +14,7 @@ type shards struct {
 	notRestored
 }
 
-func (shards) owns() []string { return []string{"Shards", "Present", "Inside"} }
+func (shards) owns() []string { return []string{"Shards", "Leases", "Present", "Inside"} }
 
 // fork has no shard, but remembers which levels were away, so that the next entry is a return.
 func (shards) fork(to, from *world.World) {
@@ -29,6 +29,7 @@ func (shards) write(from *world.World, into *stored.Snapshot) {
 	for name, s := range from.Shards.All() {
 		into.Shards = append(into.Shards, &stored.Shard{
 			Name: string(name), Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred,
+			Lease: s.Lease, LeaseBegan: from.Leases.At(name),
 		})
 	}
 	for level, p := range from.Present.All() {
@@ -45,8 +46,11 @@ func (shards) write(from *world.World, into *stored.Snapshot) {
 func (shards) read(r *Reader, from *stored.Snapshot) error {
 	w := r.World
 	for _, s := range from.Shards {
-		shard := world.Shard{Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred}
+		shard := world.Shard{Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred, Lease: s.Lease}
 		w.Shards.Set(w.Owner, world.Name(s.Name), shard)
+		if s.LeaseBegan != 0 {
+			w.Leases.Set(w.Owner, world.Name(s.Name), s.LeaseBegan)
+		}
 	}
 	for _, p := range from.Present {
 		w.Present.Set(w.Owner, world.Name(p.Level), world.Presence{Shards: p.Shards, Ousted: p.Ousted})

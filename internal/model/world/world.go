@@ -39,6 +39,8 @@ type World struct {
 
 	Saves
 	Shards cow.Map[Name, Shard]
+	// Leases holds, for each shard whose lease is running, the seq at which that began (H1).
+	Leases cow.Map[Name, uint64]
 	// Present has an entry for every level that a shard ever entered.
 	Present cow.Map[Name, Presence]
 	Inside  cow.Map[PawnID, Pawn]
@@ -76,6 +78,8 @@ type Shard struct {
 	Dedicated bool
 	// Barred is set from when it is put out of its last level until it enters one or starts anew (V4).
 	Barred bool
+	// Lease is the seconds that its latest start asked for, or 0.
+	Lease float64
 }
 
 // Presence says who is in a level.

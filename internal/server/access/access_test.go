@@ -135,8 +135,8 @@ func (g *guarded) bearer(user string) func(*http.Request) {
 func TestEachRoleHasItsVerbsAndNoOthers(t *testing.T) {
 	long.Test(t)
 	allowed := map[string]string{
-		"shard":     "append fetch read slots stage state",
-		"support":   "fetch find read rollback rows slots state story support worlds",
+		"shard":     "append fetch read renew shards slots stage state",
+		"support":   "fetch find read rollback rows shards slots state story support worlds",
 		"analytics": "read refill rows worlds",
 		"compactor": "decide fetch read worlds",
 	}

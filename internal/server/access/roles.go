@@ -25,8 +25,8 @@ const (
 const every = "*"
 
 var verbsOf = map[Role][]string{
-	Shard:     {"append", "state", "read", "slots", "stage", "fetch"},
-	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "support"},
+	Shard:     {"append", "state", "read", "slots", "stage", "fetch", "shards", "renew"},
+	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "support", "shards"},
 	Analytics: {"read", "rows", "refill", "worlds"},
 	Compactor: {"read", "fetch", "worlds", "decide"},
 	Admin:     {every},

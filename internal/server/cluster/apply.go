@@ -97,6 +97,9 @@ func (f *follower) admit(m message, done int, inForce byte) (*admitted, error) {
 // addMessage adds a message's entries, but for the first done of them, and then its end.
 func (a *applier) addMessage(in *admitted, done int) error {
 	f := a.follower
+	for _, renewal := range in.proposal.Renewals {
+		f.service.Hear(renewal.World, renewal.Shard, renewal.Session)
+	}
 	in.tasks = make([]*task, len(in.proposal.Entries))
 	for i := done; i < len(in.tasks); i++ {
 		at := place{Message: in.seq, Entry: uint32(i)}
@@ -140,6 +143,9 @@ func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
 	t.write, err = writeOf(proposed, proposal.Time)
 	if err != nil {
 		return nil, err
+	}
+	if batch := t.write.Batch; batch != nil {
+		a.follower.service.Hear(t.write.World, batch.Shard, batch.Session)
 	}
 	if err := a.makeWayFor(t); err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func (f *follower) open(ctx context.Context) error {
 
 	config := f.node.config
 	config.Log = f.log
-	service, err := verbs.NewKeeper(data, config, serviceLink{node: f.node, proposer: f.proposer})
+	service, err := verbs.NewKeeper(data, config, serviceLink{node: f.node, proposer: f.proposer, follower: f})
 	if err != nil {
 		return errors.Join(err, data.Close())
 	}
@@ -158,6 +158,7 @@ func (f *follower) fetchPage(ctx context.Context, request *events.BackupRequest)
 type serviceLink struct {
 	node     *Node
 	proposer *proposer
+	follower *follower
 }
 
 func (l serviceLink) Submit(w *sequencer.Write) (*events.Receipt, error) { return l.proposer.submit(w) }

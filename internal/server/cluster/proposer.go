@@ -86,7 +86,9 @@ type ticket struct {
 	entry []byte
 	// scope is a barrier's.
 	scope scope
-	done  chan result
+	// renewal, if set, travels with a barrier.
+	renewal *stored.Renewal
+	done    chan result
 }
 
 type result struct {
@@ -206,10 +208,14 @@ func (p *proposer) nextProposal() *stored.Proposal {
 
 	var taken, size int
 	for _, t := range p.mu.queue {
-		if taken > 0 && size+len(t.entry) > proposalBytes {
+		if taken > 0 && size+len(t.entry)+t.renewal.SizeVT() > proposalBytes {
 			break
 		}
 		taken++
+		if t.renewal != nil {
+			proposal.Renewals = append(proposal.Renewals, t.renewal)
+			size += t.renewal.SizeVT() + entryOverhead
+		}
 		if t.entry != nil {
 			proposal.Entries = append(proposal.Entries, t.entry)
 			size += len(t.entry) + entryOverhead

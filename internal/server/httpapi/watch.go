@@ -95,11 +95,11 @@ func (s *stream) next() (text []byte, release func(), failure *events.Error) {
 func watchRequest(r *http.Request, lastSeq func() (uint64, *events.Error)) (*events.ReadRequest, *events.Error) {
 	query := r.URL.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if name != "after" && name != "level" {
-			return nil, events.Errorf(events.Invalid, "a watch has no parameter %.40q; it takes after and level", name)
+		if name != "after" && name != "level" && name != "shard" {
+			return nil, events.Errorf(events.Invalid, "a watch has no parameter %.40q; it takes after, level and shard", name)
 		}
 	}
-	reading := &events.ReadRequest{Levels: query["level"]}
+	reading := &events.ReadRequest{Levels: query["level"], Shard: query.Get("shard")}
 	after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"))
 	if after == "" {
 		var failure *events.Error

@@ -157,9 +157,19 @@ func (t *turn) appendRecord(record *stored.Record) error {
 			// The compactor owes the world a decision up to here.
 			head.Owed = seq
 		}
+		if mayChangeLeases(fact) {
+			head.Leased = seq
+		}
 		plan.tail.Add(state, seq, fact)
 	}
+	if state.Leases.Len() == 0 {
+		head.Leased = 0
+	}
 	return t.run.Append(record)
+}
+
+func mayChangeLeases(fact *events.Event) bool {
+	return fact.GetShardStarted() != nil || fact.GetShardEvicted() != nil || fact.GetLevelEntered() != nil
 }
 
 // keepAnswer answers a write. It stores a batch's answer under its id, and moves the compactor's cursor for a decision.

@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Cluster is what a partition's service needs of the rest: the stream that orders its writes, and what other partitions hold.
@@ -19,6 +20,10 @@ type Cluster interface {
 	// Blob looks in every partition, for any kind if that is 0. The error for none wraps store.ErrNoBlob.
 	Blob(context.Context, store.BlobID) ([]byte, error)
 	World(name string, seq uint64) (*world.World, error)
+	// Renew returns once the stream has a renewal, which every follower then hears.
+	Renew(*stored.Renewal) error
+	// InStep reports whether the partition is served, once this node has read all that the stream held at the call.
+	InStep() bool
 }
 
 var clusterVerbs = []Verb{{"cluster", "Say how the cluster stands, or retire a dead node", NoWorld, typed((*call).noCluster)}}

@@ -26,6 +26,8 @@ type KeeperConfig struct {
 	// Retain is the age past which history is trimmed; 0 keeps all of it.
 	Retain time.Duration
 	Feed   feed.Options
+	// Conn, if set, is the connection on which requests come. Leases stand still while it is down.
+	Conn *nats.Conn
 	// FeedConn is the feed's own connection, so that its large messages queue before no receipt.
 	FeedConn  *nats.Conn
 	Memory    *Memory
@@ -76,6 +78,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { k.sweepBlobs(ctx) })
 	running.Go(func() { k.WatchClock(ctx) })
 	running.Go(func() { k.confirmed.keep(ctx) })
+	running.Go(func() { k.keepLeases(ctx) })
 	if k.Relay != nil {
 		running.Go(func() { k.Relay.Run(ctx) })
 	}

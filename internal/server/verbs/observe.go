@@ -41,6 +41,11 @@ func (s *Service) submit(ctx context.Context, verb string, w *sequencer.Write) (
 	began := time.Now()
 	if w.Batch != nil {
 		s.clock.Witness(w.ID.Timestamp())
+		if s.cluster == nil { // A follower hears it in the stream.
+			s.Hear(w.World, w.Batch.Shard, w.Batch.Session)
+		}
+		release := s.leases.Hold(w.World, w.Batch.Shard, w.Batch.Session)
+		defer release()
 	}
 	ctx, span := s.telemetry.Step(ctx, "commit", w.World)
 	if slices.ContainsFunc(w.Batch.GetEvents(), (*events.Event).IsClockEvent) {

@@ -30,7 +30,11 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 	if err := checkLevelNames(request.Levels); err != nil {
 		return nil, err
 	}
-	ctx, cancel, err := c.waiting(request.Wait)
+	wait, err := c.hearReader(request)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel, err := c.waiting(wait)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +73,22 @@ func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
 	if err := c.reserve(pageBytes); err != nil {
 		return err
 	}
+	if request.Shard == "" {
+		return c.scanFor(nil, request, answer)
+	}
+	shard, err := c.followerAt(request.Shard, answer.Through)
+	if err != nil {
+		return err
+	}
+	if err := c.scanFor(shard, request, answer); err != nil {
+		return err
+	}
+	c.remember(shard, answer.Through)
+	return nil
+}
+
+// scanFor is scan with the levels of the request's shard, which are nil if it names none.
+func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *events.History) error {
 	levels := make(map[string]bool, len(request.Levels))
 	for _, level := range request.Levels {
 		levels[level] = true
@@ -83,7 +103,14 @@ func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
 				return nil
 			}
 			answer.Through++
-			if len(levels) > 0 && event.ConcernsOneLevel() && !levels[event.Level] {
+			wanted := len(levels) == 0
+			if shard != nil {
+				wanted, err = c.follow(shard, event, answer.Through, record)
+				if err != nil {
+					return err
+				}
+			}
+			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] {
 				continue
 			}
 			stamped(event, answer.Through, record)

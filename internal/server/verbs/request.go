@@ -39,7 +39,13 @@ type call struct {
 }
 
 // Admit implements [Answerer].
-func (s *Service) Admit(r Request) *events.Error { return s.memory.Gate.Admit(r, s.telemetry) }
+func (s *Service) Admit(r Request) *events.Error {
+	refusal := s.memory.Gate.Admit(r, s.telemetry)
+	if refusal != nil {
+		s.leases.Excuse(r.World)
+	}
+	return refusal
+}
 
 // Answer implements [Answerer].
 func (s *Service) Answer(ctx context.Context, r Request) (reply []byte, failure *events.Error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/query/search"
+	"github.com/coppice/coppice/internal/server/leases"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/telemetry"
 	"github.com/coppice/coppice/internal/storage/history"
@@ -73,7 +74,10 @@ type Service struct {
 	partitions uint32
 	// fetched holds what is being fetched, from one stretch to the next.
 	fetched *budget.Cache[fetchKey, []byte]
-	backups backups
+	// positions holds where shards' reads have got to.
+	positions *budget.Cache[positionKey, positions]
+	backups   backups
+	leases    leases.Table
 	// trimmed wakes Reclaim, and sweepAsked the sweeps.
 	trimmed, sweepAsked chan struct{}
 }
@@ -92,6 +96,7 @@ func New(p Parts) *Service {
 		log:        p.Log,
 		memory:     p.Memory,
 		fetched:    budget.NewCache[fetchKey, []byte](p.Memory.Work),
+		positions:  budget.NewCache[positionKey, positions](p.Memory.Work),
 		backups:    backups{open: map[string]*backup{}},
 		trimmed:    make(chan struct{}, 1),
 		sweepAsked: make(chan struct{}, 1),

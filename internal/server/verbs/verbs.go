@@ -35,6 +35,8 @@ var playVerbs = []Verb{
 	{"story", "Get one instance's or actor's history", OneWorld, paged((*call).story)},
 	{"rollback", "Preview or apply a rollback, or an undo", OneWorld, typed((*call).rollback)},
 	{"slots", "List a world's slots", OneWorld, paged((*call).slots)},
+	{"shards", "List a world's shards, with their levels and leases", OneWorld, paged((*call).shards)},
+	{"renew", "Renew a shard's lease", OneWorld, typed((*call).renew)},
 	{"worlds", "List the worlds", NoWorld, paged((*call).worlds)},
 }
 

@@ -188,5 +188,9 @@ func mendHead(s *store.Store, name string) error {
 	head := run.Head()
 	head.Epoch, head.Manifest = rebuilt.World.Epoch, rebuilt.World.Manifest.Hash().Bytes()
 	head.Owed, head.Decided = head.Seq, min(head.Decided, head.Seq-1)
+	head.Leased = 0
+	if rebuilt.World.Leases.Len() > 0 {
+		head.Leased = head.Seq
+	}
 	return s.Commit([]*store.Run{run})
 }

@@ -16,6 +16,8 @@ type catalog struct {
 	mu     sync.Mutex
 	worlds map[string]*entry
 	owed   map[string]*entry
+	// leased has the heads of the worlds in which a lease runs.
+	leased map[string]*stored.Head
 	// owing wakes those who wait for a world to be owed.
 	owing signal
 	grew  func(world string)
@@ -79,6 +81,7 @@ func (c *catalog) setHead(head *stored.Head) *entry {
 	}
 	e.head = head
 	e.changed.fire()
+	c.noteLeases(head)
 	if head.Owed > head.Decided {
 		c.owed[head.World] = e
 		c.owing.fire()

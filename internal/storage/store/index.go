@@ -74,6 +74,7 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 	}
 	c.owing.fire()
 	c.worlds, c.owed = loaded.worlds, loaded.owed
+	c.leased = loaded.leased
 	for world := range w.unindexed {
 		if c.grew != nil { // A commit that failed may have been found.
 			c.grew(world)

@@ -90,6 +90,7 @@ func copyHead(h *stored.Head) *stored.Head {
 		Base:     h.Base,
 		Horizon:  h.Horizon,
 		Deleted:  h.Deleted,
+		Leased:   h.Leased,
 	}
 }
 

@@ -51,6 +51,14 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 		return r.show(t, d)
 	case "slots":
 		return r.slots(t)
+	case "shards":
+		return r.shards(t)
+	case "renew":
+		return r.renew(t, d)
+	case "expire":
+		return r.expire(t, d)
+	case "read":
+		return r.read(t, d)
 	case "find":
 		return r.find(t, d)
 	case "story":

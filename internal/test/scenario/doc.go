@@ -13,6 +13,11 @@
 //	show [level=L] [slot=S [memory]] [at=SEQ] [clocks] [with_design]
 //	                   prints the state
 //	slots              lists the slots
+//	shards             lists the shards
+//	renew              renews a lease as the input says, and prints the answer and what the log got
+//	expire shard=S [began=SEQ]
+//	                   has the shard's lease run out, and prints what the log got
+//	read               reads as the input says, an event at a time, and prints each one's seq, type and level
 //	find, story        ask those verbs what the input says
 //	rollback           previews the rollback in the input
 //	apply [facts]      applies the last preview

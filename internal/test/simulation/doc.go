@@ -17,6 +17,7 @@
 //	replay_test.go      that a replay ends alike, or warns
 //	invariants_test.go  what must hold after a step
 //	areas_test.go       the same, of parents, resets and the order of stream-ins
+//	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary
 // has a phrase for it. The test fails if no run ever gets it into the log.

@@ -28,6 +28,7 @@ func (r *run) checkPresent(t *rapid.T) {
 	must(t, err)
 	checkEqual(t, "the service's state", served, r.plain.now())
 	checkPlayheads(t, served)
+	r.checkLeasedMark(t, served)
 	checkNoStrays(t, served)
 	r.checkStreamingOrder(t)
 }

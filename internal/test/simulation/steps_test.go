@@ -126,6 +126,7 @@ func (r *run) follow(t *rapid.T) {
 		for _, fact := range page.Events {
 			checkSpared(t, r.plain.now(), fact)
 			must(t, r.plain.add(fact))
+			checkUnlistedLevels(t, r.plain, fact)
 			r.copyBlobs(t, fact)
 			r.seen[kinds.Of(fact)]++
 		}
@@ -340,6 +341,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"restart":        r.restart,
 		"fork":           rarely(r.fork),
 		"export":         r.export,
+		"lease":          r.expireLease,
+		"stream":         r.checkShardsRead,
 		"snapshot":       r.checkSnapshot,
 		"replay":         r.checkReplay,
 		"past":           r.checkPast,

@@ -170,6 +170,9 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.RecordsDropped.Kind: func(s *speaker) string {
 		return pick(s, f(`{"actor": %q}`, s.actor()), f(`{%s}`, s.component()))
 	},
+	kinds.ShardStarted.Kind: func(s *speaker) string {
+		return f(`{"dedicated": %t, "lease": %d}`, s.oneIn(4), pick(s, 30, 0))
+	},
 	kinds.ShardEvicted.Kind: func(s *speaker) string { return f(`{"shard": %q}`, pick(s, shards...)) },
 	kinds.WorldRewound.Kind: func(s *speaker) string {
 		return f(`{"to_seq": %d, "reason": "ticket"}`, rapid.Uint64Range(1, s.now.Seq).Draw(s.t, ""))

@@ -249,6 +249,10 @@ var (
 		func(event *events.Event, body *events.ToolsReset) {
 			event.Body = &events.Event_ToolsReset{ToolsReset: body}
 		})
+	LeaseExpired = typed(69, (*events.Event).GetLeaseExpired,
+		func(event *events.Event, body *events.LeaseExpired) {
+			event.Body = &events.Event_LeaseExpired{LeaseExpired: body}
+		})
 	RecordsDropped = typed(90, (*events.Event).GetRecordsDropped,
 		func(event *events.Event, body *events.RecordsDropped) {
 			event.Body = &events.Event_RecordsDropped{RecordsDropped: body}
@@ -400,6 +404,8 @@ func Of(event *events.Event) *Kind {
 		return ActorsReset.Kind
 	case *events.Event_ToolsReset:
 		return ToolsReset.Kind
+	case *events.Event_LeaseExpired:
+		return LeaseExpired.Kind
 	case *events.Event_RecordsDropped:
 		return RecordsDropped.Kind
 	case *events.Event_ShardEvicted:
@@ -542,6 +548,8 @@ func Body(event *events.Event) codec.Message {
 		return body.ActorsReset
 	case *events.Event_ToolsReset:
 		return body.ToolsReset
+	case *events.Event_LeaseExpired:
+		return body.LeaseExpired
 	case *events.Event_RecordsDropped:
 		return body.RecordsDropped
 	case *events.Event_ShardEvicted:

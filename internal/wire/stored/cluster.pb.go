@@ -31,7 +31,9 @@ type Proposal struct {
 	// Unix microseconds.
 	Time int64 `protobuf:"varint,3,opt,name=time,proto3" json:"time,omitempty"`
 	// Each is a Proposed.
-	Entries       [][]byte `protobuf:"bytes,4,rep,name=entries,proto3" json:"entries,omitempty"`
+	Entries [][]byte `protobuf:"bytes,4,rep,name=entries,proto3" json:"entries,omitempty"`
+	// Shards that its sender has heard from. They change no log.
+	Renewals      []*Renewal `protobuf:"bytes,150,rep,name=renewals,proto3" json:"renewals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,6 +96,74 @@ func (x *Proposal) GetEntries() [][]byte {
 	return nil
 }
 
+func (x *Proposal) GetRenewals() []*Renewal {
+	if x != nil {
+		return x.Renewals
+	}
+	return nil
+}
+
+// Renewal is a shard's request that was no write.
+type Renewal struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Shard         string                 `protobuf:"bytes,2,opt,name=shard,proto3" json:"shard,omitempty"`
+	Session       *uint64                `protobuf:"varint,3,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Renewal) Reset() {
+	*x = Renewal{}
+	mi := &file_coppice_stored_cluster_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Renewal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Renewal) ProtoMessage() {}
+
+func (x *Renewal) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_cluster_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Renewal.ProtoReflect.Descriptor instead.
+func (*Renewal) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Renewal) GetWorld() string {
+	if x != nil {
+		return x.World
+	}
+	return ""
+}
+
+func (x *Renewal) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+func (x *Renewal) GetSession() uint64 {
+	if x != nil && x.Session != nil {
+		return *x.Session
+	}
+	return 0
+}
+
 // Proposed is a write, a blob, a change of marks, or the pages that hold a larger Proposed.
 type Proposed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -114,7 +184,7 @@ type Proposed struct {
 
 func (x *Proposed) Reset() {
 	*x = Proposed{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[1]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -126,7 +196,7 @@ func (x *Proposed) String() string {
 func (*Proposed) ProtoMessage() {}
 
 func (x *Proposed) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[1]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -139,7 +209,7 @@ func (x *Proposed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposed.ProtoReflect.Descriptor instead.
 func (*Proposed) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{1}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Proposed) GetWorld() string {
@@ -233,7 +303,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[2]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -245,7 +315,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[2]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -258,7 +328,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{2}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Plan) GetThrough() uint64 {
@@ -316,7 +386,7 @@ type Holding struct {
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[3]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +398,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[3]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +411,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{3}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Holding) GetLevel() string {
@@ -471,7 +541,7 @@ type HeldTool struct {
 
 func (x *HeldTool) Reset() {
 	*x = HeldTool{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -483,7 +553,7 @@ func (x *HeldTool) String() string {
 func (*HeldTool) ProtoMessage() {}
 
 func (x *HeldTool) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -496,7 +566,7 @@ func (x *HeldTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeldTool.ProtoReflect.Descriptor instead.
 func (*HeldTool) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{4}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *HeldTool) GetName() string {
@@ -560,7 +630,7 @@ type Cursor struct {
 
 func (x *Cursor) Reset() {
 	*x = Cursor{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -572,7 +642,7 @@ func (x *Cursor) String() string {
 func (*Cursor) ProtoMessage() {}
 
 func (x *Cursor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -585,7 +655,7 @@ func (x *Cursor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cursor.ProtoReflect.Descriptor instead.
 func (*Cursor) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{5}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Cursor) GetStream() string {
@@ -643,7 +713,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -655,7 +725,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -668,7 +738,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Deferred) GetMessage() uint64 {
@@ -703,7 +773,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +785,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +798,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Report) GetNode() string {
@@ -769,7 +839,7 @@ type Standing struct {
 
 func (x *Standing) Reset() {
 	*x = Standing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -781,7 +851,7 @@ func (x *Standing) String() string {
 func (*Standing) ProtoMessage() {}
 
 func (x *Standing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -794,7 +864,7 @@ func (x *Standing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Standing.ProtoReflect.Descriptor instead.
 func (*Standing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Standing) GetPartition() uint32 {
@@ -875,7 +945,7 @@ type Forward struct {
 
 func (x *Forward) Reset() {
 	*x = Forward{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +957,7 @@ func (x *Forward) String() string {
 func (*Forward) ProtoMessage() {}
 
 func (x *Forward) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +970,7 @@ func (x *Forward) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forward.ProtoReflect.Descriptor instead.
 func (*Forward) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Forward) GetWorld() string {
@@ -955,7 +1025,7 @@ type Forwarded struct {
 
 func (x *Forwarded) Reset() {
 	*x = Forwarded{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -967,7 +1037,7 @@ func (x *Forwarded) String() string {
 func (*Forwarded) ProtoMessage() {}
 
 func (x *Forwarded) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -980,7 +1050,7 @@ func (x *Forwarded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forwarded.ProtoReflect.Descriptor instead.
 func (*Forwarded) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Forwarded) GetBody() []byte {
@@ -1009,7 +1079,7 @@ type Borrowing struct {
 
 func (x *Borrowing) Reset() {
 	*x = Borrowing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1091,7 @@ func (x *Borrowing) String() string {
 func (*Borrowing) ProtoMessage() {}
 
 func (x *Borrowing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1104,7 @@ func (x *Borrowing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Borrowing.ProtoReflect.Descriptor instead.
 func (*Borrowing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{11}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Borrowing) GetHash() []byte {
@@ -1062,12 +1132,19 @@ var File_coppice_stored_cluster_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"l\n" +
+	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
 	"\bProposal\x12\x1a\n" +
 	"\bproposer\x18\x01 \x01(\x04R\bproposer\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04time\x18\x03 \x01(\x03R\x04time\x12\x18\n" +
-	"\aentries\x18\x04 \x03(\fR\aentries\"\x99\x03\n" +
+	"\aentries\x18\x04 \x03(\fR\aentries\x124\n" +
+	"\brenewals\x18\x96\x01 \x03(\v2\x17.coppice.stored.RenewalR\brenewals\"`\n" +
+	"\aRenewal\x12\x14\n" +
+	"\x05world\x18\x01 \x01(\tR\x05world\x12\x14\n" +
+	"\x05shard\x18\x02 \x01(\tR\x05shard\x12\x1d\n" +
+	"\asession\x18\x03 \x01(\x04H\x00R\asession\x88\x01\x01B\n" +
+	"\n" +
+	"\b_session\"\x99\x03\n" +
 	"\bProposed\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12'\n" +
 	"\x05batch\x18\x02 \x01(\v2\x11.coppice.v1.BatchR\x05batch\x12\x0e\n" +
@@ -1174,63 +1251,65 @@ func file_coppice_stored_cluster_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_cluster_proto_rawDescData
 }
 
-var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*Proposal)(nil),               // 0: coppice.stored.Proposal
-	(*Proposed)(nil),               // 1: coppice.stored.Proposed
-	(*Plan)(nil),                   // 2: coppice.stored.Plan
-	(*Holding)(nil),                // 3: coppice.stored.Holding
-	(*HeldTool)(nil),               // 4: coppice.stored.HeldTool
-	(*Cursor)(nil),                 // 5: coppice.stored.Cursor
-	(*Deferred)(nil),               // 6: coppice.stored.Deferred
-	(*Report)(nil),                 // 7: coppice.stored.Report
-	(*Standing)(nil),               // 8: coppice.stored.Standing
-	(*Forward)(nil),                // 9: coppice.stored.Forward
-	(*Forwarded)(nil),              // 10: coppice.stored.Forwarded
-	(*Borrowing)(nil),              // 11: coppice.stored.Borrowing
-	(*events.Batch)(nil),           // 12: coppice.v1.Batch
-	(*events.Decision)(nil),        // 13: coppice.v1.Decision
-	(*Upkeep)(nil),                 // 14: coppice.stored.Upkeep
-	(*Pieces)(nil),                 // 15: coppice.stored.Pieces
-	(*Marking)(nil),                // 16: coppice.stored.Marking
-	(*events.InstanceChanged)(nil), // 17: coppice.v1.InstanceChanged
-	(*events.InstanceKey)(nil),     // 18: coppice.v1.InstanceKey
-	(*events.ComponentAdded)(nil),  // 19: coppice.v1.ComponentAdded
-	(*events.ActorState)(nil),      // 20: coppice.v1.ActorState
-	(*events.Parameter)(nil),       // 21: coppice.v1.Parameter
-	(*events.GameRecord)(nil),      // 22: coppice.v1.GameRecord
-	(*events.Area)(nil),            // 23: coppice.v1.Area
-	(*events.Trigger)(nil),         // 24: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 25: coppice.v1.Follower
-	(*events.Error)(nil),           // 26: coppice.v1.Error
+	(*Renewal)(nil),                // 1: coppice.stored.Renewal
+	(*Proposed)(nil),               // 2: coppice.stored.Proposed
+	(*Plan)(nil),                   // 3: coppice.stored.Plan
+	(*Holding)(nil),                // 4: coppice.stored.Holding
+	(*HeldTool)(nil),               // 5: coppice.stored.HeldTool
+	(*Cursor)(nil),                 // 6: coppice.stored.Cursor
+	(*Deferred)(nil),               // 7: coppice.stored.Deferred
+	(*Report)(nil),                 // 8: coppice.stored.Report
+	(*Standing)(nil),               // 9: coppice.stored.Standing
+	(*Forward)(nil),                // 10: coppice.stored.Forward
+	(*Forwarded)(nil),              // 11: coppice.stored.Forwarded
+	(*Borrowing)(nil),              // 12: coppice.stored.Borrowing
+	(*events.Batch)(nil),           // 13: coppice.v1.Batch
+	(*events.Decision)(nil),        // 14: coppice.v1.Decision
+	(*Upkeep)(nil),                 // 15: coppice.stored.Upkeep
+	(*Pieces)(nil),                 // 16: coppice.stored.Pieces
+	(*Marking)(nil),                // 17: coppice.stored.Marking
+	(*events.InstanceChanged)(nil), // 18: coppice.v1.InstanceChanged
+	(*events.InstanceKey)(nil),     // 19: coppice.v1.InstanceKey
+	(*events.ComponentAdded)(nil),  // 20: coppice.v1.ComponentAdded
+	(*events.ActorState)(nil),      // 21: coppice.v1.ActorState
+	(*events.Parameter)(nil),       // 22: coppice.v1.Parameter
+	(*events.GameRecord)(nil),      // 23: coppice.v1.GameRecord
+	(*events.Area)(nil),            // 24: coppice.v1.Area
+	(*events.Trigger)(nil),         // 25: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 26: coppice.v1.Follower
+	(*events.Error)(nil),           // 27: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
-	12, // 0: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
-	2,  // 1: coppice.stored.Proposed.rollback:type_name -> coppice.stored.Plan
-	13, // 2: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
-	14, // 3: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
-	15, // 4: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
-	16, // 5: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
-	3,  // 6: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
-	17, // 7: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
-	18, // 8: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
-	19, // 9: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
-	20, // 10: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
-	4,  // 11: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
-	21, // 12: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
-	22, // 13: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	23, // 14: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	24, // 15: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	6,  // 16: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
-	8,  // 17: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	25, // 18: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	5,  // 19: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
-	26, // 20: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	1,  // 0: coppice.stored.Proposal.renewals:type_name -> coppice.stored.Renewal
+	13, // 1: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
+	3,  // 2: coppice.stored.Proposed.rollback:type_name -> coppice.stored.Plan
+	14, // 3: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
+	15, // 4: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
+	16, // 5: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
+	17, // 6: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
+	4,  // 7: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
+	18, // 8: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
+	19, // 9: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
+	20, // 10: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
+	21, // 11: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
+	5,  // 12: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
+	22, // 13: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
+	23, // 14: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
+	24, // 15: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	25, // 16: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	7,  // 17: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	9,  // 18: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	26, // 19: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	6,  // 20: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	27, // 21: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }
@@ -1239,15 +1318,16 @@ func file_coppice_stored_cluster_proto_init() {
 		return
 	}
 	file_coppice_stored_upkeep_proto_init()
-	file_coppice_stored_cluster_proto_msgTypes[3].OneofWrappers = []any{}
+	file_coppice_stored_cluster_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_stored_cluster_proto_msgTypes[4].OneofWrappers = []any{}
+	file_coppice_stored_cluster_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_cluster_proto_rawDesc), len(file_coppice_stored_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -150,8 +150,10 @@ type Head struct {
 	// The log up to this seq is replaced by a Base.
 	Base uint64 `protobuf:"varint,10,opt,name=base,proto3" json:"base,omitempty"`
 	// Batch ids from before this time are refused, since their outcomes may be gone.
-	Horizon       int64 `protobuf:"varint,11,opt,name=horizon,proto3" json:"horizon,omitempty"`
-	Deleted       bool  `protobuf:"varint,12,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Horizon int64 `protobuf:"varint,11,opt,name=horizon,proto3" json:"horizon,omitempty"`
+	Deleted bool  `protobuf:"varint,12,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// While any lease runs: a seq since which the set of them hasn't changed.
+	Leased        uint64 `protobuf:"varint,150,opt,name=leased,proto3" json:"leased,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -261,6 +263,13 @@ func (x *Head) GetDeleted() bool {
 		return x.Deleted
 	}
 	return false
+}
+
+func (x *Head) GetLeased() uint64 {
+	if x != nil {
+		return x.Leased
+	}
+	return 0
 }
 
 // Directory lists the worlds of a block, in the order of their records.
@@ -603,7 +612,7 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\brollback\x18\b \x01(\bR\brollback\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\x80\x02\n" +
+	"_game_time\"\x99\x02\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
@@ -616,7 +625,8 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x04base\x18\n" +
 	" \x01(\x04R\x04base\x12\x18\n" +
 	"\ahorizon\x18\v \x01(\x03R\ahorizon\x12\x18\n" +
-	"\adeleted\x18\f \x01(\bR\adeleted\"@\n" +
+	"\adeleted\x18\f \x01(\bR\adeleted\x12\x17\n" +
+	"\x06leased\x18\x96\x01 \x01(\x04R\x06leased\"@\n" +
 	"\tDirectory\x123\n" +
 	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
 	"\aSegment\x12(\n" +

@@ -606,12 +606,15 @@ func (x *Readings) GetCheck() *Reading {
 }
 
 type Shard struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Session       uint64                 `protobuf:"varint,3,opt,name=session,proto3" json:"session,omitempty"`
-	Dedicated     bool                   `protobuf:"varint,4,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
-	Barred        bool                   `protobuf:"varint,5,opt,name=barred,proto3" json:"barred,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Name      string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Epoch     uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Session   uint64                 `protobuf:"varint,3,opt,name=session,proto3" json:"session,omitempty"`
+	Dedicated bool                   `protobuf:"varint,4,opt,name=dedicated,proto3" json:"dedicated,omitempty"`
+	Barred    bool                   `protobuf:"varint,5,opt,name=barred,proto3" json:"barred,omitempty"`
+	Lease     float64                `protobuf:"fixed64,150,opt,name=lease,proto3" json:"lease,omitempty"`
+	// The seq at which the lease began, while it runs.
+	LeaseBegan    uint64 `protobuf:"varint,151,opt,name=lease_began,json=leaseBegan,proto3" json:"lease_began,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -679,6 +682,20 @@ func (x *Shard) GetBarred() bool {
 		return x.Barred
 	}
 	return false
+}
+
+func (x *Shard) GetLease() float64 {
+	if x != nil {
+		return x.Lease
+	}
+	return 0
+}
+
+func (x *Shard) GetLeaseBegan() uint64 {
+	if x != nil {
+		return x.LeaseBegan
+	}
+	return 0
 }
 
 type Watch struct {
@@ -2520,13 +2537,16 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06clocks\x18\x02 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\"f\n" +
 	"\bReadings\x12+\n" +
 	"\x04tick\x18\x01 \x01(\v2\x17.coppice.stored.ReadingR\x04tick\x12-\n" +
-	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"\x81\x01\n" +
+	"\x05check\x18\x02 \x01(\v2\x17.coppice.stored.ReadingR\x05check\"\xba\x01\n" +
 	"\x05Shard\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
 	"\asession\x18\x03 \x01(\x04R\asession\x12\x1c\n" +
 	"\tdedicated\x18\x04 \x01(\bR\tdedicated\x12\x16\n" +
-	"\x06barred\x18\x05 \x01(\bR\x06barred\"\x84\x01\n" +
+	"\x06barred\x18\x05 \x01(\bR\x06barred\x12\x15\n" +
+	"\x05lease\x18\x96\x01 \x01(\x01R\x05lease\x12 \n" +
+	"\vlease_began\x18\x97\x01 \x01(\x04R\n" +
+	"leaseBegan\"\x84\x01\n" +
 	"\x05Watch\x12(\n" +
 	"\x04play\x18\x01 \x01(\v2\x14.coppice.stored.PaceR\x04play\x12(\n" +
 	"\x04game\x18\x02 \x01(\v2\x14.coppice.stored.PaceR\x04game\x12'\n" +

@@ -744,6 +744,21 @@ func (m *Shard) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.LeaseBegan != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.LeaseBegan))
+		i--
+		dAtA[i] = 0x9
+		i--
+		dAtA[i] = 0xb8
+	}
+	if m.Lease != 0 {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.Lease))))
+		i--
+		dAtA[i] = 0x9
+		i--
+		dAtA[i] = 0xb1
+	}
 	if m.Barred {
 		i--
 		if m.Barred {
@@ -2951,6 +2966,12 @@ func (m *Shard) SizeVT() (n int) {
 	}
 	if m.Barred {
 		n += 2
+	}
+	if m.Lease != 0 {
+		n += 10
+	}
+	if m.LeaseBegan != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.LeaseBegan))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -5361,6 +5382,36 @@ func (m *Shard) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Barred = bool(v != 0)
+		case 150:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Lease", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.Lease = float64(math.Float64frombits(v))
+		case 151:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field LeaseBegan", wireType)
+			}
+			m.LeaseBegan = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.LeaseBegan |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

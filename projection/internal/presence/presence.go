@@ -111,10 +111,14 @@ func leave(b *batch.Batch, _ *events.LevelLeft) error {
 // foldLeave folds a level_left. The last shard out ends the visit.
 func foldLeave(f batch.Fact, _ *events.LevelLeft) error {
 	putOut(f.World, f.Writer, f.Level, false)
-	if !f.World.IsOccupied(f.Level) {
-		f.World.EditLevel(f.Level).Left = &world.Leave{Clocks: f.World.Clocks, Readings: f.World.Readings}
-	}
+	endVisitIfEmpty(f.World, f.Level)
 	return nil
+}
+
+func endVisitIfEmpty(w *world.World, level string) {
+	if !w.IsOccupied(level) {
+		w.EditLevel(level).Left = &world.Leave{Clocks: w.Clocks, Readings: w.Readings}
+	}
 }
 
 // start decides a shard_started. Its seq names the new session.
@@ -139,14 +143,17 @@ func foldStart(f batch.Fact, e *events.ShardStarted) error {
 	for _, level := range f.World.LevelsOf(f.Writer) {
 		putOut(f.World, f.Writer, level, false)
 	}
-	f.World.Shards.Set(f.World.Owner, world.Name(f.Writer), world.Shard{Session: f.World.Seq, Dedicated: e.Dedicated})
+	run := world.Shard{Session: f.World.Seq, Dedicated: e.Dedicated, Lease: e.Lease}
+	f.World.Shards.Set(f.World.Owner, world.Name(f.Writer), run)
+	resetLease(f.World, f.Writer)
 	return nil
 }
 
 // evict decides a shard_evicted.
 func evict(b *batch.Batch, e *events.ShardEvicted) error {
 	blocks := slices.ContainsFunc(b.World.Blocks, func(block *events.SaveBlock) bool { return block.Shard == e.Shard })
-	if !blocks && len(b.World.LevelsOf(e.Shard)) == 0 {
+	_, leased := b.World.Leases.Get(world.Name(e.Shard))
+	if !blocks && !leased && len(b.World.LevelsOf(e.Shard)) == 0 {
 		return b.Skip(events.ShardNotFound, "shard %q is in no level and has no save block; check its name in `coppice log`", e.Shard)
 	}
 	if err := timeRemovalsOf(b, e.Shard); err != nil {
@@ -160,6 +167,9 @@ func evict(b *batch.Batch, e *events.ShardEvicted) error {
 func foldEviction(f batch.Fact, e *events.ShardEvicted) error {
 	for _, level := range f.World.LevelsOf(e.Shard) {
 		putOut(f.World, e.Shard, level, true)
+		if e.EndsVisits {
+			endVisitIfEmpty(f.World, level)
+		}
 	}
 	if e.Barred {
 		setBarred(f.World, e.Shard, true)
@@ -172,6 +182,7 @@ func setBarred(w *world.World, name string, barred bool) {
 	if shard.Barred != barred {
 		shard.Barred = barred
 		w.Shards.Set(w.Owner, world.Name(name), shard)
+		resetLease(w, name)
 	}
 }
 

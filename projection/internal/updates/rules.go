@@ -24,6 +24,13 @@ func setRules(b *batch.Batch, e *events.Rules) error {
 	if clock == events.Clock_play_time && b.World.Counts.Untimed > 0 {
 		b.Event.TimedAt = new(b.Now().Play)
 	}
+	if b.Event.TimedAt == nil {
+		changed, err := changedByRules(b.World, e)
+		if err != nil {
+			return err
+		}
+		b.Event.ChangesOnly = changed
+	}
 	return b.Keep()
 }
 

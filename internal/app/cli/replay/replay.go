@@ -164,7 +164,7 @@ func (p *player) take(ctx context.Context, fact *events.Event) error {
 			return err
 		}
 		// A block may have been lifted by another shard's event.
-		return p.add(ctx, cmp.Or(fact.GetSaveUnblocked().GetShard(), fact.Shard), fact.Seq, event)
+		return p.add(ctx, cmp.Or(fact.GetSaveUnblocked().GetShard(), fact.Shard, ownShard), fact.Seq, event)
 	case !p.rollback:
 		p.Derived++
 	}

@@ -102,6 +102,13 @@ var specialCases = map[*kinds.Kind]specialCase{
 	kinds.InstanceChanged.Kind: (*translator).changed,
 	kinds.SoundChanged.Kind:    (*translator).sounded,
 	kinds.DesignSet.Kind:       (*translator).updated,
+	kinds.ShardStarted.Kind:    (*translator).started,
+}
+
+// started takes no lease, which nobody would renew. The source's evictions are replayed instead.
+func (*translator) started(fact *events.Event) (*events.Event, string, error) {
+	fact.GetShardStarted().Lease = 0
+	return fact, "", nil
 }
 
 // rewound has no translation, since the target's seqs are not the source's.

@@ -1,0 +1,9 @@
+package events
+
+func (x *ShardStarted) check() *fault {
+	lease := x.GetLease()
+	if lease == 0 || lease >= MinLease && lease <= MaxLease {
+		return nil
+	}
+	return faultf("lease", "%g is out of range; give %d to %d seconds, or leave it out", lease, MinLease, MaxLease)
+}

@@ -1,0 +1,159 @@
+package verbs
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
+	"github.com/coppice/coppice/internal/wire/streaming"
+)
+
+// A read with a shard gives the events of the levels that the shard was in at the time (H6). The scan follows those
+// through the log, but must know where the shard was at the read's after. To rebuild the world as of then would cost
+// far more than the read. So, from the cheapest on:
+//
+//  1. An earlier read has left a position at or before after, and the log is followed from there.
+//  2. Nothing has moved the shard since after, and the present state tells.
+//  3. The state at after is rebuilt.
+//
+// A position is a fact about the log, so it is never out of date, and losing one costs only time.
+
+// position is the levels that a shard was in at a seq.
+type position struct {
+	seq    uint64
+	levels []string
+}
+
+type positionKey struct{ world, shard string }
+
+// positions are where a shard's last read began and ended. The first serves a read that is sent again.
+type positions [2]position
+
+// follower is a shard's levels, as of the last event that a read has looked at.
+type follower struct {
+	*streaming.Levels
+	shard string
+	began position
+}
+
+func (c *call) followerAt(shard string, seq uint64) (*follower, error) {
+	levels, err := c.levelsAt(shard, seq)
+	if err != nil {
+		return nil, err
+	}
+	return &follower{Levels: streaming.NewLevels(shard, levels), shard: shard, began: position{seq, levels}}, nil
+}
+
+// remember leaves the positions for the shard's next read.
+func (c *call) remember(f *follower, through uint64) {
+	kept := positions{f.began, {through, f.List()}}
+	const stringHeader = 16
+	size := len(f.shard)
+	for _, level := range slices.Concat(kept[0].levels, kept[1].levels) {
+		size += len(level) + stringHeader
+	}
+	c.positions.Put(positionKey{c.world, f.shard}, kept, int64(size))
+}
+
+func (c *call) levelsAt(shard string, seq uint64) ([]string, error) {
+	head := c.store.Head(c.world)
+	if seq < head.Base {
+		return nil, tooOld(c.world, head.Base)
+	}
+	if seq == 0 {
+		return nil, nil
+	}
+	kept, _ := c.positions.Get(positionKey{c.world, shard})
+	for _, from := range slices.Backward(kept[:]) {
+		if from.seq > head.Base && from.seq <= seq && seq-from.seq <= scanEvents {
+			levels := streaming.NewLevels(shard, from.levels)
+			err := c.eachFact(from.seq, seq, func(fact *events.Event, writer string) { levels.Follow(fact, writer) })
+			return levels.List(), err
+		}
+	}
+	w, err := c.stateForLevels(shard, seq)
+	if err != nil {
+		return nil, err
+	}
+	return w.LevelsOf(shard), nil
+}
+
+// stateForLevels returns a state in which the shard is where it was at seq.
+func (c *call) stateForLevels(shard string, seq uint64) (*world.World, error) {
+	w, err := c.sequencer.Current(c.world)
+	if err != nil {
+		return nil, err
+	}
+	if w.Seq-seq > scanEvents {
+		return c.stateAt(seq)
+	}
+	levels := streaming.NewLevels(shard, nil)
+	moved := false
+	err = c.eachFact(seq, w.Seq, func(fact *events.Event, writer string) { moved = moved || levels.Moves(fact, writer) })
+	if err != nil || !moved {
+		return w, err
+	}
+	return c.stateAt(seq)
+}
+
+func (c *call) eachFact(after, through uint64, visit func(fact *events.Event, writer string)) error {
+	if after == through {
+		return nil
+	}
+	for record, err := range c.store.Records(c.world, after+1, through) {
+		if err != nil {
+			return err
+		}
+		for i, fact := range record.Events {
+			if seq := record.Seq + uint64(i); seq > after && seq <= through {
+				visit(fact, record.Shard)
+			}
+		}
+	}
+	return nil
+}
+
+// follow takes in the fact at a seq, and reports whether the shard was in its level before it or is so after it.
+func (c *call) follow(f *follower, fact *events.Event, seq uint64, record *stored.Record) (bool, error) {
+	if fact.GetWorldForked().GetWithShards() {
+		w, err := c.stateAt(seq)
+		if err != nil {
+			return false, err
+		}
+		f.Levels = streaming.NewLevels(f.shard, w.LevelsOf(f.shard))
+	}
+	wasIn := f.Has(fact.Level)
+	f.Follow(fact, record.Shard)
+	return wasIn || f.Has(fact.Level), nil
+}
+
+// hearReader renews the lease of a read's shard, and returns how long the read may be held. A third of the lease lets
+// a watch alone keep it (H2).
+func (c *call) hearReader(request *events.ReadRequest) (wait float64, err error) {
+	if request.Shard == "" {
+		if request.Session != nil {
+			return 0, events.Errorf(events.Invalid, "session: is given without a shard; give both, or neither")
+		}
+		return request.Wait, nil
+	}
+	if err := events.CheckName("shard", request.Shard); err != nil {
+		return 0, err
+	}
+	head, err := c.head()
+	if err != nil {
+		return 0, err
+	}
+	if err := c.hearEverywhere(request.Shard, request.Session); err != nil {
+		return 0, err
+	}
+	if head.Leased != 0 {
+		if err := c.watchLeases(head); err != nil {
+			return 0, err
+		}
+	}
+	if lease := c.leases.Length(c.world, request.Shard); lease > 0 {
+		return min(request.Wait, lease.Seconds()/3), nil
+	}
+	return request.Wait, nil
+}
