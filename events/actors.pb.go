@@ -185,7 +185,11 @@ type ActorChanged struct {
 	// Empty for none.
 	Parent *string `protobuf:"bytes,9,opt,name=parent,proto3,oneof" json:"parent,omitempty"`
 	// Where the actor stood before.
-	At            []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
+	At []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
+	// The named values that it must have now; null for none. The log leaves this out.
+	Expect map[string]*structpb.Value `protobuf:"bytes,120,rep,name=expect,proto3" json:"expect,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Numbers to add to named values. In the log, values has the results.
+	Add           map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -272,6 +276,20 @@ func (x *ActorChanged) GetParent() string {
 func (x *ActorChanged) GetAt() []float64 {
 	if x != nil {
 		return x.At
+	}
+	return nil
+}
+
+func (x *ActorChanged) GetExpect() map[string]*structpb.Value {
+	if x != nil {
+		return x.Expect
+	}
+	return nil
+}
+
+func (x *ActorChanged) GetAdd() map[string]float64 {
+	if x != nil {
+		return x.Add
 	}
 	return nil
 }
@@ -756,7 +774,7 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x85\x03\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x83\x05\n" +
 	"\fActorChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x14\n" +
 	"\x02to\x18\x04 \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
@@ -766,10 +784,18 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\aheld_by\x18\b \x01(\tH\x00R\x06heldBy\x88\x01\x01\x12\x1b\n" +
 	"\x06parent\x18\t \x01(\tH\x01R\x06parent\x88\x01\x01\x12\x18\n" +
 	"\x02at\x18\n" +
-	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\x1aQ\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\x12<\n" +
+	"\x06expect\x18x \x03(\v2$.coppice.v1.ActorChanged.ExpectEntryR\x06expect\x123\n" +
+	"\x03add\x18y \x03(\v2!.coppice.v1.ActorChanged.AddEntryR\x03add\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +
+	"\vExpectEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1a6\n" +
+	"\bAddEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\n" +
 	"\n" +
 	"\b_held_byB\t\n" +
 	"\a_parent\"j\n" +
@@ -830,7 +856,7 @@ func file_coppice_v1_actors_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_actors_proto_rawDescData
 }
 
-var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_actors_proto_goTypes = []any{
 	(*ActorSpawned)(nil),   // 0: coppice.v1.ActorSpawned
 	(*ActorChanged)(nil),   // 1: coppice.v1.ActorChanged
@@ -841,30 +867,35 @@ var file_coppice_v1_actors_proto_goTypes = []any{
 	(*RecordsDropped)(nil), // 6: coppice.v1.RecordsDropped
 	nil,                    // 7: coppice.v1.ActorSpawned.ValuesEntry
 	nil,                    // 8: coppice.v1.ActorChanged.ValuesEntry
-	nil,                    // 9: coppice.v1.ActorState.ValuesEntry
-	(*Actor)(nil),          // 10: coppice.v1.Actor
-	(Cause_Value)(0),       // 11: coppice.v1.Cause.Value
-	(*EngineState)(nil),    // 12: coppice.v1.EngineState
-	(*GameRecord)(nil),     // 13: coppice.v1.GameRecord
-	(*structpb.Value)(nil), // 14: google.protobuf.Value
+	nil,                    // 9: coppice.v1.ActorChanged.ExpectEntry
+	nil,                    // 10: coppice.v1.ActorChanged.AddEntry
+	nil,                    // 11: coppice.v1.ActorState.ValuesEntry
+	(*Actor)(nil),          // 12: coppice.v1.Actor
+	(Cause_Value)(0),       // 13: coppice.v1.Cause.Value
+	(*EngineState)(nil),    // 14: coppice.v1.EngineState
+	(*GameRecord)(nil),     // 15: coppice.v1.GameRecord
+	(*structpb.Value)(nil), // 16: google.protobuf.Value
 }
 var file_coppice_v1_actors_proto_depIdxs = []int32{
 	7,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
-	10, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
+	12, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
 	8,  // 2: coppice.v1.ActorChanged.values:type_name -> coppice.v1.ActorChanged.ValuesEntry
-	11, // 3: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
-	4,  // 4: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
-	9,  // 5: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
-	12, // 6: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
-	13, // 7: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
-	14, // 8: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
-	14, // 9: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	14, // 10: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	9,  // 3: coppice.v1.ActorChanged.expect:type_name -> coppice.v1.ActorChanged.ExpectEntry
+	10, // 4: coppice.v1.ActorChanged.add:type_name -> coppice.v1.ActorChanged.AddEntry
+	13, // 5: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
+	4,  // 6: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
+	11, // 7: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
+	14, // 8: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
+	15, // 9: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
+	16, // 10: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
+	16, // 11: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	16, // 12: coppice.v1.ActorChanged.ExpectEntry.value:type_name -> google.protobuf.Value
+	16, // 13: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_actors_proto_init() }
@@ -883,7 +914,7 @@ func file_coppice_v1_actors_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_actors_proto_rawDesc), len(file_coppice_v1_actors_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -36,7 +36,9 @@ type Batch struct {
 	// Refuse the batch unless this is the hash of the world's manifest.
 	Design string `protobuf:"bytes,6,opt,name=design,proto3" json:"design,omitempty"`
 	// Hold the receipt until the batch's clock events are decided.
-	Settle        bool `protobuf:"varint,7,opt,name=settle,proto3" json:"settle,omitempty"`
+	Settle bool `protobuf:"varint,7,opt,name=settle,proto3" json:"settle,omitempty"`
+	// Store nothing, and answer Conflict, if any event would be left out.
+	Atomic        bool `protobuf:"varint,120,opt,name=atomic,proto3" json:"atomic,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,6 +118,13 @@ func (x *Batch) GetDesign() string {
 func (x *Batch) GetSettle() bool {
 	if x != nil {
 		return x.Settle
+	}
+	return false
+}
+
+func (x *Batch) GetAtomic() bool {
+	if x != nil {
+		return x.Atomic
 	}
 	return false
 }
@@ -393,7 +402,9 @@ type Error struct {
 	// If true the batch may have been stored: send it again with the same id.
 	Retryable *bool `protobuf:"varint,3,opt,name=retryable,proto3,oneof" json:"retryable,omitempty"`
 	// The position of the event at fault, if one is.
-	Index         *uint32 `protobuf:"varint,4,opt,name=index,proto3,oneof" json:"index,omitempty"`
+	Index *uint32 `protobuf:"varint,4,opt,name=index,proto3,oneof" json:"index,omitempty"`
+	// For a Conflict: why that event would have been left out.
+	Issue         *Issue `protobuf:"bytes,120,opt,name=issue,proto3" json:"issue,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -456,12 +467,19 @@ func (x *Error) GetIndex() uint32 {
 	return 0
 }
 
+func (x *Error) GetIssue() *Issue {
+	if x != nil {
+		return x.Issue
+	}
+	return nil
+}
+
 var File_coppice_v1_batch_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/batch.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/event.proto\x1a\x19coppice/v1/triggers.proto\"\xd8\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/event.proto\x1a\x19coppice/v1/triggers.proto\"\xf0\x01\n" +
 	"\x05Batch\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05shard\x18\x02 \x01(\tR\x05shard\x12)\n" +
@@ -469,7 +487,8 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x05epoch\x18\x04 \x01(\x04H\x00R\x05epoch\x88\x01\x01\x12\x1d\n" +
 	"\asession\x18\x05 \x01(\x04H\x01R\asession\x88\x01\x01\x12\x16\n" +
 	"\x06design\x18\x06 \x01(\tR\x06design\x12\x16\n" +
-	"\x06settle\x18\a \x01(\bR\x06settleB\b\n" +
+	"\x06settle\x18\a \x01(\bR\x06settle\x12\x16\n" +
+	"\x06atomic\x18x \x01(\bR\x06atomicB\b\n" +
 	"\x06_epochB\n" +
 	"\n" +
 	"\b_session\"\xd5\x02\n" +
@@ -500,12 +519,13 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\n" +
 	"\b_applied\"2\n" +
 	"\aFailure\x12'\n" +
-	"\x05error\x18d \x01(\v2\x11.coppice.v1.ErrorR\x05error\"\x8b\x01\n" +
+	"\x05error\x18d \x01(\v2\x11.coppice.v1.ErrorR\x05error\"\xb4\x01\n" +
 	"\x05Error\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
 	"\tretryable\x18\x03 \x01(\bH\x00R\tretryable\x88\x01\x01\x12\x19\n" +
-	"\x05index\x18\x04 \x01(\rH\x01R\x05index\x88\x01\x01B\f\n" +
+	"\x05index\x18\x04 \x01(\rH\x01R\x05index\x88\x01\x01\x12'\n" +
+	"\x05issue\x18x \x01(\v2\x11.coppice.v1.IssueR\x05issueB\f\n" +
 	"\n" +
 	"_retryableB\b\n" +
 	"\x06_indexB)Z'github.com/coppice/coppice/eventsb\x06proto3"
@@ -537,11 +557,12 @@ var file_coppice_v1_batch_proto_depIdxs = []int32{
 	2, // 1: coppice.v1.Receipt.issues:type_name -> coppice.v1.Issue
 	6, // 2: coppice.v1.Receipt.triggers:type_name -> coppice.v1.TriggerResult
 	4, // 3: coppice.v1.Failure.error:type_name -> coppice.v1.Error
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	2, // 4: coppice.v1.Error.issue:type_name -> coppice.v1.Issue
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_batch_proto_init() }

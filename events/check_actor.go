@@ -36,10 +36,10 @@ func checkBaseClasses(classes []string) *fault {
 }
 
 func (x *ActorChanged) check() *fault {
-	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Values) == 0 && x.HeldBy == nil && x.Parent == nil {
-		return faultf("", "changes nothing: give to, rotation, scale, values, held_by or parent")
+	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Values)+len(x.Add)+len(x.Expect) == 0 && x.HeldBy == nil && x.Parent == nil {
+		return faultf("", "changes nothing: give to, rotation, scale, values, add, held_by or parent")
 	}
-	return nil
+	return checkSums(x)
 }
 
 func checkDesignedValues(values map[string]*structpb.Value) *fault {

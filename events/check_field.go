@@ -148,22 +148,24 @@ func checkSeconds(field string, seconds *float64) *fault {
 	return faultf(field, "%g is not a time: use seconds, 0 or more", *seconds)
 }
 
-func checkValues(values map[string]*structpb.Value) *fault {
+func checkValues(values map[string]*structpb.Value) *fault { return checkNamedValues("values", values) }
+
+func checkNamedValues(field string, values map[string]*structpb.Value) *fault {
 	if len(values) == 0 {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if f := checkName("values", name); f != nil {
+		if f := checkName(field, name); f != nil {
 			return f
 		}
 		switch v := values[name].GetKind().(type) {
 		case *structpb.Value_NumberValue, *structpb.Value_BoolValue, *structpb.Value_NullValue:
 		case *structpb.Value_StringValue:
 			if len(v.StringValue) > maxValueBytes || !utf8.ValidString(v.StringValue) {
-				return faultf("values."+name, "a text must be UTF-8 of at most %d bytes", maxValueBytes)
+				return faultf(field+"."+name, "a text must be UTF-8 of at most %d bytes", maxValueBytes)
 			}
 		default:
-			return faultf("values."+name, "must be a number, a text, a boolean, or null to remove it")
+			return faultf(field+"."+name, "must be a number, a text, a boolean, or null for none")
 		}
 	}
 	return nil

@@ -8,17 +8,17 @@ func (x *InstanceAdded) unknown() []byte   { return x.unknownFields }
 
 func (x *InstanceRemoved) mayBeLarge() bool { return false }
 func (x *InstanceChanged) mayBeLarge() bool {
-	return len(x.Values) > 0 || len(x.Custom) > MaxCustomValues
+	return len(x.Values)+len(x.Add)+len(x.Expect) > 0 || len(x.Custom) > MaxCustomValues
 }
 func (x *InstanceAdded) mayBeLarge() bool {
 	return len(x.Values) > 0 || len(x.Custom) > MaxCustomValues
 }
 
 func (x *InstanceChanged) check() *fault {
-	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Custom)+len(x.Values) == 0 && x.Animation == nil {
-		return faultf("", "changes nothing: give to, rotation, scale, custom, animation or values")
+	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Custom)+len(x.Values)+len(x.Add)+len(x.Expect) == 0 && x.Animation == nil {
+		return faultf("", "changes nothing: give to, rotation, scale, custom, animation, values or add")
 	}
-	return nil
+	return checkSums(x)
 }
 
 func (x *ComponentAdded) check() *fault {

@@ -13,6 +13,8 @@ const (
 	StaleSession   = "StaleSession"
 	DesignMismatch = "DesignMismatch"
 	Forbidden      = "Forbidden"
+	// Conflict refuses an atomic batch, one of whose events would have been left out.
+	Conflict = "Conflict"
 )
 
 // Codes of retryable errors: a batch may have been stored, so it is sent again with the same id.

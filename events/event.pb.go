@@ -149,6 +149,7 @@ type Event struct {
 	//	*Event_TargetRemoved
 	//	*Event_CollectionChanged
 	//	*Event_GameRecordSet
+	//	*Event_PlayerChanged
 	//	*Event_TriggerFired
 	//	*Event_SlotScreenRequested
 	//	*Event_SaveDelayed
@@ -687,6 +688,15 @@ func (x *Event) GetGameRecordSet() *GameRecord {
 	return nil
 }
 
+func (x *Event) GetPlayerChanged() *PlayerChanged {
+	if x != nil {
+		if x, ok := x.Body.(*Event_PlayerChanged); ok {
+			return x.PlayerChanged
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetTriggerFired() *TriggerFired {
 	if x != nil {
 		if x, ok := x.Body.(*Event_TriggerFired); ok {
@@ -1089,6 +1099,10 @@ type Event_GameRecordSet struct {
 	GameRecordSet *GameRecord `protobuf:"bytes,54,opt,name=game_record_set,json=gameRecordSet,proto3,oneof"`
 }
 
+type Event_PlayerChanged struct {
+	PlayerChanged *PlayerChanged `protobuf:"bytes,55,opt,name=player_changed,json=playerChanged,proto3,oneof"`
+}
+
 type Event_TriggerFired struct {
 	// What the service concludes from play as it logs it. No verb takes these.
 	TriggerFired *TriggerFired `protobuf:"bytes,60,opt,name=trigger_fired,json=triggerFired,proto3,oneof"`
@@ -1284,6 +1298,8 @@ func (*Event_TargetRemoved) isEvent_Body() {}
 func (*Event_CollectionChanged) isEvent_Body() {}
 
 func (*Event_GameRecordSet) isEvent_Body() {}
+
+func (*Event_PlayerChanged) isEvent_Body() {}
 
 func (*Event_TriggerFired) isEvent_Body() {}
 
@@ -2085,7 +2101,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd.\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf/\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2167,7 +2183,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\b\x01\x10\x01\x18\x048\x01`\x01H\x00R\ftargetsAdded\x12P\n" +
 	"\x0etarget_removed\x184 \x01(\v2\x19.coppice.v1.TargetRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\rtargetRemoved\x12\\\n" +
 	"\x12collection_changed\x185 \x01(\v2\x1d.coppice.v1.CollectionChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\a8\x01H\x00R\x11collectionChanged\x12N\n" +
-	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordB\f\xea\xde&\b\b\x01\x10\x02\x18\b8\x01H\x00R\rgameRecordSet\x12M\n" +
+	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordB\f\xea\xde&\b\b\x01\x10\x02\x18\b8\x01H\x00R\rgameRecordSet\x12P\n" +
+	"\x0eplayer_changed\x187 \x01(\v2\x19.coppice.v1.PlayerChangedB\f\xea\xde&\b\b\x01\x10\x02\x18x8\x01H\x00R\rplayerChanged\x12M\n" +
 	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredB\f\xea\xde&\b\b\x06\x10\x01\x18\x06H\x01H\x00R\ftriggerFired\x12a\n" +
 	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedB\n" +
 	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\x13slotScreenRequested\x12H\n" +
@@ -2347,21 +2364,22 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*TargetRemoved)(nil),         // 49: coppice.v1.TargetRemoved
 	(*CollectionChanged)(nil),     // 50: coppice.v1.CollectionChanged
 	(*GameRecord)(nil),            // 51: coppice.v1.GameRecord
-	(*TriggerFired)(nil),          // 52: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 53: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 54: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 55: coppice.v1.Rules
-	(*DesignSet)(nil),             // 56: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 57: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 58: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 59: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 60: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 61: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 62: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 63: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 64: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 65: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 66: coppice.v1.AreaReset
+	(*PlayerChanged)(nil),         // 52: coppice.v1.PlayerChanged
+	(*TriggerFired)(nil),          // 53: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 54: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 55: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 56: coppice.v1.Rules
+	(*DesignSet)(nil),             // 57: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 58: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 59: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 60: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 61: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 62: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 63: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 64: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 65: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 66: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 67: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2409,39 +2427,40 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	49, // 42: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
 	50, // 43: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
 	51, // 44: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	52, // 45: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	53, // 46: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	54, // 47: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	54, // 48: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	4,  // 49: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
-	55, // 50: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	56, // 51: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	57, // 52: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	14, // 53: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	15, // 54: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	58, // 55: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	58, // 56: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	58, // 57: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	58, // 58: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	12, // 59: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	13, // 60: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	59, // 61: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	60, // 62: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	6,  // 63: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
-	61, // 64: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	8,  // 65: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	62, // 66: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	63, // 67: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	64, // 68: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	65, // 69: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 70: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 71: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	66, // 72: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	73, // [73:73] is the sub-list for method output_type
-	73, // [73:73] is the sub-list for method input_type
-	73, // [73:73] is the sub-list for extension type_name
-	73, // [73:73] is the sub-list for extension extendee
-	0,  // [0:73] is the sub-list for field type_name
+	52, // 45: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
+	53, // 46: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	54, // 47: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	55, // 48: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	55, // 49: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	4,  // 50: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
+	56, // 51: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	57, // 52: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	58, // 53: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	14, // 54: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	15, // 55: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	59, // 56: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	59, // 57: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	59, // 58: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	59, // 59: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	12, // 60: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	13, // 61: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	60, // 62: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	61, // 63: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	6,  // 64: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
+	62, // 65: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	8,  // 66: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	63, // 67: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	64, // 68: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	65, // 69: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	66, // 70: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 71: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 72: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	67, // 73: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	74, // [74:74] is the sub-list for method output_type
+	74, // [74:74] is the sub-list for method input_type
+	74, // [74:74] is the sub-list for extension type_name
+	74, // [74:74] is the sub-list for extension extendee
+	0,  // [0:74] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2454,6 +2473,7 @@ func file_coppice_v1_event_proto_init() {
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_players_proto_init()
 	file_coppice_v1_rules_proto_init()
 	file_coppice_v1_slots_proto_init()
 	file_coppice_v1_support_proto_init()
@@ -2502,6 +2522,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_TargetRemoved)(nil),
 		(*Event_CollectionChanged)(nil),
 		(*Event_GameRecordSet)(nil),
+		(*Event_PlayerChanged)(nil),
 		(*Event_TriggerFired)(nil),
 		(*Event_SlotScreenRequested)(nil),
 		(*Event_SaveDelayed)(nil),

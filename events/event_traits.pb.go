@@ -90,56 +90,58 @@ func (x *Event) kind() *kind {
 		return &kinds[41]
 	case *Event_GameRecordSet:
 		return &kinds[42]
-	case *Event_TriggerFired:
+	case *Event_PlayerChanged:
 		return &kinds[43]
-	case *Event_SlotScreenRequested:
+	case *Event_TriggerFired:
 		return &kinds[44]
-	case *Event_SaveDelayed:
+	case *Event_SlotScreenRequested:
 		return &kinds[45]
-	case *Event_SaveDropped:
+	case *Event_SaveDelayed:
 		return &kinds[46]
-	case *Event_RemovalsTimed:
+	case *Event_SaveDropped:
 		return &kinds[47]
-	case *Event_RulesSet:
+	case *Event_RemovalsTimed:
 		return &kinds[48]
-	case *Event_DesignSet:
+	case *Event_RulesSet:
 		return &kinds[49]
-	case *Event_SlotLoaded:
+	case *Event_DesignSet:
 		return &kinds[50]
-	case *Event_WorldWiped:
+	case *Event_SlotLoaded:
 		return &kinds[51]
-	case *Event_CycleStarted:
+	case *Event_WorldWiped:
 		return &kinds[52]
-	case *Event_InstancesRegrown:
+	case *Event_CycleStarted:
 		return &kinds[53]
-	case *Event_InstancesReset:
+	case *Event_InstancesRegrown:
 		return &kinds[54]
-	case *Event_InstancesForgotten:
+	case *Event_InstancesReset:
 		return &kinds[55]
-	case *Event_InstancesDelisted:
+	case *Event_InstancesForgotten:
 		return &kinds[56]
-	case *Event_LevelBuilt:
+	case *Event_InstancesDelisted:
 		return &kinds[57]
-	case *Event_AreasReset:
+	case *Event_LevelBuilt:
 		return &kinds[58]
-	case *Event_ActorsReset:
+	case *Event_AreasReset:
 		return &kinds[59]
-	case *Event_ToolsReset:
+	case *Event_ActorsReset:
 		return &kinds[60]
-	case *Event_LeaseExpired:
+	case *Event_ToolsReset:
 		return &kinds[61]
-	case *Event_RecordsDropped:
+	case *Event_LeaseExpired:
 		return &kinds[62]
-	case *Event_ShardEvicted:
+	case *Event_RecordsDropped:
 		return &kinds[63]
-	case *Event_WorldRewound:
+	case *Event_ShardEvicted:
 		return &kinds[64]
-	case *Event_WorldForked:
+	case *Event_WorldRewound:
 		return &kinds[65]
-	case *Event_RolledBack:
+	case *Event_WorldForked:
 		return &kinds[66]
-	case *Event_ActorRestored:
+	case *Event_RolledBack:
 		return &kinds[67]
+	case *Event_ActorRestored:
+		return &kinds[68]
 	default:
 		return &unknownKind
 	}
@@ -189,6 +191,7 @@ var kinds = [...]kind{
 	{name: "target_removed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "collection_changed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "game_record_set", verb: "append", clock: false, ofLevel: false, needsValue: false},
+	{name: "player_changed", verb: "append", clock: false, ofLevel: false, needsValue: false},
 	{name: "trigger_fired", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "slot_screen_requested", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "save_delayed", verb: "", clock: false, ofLevel: false, needsValue: false},
@@ -314,6 +317,8 @@ func (x *Event) body() body {
 		return orEmpty(body.CollectionChanged)
 	case *Event_GameRecordSet:
 		return orEmpty(body.GameRecordSet)
+	case *Event_PlayerChanged:
+		return orEmpty(body.PlayerChanged)
 	case *Event_TriggerFired:
 		return orEmpty(body.TriggerFired)
 	case *Event_SlotScreenRequested:
@@ -474,7 +479,7 @@ func (x *InstanceChanged) checkFields() *fault {
 func (x *InstanceChanged) hasBulk() bool { return false }
 
 func (x *InstanceChanged) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived
+	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived || len(x.Expect) > 0 || len(x.Add) > 0
 }
 
 func (x *InstanceAdded) checkFields() *fault {
@@ -765,7 +770,7 @@ func (x *ActorChanged) checkFields() *fault {
 func (x *ActorChanged) hasBulk() bool { return false }
 
 func (x *ActorChanged) hasValue() bool {
-	return len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || x.HeldBy != nil || x.Parent != nil || len(x.At) > 0
+	return len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || x.HeldBy != nil || x.Parent != nil || len(x.At) > 0 || len(x.Expect) > 0 || len(x.Add) > 0
 }
 
 func (x *ActorDestroyed) checkFields() *fault {
@@ -1047,6 +1052,19 @@ func (x *GameRecord) hasBulk() bool { return false }
 
 func (x *GameRecord) hasValue() bool {
 	return len(x.Key) > 0 || len(x.Data) > 0 || x.Drop || x.Timing != 0
+}
+
+func (x *PlayerChanged) checkFields() *fault {
+	if f := checkValues(x.Values); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *PlayerChanged) hasBulk() bool { return false }
+
+func (x *PlayerChanged) hasValue() bool {
+	return len(x.Values) > 0 || len(x.Expect) > 0 || len(x.Add) > 0 || len(x.GameRecords) > 0
 }
 
 func (x *TriggerFired) checkFields() *fault {

@@ -372,7 +372,11 @@ type InstanceChanged struct {
 	// The parts that this change put back as designed.
 	AsDesigned []InstancePart_Value `protobuf:"varint,17,rep,packed,name=as_designed,json=asDesigned,proto3,enum=coppice.v1.InstancePart_Value" json:"as_designed,omitempty"`
 	// The instance was removed and stands again.
-	Revived       bool `protobuf:"varint,18,opt,name=revived,proto3" json:"revived,omitempty"`
+	Revived bool `protobuf:"varint,18,opt,name=revived,proto3" json:"revived,omitempty"`
+	// The named values that it must have now; null for none. The log leaves this out.
+	Expect map[string]*structpb.Value `protobuf:"bytes,120,rep,name=expect,proto3" json:"expect,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Numbers to add to named values. In the log, values has the results.
+	Add           map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -531,6 +535,20 @@ func (x *InstanceChanged) GetRevived() bool {
 		return x.Revived
 	}
 	return false
+}
+
+func (x *InstanceChanged) GetExpect() map[string]*structpb.Value {
+	if x != nil {
+		return x.Expect
+	}
+	return nil
+}
+
+func (x *InstanceChanged) GetAdd() map[string]float64 {
+	if x != nil {
+		return x.Add
+	}
+	return nil
 }
 
 // InstanceAdded says that play made a new instance.
@@ -1303,7 +1321,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"removed_at\x18\n" +
 	" \x01(\x01B\x04\x80\xdf&\x01H\x01R\tremovedAt\x88\x01\x01B\x05\n" +
 	"\x03_idB\r\n" +
-	"\v_removed_at\"\xe6\x05\n" +
+	"\v_removed_at\"\xea\a\n" +
 	"\x0fInstanceChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
@@ -1324,10 +1342,18 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x06to_nth\x18\x10 \x01(\rB\x04\x80\xdf&\x01R\x05toNth\x12E\n" +
 	"\vas_designed\x18\x11 \x03(\x0e2\x1e.coppice.v1.InstancePart.ValueB\x04\x80\xdf&\x01R\n" +
 	"asDesigned\x12\x1e\n" +
-	"\arevived\x18\x12 \x01(\bB\x04\x80\xdf&\x01R\arevived\x1aQ\n" +
+	"\arevived\x18\x12 \x01(\bB\x04\x80\xdf&\x01R\arevived\x12?\n" +
+	"\x06expect\x18x \x03(\v2'.coppice.v1.InstanceChanged.ExpectEntryR\x06expect\x126\n" +
+	"\x03add\x18y \x03(\v2$.coppice.v1.InstanceChanged.AddEntryR\x03add\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +
+	"\vExpectEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1a6\n" +
+	"\bAddEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x05\n" +
 	"\x03_idB\f\n" +
 	"\n" +
 	"_animation\"\xb0\x04\n" +
@@ -1424,7 +1450,7 @@ func file_coppice_v1_instances_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_instances_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_coppice_v1_instances_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_coppice_v1_instances_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_coppice_v1_instances_proto_goTypes = []any{
 	(InstancePart_Value)(0),  // 0: coppice.v1.InstancePart.Value
 	(Cause_Value)(0),         // 1: coppice.v1.Cause.Value
@@ -1442,24 +1468,29 @@ var file_coppice_v1_instances_proto_goTypes = []any{
 	(*ChangesUndone)(nil),    // 13: coppice.v1.ChangesUndone
 	(*Cause)(nil),            // 14: coppice.v1.Cause
 	nil,                      // 15: coppice.v1.InstanceChanged.ValuesEntry
-	nil,                      // 16: coppice.v1.InstanceAdded.ValuesEntry
-	(*structpb.Value)(nil),   // 17: google.protobuf.Value
+	nil,                      // 16: coppice.v1.InstanceChanged.ExpectEntry
+	nil,                      // 17: coppice.v1.InstanceChanged.AddEntry
+	nil,                      // 18: coppice.v1.InstanceAdded.ValuesEntry
+	(*structpb.Value)(nil),   // 19: google.protobuf.Value
 }
 var file_coppice_v1_instances_proto_depIdxs = []int32{
 	15, // 0: coppice.v1.InstanceChanged.values:type_name -> coppice.v1.InstanceChanged.ValuesEntry
 	0,  // 1: coppice.v1.InstanceChanged.as_designed:type_name -> coppice.v1.InstancePart.Value
-	16, // 2: coppice.v1.InstanceAdded.values:type_name -> coppice.v1.InstanceAdded.ValuesEntry
-	8,  // 3: coppice.v1.ComponentSynced.instances:type_name -> coppice.v1.Instance
-	2,  // 4: coppice.v1.UndoneChange.was:type_name -> coppice.v1.InstanceKey
-	1,  // 5: coppice.v1.ChangesUndone.cause:type_name -> coppice.v1.Cause.Value
-	12, // 6: coppice.v1.ChangesUndone.instances:type_name -> coppice.v1.UndoneChange
-	17, // 7: coppice.v1.InstanceChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	17, // 8: coppice.v1.InstanceAdded.ValuesEntry.value:type_name -> google.protobuf.Value
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	16, // 2: coppice.v1.InstanceChanged.expect:type_name -> coppice.v1.InstanceChanged.ExpectEntry
+	17, // 3: coppice.v1.InstanceChanged.add:type_name -> coppice.v1.InstanceChanged.AddEntry
+	18, // 4: coppice.v1.InstanceAdded.values:type_name -> coppice.v1.InstanceAdded.ValuesEntry
+	8,  // 5: coppice.v1.ComponentSynced.instances:type_name -> coppice.v1.Instance
+	2,  // 6: coppice.v1.UndoneChange.was:type_name -> coppice.v1.InstanceKey
+	1,  // 7: coppice.v1.ChangesUndone.cause:type_name -> coppice.v1.Cause.Value
+	12, // 8: coppice.v1.ChangesUndone.instances:type_name -> coppice.v1.UndoneChange
+	19, // 9: coppice.v1.InstanceChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	19, // 10: coppice.v1.InstanceChanged.ExpectEntry.value:type_name -> google.protobuf.Value
+	19, // 11: coppice.v1.InstanceAdded.ValuesEntry.value:type_name -> google.protobuf.Value
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_instances_proto_init() }
@@ -1479,7 +1510,7 @@ func file_coppice_v1_instances_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_instances_proto_rawDesc), len(file_coppice_v1_instances_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   15,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

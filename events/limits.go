@@ -34,6 +34,12 @@ const (
 	MaxActorValues = 256
 	// MaxActors bounds the actors of which one world has records.
 	MaxActors = 1 << 21
+	// MaxPlayers bounds the players of whom one world has records (W4).
+	MaxPlayers = 1 << 20
+	// MaxPlayerBytes, of protobuf, bounds one player's values and game records together. A rollback logs twice that in one event.
+	MaxPlayerBytes = 48 << 10
+	// MaxPlayerGameRecords bounds one player's game records, since each that an event sets copies their list.
+	MaxPlayerGameRecords = 256
 	// MaxSlots bounds a world's slots, and its memory slots. All of them are in memory and in each snapshot.
 	MaxSlots = 10_000
 	// MaxSaveBlocks bounds the blocks that stand at once, which one answer lists.

@@ -872,7 +872,9 @@ type RollbackEntry struct {
 	Collection string `protobuf:"bytes,13,opt,name=collection,proto3" json:"collection,omitempty"`
 	Parameter  string `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
 	// The record's key.
-	GameRecord    string `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
+	GameRecord string `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
+	// The thing is this player's record.
+	OfPlayer      string `protobuf:"bytes,120,opt,name=of_player,json=ofPlayer,proto3" json:"of_player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -998,6 +1000,13 @@ func (x *RollbackEntry) GetGameRecord() string {
 	return ""
 }
 
+func (x *RollbackEntry) GetOfPlayer() string {
+	if x != nil {
+		return x.OfPlayer
+	}
+	return ""
+}
+
 var File_coppice_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_lookup_proto_rawDesc = "" +
@@ -1076,7 +1085,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x06undoes\x18\b \x01(\tR\x06undoes\x12-\n" +
 	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\tR\x02id\"\x95\x03\n" +
+	" \x01(\tR\x02id\"\xb2\x03\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
@@ -1094,7 +1103,8 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"collection\x12\x1c\n" +
 	"\tparameter\x18\x0e \x01(\tR\tparameter\x12\x1f\n" +
 	"\vgame_record\x18\x0f \x01(\tR\n" +
-	"gameRecordB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"gameRecord\x12\x1b\n" +
+	"\tof_player\x18x \x01(\tR\bofPlayerB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_lookup_proto_rawDescOnce sync.Once

@@ -39,9 +39,17 @@ type StateRequest struct {
 	// With slot: it is a memory slot.
 	Memory bool `protobuf:"varint,8,opt,name=memory,proto3" json:"memory,omitempty"`
 	// Also give each component's design size, and each changed instance's design and present.
-	WithDesign    bool `protobuf:"varint,9,opt,name=with_design,json=withDesign,proto3" json:"with_design,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	WithDesign bool `protobuf:"varint,9,opt,name=with_design,json=withDesign,proto3" json:"with_design,omitempty"`
+	// Give these players' records. Without a level or a map, the answer then has no levels.
+	Players []string `protobuf:"bytes,120,rep,name=players,proto3" json:"players,omitempty"`
+	// Give every player's record, after the levels.
+	WithAllPlayers bool `protobuf:"varint,121,opt,name=with_all_players,json=withAllPlayers,proto3" json:"with_all_players,omitempty"`
+	// Of the levels, give only these actors, with their components and the areas and triggers that they carry.
+	Actors []string `protobuf:"bytes,122,rep,name=actors,proto3" json:"actors,omitempty"`
+	// Leave out the world's game records.
+	WithoutGameRecords bool `protobuf:"varint,123,opt,name=without_game_records,json=withoutGameRecords,proto3" json:"without_game_records,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *StateRequest) Reset() {
@@ -137,6 +145,34 @@ func (x *StateRequest) GetWithDesign() bool {
 	return false
 }
 
+func (x *StateRequest) GetPlayers() []string {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+func (x *StateRequest) GetWithAllPlayers() bool {
+	if x != nil {
+		return x.WithAllPlayers
+	}
+	return false
+}
+
+func (x *StateRequest) GetActors() []string {
+	if x != nil {
+		return x.Actors
+	}
+	return nil
+}
+
+func (x *StateRequest) GetWithoutGameRecords() bool {
+	if x != nil {
+		return x.WithoutGameRecords
+	}
+	return false
+}
+
 // State lists what differs from the design. A level or component that a page
 // cuts short goes on in the next one under the same names.
 type State struct {
@@ -154,7 +190,9 @@ type State struct {
 	GameRecords []*GameRecord `protobuf:"bytes,8,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	// On the first page for at_time: events that are logged after that time seem
 	// to be from before it, as under a wrong clock. Check, or ask by at_seq.
-	TimeInDoubt   bool `protobuf:"varint,9,opt,name=time_in_doubt,json=timeInDoubt,proto3" json:"time_in_doubt,omitempty"`
+	TimeInDoubt bool `protobuf:"varint,9,opt,name=time_in_doubt,json=timeInDoubt,proto3" json:"time_in_doubt,omitempty"`
+	// Those that were asked for.
+	Players       []*PlayerState `protobuf:"bytes,120,rep,name=players,proto3" json:"players,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -250,6 +288,13 @@ func (x *State) GetTimeInDoubt() bool {
 		return x.TimeInDoubt
 	}
 	return false
+}
+
+func (x *State) GetPlayers() []*PlayerState {
+	if x != nil {
+		return x.Players
+	}
+	return nil
 }
 
 // LevelState is one level's differences.
@@ -723,7 +768,7 @@ var File_coppice_v1_state_proto protoreflect.FileDescriptor
 const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/state.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x02\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x03\n" +
 	"\fStateRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x10\n" +
@@ -734,8 +779,12 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x04page\x18\a \x01(\tR\x04page\x12\x16\n" +
 	"\x06memory\x18\b \x01(\bR\x06memory\x12\x1f\n" +
 	"\vwith_design\x18\t \x01(\bR\n" +
-	"withDesignB\t\n" +
-	"\a_at_seq\"\xca\x02\n" +
+	"withDesign\x12\x18\n" +
+	"\aplayers\x18x \x03(\tR\aplayers\x12(\n" +
+	"\x10with_all_players\x18y \x01(\bR\x0ewithAllPlayers\x12\x16\n" +
+	"\x06actors\x18z \x03(\tR\x06actors\x120\n" +
+	"\x14without_game_records\x18{ \x01(\bR\x12withoutGameRecordsB\t\n" +
+	"\a_at_seq\"\xfd\x02\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
@@ -745,7 +794,8 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x06levels\x18\x06 \x03(\v2\x16.coppice.v1.LevelStateR\x06levels\x12\x12\n" +
 	"\x04next\x18\a \x01(\tR\x04next\x129\n" +
 	"\fgame_records\x18\b \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12\"\n" +
-	"\rtime_in_doubt\x18\t \x01(\bR\vtimeInDoubtB\f\n" +
+	"\rtime_in_doubt\x18\t \x01(\bR\vtimeInDoubt\x121\n" +
+	"\aplayers\x18x \x03(\v2\x17.coppice.v1.PlayerStateR\aplayersB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
@@ -832,43 +882,45 @@ var file_coppice_v1_state_proto_goTypes = []any{
 	nil,                           // 6: coppice.v1.InstanceState.ValuesEntry
 	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
 	(*GameRecord)(nil),            // 8: coppice.v1.GameRecord
-	(*Issue)(nil),                 // 9: coppice.v1.Issue
-	(*AreaState)(nil),             // 10: coppice.v1.AreaState
-	(*AreaReset)(nil),             // 11: coppice.v1.AreaReset
-	(*ActorState)(nil),            // 12: coppice.v1.ActorState
-	(*TriggerState)(nil),          // 13: coppice.v1.TriggerState
-	(*CollectionValue)(nil),       // 14: coppice.v1.CollectionValue
-	(*InstanceKey)(nil),           // 15: coppice.v1.InstanceKey
-	(*Instance)(nil),              // 16: coppice.v1.Instance
-	(*structpb.Value)(nil),        // 17: google.protobuf.Value
+	(*PlayerState)(nil),           // 9: coppice.v1.PlayerState
+	(*Issue)(nil),                 // 10: coppice.v1.Issue
+	(*AreaState)(nil),             // 11: coppice.v1.AreaState
+	(*AreaReset)(nil),             // 12: coppice.v1.AreaReset
+	(*ActorState)(nil),            // 13: coppice.v1.ActorState
+	(*TriggerState)(nil),          // 14: coppice.v1.TriggerState
+	(*CollectionValue)(nil),       // 15: coppice.v1.CollectionValue
+	(*InstanceKey)(nil),           // 16: coppice.v1.InstanceKey
+	(*Instance)(nil),              // 17: coppice.v1.Instance
+	(*structpb.Value)(nil),        // 18: google.protobuf.Value
 }
 var file_coppice_v1_state_proto_depIdxs = []int32{
 	7,  // 0: coppice.v1.StateRequest.at_time:type_name -> google.protobuf.Timestamp
 	2,  // 1: coppice.v1.State.levels:type_name -> coppice.v1.LevelState
 	8,  // 2: coppice.v1.State.game_records:type_name -> coppice.v1.GameRecord
-	3,  // 3: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
-	9,  // 4: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
-	10, // 5: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
-	11, // 6: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
-	12, // 7: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
-	13, // 8: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
-	14, // 9: coppice.v1.LevelState.collections:type_name -> coppice.v1.CollectionValue
-	5,  // 10: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
-	5,  // 11: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
-	5,  // 12: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
-	5,  // 13: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
-	5,  // 14: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
-	4,  // 15: coppice.v1.ComponentState.design:type_name -> coppice.v1.DesignSize
-	6,  // 16: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
-	15, // 17: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
-	16, // 18: coppice.v1.InstanceState.design:type_name -> coppice.v1.Instance
-	16, // 19: coppice.v1.InstanceState.now:type_name -> coppice.v1.Instance
-	17, // 20: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	9,  // 3: coppice.v1.State.players:type_name -> coppice.v1.PlayerState
+	3,  // 4: coppice.v1.LevelState.components:type_name -> coppice.v1.ComponentState
+	10, // 5: coppice.v1.LevelState.issues:type_name -> coppice.v1.Issue
+	11, // 6: coppice.v1.LevelState.areas:type_name -> coppice.v1.AreaState
+	12, // 7: coppice.v1.LevelState.reset_areas:type_name -> coppice.v1.AreaReset
+	13, // 8: coppice.v1.LevelState.actors:type_name -> coppice.v1.ActorState
+	14, // 9: coppice.v1.LevelState.triggers:type_name -> coppice.v1.TriggerState
+	15, // 10: coppice.v1.LevelState.collections:type_name -> coppice.v1.CollectionValue
+	5,  // 11: coppice.v1.ComponentState.removed:type_name -> coppice.v1.InstanceState
+	5,  // 12: coppice.v1.ComponentState.changed:type_name -> coppice.v1.InstanceState
+	5,  // 13: coppice.v1.ComponentState.added:type_name -> coppice.v1.InstanceState
+	5,  // 14: coppice.v1.ComponentState.unmatched:type_name -> coppice.v1.InstanceState
+	5,  // 15: coppice.v1.ComponentState.instances:type_name -> coppice.v1.InstanceState
+	4,  // 16: coppice.v1.ComponentState.design:type_name -> coppice.v1.DesignSize
+	6,  // 17: coppice.v1.InstanceState.values:type_name -> coppice.v1.InstanceState.ValuesEntry
+	16, // 18: coppice.v1.InstanceState.was:type_name -> coppice.v1.InstanceKey
+	17, // 19: coppice.v1.InstanceState.design:type_name -> coppice.v1.Instance
+	17, // 20: coppice.v1.InstanceState.now:type_name -> coppice.v1.Instance
+	18, // 21: coppice.v1.InstanceState.ValuesEntry.value:type_name -> google.protobuf.Value
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_state_proto_init() }
@@ -881,6 +933,7 @@ func file_coppice_v1_state_proto_init() {
 	file_coppice_v1_batch_proto_init()
 	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_players_proto_init()
 	file_coppice_v1_triggers_proto_init()
 	file_coppice_v1_state_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_state_proto_msgTypes[1].OneofWrappers = []any{}

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
@@ -37,31 +36,21 @@ func (m *factMeter) add(fact *events.Event) error {
 	return nil
 }
 
-// runWithinBound is run for a batch that may pass the bound. It then leaves the world as it was.
-// That takes a freeze, which other batches are spared.
-func runWithinBound(w *world.World, source Source, sent *events.Batch, time int64) (Outcome, error) {
-	before := w.Freeze()
-	var meter factMeter
-	var index int
-	outcome, err := run(w, source, sent.Shard, sent.Events, time, func(b *batch.Batch) error {
-		index = b.Index
-		meter.present = 0
-		log := b.Log
-		defer func() { b.Log = log }()
-		b.Log = func(fact *events.Event) error {
-			if err := meter.add(fact); err != nil {
-				return err
-			}
-			return log(fact)
+// decide is [decide] with each fact counted.
+func (m *factMeter) decide(b *batch.Batch) error {
+	m.present = 0
+	log := b.Log
+	defer func() { b.Log = log }()
+	b.Log = func(fact *events.Event) error {
+		if err := m.add(fact); err != nil {
+			return err
 		}
-		return decide(b)
-	})
-	if !errors.Is(err, errTooManyFacts) {
-		return outcome, err
+		return log(fact)
 	}
-	*w = *before.Thaw()
-	refusal := events.Errorf(events.TooLarge, "events[%d]: the batch leads to more than %d MiB of facts besides those of "+
+	return decide(b)
+}
+
+func tooManyFacts(index int) *events.Error {
+	return events.Errorf(events.TooLarge, "events[%d]: the batch leads to more than %d MiB of facts besides those of "+
 		"its largest event; send each large clear or sync in a batch of its own", index, events.MaxBatchFactBytes>>20)
-	refusal.Index = new(uint32(index))
-	return Outcome{Refusal: refusal}, nil
 }

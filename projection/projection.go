@@ -49,8 +49,8 @@ func Apply(w *world.World, source Source, sent *events.Batch, time int64) (Outco
 	if refusal := fence(w, sent); refusal != nil {
 		return Outcome{Refusal: refusal}, nil //nolint:nilerr // A refusal is an answer, and leaves the world sound.
 	}
-	if slices.ContainsFunc(sent.Events, func(event *events.Event) bool { return kinds.Of(event).FansOut }) {
-		return runWithinBound(w, source, sent, time)
+	if sent.Atomic || slices.ContainsFunc(sent.Events, func(event *events.Event) bool { return kinds.Of(event).FansOut }) {
+		return runOrRefuse(w, source, sent, time)
 	}
 	return run(w, source, sent.Shard, sent.Events, time, decide)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/levels"
+	_ "github.com/coppice/coppice/projection/internal/players"
 	"github.com/coppice/coppice/projection/internal/presence"
 
 	// Each subject registers the rules of its events.

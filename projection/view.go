@@ -17,11 +17,12 @@ func View(w *world.World, source Source, levels []string, from Position, budget 
 	return records.Show(w, source.Designs(), records.Listing{Levels: levels}, from, budget)
 }
 
-// ViewWithDesign is [View] with each component's design size, and each changed instance's design and present (I14).
-func ViewWithDesign(
-	w *world.World, source Source, levels []string, from Position, budget int,
-) (page *events.State, next *Position, err error) {
-	return records.Show(w, source.Designs(), records.Listing{Levels: levels, WithDesign: true}, from, budget)
+// Listing says what a state lists.
+type Listing = records.Listing
+
+// ViewOf is [View] for any listing.
+func ViewOf(w *world.World, source Source, of Listing, from Position, budget int) (*events.State, *Position, error) {
+	return records.Show(w, source.Designs(), of, from, budget)
 }
 
 // UnderToday returns the state saved at an earlier seq of a frozen world as a

@@ -10,8 +10,11 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// levelKind is the one kind of part that this version's heads refer to.
-const levelKind = "level"
+// These are the kinds of part that this version's heads refer to.
+const (
+	levelKind   = "level"
+	playersKind = "players"
+)
 
 // Write puts a frozen world's parts into sink, and returns the head.
 func Write(w *world.World, sink Sink) ([]byte, error) {
@@ -24,6 +27,13 @@ func Write(w *world.World, sink Sink) ([]byte, error) {
 			return nil, err
 		}
 		head.Parts = append(head.Parts, &stored.PartRef{Kind: levelKind, Id: id})
+	}
+	if w.PlayersWritten != 0 {
+		id := records.PartID(w.PlayersWritten, 0, playersKind)
+		if err := records.PutPart(sink, id, func() ([]byte, error) { return records.WritePlayers(sink, w) }); err != nil {
+			return nil, err
+		}
+		head.Parts = append(head.Parts, &stored.PartRef{Kind: playersKind, Id: id})
 	}
 	for _, part := range w.Foreign.Parts {
 		if err := records.PutPart(sink, part.ID, func() ([]byte, error) { return part.Data, nil }); err != nil {
@@ -64,8 +74,11 @@ func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Lib
 
 // readPart keeps a part that a later version wrote, so that it can be written back (U8).
 func readPart(r *records.Reader, ref *stored.PartRef) error {
-	if ref.Kind == levelKind {
+	switch ref.Kind {
+	case levelKind:
 		return r.ReadLevel(ref.Id)
+	case playersKind:
+		return r.ReadPlayers(ref.Id)
 	}
 	data, err := r.Part(ref.Id)
 	foreign := &r.World.Foreign

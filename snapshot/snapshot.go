@@ -33,6 +33,9 @@ type Sink interface {
 // Cost estimates, in records, what a snapshot would write that one at an earlier seq hasn't.
 func Cost(w *world.World, since uint64) int {
 	cost := w.Levels.Len() + w.Slots.Len() + w.Shards.Len() + w.Present.Len()
+	if w.PlayersWritten > since {
+		cost += w.Players.Len()
+	}
 	for _, level := range w.Levels.All() {
 		if level.Written <= since {
 			continue

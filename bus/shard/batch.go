@@ -25,6 +25,8 @@ type kind struct {
 	presence bool
 	// anyBuild is for what a pinned manifest must not refuse: binding another, starting and leaving.
 	anyBuild bool
+	// atomic is for a batch of one call, so that no other call's event can refuse it.
+	atomic bool
 }
 
 // effects are what a batch has if any of its events does.
@@ -119,7 +121,8 @@ type outcome struct {
 }
 
 func (b *batch) takes(k kind, count, size int) bool {
-	return b != nil && !b.sealed && b.kind == k && b.events+count <= events.MaxBatchEvents && len(b.body)+size <= maxBodyBytes
+	return b != nil && !b.sealed && b.kind == k && !k.atomic &&
+		b.events+count <= events.MaxBatchEvents && len(b.body)+size <= maxBodyBytes
 }
 
 func (b *batch) add(t effects, count int, encoded []byte, awaited bool) Pending {

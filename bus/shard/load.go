@@ -46,9 +46,7 @@ func (c *Client) Enter(ctx context.Context, entry *events.LevelEntered, levels .
 }
 
 func (c *Client) state(ctx context.Context, levels ...string) (*events.State, error) {
-	ctx, cancel := c.whileOpen(ctx)
-	defer cancel()
-	state, err := c.service.State(ctx, c.options.World, &events.StateRequest{Levels: levels})
+	state, err := c.State(ctx, &events.StateRequest{Levels: levels})
 	if err != nil {
 		return nil, err
 	}
@@ -62,4 +60,12 @@ func (c *Client) state(ctx context.Context, levels ...string) (*events.State, er
 		}
 	}
 	return state, nil
+}
+
+// State answers a request for the state, such as one for some players' records or single actors, with all its
+// pages joined. It enters no level. It holds what was stored before the call, so call [Client.Flush] first to see your own events.
+func (c *Client) State(ctx context.Context, request *events.StateRequest) (*events.State, error) {
+	ctx, cancel := c.whileOpen(ctx)
+	defer cancel()
+	return c.service.State(ctx, c.options.World, request)
 }

@@ -87,5 +87,7 @@ func atIndex(err error, index int) error {
 	if !ok {
 		return err
 	}
-	return &events.Error{Code: failure.Code, Message: failure.Message, Retryable: failure.Retryable, Index: new(uint32(index))}
+	located := proto.CloneOf(failure)
+	located.Index = new(uint32(index))
+	return located
 }

@@ -125,6 +125,7 @@ func (c *Client) request(b *batch, calls int, body []byte) (_ *events.Receipt, e
 // head returns all of a request but its events.
 func (c *Client) head(b *batch, epoch uint64) *events.Batch {
 	head := &events.Batch{Id: client.NewID(), Shard: c.options.Shard, Session: c.session, Settle: c.options.Settle && b.clock}
+	head.Atomic = b.atomic
 	if epoch != 0 {
 		head.Epoch = &epoch
 	}

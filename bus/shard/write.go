@@ -19,14 +19,14 @@ import (
 // issues, such as a tree that another shard felled first, go unheard: use
 // [Client.Submit] where they matter.
 func (c *Client) Send(ctx context.Context, list ...*events.Event) error {
-	_, err := c.buffer(ctx, list, false)
+	_, err := c.buffer(ctx, list, manner{})
 	return err
 }
 
 // Submit is [Client.Send] for a caller who wants the outcome. A refusal is
 // reported only through the result.
 func (c *Client) Submit(ctx context.Context, list ...*events.Event) (Pending, error) {
-	return c.buffer(ctx, list, true)
+	return c.buffer(ctx, list, manner{awaited: true})
 }
 
 // Write is [Client.Submit] followed by [Pending.Wait].
@@ -41,11 +41,15 @@ func (c *Client) Write(ctx context.Context, list ...*events.Event) (*events.Rece
 // scratch lets callers encode side by side, outside the client's lock.
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
-func (c *Client) buffer(ctx context.Context, list []*events.Event, awaited bool) (Pending, error) {
+// manner is how a call wants its events sent.
+type manner struct{ awaited, atomic bool }
+
+func (c *Client) buffer(ctx context.Context, list []*events.Event, how manner) (Pending, error) {
 	k, t, err := classify(list)
 	if err != nil {
 		return Pending{}, err
 	}
+	k.atomic = how.atomic
 	encoded := scratch.Get().(*[]byte)
 	defer scratch.Put(encoded)
 	if *encoded, err = codec.AppendEvents((*encoded)[:0], eventsField, list...); err != nil {
@@ -73,7 +77,7 @@ func (c *Client) buffer(ctx context.Context, list []*events.Event, awaited bool)
 	c.buffered += size
 	c.noteLeaves(list)
 	c.lastBatch().noteTrace(ctx)
-	return c.lastBatch().add(t, len(list), *encoded, awaited), nil
+	return c.lastBatch().add(t, len(list), *encoded, how.awaited), nil
 }
 
 // awaitRoom gives up the lock while it waits. An empty buffer has room for any call.

@@ -46,6 +46,7 @@ func join(whole, page *events.State) {
 		}
 	}
 	whole.Levels = append(whole.Levels, levels...)
+	whole.Players = append(whole.Players, page.Players...)
 }
 
 func joinLevel(level, rest *events.LevelState) {

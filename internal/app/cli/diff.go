@@ -49,7 +49,7 @@ Lines with - are only in A, and lines with + only in B.
 func differenceBetween(ctx context.Context, c *client.Client, world string, levels []string, seqA, seqB uint64) (d inspect.Difference, err error) {
 	var states [2]*events.State
 	for i, seq := range []uint64{seqA, seqB} {
-		if states[i], err = c.State(ctx, world, &events.StateRequest{Levels: levels, AtSeq: &seq}); err != nil {
+		if states[i], err = c.State(ctx, world, &events.StateRequest{Levels: levels, AtSeq: &seq, WithAllPlayers: len(levels) == 0}); err != nil {
 			return d, err
 		}
 	}

@@ -89,6 +89,8 @@ func (r *reversal) printSome(entries []*events.RollbackEntry, total uint64) {
 
 func describeEntry(e *events.RollbackEntry) string {
 	switch {
+	case e.OfPlayer != "":
+		return "the record of player " + word(e.OfPlayer)
 	case e.GameRecord != "":
 		return "the world's game record " + word(e.GameRecord)
 	case e.Collection != "":

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,12 +26,16 @@ func (a *app) showCommand() *cobra.Command {
 	request := new(events.StateRequest)
 	cmd.Flags().StringArrayVar(&request.Levels, "level", nil, "only this `LEVEL` (repeatable)")
 	cmd.Flags().StringVar(&request.Map, "map", "", "only the levels of this `MAP`")
+	cmd.Flags().StringArrayVar(&request.Actors, "actor", nil, "only this `ACTOR`, in whichever level it is (repeatable)")
+	cmd.Flags().StringArrayVar(&request.Players, "player", nil, "the record of this `PLAYER` (repeatable)")
+	cmd.Flags().BoolVar(&request.WithAllPlayers, "all-players", false, "also every player's record")
 	cmd.Flags().StringVar(&request.Slot, "slot", "", "as loading this `SLOT` would leave it")
 	cmd.Flags().BoolVar(&request.Memory, "memory", false, "with --slot: it is a memory slot")
 	cmd.Flags().BoolVar(&request.WithDesign, "with-design", false,
 		"also give each component's design size, and each changed instance's design, present and distance moved")
 	at := cmd.Flags().String("at", "", "as it was at this `MOMENT`, under the design and rules of then")
 	cmd.MarkFlagsMutuallyExclusive("slot", "at")
+	cmd.MarkFlagsMutuallyExclusive("player", "all-players")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkNames("--level", request.Levels...); err != nil {
@@ -58,14 +63,27 @@ func (a *app) showCommand() *cobra.Command {
 			return a.printMessage(state)
 		}
 		a.printf("%s %s", *world, describeMoment(state))
-		if len(state.Levels)+len(state.GameRecords) == 0 {
+		if !hasRecords(state) {
 			a.printf("everything is as designed")
 		}
-		a.printGameRecords("", state.GameRecords)
-		a.printLevels("", state.Levels)
+		a.printState("", state)
 		return nil
 	}
 	return cmd
+}
+
+func hasRecords(state *events.State) bool {
+	return len(state.Levels)+len(state.GameRecords)+len(state.Players) > 0
+}
+
+func (a *app) printState(margin string, state *events.State) {
+	a.printGameRecords(margin, state.GameRecords)
+	a.printLevels(margin, state.Levels)
+	for _, player := range state.Players {
+		values := describe(player.ProtoReflect(), "player", "game_records")
+		a.printf("%splayer %s %s", margin, word(player.Player), cmp.Or(values, "has no values"))
+		a.printGameRecords(margin+"  ", player.GameRecords)
+	}
 }
 
 func describeMoment(state *events.State) string {

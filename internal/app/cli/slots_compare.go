@@ -33,7 +33,7 @@ Lines with - are only in A, and lines with + only in B.`,
 		}
 		var states [2]*events.State
 		for i, slot := range slots {
-			if states[i], err = c.State(cmd.Context(), *world, &events.StateRequest{Slot: slot}); err != nil {
+			if states[i], err = c.State(cmd.Context(), *world, &events.StateRequest{Slot: slot, WithAllPlayers: true}); err != nil {
 				return err
 			}
 		}
@@ -53,13 +53,11 @@ Lines with - are only in A, and lines with + only in B.`,
 func (a *app) printDifference(nameA, nameB string, d inspect.Difference) {
 	a.printf("--- %s %s", word(nameA), describeMoment(d.OnlyA))
 	a.printf("+++ %s %s", word(nameB), describeMoment(d.OnlyB))
-	if len(d.OnlyA.Levels)+len(d.OnlyB.Levels)+len(d.OnlyA.GameRecords)+len(d.OnlyB.GameRecords) == 0 {
+	if !hasRecords(d.OnlyA) && !hasRecords(d.OnlyB) {
 		a.printf("their records are the same")
 	}
-	a.printGameRecords("- ", d.OnlyA.GameRecords)
-	a.printLevels("- ", d.OnlyA.Levels)
-	a.printGameRecords("+ ", d.OnlyB.GameRecords)
-	a.printLevels("+ ", d.OnlyB.Levels)
+	a.printState("- ", d.OnlyA)
+	a.printState("+ ", d.OnlyB)
 }
 
 func (a *app) printDifferenceJSON(d inspect.Difference) error {

@@ -152,20 +152,23 @@ const (
 	Writes_collection Writes_Value = 7
 	// A game record: that of the actor which the event names, or else of the world.
 	Writes_game_record Writes_Value = 8
+	// The record of the event's player.
+	Writes_player Writes_Value = 120
 )
 
 // Enum value maps for Writes_Value.
 var (
 	Writes_Value_name = map[int32]string{
-		0: "unspecified",
-		1: "instance",
-		2: "new_instance",
-		3: "component",
-		4: "actor",
-		5: "area",
-		6: "trigger",
-		7: "collection",
-		8: "game_record",
+		0:   "unspecified",
+		1:   "instance",
+		2:   "new_instance",
+		3:   "component",
+		4:   "actor",
+		5:   "area",
+		6:   "trigger",
+		7:   "collection",
+		8:   "game_record",
+		120: "player",
 	}
 	Writes_Value_value = map[string]int32{
 		"unspecified":  0,
@@ -177,6 +180,7 @@ var (
 		"trigger":      6,
 		"collection":   7,
 		"game_record":  8,
+		"player":       120,
 	}
 )
 
@@ -740,8 +744,8 @@ const file_coppice_v1_traits_proto_rawDesc = "" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\t\n" +
 	"\x05level\x10\x01\x12\t\n" +
-	"\x05world\x10\x02\"\x95\x01\n" +
-	"\x06Writes\"\x8a\x01\n" +
+	"\x05world\x10\x02\"\xa1\x01\n" +
+	"\x06Writes\"\x96\x01\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\f\n" +
 	"\binstance\x10\x01\x12\x10\n" +
@@ -752,7 +756,9 @@ const file_coppice_v1_traits_proto_rawDesc = "" +
 	"\atrigger\x10\x06\x12\x0e\n" +
 	"\n" +
 	"collection\x10\a\x12\x0f\n" +
-	"\vgame_record\x10\b\"\xf2\x02\n" +
+	"\vgame_record\x10\b\x12\n" +
+	"\n" +
+	"\x06player\x10x\"\xf2\x02\n" +
 	"\x05Holds\"\xe8\x02\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\t\n" +

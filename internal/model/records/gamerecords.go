@@ -2,7 +2,6 @@ package records
 
 import (
 	"cmp"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -56,11 +55,7 @@ func (gameRecords) writes(fact *events.Event, _ kinds.Touch) []Write {
 }
 
 func (gameRecords) holding(w *world.World, site undo.Site) undo.Holding {
-	h := undo.Holding{Site: site}
-	if i := slices.IndexFunc(w.GameRecords, func(r *events.GameRecord) bool { return r.Key == site.Value.Name }); i >= 0 {
-		h.GameRecord = w.GameRecords[i]
-	}
-	return h
+	return undo.Holding{Site: site, GameRecord: gameRecord(w.GameRecords, site.Value.Name)}
 }
 
 func (gameRecords) content(h *undo.Holding) proto.Message {

@@ -63,7 +63,7 @@ var levelKinds = []levelKind{instances{}, levelClocks{}, actors{}, collections{}
 
 var (
 	// savedKinds are those of a world that a slot keeps, and so a load replaces.
-	savedKinds = []worldKind{clocks{}, arrivals{}, gameRecords{}}
+	savedKinds = []worldKind{clocks{}, arrivals{}, gameRecords{}, players{}}
 	// liveKinds stay as they are through a load.
 	liveKinds = []worldKind{setup{}, shards{}, saves{}, watch{}}
 

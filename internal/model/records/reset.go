@@ -64,7 +64,6 @@ func (r *Restart) keepsTool(carrier string, shapes []*events.Shape, area string)
 	return r.KeepsActor(carrier)
 }
 
-
 // EpochEnd says what ends an epoch.
 type EpochEnd int
 

@@ -32,6 +32,12 @@ type page struct {
 type Listing struct {
 	Levels     []string
 	WithDesign bool
+	// Actors, if there are any, are all that is listed of the levels.
+	Actors []string
+	// Players come after the levels, as if they were one more.
+	Players       []string
+	AllPlayers    bool
+	NoGameRecords bool
 }
 
 // Show returns one page of a frozen world's state, and where the next begins if there is more.
@@ -44,7 +50,7 @@ func Show(
 		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
 	}
 	if from == (Position{}) {
-		budget = showWorld(w, state, budget)
+		budget = showWorld(w, of, state, budget)
 	}
 	for i := from.Level; i < len(levels); i++ {
 		if budget <= 0 {
@@ -55,7 +61,7 @@ func Show(
 		if i == from.Level {
 			p.skip = from.Entry
 		}
-		if err := p.level(); err != nil {
+		if err := p.level(of.Actors); err != nil {
 			return nil, nil, err
 		}
 		if state.Levels = append(state.Levels, p.out); p.full {
@@ -63,16 +69,28 @@ func Show(
 		}
 		budget = p.budget - len(p.name) - entryFraming
 	}
+
+	p := page{w: w, budget: budget}
+	if from.Level == len(levels) {
+		p.skip = from.Entry
+	}
+	state.Players = p.players(of)
+	if p.full {
+		return state, &Position{len(levels), p.entry}, nil
+	}
 	return state, nil, nil
 }
 
 const entryFraming = 4
 
 // showWorld adds what belongs to no level, and returns what is left of the budget.
-func showWorld(w *world.World, state *events.State, budget int) int {
+func showWorld(w *world.World, of Listing, state *events.State, budget int) int {
 	bare := state.SizeVT()
 	for _, kind := range worldKinds {
 		kind.show(w, state)
+	}
+	if of.NoGameRecords {
+		state.GameRecords = nil
 	}
 	if state.SizeVT() == bare {
 		return budget
@@ -80,8 +98,14 @@ func showWorld(w *world.World, state *events.State, budget int) int {
 	return max(budget-state.SizeVT(), 1) // The next page must not begin at the start again.
 }
 
-func (p *page) level() error {
+func (p *page) level(actors []string) (err error) {
 	level := p.w.Level(p.name)
+	if len(actors) > 0 {
+		level, err = p.w.Only(p.name, actors)
+	}
+	if err != nil {
+		return err
+	}
 	for _, kind := range levelKinds {
 		if err := kind.show(p, level); err != nil || p.full {
 			return err

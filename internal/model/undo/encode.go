@@ -39,6 +39,7 @@ func (h *Holding) encode() *stored.Holding {
 	s := &stored.Holding{
 		Kind: uint32(h.Kind), Level: h.Level, List: uint32(h.List), Seq: h.Seq(), Removed: h.Record.Removed, HasDetail: h.Record.Detail != nil, Was: detail.Was, InPlay: h.InPlay,
 		Collection: h.Value.Collection, ValueName: h.Value.Name, Parameter: h.Parameter.Value, GameRecord: h.GameRecord,
+		Player: h.Player,
 		Instance: &events.InstanceChanged{
 			Actor: h.Table.Actor, Component: h.Table.Component, Mesh: h.Table.Mesh, At: h.Key.At.Slice(), Nth: h.Key.Nth, Id: looks.ID, Origin: detail.Origin,
 			To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation, Values: detail.Values,
@@ -66,7 +67,7 @@ func decodeHolding(s *stored.Holding) Holding {
 			Kind: kindOf(s), Level: s.Level, Table: world.TableID{Actor: i.Actor, Component: i.Component, Mesh: i.Mesh}, List: world.List(s.List),
 			Key: world.KeyOf(geom.At(i.At), i.Nth), Value: world.ParameterID{Collection: s.Collection, Name: s.ValueName},
 		},
-		InPlay: s.InPlay, Parameter: world.CollectionValue{Value: s.Parameter}, GameRecord: s.GameRecord,
+		InPlay: s.InPlay, Parameter: world.CollectionValue{Value: s.Parameter}, GameRecord: s.GameRecord, Player: s.Player,
 	}
 	if s.Actor != nil {
 		h.Actor = &world.Actor{Seq: s.Seq, State: s.Actor}

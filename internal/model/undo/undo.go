@@ -31,6 +31,8 @@ const (
 	Parameter
 	// GameRecord is one of the world's own.
 	GameRecord
+	// Player is a player's whole record.
+	Player
 )
 
 // Site is where one record is, or would be.
@@ -41,7 +43,7 @@ type Site struct {
 	Table world.TableID
 	List  world.List
 	Key   world.Key
-	// Value names a parameter or, without a collection, a game record.
+	// Value names a parameter or, without a collection, a game record or a player.
 	Value world.ParameterID
 }
 
@@ -57,7 +59,7 @@ func InstanceSite(level string, table world.TableID, list world.List, key world.
 
 // IsValue is true for the kinds whose records can't be told by the seq that wrote
 // them, since one event writes several, or since they keep no seq.
-func (s Site) IsValue() bool { return s.Kind == Parameter || s.Kind == GameRecord }
+func (s Site) IsValue() bool { return s.Kind == Parameter || s.Kind == GameRecord || s.Kind == Player }
 
 // IsAdded reports whether the site is that of an instance added in play.
 func (s Site) IsAdded() bool { return s.Kind == Instance && s.List == world.Added }
@@ -70,6 +72,7 @@ func (s Site) Compare(o Site) int {
 		cmp.Compare(s.List, o.List),
 		s.Key.Compare(o.Key),
 		s.Value.Compare(o.Value),
+		cmp.Compare(s.Kind, o.Kind),
 	)
 }
 
@@ -86,9 +89,10 @@ type Holding struct {
 	// Tools are the areas and triggers that went with the actor.
 	Tools []Tool
 
-	// A value's site holds one of these, or neither.
+	// A value's site holds one of these, or none.
 	Parameter  world.CollectionValue
 	GameRecord *events.GameRecord
+	Player     *events.PlayerState
 }
 
 // Tool is the record of an area or, if IsTrigger is set, of a trigger.

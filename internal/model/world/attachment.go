@@ -198,3 +198,37 @@ func (w *World) settle(level string, a Attachment) error {
 		return w.carry(level, a)
 	}
 }
+
+// Only returns a level with nothing but what is kept of some actors: their records, their
+// components' and those of the areas and triggers that they carry. It is for reading.
+func (w *World) Only(levelName string, actors []string) (*Level, error) {
+	owner := cow.NewOwner()
+	level := w.Level(levelName)
+	only := new(Level)
+	for _, actor := range actors {
+		keep(owner, &only.Actors, level.Actors, Name(actor))
+		for _, id := range level.TableIDs(actor, "") {
+			keep(owner, &only.Tables, level.Tables, id)
+		}
+		if level.Areas.Len()+level.Triggers.Len() == 0 {
+			continue
+		}
+		attached, err := w.AttachedTo(levelName, actor)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range attached.Areas {
+			keep(owner, &only.Areas, level.Areas, Name(name))
+		}
+		for _, name := range attached.Triggers {
+			keep(owner, &only.Triggers, level.Triggers, Name(name))
+		}
+	}
+	return only, nil
+}
+
+func keep[K cow.Key[K], V any](owner cow.Owner, into *cow.Map[K, V], from cow.Map[K, V], key K) {
+	if value, ok := from.Get(key); ok {
+		into.Set(owner, key, value)
+	}
+}

@@ -14,6 +14,7 @@ const (
 func (w *World) Footprint() int64 {
 	entries := w.Levels.Len() + w.Slots.Len() + w.MemorySlots.Len() + w.Shards.Len() + w.Present.Len() + w.Inside.Len()
 	bytes := int64(entryBytes*(1+entries) + SizeOfGameRecords(w.GameRecords))
+	bytes += w.playersFootprint()
 	for _, level := range w.Levels.All() {
 		bytes += level.footprint()
 	}
@@ -24,8 +25,11 @@ func (w *World) Footprint() int64 {
 func (w *World) RoughFootprint() int64 {
 	entries := 1 + w.Levels.Len() + w.Slots.Len() + w.MemorySlots.Len() + w.Counts.Actors
 	details := w.Counts.Changed + w.Counts.Added
-	return entryBytes*int64(entries) + recordBytes*int64(w.Counts.Entries) + detailBytes*int64(details)
+	return entryBytes*int64(entries) + recordBytes*int64(w.Counts.Entries) + detailBytes*int64(details) +
+		w.playersFootprint()
 }
+
+func (w *World) playersFootprint() int64 { return int64(recordBytes*w.Players.Len() + w.PlayerBytes) }
 
 func (l *Level) footprint() int64 {
 	encoded := 0

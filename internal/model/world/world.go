@@ -67,6 +67,11 @@ type Saved struct {
 	pruned cow.Map[Name, Pruning]
 	// GameRecords are the whole world's, in the order of their keys. The list is replaced rather than changed.
 	GameRecords []*events.GameRecord
+
+	Players cow.Map[Name, Player]
+	// PlayersWritten is the seq that last changed any of them, and PlayerBytes the size of their names and records.
+	PlayersWritten uint64
+	PlayerBytes    int
 }
 
 // Shard is what a world remembers of a writer.

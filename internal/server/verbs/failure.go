@@ -17,7 +17,7 @@ func Status(failure *events.Error) int {
 		return http.StatusRequestEntityTooLarge
 	case events.NotFound:
 		return http.StatusNotFound
-	case events.IdReused, events.StaleEpoch, events.StaleSession, events.DesignMismatch:
+	case events.IdReused, events.StaleEpoch, events.StaleSession, events.DesignMismatch, events.Conflict:
 		return http.StatusConflict
 	case events.TooOld:
 		return http.StatusGone
@@ -44,5 +44,6 @@ func Printable(failure *events.Error) *events.Error {
 		return r
 	}, failure.Message))
 	safe.Index = failure.Index
+	safe.Issue = failure.Issue
 	return safe
 }

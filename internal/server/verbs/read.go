@@ -113,6 +113,9 @@ func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *eve
 			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] {
 				continue
 			}
+			if len(levels) > 0 && event.GetPlayerChanged() != nil { // Players' records never ride along with a level (W4).
+				continue
+			}
 			stamped(event, answer.Through, record)
 			answer.Events = append(answer.Events, event)
 			budget -= event.SizeVT() + 3 // Its tag and length.

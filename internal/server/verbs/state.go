@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ type bookmark struct {
 	seq, saved uint64
 	projection.Position
 }
+
+// maxAskedFor bounds the players, and the actors, that one request names. Each actor is looked for in each level.
+const maxAskedFor = 1000
 
 const bookmarkFormat = "%d-%d-%d-%d"
 
@@ -60,11 +64,11 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
-	view := projection.View
-	if request.WithDesign {
-		view = projection.ViewWithDesign
+	listing := projection.Listing{
+		Levels: levels, WithDesign: request.WithDesign, Actors: request.Actors,
+		Players: distinct(request.Players), AllPlayers: request.WithAllPlayers, NoGameRecords: request.WithoutGameRecords,
 	}
-	page, next, err := view(w, c.history.Of(c.world), levels, at.Position, c.budget)
+	page, next, err := projection.ViewOf(w, c.history.Of(c.world), listing, at.Position, c.budget)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +98,35 @@ func checkStateRequest(request *events.StateRequest) error {
 	if moments > 1 {
 		return events.Errorf(events.Invalid, "give at most one of at_seq, at_time and slot")
 	}
+	if request.WithAllPlayers && len(request.Players) > 0 {
+		return events.Errorf(events.Invalid, "give players or with_all_players, not both")
+	}
+	if err := cmp.Or(checkAskedFor("players", request.Players), checkAskedFor("actors", request.Actors)); err != nil {
+		return err
+	}
 	return checkLevelNames(slices.DeleteFunc([]string{request.Level, request.Map}, func(name string) bool { return name == "" }), request.Levels)
+}
+
+func checkAskedFor(field string, names []string) error {
+	if len(names) > maxAskedFor {
+		return events.Errorf(events.TooLarge, "%s: %d names are more than %d; ask in several requests", field, len(names), maxAskedFor)
+	}
+	for _, name := range names {
+		if err := events.CheckName(field, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// distinct keeps the first of each name.
+func distinct(names []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 func checkLevelNames(lists ...[]string) error {
@@ -193,7 +225,8 @@ func levelsOf(request *events.StateRequest, w *world.World) ([]string, error) {
 			levels, listed[level] = append(levels, level), true
 		}
 	}
-	if len(levels) > 0 && request.Map == "" {
+	onlyPlayers := len(request.Players) > 0 && len(request.Actors) == 0
+	if request.Map == "" && (len(levels) > 0 || onlyPlayers) {
 		return levels, nil
 	}
 	for name := range w.Levels.All() {

@@ -91,6 +91,9 @@ func digestOf(batch *events.Batch) ([]byte, error) {
 	buf, _ := digestBuffers.Get().(*[]byte)
 	defer digestBuffers.Put(buf)
 	data, err := codec.AppendEvents((*buf)[:0], 1, batch.Events...)
+	if batch.Atomic { // An answer to the same events without it may have left some out.
+		data = append(data, 0)
+	}
 	*buf = data
 	sum := sha256.Sum256(data)
 	return sum[:digestBytes], err

@@ -49,6 +49,10 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 		return r.send(t, d, texts...)
 	case "show":
 		return r.show(t, d)
+	case "atomic":
+		return r.atomic(t, d)
+	case "state":
+		return r.state(t, d)
 	case "slots":
 		return r.slots(t)
 	case "shards":

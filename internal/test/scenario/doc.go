@@ -12,6 +12,9 @@
 //	                   else the log got; with "facts", all that it got
 //	show [level=L] [slot=S [memory]] [at=SEQ] [clocks] [with_design]
 //	                   prints the state
+//	atomic [level=L] [facts]
+//	                   sends its lines as one atomic batch
+//	state              prints the answer to the request in the input
 //	slots              lists the slots
 //	shards             lists the shards
 //	renew              renews a lease as the input says, and prints the answer and what the log got

@@ -98,11 +98,32 @@ func shown(t *rapid.T, source *plain, w *world.World) *events.State {
 	for level := range w.Levels.All() {
 		levels = append(levels, string(level))
 	}
-	state, _, err := projection.ViewWithDesign(w, source, levels, projection.Position{}, math.MaxInt)
+	listing := projection.Listing{Levels: levels, WithDesign: true, AllPlayers: true}
+	state, _, err := projection.ViewOf(w, source, listing, projection.Position{}, math.MaxInt)
 	must(t, err)
 	state.Seq, state.Epoch = 0, 0
 	for _, level := range state.Levels {
 		level.ResetAreas = nil
 	}
 	return state
+}
+
+// checkAtomic holds that a batch is stored whole, or else not at all and with an answer that a retry gets too (W1).
+// checkPresent then sees whether a refusal has left anything in the service's state.
+func (r *run) checkAtomic(t *rapid.T, batch *events.Batch, receipt *events.Receipt, failure error) {
+	for _, issue := range receipt.GetIssues() {
+		if !issue.GetApplied() {
+			t.Fatalf("an atomic batch was stored with %v", issue)
+		}
+	}
+	if failure == nil {
+		return
+	}
+	if seq := r.service.Store.Head(r.world).GetSeq(); seq != r.plain.w.Seq {
+		t.Fatalf("a refused batch took the world from seq %d to %d", r.plain.w.Seq, seq)
+	}
+	_, again := r.client.Write(r.ctx, r.world, batch)
+	if again == nil || again.Error() != failure.Error() {
+		t.Fatalf("the batch got %v, and its retry %v", failure, again)
+	}
 }

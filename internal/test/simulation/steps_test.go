@@ -95,12 +95,19 @@ func (r *run) newWorld() string {
 // send writes a batch, and follows the log. A refusal that play can earn is no failure.
 func (r *run) send(t *rapid.T, shard string, list ...*events.Event) {
 	batch := &events.Batch{Id: r.newID(), Shard: shard, Events: list}
+	batch.Atomic = list[0].Verb() == "append" && r.speaker(t).oneIn(5)
 	if now := r.plain.now(); now.Seq > 0 {
 		batch.Epoch = &now.Epoch
 	}
 	t.Logf("%s sends to %s: %v", shard, r.world, list)
 	receipt, err := r.client.Write(r.ctx, r.world, batch)
 	if client.HasCode(err, events.TooOld) {
+		return
+	}
+	if batch.Atomic {
+		r.checkAtomic(t, batch, receipt, err)
+	}
+	if client.HasCode(err, events.Conflict) {
 		return
 	}
 	must(t, err)

@@ -52,6 +52,11 @@ func (s *speaker) values() string {
 
 func (s *speaker) skinnedID() string { return pick(s, ``, `, "id": 1`, `, "id": 2`, `, "id": 9`) }
 
+// sums returns the fields of a condition, a sum, or both.
+func (s *speaker) sums() string {
+	return pick(s, `"add": {"gold": 30}`, `"add": {"gold": -20}`, `"expect": {"gold": null}, "add": {"gold": 5}`, `"expect": {"gold": 50}`)
+}
+
 func (s *speaker) shapes() string {
 	return fmt.Sprintf(`[{"sphere": {"center": %s, "radius": %d}}]`, s.at(), pick(s, 150, 10))
 }
@@ -89,7 +94,7 @@ func f(format string, args ...any) string { return fmt.Sprintf(format, args...) 
 var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.InstanceRemoved.Kind: func(s *speaker) string { return f(`{%s}`, s.instance()) },
 	kinds.InstanceChanged.Kind: func(s *speaker) string {
-		return f(`{%s, %s}`, s.instance(), pick(s, `"to": `+s.at(), `"values": `+s.values(), `"custom": [2]`, `"scale": [1, 1, 1]`))
+		return f(`{%s, %s}`, s.instance(), pick(s, `"to": `+s.at(), `"values": `+s.values(), `"custom": [2]`, `"scale": [1, 1, 1]`, s.sums()))
 	},
 	kinds.InstanceAdded.Kind: func(s *speaker) string {
 		return f(`{%s, "at": %s %s}`, s.component(), s.at(), pick(s, ``, s.skinnedID(), `, "values": {"age": 3}`))
@@ -124,7 +129,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.ActorChanged.Kind: func(s *speaker) string {
 		return f(`{"actor": %q, %s}`, s.actor(),
 			pick(s, `"values": `+s.values(), `"to": `+s.at(), `"held_by": "ann"`, f(`"parent": %q`, s.actor()), `"parent": ""`,
-				`"rotation": [0, 0, 1, 2]`))
+				`"rotation": [0, 0, 1, 2]`, s.sums()))
 	},
 	kinds.TriggerPlaced.Kind: func(s *speaker) string {
 		return f(`{"name": "Bed", "preset": "save_point", %s, "shapes": %s}`, s.carrier(), s.shapes())
@@ -159,6 +164,10 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	},
 	kinds.GameRecordSet.Kind: func(s *speaker) string {
 		return f(`{"actor": %q, "key": "tax", %s}`, pick(s, "", s.actor()), pick(s, `"data": "AQ=="`, `"data": "AgI="`, `"drop": true`))
+	},
+	kinds.PlayerChanged.Kind: func(s *speaker) string {
+		return f(`{%s}`, pick(s, s.sums(), `"values": `+s.values(),
+			`"game_records": [{"key": "quests", "data": "AQ=="}]`, `"game_records": [{"key": "quests", "drop": true}]`))
 	},
 	kinds.RulesSet.Kind: func(s *speaker) string {
 		guards := pick(s, ``, `"max_clock_step": 1000, "max_game_clock_step": 1000, "game_clock_speed": 0.5, `)

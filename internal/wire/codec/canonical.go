@@ -42,7 +42,8 @@ func mayHoldMap(event *events.Event) bool {
 	case *events.Event_InstanceRemoved, *events.Event_ClockAdvanced, *events.Event_InstancesRegrown:
 		return false
 	case *events.Event_InstanceChanged:
-		return len(body.InstanceChanged.Values) > 0
+		change := body.InstanceChanged
+		return len(change.Values)+len(change.Add)+len(change.Expect) > 0
 	case *events.Event_InstanceAdded:
 		return len(body.InstanceAdded.Values) > 0
 	default:

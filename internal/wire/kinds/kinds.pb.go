@@ -179,6 +179,10 @@ var (
 		func(event *events.Event, body *events.GameRecord) {
 			event.Body = &events.Event_GameRecordSet{GameRecordSet: body}
 		})
+	PlayerChanged = typed(55, (*events.Event).GetPlayerChanged,
+		func(event *events.Event, body *events.PlayerChanged) {
+			event.Body = &events.Event_PlayerChanged{PlayerChanged: body}
+		})
 	TriggerFired = typed(60, (*events.Event).GetTriggerFired,
 		func(event *events.Event, body *events.TriggerFired) {
 			event.Body = &events.Event_TriggerFired{TriggerFired: body}
@@ -368,6 +372,8 @@ func Of(event *events.Event) *Kind {
 		return CollectionChanged.Kind
 	case *events.Event_GameRecordSet:
 		return GameRecordSet.Kind
+	case *events.Event_PlayerChanged:
+		return PlayerChanged.Kind
 	case *events.Event_TriggerFired:
 		return TriggerFired.Kind
 	case *events.Event_SlotScreenRequested:
@@ -512,6 +518,8 @@ func Body(event *events.Event) codec.Message {
 		return body.CollectionChanged
 	case *events.Event_GameRecordSet:
 		return body.GameRecordSet
+	case *events.Event_PlayerChanged:
+		return body.PlayerChanged
 	case *events.Event_TriggerFired:
 		return body.TriggerFired
 	case *events.Event_SlotScreenRequested:

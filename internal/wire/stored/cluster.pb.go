@@ -379,7 +379,8 @@ type Holding struct {
 	Parameter  *events.Parameter       `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
 	GameRecord *events.GameRecord      `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
 	// An undo.Kind. If it is 0, the fields above tell.
-	Kind          uint32 `protobuf:"varint,16,opt,name=kind,proto3" json:"kind,omitempty"`
+	Kind          uint32              `protobuf:"varint,16,opt,name=kind,proto3" json:"kind,omitempty"`
+	Player        *events.PlayerState `protobuf:"bytes,120,opt,name=player,proto3" json:"player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +525,13 @@ func (x *Holding) GetKind() uint32 {
 		return x.Kind
 	}
 	return 0
+}
+
+func (x *Holding) GetPlayer() *events.PlayerState {
+	if x != nil {
+		return x.Player
+	}
+	return nil
 }
 
 // HeldTool is an area or a trigger that went with an actor.
@@ -1132,7 +1140,7 @@ var File_coppice_stored_cluster_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
+	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
 	"\bProposal\x12\x1a\n" +
 	"\bproposer\x18\x01 \x01(\x04R\bproposer\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x04R\x06number\x12\x12\n" +
@@ -1162,7 +1170,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bmanifest\x18\x03 \x01(\fR\bmanifest\x123\n" +
-	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\"\xe9\x04\n" +
+	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\"\x9a\x05\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x127\n" +
 	"\binstance\x18\x02 \x01(\v2\x1b.coppice.v1.InstanceChangedR\binstance\x12\x12\n" +
@@ -1186,7 +1194,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\tparameter\x18\x0e \x01(\v2\x15.coppice.v1.ParameterR\tparameter\x127\n" +
 	"\vgame_record\x18\x0f \x01(\v2\x16.coppice.v1.GameRecordR\n" +
 	"gameRecord\x12\x12\n" +
-	"\x04kind\x18\x10 \x01(\rR\x04kindB\r\n" +
+	"\x04kind\x18\x10 \x01(\rR\x04kind\x12/\n" +
+	"\x06player\x18x \x01(\v2\x17.coppice.v1.PlayerStateR\x06playerB\r\n" +
 	"\v_removed_at\"\xd7\x01\n" +
 	"\bHeldTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
@@ -1277,10 +1286,11 @@ var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*events.ActorState)(nil),      // 21: coppice.v1.ActorState
 	(*events.Parameter)(nil),       // 22: coppice.v1.Parameter
 	(*events.GameRecord)(nil),      // 23: coppice.v1.GameRecord
-	(*events.Area)(nil),            // 24: coppice.v1.Area
-	(*events.Trigger)(nil),         // 25: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 26: coppice.v1.Follower
-	(*events.Error)(nil),           // 27: coppice.v1.Error
+	(*events.PlayerState)(nil),     // 24: coppice.v1.PlayerState
+	(*events.Area)(nil),            // 25: coppice.v1.Area
+	(*events.Trigger)(nil),         // 26: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 27: coppice.v1.Follower
+	(*events.Error)(nil),           // 28: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	1,  // 0: coppice.stored.Proposal.renewals:type_name -> coppice.stored.Renewal
@@ -1298,18 +1308,19 @@ var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	5,  // 12: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
 	22, // 13: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
 	23, // 14: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	24, // 15: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	25, // 16: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	7,  // 17: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
-	9,  // 18: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	26, // 19: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	6,  // 20: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
-	27, // 21: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	24, // 15: coppice.stored.Holding.player:type_name -> coppice.v1.PlayerState
+	25, // 16: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	26, // 17: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	7,  // 18: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	9,  // 19: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	27, // 20: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	6,  // 21: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	28, // 22: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }

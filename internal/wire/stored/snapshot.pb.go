@@ -2485,6 +2485,164 @@ func (x *DesignOutline) GetParts() []string {
 	return nil
 }
 
+// Players is the part of a snapshot that lists the pages of players' records.
+type Players struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Written       uint64                 `protobuf:"varint,1,opt,name=written,proto3" json:"written,omitempty"`
+	Pages         [][]byte               `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Players) Reset() {
+	*x = Players{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Players) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Players) ProtoMessage() {}
+
+func (x *Players) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Players.ProtoReflect.Descriptor instead.
+func (*Players) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *Players) GetWritten() uint64 {
+	if x != nil {
+		return x.Written
+	}
+	return 0
+}
+
+func (x *Players) GetPages() [][]byte {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+type PlayerPage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Players       []*Player              `protobuf:"bytes,1,rep,name=players,proto3" json:"players,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayerPage) Reset() {
+	*x = PlayerPage{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayerPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayerPage) ProtoMessage() {}
+
+func (x *PlayerPage) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayerPage.ProtoReflect.Descriptor instead.
+func (*PlayerPage) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *PlayerPage) GetPlayers() []*Player {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+type Player struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Seq   uint64                 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
+	// A coppice.v1.PlayerState without the name.
+	State         []byte `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Player) Reset() {
+	*x = Player{}
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Player) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Player) ProtoMessage() {}
+
+func (x *Player) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_snapshot_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Player.ProtoReflect.Descriptor instead.
+func (*Player) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_snapshot_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Player) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Player) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *Player) GetState() []byte {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
 var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
@@ -2706,7 +2864,17 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\rDesignOutline\x12&\n" +
 	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
 	"\x03map\x18\x03 \x01(\tR\x03map\x12\x14\n" +
-	"\x05parts\x18\x0f \x03(\tR\x05partsB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
+	"\x05parts\x18\x0f \x03(\tR\x05parts\"9\n" +
+	"\aPlayers\x12\x18\n" +
+	"\awritten\x18\x01 \x01(\x04R\awritten\x12\x14\n" +
+	"\x05pages\x18\x02 \x03(\fR\x05pages\">\n" +
+	"\n" +
+	"PlayerPage\x120\n" +
+	"\aplayers\x18\x01 \x03(\v2\x16.coppice.stored.PlayerR\aplayers\"D\n" +
+	"\x06Player\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
+	"\x05state\x18\x03 \x01(\fR\x05stateB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
 
 var (
 	file_coppice_stored_snapshot_proto_rawDescOnce sync.Once
@@ -2720,7 +2888,7 @@ func file_coppice_stored_snapshot_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_snapshot_proto_rawDescData
 }
 
-var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_coppice_stored_snapshot_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Snapshot)(nil),               // 0: coppice.stored.Snapshot
 	(*PartRef)(nil),                // 1: coppice.stored.PartRef
@@ -2754,38 +2922,41 @@ var file_coppice_stored_snapshot_proto_goTypes = []any{
 	(*Carriage)(nil),               // 29: coppice.stored.Carriage
 	(*Pose)(nil),                   // 30: coppice.stored.Pose
 	(*DesignOutline)(nil),          // 31: coppice.stored.DesignOutline
-	(*events.Rules)(nil),           // 32: coppice.v1.Rules
-	(*events.Slot)(nil),            // 33: coppice.v1.Slot
-	(*events.SaveBlock)(nil),       // 34: coppice.v1.SaveBlock
-	(*events.WaitingSave)(nil),     // 35: coppice.v1.WaitingSave
-	(*events.GameRecord)(nil),      // 36: coppice.v1.GameRecord
-	(*events.Rename)(nil),          // 37: coppice.v1.Rename
-	(*events.AreaReset)(nil),       // 38: coppice.v1.AreaReset
-	(*events.CollectionValue)(nil), // 39: coppice.v1.CollectionValue
-	(*events.ActorState)(nil),      // 40: coppice.v1.ActorState
-	(*events.Trigger)(nil),         // 41: coppice.v1.Trigger
-	(*events.Area)(nil),            // 42: coppice.v1.Area
-	(*events.InstanceKey)(nil),     // 43: coppice.v1.InstanceKey
-	(*structpb.Value)(nil),         // 44: google.protobuf.Value
+	(*Players)(nil),                // 32: coppice.stored.Players
+	(*PlayerPage)(nil),             // 33: coppice.stored.PlayerPage
+	(*Player)(nil),                 // 34: coppice.stored.Player
+	(*events.Rules)(nil),           // 35: coppice.v1.Rules
+	(*events.Slot)(nil),            // 36: coppice.v1.Slot
+	(*events.SaveBlock)(nil),       // 37: coppice.v1.SaveBlock
+	(*events.WaitingSave)(nil),     // 38: coppice.v1.WaitingSave
+	(*events.GameRecord)(nil),      // 39: coppice.v1.GameRecord
+	(*events.Rename)(nil),          // 40: coppice.v1.Rename
+	(*events.AreaReset)(nil),       // 41: coppice.v1.AreaReset
+	(*events.CollectionValue)(nil), // 42: coppice.v1.CollectionValue
+	(*events.ActorState)(nil),      // 43: coppice.v1.ActorState
+	(*events.Trigger)(nil),         // 44: coppice.v1.Trigger
+	(*events.Area)(nil),            // 45: coppice.v1.Area
+	(*events.InstanceKey)(nil),     // 46: coppice.v1.InstanceKey
+	(*structpb.Value)(nil),         // 47: google.protobuf.Value
 }
 var file_coppice_stored_snapshot_proto_depIdxs = []int32{
-	32, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
+	35, // 0: coppice.stored.Snapshot.rules:type_name -> coppice.v1.Rules
 	4,  // 1: coppice.stored.Snapshot.updates:type_name -> coppice.stored.Update
 	5,  // 2: coppice.stored.Snapshot.clocks:type_name -> coppice.stored.Clocks
 	7,  // 3: coppice.stored.Snapshot.readings:type_name -> coppice.stored.Readings
 	1,  // 4: coppice.stored.Snapshot.parts:type_name -> coppice.stored.PartRef
-	33, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
+	36, // 5: coppice.stored.Snapshot.slots:type_name -> coppice.v1.Slot
 	8,  // 6: coppice.stored.Snapshot.shards:type_name -> coppice.stored.Shard
 	12, // 7: coppice.stored.Snapshot.present:type_name -> coppice.stored.Presence
 	13, // 8: coppice.stored.Snapshot.arrivals:type_name -> coppice.stored.Arrival
-	33, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
-	34, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
-	35, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
+	36, // 9: coppice.stored.Snapshot.memory_slots:type_name -> coppice.v1.Slot
+	37, // 10: coppice.stored.Snapshot.blocks:type_name -> coppice.v1.SaveBlock
+	38, // 11: coppice.stored.Snapshot.waiting:type_name -> coppice.v1.WaitingSave
 	14, // 12: coppice.stored.Snapshot.inside:type_name -> coppice.stored.Inside
-	36, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
+	39, // 13: coppice.stored.Snapshot.game_records:type_name -> coppice.v1.GameRecord
 	9,  // 14: coppice.stored.Snapshot.watch:type_name -> coppice.stored.Watch
 	3,  // 15: coppice.stored.Bundle.parts:type_name -> coppice.stored.BundledPart
-	37, // 16: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
+	40, // 16: coppice.stored.Update.renames:type_name -> coppice.v1.Rename
 	5,  // 17: coppice.stored.Reading.clocks:type_name -> coppice.stored.Clocks
 	6,  // 18: coppice.stored.Readings.tick:type_name -> coppice.stored.Reading
 	6,  // 19: coppice.stored.Readings.check:type_name -> coppice.stored.Reading
@@ -2798,36 +2969,37 @@ var file_coppice_stored_snapshot_proto_depIdxs = []int32{
 	22, // 26: coppice.stored.Level.areas:type_name -> coppice.stored.Area
 	20, // 27: coppice.stored.Level.left:type_name -> coppice.stored.Leave
 	21, // 28: coppice.stored.Level.builds:type_name -> coppice.stored.Build
-	38, // 29: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
+	41, // 29: coppice.stored.Level.reset_areas:type_name -> coppice.v1.AreaReset
 	19, // 30: coppice.stored.Level.triggers:type_name -> coppice.stored.Trigger
 	16, // 31: coppice.stored.Level.collections:type_name -> coppice.stored.CollectionValue
 	28, // 32: coppice.stored.Level.lingering_areas:type_name -> coppice.stored.LingeringArea
-	39, // 33: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
+	42, // 33: coppice.stored.CollectionValue.value:type_name -> coppice.v1.CollectionValue
 	18, // 34: coppice.stored.ActorPage.actors:type_name -> coppice.stored.Actor
-	40, // 35: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
-	41, // 36: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
+	43, // 35: coppice.stored.Actor.state:type_name -> coppice.v1.ActorState
+	44, // 36: coppice.stored.Trigger.placed:type_name -> coppice.v1.Trigger
 	29, // 37: coppice.stored.Trigger.carriage:type_name -> coppice.stored.Carriage
 	5,  // 38: coppice.stored.Leave.clocks:type_name -> coppice.stored.Clocks
 	7,  // 39: coppice.stored.Leave.readings:type_name -> coppice.stored.Readings
 	6,  // 40: coppice.stored.Build.reading:type_name -> coppice.stored.Reading
 	5,  // 41: coppice.stored.Build.left:type_name -> coppice.stored.Clocks
 	6,  // 42: coppice.stored.Build.judged:type_name -> coppice.stored.Reading
-	42, // 43: coppice.stored.Area.placed:type_name -> coppice.v1.Area
+	45, // 43: coppice.stored.Area.placed:type_name -> coppice.v1.Area
 	29, // 44: coppice.stored.Area.carriage:type_name -> coppice.stored.Carriage
 	24, // 45: coppice.stored.Table.basis:type_name -> coppice.stored.Basis
 	26, // 46: coppice.stored.RecordPage.details:type_name -> coppice.stored.Detail
-	43, // 47: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
+	46, // 47: coppice.stored.Detail.was:type_name -> coppice.v1.InstanceKey
 	27, // 48: coppice.stored.Detail.values:type_name -> coppice.stored.NamedValue
-	44, // 49: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
+	47, // 49: coppice.stored.NamedValue.value:type_name -> google.protobuf.Value
 	22, // 50: coppice.stored.LingeringArea.area:type_name -> coppice.stored.Area
 	30, // 51: coppice.stored.Carriage.from:type_name -> coppice.stored.Pose
 	30, // 52: coppice.stored.Carriage.to:type_name -> coppice.stored.Pose
-	42, // 53: coppice.stored.DesignOutline.areas:type_name -> coppice.v1.Area
-	54, // [54:54] is the sub-list for method output_type
-	54, // [54:54] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	45, // 53: coppice.stored.DesignOutline.areas:type_name -> coppice.v1.Area
+	34, // 54: coppice.stored.PlayerPage.players:type_name -> coppice.stored.Player
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_snapshot_proto_init() }
@@ -2847,7 +3019,7 @@ func file_coppice_stored_snapshot_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_snapshot_proto_rawDesc), len(file_coppice_stored_snapshot_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   32,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

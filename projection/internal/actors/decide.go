@@ -53,14 +53,27 @@ func decideChange(b *batch.Batch, e *events.ActorChanged) error {
 		return nil
 	}
 	actor, ok, err := Standing(b, e.Actor)
-	if !ok || !HasRoom(b, actor) || !admitsValues(b, world.Values(actor.State().GetValues()).With(e.Values)) {
+	if !ok || !resolveSums(b, actor, e) {
 		return err
+	}
+	if !HasRoom(b, actor) || !admitsValues(b, world.Values(actor.State().GetValues()).With(e.Values)) {
+		return nil
 	}
 	if !hasRoomForValues(b, actor, e.Values) {
 		return nil
 	}
 	e.At = actor.At()
 	return keepIfMayAdopt(b, e.Actor, e.GetParent())
+}
+
+// resolveSums reports whether there is a change to log. An event with nothing but conditions has none.
+func resolveSums(b *batch.Batch, actor world.LiveActor, e *events.ActorChanged) bool {
+	sums := batch.Sums{Values: &e.Values, Expect: &e.Expect, Add: e.Add}
+	if sums.IsEmpty() {
+		return true
+	}
+	now := world.Values(actor.Described().GetValues()).With(actor.State().GetValues())
+	return b.Resolve(sums, actor.Name, now) && e.SizeVT() > (&events.ActorChanged{Actor: e.Actor}).SizeVT()
 }
 
 // decideDestruction decides an actor_destroyed.

@@ -81,11 +81,22 @@ func decideChange(b *batch.Batch, e *events.InstanceChanged) error {
 	if !c.usable(b, &found) {
 		return nil
 	}
+	sums := batch.Sums{Values: &e.Values, Expect: &e.Expect, Add: e.Add}
+	if !sums.IsEmpty() {
+		resolved := b.Resolve(sums, "the instance of "+c.name(), found.record.Details().Values)
+		if !resolved || changesNothing(e) {
+			return nil
+		}
+	}
 	e.Custom = c.keptCustom(b, e.Custom)
-	if len(e.To)+len(e.Rotation)+len(e.Scale)+len(e.Custom)+len(e.Values) == 0 && e.Animation == nil {
+	if changesNothing(e) {
 		return b.Skip(events.NotTracked, "custom values of %s don't save: save_custom_data is off; turn it on", c.name())
 	}
 	return c.change(b, &found, b.Event, e)
+}
+
+func changesNothing(e *events.InstanceChanged) bool {
+	return len(e.To)+len(e.Rotation)+len(e.Scale)+len(e.Custom)+len(e.Values) == 0 && e.Animation == nil
 }
 
 func (c *component) change(b *batch.Batch, found *target, fact *events.Event, e *events.InstanceChanged) error {

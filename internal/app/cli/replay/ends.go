@@ -15,7 +15,7 @@ import (
 )
 
 // wholeWorld stands in Report.Differing for what belongs to no level.
-const wholeWorld = "the clocks or game records"
+const wholeWorld = "the clocks, game records or players"
 
 // Fork returns the event that makes a target for the stretch of a source after from. Its AtSeq is the stretch's From:
 // the decisions that follow at once are taken in, since a fork doesn't owe the regrowth that its source did.
@@ -93,7 +93,8 @@ func differing(ctx context.Context, service *mirror.Mirror, s Stretch, source, t
 
 // shown returns the state of some levels or, given none, the rest, less what tells of the world's past.
 func shown(w *world.World, source projection.Source, levels []string) (*events.State, error) {
-	state, _, err := projection.View(w, source, levels, projection.Position{}, math.MaxInt)
+	listing := projection.Listing{Levels: levels, AllPlayers: len(levels) == 0}
+	state, _, err := projection.ViewOf(w, source, listing, projection.Position{}, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -73,6 +74,7 @@ func (t *translator) translate(fact *events.Event) (event *events.Event, lost st
 		return asOf
 	})
 	kinds.StripLogged(event)
+	dropResults(event)
 	// The source took these readings, perhaps for the real time that had passed, which a replay doesn't wait for.
 	event.AllowClockJump = event.PlayTime != nil || event.GetClockAdvanced() != nil || event.GetRegrowthChecked() != nil
 	return event, "", err
@@ -258,4 +260,18 @@ func (t *translator) dropOwnRenames(set *events.DesignSet) error {
 		set.Renames = set.Renames[:kept]
 	}
 	return nil
+}
+
+// dropResults leaves a fact's sums to be worked out again, since an event can't both set a value and add to it.
+func dropResults(fact *events.Event) {
+	body, ok := kinds.Body(fact).(interface {
+		GetValues() map[string]*structpb.Value
+		GetAdd() map[string]float64
+	})
+	if !ok {
+		return
+	}
+	for name := range body.GetAdd() {
+		delete(body.GetValues(), name)
+	}
 }
