@@ -121,11 +121,25 @@ func (instances) restore(r *Rollback, change *undo.Change) error {
 		facts = append(facts, kinds.ComponentAdded.New(target.InPlay))
 	}
 	if target.IsAdded() {
-		facts = append(facts, additionOf(target, table.Records(world.Added)))
+		addition := additionOf(target, table.Records(world.Added))
+		r.dropTakenID(addition.GetInstanceAdded(), table)
+		facts = append(facts, addition)
 	} else {
 		facts = append(facts, changesOf(target)...)
 	}
 	return r.log(target.Level, facts...)
+}
+
+// dropTakenID brings an instance back without its skinned id if another has that by now (I11).
+func (r *Rollback) dropTakenID(e *events.InstanceAdded, table *world.Table) {
+	if e.Id == nil {
+		return
+	}
+	if _, taken := table.AddedWithID(*e.Id); taken {
+		r.Warn(events.IDInUse, "another instance of %s/%s has the id %d by now, so the one that returns has none",
+			e.Actor, e.Component, *e.Id)
+		e.Id = nil
+	}
 }
 
 // additionOf returns the fact that brings an added instance back among those that stand now, with its identity.

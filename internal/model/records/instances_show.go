@@ -102,6 +102,10 @@ func (v *tableView) heading() {
 	if v.source.Whole {
 		v.component()
 	}
+	if count := v.takenIDs(); count > 0 {
+		v.issue(events.IDInUse, count, "instances added in play have ids that the design has too, and are listed without; "+
+			"keep the design's ids apart from those that shards hand out")
+	}
 	if count, was := v.staleCustom(); count > 0 {
 		v.issue(events.CustomFloatsChanged, count, "instances had %d custom values and now have %d, so the first ones carry over; keep their order when you add or drop any",
 			was, v.customCount())
@@ -158,10 +162,38 @@ func (v *tableView) changes() {
 
 func (v *tableView) added(key world.Key, record world.Record) *events.InstanceState {
 	state := v.instance(key, record)
+	if v.isDesignedID(state.Id) {
+		state.Id = nil
+	}
 	if record.Detail.CustomIsStale(v.customCount()) && state.Custom != nil {
 		state.Custom = carriedOver(state.Custom, make([]float32, v.customCount()))
 	}
 	return state
+}
+
+// isDesignedID reports whether a standing design instance has an id. An update may have given it that of an added one (I11).
+func (v *tableView) isDesignedID(id *int32) bool {
+	if id == nil {
+		return false
+	}
+	instance, designed := v.basis.WithID(*id)
+	if !designed {
+		return false
+	}
+	found := v.basis.Key(instance)
+	return !v.source.Records(world.Designed).At(world.KeyOf(found.At, found.Nth)).Removed
+}
+
+func (v *tableView) takenIDs() (count int) {
+	if v.basis == nil || !v.basis.HasIDs() {
+		return 0
+	}
+	for _, record := range v.source.Records(world.Added).All() {
+		if v.isDesignedID(record.Detail.SkinnedID()) {
+			count++
+		}
+	}
+	return count
 }
 
 // carriedOver returns today's values with the first ones replaced by those that were saved (U4).

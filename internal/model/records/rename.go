@@ -48,8 +48,8 @@ func (r renames) actor(level, name string) (newLevel, newName string) {
 }
 
 // Rename has all of a world follow one update's renames. [Reconcile] must follow.
-// With detaches, what the renames part from its owner is detached (C3).
-func Rename(w *world.World, list []*events.Rename, detaches bool) error {
+// Unless detaching is nil, what the renames part from its owner is detached (C3).
+func Rename(w *world.World, list []*events.Rename, detaching *Detaching) error {
 	r := index(list)
 	for _, kind := range liveKinds {
 		kind.rename(w, r)
@@ -57,11 +57,11 @@ func Rename(w *world.World, list []*events.Rename, detaches bool) error {
 	if err := renameSaves(w, r); err != nil {
 		return err
 	}
-	return RenameSaved(w, list, detaches)
+	return RenameSaved(w, list, detaching)
 }
 
 // RenameSaved is [Rename] for just what a slot keeps, which a load has to catch up (U7).
-func RenameSaved(w *world.World, list []*events.Rename, detaches bool) error {
+func RenameSaved(w *world.World, list []*events.Rename, detaching *Detaching) error {
 	r := index(list)
 	for _, kind := range savedKinds {
 		kind.rename(w, r)
@@ -70,7 +70,7 @@ func RenameSaved(w *world.World, list []*events.Rename, detaches bool) error {
 	var ties []tie
 	for name, level := range w.Freeze().Levels.All() {
 		m := move{renames: r, w: w, from: string(name), level: level, arrivals: &arrivals}
-		if detaches {
+		if detaching != nil {
 			ties = append(ties, m.ties()...)
 		}
 		for _, kind := range levelKinds {
@@ -85,7 +85,10 @@ func RenameSaved(w *world.World, list []*events.Rename, detaches bool) error {
 	for _, arrive := range arrivals {
 		arrive()
 	}
-	return detachParted(w, ties)
+	if detaching == nil {
+		return nil
+	}
+	return detaching.detachParted(w, r, list, ties)
 }
 
 // NamesToday returns today's names for a table that was so named after a number of the world's updates.

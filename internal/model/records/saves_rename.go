@@ -71,7 +71,7 @@ func WaitingTriggersToday(today, earlier *world.World) ([]*events.TriggerName, e
 	w := earlier.Thaw()
 	w.Manifest = today.Manifest
 	for _, update := range today.Updates[min(len(earlier.Updates), len(today.Updates)):] {
-		if err := Rename(w, update, false); err != nil {
+		if err := Rename(w, update, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -1,14 +1,27 @@
 package records
 
 import (
+	"cmp"
+
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
+
+// Detaching asks an update to detach.
+type Detaching struct {
+	// Before is the manifest that the records were made under.
+	Before *design.Manifest
+	// applied holds the renames of actors in the updates that a load has caught up with so far.
+	applied map[[3]string]bool
+}
 
 // tie is an attachment under the names that an update gives it.
 type tie struct {
 	world.Attachment
 	level, ownerLevel string
+	// oldLevel and oldOwner are the owner's names before the update.
+	oldLevel, oldOwner string
 	// spawned is the owner's design before the update, if it is a spawned actor.
 	spawned *design.Actor
 }
@@ -17,7 +30,7 @@ type tie struct {
 func (m move) ties() []tie {
 	var ties []tie
 	for _, a := range m.level.Attachments() {
-		t := tie{Attachment: a, spawned: m.level.SpawnedDesign(a.Owner)}
+		t := tie{Attachment: a, oldLevel: m.from, oldOwner: a.Owner, spawned: m.level.SpawnedDesign(a.Owner)}
 		t.ownerLevel, t.Owner = m.actorName(a.Owner)
 		t.level = t.ownerLevel // An area or a trigger goes with its carrier.
 		if a.Kind == world.Child {
@@ -29,9 +42,25 @@ func (m move) ties() []tie {
 }
 
 // detachParted detaches what an update has left in another level than its owner, or with a namesake of it.
-func detachParted(w *world.World, ties []tie) error {
+func (d *Detaching) detachParted(w *world.World, r renames, list []*events.Rename, ties []tie) error {
+	byNewName := map[string][]*events.Rename{}
+	if d.applied == nil {
+		d.applied = map[[3]string]bool{}
+	}
+	for _, rename := range list {
+		name := cmp.Or(rename.To, rename.From)
+		key := [3]string{rename.Level, rename.From, name}
+		if rename.Of == events.Renamed_actor && !d.applied[key] {
+			d.applied[key] = true
+			byNewName[name] = append(byNewName[name], rename)
+		}
+	}
 	for _, t := range ties {
-		if t.level == t.ownerLevel && w.Level(t.level).SpawnedDesign(t.Owner) == t.spawned {
+		displaced, err := d.isDisplaced(r, byNewName[t.Owner], t)
+		if err != nil {
+			return err
+		}
+		if !displaced && t.level == t.ownerLevel && w.Level(t.level).SpawnedDesign(t.Owner) == t.spawned {
 			continue
 		}
 		if err := w.Detach(t.level, t.Attachment); err != nil {
@@ -39,4 +68,27 @@ func detachParted(w *world.World, ties []tie) error {
 		}
 	}
 	return nil
+}
+
+// isDisplaced reports whether one of some renames gives a placed owner's name to another actor.
+// Both must have been there before: a studio may leave an earlier update's renames in its list.
+func (d *Detaching) isDisplaced(r renames, onto []*events.Rename, t tie) (bool, error) {
+	if t.spawned != nil || r.find(events.Renamed_actor, t.oldOwner, t.oldLevel, "") != nil {
+		return false, nil
+	}
+	for _, rename := range onto {
+		from := cmp.Or(rename.Level, t.oldLevel)
+		if level, name := r.actor(from, rename.From); level != t.ownerLevel || name != t.Owner {
+			continue
+		}
+		source, errSource := d.Before.Level(from)
+		own, err := d.Before.Level(t.oldLevel)
+		if err = cmp.Or(errSource, err); err != nil {
+			return false, err
+		}
+		if source.Actor(rename.From) != nil && own.Actor(t.oldOwner) != nil {
+			return true, nil
+		}
+	}
+	return false, nil
 }

@@ -56,7 +56,8 @@ func (a *Actor) Differs() bool {
 
 // SetActor replaces an actor's record. nil, or a state without differences, deletes it (I1).
 func (w *World) SetActor(levelName, name string, actor *Actor) {
-	if actor != nil && actor.State.Engine != nil { // It may come from the time of another design.
+	// It may come from the time of another design.
+	if actor != nil && (actor.State.Engine != nil || !actor.State.Spawned && !actor.State.Destroyed) {
 		w.MarkUnpruned(levelName)
 	}
 	w.UpdateActor(levelName, name, actor)

@@ -1,7 +1,10 @@
 package enginestate
 
 import (
+	"maps"
+
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
@@ -9,7 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// Designed is what a level keeps although an update has made it equal to the design (E3, E11).
+// Designed is what a level keeps although an update has made it equal to the design (C1, E3, E11).
 // A save drops it, so that it doesn't override the next update.
 type Designed struct {
 	level string
@@ -18,7 +21,7 @@ type Designed struct {
 	values []world.ParameterID
 }
 
-// FindDesigned looks through a level's engine state and collections.
+// FindDesigned looks through a level's actors and collections.
 func FindDesigned(w *world.World, level string) (Designed, error) {
 	found := Designed{level: level}
 	designed, err := w.Manifest.Level(level)
@@ -38,15 +41,47 @@ func FindDesigned(w *world.World, level string) (Designed, error) {
 	}
 	for name, record := range w.Level(level).Actors.All() {
 		placed := designed.Actor(string(name))
-		if record.State.Engine == nil || record.State.Spawned || placed == nil {
+		if record.State.Spawned || placed == nil {
 			continue
 		}
-		a := handlers.NewActor(placed.Described, proto.CloneOf(record.State.Engine), w.Rules, w.LevelTime(level))
-		if a.DropDesigned() {
-			found.actors = append(found.actors, record.WithEngine(a.Result()))
+		rest := withoutDesigned(record, placed.Described)
+		if record.State.Engine != nil {
+			a := handlers.NewActor(placed.Described, proto.CloneOf(record.State.Engine), w.Rules, w.LevelTime(level))
+			if a.DropDesigned() {
+				rest = rest.WithEngine(a.Result())
+			}
+		}
+		if rest != record {
+			found.actors = append(found.actors, rest)
 		}
 	}
 	return found, nil
+}
+
+// withoutDesigned returns record itself unless its place, rotation, scale, parent or a named value is as designed (C1).
+func withoutDesigned(record *world.Actor, designed *events.Actor) *world.Actor {
+	state := proto.CloneOf(record.State)
+	if len(state.At) > 0 && world.SamePlace(state.At, designed.At) {
+		state.At = nil
+	}
+	if len(state.Rotation) > 0 && world.SameRotation(state.Rotation, designed.Rotation) {
+		state.Rotation = nil
+	}
+	if len(state.Scale) > 0 && world.SameScale(state.Scale, designed.Scale) {
+		state.Scale = nil
+	}
+	if state.GetParent() == designed.Parent {
+		state.Parent = nil
+	}
+	maps.DeleteFunc(state.Values, func(name string, value *structpb.Value) bool {
+		return proto.Equal(value, designed.Values[name])
+	})
+	if state.SizeVT() == record.State.SizeVT() {
+		return record
+	}
+	rest := *record
+	rest.State = state
+	return &rest
 }
 
 // IsEmpty reports whether all that the level keeps differs from the design.

@@ -68,10 +68,11 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 			return err
 		}
 	}
+	detaching := detachingFrom(f.World, e.Detaches)
 	f.World.Manifest = next
 	if len(e.Renames) > 0 {
 		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
-		if err := records.Rename(f.World, e.Renames, e.Detaches); err != nil {
+		if err := records.Rename(f.World, e.Renames, detaching); err != nil {
 			return err
 		}
 	}
@@ -82,12 +83,20 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 // today's names, design and settings (U7). Only a fact that says so detaches (C3).
 func CatchUp(w, earlier *world.World, detaches bool) error {
 	w.Saved = earlier.Saved
+	detaching := detachingFrom(earlier, detaches)
 	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
-		if err := records.RenameSaved(w, update, detaches); err != nil {
+		if err := records.RenameSaved(w, update, detaching); err != nil {
 			return err
 		}
 	}
 	return reconcile(w, detaches)
+}
+
+func detachingFrom(before *world.World, detaches bool) *records.Detaching {
+	if !detaches {
+		return nil
+	}
+	return &records.Detaching{Before: before.Manifest}
 }
 
 func reconcile(w *world.World, detaches bool) error {
