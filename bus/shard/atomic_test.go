@@ -57,3 +57,26 @@ func TestALevelsWatcherHearsNothingOfPlayers(t *testing.T) {
 		break
 	}
 }
+
+func TestACallThatIsLeftInAnOutboxIsStillAtomic(t *testing.T) {
+	w := newForest(t, 3)
+	options := shard.Options{URL: w.url, World: w.name, Shard: "a", Outbox: t.TempDir()}
+	c, err := shard.Open(t.Context(), options)
+	check(t, err)
+	w.stop()
+	check(t, c.Send(t.Context(), fell(0)))
+	_, err = c.SubmitAtomic(t.Context(), earn("bob", 3), fell(0))
+	check(t, err)
+	if c.Close(ended(t)) == nil {
+		t.Fatal("the client closed as if all had been stored")
+	}
+	w.start()
+
+	c = w.open(options)
+	wantCode(t, c.Flush(t.Context()), events.Conflict)
+	state, err := c.State(t.Context(), &events.StateRequest{WithAllPlayers: true})
+	check(t, err)
+	if len(state.Players) != 0 {
+		t.Errorf("half of the call was stored: %v", state.Players)
+	}
+}

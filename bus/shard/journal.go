@@ -43,7 +43,7 @@ func (j *journal) add(k kind, epoch uint64, encoded []byte) error {
 	if j == nil {
 		return nil
 	}
-	call, err := encodedBatch{&events.Batch{Epoch: &epoch}, encoded}.MarshalVT()
+	call, err := encodedBatch{&events.Batch{Epoch: &epoch, Atomic: k.atomic}, encoded}.MarshalVT()
 	if err != nil {
 		return err
 	}
@@ -185,6 +185,7 @@ func decodeCall(call []byte) (k kind, t effects, count int, encoded []byte, err 
 	}
 	k, t, err = classify(stored.Events)
 	k.epoch = stored.GetEpoch()
+	k.atomic = stored.Atomic
 	count = len(stored.Events)
 	stored.Events = nil
 	return k, t, count, call[stored.SizeVT():], err

@@ -113,7 +113,8 @@ func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *eve
 			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] {
 				continue
 			}
-			if len(levels) > 0 && event.GetPlayerChanged() != nil { // Players' records never ride along with a level (W4).
+			// Players' records never ride along with a level (W4).
+			if (len(levels) > 0 || shard != nil) && event.GetPlayerChanged() != nil {
 				continue
 			}
 			stamped(event, answer.Through, record)
