@@ -26,8 +26,8 @@ type Update struct {
 }
 
 // Stream is one watch for all the levels that the shard is in, as they come and go. The game only sends level_entered
-// and level_left. Stream yields each entered level's state and then its events, and the world's events once. When a load
-// or an update outdates some levels, it yields their states again.
+// and level_left. Stream yields each entered level's state and then its events, and the world's events once. When a
+// load or an update outdates some levels, it yields their states again.
 //
 // It begins with the state of the levels that the shard is in already, so the world must exist: call [Client.Start]
 // first. The sequence ends only with an error: [ErrClosed], that of ctx, or a refusal, which is StaleSession once

@@ -40,7 +40,8 @@ func TestARenewalAtOneNodeHoldsForAll(t *testing.T) {
 	r.takeLease("alive", 2)
 	r.takeLease("dead", 4)
 	servicetest.Eventually(t, "a shard is evicted", func() bool {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(`{"shard": "alive"}`))
+		body := strings.NewReader(`{"shard": "alive"}`)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, body)
 		r.must(err)
 		answer, err := http.DefaultClient.Do(request)
 		r.must(err)
@@ -68,7 +69,7 @@ func TestABrokersOutageEvictsNobody(t *testing.T) {
 			r.takeLease("a", lease)
 			r.broker.Close()
 			back := time.Now().Add(2 * lease * time.Second)
-			servicetest.Eventually(t, "the outage has outlasted the lease", func() bool { return time.Now().After(back) })
+			servicetest.Eventually(t, "the outage outlasts the lease", func() bool { return time.Now().After(back) })
 			r.startBroker(strings.TrimPrefix(r.url, "nats://"), r.store)
 
 			var renewed events.Renewed

@@ -96,7 +96,8 @@ func watchRequest(r *http.Request, lastSeq func() (uint64, *events.Error)) (*eve
 	query := r.URL.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if name != "after" && name != "level" && name != "shard" {
-			return nil, events.Errorf(events.Invalid, "a watch has no parameter %.40q; it takes after, level and shard", name)
+			return nil, events.Errorf(events.Invalid,
+				"a watch has no parameter %.40q; it takes after, level and shard", name)
 		}
 	}
 	reading := &events.ReadRequest{Levels: query["level"], Shard: query.Get("shard")}

@@ -90,7 +90,9 @@ func (c *call) stateForLevels(shard string, seq uint64) (*world.World, error) {
 	}
 	levels := streaming.NewLevels(shard, nil)
 	moved := false
-	err = c.eachFact(seq, w.Seq, func(fact *events.Event, writer string) { moved = moved || levels.Moves(fact, writer) })
+	err = c.eachFact(seq, w.Seq, func(fact *events.Event, writer string) {
+		moved = moved || levels.Moves(fact, writer)
+	})
 	if err != nil || !moved {
 		return w, err
 	}

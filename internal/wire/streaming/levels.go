@@ -92,7 +92,7 @@ func (l *Levels) renamed(renames []*events.Rename) (entered, left []string) {
 	return slices.Sorted(maps.Keys(arrives)), left
 }
 
-// Outdates reports whether a fact may change a level's records without naming each, so that a watcher must load it again.
+// Outdates reports whether a fact may change a level's records without naming each, so a watcher must load it again.
 func Outdates(fact *events.Event, level string) bool {
 	switch {
 	case !kinds.Of(fact).Reloads:

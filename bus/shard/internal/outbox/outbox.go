@@ -46,7 +46,8 @@ func Open(dir, owner string) (*Outbox, Contents, error) {
 	}
 	lock, err := lockFile(filepath.Join(dir, "lock"))
 	if err != nil {
-		return nil, Contents{}, fmt.Errorf("cannot lock the outbox %s: %w; give each client a folder of its own", dir, err)
+		err = fmt.Errorf("cannot lock the outbox %s: %w; give each client a folder of its own", dir, err)
+		return nil, Contents{}, err
 	}
 	o := &Outbox{path: filepath.Join(dir, "events"), lock: lock}
 	if err := o.load(owner); err != nil {
