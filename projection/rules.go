@@ -12,12 +12,12 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 	"github.com/coppice/coppice/projection/internal/enginestate"
 	"github.com/coppice/coppice/projection/internal/levels"
-	_ "github.com/coppice/coppice/projection/internal/players"
 	"github.com/coppice/coppice/projection/internal/presence"
 
 	// Each subject registers the rules of its events.
 	_ "github.com/coppice/coppice/projection/internal/actors"
 	_ "github.com/coppice/coppice/projection/internal/instances"
+	_ "github.com/coppice/coppice/projection/internal/players"
 	_ "github.com/coppice/coppice/projection/internal/resetareas"
 	_ "github.com/coppice/coppice/projection/internal/slots"
 	_ "github.com/coppice/coppice/projection/internal/support"
