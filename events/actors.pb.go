@@ -45,7 +45,11 @@ type ActorSpawned struct {
 	// The classes that its class derives from.
 	BaseClasses []string `protobuf:"bytes,12,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
 	// What still named an earlier actor of this name is detached.
-	Detaches      bool `protobuf:"varint,15,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	Detaches bool `protobuf:"varint,15,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	// Seconds on the reset clock until it goes, unless it is renewed; 0, the default, is never.
+	ExpiresAfter float64 `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	// The reset clock's reading at which it goes.
+	ExpiresAt     *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -169,6 +173,20 @@ func (x *ActorSpawned) GetDetaches() bool {
 		return x.Detaches
 	}
 	return false
+}
+
+func (x *ActorSpawned) GetExpiresAfter() float64 {
+	if x != nil {
+		return x.ExpiresAfter
+	}
+	return 0
+}
+
+func (x *ActorSpawned) GetExpiresAt() float64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
 }
 
 // ActorChanged sets parts of a placed or spawned actor, and leaves the others as they are.
@@ -358,6 +376,78 @@ func (x *ActorDestroyed) GetAt() []float64 {
 	return nil
 }
 
+// ActorRenewed starts a spawned actor's time again.
+type ActorRenewed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Actor string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	// Seconds from now, and from each later renewal; as before by default. 0 is never. The log always has it.
+	ExpiresAfter *float64 `protobuf:"fixed64,2,opt,name=expires_after,json=expiresAfter,proto3,oneof" json:"expires_after,omitempty"`
+	// The reset clock's reading at which it goes.
+	ExpiresAt *float64 `protobuf:"fixed64,3,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	// Where it stands.
+	At            []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActorRenewed) Reset() {
+	*x = ActorRenewed{}
+	mi := &file_coppice_v1_actors_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActorRenewed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActorRenewed) ProtoMessage() {}
+
+func (x *ActorRenewed) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_actors_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActorRenewed.ProtoReflect.Descriptor instead.
+func (*ActorRenewed) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ActorRenewed) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ActorRenewed) GetExpiresAfter() float64 {
+	if x != nil && x.ExpiresAfter != nil {
+		return *x.ExpiresAfter
+	}
+	return 0
+}
+
+func (x *ActorRenewed) GetExpiresAt() float64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *ActorRenewed) GetAt() []float64 {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
 // ActorsReset is a decision: placed actors are as designed again, and spawned ones are gone.
 type ActorsReset struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -373,7 +463,7 @@ type ActorsReset struct {
 
 func (x *ActorsReset) Reset() {
 	*x = ActorsReset{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[3]
+	mi := &file_coppice_v1_actors_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -385,7 +475,7 @@ func (x *ActorsReset) String() string {
 func (*ActorsReset) ProtoMessage() {}
 
 func (x *ActorsReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[3]
+	mi := &file_coppice_v1_actors_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -398,7 +488,7 @@ func (x *ActorsReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorsReset.ProtoReflect.Descriptor instead.
 func (*ActorsReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ActorsReset) GetCause() Cause_Value {
@@ -446,7 +536,7 @@ type UndoneActor struct {
 
 func (x *UndoneActor) Reset() {
 	*x = UndoneActor{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	mi := &file_coppice_v1_actors_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +548,7 @@ func (x *UndoneActor) String() string {
 func (*UndoneActor) ProtoMessage() {}
 
 func (x *UndoneActor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	mi := &file_coppice_v1_actors_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +561,7 @@ func (x *UndoneActor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoneActor.ProtoReflect.Descriptor instead.
 func (*UndoneActor) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *UndoneActor) GetActor() string {
@@ -534,14 +624,17 @@ type ActorState struct {
 	// In the order of their keys.
 	GameRecords []*GameRecord `protobuf:"bytes,15,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	// For a spawned actor, the classes that its class derives from.
-	BaseClasses   []string `protobuf:"bytes,20,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
+	BaseClasses []string `protobuf:"bytes,20,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
+	// For a spawned actor that expires: its seconds from a renewal, and the reset clock's reading at which it goes.
+	ExpiresAfter  float64  `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	ExpiresAt     *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActorState) Reset() {
 	*x = ActorState{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[5]
+	mi := &file_coppice_v1_actors_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -553,7 +646,7 @@ func (x *ActorState) String() string {
 func (*ActorState) ProtoMessage() {}
 
 func (x *ActorState) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[5]
+	mi := &file_coppice_v1_actors_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -566,7 +659,7 @@ func (x *ActorState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorState.ProtoReflect.Descriptor instead.
 func (*ActorState) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ActorState) GetActor() string {
@@ -681,6 +774,20 @@ func (x *ActorState) GetBaseClasses() []string {
 	return nil
 }
 
+func (x *ActorState) GetExpiresAfter() float64 {
+	if x != nil {
+		return x.ExpiresAfter
+	}
+	return 0
+}
+
+func (x *ActorState) GetExpiresAt() float64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
+}
+
 // RecordsDropped drops all that is kept of one component or, without a component, of one actor.
 type RecordsDropped struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -695,7 +802,7 @@ type RecordsDropped struct {
 
 func (x *RecordsDropped) Reset() {
 	*x = RecordsDropped{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[6]
+	mi := &file_coppice_v1_actors_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -707,7 +814,7 @@ func (x *RecordsDropped) String() string {
 func (*RecordsDropped) ProtoMessage() {}
 
 func (x *RecordsDropped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[6]
+	mi := &file_coppice_v1_actors_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -720,7 +827,7 @@ func (x *RecordsDropped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordsDropped.ProtoReflect.Descriptor instead.
 func (*RecordsDropped) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RecordsDropped) GetActor() string {
@@ -756,7 +863,7 @@ var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x92\x04\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf2\x04\n" +
 	"\fActorSpawned\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
 	"\x05class\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x05class\x12\x12\n" +
@@ -771,10 +878,14 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	" \x01(\v2\x11.coppice.v1.ActorB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
 	"\x06staged\x18\v \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12!\n" +
 	"\fbase_classes\x18\f \x03(\tR\vbaseClasses\x12 \n" +
-	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x1aQ\n" +
+	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12$\n" +
+	"\rexpires_after\x18\x8c\x01 \x01(\x01R\fexpiresAfter\x12)\n" +
+	"\n" +
+	"expires_at\x18\x8d\x01 \x01(\x01B\x04\x80\xdf&\x01H\x00R\texpiresAt\x88\x01\x01\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x83\x05\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\r\n" +
+	"\v_expires_at\"\x83\x05\n" +
 	"\fActorChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x14\n" +
 	"\x02to\x18\x04 \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
@@ -803,7 +914,16 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1e\n" +
 	"\aspawned\x18\x02 \x01(\bB\x04\x80\xdf&\x01R\aspawned\x12\x18\n" +
 	"\x02at\x18\n" +
-	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\"\xb5\x01\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\"\xbd\x01\n" +
+	"\fActorRenewed\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12(\n" +
+	"\rexpires_after\x18\x02 \x01(\x01H\x00R\fexpiresAfter\x88\x01\x01\x12(\n" +
+	"\n" +
+	"expires_at\x18\x03 \x01(\x01B\x04\x80\xdf&\x01H\x01R\texpiresAt\x88\x01\x01\x12\x18\n" +
+	"\x02at\x18\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02atB\x10\n" +
+	"\x0e_expires_afterB\r\n" +
+	"\v_expires_at\"\xb5\x01\n" +
 	"\vActorsReset\x123\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x125\n" +
 	"\x06actors\x18\x02 \x03(\v2\x17.coppice.v1.UndoneActorB\x04\xf0\xde&\vR\x06actors\x12\x18\n" +
@@ -814,7 +934,7 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
 	"\aspawned\x18\x03 \x01(\bR\aspawned\x12\x1c\n" +
 	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x14\n" +
-	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xe7\x04\n" +
+	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xc1\x05\n" +
 	"\n" +
 	"ActorState\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x18\n" +
@@ -833,11 +953,15 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\tunmatched\x18\r \x01(\bR\tunmatched\x12/\n" +
 	"\x06engine\x18\x0e \x01(\v2\x17.coppice.v1.EngineStateR\x06engine\x129\n" +
 	"\fgame_records\x18\x0f \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12!\n" +
-	"\fbase_classes\x18\x14 \x03(\tR\vbaseClasses\x1aQ\n" +
+	"\fbase_classes\x18\x14 \x03(\tR\vbaseClasses\x12$\n" +
+	"\rexpires_after\x18\x8c\x01 \x01(\x01R\fexpiresAfter\x12#\n" +
+	"\n" +
+	"expires_at\x18\x8d\x01 \x01(\x01H\x01R\texpiresAt\x88\x01\x01\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +
-	"\a_parent\"\x8e\x01\n" +
+	"\a_parentB\r\n" +
+	"\v_expires_at\"\x8e\x01\n" +
 	"\x0eRecordsDropped\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\"\n" +
 	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x16\n" +
@@ -856,41 +980,42 @@ func file_coppice_v1_actors_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_actors_proto_rawDescData
 }
 
-var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_coppice_v1_actors_proto_goTypes = []any{
 	(*ActorSpawned)(nil),   // 0: coppice.v1.ActorSpawned
 	(*ActorChanged)(nil),   // 1: coppice.v1.ActorChanged
 	(*ActorDestroyed)(nil), // 2: coppice.v1.ActorDestroyed
-	(*ActorsReset)(nil),    // 3: coppice.v1.ActorsReset
-	(*UndoneActor)(nil),    // 4: coppice.v1.UndoneActor
-	(*ActorState)(nil),     // 5: coppice.v1.ActorState
-	(*RecordsDropped)(nil), // 6: coppice.v1.RecordsDropped
-	nil,                    // 7: coppice.v1.ActorSpawned.ValuesEntry
-	nil,                    // 8: coppice.v1.ActorChanged.ValuesEntry
-	nil,                    // 9: coppice.v1.ActorChanged.ExpectEntry
-	nil,                    // 10: coppice.v1.ActorChanged.AddEntry
-	nil,                    // 11: coppice.v1.ActorState.ValuesEntry
-	(*Actor)(nil),          // 12: coppice.v1.Actor
-	(Cause_Value)(0),       // 13: coppice.v1.Cause.Value
-	(*EngineState)(nil),    // 14: coppice.v1.EngineState
-	(*GameRecord)(nil),     // 15: coppice.v1.GameRecord
-	(*structpb.Value)(nil), // 16: google.protobuf.Value
+	(*ActorRenewed)(nil),   // 3: coppice.v1.ActorRenewed
+	(*ActorsReset)(nil),    // 4: coppice.v1.ActorsReset
+	(*UndoneActor)(nil),    // 5: coppice.v1.UndoneActor
+	(*ActorState)(nil),     // 6: coppice.v1.ActorState
+	(*RecordsDropped)(nil), // 7: coppice.v1.RecordsDropped
+	nil,                    // 8: coppice.v1.ActorSpawned.ValuesEntry
+	nil,                    // 9: coppice.v1.ActorChanged.ValuesEntry
+	nil,                    // 10: coppice.v1.ActorChanged.ExpectEntry
+	nil,                    // 11: coppice.v1.ActorChanged.AddEntry
+	nil,                    // 12: coppice.v1.ActorState.ValuesEntry
+	(*Actor)(nil),          // 13: coppice.v1.Actor
+	(Cause_Value)(0),       // 14: coppice.v1.Cause.Value
+	(*EngineState)(nil),    // 15: coppice.v1.EngineState
+	(*GameRecord)(nil),     // 16: coppice.v1.GameRecord
+	(*structpb.Value)(nil), // 17: google.protobuf.Value
 }
 var file_coppice_v1_actors_proto_depIdxs = []int32{
-	7,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
-	12, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
-	8,  // 2: coppice.v1.ActorChanged.values:type_name -> coppice.v1.ActorChanged.ValuesEntry
-	9,  // 3: coppice.v1.ActorChanged.expect:type_name -> coppice.v1.ActorChanged.ExpectEntry
-	10, // 4: coppice.v1.ActorChanged.add:type_name -> coppice.v1.ActorChanged.AddEntry
-	13, // 5: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
-	4,  // 6: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
-	11, // 7: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
-	14, // 8: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
-	15, // 9: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
-	16, // 10: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
-	16, // 11: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	16, // 12: coppice.v1.ActorChanged.ExpectEntry.value:type_name -> google.protobuf.Value
-	16, // 13: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
+	8,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
+	13, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
+	9,  // 2: coppice.v1.ActorChanged.values:type_name -> coppice.v1.ActorChanged.ValuesEntry
+	10, // 3: coppice.v1.ActorChanged.expect:type_name -> coppice.v1.ActorChanged.ExpectEntry
+	11, // 4: coppice.v1.ActorChanged.add:type_name -> coppice.v1.ActorChanged.AddEntry
+	14, // 5: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
+	5,  // 6: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
+	12, // 7: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
+	15, // 8: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
+	16, // 9: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
+	17, // 10: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
+	17, // 11: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	17, // 12: coppice.v1.ActorChanged.ExpectEntry.value:type_name -> google.protobuf.Value
+	17, // 13: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
 	14, // [14:14] is the sub-list for method output_type
 	14, // [14:14] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
@@ -906,15 +1031,17 @@ func file_coppice_v1_actors_proto_init() {
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_actors_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_actors_proto_msgTypes[1].OneofWrappers = []any{}
-	file_coppice_v1_actors_proto_msgTypes[5].OneofWrappers = []any{}
+	file_coppice_v1_actors_proto_msgTypes[3].OneofWrappers = []any{}
+	file_coppice_v1_actors_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_actors_proto_rawDesc), len(file_coppice_v1_actors_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -102,7 +102,11 @@ type Area struct {
 	// The actor that carries it. The area goes and resets with that one, and never resets it.
 	Actor string `protobuf:"bytes,12,opt,name=actor,proto3" json:"actor,omitempty"`
 	// For one placed in play: its shapes move and turn with that actor, from where both are now.
-	FollowsActor  bool `protobuf:"varint,13,opt,name=follows_actor,json=followsActor,proto3" json:"follows_actor,omitempty"`
+	FollowsActor bool `protobuf:"varint,13,opt,name=follows_actor,json=followsActor,proto3" json:"follows_actor,omitempty"`
+	// For one placed in play: seconds on the reset clock until it goes, unless it is renewed; 0, the default, is never.
+	ExpiresAfter float64 `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	// The reset clock's reading at which it goes.
+	ExpiresAt     *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -226,6 +230,20 @@ func (x *Area) GetFollowsActor() bool {
 		return x.FollowsActor
 	}
 	return false
+}
+
+func (x *Area) GetExpiresAfter() float64 {
+	if x != nil {
+		return x.ExpiresAfter
+	}
+	return 0
+}
+
+func (x *Area) GetExpiresAt() float64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
 }
 
 // ActorFilter takes an actor that has any listed class or tag, or that meets
@@ -928,6 +946,69 @@ func (x *AreaRemoved) GetName() string {
 	return ""
 }
 
+// AreaRenewed starts the time of an area placed in play again.
+type AreaRenewed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Seconds from now, and from each later renewal; as before by default. 0 is never. The log always has it.
+	ExpiresAfter *float64 `protobuf:"fixed64,2,opt,name=expires_after,json=expiresAfter,proto3,oneof" json:"expires_after,omitempty"`
+	// The reset clock's reading at which it goes.
+	ExpiresAt     *float64 `protobuf:"fixed64,3,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AreaRenewed) Reset() {
+	*x = AreaRenewed{}
+	mi := &file_coppice_v1_areas_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AreaRenewed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AreaRenewed) ProtoMessage() {}
+
+func (x *AreaRenewed) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_areas_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AreaRenewed.ProtoReflect.Descriptor instead.
+func (*AreaRenewed) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AreaRenewed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AreaRenewed) GetExpiresAfter() float64 {
+	if x != nil && x.ExpiresAfter != nil {
+		return *x.ExpiresAfter
+	}
+	return 0
+}
+
+func (x *AreaRenewed) GetExpiresAt() float64 {
+	if x != nil && x.ExpiresAt != nil {
+		return *x.ExpiresAt
+	}
+	return 0
+}
+
 // AreaState is how an area differs from the design.
 type AreaState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -945,7 +1026,7 @@ type AreaState struct {
 
 func (x *AreaState) Reset() {
 	*x = AreaState{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[12]
+	mi := &file_coppice_v1_areas_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1038,7 @@ func (x *AreaState) String() string {
 func (*AreaState) ProtoMessage() {}
 
 func (x *AreaState) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[12]
+	mi := &file_coppice_v1_areas_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1051,7 @@ func (x *AreaState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaState.ProtoReflect.Descriptor instead.
 func (*AreaState) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{12}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AreaState) GetName() string {
@@ -1022,7 +1103,7 @@ type AreaReset struct {
 
 func (x *AreaReset) Reset() {
 	*x = AreaReset{}
-	mi := &file_coppice_v1_areas_proto_msgTypes[13]
+	mi := &file_coppice_v1_areas_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1034,7 +1115,7 @@ func (x *AreaReset) String() string {
 func (*AreaReset) ProtoMessage() {}
 
 func (x *AreaReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_areas_proto_msgTypes[13]
+	mi := &file_coppice_v1_areas_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1047,7 +1128,7 @@ func (x *AreaReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AreaReset.ProtoReflect.Descriptor instead.
 func (*AreaReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{13}
+	return file_coppice_v1_areas_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AreaReset) GetName() string {
@@ -1076,7 +1157,7 @@ var File_coppice_v1_areas_proto protoreflect.FileDescriptor
 const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/areas.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\"\xcc\x04\n" +
+	"coppice.v1\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\"\xac\x05\n" +
 	"\x04Area\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04name\x120\n" +
 	"\x06resets\x18\x02 \x01(\x0e2\x18.coppice.v1.Resets.ValueR\x06resets\x12)\n" +
@@ -1092,11 +1173,15 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	" \x01(\v2\x17.coppice.v1.ActorFilterR\x06except\x127\n" +
 	"\x15remove_spawned_actors\x18\v \x01(\bH\x02R\x13removeSpawnedActors\x88\x01\x01\x12\x1a\n" +
 	"\x05actor\x18\f \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12#\n" +
-	"\rfollows_actor\x18\r \x01(\bR\ffollowsActorB\x12\n" +
+	"\rfollows_actor\x18\r \x01(\bR\ffollowsActor\x12$\n" +
+	"\rexpires_after\x18\x8c\x01 \x01(\x01R\fexpiresAfter\x12)\n" +
+	"\n" +
+	"expires_at\x18\x8d\x01 \x01(\x01B\x04\x80\xdf&\x01H\x03R\texpiresAt\x88\x01\x01B\x12\n" +
 	"\x10_reset_instancesB\n" +
 	"\n" +
 	"\b_enabledB\x18\n" +
-	"\x16_remove_spawned_actors\"g\n" +
+	"\x16_remove_spawned_actorsB\r\n" +
+	"\v_expires_at\"g\n" +
 	"\vActorFilter\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x12\n" +
 	"\x04tags\x18\x02 \x03(\tR\x04tags\x12*\n" +
@@ -1148,7 +1233,14 @@ const file_coppice_v1_areas_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04name\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\"+\n" +
 	"\vAreaRemoved\x12\x1c\n" +
-	"\x04name\x18\x01 \x01(\tB\b\xf0\xde&\f\xf8\xde&\x01R\x04name\"\xa6\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xf0\xde&\f\xf8\xde&\x01R\x04name\"\xa0\x01\n" +
+	"\vAreaRenewed\x12\x1c\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xf0\xde&\f\xf8\xde&\x01R\x04name\x12(\n" +
+	"\rexpires_after\x18\x02 \x01(\x01H\x00R\fexpiresAfter\x88\x01\x01\x12(\n" +
+	"\n" +
+	"expires_at\x18\x03 \x01(\x01B\x04\x80\xdf&\x01H\x01R\texpiresAt\x88\x01\x01B\x10\n" +
+	"\x0e_expires_afterB\r\n" +
+	"\v_expires_at\"\xa6\x01\n" +
 	"\tAreaState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12(\n" +
 	"\x06placed\x18\x02 \x01(\v2\x10.coppice.v1.AreaR\x06placed\x12\x1d\n" +
@@ -1175,7 +1267,7 @@ func file_coppice_v1_areas_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_areas_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_coppice_v1_areas_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_coppice_v1_areas_proto_goTypes = []any{
 	(Resets_Value)(0),   // 0: coppice.v1.Resets.Value
 	(*Area)(nil),        // 1: coppice.v1.Area
@@ -1190,14 +1282,15 @@ var file_coppice_v1_areas_proto_goTypes = []any{
 	(*AreaEnabled)(nil), // 10: coppice.v1.AreaEnabled
 	(*AreaMarked)(nil),  // 11: coppice.v1.AreaMarked
 	(*AreaRemoved)(nil), // 12: coppice.v1.AreaRemoved
-	(*AreaState)(nil),   // 13: coppice.v1.AreaState
-	(*AreaReset)(nil),   // 14: coppice.v1.AreaReset
-	(Clock_Value)(0),    // 15: coppice.v1.Clock.Value
+	(*AreaRenewed)(nil), // 13: coppice.v1.AreaRenewed
+	(*AreaState)(nil),   // 14: coppice.v1.AreaState
+	(*AreaReset)(nil),   // 15: coppice.v1.AreaReset
+	(Clock_Value)(0),    // 16: coppice.v1.Clock.Value
 }
 var file_coppice_v1_areas_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Area.resets:type_name -> coppice.v1.Resets.Value
 	5,  // 1: coppice.v1.Area.shapes:type_name -> coppice.v1.Shape
-	15, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
+	16, // 2: coppice.v1.Area.clock:type_name -> coppice.v1.Clock.Value
 	2,  // 3: coppice.v1.Area.filter:type_name -> coppice.v1.ActorFilter
 	2,  // 4: coppice.v1.Area.except:type_name -> coppice.v1.ActorFilter
 	3,  // 5: coppice.v1.ActorFilter.query:type_name -> coppice.v1.TagQuery
@@ -1233,13 +1326,14 @@ func file_coppice_v1_areas_proto_init() {
 	}
 	file_coppice_v1_areas_proto_msgTypes[9].OneofWrappers = []any{}
 	file_coppice_v1_areas_proto_msgTypes[12].OneofWrappers = []any{}
+	file_coppice_v1_areas_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_areas_proto_rawDesc), len(file_coppice_v1_areas_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

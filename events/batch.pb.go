@@ -147,7 +147,9 @@ type Receipt struct {
 	// One for each trigger_entered and trigger_used.
 	Triggers []*TriggerResult `protobuf:"bytes,9,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	// Set if the batch held slot_loaded: the map that the slot was saved in, if that is known.
-	Map           string `protobuf:"bytes,10,opt,name=map,proto3" json:"map,omitempty"`
+	Map string `protobuf:"bytes,10,opt,name=map,proto3" json:"map,omitempty"`
+	// Set in a world that uses real_time.
+	RealTime      *float64 `protobuf:"fixed64,140,opt,name=real_time,json=realTime,proto3,oneof" json:"real_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -250,6 +252,13 @@ func (x *Receipt) GetMap() string {
 		return x.Map
 	}
 	return ""
+}
+
+func (x *Receipt) GetRealTime() float64 {
+	if x != nil && x.RealTime != nil {
+		return *x.RealTime
+	}
+	return 0
 }
 
 // Issue is something that went otherwise than asked, without failing the request.
@@ -491,7 +500,7 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x06atomic\x18x \x01(\bR\x06atomicB\b\n" +
 	"\x06_epochB\n" +
 	"\n" +
-	"\b_session\"\xd5\x02\n" +
+	"\b_session\"\x86\x03\n" +
 	"\aReceipt\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12 \n" +
@@ -503,11 +512,14 @@ const file_coppice_v1_batch_proto_rawDesc = "" +
 	"\x06design\x18\b \x01(\tR\x06design\x125\n" +
 	"\btriggers\x18\t \x03(\v2\x19.coppice.v1.TriggerResultR\btriggers\x12\x10\n" +
 	"\x03map\x18\n" +
-	" \x01(\tR\x03mapB\f\n" +
+	" \x01(\tR\x03map\x12!\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x01H\x02R\brealTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\xc4\x01\n" +
+	"_game_timeB\f\n" +
+	"\n" +
+	"_real_time\"\xc4\x01\n" +
 	"\x05Issue\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\aindexes\x18\x02 \x03(\rR\aindexes\x12\x1d\n" +

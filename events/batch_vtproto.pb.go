@@ -148,6 +148,14 @@ func (m *Receipt) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.RealTime != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.RealTime))))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe1
+	}
 	if len(m.Map) > 0 {
 		i -= len(m.Map)
 		copy(dAtA[i:], m.Map)
@@ -524,6 +532,9 @@ func (m *Receipt) SizeVT() (n int) {
 	l = len(m.Map)
 	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.RealTime != nil {
+		n += 10
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1133,6 +1144,18 @@ func (m *Receipt) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Map = string(dAtA[iNdEx:postIndex])
 			iNdEx = postIndex
+		case 140:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RealTime", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.RealTime = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

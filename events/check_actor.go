@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 )
 
 func (x *ActorSpawned) check() *fault {
-	if f := checkBaseClasses(x.GetBaseClasses()); f != nil {
+	if f := cmp.Or(checkBaseClasses(x.GetBaseClasses()), checkLifetime(x.GetExpiresAfter())); f != nil {
 		return f
 	}
 	own := x.GetDesign()

@@ -19,7 +19,7 @@ func (x *Area) check() *fault {
 			return f.known(BadDuration)
 		}
 	}
-	return cmp.Or(checkShapes(x.Shapes), checkFollowing(x))
+	return cmp.Or(checkShapes(x.Shapes), checkFollowing(x), checkLifetime(x.ExpiresAfter))
 }
 
 // tool is an area or a trigger.

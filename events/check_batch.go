@@ -24,6 +24,9 @@ func (x *Decision) Check() error {
 	if f := cmp.Or(checkKnown(x.unknownFields), checkOptionalHash("design", x.Design)); f != nil {
 		return f.err()
 	}
+	if f := checkFinite("due_at", x.GetDueAt()); f != nil {
+		return f.err()
+	}
 	return checkEvents(x.Events, "decide")
 }
 

@@ -22,6 +22,7 @@ func (x *Design) check() *fault {
 		checkDistinct("actors", x.GetActors()),
 		each("areas", x.GetAreas(), (*Area).check),
 		each("areas", x.GetAreas(), checkStationary),
+		each("areas", x.GetAreas(), (*Area).checkLasting),
 		checkDistinct("areas", x.GetAreas()),
 		each("triggers", x.GetTriggers(), (*Trigger).check),
 		each("triggers", x.GetTriggers(), checkStationary),

@@ -46,6 +46,7 @@ func (x *Event) check() *fault {
 		checkOptionalName("level", x.Level),
 		checkOptionalName("player", x.Player),
 		checkSeconds("play_time", x.PlayTime),
+		x.checkRealTime(),
 		x.checkFields(),
 	); f != nil {
 		return f
@@ -121,7 +122,7 @@ func (x *Event) checkScope() *fault {
 }
 
 func (x *ClockAdvanced) checkWithin(event *Event) *fault {
-	if x.PlayTime == nil && x.GameTime == nil && event.PlayTime == nil {
+	if x.PlayTime == nil && x.GameTime == nil && event.PlayTime == nil && event.RealTime == nil {
 		return faultf("", "needs play_time, game_time or both")
 	}
 	return cmp.Or(checkSeconds("play_time", x.PlayTime), checkFinite("game_time", x.GetGameTime()))

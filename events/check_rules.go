@@ -57,6 +57,7 @@ func (x *InstanceSettings) check() *fault {
 	}
 	return cmp.Or(
 		checkRange("regrow_after", x.RegrowAfter, 0, maxRegrowAfter).known(BadRegrowTime),
+		x.checkRestoring(),
 		each("meshes", x.Meshes, checkMesh),
 	)
 }

@@ -87,6 +87,9 @@ type Event struct {
 	PlayTime *float64 `protobuf:"fixed64,3,opt,name=play_time,json=playTime,proto3,oneof" json:"play_time,omitempty"`
 	// The event's readings are meant, however far they move the clocks. It isn't logged.
 	AllowClockJump bool `protobuf:"varint,105,opt,name=allow_clock_jump,json=allowClockJump,proto3" json:"allow_clock_jump,omitempty"`
+	// A reading of real_time, in seconds. The service logs one where the clock has moved since the last.
+	// A batch may give one only with allow_clock_jump, and the clock then runs on from there.
+	RealTime *float64 `protobuf:"fixed64,140,opt,name=real_time,json=realTime,proto3,oneof" json:"real_time,omitempty"`
 	// The event's position in its world, from 1 without gaps.
 	Seq uint64 `protobuf:"varint,100,opt,name=seq,proto3" json:"seq,omitempty"`
 	// When the service ordered the event.
@@ -104,6 +107,10 @@ type Event struct {
 	PlayheadsAt *float64 `protobuf:"fixed64,110,opt,name=playheads_at,json=playheadsAt,proto3,oneof" json:"playheads_at,omitempty"`
 	// On a design_set or a rules_set: it changes only these levels. If this is absent, it may change any.
 	ChangesOnly *ChangedLevels `protobuf:"bytes,150,opt,name=changes_only,json=changesOnly,proto3" json:"changes_only,omitempty"`
+	// Set where real_time starts or is set: the service's time at which it read 0, in Unix microseconds.
+	RealTimeOrigin *int64 `protobuf:"varint,141,opt,name=real_time_origin,json=realTimeOrigin,proto3,oneof" json:"real_time_origin,omitempty"`
+	// The reading that this event gave to the changed instances that had none.
+	ChangesTimedAt *float64 `protobuf:"fixed64,142,opt,name=changes_timed_at,json=changesTimedAt,proto3,oneof" json:"changes_timed_at,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
 	//	*Event_InstanceRemoved
@@ -124,6 +131,8 @@ type Event struct {
 	//	*Event_AreaEnabled
 	//	*Event_AreaMarked
 	//	*Event_AreaRemoved
+	//	*Event_AreaRenewed
+	//	*Event_ActorRenewed
 	//	*Event_ActorSpawned
 	//	*Event_ActorChanged
 	//	*Event_ActorDestroyed
@@ -238,6 +247,13 @@ func (x *Event) GetAllowClockJump() bool {
 	return false
 }
 
+func (x *Event) GetRealTime() float64 {
+	if x != nil && x.RealTime != nil {
+		return *x.RealTime
+	}
+	return 0
+}
+
 func (x *Event) GetSeq() uint64 {
 	if x != nil {
 		return x.Seq
@@ -292,6 +308,20 @@ func (x *Event) GetChangesOnly() *ChangedLevels {
 		return x.ChangesOnly
 	}
 	return nil
+}
+
+func (x *Event) GetRealTimeOrigin() int64 {
+	if x != nil && x.RealTimeOrigin != nil {
+		return *x.RealTimeOrigin
+	}
+	return 0
+}
+
+func (x *Event) GetChangesTimedAt() float64 {
+	if x != nil && x.ChangesTimedAt != nil {
+		return *x.ChangesTimedAt
+	}
+	return 0
 }
 
 func (x *Event) GetBody() isEvent_Body {
@@ -458,6 +488,24 @@ func (x *Event) GetAreaRemoved() *AreaRemoved {
 	if x != nil {
 		if x, ok := x.Body.(*Event_AreaRemoved); ok {
 			return x.AreaRemoved
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetAreaRenewed() *AreaRenewed {
+	if x != nil {
+		if x, ok := x.Body.(*Event_AreaRenewed); ok {
+			return x.AreaRenewed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorRenewed() *ActorRenewed {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorRenewed); ok {
+			return x.ActorRenewed
 		}
 	}
 	return nil
@@ -999,6 +1047,14 @@ type Event_AreaRemoved struct {
 	AreaRemoved *AreaRemoved `protobuf:"bytes,29,opt,name=area_removed,json=areaRemoved,proto3,oneof"`
 }
 
+type Event_AreaRenewed struct {
+	AreaRenewed *AreaRenewed `protobuf:"bytes,59,opt,name=area_renewed,json=areaRenewed,proto3,oneof"`
+}
+
+type Event_ActorRenewed struct {
+	ActorRenewed *ActorRenewed `protobuf:"bytes,58,opt,name=actor_renewed,json=actorRenewed,proto3,oneof"`
+}
+
 type Event_ActorSpawned struct {
 	ActorSpawned *ActorSpawned `protobuf:"bytes,30,opt,name=actor_spawned,json=actorSpawned,proto3,oneof"`
 }
@@ -1248,6 +1304,10 @@ func (*Event_AreaEnabled) isEvent_Body() {}
 func (*Event_AreaMarked) isEvent_Body() {}
 
 func (*Event_AreaRemoved) isEvent_Body() {}
+
+func (*Event_AreaRenewed) isEvent_Body() {}
+
+func (*Event_ActorRenewed) isEvent_Body() {}
 
 func (*Event_ActorSpawned) isEvent_Body() {}
 
@@ -2101,20 +2161,23 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf/\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f2\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
 	"\tplay_time\x18\x03 \x01(\x01H\x01R\bplayTime\x88\x01\x01\x12(\n" +
-	"\x10allow_clock_jump\x18i \x01(\bR\x0eallowClockJump\x12\x16\n" +
+	"\x10allow_clock_jump\x18i \x01(\bR\x0eallowClockJump\x12!\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x01H\x02R\brealTime\x88\x01\x01\x12\x16\n" +
 	"\x03seq\x18d \x01(\x04B\x04\x80\xdf&\x01R\x03seq\x124\n" +
 	"\x04time\x18e \x01(\v2\x1a.google.protobuf.TimestampB\x04\x80\xdf&\x01R\x04time\x12\x1a\n" +
 	"\x05shard\x18f \x01(\tB\x04\x80\xdf&\x01R\x05shard\x12\x1f\n" +
 	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
-	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x02R\atimedAt\x88\x01\x01\x12+\n" +
+	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x03R\atimedAt\x88\x01\x01\x12+\n" +
 	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12,\n" +
-	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x03R\vplayheadsAt\x88\x01\x01\x12C\n" +
-	"\fchanges_only\x18\x96\x01 \x01(\v2\x19.coppice.v1.ChangedLevelsB\x04\x80\xdf&\x01R\vchangesOnly\x12V\n" +
+	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x04R\vplayheadsAt\x88\x01\x01\x12C\n" +
+	"\fchanges_only\x18\x96\x01 \x01(\v2\x19.coppice.v1.ChangedLevelsB\x04\x80\xdf&\x01R\vchangesOnly\x124\n" +
+	"\x10real_time_origin\x18\x8d\x01 \x01(\x03B\x04\x80\xdf&\x01H\x05R\x0erealTimeOrigin\x88\x01\x01\x124\n" +
+	"\x10changes_timed_at\x18\x8e\x01 \x01(\x01B\x04\x80\xdf&\x01H\x06R\x0echangesTimedAt\x88\x01\x01\x12V\n" +
 	"\x10instance_removed\x18\x04 \x01(\v2\x1b.coppice.v1.InstanceRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceRemoved\x12V\n" +
 	"\x10instance_changed\x18\x05 \x01(\v2\x1b.coppice.v1.InstanceChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x018\x01H\x00R\x0finstanceChanged\x12P\n" +
 	"\x0einstance_added\x18\x06 \x01(\v2\x19.coppice.v1.InstanceAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x028\x01H\x00R\rinstanceAdded\x12N\n" +
@@ -2145,7 +2208,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\f\xea\xde&\b\b\x01\x10\x01\x18\x05h\x01H\x00R\n" +
 	"areaMarked\x12H\n" +
 	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12M\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12H\n" +
+	"\farea_renewed\x18; \x01(\v2\x17.coppice.v1.AreaRenewedB\n" +
+	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRenewed\x12M\n" +
+	"\ractor_renewed\x18: \x01(\v2\x18.coppice.v1.ActorRenewedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorRenewed\x12M\n" +
 	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
 	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12W\n" +
 	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x10\xea\xde&\f\b\x01\x10\x01\x18\x048\x01@\x01h\x01H\x00R\x0eactorDestroyed\x12H\n" +
@@ -2235,9 +2301,13 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestoredB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
-	"_play_timeB\v\n" +
+	"_play_timeB\f\n" +
+	"\n" +
+	"_real_timeB\v\n" +
 	"\t_timed_atB\x0f\n" +
-	"\r_playheads_at\"{\n" +
+	"\r_playheads_atB\x13\n" +
+	"\x11_real_time_originB\x13\n" +
+	"\x11_changes_timed_at\"{\n" +
 	"\rClockAdvanced\x12&\n" +
 	"\tplay_time\x18\x01 \x01(\x01B\x04\xf0\xde&\x17H\x00R\bplayTime\x88\x01\x01\x12&\n" +
 	"\tgame_time\x18\x02 \x01(\x01B\x04\xf0\xde&\x18H\x01R\bgameTime\x88\x01\x01B\f\n" +
@@ -2342,44 +2412,46 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*AreaEnabled)(nil),           // 27: coppice.v1.AreaEnabled
 	(*AreaMarked)(nil),            // 28: coppice.v1.AreaMarked
 	(*AreaRemoved)(nil),           // 29: coppice.v1.AreaRemoved
-	(*ActorSpawned)(nil),          // 30: coppice.v1.ActorSpawned
-	(*ActorChanged)(nil),          // 31: coppice.v1.ActorChanged
-	(*ActorDestroyed)(nil),        // 32: coppice.v1.ActorDestroyed
-	(*Trigger)(nil),               // 33: coppice.v1.Trigger
-	(*TriggerTouched)(nil),        // 34: coppice.v1.TriggerTouched
-	(*TriggerEnabled)(nil),        // 35: coppice.v1.TriggerEnabled
-	(*TriggerRearmed)(nil),        // 36: coppice.v1.TriggerRearmed
-	(*TriggerRemoved)(nil),        // 37: coppice.v1.TriggerRemoved
-	(*CheckpointRequested)(nil),   // 38: coppice.v1.CheckpointRequested
-	(*AutosaveRequested)(nil),     // 39: coppice.v1.AutosaveRequested
-	(*AutosaveEnabled)(nil),       // 40: coppice.v1.AutosaveEnabled
-	(*SaveBlock)(nil),             // 41: coppice.v1.SaveBlock
-	(*MaterialState)(nil),         // 42: coppice.v1.MaterialState
-	(*TimelineState)(nil),         // 43: coppice.v1.TimelineState
-	(*SequenceState)(nil),         // 44: coppice.v1.SequenceState
-	(*MontageState)(nil),          // 45: coppice.v1.MontageState
-	(*SoundState)(nil),            // 46: coppice.v1.SoundState
-	(*PhysicsState)(nil),          // 47: coppice.v1.PhysicsState
-	(*TargetsAdded)(nil),          // 48: coppice.v1.TargetsAdded
-	(*TargetRemoved)(nil),         // 49: coppice.v1.TargetRemoved
-	(*CollectionChanged)(nil),     // 50: coppice.v1.CollectionChanged
-	(*GameRecord)(nil),            // 51: coppice.v1.GameRecord
-	(*PlayerChanged)(nil),         // 52: coppice.v1.PlayerChanged
-	(*TriggerFired)(nil),          // 53: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 54: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 55: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 56: coppice.v1.Rules
-	(*DesignSet)(nil),             // 57: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 58: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 59: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 60: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 61: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 62: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 63: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 64: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 65: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 66: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 67: coppice.v1.AreaReset
+	(*AreaRenewed)(nil),           // 30: coppice.v1.AreaRenewed
+	(*ActorRenewed)(nil),          // 31: coppice.v1.ActorRenewed
+	(*ActorSpawned)(nil),          // 32: coppice.v1.ActorSpawned
+	(*ActorChanged)(nil),          // 33: coppice.v1.ActorChanged
+	(*ActorDestroyed)(nil),        // 34: coppice.v1.ActorDestroyed
+	(*Trigger)(nil),               // 35: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 36: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 37: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 38: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 39: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 40: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 41: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 42: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 43: coppice.v1.SaveBlock
+	(*MaterialState)(nil),         // 44: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 45: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 46: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 47: coppice.v1.MontageState
+	(*SoundState)(nil),            // 48: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 49: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 50: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 51: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 52: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 53: coppice.v1.GameRecord
+	(*PlayerChanged)(nil),         // 54: coppice.v1.PlayerChanged
+	(*TriggerFired)(nil),          // 55: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 56: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 57: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 58: coppice.v1.Rules
+	(*DesignSet)(nil),             // 59: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 60: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 61: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 62: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 63: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 64: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 65: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 66: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 67: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 68: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 69: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2402,65 +2474,67 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	27, // 17: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
 	28, // 18: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
 	29, // 19: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
-	30, // 20: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
-	31, // 21: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
-	32, // 22: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
-	33, // 23: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
-	34, // 24: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
-	34, // 25: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
-	34, // 26: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
-	35, // 27: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
-	36, // 28: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
-	37, // 29: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
-	38, // 30: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
-	39, // 31: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
-	40, // 32: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
-	41, // 33: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
-	41, // 34: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	42, // 35: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
-	43, // 36: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
-	44, // 37: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
-	45, // 38: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
-	46, // 39: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
-	47, // 40: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
-	48, // 41: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
-	49, // 42: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
-	50, // 43: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
-	51, // 44: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	52, // 45: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
-	53, // 46: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	54, // 47: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	55, // 48: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	55, // 49: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	4,  // 50: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
-	56, // 51: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	57, // 52: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	58, // 53: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	14, // 54: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	15, // 55: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	59, // 56: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	59, // 57: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	59, // 58: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	59, // 59: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	12, // 60: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	13, // 61: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	60, // 62: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	61, // 63: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	6,  // 64: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
-	62, // 65: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	8,  // 66: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	63, // 67: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	64, // 68: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	65, // 69: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	66, // 70: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 71: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 72: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	67, // 73: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	74, // [74:74] is the sub-list for method output_type
-	74, // [74:74] is the sub-list for method input_type
-	74, // [74:74] is the sub-list for extension type_name
-	74, // [74:74] is the sub-list for extension extendee
-	0,  // [0:74] is the sub-list for field type_name
+	30, // 20: coppice.v1.Event.area_renewed:type_name -> coppice.v1.AreaRenewed
+	31, // 21: coppice.v1.Event.actor_renewed:type_name -> coppice.v1.ActorRenewed
+	32, // 22: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
+	33, // 23: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
+	34, // 24: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
+	35, // 25: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	36, // 26: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	36, // 27: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	36, // 28: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	37, // 29: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	38, // 30: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	39, // 31: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	40, // 32: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	41, // 33: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	42, // 34: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	43, // 35: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	43, // 36: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	44, // 37: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	45, // 38: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	46, // 39: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	47, // 40: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	48, // 41: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	49, // 42: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	50, // 43: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	51, // 44: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	52, // 45: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	53, // 46: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	54, // 47: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
+	55, // 48: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	56, // 49: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	57, // 50: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	57, // 51: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	4,  // 52: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
+	58, // 53: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	59, // 54: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	60, // 55: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	14, // 56: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	15, // 57: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	61, // 58: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	61, // 59: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	61, // 60: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	61, // 61: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	12, // 62: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	13, // 63: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	62, // 64: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	63, // 65: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	6,  // 66: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
+	64, // 67: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	8,  // 68: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	65, // 69: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	66, // 70: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	67, // 71: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	68, // 72: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 73: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 74: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	69, // 75: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	76, // [76:76] is the sub-list for method output_type
+	76, // [76:76] is the sub-list for method input_type
+	76, // [76:76] is the sub-list for extension type_name
+	76, // [76:76] is the sub-list for extension extendee
+	0,  // [0:76] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2497,6 +2571,8 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_AreaEnabled)(nil),
 		(*Event_AreaMarked)(nil),
 		(*Event_AreaRemoved)(nil),
+		(*Event_AreaRenewed)(nil),
+		(*Event_ActorRenewed)(nil),
 		(*Event_ActorSpawned)(nil),
 		(*Event_ActorChanged)(nil),
 		(*Event_ActorDestroyed)(nil),

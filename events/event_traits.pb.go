@@ -40,108 +40,112 @@ func (x *Event) kind() *kind {
 		return &kinds[16]
 	case *Event_AreaRemoved:
 		return &kinds[17]
-	case *Event_ActorSpawned:
+	case *Event_AreaRenewed:
 		return &kinds[18]
-	case *Event_ActorChanged:
+	case *Event_ActorRenewed:
 		return &kinds[19]
-	case *Event_ActorDestroyed:
+	case *Event_ActorSpawned:
 		return &kinds[20]
-	case *Event_TriggerPlaced:
+	case *Event_ActorChanged:
 		return &kinds[21]
-	case *Event_TriggerEntered:
+	case *Event_ActorDestroyed:
 		return &kinds[22]
-	case *Event_TriggerLeft:
+	case *Event_TriggerPlaced:
 		return &kinds[23]
-	case *Event_TriggerUsed:
+	case *Event_TriggerEntered:
 		return &kinds[24]
-	case *Event_TriggerEnabled:
+	case *Event_TriggerLeft:
 		return &kinds[25]
-	case *Event_TriggerRearmed:
+	case *Event_TriggerUsed:
 		return &kinds[26]
-	case *Event_TriggerRemoved:
+	case *Event_TriggerEnabled:
 		return &kinds[27]
-	case *Event_CheckpointRequested:
+	case *Event_TriggerRearmed:
 		return &kinds[28]
-	case *Event_AutosaveRequested:
+	case *Event_TriggerRemoved:
 		return &kinds[29]
-	case *Event_AutosaveEnabled:
+	case *Event_CheckpointRequested:
 		return &kinds[30]
-	case *Event_SaveBlocked:
+	case *Event_AutosaveRequested:
 		return &kinds[31]
-	case *Event_SaveUnblocked:
+	case *Event_AutosaveEnabled:
 		return &kinds[32]
-	case *Event_MaterialChanged:
+	case *Event_SaveBlocked:
 		return &kinds[33]
-	case *Event_TimelineChanged:
+	case *Event_SaveUnblocked:
 		return &kinds[34]
-	case *Event_SequenceChanged:
+	case *Event_MaterialChanged:
 		return &kinds[35]
-	case *Event_MontageChanged:
+	case *Event_TimelineChanged:
 		return &kinds[36]
-	case *Event_SoundChanged:
+	case *Event_SequenceChanged:
 		return &kinds[37]
-	case *Event_PhysicsChanged:
+	case *Event_MontageChanged:
 		return &kinds[38]
-	case *Event_TargetsAdded:
+	case *Event_SoundChanged:
 		return &kinds[39]
-	case *Event_TargetRemoved:
+	case *Event_PhysicsChanged:
 		return &kinds[40]
-	case *Event_CollectionChanged:
+	case *Event_TargetsAdded:
 		return &kinds[41]
-	case *Event_GameRecordSet:
+	case *Event_TargetRemoved:
 		return &kinds[42]
-	case *Event_PlayerChanged:
+	case *Event_CollectionChanged:
 		return &kinds[43]
-	case *Event_TriggerFired:
+	case *Event_GameRecordSet:
 		return &kinds[44]
-	case *Event_SlotScreenRequested:
+	case *Event_PlayerChanged:
 		return &kinds[45]
-	case *Event_SaveDelayed:
+	case *Event_TriggerFired:
 		return &kinds[46]
-	case *Event_SaveDropped:
+	case *Event_SlotScreenRequested:
 		return &kinds[47]
-	case *Event_RemovalsTimed:
+	case *Event_SaveDelayed:
 		return &kinds[48]
-	case *Event_RulesSet:
+	case *Event_SaveDropped:
 		return &kinds[49]
-	case *Event_DesignSet:
+	case *Event_RemovalsTimed:
 		return &kinds[50]
-	case *Event_SlotLoaded:
+	case *Event_RulesSet:
 		return &kinds[51]
-	case *Event_WorldWiped:
+	case *Event_DesignSet:
 		return &kinds[52]
-	case *Event_CycleStarted:
+	case *Event_SlotLoaded:
 		return &kinds[53]
-	case *Event_InstancesRegrown:
+	case *Event_WorldWiped:
 		return &kinds[54]
-	case *Event_InstancesReset:
+	case *Event_CycleStarted:
 		return &kinds[55]
-	case *Event_InstancesForgotten:
+	case *Event_InstancesRegrown:
 		return &kinds[56]
-	case *Event_InstancesDelisted:
+	case *Event_InstancesReset:
 		return &kinds[57]
-	case *Event_LevelBuilt:
+	case *Event_InstancesForgotten:
 		return &kinds[58]
-	case *Event_AreasReset:
+	case *Event_InstancesDelisted:
 		return &kinds[59]
-	case *Event_ActorsReset:
+	case *Event_LevelBuilt:
 		return &kinds[60]
-	case *Event_ToolsReset:
+	case *Event_AreasReset:
 		return &kinds[61]
-	case *Event_LeaseExpired:
+	case *Event_ActorsReset:
 		return &kinds[62]
-	case *Event_RecordsDropped:
+	case *Event_ToolsReset:
 		return &kinds[63]
-	case *Event_ShardEvicted:
+	case *Event_LeaseExpired:
 		return &kinds[64]
-	case *Event_WorldRewound:
+	case *Event_RecordsDropped:
 		return &kinds[65]
-	case *Event_WorldForked:
+	case *Event_ShardEvicted:
 		return &kinds[66]
-	case *Event_RolledBack:
+	case *Event_WorldRewound:
 		return &kinds[67]
-	case *Event_ActorRestored:
+	case *Event_WorldForked:
 		return &kinds[68]
+	case *Event_RolledBack:
+		return &kinds[69]
+	case *Event_ActorRestored:
+		return &kinds[70]
 	default:
 		return &unknownKind
 	}
@@ -166,6 +170,8 @@ var kinds = [...]kind{
 	{name: "area_enabled", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "area_marked", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "area_removed", verb: "append", clock: false, ofLevel: true, needsValue: false},
+	{name: "area_renewed", verb: "append", clock: false, ofLevel: true, needsValue: false},
+	{name: "actor_renewed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "actor_spawned", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "actor_changed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "actor_destroyed", verb: "append", clock: false, ofLevel: true, needsValue: false},
@@ -267,6 +273,10 @@ func (x *Event) body() body {
 		return orEmpty(body.AreaMarked)
 	case *Event_AreaRemoved:
 		return orEmpty(body.AreaRemoved)
+	case *Event_AreaRenewed:
+		return orEmpty(body.AreaRenewed)
+	case *Event_ActorRenewed:
+		return orEmpty(body.ActorRenewed)
 	case *Event_ActorSpawned:
 		return orEmpty(body.ActorSpawned)
 	case *Event_ActorChanged:
@@ -399,6 +409,12 @@ func (x *Event) checkFields() *fault {
 	if f := checkUnset("changes_only", x.ChangesOnly != nil); f != nil {
 		return f
 	}
+	if f := checkUnset("real_time_origin", x.RealTimeOrigin != nil); f != nil {
+		return f
+	}
+	if f := checkUnset("changes_timed_at", x.ChangesTimedAt != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
@@ -473,13 +489,16 @@ func (x *InstanceChanged) checkFields() *fault {
 	if f := checkUnset("revived", x.Revived); f != nil {
 		return f
 	}
+	if f := checkUnset("changed_at", x.ChangedAt != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *InstanceChanged) hasBulk() bool { return false }
 
 func (x *InstanceChanged) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived || len(x.Expect) > 0 || len(x.Add) > 0
+	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived || len(x.Expect) > 0 || len(x.Add) > 0 || x.ChangedAt != nil
 }
 
 func (x *InstanceAdded) checkFields() *fault {
@@ -669,13 +688,16 @@ func (x *SlotDeleted) hasBulk() bool { return false }
 func (x *SlotDeleted) hasValue() bool { return len(x.Slot) > 0 || x.Memory }
 
 func (x *Area) checkFields() *fault {
+	if f := checkUnset("expires_at", x.ExpiresAt != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *Area) hasBulk() bool { return false }
 
 func (x *Area) hasValue() bool {
-	return len(x.Name) > 0 || x.Resets != 0 || len(x.Shapes) > 0 || x.ResetAfter != 0 || x.Priority != 0 || x.ResetInstances != nil || x.Clock != 0 || x.Enabled != nil || x.Filter != nil || x.Except != nil || x.RemoveSpawnedActors != nil || x.FollowsActor
+	return len(x.Name) > 0 || x.Resets != 0 || len(x.Shapes) > 0 || x.ResetAfter != 0 || x.Priority != 0 || x.ResetInstances != nil || x.Clock != 0 || x.Enabled != nil || x.Filter != nil || x.Except != nil || x.RemoveSpawnedActors != nil || x.FollowsActor || x.ExpiresAfter != 0 || x.ExpiresAt != nil
 }
 
 func (x *AreaEnabled) checkFields() *fault {
@@ -711,6 +733,41 @@ func (x *AreaRemoved) hasBulk() bool { return false }
 
 func (x *AreaRemoved) hasValue() bool { return len(x.Name) > 0 }
 
+func (x *AreaRenewed) checkFields() *fault {
+	if f := checkName("name", x.Name); f != nil {
+		return f
+	}
+	if f := checkUnset("expires_at", x.ExpiresAt != nil); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *AreaRenewed) hasBulk() bool { return false }
+
+func (x *AreaRenewed) hasValue() bool {
+	return len(x.Name) > 0 || x.ExpiresAfter != nil || x.ExpiresAt != nil
+}
+
+func (x *ActorRenewed) checkFields() *fault {
+	if f := checkName("actor", x.Actor); f != nil {
+		return f
+	}
+	if f := checkUnset("expires_at", x.ExpiresAt != nil); f != nil {
+		return f
+	}
+	if f := checkUnset("at", len(x.At) > 0); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *ActorRenewed) hasBulk() bool { return false }
+
+func (x *ActorRenewed) hasValue() bool {
+	return x.ExpiresAfter != nil || x.ExpiresAt != nil || len(x.At) > 0
+}
+
 func (x *ActorSpawned) checkFields() *fault {
 	if f := checkName("actor", x.Actor); f != nil {
 		return f
@@ -736,13 +793,16 @@ func (x *ActorSpawned) checkFields() *fault {
 	if f := checkUnset("detaches", x.Detaches); f != nil {
 		return f
 	}
+	if f := checkUnset("expires_at", x.ExpiresAt != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ActorSpawned) hasBulk() bool { return x.Design != nil }
 
 func (x *ActorSpawned) hasValue() bool {
-	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || len(x.BaseClasses) > 0 || x.Detaches
+	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || len(x.BaseClasses) > 0 || x.Detaches || x.ExpiresAfter != 0 || x.ExpiresAt != nil
 }
 
 func (x *ActorChanged) checkFields() *fault {
@@ -1224,7 +1284,7 @@ func (x *ToolsReset) checkFields() *fault {
 
 func (x *ToolsReset) hasBulk() bool { return false }
 
-func (x *ToolsReset) hasValue() bool { return len(x.Areas) > 0 || len(x.Triggers) > 0 }
+func (x *ToolsReset) hasValue() bool { return len(x.Areas) > 0 || len(x.Triggers) > 0 || x.Cause != 0 }
 
 func (x *LeaseExpired) checkFields() *fault {
 	if f := checkName("shard", x.Shard); f != nil {

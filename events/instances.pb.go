@@ -88,6 +88,10 @@ const (
 	Cause_regrowth    Cause_Value = 1
 	Cause_reset       Cause_Value = 2
 	Cause_rollback    Cause_Value = 3
+	// An instance's restore_after has passed.
+	Cause_restoration Cause_Value = 4
+	// An actor's or an area's expires_after has passed.
+	Cause_expiry Cause_Value = 5
 )
 
 // Enum value maps for Cause_Value.
@@ -97,12 +101,16 @@ var (
 		1: "regrowth",
 		2: "reset",
 		3: "rollback",
+		4: "restoration",
+		5: "expiry",
 	}
 	Cause_Value_value = map[string]int32{
 		"unspecified": 0,
 		"regrowth":    1,
 		"reset":       2,
 		"rollback":    3,
+		"restoration": 4,
+		"expiry":      5,
 	}
 )
 
@@ -376,7 +384,9 @@ type InstanceChanged struct {
 	// The named values that it must have now; null for none. The log leaves this out.
 	Expect map[string]*structpb.Value `protobuf:"bytes,120,rep,name=expect,proto3" json:"expect,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Numbers to add to named values. In the log, values has the results.
-	Add           map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	Add map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// The reset clock's reading, if the instance has a restore_after.
+	ChangedAt     *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -549,6 +559,13 @@ func (x *InstanceChanged) GetAdd() map[string]float64 {
 		return x.Add
 	}
 	return nil
+}
+
+func (x *InstanceChanged) GetChangedAt() float64 {
+	if x != nil && x.ChangedAt != nil {
+		return *x.ChangedAt
+	}
+	return 0
 }
 
 // InstanceAdded says that play made a new instance.
@@ -1321,7 +1338,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"removed_at\x18\n" +
 	" \x01(\x01B\x04\x80\xdf&\x01H\x01R\tremovedAt\x88\x01\x01B\x05\n" +
 	"\x03_idB\r\n" +
-	"\v_removed_at\"\xea\a\n" +
+	"\v_removed_at\"\xa4\b\n" +
 	"\x0fInstanceChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
@@ -1344,7 +1361,9 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"asDesigned\x12\x1e\n" +
 	"\arevived\x18\x12 \x01(\bB\x04\x80\xdf&\x01R\arevived\x12?\n" +
 	"\x06expect\x18x \x03(\v2'.coppice.v1.InstanceChanged.ExpectEntryR\x06expect\x126\n" +
-	"\x03add\x18y \x03(\v2$.coppice.v1.InstanceChanged.AddEntryR\x03add\x1aQ\n" +
+	"\x03add\x18y \x03(\v2$.coppice.v1.InstanceChanged.AddEntryR\x03add\x12)\n" +
+	"\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01B\x04\x80\xdf&\x01H\x02R\tchangedAt\x88\x01\x01\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +
@@ -1356,7 +1375,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x05\n" +
 	"\x03_idB\f\n" +
 	"\n" +
-	"_animation\"\xb0\x04\n" +
+	"_animationB\r\n" +
+	"\v_changed_at\"\xb0\x04\n" +
 	"\rInstanceAdded\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
@@ -1429,13 +1449,16 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\rChangesUndone\x123\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x12<\n" +
 	"\tinstances\x18\x02 \x03(\v2\x18.coppice.v1.UndoneChangeB\x04\xf0\xde&\vR\tinstances\x12\x18\n" +
-	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\"H\n" +
-	"\x05Cause\"?\n" +
+	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\"e\n" +
+	"\x05Cause\"\\\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\f\n" +
 	"\bregrowth\x10\x01\x12\t\n" +
 	"\x05reset\x10\x02\x12\f\n" +
-	"\brollback\x10\x03B)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\brollback\x10\x03\x12\x0f\n" +
+	"\vrestoration\x10\x04\x12\n" +
+	"\n" +
+	"\x06expiry\x10\x05B)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_instances_proto_rawDescOnce sync.Once

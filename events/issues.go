@@ -33,6 +33,7 @@ const (
 	Unsettled    = "Unsettled"
 
 	AreaNotFound    = "AreaNotFound"
+	NoLifetime      = "NoLifetime"
 	CannotFollow    = "CannotFollow"
 	SpawnedShape    = "SpawnedShape"
 	SpawnedVolume   = "SpawnedVolume"

@@ -99,6 +99,8 @@ const (
 	minMatchTolerance = 0.01
 	maxMatchTolerance = 1000
 	maxRegrowAfter    = 315_360_000
+	maxExpiresAfter   = maxResetAfter
+	maxRealTime       = 1e12
 	minResetAfter     = 1
 	maxResetAfter     = 3_153_600_000
 )

@@ -407,8 +407,10 @@ type StoryRequest struct {
 	// Without an actor and a component, it names the nearest instance of any, designed or added.
 	Instance *InstanceKey `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
 	// With such an instance: how far to look, in centimetres; 100 by default.
-	Reach         float64 `protobuf:"fixed64,3,opt,name=reach,proto3" json:"reach,omitempty"`
-	Actor         string  `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
+	Reach float64 `protobuf:"fixed64,3,opt,name=reach,proto3" json:"reach,omitempty"`
+	Actor string  `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
+	// In place of an instance or an actor: a reset area.
+	Area          string `protobuf:"bytes,140,opt,name=area,proto3" json:"area,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +473,13 @@ func (x *StoryRequest) GetActor() string {
 	return ""
 }
 
+func (x *StoryRequest) GetArea() string {
+	if x != nil {
+		return x.Area
+	}
+	return ""
+}
+
 // Story is all that happened to one instance or actor, and how it stands.
 type Story struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -481,7 +490,7 @@ type Story struct {
 	Events   []*Event       `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
 	Cut      bool           `protobuf:"varint,4,opt,name=cut,proto3" json:"cut,omitempty"`
 	Standing Standing_Value `protobuf:"varint,5,opt,name=standing,proto3,enum=coppice.v1.Standing_Value" json:"standing,omitempty"`
-	// For a removal: the reset clock's reading at which it is due, if it ever is, and its reading now.
+	// The reset clock's reading at which it regrows, is restored or expires, if it ever does, and its reading now.
 	DueAt *float64 `protobuf:"fixed64,6,opt,name=due_at,json=dueAt,proto3,oneof" json:"due_at,omitempty"`
 	Now   *float64 `protobuf:"fixed64,7,opt,name=now,proto3,oneof" json:"now,omitempty"`
 	// The never area that keeps it from regrowing.
@@ -1037,12 +1046,13 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\blast_seq\x18\x05 \x01(\x04R\alastSeq\x129\n" +
 	"\n" +
 	"first_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tfirstTime\x127\n" +
-	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\"\x85\x01\n" +
+	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\"\x9a\x01\n" +
 	"\fStoryRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x14\n" +
 	"\x05reach\x18\x03 \x01(\x01R\x05reach\x12\x14\n" +
-	"\x05actor\x18\x04 \x01(\tR\x05actor\"\xda\x02\n" +
+	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x13\n" +
+	"\x04area\x18\x8c\x01 \x01(\tR\x04area\"\xda\x02\n" +
 	"\x05Story\x123\n" +
 	"\binstance\x18\x01 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
 	"\x04mesh\x18\x02 \x01(\tR\x04mesh\x12)\n" +

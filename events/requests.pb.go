@@ -823,7 +823,9 @@ type Decision struct {
 	Design string   `protobuf:"bytes,2,opt,name=design,proto3" json:"design,omitempty"`
 	Events []*Event `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
 	// Every clock event up to this seq is decided once these events are in.
-	Through       uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	Through uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	// With through, on real_time: the earliest reading at which something more is due, if anything ever is.
+	DueAt         *float64 `protobuf:"fixed64,140,opt,name=due_at,json=dueAt,proto3,oneof" json:"due_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -886,6 +888,13 @@ func (x *Decision) GetThrough() uint64 {
 	return 0
 }
 
+func (x *Decision) GetDueAt() float64 {
+	if x != nil && x.DueAt != nil {
+		return *x.DueAt
+	}
+	return 0
+}
+
 var File_coppice_v1_requests_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_requests_proto_rawDesc = "" +
@@ -944,12 +953,14 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\aFetched\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x10\n" +
-	"\x03seq\x18\x03 \x01(\x04R\x03seq\"}\n" +
+	"\x03seq\x18\x03 \x01(\x04R\x03seq\"\xa5\x01\n" +
 	"\bDecision\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06design\x18\x02 \x01(\tR\x06design\x12)\n" +
 	"\x06events\x18\x03 \x03(\v2\x11.coppice.v1.EventR\x06events\x12\x18\n" +
-	"\athrough\x18\x04 \x01(\x04R\athroughB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\athrough\x18\x04 \x01(\x04R\athrough\x12\x1b\n" +
+	"\x06due_at\x18\x8c\x01 \x01(\x01H\x00R\x05dueAt\x88\x01\x01B\t\n" +
+	"\a_due_atB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_requests_proto_rawDescOnce sync.Once
@@ -1019,6 +1030,7 @@ func file_coppice_v1_requests_proto_init() {
 		(*FetchRequest_Hash)(nil),
 		(*FetchRequest_StateAt)(nil),
 	}
+	file_coppice_v1_requests_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -27,6 +27,8 @@ const (
 	Clock_unspecified Clock_Value = 0
 	Clock_play_time   Clock_Value = 1
 	Clock_game_time   Clock_Value = 2
+	// The service's own, which runs whether or not anyone plays.
+	Clock_real_time Clock_Value = 3
 )
 
 // Enum value maps for Clock_Value.
@@ -35,11 +37,13 @@ var (
 		0: "unspecified",
 		1: "play_time",
 		2: "game_time",
+		3: "real_time",
 	}
 	Clock_Value_value = map[string]int32{
 		"unspecified": 0,
 		"play_time":   1,
 		"game_time":   2,
+		"real_time":   3,
 	}
 )
 
@@ -171,7 +175,7 @@ func (Components_Value) EnumDescriptor() ([]byte, []int) {
 	return file_coppice_v1_rules_proto_rawDescGZIP(), []int{7, 0}
 }
 
-// Clock names one of a world's two clocks.
+// Clock names one of a world's three clocks.
 type Clock struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -581,8 +585,11 @@ type InstanceSettings struct {
 	MatchTolerance *float64 `protobuf:"fixed64,7,opt,name=match_tolerance,json=matchTolerance,proto3,oneof" json:"match_tolerance,omitempty"`
 	// True by default.
 	KeepUnmatched *bool `protobuf:"varint,8,opt,name=keep_unmatched,json=keepUnmatched,proto3,oneof" json:"keep_unmatched,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Seconds from its last change until a design instance is as designed again; 0, the default, is never.
+	RestoreAfter        float64            `protobuf:"fixed64,140,opt,name=restore_after,json=restoreAfter,proto3" json:"restore_after,omitempty"`
+	RestoreAfterPerMesh map[string]float64 `protobuf:"bytes,141,rep,name=restore_after_per_mesh,json=restoreAfterPerMesh,proto3" json:"restore_after_per_mesh,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *InstanceSettings) Reset() {
@@ -671,6 +678,20 @@ func (x *InstanceSettings) GetKeepUnmatched() bool {
 	return false
 }
 
+func (x *InstanceSettings) GetRestoreAfter() float64 {
+	if x != nil {
+		return x.RestoreAfter
+	}
+	return 0
+}
+
+func (x *InstanceSettings) GetRestoreAfterPerMesh() map[string]float64 {
+	if x != nil {
+		return x.RestoreAfterPerMesh
+	}
+	return nil
+}
+
 // Mode says what is kept of a component.
 type Mode struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -750,12 +771,13 @@ var File_coppice_v1_rules_proto protoreflect.FileDescriptor
 const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/rules.proto\x12\n" +
-	"coppice.v1\x1a\x19coppice/v1/handlers.proto\"?\n" +
-	"\x05Clock\"6\n" +
+	"coppice.v1\x1a\x19coppice/v1/handlers.proto\"N\n" +
+	"\x05Clock\"E\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\r\n" +
 	"\tplay_time\x10\x01\x12\r\n" +
-	"\tgame_time\x10\x02\"\xe1\x05\n" +
+	"\tgame_time\x10\x02\x12\r\n" +
+	"\treal_time\x10\x03\"\xe1\x05\n" +
 	"\x05Rules\x128\n" +
 	"\vreset_clock\x18\x01 \x01(\x0e2\x17.coppice.v1.Clock.ValueR\n" +
 	"resetClock\x12:\n" +
@@ -795,7 +817,7 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"ActorMatch\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x12\n" +
 	"\x04tags\x18\x02 \x03(\tR\x04tags\x12\x14\n" +
-	"\x05names\x18\x03 \x03(\tR\x05names\"\xac\x04\n" +
+	"\x05names\x18\x03 \x03(\tR\x05names\"\x87\x06\n" +
 	"\x10InstanceSettings\x12*\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x16.coppice.v1.Mode.ValueR\x04mode\x12<\n" +
 	"\n" +
@@ -806,8 +828,13 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\fregrow_after\x18\x05 \x01(\x01R\vregrowAfter\x12g\n" +
 	"\x15regrow_after_per_mesh\x18\x06 \x03(\v24.coppice.v1.InstanceSettings.RegrowAfterPerMeshEntryR\x12regrowAfterPerMesh\x12,\n" +
 	"\x0fmatch_tolerance\x18\a \x01(\x01H\x01R\x0ematchTolerance\x88\x01\x01\x12*\n" +
-	"\x0ekeep_unmatched\x18\b \x01(\bH\x02R\rkeepUnmatched\x88\x01\x01\x1aE\n" +
+	"\x0ekeep_unmatched\x18\b \x01(\bH\x02R\rkeepUnmatched\x88\x01\x01\x12$\n" +
+	"\rrestore_after\x18\x8c\x01 \x01(\x01R\frestoreAfter\x12k\n" +
+	"\x16restore_after_per_mesh\x18\x8d\x01 \x03(\v25.coppice.v1.InstanceSettings.RestoreAfterPerMeshEntryR\x13restoreAfterPerMesh\x1aE\n" +
 	"\x17RegrowAfterPerMeshEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1aF\n" +
+	"\x18RestoreAfterPerMeshEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x13\n" +
 	"\x11_save_custom_dataB\x12\n" +
@@ -840,7 +867,7 @@ func file_coppice_v1_rules_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_rules_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_coppice_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_coppice_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_coppice_v1_rules_proto_goTypes = []any{
 	(Clock_Value)(0),         // 0: coppice.v1.Clock.Value
 	(Mode_Value)(0),          // 1: coppice.v1.Mode.Value
@@ -854,27 +881,29 @@ var file_coppice_v1_rules_proto_goTypes = []any{
 	(*Mode)(nil),             // 9: coppice.v1.Mode
 	(*Components)(nil),       // 10: coppice.v1.Components
 	nil,                      // 11: coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
-	(*Handlers)(nil),         // 12: coppice.v1.Handlers
-	(*WorldHandler)(nil),     // 13: coppice.v1.WorldHandler
+	nil,                      // 12: coppice.v1.InstanceSettings.RestoreAfterPerMeshEntry
+	(*Handlers)(nil),         // 13: coppice.v1.Handlers
+	(*WorldHandler)(nil),     // 14: coppice.v1.WorldHandler
 }
 var file_coppice_v1_rules_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Rules.reset_clock:type_name -> coppice.v1.Clock.Value
 	8,  // 1: coppice.v1.Rules.instances:type_name -> coppice.v1.InstanceSettings
 	6,  // 2: coppice.v1.Rules.save_rules:type_name -> coppice.v1.SaveRule
 	5,  // 3: coppice.v1.Rules.autosave:type_name -> coppice.v1.AutosaveSettings
-	12, // 4: coppice.v1.Rules.handlers:type_name -> coppice.v1.Handlers
-	13, // 5: coppice.v1.Rules.world_handlers:type_name -> coppice.v1.WorldHandler
+	13, // 4: coppice.v1.Rules.handlers:type_name -> coppice.v1.Handlers
+	14, // 5: coppice.v1.Rules.world_handlers:type_name -> coppice.v1.WorldHandler
 	7,  // 6: coppice.v1.SaveRule.match:type_name -> coppice.v1.ActorMatch
 	8,  // 7: coppice.v1.SaveRule.instances:type_name -> coppice.v1.InstanceSettings
-	12, // 8: coppice.v1.SaveRule.handlers:type_name -> coppice.v1.Handlers
+	13, // 8: coppice.v1.SaveRule.handlers:type_name -> coppice.v1.Handlers
 	1,  // 9: coppice.v1.InstanceSettings.mode:type_name -> coppice.v1.Mode.Value
 	2,  // 10: coppice.v1.InstanceSettings.components:type_name -> coppice.v1.Components.Value
 	11, // 11: coppice.v1.InstanceSettings.regrow_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RegrowAfterPerMeshEntry
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	12, // 12: coppice.v1.InstanceSettings.restore_after_per_mesh:type_name -> coppice.v1.InstanceSettings.RestoreAfterPerMeshEntry
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_rules_proto_init() }
@@ -892,7 +921,7 @@ func file_coppice_v1_rules_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_rules_proto_rawDesc), len(file_coppice_v1_rules_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

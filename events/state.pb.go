@@ -192,7 +192,9 @@ type State struct {
 	// to be from before it, as under a wrong clock. Check, or ask by at_seq.
 	TimeInDoubt bool `protobuf:"varint,9,opt,name=time_in_doubt,json=timeInDoubt,proto3" json:"time_in_doubt,omitempty"`
 	// Those that were asked for.
-	Players       []*PlayerState `protobuf:"bytes,120,rep,name=players,proto3" json:"players,omitempty"`
+	Players []*PlayerState `protobuf:"bytes,120,rep,name=players,proto3" json:"players,omitempty"`
+	// The latest logged reading, in a world that uses real_time.
+	RealTime      *float64 `protobuf:"fixed64,140,opt,name=real_time,json=realTime,proto3,oneof" json:"real_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,6 +297,13 @@ func (x *State) GetPlayers() []*PlayerState {
 		return x.Players
 	}
 	return nil
+}
+
+func (x *State) GetRealTime() float64 {
+	if x != nil && x.RealTime != nil {
+		return *x.RealTime
+	}
+	return 0
 }
 
 // LevelState is one level's differences.
@@ -616,7 +625,9 @@ type InstanceState struct {
 	Design *Instance `protobuf:"bytes,14,opt,name=design,proto3" json:"design,omitempty"`
 	Now    *Instance `protobuf:"bytes,15,opt,name=now,proto3" json:"now,omitempty"`
 	// The centimetres between those two.
-	Moved         float64 `protobuf:"fixed64,16,opt,name=moved,proto3" json:"moved,omitempty"`
+	Moved float64 `protobuf:"fixed64,16,opt,name=moved,proto3" json:"moved,omitempty"`
+	// For a change that restore_after will undo: the reset clock's reading from which that counts.
+	ChangedAt     *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -763,6 +774,13 @@ func (x *InstanceState) GetMoved() float64 {
 	return 0
 }
 
+func (x *InstanceState) GetChangedAt() float64 {
+	if x != nil && x.ChangedAt != nil {
+		return *x.ChangedAt
+	}
+	return 0
+}
+
 var File_coppice_v1_state_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_state_proto_rawDesc = "" +
@@ -784,7 +802,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x10with_all_players\x18y \x01(\bR\x0ewithAllPlayers\x12\x16\n" +
 	"\x06actors\x18z \x03(\tR\x06actors\x120\n" +
 	"\x14without_game_records\x18{ \x01(\bR\x12withoutGameRecordsB\t\n" +
-	"\a_at_seq\"\xfd\x02\n" +
+	"\a_at_seq\"\xae\x03\n" +
 	"\x05State\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
@@ -795,11 +813,14 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x04next\x18\a \x01(\tR\x04next\x129\n" +
 	"\fgame_records\x18\b \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12\"\n" +
 	"\rtime_in_doubt\x18\t \x01(\bR\vtimeInDoubt\x121\n" +
-	"\aplayers\x18x \x03(\v2\x17.coppice.v1.PlayerStateR\aplayersB\f\n" +
+	"\aplayers\x18x \x03(\v2\x17.coppice.v1.PlayerStateR\aplayers\x12!\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x01H\x02R\brealTime\x88\x01\x01B\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"\x93\x03\n" +
+	"_game_timeB\f\n" +
+	"\n" +
+	"_real_time\"\x93\x03\n" +
 	"\n" +
 	"LevelState\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12:\n" +
@@ -831,7 +852,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"DesignSize\x12\x1c\n" +
 	"\tinstances\x18\x01 \x01(\rR\tinstances\x12!\n" +
-	"\fcustom_count\x18\x02 \x01(\rR\vcustomCount\"\xe4\x04\n" +
+	"\fcustom_count\x18\x02 \x01(\rR\vcustomCount\"\x98\x05\n" +
 	"\rInstanceState\x12\x0e\n" +
 	"\x02at\x18\x01 \x03(\x01R\x02at\x12\x10\n" +
 	"\x03nth\x18\x02 \x01(\rR\x03nth\x12\x14\n" +
@@ -850,14 +871,17 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x03was\x18\r \x01(\v2\x17.coppice.v1.InstanceKeyR\x03was\x12,\n" +
 	"\x06design\x18\x0e \x01(\v2\x14.coppice.v1.InstanceR\x06design\x12&\n" +
 	"\x03now\x18\x0f \x01(\v2\x14.coppice.v1.InstanceR\x03now\x12\x14\n" +
-	"\x05moved\x18\x10 \x01(\x01R\x05moved\x1aQ\n" +
+	"\x05moved\x18\x10 \x01(\x01R\x05moved\x12#\n" +
+	"\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01H\x03R\tchangedAt\x88\x01\x01\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
 	"\x03_idB\r\n" +
 	"\v_removed_atB\f\n" +
 	"\n" +
-	"_animationB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"_animationB\r\n" +
+	"\v_changed_atB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_state_proto_rawDescOnce sync.Once

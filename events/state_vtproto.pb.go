@@ -205,6 +205,14 @@ func (m *State) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.RealTime != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.RealTime))))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe1
+	}
 	if len(m.Players) > 0 {
 		for iNdEx := len(m.Players) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.Players[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -638,6 +646,14 @@ func (m *InstanceState) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.ChangedAt != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.ChangedAt))))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe1
+	}
 	if m.Moved != 0 {
 		i -= 8
 		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.Moved))))
@@ -902,6 +918,9 @@ func (m *State) SizeVT() (n int) {
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
+	if m.RealTime != nil {
+		n += 10
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -1108,6 +1127,9 @@ func (m *InstanceState) SizeVT() (n int) {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	if m.Moved != 0 {
+		n += 10
+	}
+	if m.ChangedAt != nil {
 		n += 10
 	}
 	n += len(m.unknownFields)
@@ -1802,6 +1824,18 @@ func (m *State) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 140:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RealTime", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.RealTime = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -3304,6 +3338,18 @@ func (m *InstanceState) UnmarshalVT(dAtA []byte) error {
 			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
 			iNdEx += 8
 			m.Moved = float64(math.Float64frombits(v))
+		case 140:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field ChangedAt", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.ChangedAt = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -1315,9 +1315,11 @@ func (x *TriggerState) GetRemoved() bool {
 // ToolsReset is a decision: designed areas and triggers are as designed again,
 // and those placed in play are gone.
 type ToolsReset struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Areas         []*UndoneTool          `protobuf:"bytes,1,rep,name=areas,proto3" json:"areas,omitempty"`
-	Triggers      []*UndoneTool          `protobuf:"bytes,2,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Areas    []*UndoneTool          `protobuf:"bytes,1,rep,name=areas,proto3" json:"areas,omitempty"`
+	Triggers []*UndoneTool          `protobuf:"bytes,2,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	// expiry, if they or their actor expired. Otherwise it is left out.
+	Cause         Cause_Value `protobuf:"varint,140,opt,name=cause,proto3,enum=coppice.v1.Cause_Value" json:"cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1364,6 +1366,13 @@ func (x *ToolsReset) GetTriggers() []*UndoneTool {
 		return x.Triggers
 	}
 	return nil
+}
+
+func (x *ToolsReset) GetCause() Cause_Value {
+	if x != nil {
+		return x.Cause
+	}
+	return Cause_unspecified
 }
 
 // UndoneTool is one entry of ToolsReset.
@@ -1434,7 +1443,7 @@ var File_coppice_v1_triggers_proto protoreflect.FileDescriptor
 const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/triggers.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/traits.proto\"\xca\x05\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\"\xca\x05\n" +
 	"\aTrigger\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xf0\xde&\rR\x04name\x127\n" +
 	"\x06preset\x18\x02 \x01(\x0e2\x1f.coppice.v1.TriggerPreset.ValueR\x06preset\x127\n" +
@@ -1557,11 +1566,12 @@ const file_coppice_v1_triggers_proto_rawDesc = "" +
 	"\aremoved\x18\x06 \x01(\bR\aremovedB\n" +
 	"\n" +
 	"\b_enabledB\v\n" +
-	"\t_ready_at\"n\n" +
+	"\t_ready_at\"\xa4\x01\n" +
 	"\n" +
 	"ToolsReset\x12,\n" +
 	"\x05areas\x18\x01 \x03(\v2\x16.coppice.v1.UndoneToolR\x05areas\x122\n" +
-	"\btriggers\x18\x02 \x03(\v2\x16.coppice.v1.UndoneToolR\btriggers\"W\n" +
+	"\btriggers\x18\x02 \x03(\v2\x16.coppice.v1.UndoneToolR\btriggers\x124\n" +
+	"\x05cause\x18\x8c\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\"W\n" +
 	"\n" +
 	"UndoneTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
@@ -1608,6 +1618,7 @@ var file_coppice_v1_triggers_proto_goTypes = []any{
 	(*ToolsReset)(nil),          // 21: coppice.v1.ToolsReset
 	(*UndoneTool)(nil),          // 22: coppice.v1.UndoneTool
 	(*Shape)(nil),               // 23: coppice.v1.Shape
+	(Cause_Value)(0),            // 24: coppice.v1.Cause.Value
 }
 var file_coppice_v1_triggers_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.Trigger.preset:type_name -> coppice.v1.TriggerPreset.Value
@@ -1622,11 +1633,12 @@ var file_coppice_v1_triggers_proto_depIdxs = []int32{
 	6,  // 9: coppice.v1.TriggerState.placed:type_name -> coppice.v1.Trigger
 	22, // 10: coppice.v1.ToolsReset.areas:type_name -> coppice.v1.UndoneTool
 	22, // 11: coppice.v1.ToolsReset.triggers:type_name -> coppice.v1.UndoneTool
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	24, // 12: coppice.v1.ToolsReset.cause:type_name -> coppice.v1.Cause.Value
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_triggers_proto_init() }
@@ -1635,6 +1647,7 @@ func file_coppice_v1_triggers_proto_init() {
 		return
 	}
 	file_coppice_v1_areas_proto_init()
+	file_coppice_v1_instances_proto_init()
 	file_coppice_v1_triggers_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_triggers_proto_msgTypes[7].OneofWrappers = []any{}
 	file_coppice_v1_triggers_proto_msgTypes[12].OneofWrappers = []any{}

@@ -79,7 +79,7 @@ func ApplyDecision(w *world.World, source Source, decision *events.Decision, tim
 	case decision.Through > w.Seq:
 		return Outcome{Refusal: events.Errorf(events.Invalid, "through: %d is past the world's seq, %d", decision.Through, w.Seq)}, nil
 	}
-	return run(w, source, "", decision.Events, time, decide)
+	return run(w, source, "", withReading(w, decision, serviceTime(source, time)), time, decide)
 }
 
 // run decides some events in turn. Each fact is folded before the next event is decided.
@@ -87,7 +87,11 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 	var records []*stored.Record
 	var open *stored.Record
 	b := batch.Batch{World: w, Source: source, Shard: shard, Time: max(time, w.Time), Receipt: new(events.Receipt)}
+	b.ServiceTime = serviceTime(source, time)
 	b.Log = func(fact *events.Event) error {
+		if err := levels.StampRealTime(&b, fact); err != nil {
+			return err
+		}
 		if err := enginestate.Stamp(&b, fact); err != nil {
 			return err
 		}
@@ -108,6 +112,9 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 	b.Receipt.Epoch = w.Epoch
 	b.Receipt.PlayTime = new(w.Clocks.Play)
 	b.Receipt.GameTime = w.Clocks.GameTime()
+	if w.Clocks.HasReal {
+		b.Receipt.RealTime = new(w.Clocks.Real)
+	}
 	return Outcome{Receipt: b.Receipt, Records: records, Blobs: b.Blobs}, nil
 }
 

@@ -49,6 +49,9 @@ func Fold(w *world.World, source Source, record *stored.Record, fact *events.Eve
 	w.Seq++
 	w.Time = record.Time
 	w.Clocks.Take(fact)
+	if fact.RealTimeOrigin != nil {
+		w.RealOrigin = *fact.RealTimeOrigin
+	}
 
 	kind := kinds.Of(fact)
 	err := errUnknownKind

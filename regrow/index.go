@@ -1,9 +1,11 @@
-// Package regrow knows which removed instances are due, and which are held (G1 to G10).
+// Package regrow knows which removed and changed instances are due, and which are held (G1 to G10, X5).
 //
 // The package serves Coppice's own programs; its parameters are internal types.
 package regrow
 
 import (
+	"math"
+
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/decision"
@@ -32,10 +34,11 @@ type levelIndex struct {
 }
 
 // Owed returns the reading on which a level's instances may regrow without a
-// build: the latest that it saw while in play (G3 to G5). Its Seq is 0 if there is none.
+// build: the latest that it saw while in play (G3 to G5) or, on real_time, the latest of all (X4).
+// Its Seq is 0 if there is none.
 func Owed(w *world.World, level string) world.Reading {
 	clock := w.Rules.ResetClock()
-	if !w.IsAway(level) {
+	if !w.IsAway(level) || clock == events.Clock_real_time {
 		return w.Readings.On(clock)
 	}
 	if left := w.Level(level).Left; left != nil {
@@ -52,19 +55,12 @@ func (x *Index) Due(w *world.World, level string, cover areas.Cover, reading wor
 	if !ok {
 		return false, nil
 	}
-	if x.levels[level] == nil {
-		if x.levels == nil {
-			x.levels = map[string]*levelIndex{}
-		}
-		x.levels[level] = new(levelIndex)
-	}
-	l := x.levels[level]
-	if err := l.catchUp(w, level, cover); err != nil {
-		delete(x.levels, level)
+	l, err := x.of(w, level, cover)
+	if err != nil {
 		return false, err
 	}
-	why := decision.Why{Level: level, Cause: events.Cause_regrowth}
 	for _, q := range l.queues {
+		why := decision.Why{Level: level, Cause: q.cause}
 		for change := range q.due(now, cover) {
 			if change.Record.Seq >= reading.Seq {
 				continue
@@ -75,6 +71,35 @@ func (x *Index) Due(w *world.World, level string, cover areas.Cover, reading wor
 		}
 	}
 	return false, nil
+}
+
+// Next returns the earliest reading at which one of a level's instances is due and not held, or else infinity.
+func (x *Index) Next(w *world.World, level string, cover areas.Cover) (float64, error) {
+	l, err := x.of(w, level, cover)
+	if err != nil {
+		return 0, err
+	}
+	next := math.Inf(1)
+	for _, q := range l.queues {
+		next = min(next, q.next(cover))
+	}
+	return next, nil
+}
+
+// of returns a level's index, up to date.
+func (x *Index) of(w *world.World, level string, cover areas.Cover) (*levelIndex, error) {
+	if x.levels[level] == nil {
+		if x.levels == nil {
+			x.levels = map[string]*levelIndex{}
+		}
+		x.levels[level] = new(levelIndex)
+	}
+	l := x.levels[level]
+	if err := l.catchUp(w, level, cover); err != nil {
+		delete(x.levels, level)
+		return nil, err
+	}
+	return l, nil
 }
 
 func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover) error {
@@ -97,11 +122,17 @@ func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover) err
 	return nil
 }
 
-// follow keeps a queue for just those tables whose removals can fall due (G1, G8).
+// queueID names a table's queue of removals, or that of its changes.
+type queueID struct {
+	table world.TableID
+	cause events.Cause_Value
+}
+
+// follow keeps a queue for just those tables whose removals or changes can fall due (G1, G8, X5).
 func (l *levelIndex) follow(w *world.World, name string) error {
-	known := make(map[world.TableID]*queue, len(l.queues))
+	known := make(map[queueID]*queue, len(l.queues))
 	for _, q := range l.queues {
-		known[q.change.Table] = q
+		known[queueID{q.change.Table, q.cause}] = q
 	}
 	l.queues = nil
 	for id, table := range w.Level(name).Tables.All() {
@@ -109,18 +140,26 @@ func (l *levelIndex) follow(w *world.World, name string) error {
 		if err != nil {
 			return err
 		}
-		status, after := binding.Status(id, table), binding.Settings.RegrowAfter(id.Mesh)
-		if after == 0 || table.Whole || status == world.Dormant || status == world.OtherMesh {
+		status := binding.Status(id, table)
+		if table.Whole || status == world.Dormant || status == world.OtherMesh {
 			continue
 		}
-		q := known[id]
-		if q == nil {
-			q = newQueue()
+		keep := func(cause events.Cause_Value, after float64) {
+			if after == 0 {
+				return
+			}
+			q := known[queueID{id, cause}]
+			if q == nil {
+				q = newQueue(cause)
+			}
+			q.after = after
+			q.actor = binding.Described()
+			q.change = decision.Change{Table: id, Basis: binding.Design, Applies: status == world.Applies}
+			q.follow(table)
+			l.queues = append(l.queues, q)
 		}
-		q.after, q.actor = after, binding.Described()
-		q.change = decision.Change{Table: id, Basis: binding.Design, Applies: status == world.Applies}
-		q.follow(table)
-		l.queues = append(l.queues, q)
+		keep(events.Cause_regrowth, binding.Settings.RegrowAfter(id.Mesh))
+		keep(events.Cause_restoration, binding.Settings.RestoreAfter(id.Mesh))
 	}
 	return nil
 }

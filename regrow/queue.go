@@ -16,8 +16,10 @@ import (
 // removalLists are the lists that can hold removals.
 var removalLists = []world.List{world.Designed, world.Unmatched}
 
-// queue holds a table's timed removals, less those that were found held.
+// queue holds a table's timed removals, less those that were found held. A queue for restoration holds its changes
+// instead, and treats each as a removal.
 type queue struct {
+	cause events.Cause_Value
 	table *world.Table
 	after float64
 	actor *events.Actor
@@ -55,13 +57,21 @@ func (r removal) Prefix() uint64 {
 	return bits | 1<<63
 }
 
-func newQueue() *queue { return &queue{owner: cow.NewOwner()} }
+func newQueue(cause events.Cause_Value) *queue { return &queue{cause: cause, owner: cow.NewOwner()} }
+
+// since returns the reading from which a record waits, and reports false if it doesn't belong in the queue.
+func (q *queue) since(list world.List, record world.Record) (float64, bool) {
+	if q.cause == events.Cause_regrowth {
+		return record.RemovedAt, record.Timed
+	}
+	return record.ChangedAt(), list == world.Designed && record.Seq != 0 && !record.Removed
+}
 
 func (q *queue) follow(table *world.Table) {
 	for _, list := range removalLists {
 		for change := range cow.Diff(q.table.Records(list), table.Records(list)) {
-			if change.Old.Timed {
-				q.waiting.Delete(q.owner, removal{change.Old.RemovedAt, list, change.Key})
+			if at, waits := q.since(list, change.Old); waits {
+				q.waiting.Delete(q.owner, removal{at, list, change.Key})
 			}
 			q.add(list, change.Key, change.New)
 		}
@@ -70,8 +80,8 @@ func (q *queue) follow(table *world.Table) {
 }
 
 func (q *queue) add(list world.List, key world.Key, record world.Record) {
-	if record.Timed {
-		q.waiting.Set(q.owner, removal{record.RemovedAt, list, key}, struct{}{})
+	if at, waits := q.since(list, record); waits {
+		q.waiting.Set(q.owner, removal{at, list, key}, struct{}{})
 	}
 }
 
@@ -82,6 +92,20 @@ func (q *queue) release(bounds geom.Bounds) {
 			q.add(list, key, record)
 		}
 	}
+}
+
+// next returns the earliest reading at which due yields anything, or infinity.
+func (q *queue) next(cover areas.Cover) float64 {
+	next := math.Inf(1)
+	for change := range q.due(next, cover) {
+		at, _ := q.since(change.List, change.Record)
+		next = at + q.after
+		if next-at < q.after { // The sum was rounded down.
+			next = math.Nextafter(next, math.Inf(1))
+		}
+		break
+	}
+	return next
 }
 
 // due yields what is due and not held. Those stay queued until the state shows

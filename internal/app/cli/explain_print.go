@@ -63,6 +63,9 @@ func (a *app) printTakes(takes inspect.Takes) {
 		if c.RegrowAfter > 0 {
 			fate += ", regrows after " + number(c.RegrowAfter) + " s"
 		}
+		if c.RestoreAfter > 0 {
+			fate += ", is restored after " + number(c.RestoreAfter) + " s"
+		}
 		a.printf("  %s (%s, %s): %s, %s", word(c.Component), word(c.Mesh), c.Kind, count(c.Instances, "instance"), cmp.Or(c.WhyNot, fate))
 	}
 }

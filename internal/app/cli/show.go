@@ -97,6 +97,9 @@ func describeMoment(state *events.State) string {
 	if state.GameTime != nil {
 		text += ", game time " + number(*state.GameTime)
 	}
+	if state.RealTime != nil {
+		text += ", real time " + number(*state.RealTime)
+	}
 	return text
 }
 

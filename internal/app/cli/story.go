@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,8 @@ func (a *app) storyCommand() *cobra.Command {
 		Long: `Tell all that happened to one instance or actor, and why it came back or hasn't.
 
 --near picks the nearest instance. With both --actor and --component, the place is
-that of the instance's key. --actor without --near asks about the actor itself.`,
+that of the instance's key. --actor without --near asks about the actor itself,
+and --area about a reset area.`,
 		Example: `  coppice story --world demo --level Forest --near 150,200,0 --radius 300
   coppice story --world demo --level Forest --actor Gate`,
 	}
@@ -30,6 +32,7 @@ that of the instance's key. --actor without --near asks about the actor itself.`
 	flags.StringVar(&f.key.Component, "component", "", "with --near: an instance of this `COMPONENT`")
 	flags.Uint32Var(&f.key.Nth, "nth", 0, "with --near: number `N` of the instances in one place, from 0")
 	flags.BoolVar(&f.key.Added, "added", false, "with --near: an instance that was added in play")
+	flags.StringVar(&f.area, "area", "", "this reset `AREA` itself")
 	requireFlags(cmd, "level")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -56,15 +59,22 @@ that of the instance's key. --actor without --near asks about the actor itself.`
 type storyFlags struct {
 	cmd                 *cobra.Command
 	level, near, radius string
+	area                string
 	key                 *events.InstanceKey
 }
 
 func (f *storyFlags) request() (*events.StoryRequest, error) {
 	given := f.cmd.Flags().Changed
-	for _, name := range []string{"level", "actor", "component"} {
+	for _, name := range []string{"level", "actor", "component", "area"} {
 		if err := checkNames("--"+name, f.cmd.Flag(name).Value.String()); given(name) && err != nil {
 			return nil, err
 		}
+	}
+	if given("area") {
+		if slices.ContainsFunc([]string{"near", "radius", "actor", "component", "nth", "added"}, given) {
+			return nil, program.Usagef("--area names the thing by itself; give only --level with it")
+		}
+		return &events.StoryRequest{Level: f.level, Area: f.area}, nil
 	}
 	if !given("near") {
 		if !given("actor") || given("component") || given("nth") || given("added") || given("radius") {
@@ -89,7 +99,11 @@ func (f *storyFlags) request() (*events.StoryRequest, error) {
 }
 
 func (a *app) printStory(request *events.StoryRequest, story *events.Story) error {
-	a.printf("%s", describeThing(request.Level, request.Actor, story.Instance, story.Mesh))
+	if request.Area != "" {
+		a.printf("%s area %s", word(request.Level), word(request.Area))
+	} else {
+		a.printf("%s", describeThing(request.Level, request.Actor, story.Instance, story.Mesh))
+	}
 	switch {
 	case story.Cut:
 		a.printf("its oldest events are left out; `coppice log` has them")

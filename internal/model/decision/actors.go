@@ -22,6 +22,14 @@ const (
 	TriggerTool
 )
 
+// ExpireArea adds an area whose time is up, and whose record was last written at seq.
+func (d *Draft) ExpireArea(level, name string, seq uint64) {
+	entry := &events.UndoneTool{Name: name, Undoes: seq}
+	why := Why{Level: level, Cause: events.Cause_expiry}
+	body := d.room(heading{why, toolsReset}, entry.SizeVT()).GetToolsReset()
+	body.Areas = append(body.Areas, entry)
+}
+
 // WholeMap stands for a list of levels that would be too long for an event: all those of the map that await a build.
 const WholeMap = ""
 

@@ -23,7 +23,11 @@ type Draft struct {
 	// tools and closing go last, since they change the areas that other levels' builds go by.
 	tools, closing []*events.Event
 	open           map[heading]*openEvent
+	entries        int
 }
+
+// Entries counts the things that are drafted to go or to return.
+func (d *Draft) Entries() int { return d.entries }
 
 // Why says on what grounds a level's changes are undone.
 type Why struct {
@@ -112,6 +116,7 @@ func (d *Draft) room(h heading, size int) *events.Event {
 		}
 	}
 	open.size += size + 3
+	d.entries++
 	return open.event
 }
 
@@ -129,7 +134,7 @@ func (h heading) newEvent() *events.Event {
 	case actorsReset:
 		kinds.ActorsReset.In(event, &events.ActorsReset{Cause: h.Cause, Area: h.Area})
 	case toolsReset:
-		kinds.ToolsReset.In(event, new(events.ToolsReset))
+		kinds.ToolsReset.In(event, &events.ToolsReset{Cause: h.Cause})
 	}
 	return event
 }

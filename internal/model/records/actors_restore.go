@@ -33,12 +33,13 @@ func (actors) content(h *undo.Holding) proto.Message {
 	if h.Actor == nil {
 		return nil
 	}
-	if !handlers.HasPlayheads(h.Actor.State.Engine) {
-		return h.Actor.State
+	record := withoutExpiry(h.Actor)
+	if !handlers.HasPlayheads(record.State.Engine) {
+		return record.State
 	}
 	// An as_of that a rollback took to play time and back may differ in its last digits.
 	inMicroseconds := func(asOf float64) float64 { return math.Round(asOf * 1e6) }
-	return h.Actor.WithEngine(handlers.Retimed(h.Actor.State.Engine, inMicroseconds)).State
+	return record.WithEngine(handlers.Retimed(record.State.Engine, inMicroseconds)).State
 }
 
 func (actors) standing(h, other *undo.Holding) events.Standing_Value {

@@ -37,14 +37,14 @@ func (clocks) read(r *Reader, from *stored.Snapshot) error {
 }
 
 func storedClocks(c world.Clocks) *stored.Clocks {
-	return &stored.Clocks{Play: c.Play, Game: c.GameTime()}
+	return &stored.Clocks{Play: c.Play, Game: c.GameTime(), Real: c.RealTime()}
 }
 
 func clocksFrom(c *stored.Clocks) world.Clocks {
 	if c == nil {
 		return world.Clocks{}
 	}
-	return world.ClocksOf(c.Play, c.Game)
+	return world.ClocksOf(c.Play, c.Game).WithRealOf(world.Clocks{Real: c.GetReal(), HasReal: c.Real != nil})
 }
 
 func storedReading(r world.Reading) *stored.Reading {

@@ -167,7 +167,7 @@ func changesOf(target *undo.Holding) (facts []*events.Event) {
 		facts = append(facts, kinds.InstanceChanged.New(&events.InstanceChanged{
 			Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, At: at, Nth: target.Key.Nth, Id: looks.ID,
 			To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation,
-			Values: detail.Values, Unmatched: unmatched,
+			Values: detail.Values, Unmatched: unmatched, ChangedAt: detail.ChangedAt,
 		}))
 	}
 	if target.Record.Removed {

@@ -265,6 +265,7 @@ func (v *tableView) instance(key world.Key, record world.Record) *events.Instanc
 	state := &events.InstanceState{
 		At: key.At.Slice(), Nth: key.Nth, Id: looks.ID, Values: detail.Values, Was: detail.Was,
 		To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Animation: looks.Animation,
+		ChangedAt: detail.ChangedAt,
 	}
 	if v.Settings.SavesCustomData() && len(looks.Custom) > 0 {
 		state.Custom = looks.Custom

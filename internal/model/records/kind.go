@@ -65,7 +65,7 @@ var (
 	// savedKinds are those of a world that a slot keeps, and so a load replaces.
 	savedKinds = []worldKind{clocks{}, arrivals{}, gameRecords{}, players{}}
 	// liveKinds stay as they are through a load.
-	liveKinds = []worldKind{setup{}, shards{}, saves{}, watch{}}
+	liveKinds = []worldKind{setup{}, shards{}, saves{}, watch{}, realClock{}}
 
 	worldKinds = slices.Concat(savedKinds, liveKinds)
 )

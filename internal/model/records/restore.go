@@ -108,6 +108,8 @@ type Rollback struct {
 	// Log folds a fact into World, and Warn gives an issue.
 	Log  func(fact *events.Event) error
 	Warn func(code, format string, args ...any)
+	// ExpiresAt returns when something goes that is renewed now, or nil if it doesn't.
+	ExpiresAt func(after float64) *float64
 }
 
 // Restore logs the facts that carry out some changes.
@@ -139,6 +141,7 @@ func restoringOrder(a, b undo.Change) int {
 func (r *Rollback) log(level string, facts ...*events.Event) error {
 	for _, fact := range facts {
 		fact.Level = cmp.Or(fact.Level, level)
+		r.renew(fact)
 		if err := r.Log(fact); err != nil {
 			return err
 		}

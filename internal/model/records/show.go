@@ -47,7 +47,7 @@ func Show(
 	levels := of.Levels
 	state := &events.State{
 		Seq: w.Seq, Epoch: w.Epoch, Design: w.Manifest.Hash().String(),
-		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(),
+		PlayTime: new(w.Clocks.Play), GameTime: w.Clocks.GameTime(), RealTime: w.Clocks.RealTime(),
 	}
 	if from == (Position{}) {
 		budget = showWorld(w, of, state, budget)

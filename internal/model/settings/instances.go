@@ -48,6 +48,14 @@ func (s Instances) RegrowAfter(mesh string) float64 {
 	return s.Given.GetRegrowAfter()
 }
 
+// RestoreAfter returns the seconds until a changed instance of mesh is due, or 0 for never (X5).
+func (s Instances) RestoreAfter(mesh string) float64 {
+	if own, ok := s.Given.GetRestoreAfterPerMesh()[mesh]; ok {
+		return own
+	}
+	return s.Given.GetRestoreAfter()
+}
+
 var neverSaved = map[events.ComponentKind_Value]string{
 	events.ComponentKind_landscape_grass: "landscape grass is built again as the view moves; paint what players change as foliage",
 	events.ComponentKind_hlod:            "HLOD instances are copies of other actors'; change the originals",

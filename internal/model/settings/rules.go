@@ -102,6 +102,15 @@ func (r *Rules) ClockOf(area *events.Area) events.Clock_Value {
 	return cmp.Or(area.Clock, r.ResetClock())
 }
 
+// Restores reports whether the defaults or any save rule has a restore_after.
+func (r *Rules) Restores() bool {
+	restores := func(given *events.InstanceSettings) bool {
+		return given.GetRestoreAfter() > 0 || len(given.GetRestoreAfterPerMesh()) > 0
+	}
+	byRule := func(rule *events.SaveRule) bool { return restores(rule.Instances) }
+	return restores(r.Given.GetInstances()) || slices.ContainsFunc(r.Given.GetSaveRules(), byRule)
+}
+
 // AlwaysKeepsUnmatched reports whether neither the defaults nor any save rule turns keep_unmatched off.
 func (r *Rules) AlwaysKeepsUnmatched() bool {
 	drops := func(rule *events.SaveRule) bool { return !Instances{Given: rule.Instances}.KeepsUnmatched() }

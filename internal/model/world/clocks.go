@@ -5,11 +5,14 @@ import (
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// Clocks are a world's two readings, in seconds.
+// Clocks are a world's readings, in seconds.
 type Clocks struct {
 	Play, Game float64
 	// HasGame is false before the game clock's first reading.
 	HasGame bool
+	// Real is the latest logged reading of real_time. HasReal is false until the world first needs one.
+	HasReal bool
+	Real    float64
 }
 
 // ClocksOf takes the readings as the schema has them.
@@ -17,15 +20,19 @@ func ClocksOf(play float64, game *float64) Clocks {
 	if game == nil {
 		return Clocks{Play: play}
 	}
-	return Clocks{play, *game, true}
+	return Clocks{Play: play, Game: *game, HasGame: true}
 }
 
 // Read returns one clock's reading, if it has one.
 func (c Clocks) Read(clock events.Clock_Value) (float64, bool) {
-	if clock == events.Clock_game_time {
+	switch clock {
+	case events.Clock_game_time:
 		return c.Game, c.HasGame
+	case events.Clock_real_time:
+		return c.Real, c.HasReal
+	default:
+		return c.Play, true
 	}
-	return c.Play, true
 }
 
 // GameTime returns the game clock as the schema has it.
@@ -43,7 +50,11 @@ func (c *Clocks) Take(event *events.Event) {
 	play, game := kind.Readings(event)
 	c.Play = max(c.Play, event.GetPlayTime())
 	if kind.SetsClocks {
-		*c = Clocks{}
+		*c = Clocks{}.WithRealOf(*c)
+	}
+	if event.RealTime != nil {
+		c.Real = *event.RealTime
+		c.HasReal = true
 	}
 	if play != nil {
 		c.Play = max(c.Play, *play)

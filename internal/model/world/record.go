@@ -96,6 +96,8 @@ type Detail struct {
 	Origin uint64
 	// Was is the key that the instance was removed under, if an update has changed it (G9).
 	Was *events.InstanceKey
+	// ChangedAt is the reset clock's reading at the last change, if that was made under a restore_after (X5).
+	ChangedAt *float64
 }
 
 // Parts is a set of an instance's parts. The bits are stored.
@@ -110,6 +112,14 @@ const (
 	HasAnimation
 	HasID
 )
+
+// ChangedAt returns the reading from which a change's restore_after counts. That is 0 if it has none (X5).
+func (r Record) ChangedAt() float64 {
+	if r.Detail == nil || r.Detail.ChangedAt == nil {
+		return 0
+	}
+	return *r.Detail.ChangedAt
+}
 
 // Details returns a copy of the record's detail, which is zero if it has none.
 func (r Record) Details() Detail {

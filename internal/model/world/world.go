@@ -45,6 +45,8 @@ type World struct {
 	Present cow.Map[Name, Presence]
 	Inside  cow.Map[PawnID, Pawn]
 	Watch   Watch
+	// RealOrigin is the service's time at which real_time read 0, in Unix microseconds.
+	RealOrigin int64
 	// LastRollback is the seq of the latest rolled_back, or 0.
 	LastRollback uint64
 	// Foreign is what a later version put in the snapshot that this world came from (U8).

@@ -26,7 +26,9 @@ func (s *survey) checkRules() {
 }
 
 func (s *survey) checkMeshes(about subject, given *events.InstanceSettings) {
-	for _, mesh := range slices.Concat(given.GetMeshes(), slices.Sorted(maps.Keys(given.GetRegrowAfterPerMesh()))) {
+	regrowing := slices.Sorted(maps.Keys(given.GetRegrowAfterPerMesh()))
+	restored := slices.Sorted(maps.Keys(given.GetRestoreAfterPerMesh()))
+	for _, mesh := range slices.Concat(given.GetMeshes(), regrowing, restored) {
 		if !s.meshes[mesh] {
 			s.report(events.BadMesh, about, 1, fmt.Sprintf("no design shows the mesh %q", mesh), "name a mesh that a design shows, or remove the entry")
 		}

@@ -67,14 +67,21 @@ func (c *Checker) mendSettings(about subject, s *events.InstanceSettings) {
 		s.RegrowAfter = 0
 	}
 	s.Meshes = slices.DeleteFunc(s.Meshes, func(mesh string) bool { return isEmpty("meshes", mesh) })
-	for _, mesh := range slices.Sorted(maps.Keys(s.RegrowAfterPerMesh)) {
-		if refusesTime(fmt.Sprintf("regrow_after_per_mesh[%q]", mesh), s.RegrowAfterPerMesh[mesh]) {
-			s.RegrowAfterPerMesh[mesh] = 0
-		}
-		if isEmpty("regrow_after_per_mesh", mesh) {
-			delete(s.RegrowAfterPerMesh, mesh)
+	mendPerMesh := func(field string, seconds map[string]float64) {
+		for _, mesh := range slices.Sorted(maps.Keys(seconds)) {
+			if refusesTime(fmt.Sprintf("%s[%q]", field, mesh), seconds[mesh]) {
+				seconds[mesh] = 0
+			}
+			if isEmpty(field, mesh) {
+				delete(seconds, mesh)
+			}
 		}
 	}
+	mendPerMesh("regrow_after_per_mesh", s.RegrowAfterPerMesh)
+	if refusesTime("restore_after", s.RestoreAfter) {
+		s.RestoreAfter = 0
+	}
+	mendPerMesh("restore_after_per_mesh", s.RestoreAfterPerMesh)
 }
 
 // MendDesign is [Checker.MendRules] for a level's design.

@@ -54,6 +54,8 @@ type Taken struct {
 	Instances   int     `json:"instances"`
 	Bytes       int     `json:"bytes"`
 	RegrowAfter float64 `json:"regrow_after"`
+	// RestoreAfter is 0 for never.
+	RestoreAfter float64 `json:"restore_after,omitempty"`
 	// WhyNot is set, with the remedy, if the settings leave the component out.
 	WhyNot string `json:"why_not,omitempty"`
 }
@@ -117,17 +119,17 @@ func (l *Level) explainSettings(designed *design.Actor, out *Actor) error {
 		out.Overridden = append(out.Overridden, defaults)
 	}
 
-	var perMesh []string
-	for _, mesh := range slices.Sorted(maps.Keys(applied.Given.GetRegrowAfterPerMesh())) {
-		perMesh = append(perMesh, fmt.Sprintf("%s=%s", mesh, number(applied.RegrowAfter(mesh))))
-	}
 	own := sheet{given: applied.Given, source: out.InstancesFrom}
 	own.add("mode", applied.Mode().String())
 	own.add("components", applied.Components().String())
 	own.add("meshes", cmp.Or(strings.Join(applied.Given.GetMeshes(), ", "), "all"))
 	own.add("save_custom_data", strconv.FormatBool(applied.SavesCustomData()))
 	own.add("regrow_after", number(applied.Given.GetRegrowAfter()))
-	own.add("regrow_after_per_mesh", strings.Join(perMesh, ", "))
+	own.add("regrow_after_per_mesh", perMesh(applied.Given.GetRegrowAfterPerMesh()))
+	if applied.Given.GetRestoreAfter() > 0 || len(applied.Given.GetRestoreAfterPerMesh()) > 0 {
+		own.add("restore_after", number(applied.Given.GetRestoreAfter()))
+		own.add("restore_after_per_mesh", perMesh(applied.Given.GetRestoreAfterPerMesh()))
+	}
 	own.add("match_tolerance", number(applied.Tolerance()))
 	own.add("keep_unmatched", strconv.FormatBool(applied.KeepsUnmatched()))
 
@@ -140,6 +142,14 @@ func (l *Level) explainSettings(designed *design.Actor, out *Actor) error {
 	return nil
 }
 
+func perMesh(seconds map[string]float64) string {
+	var entries []string
+	for _, mesh := range slices.Sorted(maps.Keys(seconds)) {
+		entries = append(entries, fmt.Sprintf("%s=%s", mesh, number(seconds[mesh])))
+	}
+	return strings.Join(entries, ", ")
+}
+
 func (l *Level) explainTakes(designed *design.Actor, out *Actor) error {
 	takes := Takes{Components: []Taken{}, WhyNothing: "its design has no instanced component"}
 	for _, c := range designed.Components {
@@ -150,6 +160,7 @@ func (l *Level) explainTakes(designed *design.Actor, out *Actor) error {
 		taken := Taken{
 			Component: c.Name, Mesh: c.Mesh, Kind: cmp.Or(c.Kind, events.ComponentKind_static).String(),
 			Instances: c.Len(), Bytes: c.Bytes(), RegrowAfter: binding.Settings.RegrowAfter(c.Mesh),
+			RestoreAfter: binding.Settings.RestoreAfter(c.Mesh),
 		}
 		if code, why := binding.Untracked(c.Mesh, false); code != "" {
 			taken.WhyNot = code + ": " + why

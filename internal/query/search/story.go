@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -68,6 +69,27 @@ func around(key *events.InstanceKey, at geom.Vec, radius float64) *events.Select
 // Actor tells what happened to an actor itself, and not to its instances.
 func (t *Teller) Actor(name string) error {
 	_, err := t.search(&events.Selection{Actors: []string{name}}, t.World.Seq, func(_ Hit, touched kinds.Touch) bool { return touched.Component == "" }, never)
+	return err
+}
+
+// Area tells what happened to a reset area itself.
+func (t *Teller) Area(name string) error {
+	only := &events.Selection{Types: []string{kinds.ToolsReset.Name}}
+	for _, kind := range kinds.All {
+		if kind.Writes == traits.Writes_area {
+			only.Types = append(only.Types, kind.Name)
+		}
+	}
+	isOther := func(entry *events.UndoneTool) bool { return entry.Name != name }
+	_, err := t.search(only, t.World.Seq, func(hit Hit, _ kinds.Touch) bool {
+		if reset := hit.Fact.GetToolsReset(); reset != nil {
+			reset.Areas = slices.DeleteFunc(reset.Areas, isOther)
+			reset.Triggers = nil
+			return len(reset.Areas) > 0
+		}
+		body, named := kinds.Body(hit.Fact).(interface{ GetName() string })
+		return named && body.GetName() == name
+	}, never)
 	return err
 }
 

@@ -147,6 +147,7 @@ func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
 	if batch := t.write.Batch; batch != nil {
 		a.follower.service.Hear(t.write.World, batch.Shard, batch.Session)
 	}
+	a.follower.service.WitnessServiceTime(t.write.ServiceTime)
 	if err := a.makeWayFor(t); err != nil {
 		return nil, err
 	}

@@ -78,6 +78,8 @@ func writeOf(proposed *stored.Proposed, time int64) (w *sequencer.Write, err err
 		Decision: proposed.Decision,
 		Upkeep:   proposed.Upkeep,
 		Time:     time,
+
+		ServiceTime: proposed.RealTime,
 	}, nil
 }
 

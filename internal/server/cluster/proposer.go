@@ -118,6 +118,7 @@ func (p *proposer) submit(w *sequencer.Write) (*events.Receipt, error) {
 		Rollback: w.Rollback.Encode(),
 		Decision: w.Decision,
 		Upkeep:   w.Upkeep,
+		RealTime: w.ServiceTime,
 	})
 }
 

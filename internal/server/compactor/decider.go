@@ -19,6 +19,8 @@ const regrowthPerPass = 4096
 type Decider struct {
 	atlas areas.Atlas
 	index regrow.Index
+	// lifetimes are by level.
+	lifetimes map[string]*lifetimes
 	// decided covers for a list of owed worlds that is older than the last pass.
 	decided uint64
 }
@@ -27,21 +29,65 @@ type Decider struct {
 // cursor. The last one moves the cursor, unless a level owes a further build or more regrowth.
 func (d *Decider) Decide(w *world.World, designs *design.Library, cursor uint64) ([]*events.Decision, error) {
 	var draft decision.Draft
+	if err := d.expire(w, cursor, &draft); err != nil {
+		return nil, err
+	}
+	if draft.Entries() > 0 { // Builds and regrowth wait a pass, so that they go by the areas that are left.
+		return decisionsOf(w, &draft), nil
+	}
+
 	through := w.Seq
+	dueAt := math.Inf(1)
 	for name, level := range w.Levels.All() {
+		drafted := draft.Entries()
 		more, err := d.decideLevel(w, designs, string(name), cursor, &draft)
 		if err != nil {
 			return nil, err
 		} else if more || len(level.Builds) > 1 { // Each build goes by what the one before has left.
 			through = 0
 		}
+		// A level that this pass changes is looked at again soon, as after any write.
+		if w.Rules.ResetClock() == events.Clock_real_time && draft.Entries() == drafted {
+			next, err := d.nextDue(w, string(name))
+			if err != nil {
+				return nil, err
+			}
+			dueAt = min(dueAt, next)
+		}
 	}
+	decisions := decisionsOf(w, &draft)
+	last := decisions[len(decisions)-1]
+	last.Through = through
+	if through > 0 && !math.IsInf(dueAt, 1) {
+		last.DueAt = &dueAt
+	}
+	return decisions, nil
+}
+
+func decisionsOf(w *world.World, draft *decision.Draft) []*events.Decision {
 	var decisions []*events.Decision
 	for _, page := range draft.Pages() {
 		decisions = append(decisions, &events.Decision{Epoch: w.Epoch, Design: w.Manifest.Hash().String(), Events: page})
 	}
-	decisions[len(decisions)-1].Through = through
-	return decisions, nil
+	return decisions
+}
+
+// nextDue returns the earliest reading at which anything in a level regrows, is restored or expires, or infinity.
+func (d *Decider) nextDue(w *world.World, level string) (float64, error) {
+	next := math.Inf(1)
+	first, err := d.lifetimesIn(level).endingBy(w, level, next, 1)
+	if len(first) > 0 {
+		next = first[0].ends
+	}
+	if err != nil || w.Level(level).Tables.Len() == 0 {
+		return next, err
+	}
+	cover, err := d.atlas.Over(w, level)
+	if err != nil {
+		return 0, err
+	}
+	instance, err := d.index.Next(w, level, cover)
+	return min(next, instance), err
 }
 
 // decideLevel puts resets before regrowth. An instance that is due to both is

@@ -80,6 +80,9 @@ func (t *turn) apply(w *Write) (err error) {
 	if w.Upkeep != nil {
 		return t.applyUpkeep(w, now)
 	}
+	if w.ServiceTime == 0 {
+		w.ServiceTime = now
+	}
 	outcome, err := t.decideAndFold(w, now)
 	if err != nil {
 		return err
@@ -113,7 +116,7 @@ func recoverAsError(err *error) {
 // decideAndFold changes the state in place, and leaves the run alone.
 func (t *turn) decideAndFold(w *Write, now int64) (projection.Outcome, error) {
 	state := t.resident.mu.state
-	source := t.sequencer.history.Of(t.resident.name)
+	source := projection.Timed{Source: t.sequencer.history.Of(t.resident.name), ServiceTime: w.ServiceTime}
 	switch {
 	case w.Rollback != nil:
 		return projection.ApplyRollback(state, source, w.Batch, w.Rollback, now)
@@ -140,6 +143,7 @@ func (t *turn) addToRun(w *Write, outcome *projection.Outcome) error {
 		t.run.AddBlob(store.Blob{Kind: store.ManifestBlob, Data: blob})
 	}
 	t.keepAnswer(w, outcome)
+	t.setAlarm(w, outcome)
 	t.runIsPartial = false
 	return nil
 }

@@ -94,6 +94,7 @@ func (t *turn) deleteWorld(head *stored.Head, now int64) error {
 	next.Owed = 0
 	next.Decided = 0
 	next.Leased = 0
+	next.Alarm = 0
 
 	t.resident.mu.state = empty
 	t.resident.mu.plan = snapshotPlan{since: empty.Seq}

@@ -26,6 +26,8 @@ type Write struct {
 
 	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
 	Time int64
+	// ServiceTime is what real_time goes by. If it is 0, that is the write's time.
+	ServiceTime int64
 
 	// The write's turn sets these. They are final once done is closed, or a follower has committed it.
 	receipt *events.Receipt

@@ -72,6 +72,16 @@ func (c *confirmedTime) now() time.Time {
 	return c.mu.confirmed.Advance(c.clock.Now(), running)
 }
 
+// reached returns a copy of the time as it stands.
+func (c *confirmedTime) reached() clock.Confirmed {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.mu.confirmed.Time.IsZero() {
+		c.beginLocked(time.Time{})
+	}
+	return c.mu.confirmed
+}
+
 // keep advances the time and saves it, until ctx ends.
 func (c *confirmedTime) keep(ctx context.Context) {
 	ticker := time.NewTicker(watchClockEvery)

@@ -66,6 +66,7 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 	})
 	k.clock = writeClock
 	k.confirmed = newConfirmedTime(data, writeClock, config.Log)
+	k.serviceTime = newServiceTime(k.confirmed)
 	return k, nil
 }
 
@@ -79,6 +80,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { k.WatchClock(ctx) })
 	running.Go(func() { k.confirmed.keep(ctx) })
 	running.Go(func() { k.keepLeases(ctx) })
+	running.Go(func() { k.keepRinging(ctx) })
 	if k.Relay != nil {
 		running.Go(func() { k.Relay.Run(ctx) })
 	}

@@ -41,6 +41,7 @@ func (c *call) worlds(request *events.WorldsRequest) (*events.WorldList, error) 
 	defer cancel()
 	var heads []*stored.Head
 	if request.Owed {
+		c.RingAlarms()
 		heads = c.store.Owed(ctx)
 	} else {
 		heads = c.store.Heads()

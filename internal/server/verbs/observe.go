@@ -47,6 +47,7 @@ func (s *Service) submit(ctx context.Context, verb string, w *sequencer.Write) (
 		release := s.leases.Hold(w.World, w.Batch.Shard, w.Batch.Session)
 		defer release()
 	}
+	w.ServiceTime = s.serviceTime.now()
 	ctx, span := s.telemetry.Step(ctx, "commit", w.World)
 	if slices.ContainsFunc(w.Batch.GetEvents(), (*events.Event).IsClockEvent) {
 		committed := s.telemetry.Cause(ctx, w.World)

@@ -69,6 +69,8 @@ type Service struct {
 	index     *search.Index
 	clock     *clock.Clock
 	log       *slog.Logger
+	// serviceTime is what real_time goes by.
+	serviceTime *serviceTime
 
 	memory     *Memory
 	partitions uint32

@@ -47,9 +47,12 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 	if s.cover, err = new(areas.Atlas).Over(w, request.Level); err != nil {
 		return nil, err
 	}
-	if request.Instance == nil {
+	switch {
+	case request.Area != "":
+		err = s.ofArea(request.Area)
+	case request.Instance == nil:
 		err = s.ofActor(request.Actor)
-	} else {
+	default:
 		err = s.ofInstance(request.Instance, cmp.Or(request.Reach, defaultReach))
 	}
 	slices.Reverse(s.Events)
@@ -59,8 +62,10 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 func checkStoryRequest(r *events.StoryRequest) error {
 	at := r.Instance.GetAt()
 	switch {
-	case (r.Instance == nil) == (r.Actor == ""):
-		return events.Errorf(events.Invalid, "give either an instance or an actor")
+	case r.Area != "" && (r.Instance != nil || r.Actor != ""):
+		return events.Errorf(events.Invalid, "give an area without an instance or an actor")
+	case r.Area == "" && (r.Instance == nil) == (r.Actor == ""):
+		return events.Errorf(events.Invalid, "give either an instance or an actor, or else an area")
 	case r.Instance != nil && (len(at) != 3 || slices.ContainsFunc(at, func(v float64) bool { return !(math.Abs(v) <= events.MaxCoordinate) })):
 		return events.Errorf(events.Invalid, "instance.at: needs three numbers [x, y, z] within ±%g", events.MaxCoordinate)
 	case !(r.Reach >= 0 && r.Reach <= events.MaxCoordinate):
@@ -91,8 +96,12 @@ func (s *storyteller) ofActor(name string) error {
 	if home := actor.Home(); len(home) > 0 {
 		deciding = s.cover.Deciding(areas.Subject{At: geom.At(home), Actor: actor.Described(), Level: s.Level})
 	}
-	s.sumUp("", deciding)
-	return nil
+	var expiry string
+	if state := actor.State(); state.GetExpiresAfter() > 0 {
+		expiry, err = s.expiry(state.ExpiresAt, name)
+	}
+	s.sumUp(expiry, deciding)
+	return err
 }
 
 func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err error) {
@@ -137,6 +146,9 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 	if held.Record.Removed {
 		regrowth = s.regrowth(held.Record, binding.Settings.RegrowAfter(s.Mesh), table.Whole, subject)
 	}
+	if after := binding.Settings.RestoreAfter(s.Mesh); after > 0 && s.Standing == events.Standing_changed {
+		regrowth = s.restoration(held.Record, after, table.Whole, subject)
+	}
 	s.sumUp(regrowth, s.cover.Deciding(subject))
 	return err
 }
@@ -175,39 +187,6 @@ func nearestInstance(w *world.World, level string, key *events.InstanceKey, reac
 	return best, nil
 }
 
-// regrowth says why a removed instance hasn't come back (G1 to G8).
-func (s *storyteller) regrowth(record world.Record, after float64, whole bool, subject areas.Subject) string {
-	w := s.World
-	clock := w.Rules.ResetClock()
-	now, read := w.Clocks.Read(clock)
-	if read {
-		s.Now = &now
-	}
-	if holder, ok := s.cover.Holder(subject); ok {
-		s.HeldBy = holder.Described.Name
-	}
-	switch {
-	case whole:
-		return "Its component is a whole list, which never regrows."
-	case after == 0:
-		return "Its mesh never regrows: regrow_after is 0."
-	case !record.Timed:
-		return "Its time has not begun: that takes a game_time reading, and then a save, a leave or regrowth_checked."
-	}
-	s.DueAt = new(record.RemovedAt + after)
-	due := fmt.Sprintf("It is due at %s %g, and the clock reads %g.", clock, *s.DueAt, now)
-	switch {
-	case s.HeldBy != "":
-		return due + fmt.Sprintf(" The area %q holds it for as long as that lasts.", s.HeldBy)
-	case now < *s.DueAt:
-		return due
-	case w.IsAway(s.Level):
-		return due + " Its level is away, so it returns when a shard next enters."
-	default:
-		return due + " It returns with the next regrowth_checked or, on play_time, clock_advanced."
-	}
-}
-
 var standingWords = map[events.Standing_Value]string{
 	events.Standing_as_designed: "It is as designed.",
 	events.Standing_changed:     "It is changed.",
@@ -237,6 +216,12 @@ func whyUndone(last *events.Event) string {
 	switch {
 	case cause == events.Cause_regrowth:
 		return fmt.Sprintf("It regrew at seq %d.", last.Seq)
+	case cause == events.Cause_restoration:
+		return fmt.Sprintf("It was restored at seq %d.", last.Seq)
+	case cause == events.Cause_expiry, last.GetToolsReset().GetCause() == events.Cause_expiry:
+		return fmt.Sprintf("It expired at seq %d.", last.Seq)
+	case last.GetToolsReset() != nil:
+		return fmt.Sprintf("It was reset at seq %d.", last.Seq)
 	case cause == events.Cause_rollback:
 		return fmt.Sprintf("A rollback undid it at seq %d.", last.Seq)
 	case area != "":

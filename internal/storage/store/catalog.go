@@ -20,7 +20,9 @@ type catalog struct {
 	leased map[string]*stored.Head
 	// owing wakes those who wait for a world to be owed.
 	owing signal
-	grew  func(world string)
+	// alarms holds those that the heads have, and that have yet to ring.
+	alarms alarms
+	grew   func(world string)
 }
 
 type entry struct {
@@ -79,10 +81,15 @@ func (c *catalog) setHead(head *stored.Head) *entry {
 	if c.owed[head.World] == nil || head.Decided > e.head.Decided {
 		e.waiting = head.Time
 	}
+	// An alarm that has rung goes on until a decision sets another.
+	ringing := head.Alarm != 0 && head.Alarm == e.head.GetAlarm() && !c.alarms.has(head)
+	if !ringing {
+		c.alarms.replace(e.head, head)
+	}
 	e.head = head
 	e.changed.fire()
 	c.noteLeases(head)
-	if head.Owed > head.Decided {
+	if head.Owed > head.Decided || ringing {
 		c.owed[head.World] = e
 		c.owing.fire()
 	} else {
@@ -109,7 +116,8 @@ func (s *Store) Heads() []*stored.Head {
 	return sorted(heads)
 }
 
-// Owed returns the heads of the worlds with undecided clock events. It waits for one until ctx ends.
+// Owed returns the heads of the worlds with undecided clock events, or an alarm that has rung.
+// It waits for one until ctx ends.
 func (s *Store) Owed(ctx context.Context) []*stored.Head {
 	for {
 		s.catalog.mu.Lock()

@@ -21,7 +21,7 @@ const (
 
 // loadLog fills the catalog from the stored heads and the blocks after them.
 func (s *Store) loadLog(tx *bolt.Tx) (err error) {
-	loaded := catalog{worlds: map[string]*entry{}, owed: map[string]*entry{}}
+	loaded := catalog{worlds: map[string]*entry{}, owed: map[string]*entry{}, alarms: newAlarms()}
 	w := &s.writer
 	if w.indexed, err = getNumber(tx.Bucket(metaBucket), indexedKey); err != nil {
 		return err
@@ -75,6 +75,7 @@ func (s *Store) loadLog(tx *bolt.Tx) (err error) {
 	c.owing.fire()
 	c.worlds, c.owed = loaded.worlds, loaded.owed
 	c.leased = loaded.leased
+	c.alarms = loaded.alarms
 	for world := range w.unindexed {
 		if c.grew != nil { // A commit that failed may have been found.
 			c.grew(world)

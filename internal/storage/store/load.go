@@ -182,6 +182,7 @@ func (r *Run) adopt(to *stored.Head, segment []byte, keeps func(*stored.Record) 
 	if r.head != nil && r.head.Seq == to.Seq {
 		r.head.Epoch, r.head.Manifest, r.head.Owed, r.head.Decided = to.Epoch, to.Manifest, to.Owed, to.Decided
 		r.head.Leased = to.Leased
+		r.head.Alarm = to.Alarm
 	}
 	return false, nil
 }
@@ -260,6 +261,7 @@ func (r *Run) arriveAt(goal *stored.Head) error {
 	}
 	head := r.Head()
 	head.Epoch, head.Manifest, head.Owed, head.Decided = goal.Epoch, goal.Manifest, goal.Owed, goal.Decided
+	head.Alarm = goal.Alarm
 	head.Horizon, head.Deleted = goal.Horizon, goal.Deleted
 	head.Leased = goal.Leased
 	return nil

@@ -91,6 +91,7 @@ func copyHead(h *stored.Head) *stored.Head {
 		Horizon:  h.Horizon,
 		Deleted:  h.Deleted,
 		Leased:   h.Leased,
+		Alarm:    h.Alarm,
 	}
 }
 

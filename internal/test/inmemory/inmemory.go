@@ -9,16 +9,19 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"slices"
 
 	"pgregory.net/rapid"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/compactor"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Service is a service that stops with the test. It is for one goroutine.
@@ -27,18 +30,25 @@ type Service struct {
 	t        rapid.TB
 	dir      string
 	tuning   sequencer.Tuning
+	clock    clock.Source
 	deciders map[string]*compactor.Decider
 }
 
 // Start runs a service with an empty store. The caller must close it.
 func Start(t rapid.TB, tuning sequencer.Tuning) *Service {
 	t.Helper()
+	return StartWithClock(t, tuning, nil)
+}
+
+// StartWithClock is [Start] on a machine whose clocks the test runs.
+func StartWithClock(t rapid.TB, tuning sequencer.Tuning, source clock.Source) *Service {
+	t.Helper()
 	// Linux keeps this folder in memory. Elsewhere the store lies with the other temporary files.
 	dir, err := os.MkdirTemp("/dev/shm", "coppice-test-")
 	if err != nil {
 		dir, err = os.MkdirTemp("", "coppice-test-")
 	}
-	s := &Service{t: t, dir: dir, tuning: tuning}
+	s := &Service{t: t, dir: dir, tuning: tuning, clock: source}
 	s.must(err)
 	s.open()
 	return s
@@ -63,7 +73,8 @@ func (s *Service) open() {
 	data, err := store.Open(s.dir)
 	s.must(err)
 	log := slog.New(slog.NewTextHandler(logWriter{s.t}, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s.Keeper, err = verbs.NewKeeper(data, verbs.KeeperConfig{Tuning: s.tuning, Memory: verbs.NewMemory(verbs.DefaultMemory), Log: log}, nil)
+	config := verbs.KeeperConfig{Tuning: s.tuning, Clock: s.clock, Memory: verbs.NewMemory(verbs.DefaultMemory), Log: log}
+	s.Keeper, err = verbs.NewKeeper(data, config, nil)
 	s.must(err)
 	s.deciders = map[string]*compactor.Decider{}
 }
@@ -105,10 +116,12 @@ func (s *Service) Call(ctx context.Context, world, verb string, request, reply c
 // Client returns a client that calls the service directly.
 func (s *Service) Client() *client.Client { return &client.Client{Direct: s.Call} }
 
-// Owes reports whether a world has clock events that aren't decided.
+// Owes reports whether a world has clock events that aren't decided, or an alarm that is due.
 func (s *Service) Owes(world string) bool {
-	head := s.Store.Head(world)
-	return head.GetOwed() > head.GetDecided()
+	s.RingAlarms()
+	atOnce, cancel := context.WithCancel(context.Background())
+	cancel()
+	return slices.ContainsFunc(s.Store.Owed(atOnce), func(head *stored.Head) bool { return head.World == world })
 }
 
 // Decide has the compactor make one pass over a world.

@@ -20,6 +20,8 @@ type run struct {
 	host      host
 	client    *client.Client
 	previewed *events.RollbackRequest
+	// machine is set for a script that waits.
+	machine *servicetest.Machine
 	// seq is how far the script has seen the log.
 	seq uint64
 	// paused is set while decisions are held back, and unsaid holds those that a hosted compactor made all the same.
@@ -71,6 +73,8 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 		return r.previewRollback(t, d)
 	case "apply":
 		return r.applyRollback(t, d)
+	case "wait", "jump":
+		return r.wait(t, d)
 	case "restart":
 		r.host.restart()
 		return ""

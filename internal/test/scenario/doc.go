@@ -24,6 +24,8 @@
 //	find, story        ask those verbs what the input says
 //	rollback           previews the rollback in the input
 //	apply [facts]      applies the last preview
+//	wait seconds=N     lets real time pass, and prints what the log got; in such a script no other passes
+//	jump seconds=N     in such a script, makes the machine's clock wrong by so much
 //	restart            stops the service and starts it again
 //	compactor stop     holds back decisions, in memory or where the compactor is external;
 //	compactor start    prints what was decided meanwhile

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/cluster"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -22,7 +23,7 @@ type host interface {
 }
 
 // hosts start a service that stops with the test.
-var hosts = map[string]func(*testing.T) (host, *client.Client){
+var hosts = map[string]func(*testing.T, clock.Source) (host, *client.Client){
 	"memory":   startInMemory,
 	"hosted":   onTheBus(ingest.Options{}),
 	"external": onTheBus(ingest.Options{ExternalCompactor: true}),
@@ -36,8 +37,8 @@ type memoryHost struct {
 	held    bool
 }
 
-func startInMemory(t *testing.T) (host, *client.Client) {
-	s := inmemory.Start(t, sequencer.Tuning{})
+func startInMemory(t *testing.T, source clock.Source) (host, *client.Client) {
+	s := inmemory.StartWithClock(t, sequencer.Tuning{}, source)
 	t.Cleanup(s.Close)
 	return &memoryHost{service: s}, s.Client()
 }
@@ -58,8 +59,10 @@ type busHost struct {
 	stopCompactor func()
 }
 
-func onTheBus(options ingest.Options) func(*testing.T) (host, *client.Client) {
-	return func(t *testing.T) (host, *client.Client) {
+func onTheBus(options ingest.Options) func(*testing.T, clock.Source) (host, *client.Client) {
+	return func(t *testing.T, source clock.Source) (host, *client.Client) {
+		options := options
+		options.Clock = source
 		h := &busHost{service: servicetest.Start(t, options)}
 		h.holdDecisions(false)
 		return h, h.service.Client

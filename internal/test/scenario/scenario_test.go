@@ -28,7 +28,7 @@ func TestScenarios(t *testing.T) {
 			datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 				t.Parallel()
 				r := new(run)
-				r.host, r.client = start(t)
+				r.host, r.client = start(t, r.clockFor(t, path))
 				datadriven.RunTest(t, path, r.command)
 				checkAgainstReplay(t, r.client)
 			})

@@ -13,13 +13,21 @@ type Machine struct {
 	// wrongBy is how far the time of day is ahead of the true time.
 	wrongBy time.Duration
 	passed  time.Duration
+	// stoppedAt is set if no time passes but what the test lets.
+	stoppedAt time.Time
 }
+
+// StoppedMachine returns one whose clocks begin at the true time, and move only by [Machine.Pass].
+func StoppedMachine() *Machine { return &Machine{stoppedAt: time.Now().Round(0)} }
 
 // Read is a [clock.Source].
 func (m *Machine) Read() (wall time.Time, running time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	wall, running = clock.Machine()
+	wall = m.stoppedAt
+	if wall.IsZero() {
+		wall, running = clock.Machine()
+	}
 	return wall.Add(m.passed + m.wrongBy), running + m.passed
 }
 

@@ -43,6 +43,10 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 	if fact.Shard != "" {
 		return
 	}
+	if fact.GetActorsReset().GetCause() == events.Cause_expiry {
+		checkExpired(t, before, fact)
+		return
+	}
 	var build world.Build
 	if builds := before.Level(fact.Level).Builds; len(builds) > 0 {
 		build = builds[0]
@@ -67,7 +71,7 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 	}
 	for _, body := range []*events.ChangesUndone{fact.GetInstancesRegrown(), fact.GetInstancesReset(), fact.GetInstancesForgotten()} {
 		for _, undone := range body.GetInstances() {
-			check(undone.Actor, undone.At, body.Cause == events.Cause_regrowth)
+			check(undone.Actor, undone.At, body.Cause != events.Cause_reset)
 		}
 	}
 }

@@ -14,6 +14,7 @@
 //	vocabulary_test.go  how each kind of event is drawn
 //	steps_test.go       the steps
 //	plain_test.go       the plain fold
+//	time_test.go        real time, and that nothing goes early or stays late
 //	replay_test.go      that a replay ends alike, or warns
 //	invariants_test.go  what must hold after a step
 //	areas_test.go       the same, of parents, resets and the order of stream-ins

@@ -16,6 +16,7 @@ import (
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/test/inmemory"
+	"github.com/coppice/coppice/internal/test/servicetest"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
@@ -32,6 +33,7 @@ type run struct {
 	world   string
 	plain   *plain
 	build   build
+	machine *servicetest.Machine
 	// prompt is false while the compactor lags.
 	prompt bool
 	// lagged is past every seq that was written while the compactor lagged.
@@ -49,7 +51,8 @@ var snapshotsOften = sequencer.Tuning{MinTail: 7, TailFactor: 1e-9}
 
 func start(ctx context.Context, t *rapid.T, seen map[*kinds.Kind]int) *run {
 	r := &run{ctx: ctx, world: "w0", build: firstBuild, prompt: true, blobs: map[design.Hash][]byte{}, seen: seen}
-	r.use(inmemory.Start(t, snapshotsOften))
+	r.machine = servicetest.StoppedMachine()
+	r.use(inmemory.StartWithClock(t, snapshotsOften, r.readClock))
 	t.Cleanup(func() { r.service.Close() })
 	r.plain = newPlain(design.NewLibrary(r.blob))
 
@@ -184,6 +187,7 @@ var themes = [][]*kinds.Kind{
 	{kinds.InstanceAdded.Kind, kinds.InstanceChanged.Kind, kinds.InstanceRemoved.Kind, kinds.ClockAdvanced.Kind},
 	{kinds.ActorSpawned.Kind, kinds.ActorChanged.Kind, kinds.AreaPlaced.Kind, kinds.TriggerPlaced.Kind, kinds.ActorDestroyed.Kind},
 	{kinds.LevelEntered.Kind, kinds.InstanceChanged.Kind, kinds.InstanceRemoved.Kind, kinds.LevelLeft.Kind, kinds.LevelEntered.Kind},
+	{kinds.ActorSpawned.Kind, kinds.AreaPlaced.Kind, kinds.ActorRenewed.Kind, kinds.AreaRenewed.Kind},
 	{kinds.SaveBlocked.Kind, kinds.AutosaveRequested.Kind, kinds.AutosaveEnabled.Kind, kinds.SaveUnblocked.Kind},
 	{kinds.SaveBlocked.Kind, kinds.TriggerUsed.Kind, kinds.TriggerUsed.Kind, kinds.CheckpointRequested.Kind},
 	{kinds.ClockAdvanced.Kind, kinds.InstanceRemoved.Kind, kinds.InstanceAdded.Kind, kinds.ShardStarted.Kind},
@@ -319,7 +323,7 @@ func (r *run) export(t *rapid.T) {
 	_, err := r.client.Backup(r.ctx, r.world, new(events.BackupRequest), &file)
 	must(t, err)
 	r.service.Close()
-	r.use(inmemory.Start(t, snapshotsOften))
+	r.use(inmemory.StartWithClock(t, snapshotsOften, r.readClock))
 	r.world = r.newWorld()
 	_, err = r.client.Import(r.ctx, r.world, &file)
 	must(t, err)
@@ -352,6 +356,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"stream":         r.checkShardsRead,
 		"snapshot":       r.checkSnapshot,
 		"replay":         r.checkReplay,
+		"wait":           r.wait,
+		"real time":      rarely(r.useRealTime),
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}

@@ -115,13 +115,14 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.SlotDeleted.Kind: (*speaker).slot,
 	kinds.SlotLoaded.Kind:  (*speaker).slot,
 	kinds.AreaPlaced.Kind: func(s *speaker) string {
-		return f(`{"name": %q, "resets": %q, "priority": %d, %s, "shapes": %s}`, pick(s, "Base", "Base", "Yard"),
-			pick(s, "never", "on_revisit", "on_new_game_plus"), pick(s, 0, 0, 1), s.carrier(), s.shapes())
+		return f(`{"name": %q, "resets": %q, "priority": %d, %s, "shapes": %s %s}`, pick(s, "Base", "Base", "Yard"),
+			pick(s, "never", "on_revisit", "on_new_game_plus"), pick(s, 0, 0, 1), s.carrier(), s.shapes(), s.lifetime())
 	},
 	kinds.AreaMarked.Kind: func(s *speaker) string { return pick(s, `{"name": "Den"}`, `{"name": "Base"}`, `{"all": true}`) },
 	kinds.ActorSpawned.Kind: func(s *speaker) string {
 		if s.oneIn(2) {
-			return f(`{"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q}`, s.at(), pick(s, "", "Barn", "Rack", s.build.chest, "Sword"))
+			return f(`{"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q %s}`,
+				s.at(), pick(s, "", "Barn", "Rack", s.build.chest, "Sword"), s.lifetime())
 		}
 		return f(`{"actor": "Barn", "class": "BP_Barn", "base_classes": ["BP_Store"], "at": %s,
 			"design": {"components": [{"name": "Hay", "mesh": "SM_Hay", "instances": [{"at": %s}]}]}}`, s.at(), s.at())
@@ -173,7 +174,8 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 		guards := pick(s, ``, `"max_clock_step": 1000, "max_game_clock_step": 1000, "game_clock_speed": 0.5, `)
 		return rules(guards + f(`"reset_clock": %q, "remember_levels": %t,
 			"instances": {"regrow_after": 60, "mode": %q, "keep_unmatched": %t}`,
-			pick(s, "play_time", "game_time"), !s.oneIn(3), pick(s, "changes", "changes", "whole_list", "off"), s.oneIn(2)))
+			pick(s, "play_time", "game_time", "real_time"), !s.oneIn(3),
+			pick(s, "changes", "changes", "whole_list", "off"), s.oneIn(2)))
 	},
 	kinds.CycleStarted.Kind: func(s *speaker) string { return f(`{"map": %q}`, pick(s, "", isle)) },
 	kinds.RecordsDropped.Kind: func(s *speaker) string {
@@ -191,7 +193,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 // rules returns some settings together with those that the engine's events need.
 func rules(settings string) string {
 	return `{` + settings + `, "parameter_collections": ["Weather"], "autosave": {"minimum_gap": 20},
-		"save_rules": [{"match": {"classes": ["BP_Store"]}, "instances": {"regrow_after": 20}}],
+		"save_rules": [{"match": {"classes": ["BP_Store"]}, "instances": {"regrow_after": 20, "restore_after": 20}}],
 		"handlers": {"materials": {}, "timelines": {}, "sequence": {}, "montages": {}, "audio": {}, "physics": {}}}`
 }
 

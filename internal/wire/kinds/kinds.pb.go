@@ -79,6 +79,14 @@ var (
 		func(event *events.Event, body *events.AreaRemoved) {
 			event.Body = &events.Event_AreaRemoved{AreaRemoved: body}
 		})
+	AreaRenewed = typed(59, (*events.Event).GetAreaRenewed,
+		func(event *events.Event, body *events.AreaRenewed) {
+			event.Body = &events.Event_AreaRenewed{AreaRenewed: body}
+		})
+	ActorRenewed = typed(58, (*events.Event).GetActorRenewed,
+		func(event *events.Event, body *events.ActorRenewed) {
+			event.Body = &events.Event_ActorRenewed{ActorRenewed: body}
+		})
 	ActorSpawned = typed(30, (*events.Event).GetActorSpawned,
 		func(event *events.Event, body *events.ActorSpawned) {
 			event.Body = &events.Event_ActorSpawned{ActorSpawned: body}
@@ -322,6 +330,10 @@ func Of(event *events.Event) *Kind {
 		return AreaMarked.Kind
 	case *events.Event_AreaRemoved:
 		return AreaRemoved.Kind
+	case *events.Event_AreaRenewed:
+		return AreaRenewed.Kind
+	case *events.Event_ActorRenewed:
+		return ActorRenewed.Kind
 	case *events.Event_ActorSpawned:
 		return ActorSpawned.Kind
 	case *events.Event_ActorChanged:
@@ -468,6 +480,10 @@ func Body(event *events.Event) codec.Message {
 		return body.AreaMarked
 	case *events.Event_AreaRemoved:
 		return body.AreaRemoved
+	case *events.Event_AreaRenewed:
+		return body.AreaRenewed
+	case *events.Event_ActorRenewed:
+		return body.ActorRenewed
 	case *events.Event_ActorSpawned:
 		return body.ActorSpawned
 	case *events.Event_ActorChanged:
@@ -619,6 +635,9 @@ func touchOf(message any) (t Touch) {
 		t.Component = x.GetComponent()
 	case *events.Area:
 		t.Actor = x.GetActor()
+	case *events.ActorRenewed:
+		t.Actor = x.GetActor()
+		t.At = x.GetAt()
 	case *events.ActorSpawned:
 		t.Actor = x.GetActor()
 		t.At = x.GetAt()

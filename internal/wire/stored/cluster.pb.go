@@ -166,18 +166,20 @@ func (x *Renewal) GetSession() uint64 {
 
 // Proposed is a write, a blob, a change of marks, or the pages that hold a larger Proposed.
 type Proposed struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	Batch         *events.Batch          `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
-	Id            []byte                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
-	Digest        []byte                 `protobuf:"bytes,4,opt,name=digest,proto3" json:"digest,omitempty"`
-	Rollback      *Plan                  `protobuf:"bytes,5,opt,name=rollback,proto3" json:"rollback,omitempty"`
-	Decision      *events.Decision       `protobuf:"bytes,6,opt,name=decision,proto3" json:"decision,omitempty"`
-	Upkeep        *Upkeep                `protobuf:"bytes,7,opt,name=upkeep,proto3" json:"upkeep,omitempty"`
-	BlobKind      uint32                 `protobuf:"varint,8,opt,name=blob_kind,json=blobKind,proto3" json:"blob_kind,omitempty"`
-	Blob          []byte                 `protobuf:"bytes,9,opt,name=blob,proto3" json:"blob,omitempty"`
-	Joined        *Pieces                `protobuf:"bytes,10,opt,name=joined,proto3" json:"joined,omitempty"`
-	Marking       *Marking               `protobuf:"bytes,11,opt,name=marking,proto3" json:"marking,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	World    string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Batch    *events.Batch          `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
+	Id       []byte                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	Digest   []byte                 `protobuf:"bytes,4,opt,name=digest,proto3" json:"digest,omitempty"`
+	Rollback *Plan                  `protobuf:"bytes,5,opt,name=rollback,proto3" json:"rollback,omitempty"`
+	Decision *events.Decision       `protobuf:"bytes,6,opt,name=decision,proto3" json:"decision,omitempty"`
+	Upkeep   *Upkeep                `protobuf:"bytes,7,opt,name=upkeep,proto3" json:"upkeep,omitempty"`
+	BlobKind uint32                 `protobuf:"varint,8,opt,name=blob_kind,json=blobKind,proto3" json:"blob_kind,omitempty"`
+	Blob     []byte                 `protobuf:"bytes,9,opt,name=blob,proto3" json:"blob,omitempty"`
+	Joined   *Pieces                `protobuf:"bytes,10,opt,name=joined,proto3" json:"joined,omitempty"`
+	Marking  *Marking               `protobuf:"bytes,11,opt,name=marking,proto3" json:"marking,omitempty"`
+	// The real time of the node that took the write, in Unix microseconds.
+	RealTime      int64 `protobuf:"varint,140,opt,name=real_time,json=realTime,proto3" json:"real_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +289,13 @@ func (x *Proposed) GetMarking() *Marking {
 		return x.Marking
 	}
 	return nil
+}
+
+func (x *Proposed) GetRealTime() int64 {
+	if x != nil {
+		return x.RealTime
+	}
+	return 0
 }
 
 // Plan is a rollback's, as far as applying it needs.
@@ -1152,7 +1161,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x05shard\x18\x02 \x01(\tR\x05shard\x12\x1d\n" +
 	"\asession\x18\x03 \x01(\x04H\x00R\asession\x88\x01\x01B\n" +
 	"\n" +
-	"\b_session\"\x99\x03\n" +
+	"\b_session\"\xb7\x03\n" +
 	"\bProposed\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12'\n" +
 	"\x05batch\x18\x02 \x01(\v2\x11.coppice.v1.BatchR\x05batch\x12\x0e\n" +
@@ -1165,7 +1174,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x04blob\x18\t \x01(\fR\x04blob\x12.\n" +
 	"\x06joined\x18\n" +
 	" \x01(\v2\x16.coppice.stored.PiecesR\x06joined\x121\n" +
-	"\amarking\x18\v \x01(\v2\x17.coppice.stored.MarkingR\amarking\"\x87\x01\n" +
+	"\amarking\x18\v \x01(\v2\x17.coppice.stored.MarkingR\amarking\x12\x1c\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x03R\brealTime\"\x87\x01\n" +
 	"\x04Plan\x12\x18\n" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +

@@ -175,6 +175,13 @@ func (m *Proposed) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.RealTime != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.RealTime))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe0
+	}
 	if m.Marking != nil {
 		size, err := m.Marking.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -1320,6 +1327,9 @@ func (m *Proposed) SizeVT() (n int) {
 		l = m.Marking.SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	if m.RealTime != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.RealTime))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -2432,6 +2442,25 @@ func (m *Proposed) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 140:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RealTime", wireType)
+			}
+			m.RealTime = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.RealTime |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

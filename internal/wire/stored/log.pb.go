@@ -153,7 +153,9 @@ type Head struct {
 	Horizon int64 `protobuf:"varint,11,opt,name=horizon,proto3" json:"horizon,omitempty"`
 	Deleted bool  `protobuf:"varint,12,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	// While any lease runs: a seq since which the set of them hasn't changed.
-	Leased        uint64 `protobuf:"varint,150,opt,name=leased,proto3" json:"leased,omitempty"`
+	Leased uint64 `protobuf:"varint,150,opt,name=leased,proto3" json:"leased,omitempty"`
+	// The service's real time, in Unix microseconds, at which the compactor must look at the world; 0 for never.
+	Alarm         int64 `protobuf:"varint,140,opt,name=alarm,proto3" json:"alarm,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +270,13 @@ func (x *Head) GetDeleted() bool {
 func (x *Head) GetLeased() uint64 {
 	if x != nil {
 		return x.Leased
+	}
+	return 0
+}
+
+func (x *Head) GetAlarm() int64 {
+	if x != nil {
+		return x.Alarm
 	}
 	return 0
 }
@@ -612,7 +621,7 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\brollback\x18\b \x01(\bR\brollback\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\x99\x02\n" +
+	"_game_time\"\xb0\x02\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
@@ -626,7 +635,8 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	" \x01(\x04R\x04base\x12\x18\n" +
 	"\ahorizon\x18\v \x01(\x03R\ahorizon\x12\x18\n" +
 	"\adeleted\x18\f \x01(\bR\adeleted\x12\x17\n" +
-	"\x06leased\x18\x96\x01 \x01(\x04R\x06leased\"@\n" +
+	"\x06leased\x18\x96\x01 \x01(\x04R\x06leased\x12\x15\n" +
+	"\x05alarm\x18\x8c\x01 \x01(\x03R\x05alarm\"@\n" +
 	"\tDirectory\x123\n" +
 	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
 	"\aSegment\x12(\n" +

@@ -167,6 +167,13 @@ func (m *Head) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xb0
 	}
+	if m.Alarm != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Alarm))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe0
+	}
 	if m.Deleted {
 		i--
 		if m.Deleted {
@@ -678,6 +685,9 @@ func (m *Head) SizeVT() (n int) {
 	}
 	if m.Deleted {
 		n += 2
+	}
+	if m.Alarm != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.Alarm))
 	}
 	if m.Leased != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.Leased))
@@ -1367,6 +1377,25 @@ func (m *Head) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Deleted = bool(v != 0)
+		case 140:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Alarm", wireType)
+			}
+			m.Alarm = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Alarm |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		case 150:
 			if wireType != 0 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Leased", wireType)

@@ -50,6 +50,7 @@ type Snapshot struct {
 	GameRecords     []*events.GameRecord   `protobuf:"bytes,21,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	Watch           *Watch                 `protobuf:"bytes,22,opt,name=watch,proto3" json:"watch,omitempty"`
 	LastRollback    uint64                 `protobuf:"varint,30,opt,name=last_rollback,json=lastRollback,proto3" json:"last_rollback,omitempty"`
+	RealOrigin      int64                  `protobuf:"varint,140,opt,name=real_origin,json=realOrigin,proto3" json:"real_origin,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -241,6 +242,13 @@ func (x *Snapshot) GetWatch() *Watch {
 func (x *Snapshot) GetLastRollback() uint64 {
 	if x != nil {
 		return x.LastRollback
+	}
+	return 0
+}
+
+func (x *Snapshot) GetRealOrigin() int64 {
+	if x != nil {
+		return x.RealOrigin
 	}
 	return 0
 }
@@ -453,6 +461,7 @@ type Clocks struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Play          float64                `protobuf:"fixed64,1,opt,name=play,proto3" json:"play,omitempty"`
 	Game          *float64               `protobuf:"fixed64,2,opt,name=game,proto3,oneof" json:"game,omitempty"`
+	Real          *float64               `protobuf:"fixed64,140,opt,name=real,proto3,oneof" json:"real,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +506,13 @@ func (x *Clocks) GetPlay() float64 {
 func (x *Clocks) GetGame() float64 {
 	if x != nil && x.Game != nil {
 		return *x.Game
+	}
+	return 0
+}
+
+func (x *Clocks) GetReal() float64 {
+	if x != nil && x.Real != nil {
+		return *x.Real
 	}
 	return 0
 }
@@ -2110,6 +2126,7 @@ type Detail struct {
 	Was *events.InstanceKey `protobuf:"bytes,9,opt,name=was,proto3" json:"was,omitempty"`
 	// In the order of their names.
 	Values        []*NamedValue `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty"`
+	ChangedAt     *float64      `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2212,6 +2229,13 @@ func (x *Detail) GetValues() []*NamedValue {
 		return x.Values
 	}
 	return nil
+}
+
+func (x *Detail) GetChangedAt() float64 {
+	if x != nil && x.ChangedAt != nil {
+		return *x.ChangedAt
+	}
+	return 0
 }
 
 type NamedValue struct {
@@ -2647,7 +2671,7 @@ var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xdb\a\n" +
+	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\a\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -2672,7 +2696,9 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06inside\x129\n" +
 	"\fgame_records\x18\x15 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12+\n" +
 	"\x05watch\x18\x16 \x01(\v2\x15.coppice.stored.WatchR\x05watch\x12#\n" +
-	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollbackB\f\n" +
+	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollback\x12 \n" +
+	"\vreal_origin\x18\x8c\x01 \x01(\x03R\n" +
+	"realOriginB\f\n" +
 	"\n" +
 	"_last_save\"-\n" +
 	"\aPartRef\x12\x12\n" +
@@ -2685,11 +2711,13 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"6\n" +
 	"\x06Update\x12,\n" +
-	"\arenames\x18\x01 \x03(\v2\x12.coppice.v1.RenameR\arenames\">\n" +
+	"\arenames\x18\x01 \x03(\v2\x12.coppice.v1.RenameR\arenames\"a\n" +
 	"\x06Clocks\x12\x12\n" +
 	"\x04play\x18\x01 \x01(\x01R\x04play\x12\x17\n" +
-	"\x04game\x18\x02 \x01(\x01H\x00R\x04game\x88\x01\x01B\a\n" +
-	"\x05_game\"K\n" +
+	"\x04game\x18\x02 \x01(\x01H\x00R\x04game\x88\x01\x01\x12\x18\n" +
+	"\x04real\x18\x8c\x01 \x01(\x01H\x01R\x04real\x88\x01\x01B\a\n" +
+	"\x05_gameB\a\n" +
+	"\x05_real\"K\n" +
 	"\aReading\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12.\n" +
 	"\x06clocks\x18\x02 \x01(\v2\x16.coppice.stored.ClocksR\x06clocks\"f\n" +
@@ -2832,7 +2860,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"removed_at\x18\b \x03(\x01R\tremovedAt\x120\n" +
 	"\adetails\x18\t \x03(\v2\x16.coppice.stored.DetailR\adetails\x12\x12\n" +
 	"\x04runs\x18\n" +
-	" \x03(\rR\x04runs\"\xc3\x02\n" +
+	" \x03(\rR\x04runs\"\xf7\x02\n" +
 	"\x06Detail\x12\x0e\n" +
 	"\x02to\x18\x01 \x03(\x01R\x02to\x12\x1a\n" +
 	"\brotation\x18\x02 \x03(\x02R\brotation\x12\x14\n" +
@@ -2844,10 +2872,13 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x03age\x18\b \x01(\x04R\x03age\x12)\n" +
 	"\x03was\x18\t \x01(\v2\x17.coppice.v1.InstanceKeyR\x03was\x122\n" +
 	"\x06values\x18\n" +
-	" \x03(\v2\x1a.coppice.stored.NamedValueR\x06valuesB\f\n" +
+	" \x03(\v2\x1a.coppice.stored.NamedValueR\x06values\x12#\n" +
+	"\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01H\x02R\tchangedAt\x88\x01\x01B\f\n" +
 	"\n" +
 	"_animationB\x05\n" +
-	"\x03_id\"N\n" +
+	"\x03_idB\r\n" +
+	"\v_changed_at\"N\n" +
 	"\n" +
 	"NamedValue\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +

@@ -54,6 +54,13 @@ func (m *Snapshot) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.RealOrigin != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.RealOrigin))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe0
+	}
 	if m.LastRollback != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.LastRollback))
 		i--
@@ -597,6 +604,14 @@ func (m *Clocks) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Real != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.Real))))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe1
 	}
 	if m.Game != nil {
 		i -= 8
@@ -2287,6 +2302,14 @@ func (m *Detail) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.ChangedAt != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(*m.ChangedAt))))
+		i--
+		dAtA[i] = 0x8
+		i--
+		dAtA[i] = 0xe1
+	}
 	if len(m.Values) > 0 {
 		for iNdEx := len(m.Values) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.Values[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -2956,6 +2979,9 @@ func (m *Snapshot) SizeVT() (n int) {
 	if m.LastRollback != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.LastRollback))
 	}
+	if m.RealOrigin != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.RealOrigin))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -3049,6 +3075,9 @@ func (m *Clocks) SizeVT() (n int) {
 	}
 	if m.Game != nil {
 		n += 9
+	}
+	if m.Real != nil {
+		n += 10
 	}
 	n += len(m.unknownFields)
 	return n
@@ -3751,6 +3780,9 @@ func (m *Detail) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.ChangedAt != nil {
+		n += 10
 	}
 	n += len(m.unknownFields)
 	return n
@@ -4670,6 +4702,25 @@ func (m *Snapshot) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 140:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RealOrigin", wireType)
+			}
+			m.RealOrigin = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.RealOrigin |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -5192,6 +5243,18 @@ func (m *Clocks) UnmarshalVT(dAtA []byte) error {
 			iNdEx += 8
 			v2 := float64(math.Float64frombits(v))
 			m.Game = &v2
+		case 140:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Real", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.Real = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -9872,6 +9935,18 @@ func (m *Detail) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 140:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field ChangedAt", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			v2 := float64(math.Float64frombits(v))
+			m.ChangedAt = &v2
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -44,6 +44,7 @@ func spawn(b *batch.Batch, e *events.ActorSpawned) error {
 		return nil
 	}
 	e.Detaches = b.World.Level(b.Event.Level).Holds(e.Actor)
+	e.ExpiresAt = b.ExpiresAt(e.ExpiresAfter)
 	return keepIfMayAdopt(b, e.Actor, e.Parent)
 }
 
@@ -203,6 +204,11 @@ func finite(b *batch.Batch, at []float64, rotation, scale []float32, values worl
 
 // reset decides an actors_reset: an entry counts only if its record is still the one that the compactor saw.
 func reset(b *batch.Batch, e *events.ActorsReset) error {
+	if e.Cause == events.Cause_expiry {
+		if err := expire(b, e); err != nil {
+			return err
+		}
+	}
 	level, seen := b.World.Level(b.Event.Level), map[string]bool{}
 	e.Actors = slices.DeleteFunc(e.Actors, func(u *events.UndoneActor) bool {
 		record := level.Actors.At(world.Name(u.Actor))

@@ -17,6 +17,7 @@ func foldSpawn(f batch.Fact, e *events.ActorSpawned) error {
 	state := &events.ActorState{
 		Actor: e.Actor, Spawned: true, Class: e.Class, BaseClasses: e.BaseClasses, Tags: e.Tags, Design: e.Staged,
 		At: e.At, Rotation: e.Rotation, Scale: e.Scale, Values: world.Values(nil).With(e.Values), HeldBy: e.HeldBy,
+		ExpiresAfter: e.ExpiresAfter, ExpiresAt: e.ExpiresAt,
 	}
 	if e.Parent != "" {
 		state.Parent = &e.Parent

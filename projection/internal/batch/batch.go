@@ -27,6 +27,8 @@ type Batch struct {
 	Shard  string
 	// Time is when the batch was ordered, in Unix microseconds.
 	Time int64
+	// ServiceTime is what real_time goes by. It is Time, unless the machine's clock has jumped or was stopped (X2).
+	ServiceTime int64
 	// Event is the one being decided, at Index in the batch. A rule may
 	// complete it and log it as its own fact.
 	Event *events.Event
@@ -85,5 +87,8 @@ func (b *Batch) report(code string, applied bool, format string, args []any) {
 func (b *Batch) Now() world.Clocks {
 	clocks := b.World.Clocks
 	clocks.Take(b.Event)
+	if clocks.HasReal {
+		clocks.Real = b.RealTime()
+	}
 	return clocks
 }

@@ -62,9 +62,18 @@ func (c *component) completeRemoval(b *batch.Batch, found *target, e *events.Ins
 	e.Unmatched = c.warnIfUnmatched(b, found)
 	if found.list == world.Added {
 		e.Origin = found.record.Detail.Origin
-	} else if b.World.Rules.ResetClock() == events.Clock_play_time {
-		e.RemovedAt = new(b.Now().Play)
+	} else if b.World.Rules.ResetClock() != events.Clock_game_time {
+		e.RemovedAt = reading(b)
 	}
+}
+
+// reading returns that of the reset clock, or nil if it has none.
+func reading(b *batch.Batch) *float64 {
+	now, read := b.Now().Read(b.World.Rules.ResetClock())
+	if !read {
+		return nil
+	}
+	return new(now)
 }
 
 // decideChange decides an instance_changed.
@@ -124,6 +133,9 @@ func (c *component) completeChange(b *batch.Batch, found *target, e *events.Inst
 	e.Id = c.keyID(found, e.Id)
 	e.Mesh = c.id.Mesh
 	e.Unmatched = c.warnIfUnmatched(b, found)
+	if found.list != world.Added && c.Settings.RestoreAfter(c.id.Mesh) > 0 {
+		e.ChangedAt = reading(b)
+	}
 	switch found.list {
 	case world.Designed:
 		sent := detailOf(e)

@@ -81,6 +81,7 @@ func foldChange(f batch.Fact, e *events.InstanceChanged) error {
 		detail.Overlay(&sent)
 		detail.Unset(namedParts(e.AsDesigned))
 		detail.Values = detail.Values.With(e.Values)
+		detail.ChangedAt = e.ChangedAt
 		noteID(detail, list, key, e.Id, basis)
 
 		switch {

@@ -74,9 +74,13 @@ func foldCheck(f batch.Fact, _ *events.RegrowthChecked) error {
 }
 
 // TimeRestored has an event that brings back an earlier state time that one's
-// untimed removals, since on play_time none stays untimed (G3, G10).
+// untimed removals, since only on game_time does any stay untimed (G3, G10).
 func TimeRestored(b *batch.Batch, earlier *world.World) {
-	if earlier.Counts.Untimed > 0 && b.World.Rules.ResetClock() == events.Clock_play_time {
+	clock := b.World.Rules.ResetClock()
+	if earlier.Counts.Untimed > 0 && clock == events.Clock_play_time {
 		b.Event.TimedAt = new(earlier.Clocks.Play)
+	}
+	if earlier.Counts.Untimed > 0 && clock == events.Clock_real_time {
+		b.Event.TimedAt = new(b.RealTime())
 	}
 }

@@ -41,6 +41,7 @@ func place(b *batch.Batch, e *events.Area) error {
 	if e.Resets == events.Resets_after_game_time && !b.Now().HasGame && b.World.Rules.ClockOf(e) == events.Clock_game_time {
 		b.Warn(events.NoGameClock, "area %s counts game_time, which has no reading yet; send clock_advanced with game_time", e.Name)
 	}
+	e.ExpiresAt = b.ExpiresAt(e.ExpiresAfter)
 	return b.Keep()
 }
 

@@ -16,6 +16,11 @@ func init() {
 
 // resetTools decides a tools_reset: an entry counts only if its record is still the one that the compactor saw.
 func resetTools(b *batch.Batch, e *events.ToolsReset) error {
+	if e.Cause == events.Cause_expiry {
+		if err := expire(b, e); err != nil {
+			return err
+		}
+	}
 	level := b.World.Level(b.Event.Level)
 	e.Areas = slices.DeleteFunc(e.Areas, func(u *events.UndoneTool) bool { return u.Undoes == 0 || level.Area(u.Name).Seq != u.Undoes })
 	e.Triggers = slices.DeleteFunc(e.Triggers, func(u *events.UndoneTool) bool { return u.Undoes == 0 || level.Trigger(u.Name).Seq != u.Undoes })

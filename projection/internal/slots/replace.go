@@ -105,7 +105,7 @@ func mayChangeInBuild(w *world.World, name string) (bool, error) {
 
 // foldWipe folds a world_wiped (L4).
 func foldWipe(f batch.Fact, _ *events.WorldWiped) error {
-	f.World.Saved = world.Saved{}
+	f.World.Saved = world.Saved{Clocks: world.Clocks{}.WithRealOf(f.World.Clocks)}
 	records.BeginEpoch(f.World, records.Replaced)
 	return nil
 }

@@ -70,6 +70,9 @@ func foldFork(f batch.Fact, e *events.WorldForked) error {
 		return err
 	}
 	state.Time = f.World.Time
+	if e.WithShards && state.Clocks.HasReal { // A replay goes on from that moment, and not from the present (X3).
+		state.RealOrigin = world.OriginOf(state.Clocks.Real, state.Time)
+	}
 	*f.World = *state
 	return nil
 }

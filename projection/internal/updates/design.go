@@ -82,8 +82,10 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 // CatchUp replaces a world's saved part with that of its earlier self, under
 // today's names, design and settings (U7). Only a fact that says so detaches (C3).
 func CatchUp(w, earlier *world.World, detaches bool) error {
+	today := w.Clocks
 	w.Saved = earlier.Saved
 	detaching := detachingFrom(earlier, detaches)
+	w.Clocks = w.Clocks.WithRealOf(today)
 	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
 		if err := records.RenameSaved(w, update, detaching); err != nil {
 			return err

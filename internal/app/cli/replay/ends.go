@@ -32,12 +32,17 @@ func afterDecisions(ctx context.Context, c *client.Client, name string, seq uint
 			return seq, err
 		}
 		for _, fact := range page.Events {
-			if fact.BatchId != "" {
+			if fact.BatchId != "" || isServicesReading(fact) {
 				return seq, nil
 			}
 			seq = fact.Seq
 		}
 	}
+}
+
+// isServicesReading reports whether a fact is a reading of real_time that no batch held (X4).
+func isServicesReading(fact *events.Event) bool {
+	return fact.BatchId == "" && fact.GetClockAdvanced() != nil
 }
 
 // compareEnds notes where the target ends unlike the source. No list of what can't be carried over is
@@ -103,6 +108,7 @@ func shown(w *world.World, source projection.Source, levels []string) (*events.S
 	}
 	state.Seq = 0
 	state.Epoch = 0
+	state.RealTime = nil
 	for _, level := range state.Levels {
 		level.ResetAreas = nil
 	}

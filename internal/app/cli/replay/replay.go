@@ -15,7 +15,7 @@ import (
 	"github.com/coppice/coppice/internal/client/mirror"
 )
 
-// ownShard writes the one event that no shard of the source can be named for.
+// ownShard writes the events that no shard of the source can be named for.
 const ownShard = "coppice-replay"
 
 // batchRoom is what a batch has for events, besides its own fields.
@@ -111,6 +111,7 @@ func (p *player) seat(ctx context.Context) error {
 	p.alike = isSetUpAlike(source, target)
 	p.translator = translator{
 		designs: p.service.Designs(), manifest: source.Manifest, from: p.From, waiting: map[events.SlotKind_Value]bool{},
+		realTime: source.Clocks.RealTime(),
 	}
 	for _, save := range source.Waiting() {
 		p.waiting[save.Kind] = true
@@ -148,7 +149,7 @@ func (p *player) playPage(ctx context.Context) error {
 
 func (p *player) take(ctx context.Context, fact *events.Event) error {
 	// A batch stays whole, since what follows a clock event within it came before the decisions.
-	if fact.BatchId != p.batch && (p.pending.Settle || p.Pace != nil) {
+	if (fact.BatchId != p.batch || isServicesReading(fact)) && (p.pending.Settle || p.Pace != nil) {
 		if err := p.flush(ctx); err != nil {
 			return err
 		}

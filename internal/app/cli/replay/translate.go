@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -31,6 +32,8 @@ type translator struct {
 	manifest *design.Manifest
 	// from is the seq before the stretch.
 	from uint64
+	// realTime is the source's latest reading of that clock, or nil.
+	realTime *float64
 	// The fact before, and what its batch has shown so far.
 	batch               string
 	previous            *events.Event
@@ -48,6 +51,8 @@ func (t *translator) translate(fact *events.Event) (event *events.Event, lost st
 		t.beginBatch(fact.BatchId)
 	}
 	defer func() { t.previous = fact }()
+
+	t.realTime = cmp.Or(fact.RealTime, t.realTime)
 
 	kind := kinds.Of(fact)
 	switch {
@@ -77,6 +82,10 @@ func (t *translator) translate(fact *events.Event) (event *events.Event, lost st
 	dropResults(event)
 	// The source took these readings, perhaps for the real time that had passed, which a replay doesn't wait for.
 	event.AllowClockJump = event.PlayTime != nil || event.GetClockAdvanced() != nil || event.GetRegrowthChecked() != nil
+	if t.realTime != nil { // The target's own clock would give every event about the same time (X3).
+		event.RealTime = t.realTime
+		event.AllowClockJump = true
+	}
 	return event, "", err
 }
 
