@@ -43,6 +43,7 @@ func (h *Holding) encode() *stored.Holding {
 		Instance: &events.InstanceChanged{
 			Actor: h.Table.Actor, Component: h.Table.Component, Mesh: h.Table.Mesh, At: h.Key.At.Slice(), Nth: h.Key.Nth, Id: looks.ID, Origin: detail.Origin,
 			To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation, Values: detail.Values,
+			ChangedAt: detail.ChangedAt,
 		},
 	}
 	if h.Record.Timed {
@@ -77,6 +78,7 @@ func decodeHolding(s *stored.Holding) Holding {
 	if s.HasDetail {
 		detail := world.Looks{To: i.To, Rotation: i.Rotation, Scale: i.Scale, Custom: i.Custom, Animation: i.Animation, ID: i.Id}.Detail()
 		detail.Values, detail.Origin, detail.Was = i.Values, i.Origin, s.Was
+		detail.ChangedAt = i.ChangedAt
 		h.Record.Detail = &detail
 	}
 	for _, t := range s.Tools {
