@@ -1,6 +1,8 @@
 package areas
 
 import (
+	"slices"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -21,6 +23,12 @@ func (b *build) keeps(s Subject) bool {
 
 // spares reports whether an actor stays as it is, whatever becomes of its parent (A4).
 func (b *build) spares(actor world.LiveActor) (bool, error) {
+	if actor.Record.IsVisitor() { // Its home decides (M4), unless this level forgets all that isn't held.
+		if b.Kind == world.Cycle || !b.restarts() {
+			return true, nil
+		}
+		return b.isHeld(actor.Name)
+	}
 	subject, hasPlace := b.subjectOf(actor)
 	if hasPlace && b.keeps(subject) {
 		return true, nil
@@ -28,7 +36,19 @@ func (b *build) spares(actor world.LiveActor) (bool, error) {
 	if actor.State().GetSpawned() && (actor.Record.Seq >= b.Seq || b.keepsAnInstanceOf(actor)) {
 		return true, nil
 	}
+	if level, visitor := b.w.Visitor(b.level, actor.Name); visitor != nil {
+		return b.sparesVisitor(level, visitor)
+	}
 	return b.isHeld(actor.Name)
+}
+
+// sparesVisitor reports whether one of the level's actors that has moved away stays there.
+func (b *build) sparesVisitor(level string, visitor *world.Actor) (bool, error) {
+	if visitor.Seq >= b.Seq || b.Kind == world.Cycle {
+		return visitor.Seq >= b.Seq, nil
+	}
+	line, err := b.w.Lineage(level, visitor.State.Actor)
+	return slices.ContainsFunc(line, func(a world.LiveActor) bool { return a.State().GetHeldBy() != "" }), err
 }
 
 // keepsAnInstanceOf reports whether a never area decides for an instance that would go with a spawned actor.

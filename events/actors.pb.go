@@ -448,6 +448,104 @@ func (x *ActorRenewed) GetAt() []float64 {
 	return nil
 }
 
+// ActorMoved takes a placed or spawned actor to another level, with all that is kept of it.
+// Each of its descendants follows as an event of its own.
+type ActorMoved struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Actor   string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	ToLevel string                 `protobuf:"bytes,2,opt,name=to_level,json=toLevel,proto3" json:"to_level,omitempty"`
+	// Where it stands there. Without it, the actor keeps its place.
+	To       []float64 `protobuf:"fixed64,4,rep,packed,name=to,proto3" json:"to,omitempty"`
+	Rotation []float32 `protobuf:"fixed32,5,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
+	// Where it stood before.
+	At []float64 `protobuf:"fixed64,10,rep,packed,name=at,proto3" json:"at,omitempty"`
+	// For a descendant that was taken along: the parent, which it keeps.
+	Parent string `protobuf:"bytes,11,opt,name=parent,proto3" json:"parent,omitempty"`
+	// For a placed actor: the level whose design has it.
+	Home          string `protobuf:"bytes,12,opt,name=home,proto3" json:"home,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActorMoved) Reset() {
+	*x = ActorMoved{}
+	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActorMoved) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActorMoved) ProtoMessage() {}
+
+func (x *ActorMoved) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActorMoved.ProtoReflect.Descriptor instead.
+func (*ActorMoved) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ActorMoved) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ActorMoved) GetToLevel() string {
+	if x != nil {
+		return x.ToLevel
+	}
+	return ""
+}
+
+func (x *ActorMoved) GetTo() []float64 {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+func (x *ActorMoved) GetRotation() []float32 {
+	if x != nil {
+		return x.Rotation
+	}
+	return nil
+}
+
+func (x *ActorMoved) GetAt() []float64 {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *ActorMoved) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *ActorMoved) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
 // ActorsReset is a decision: placed actors are as designed again, and spawned ones are gone.
 type ActorsReset struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -463,7 +561,7 @@ type ActorsReset struct {
 
 func (x *ActorsReset) Reset() {
 	*x = ActorsReset{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	mi := &file_coppice_v1_actors_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +573,7 @@ func (x *ActorsReset) String() string {
 func (*ActorsReset) ProtoMessage() {}
 
 func (x *ActorsReset) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[4]
+	mi := &file_coppice_v1_actors_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +586,7 @@ func (x *ActorsReset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorsReset.ProtoReflect.Descriptor instead.
 func (*ActorsReset) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ActorsReset) GetCause() Cause_Value {
@@ -529,14 +627,16 @@ type UndoneActor struct {
 	// The actor was destroyed, and returns.
 	Destroyed bool `protobuf:"varint,4,opt,name=destroyed,proto3" json:"destroyed,omitempty"`
 	// Where it counted as being.
-	At            []float64 `protobuf:"fixed64,5,rep,packed,name=at,proto3" json:"at,omitempty"`
+	At []float64 `protobuf:"fixed64,5,rep,packed,name=at,proto3" json:"at,omitempty"`
+	// For a placed actor that comes home: the level that it was in.
+	MovedTo       string `protobuf:"bytes,130,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UndoneActor) Reset() {
 	*x = UndoneActor{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[5]
+	mi := &file_coppice_v1_actors_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +648,7 @@ func (x *UndoneActor) String() string {
 func (*UndoneActor) ProtoMessage() {}
 
 func (x *UndoneActor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[5]
+	mi := &file_coppice_v1_actors_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +661,7 @@ func (x *UndoneActor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoneActor.ProtoReflect.Descriptor instead.
 func (*UndoneActor) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UndoneActor) GetActor() string {
@@ -599,6 +699,13 @@ func (x *UndoneActor) GetAt() []float64 {
 	return nil
 }
 
+func (x *UndoneActor) GetMovedTo() string {
+	if x != nil {
+		return x.MovedTo
+	}
+	return ""
+}
+
 // ActorState is how an actor differs from its design.
 type ActorState struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -626,15 +733,19 @@ type ActorState struct {
 	// For a spawned actor, the classes that its class derives from.
 	BaseClasses []string `protobuf:"bytes,20,rep,name=base_classes,json=baseClasses,proto3" json:"base_classes,omitempty"`
 	// For a spawned actor that expires: its seconds from a renewal, and the reset clock's reading at which it goes.
-	ExpiresAfter  float64  `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
-	ExpiresAt     *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	ExpiresAfter float64  `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	ExpiresAt    *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	// For a placed actor that has moved here: the level whose design has it. A state lists it as spawned, and in full.
+	Home string `protobuf:"bytes,130,opt,name=home,proto3" json:"home,omitempty"`
+	// For a placed actor that has moved away: the level that it is in. A state lists it as destroyed.
+	MovedTo       string `protobuf:"bytes,131,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActorState) Reset() {
 	*x = ActorState{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[6]
+	mi := &file_coppice_v1_actors_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -646,7 +757,7 @@ func (x *ActorState) String() string {
 func (*ActorState) ProtoMessage() {}
 
 func (x *ActorState) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[6]
+	mi := &file_coppice_v1_actors_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -659,7 +770,7 @@ func (x *ActorState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorState.ProtoReflect.Descriptor instead.
 func (*ActorState) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ActorState) GetActor() string {
@@ -788,6 +899,20 @@ func (x *ActorState) GetExpiresAt() float64 {
 	return 0
 }
 
+func (x *ActorState) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *ActorState) GetMovedTo() string {
+	if x != nil {
+		return x.MovedTo
+	}
+	return ""
+}
+
 // RecordsDropped drops all that is kept of one component or, without a component, of one actor.
 type RecordsDropped struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -795,14 +920,17 @@ type RecordsDropped struct {
 	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
 	Reason    string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The actor was spawned, and its children are detached.
-	Detaches      bool `protobuf:"varint,4,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	Detaches bool `protobuf:"varint,4,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	// Nothing is dropped: the actor has moved out of the level or into it. This has a watcher
+	// that doesn't follow actor_moved load the level again.
+	Moved         bool `protobuf:"varint,130,opt,name=moved,proto3" json:"moved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RecordsDropped) Reset() {
 	*x = RecordsDropped{}
-	mi := &file_coppice_v1_actors_proto_msgTypes[7]
+	mi := &file_coppice_v1_actors_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +942,7 @@ func (x *RecordsDropped) String() string {
 func (*RecordsDropped) ProtoMessage() {}
 
 func (x *RecordsDropped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_actors_proto_msgTypes[7]
+	mi := &file_coppice_v1_actors_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +955,7 @@ func (x *RecordsDropped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordsDropped.ProtoReflect.Descriptor instead.
 func (*RecordsDropped) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_actors_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RecordsDropped) GetActor() string {
@@ -854,6 +982,13 @@ func (x *RecordsDropped) GetReason() string {
 func (x *RecordsDropped) GetDetaches() bool {
 	if x != nil {
 		return x.Detaches
+	}
+	return false
+}
+
+func (x *RecordsDropped) GetMoved() bool {
+	if x != nil {
+		return x.Moved
 	}
 	return false
 }
@@ -923,18 +1058,29 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x02at\x18\n" +
 	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02atB\x10\n" +
 	"\x0e_expires_afterB\r\n" +
-	"\v_expires_at\"\xb5\x01\n" +
+	"\v_expires_at\"\xd7\x01\n" +
+	"\n" +
+	"ActorMoved\x12\x1e\n" +
+	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1f\n" +
+	"\bto_level\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\atoLevel\x12\x14\n" +
+	"\x02to\x18\x04 \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
+	"\brotation\x18\x05 \x03(\x02B\x04\xf0\xde&\x10R\brotation\x12\x18\n" +
+	"\x02at\x18\n" +
+	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\x12\x1c\n" +
+	"\x06parent\x18\v \x01(\tB\x04\x80\xdf&\x01R\x06parent\x12\x18\n" +
+	"\x04home\x18\f \x01(\tB\x04\x80\xdf&\x01R\x04home\"\xb5\x01\n" +
 	"\vActorsReset\x123\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x125\n" +
 	"\x06actors\x18\x02 \x03(\v2\x17.coppice.v1.UndoneActorB\x04\xf0\xde&\vR\x06actors\x12\x18\n" +
 	"\x04area\x18\x03 \x01(\tB\x04\xf0\xde&\x0fR\x04area\x12 \n" +
-	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetaches\"\x8f\x01\n" +
+	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetaches\"\xab\x01\n" +
 	"\vUndoneActor\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x16\n" +
 	"\x06undoes\x18\x02 \x01(\x04R\x06undoes\x12\x18\n" +
 	"\aspawned\x18\x03 \x01(\bR\aspawned\x12\x1c\n" +
 	"\tdestroyed\x18\x04 \x01(\bR\tdestroyed\x12\x14\n" +
-	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xc1\x05\n" +
+	"\x02at\x18\x05 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x1a\n" +
+	"\bmoved_to\x18\x82\x01 \x01(\tR\amovedTo\"\xf2\x05\n" +
 	"\n" +
 	"ActorState\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\x18\n" +
@@ -956,17 +1102,20 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\fbase_classes\x18\x14 \x03(\tR\vbaseClasses\x12$\n" +
 	"\rexpires_after\x18\x8c\x01 \x01(\x01R\fexpiresAfter\x12#\n" +
 	"\n" +
-	"expires_at\x18\x8d\x01 \x01(\x01H\x01R\texpiresAt\x88\x01\x01\x1aQ\n" +
+	"expires_at\x18\x8d\x01 \x01(\x01H\x01R\texpiresAt\x88\x01\x01\x12\x13\n" +
+	"\x04home\x18\x82\x01 \x01(\tR\x04home\x12\x1a\n" +
+	"\bmoved_to\x18\x83\x01 \x01(\tR\amovedTo\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\t\n" +
 	"\a_parentB\r\n" +
-	"\v_expires_at\"\x8e\x01\n" +
+	"\v_expires_at\"\xab\x01\n" +
 	"\x0eRecordsDropped\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\"\n" +
 	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12 \n" +
-	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetachesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\bdetaches\x18\x04 \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12\x1b\n" +
+	"\x05moved\x18\x82\x01 \x01(\bB\x04\x80\xdf&\x01R\x05movedB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_actors_proto_rawDescOnce sync.Once
@@ -980,42 +1129,43 @@ func file_coppice_v1_actors_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_actors_proto_rawDescData
 }
 
-var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_coppice_v1_actors_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_coppice_v1_actors_proto_goTypes = []any{
 	(*ActorSpawned)(nil),   // 0: coppice.v1.ActorSpawned
 	(*ActorChanged)(nil),   // 1: coppice.v1.ActorChanged
 	(*ActorDestroyed)(nil), // 2: coppice.v1.ActorDestroyed
 	(*ActorRenewed)(nil),   // 3: coppice.v1.ActorRenewed
-	(*ActorsReset)(nil),    // 4: coppice.v1.ActorsReset
-	(*UndoneActor)(nil),    // 5: coppice.v1.UndoneActor
-	(*ActorState)(nil),     // 6: coppice.v1.ActorState
-	(*RecordsDropped)(nil), // 7: coppice.v1.RecordsDropped
-	nil,                    // 8: coppice.v1.ActorSpawned.ValuesEntry
-	nil,                    // 9: coppice.v1.ActorChanged.ValuesEntry
-	nil,                    // 10: coppice.v1.ActorChanged.ExpectEntry
-	nil,                    // 11: coppice.v1.ActorChanged.AddEntry
-	nil,                    // 12: coppice.v1.ActorState.ValuesEntry
-	(*Actor)(nil),          // 13: coppice.v1.Actor
-	(Cause_Value)(0),       // 14: coppice.v1.Cause.Value
-	(*EngineState)(nil),    // 15: coppice.v1.EngineState
-	(*GameRecord)(nil),     // 16: coppice.v1.GameRecord
-	(*structpb.Value)(nil), // 17: google.protobuf.Value
+	(*ActorMoved)(nil),     // 4: coppice.v1.ActorMoved
+	(*ActorsReset)(nil),    // 5: coppice.v1.ActorsReset
+	(*UndoneActor)(nil),    // 6: coppice.v1.UndoneActor
+	(*ActorState)(nil),     // 7: coppice.v1.ActorState
+	(*RecordsDropped)(nil), // 8: coppice.v1.RecordsDropped
+	nil,                    // 9: coppice.v1.ActorSpawned.ValuesEntry
+	nil,                    // 10: coppice.v1.ActorChanged.ValuesEntry
+	nil,                    // 11: coppice.v1.ActorChanged.ExpectEntry
+	nil,                    // 12: coppice.v1.ActorChanged.AddEntry
+	nil,                    // 13: coppice.v1.ActorState.ValuesEntry
+	(*Actor)(nil),          // 14: coppice.v1.Actor
+	(Cause_Value)(0),       // 15: coppice.v1.Cause.Value
+	(*EngineState)(nil),    // 16: coppice.v1.EngineState
+	(*GameRecord)(nil),     // 17: coppice.v1.GameRecord
+	(*structpb.Value)(nil), // 18: google.protobuf.Value
 }
 var file_coppice_v1_actors_proto_depIdxs = []int32{
-	8,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
-	13, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
-	9,  // 2: coppice.v1.ActorChanged.values:type_name -> coppice.v1.ActorChanged.ValuesEntry
-	10, // 3: coppice.v1.ActorChanged.expect:type_name -> coppice.v1.ActorChanged.ExpectEntry
-	11, // 4: coppice.v1.ActorChanged.add:type_name -> coppice.v1.ActorChanged.AddEntry
-	14, // 5: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
-	5,  // 6: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
-	12, // 7: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
-	15, // 8: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
-	16, // 9: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
-	17, // 10: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
-	17, // 11: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	17, // 12: coppice.v1.ActorChanged.ExpectEntry.value:type_name -> google.protobuf.Value
-	17, // 13: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
+	9,  // 0: coppice.v1.ActorSpawned.values:type_name -> coppice.v1.ActorSpawned.ValuesEntry
+	14, // 1: coppice.v1.ActorSpawned.design:type_name -> coppice.v1.Actor
+	10, // 2: coppice.v1.ActorChanged.values:type_name -> coppice.v1.ActorChanged.ValuesEntry
+	11, // 3: coppice.v1.ActorChanged.expect:type_name -> coppice.v1.ActorChanged.ExpectEntry
+	12, // 4: coppice.v1.ActorChanged.add:type_name -> coppice.v1.ActorChanged.AddEntry
+	15, // 5: coppice.v1.ActorsReset.cause:type_name -> coppice.v1.Cause.Value
+	6,  // 6: coppice.v1.ActorsReset.actors:type_name -> coppice.v1.UndoneActor
+	13, // 7: coppice.v1.ActorState.values:type_name -> coppice.v1.ActorState.ValuesEntry
+	16, // 8: coppice.v1.ActorState.engine:type_name -> coppice.v1.EngineState
+	17, // 9: coppice.v1.ActorState.game_records:type_name -> coppice.v1.GameRecord
+	18, // 10: coppice.v1.ActorSpawned.ValuesEntry.value:type_name -> google.protobuf.Value
+	18, // 11: coppice.v1.ActorChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	18, // 12: coppice.v1.ActorChanged.ExpectEntry.value:type_name -> google.protobuf.Value
+	18, // 13: coppice.v1.ActorState.ValuesEntry.value:type_name -> google.protobuf.Value
 	14, // [14:14] is the sub-list for method output_type
 	14, // [14:14] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
@@ -1034,14 +1184,14 @@ func file_coppice_v1_actors_proto_init() {
 	file_coppice_v1_actors_proto_msgTypes[0].OneofWrappers = []any{}
 	file_coppice_v1_actors_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_actors_proto_msgTypes[3].OneofWrappers = []any{}
-	file_coppice_v1_actors_proto_msgTypes[6].OneofWrappers = []any{}
+	file_coppice_v1_actors_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_actors_proto_rawDesc), len(file_coppice_v1_actors_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -43,6 +43,13 @@ func (x *ActorChanged) check() *fault {
 	return checkSums(x)
 }
 
+func (x *ActorMoved) checkWithin(event *Event) *fault {
+	if x.ToLevel == event.Level {
+		return faultf("to_level", "is the event's own level; move an actor within a level with actor_changed")
+	}
+	return nil
+}
+
 func checkDesignedValues(values map[string]*structpb.Value) *fault {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if f := checkFinite("values."+name, values[name].GetNumberValue()); f != nil {

@@ -14,7 +14,30 @@ func (x *InstanceAdded) mayBeLarge() bool {
 	return len(x.Values) > 0 || len(x.Custom) > MaxCustomValues
 }
 
+// checkKey asks for a place, unless a uid names the instance.
+func checkKey(at []float64, uid string) *fault {
+	if uid != "" {
+		return checkName("uid", uid)
+	}
+	if len(at) == 0 {
+		return checkPlace("at", at)
+	}
+	return nil
+}
+
+func (x *InstanceRemoved) check() *fault {
+	if f := checkKey(x.At, x.Uid); f != nil || x.RemovedAt == nil {
+		return f
+	}
+	return checkFinite("removed_at", *x.RemovedAt)
+}
+
+func (x *InstanceAdded) check() *fault { return checkOptionalName("uid", x.Uid) }
+
 func (x *InstanceChanged) check() *fault {
+	if f := checkKey(x.At, x.Uid); f != nil {
+		return f
+	}
 	if len(x.To)+len(x.Rotation)+len(x.Scale)+len(x.Custom)+len(x.Values)+len(x.Add)+len(x.Expect) == 0 && x.Animation == nil {
 		return faultf("", "changes nothing: give to, rotation, scale, custom, animation, values or add")
 	}

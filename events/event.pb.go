@@ -136,6 +136,7 @@ type Event struct {
 	//	*Event_ActorSpawned
 	//	*Event_ActorChanged
 	//	*Event_ActorDestroyed
+	//	*Event_ActorMoved
 	//	*Event_TriggerPlaced
 	//	*Event_TriggerEntered
 	//	*Event_TriggerLeft
@@ -533,6 +534,15 @@ func (x *Event) GetActorDestroyed() *ActorDestroyed {
 	if x != nil {
 		if x, ok := x.Body.(*Event_ActorDestroyed); ok {
 			return x.ActorDestroyed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetActorMoved() *ActorMoved {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ActorMoved); ok {
+			return x.ActorMoved
 		}
 	}
 	return nil
@@ -1067,6 +1077,10 @@ type Event_ActorDestroyed struct {
 	ActorDestroyed *ActorDestroyed `protobuf:"bytes,32,opt,name=actor_destroyed,json=actorDestroyed,proto3,oneof"`
 }
 
+type Event_ActorMoved struct {
+	ActorMoved *ActorMoved `protobuf:"bytes,56,opt,name=actor_moved,json=actorMoved,proto3,oneof"`
+}
+
 type Event_TriggerPlaced struct {
 	TriggerPlaced *Trigger `protobuf:"bytes,33,opt,name=trigger_placed,json=triggerPlaced,proto3,oneof"`
 }
@@ -1314,6 +1328,8 @@ func (*Event_ActorSpawned) isEvent_Body() {}
 func (*Event_ActorChanged) isEvent_Body() {}
 
 func (*Event_ActorDestroyed) isEvent_Body() {}
+
+func (*Event_ActorMoved) isEvent_Body() {}
 
 func (*Event_TriggerPlaced) isEvent_Body() {}
 
@@ -2161,7 +2177,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f2\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda2\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2214,7 +2230,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\ractor_renewed\x18: \x01(\v2\x18.coppice.v1.ActorRenewedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorRenewed\x12M\n" +
 	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
 	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12W\n" +
-	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x10\xea\xde&\f\b\x01\x10\x01\x18\x048\x01@\x01h\x01H\x00R\x0eactorDestroyed\x12H\n" +
+	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x10\xea\xde&\f\b\x01\x10\x01\x18\x048\x01@\x01h\x01H\x00R\x0eactorDestroyed\x12I\n" +
+	"\vactor_moved\x188 \x01(\v2\x16.coppice.v1.ActorMovedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x048\x01h\x01H\x00R\n" +
+	"actorMoved\x12H\n" +
 	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\n" +
 	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\rtriggerPlaced\x12O\n" +
 	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\x0etriggerEntered\x12I\n" +
@@ -2417,41 +2436,42 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*ActorSpawned)(nil),          // 32: coppice.v1.ActorSpawned
 	(*ActorChanged)(nil),          // 33: coppice.v1.ActorChanged
 	(*ActorDestroyed)(nil),        // 34: coppice.v1.ActorDestroyed
-	(*Trigger)(nil),               // 35: coppice.v1.Trigger
-	(*TriggerTouched)(nil),        // 36: coppice.v1.TriggerTouched
-	(*TriggerEnabled)(nil),        // 37: coppice.v1.TriggerEnabled
-	(*TriggerRearmed)(nil),        // 38: coppice.v1.TriggerRearmed
-	(*TriggerRemoved)(nil),        // 39: coppice.v1.TriggerRemoved
-	(*CheckpointRequested)(nil),   // 40: coppice.v1.CheckpointRequested
-	(*AutosaveRequested)(nil),     // 41: coppice.v1.AutosaveRequested
-	(*AutosaveEnabled)(nil),       // 42: coppice.v1.AutosaveEnabled
-	(*SaveBlock)(nil),             // 43: coppice.v1.SaveBlock
-	(*MaterialState)(nil),         // 44: coppice.v1.MaterialState
-	(*TimelineState)(nil),         // 45: coppice.v1.TimelineState
-	(*SequenceState)(nil),         // 46: coppice.v1.SequenceState
-	(*MontageState)(nil),          // 47: coppice.v1.MontageState
-	(*SoundState)(nil),            // 48: coppice.v1.SoundState
-	(*PhysicsState)(nil),          // 49: coppice.v1.PhysicsState
-	(*TargetsAdded)(nil),          // 50: coppice.v1.TargetsAdded
-	(*TargetRemoved)(nil),         // 51: coppice.v1.TargetRemoved
-	(*CollectionChanged)(nil),     // 52: coppice.v1.CollectionChanged
-	(*GameRecord)(nil),            // 53: coppice.v1.GameRecord
-	(*PlayerChanged)(nil),         // 54: coppice.v1.PlayerChanged
-	(*TriggerFired)(nil),          // 55: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 56: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 57: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 58: coppice.v1.Rules
-	(*DesignSet)(nil),             // 59: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 60: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 61: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 62: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 63: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 64: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 65: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 66: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 67: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 68: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 69: coppice.v1.AreaReset
+	(*ActorMoved)(nil),            // 35: coppice.v1.ActorMoved
+	(*Trigger)(nil),               // 36: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 37: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 38: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 39: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 40: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 41: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 42: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 43: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 44: coppice.v1.SaveBlock
+	(*MaterialState)(nil),         // 45: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 46: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 47: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 48: coppice.v1.MontageState
+	(*SoundState)(nil),            // 49: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 50: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 51: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 52: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 53: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 54: coppice.v1.GameRecord
+	(*PlayerChanged)(nil),         // 55: coppice.v1.PlayerChanged
+	(*TriggerFired)(nil),          // 56: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 57: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 58: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 59: coppice.v1.Rules
+	(*DesignSet)(nil),             // 60: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 61: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 62: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 63: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 64: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 65: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 66: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 67: coppice.v1.WorldForked
+	(*RolledBack)(nil),            // 68: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 69: coppice.v1.ActorRestored
+	(*AreaReset)(nil),             // 70: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2479,62 +2499,63 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	32, // 22: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
 	33, // 23: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
 	34, // 24: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
-	35, // 25: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
-	36, // 26: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
-	36, // 27: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
-	36, // 28: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
-	37, // 29: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
-	38, // 30: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
-	39, // 31: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
-	40, // 32: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
-	41, // 33: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
-	42, // 34: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
-	43, // 35: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
-	43, // 36: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	44, // 37: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
-	45, // 38: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
-	46, // 39: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
-	47, // 40: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
-	48, // 41: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
-	49, // 42: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
-	50, // 43: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
-	51, // 44: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
-	52, // 45: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
-	53, // 46: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	54, // 47: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
-	55, // 48: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	56, // 49: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	57, // 50: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	57, // 51: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
-	4,  // 52: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
-	58, // 53: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	59, // 54: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	60, // 55: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	14, // 56: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	15, // 57: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	61, // 58: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	61, // 59: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	61, // 60: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	61, // 61: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	12, // 62: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	13, // 63: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	62, // 64: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	63, // 65: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	6,  // 66: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
-	64, // 67: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	8,  // 68: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	65, // 69: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	66, // 70: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	67, // 71: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	68, // 72: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 73: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 74: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	69, // 75: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	76, // [76:76] is the sub-list for method output_type
-	76, // [76:76] is the sub-list for method input_type
-	76, // [76:76] is the sub-list for extension type_name
-	76, // [76:76] is the sub-list for extension extendee
-	0,  // [0:76] is the sub-list for field type_name
+	35, // 25: coppice.v1.Event.actor_moved:type_name -> coppice.v1.ActorMoved
+	36, // 26: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	37, // 27: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	37, // 28: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	37, // 29: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	38, // 30: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	39, // 31: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	40, // 32: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	41, // 33: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	42, // 34: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	43, // 35: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	44, // 36: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	44, // 37: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	45, // 38: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	46, // 39: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	47, // 40: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	48, // 41: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	49, // 42: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	50, // 43: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	51, // 44: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	52, // 45: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	53, // 46: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	54, // 47: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	55, // 48: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
+	56, // 49: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	57, // 50: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	58, // 51: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	58, // 52: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	4,  // 53: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
+	59, // 54: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	60, // 55: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	61, // 56: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	14, // 57: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	15, // 58: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	62, // 59: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	62, // 60: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	62, // 61: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	62, // 62: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	12, // 63: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	13, // 64: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	63, // 65: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	64, // 66: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	6,  // 67: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
+	65, // 68: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	8,  // 69: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	66, // 70: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	67, // 71: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	68, // 72: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	69, // 73: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	0,  // 74: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 75: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	70, // 76: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	77, // [77:77] is the sub-list for method output_type
+	77, // [77:77] is the sub-list for method input_type
+	77, // [77:77] is the sub-list for extension type_name
+	77, // [77:77] is the sub-list for extension extendee
+	0,  // [0:77] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2576,6 +2597,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_ActorSpawned)(nil),
 		(*Event_ActorChanged)(nil),
 		(*Event_ActorDestroyed)(nil),
+		(*Event_ActorMoved)(nil),
 		(*Event_TriggerPlaced)(nil),
 		(*Event_TriggerEntered)(nil),
 		(*Event_TriggerLeft)(nil),

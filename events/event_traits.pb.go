@@ -50,102 +50,104 @@ func (x *Event) kind() *kind {
 		return &kinds[21]
 	case *Event_ActorDestroyed:
 		return &kinds[22]
-	case *Event_TriggerPlaced:
+	case *Event_ActorMoved:
 		return &kinds[23]
-	case *Event_TriggerEntered:
+	case *Event_TriggerPlaced:
 		return &kinds[24]
-	case *Event_TriggerLeft:
+	case *Event_TriggerEntered:
 		return &kinds[25]
-	case *Event_TriggerUsed:
+	case *Event_TriggerLeft:
 		return &kinds[26]
-	case *Event_TriggerEnabled:
+	case *Event_TriggerUsed:
 		return &kinds[27]
-	case *Event_TriggerRearmed:
+	case *Event_TriggerEnabled:
 		return &kinds[28]
-	case *Event_TriggerRemoved:
+	case *Event_TriggerRearmed:
 		return &kinds[29]
-	case *Event_CheckpointRequested:
+	case *Event_TriggerRemoved:
 		return &kinds[30]
-	case *Event_AutosaveRequested:
+	case *Event_CheckpointRequested:
 		return &kinds[31]
-	case *Event_AutosaveEnabled:
+	case *Event_AutosaveRequested:
 		return &kinds[32]
-	case *Event_SaveBlocked:
+	case *Event_AutosaveEnabled:
 		return &kinds[33]
-	case *Event_SaveUnblocked:
+	case *Event_SaveBlocked:
 		return &kinds[34]
-	case *Event_MaterialChanged:
+	case *Event_SaveUnblocked:
 		return &kinds[35]
-	case *Event_TimelineChanged:
+	case *Event_MaterialChanged:
 		return &kinds[36]
-	case *Event_SequenceChanged:
+	case *Event_TimelineChanged:
 		return &kinds[37]
-	case *Event_MontageChanged:
+	case *Event_SequenceChanged:
 		return &kinds[38]
-	case *Event_SoundChanged:
+	case *Event_MontageChanged:
 		return &kinds[39]
-	case *Event_PhysicsChanged:
+	case *Event_SoundChanged:
 		return &kinds[40]
-	case *Event_TargetsAdded:
+	case *Event_PhysicsChanged:
 		return &kinds[41]
-	case *Event_TargetRemoved:
+	case *Event_TargetsAdded:
 		return &kinds[42]
-	case *Event_CollectionChanged:
+	case *Event_TargetRemoved:
 		return &kinds[43]
-	case *Event_GameRecordSet:
+	case *Event_CollectionChanged:
 		return &kinds[44]
-	case *Event_PlayerChanged:
+	case *Event_GameRecordSet:
 		return &kinds[45]
-	case *Event_TriggerFired:
+	case *Event_PlayerChanged:
 		return &kinds[46]
-	case *Event_SlotScreenRequested:
+	case *Event_TriggerFired:
 		return &kinds[47]
-	case *Event_SaveDelayed:
+	case *Event_SlotScreenRequested:
 		return &kinds[48]
-	case *Event_SaveDropped:
+	case *Event_SaveDelayed:
 		return &kinds[49]
-	case *Event_RemovalsTimed:
+	case *Event_SaveDropped:
 		return &kinds[50]
-	case *Event_RulesSet:
+	case *Event_RemovalsTimed:
 		return &kinds[51]
-	case *Event_DesignSet:
+	case *Event_RulesSet:
 		return &kinds[52]
-	case *Event_SlotLoaded:
+	case *Event_DesignSet:
 		return &kinds[53]
-	case *Event_WorldWiped:
+	case *Event_SlotLoaded:
 		return &kinds[54]
-	case *Event_CycleStarted:
+	case *Event_WorldWiped:
 		return &kinds[55]
-	case *Event_InstancesRegrown:
+	case *Event_CycleStarted:
 		return &kinds[56]
-	case *Event_InstancesReset:
+	case *Event_InstancesRegrown:
 		return &kinds[57]
-	case *Event_InstancesForgotten:
+	case *Event_InstancesReset:
 		return &kinds[58]
-	case *Event_InstancesDelisted:
+	case *Event_InstancesForgotten:
 		return &kinds[59]
-	case *Event_LevelBuilt:
+	case *Event_InstancesDelisted:
 		return &kinds[60]
-	case *Event_AreasReset:
+	case *Event_LevelBuilt:
 		return &kinds[61]
-	case *Event_ActorsReset:
+	case *Event_AreasReset:
 		return &kinds[62]
-	case *Event_ToolsReset:
+	case *Event_ActorsReset:
 		return &kinds[63]
-	case *Event_LeaseExpired:
+	case *Event_ToolsReset:
 		return &kinds[64]
-	case *Event_RecordsDropped:
+	case *Event_LeaseExpired:
 		return &kinds[65]
-	case *Event_ShardEvicted:
+	case *Event_RecordsDropped:
 		return &kinds[66]
-	case *Event_WorldRewound:
+	case *Event_ShardEvicted:
 		return &kinds[67]
-	case *Event_WorldForked:
+	case *Event_WorldRewound:
 		return &kinds[68]
-	case *Event_RolledBack:
+	case *Event_WorldForked:
 		return &kinds[69]
-	case *Event_ActorRestored:
+	case *Event_RolledBack:
 		return &kinds[70]
+	case *Event_ActorRestored:
+		return &kinds[71]
 	default:
 		return &unknownKind
 	}
@@ -175,6 +177,7 @@ var kinds = [...]kind{
 	{name: "actor_spawned", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "actor_changed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "actor_destroyed", verb: "append", clock: false, ofLevel: true, needsValue: false},
+	{name: "actor_moved", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "trigger_placed", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "trigger_entered", verb: "append", clock: false, ofLevel: true, needsValue: false},
 	{name: "trigger_left", verb: "append", clock: false, ofLevel: true, needsValue: false},
@@ -283,6 +286,8 @@ func (x *Event) body() body {
 		return orEmpty(body.ActorChanged)
 	case *Event_ActorDestroyed:
 		return orEmpty(body.ActorDestroyed)
+	case *Event_ActorMoved:
+		return orEmpty(body.ActorMoved)
 	case *Event_TriggerPlaced:
 		return orEmpty(body.TriggerPlaced)
 	case *Event_TriggerEntered:
@@ -425,7 +430,7 @@ func (x *InstanceRemoved) checkFields() *fault {
 	if f := checkName("component", x.Component); f != nil {
 		return f
 	}
-	if f := checkPlace("at", x.At); f != nil {
+	if f := checkOptionalPlace("at", x.At); f != nil {
 		return f
 	}
 	if f := checkUnset("mesh", len(x.Mesh) > 0); f != nil {
@@ -437,7 +442,7 @@ func (x *InstanceRemoved) checkFields() *fault {
 	if f := checkUnset("origin", x.Origin != 0); f != nil {
 		return f
 	}
-	if f := checkUnset("removed_at", x.RemovedAt != nil); f != nil {
+	if f := checkUnset("backdated", x.Backdated); f != nil {
 		return f
 	}
 	return nil
@@ -446,7 +451,7 @@ func (x *InstanceRemoved) checkFields() *fault {
 func (x *InstanceRemoved) hasBulk() bool { return false }
 
 func (x *InstanceRemoved) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || x.RemovedAt != nil
+	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || x.RemovedAt != nil || len(x.Uid) > 0 || x.Backdated
 }
 
 func (x *InstanceChanged) checkFields() *fault {
@@ -456,7 +461,7 @@ func (x *InstanceChanged) checkFields() *fault {
 	if f := checkName("component", x.Component); f != nil {
 		return f
 	}
-	if f := checkPlace("at", x.At); f != nil {
+	if f := checkOptionalPlace("at", x.At); f != nil {
 		return f
 	}
 	if f := checkUnset("mesh", len(x.Mesh) > 0); f != nil {
@@ -498,7 +503,7 @@ func (x *InstanceChanged) checkFields() *fault {
 func (x *InstanceChanged) hasBulk() bool { return false }
 
 func (x *InstanceChanged) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived || len(x.Expect) > 0 || len(x.Add) > 0 || x.ChangedAt != nil
+	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || x.ToNth != 0 || len(x.AsDesigned) > 0 || x.Revived || len(x.Expect) > 0 || len(x.Add) > 0 || x.ChangedAt != nil || len(x.Uid) > 0
 }
 
 func (x *InstanceAdded) checkFields() *fault {
@@ -538,7 +543,7 @@ func (x *InstanceAdded) checkFields() *fault {
 func (x *InstanceAdded) hasBulk() bool { return false }
 
 func (x *InstanceAdded) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0
+	return len(x.At) > 0 || x.Nth != 0 || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Custom) > 0 || x.Animation != nil || len(x.Values) > 0 || len(x.Uid) > 0
 }
 
 func (x *ClockAdvanced) checkFields() *fault {
@@ -849,6 +854,37 @@ func (x *ActorDestroyed) checkFields() *fault {
 func (x *ActorDestroyed) hasBulk() bool { return false }
 
 func (x *ActorDestroyed) hasValue() bool { return x.Spawned || len(x.At) > 0 }
+
+func (x *ActorMoved) checkFields() *fault {
+	if f := checkName("actor", x.Actor); f != nil {
+		return f
+	}
+	if f := checkName("to_level", x.ToLevel); f != nil {
+		return f
+	}
+	if f := checkOptionalPlace("to", x.To); f != nil {
+		return f
+	}
+	if f := checkRotation(x.Rotation); f != nil {
+		return f
+	}
+	if f := checkUnset("at", len(x.At) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("parent", len(x.Parent) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("home", len(x.Home) > 0); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *ActorMoved) hasBulk() bool { return false }
+
+func (x *ActorMoved) hasValue() bool {
+	return len(x.ToLevel) > 0 || len(x.To) > 0 || len(x.Rotation) > 0 || len(x.At) > 0 || len(x.Parent) > 0 || len(x.Home) > 0
+}
 
 func (x *Trigger) checkFields() *fault {
 	return nil
@@ -1304,12 +1340,15 @@ func (x *RecordsDropped) checkFields() *fault {
 	if f := checkUnset("detaches", x.Detaches); f != nil {
 		return f
 	}
+	if f := checkUnset("moved", x.Moved); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *RecordsDropped) hasBulk() bool { return false }
 
-func (x *RecordsDropped) hasValue() bool { return len(x.Reason) > 0 || x.Detaches }
+func (x *RecordsDropped) hasValue() bool { return len(x.Reason) > 0 || x.Detaches || x.Moved }
 
 func (x *ShardEvicted) checkFields() *fault {
 	if f := checkName("shard", x.Shard); f != nil {

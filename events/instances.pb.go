@@ -153,7 +153,9 @@ type InstanceKey struct {
 	// True for an instance added in play.
 	Added bool `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
 	// A skinned instance's id.
-	Id            *int32 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
+	Id *int32 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
+	// Names an added instance by the uid that it was added with, in place of at, nth and added.
+	Uid           string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -230,23 +232,35 @@ func (x *InstanceKey) GetId() int32 {
 	return 0
 }
 
+func (x *InstanceKey) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
 // InstanceRemoved says that an instance is gone. Fields 1 to 6 are its key.
 type InstanceRemoved struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Actor     string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
 	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
-	At        []float64              `protobuf:"fixed64,3,rep,packed,name=at,proto3" json:"at,omitempty"`
-	Nth       uint32                 `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
-	Added     bool                   `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
-	Id        *int32                 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
+	// Needed unless there is a uid.
+	At    []float64 `protobuf:"fixed64,3,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Nth   uint32    `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
+	Added bool      `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
+	Id    *int32    `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
 	// The mesh that the change was made for.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
 	// The design has no such instance.
 	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	// For an added instance, the seq that added it.
 	Origin uint64 `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
-	// The reset clock's reading, absent while the removal is untimed.
-	RemovedAt     *float64 `protobuf:"fixed64,10,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
+	// The reset clock's reading, absent while the removal is untimed. An import may give it; play leaves it out.
+	RemovedAt *float64 `protobuf:"fixed64,10,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
+	// Names an added instance by the uid that it was added with, in place of at, nth and added.
+	Uid string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
+	// It was the writer who gave removed_at.
+	Backdated     bool `protobuf:"varint,131,opt,name=backdated,proto3" json:"backdated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,16 +365,31 @@ func (x *InstanceRemoved) GetRemovedAt() float64 {
 	return 0
 }
 
+func (x *InstanceRemoved) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *InstanceRemoved) GetBackdated() bool {
+	if x != nil {
+		return x.Backdated
+	}
+	return false
+}
+
 // InstanceChanged sets parts of an instance and leaves the others as they
 // are. Fields 1 to 6 are its key.
 type InstanceChanged struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Actor     string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
 	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
-	At        []float64              `protobuf:"fixed64,3,rep,packed,name=at,proto3" json:"at,omitempty"`
-	Nth       uint32                 `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
-	Added     bool                   `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
-	Id        *int32                 `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
+	// Needed unless there is a uid.
+	At    []float64 `protobuf:"fixed64,3,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Nth   uint32    `protobuf:"varint,4,opt,name=nth,proto3" json:"nth,omitempty"`
+	Added bool      `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
+	Id    *int32    `protobuf:"varint,6,opt,name=id,proto3,oneof" json:"id,omitempty"`
 	// The mesh that the change was made for.
 	Mesh string `protobuf:"bytes,7,opt,name=mesh,proto3" json:"mesh,omitempty"`
 	// The design has no such instance.
@@ -386,7 +415,9 @@ type InstanceChanged struct {
 	// Numbers to add to named values. In the log, values has the results.
 	Add map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// The reset clock's reading, if the instance has a restore_after.
-	ChangedAt     *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
+	ChangedAt *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
+	// Names an added instance by the uid that it was added with, in place of at, nth and added.
+	Uid           string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -568,6 +599,13 @@ func (x *InstanceChanged) GetChangedAt() float64 {
 	return 0
 }
 
+func (x *InstanceChanged) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
 // InstanceAdded says that play made a new instance.
 type InstanceAdded struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -582,12 +620,14 @@ type InstanceAdded struct {
 	// The design has no such component.
 	Unmatched bool `protobuf:"varint,8,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	// Where a rollback brings an instance back, the seq that first added it.
-	Origin        uint64                     `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
-	Rotation      []float32                  `protobuf:"fixed32,11,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
-	Scale         []float32                  `protobuf:"fixed32,12,rep,packed,name=scale,proto3" json:"scale,omitempty"`
-	Custom        []float32                  `protobuf:"fixed32,13,rep,packed,name=custom,proto3" json:"custom,omitempty"`
-	Animation     *int32                     `protobuf:"varint,14,opt,name=animation,proto3,oneof" json:"animation,omitempty"`
-	Values        map[string]*structpb.Value `protobuf:"bytes,15,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Origin    uint64                     `protobuf:"varint,9,opt,name=origin,proto3" json:"origin,omitempty"`
+	Rotation  []float32                  `protobuf:"fixed32,11,rep,packed,name=rotation,proto3" json:"rotation,omitempty"`
+	Scale     []float32                  `protobuf:"fixed32,12,rep,packed,name=scale,proto3" json:"scale,omitempty"`
+	Custom    []float32                  `protobuf:"fixed32,13,rep,packed,name=custom,proto3" json:"custom,omitempty"`
+	Animation *int32                     `protobuf:"varint,14,opt,name=animation,proto3,oneof" json:"animation,omitempty"`
+	Values    map[string]*structpb.Value `protobuf:"bytes,15,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// A name of the writer's choice, which no other instance of the component has.
+	Uid           string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -711,6 +751,13 @@ func (x *InstanceAdded) GetValues() map[string]*structpb.Value {
 		return x.Values
 	}
 	return nil
+}
+
+func (x *InstanceAdded) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
 }
 
 // InstancePart names what a change can set.
@@ -1100,6 +1147,7 @@ type UndoneChange struct {
 	Undoes uint64 `protobuf:"varint,10,opt,name=undoes,proto3" json:"undoes,omitempty"`
 	// The key that the instance was removed under, if an update has changed it.
 	Was           *InstanceKey `protobuf:"bytes,11,opt,name=was,proto3" json:"was,omitempty"`
+	Uid           string       `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1211,6 +1259,13 @@ func (x *UndoneChange) GetWas() *InstanceKey {
 	return nil
 }
 
+func (x *UndoneChange) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
 // ChangesUndone is a decision about some of a level's instances.
 type ChangesUndone struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1315,34 +1370,37 @@ var File_coppice_v1_instances_proto protoreflect.FileDescriptor
 const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\n" +
 	"\x1acoppice/v1/instances.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xa8\x01\n" +
 	"\vInstanceKey\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\tR\tcomponent\x12\x0e\n" +
 	"\x02at\x18\x03 \x03(\x01R\x02at\x12\x10\n" +
 	"\x03nth\x18\x04 \x01(\rR\x03nth\x12\x14\n" +
 	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
-	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01B\x05\n" +
-	"\x03_id\"\xe4\x02\n" +
+	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uidB\x05\n" +
+	"\x03_id\"\x92\x03\n" +
 	"\x0fInstanceRemoved\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
-	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
-	"\x02at\x18\x03 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12\x16\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x14\n" +
+	"\x02at\x18\x03 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x16\n" +
 	"\x03nth\x18\x04 \x01(\rB\x04\xf0\xde&\x06R\x03nth\x12\x1a\n" +
 	"\x05added\x18\x05 \x01(\bB\x04\xf0\xde&\aR\x05added\x12\x13\n" +
 	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x1c\n" +
 	"\x04mesh\x18\a \x01(\tB\b\xf0\xde&\x03\x80\xdf&\x01R\x04mesh\x12&\n" +
 	"\tunmatched\x18\b \x01(\bB\b\xf0\xde&\b\x80\xdf&\x01R\tunmatched\x12 \n" +
-	"\x06origin\x18\t \x01(\x04B\b\xf0\xde&\t\x80\xdf&\x01R\x06origin\x12(\n" +
+	"\x06origin\x18\t \x01(\x04B\b\xf0\xde&\t\x80\xdf&\x01R\x06origin\x12\"\n" +
 	"\n" +
 	"removed_at\x18\n" +
-	" \x01(\x01B\x04\x80\xdf&\x01H\x01R\tremovedAt\x88\x01\x01B\x05\n" +
+	" \x01(\x01H\x01R\tremovedAt\x88\x01\x01\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uid\x12#\n" +
+	"\tbackdated\x18\x83\x01 \x01(\bB\x04\x80\xdf&\x01R\tbackdatedB\x05\n" +
 	"\x03_idB\r\n" +
-	"\v_removed_at\"\xa4\b\n" +
+	"\v_removed_at\"\xb3\b\n" +
 	"\x0fInstanceChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
-	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
-	"\x02at\x18\x03 \x03(\x01B\b\xf0\xde&\x04\xf8\xde&\x01R\x02at\x12\x16\n" +
+	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x14\n" +
+	"\x02at\x18\x03 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x16\n" +
 	"\x03nth\x18\x04 \x01(\rB\x04\xf0\xde&\x06R\x03nth\x12\x1a\n" +
 	"\x05added\x18\x05 \x01(\bB\x04\xf0\xde&\aR\x05added\x12\x13\n" +
 	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x1c\n" +
@@ -1363,7 +1421,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x06expect\x18x \x03(\v2'.coppice.v1.InstanceChanged.ExpectEntryR\x06expect\x126\n" +
 	"\x03add\x18y \x03(\v2$.coppice.v1.InstanceChanged.AddEntryR\x03add\x12)\n" +
 	"\n" +
-	"changed_at\x18\x8c\x01 \x01(\x01B\x04\x80\xdf&\x01H\x02R\tchangedAt\x88\x01\x01\x1aQ\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01B\x04\x80\xdf&\x01H\x02R\tchangedAt\x88\x01\x01\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uid\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +
@@ -1376,7 +1435,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x03_idB\f\n" +
 	"\n" +
 	"_animationB\r\n" +
-	"\v_changed_at\"\xb0\x04\n" +
+	"\v_changed_at\"\xc3\x04\n" +
 	"\rInstanceAdded\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x18\n" +
@@ -1390,7 +1449,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05scale\x18\f \x03(\x02B\x04\xf0\xde&\x11R\x05scale\x12\x16\n" +
 	"\x06custom\x18\r \x03(\x02R\x06custom\x12!\n" +
 	"\tanimation\x18\x0e \x01(\x05H\x01R\tanimation\x88\x01\x01\x12C\n" +
-	"\x06values\x18\x0f \x03(\v2%.coppice.v1.InstanceAdded.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x1aQ\n" +
+	"\x06values\x18\x0f \x03(\v2%.coppice.v1.InstanceAdded.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uid\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +
@@ -1431,7 +1491,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x128\n" +
 	"\tinstances\x18\x03 \x03(\v2\x14.coppice.v1.InstanceB\x04\xf0\xde&\x16R\tinstances\x12\x1c\n" +
-	"\x06staged\x18\x04 \x01(\tB\x04\xf0\xde&\x13R\x06staged\"\xd3\x02\n" +
+	"\x06staged\x18\x04 \x01(\tB\x04\xf0\xde&\x13R\x06staged\"\xe6\x02\n" +
 	"\fUndoneChange\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\"\n" +
 	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x14\n" +
@@ -1444,7 +1504,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x06origin\x18\t \x01(\x04B\x04\xf0\xde&\tR\x06origin\x12\x16\n" +
 	"\x06undoes\x18\n" +
 	" \x01(\x04R\x06undoes\x12)\n" +
-	"\x03was\x18\v \x01(\v2\x17.coppice.v1.InstanceKeyR\x03wasB\x05\n" +
+	"\x03was\x18\v \x01(\v2\x17.coppice.v1.InstanceKeyR\x03was\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uidB\x05\n" +
 	"\x03_id\"\x9c\x01\n" +
 	"\rChangesUndone\x123\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x17.coppice.v1.Cause.ValueB\x04\xf0\xde&\x0eR\x05cause\x12<\n" +

@@ -16,6 +16,8 @@ const (
 	TooManyPlayers      = "TooManyPlayers"
 	NumberRounded       = "NumberRounded"
 	IDInUse             = "IdInUse"
+	UIDExists           = "UidExists"
+	RemovedInFuture     = "RemovedInFuture"
 	NotTracked          = "NotTracked"
 	TooManyInstances    = "TooManyInstances"
 	TooManyChanges      = "TooManyChanges"
@@ -48,6 +50,8 @@ const (
 	ActorNotFound    = "ActorNotFound"
 	ActorExists      = "ActorExists"
 	ActorsNotMatched = "ActorsNotMatched"
+	LevelNotFound    = "LevelNotFound"
+	NameTaken        = "NameTaken"
 	OwnAncestor      = "OwnAncestor"
 	NothingRecorded  = "NothingRecorded"
 

@@ -498,7 +498,9 @@ type Story struct {
 	// The areas that decide about its reset.
 	Deciding []string `protobuf:"bytes,9,rep,name=deciding,proto3" json:"deciding,omitempty"`
 	// Why it came back or hasn't, in words.
-	Summary       string `protobuf:"bytes,10,opt,name=summary,proto3" json:"summary,omitempty"`
+	Summary string `protobuf:"bytes,10,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The level that the actor is in, or ended in, if it has moved out of the request's.
+	MovedTo       string `protobuf:"bytes,130,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -599,6 +601,13 @@ func (x *Story) GetDeciding() []string {
 func (x *Story) GetSummary() string {
 	if x != nil {
 		return x.Summary
+	}
+	return ""
+}
+
+func (x *Story) GetMovedTo() string {
+	if x != nil {
+		return x.MovedTo
 	}
 	return ""
 }
@@ -883,7 +892,9 @@ type RollbackEntry struct {
 	// The record's key.
 	GameRecord string `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
 	// The thing is this player's record.
-	OfPlayer      string `protobuf:"bytes,120,opt,name=of_player,json=ofPlayer,proto3" json:"of_player,omitempty"`
+	OfPlayer string `protobuf:"bytes,120,opt,name=of_player,json=ofPlayer,proto3" json:"of_player,omitempty"`
+	// For an actor: the level that it goes back to, if that is another.
+	ToLevel       string `protobuf:"bytes,130,opt,name=to_level,json=toLevel,proto3" json:"to_level,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1016,6 +1027,13 @@ func (x *RollbackEntry) GetOfPlayer() string {
 	return ""
 }
 
+func (x *RollbackEntry) GetToLevel() string {
+	if x != nil {
+		return x.ToLevel
+	}
+	return ""
+}
+
 var File_coppice_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_lookup_proto_rawDesc = "" +
@@ -1052,7 +1070,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x14\n" +
 	"\x05reach\x18\x03 \x01(\x01R\x05reach\x12\x14\n" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x13\n" +
-	"\x04area\x18\x8c\x01 \x01(\tR\x04area\"\xda\x02\n" +
+	"\x04area\x18\x8c\x01 \x01(\tR\x04area\"\xf6\x02\n" +
 	"\x05Story\x123\n" +
 	"\binstance\x18\x01 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
 	"\x04mesh\x18\x02 \x01(\tR\x04mesh\x12)\n" +
@@ -1064,7 +1082,8 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\aheld_by\x18\b \x01(\tR\x06heldBy\x12\x1a\n" +
 	"\bdeciding\x18\t \x03(\tR\bdeciding\x12\x18\n" +
 	"\asummary\x18\n" +
-	" \x01(\tR\asummaryB\t\n" +
+	" \x01(\tR\asummary\x12\x1a\n" +
+	"\bmoved_to\x18\x82\x01 \x01(\tR\amovedToB\t\n" +
 	"\a_due_atB\x06\n" +
 	"\x04_now\"s\n" +
 	"\bStanding\"g\n" +
@@ -1095,7 +1114,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x06undoes\x18\b \x01(\tR\x06undoes\x12-\n" +
 	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\tR\x02id\"\xb2\x03\n" +
+	" \x01(\tR\x02id\"\xce\x03\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
@@ -1114,7 +1133,8 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\tparameter\x18\x0e \x01(\tR\tparameter\x12\x1f\n" +
 	"\vgame_record\x18\x0f \x01(\tR\n" +
 	"gameRecord\x12\x1b\n" +
-	"\tof_player\x18x \x01(\tR\bofPlayerB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\tof_player\x18x \x01(\tR\bofPlayer\x12\x1a\n" +
+	"\bto_level\x18\x82\x01 \x01(\tR\atoLevelB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_lookup_proto_rawDescOnce sync.Once

@@ -627,7 +627,9 @@ type InstanceState struct {
 	// The centimetres between those two.
 	Moved float64 `protobuf:"fixed64,16,opt,name=moved,proto3" json:"moved,omitempty"`
 	// For a change that restore_after will undo: the reset clock's reading from which that counts.
-	ChangedAt     *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
+	ChangedAt *float64 `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
+	// The name that an added instance was given.
+	Uid           string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -781,6 +783,13 @@ func (x *InstanceState) GetChangedAt() float64 {
 	return 0
 }
 
+func (x *InstanceState) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
 var File_coppice_v1_state_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_state_proto_rawDesc = "" +
@@ -852,7 +861,7 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\n" +
 	"DesignSize\x12\x1c\n" +
 	"\tinstances\x18\x01 \x01(\rR\tinstances\x12!\n" +
-	"\fcustom_count\x18\x02 \x01(\rR\vcustomCount\"\x98\x05\n" +
+	"\fcustom_count\x18\x02 \x01(\rR\vcustomCount\"\xab\x05\n" +
 	"\rInstanceState\x12\x0e\n" +
 	"\x02at\x18\x01 \x03(\x01R\x02at\x12\x10\n" +
 	"\x03nth\x18\x02 \x01(\rR\x03nth\x12\x14\n" +
@@ -873,7 +882,8 @@ const file_coppice_v1_state_proto_rawDesc = "" +
 	"\x03now\x18\x0f \x01(\v2\x14.coppice.v1.InstanceR\x03now\x12\x14\n" +
 	"\x05moved\x18\x10 \x01(\x01R\x05moved\x12#\n" +
 	"\n" +
-	"changed_at\x18\x8c\x01 \x01(\x01H\x03R\tchangedAt\x88\x01\x01\x1aQ\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01H\x03R\tchangedAt\x88\x01\x01\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uid\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\x05\n" +

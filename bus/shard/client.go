@@ -39,6 +39,9 @@ type Options struct {
 	// Settle holds a clock event's receipt until the regrowth and resets that it
 	// causes are in the log, for at most two seconds. Later events wait behind it.
 	Settle bool
+	// FollowMoves says that the game acts on actor_moved. Without it, an actor's
+	// move into or out of a watched level ends the watch with [ErrReload].
+	FollowMoves bool
 	// BufferBytes bounds the encoded events that have no receipt yet; 4 MiB if 0.
 	BufferBytes int
 	// OnError hears of events given to [Client.Send] that were refused, or left

@@ -51,6 +51,8 @@ func (s status) holdsNth() bool { return s.standing && s.key.added }
 // record is what a tracker knows of an instance that play has touched.
 type record struct {
 	id int
+	// uid is an added instance's, if it has one.
+	uid string
 	// confirmed is what the log says.
 	confirmed status
 	// pending has the game's edits that the log has yet to show, oldest first. Only the ledger changes it.
@@ -94,7 +96,7 @@ func (e *edit) applies() bool {
 	if e.kind == editAdd {
 		return !confirmed.standing
 	}
-	return confirmed.standing && confirmed.key == e.key
+	return confirmed.standing && (confirmed.key == e.key || e.record.uid != "")
 }
 
 // places returns where the edit frees or takes an nth among added instances.
@@ -162,10 +164,10 @@ func (l *ledger) dropPending(r *record, n int) {
 
 func (l *ledger) dropAllPending(r *record) { l.dropPending(r, len(r.pending)) }
 
-// pendingAddition returns the record of the oldest pending addition in a place, or nil.
-func (l *ledger) pendingAddition(place geom.Vec) *record {
+// pendingAddition returns the record of the oldest pending addition in a place under a uid or none, or nil.
+func (l *ledger) pendingAddition(place geom.Vec, uid string) *record {
 	for _, e := range l.pendingAt[place] {
-		if e.kind == editAdd {
+		if e.kind == editAdd && e.record.uid == uid {
 			return e.record
 		}
 	}

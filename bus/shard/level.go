@@ -35,7 +35,7 @@ type Component struct {
 	// order, and empty for a component added in play. Each must have a place. The
 	// tracker keeps the slice, which must not change.
 	Design []*events.Instance
-	// Spawned is true if the actor was spawned in play. Design is then the one that it brought.
+	// Spawned is true if the state lists the actor as spawned. Design is then the one that it brought, or its home's.
 	Spawned bool
 	// List must hold exactly Design, in that order, when tracking begins.
 	List List
@@ -90,31 +90,39 @@ func (l *Level) untrack(t *Tracker) {
 // Restore brings every tracked list to a state from [Client.Load], touching only
 // the instances that differ. It serves for the first load and for each after [ErrReload].
 // A state that doesn't list the level leaves it as designed. The components of
-// a spawned actor that the state lacks are no longer tracked.
+// a spawned actor that the state lacks, or of one that has moved away, are no longer tracked.
 func (l *Level) Restore(state *events.State) {
-	saved, spawned := l.components(state), l.spawnedActors(state)
+	saved := l.components(state)
+	listed := l.listedActors(state)
 	clear(l.ending)
-	for actor, trackers := range l.trackers {
-		for _, t := range trackers {
-			if t.spawned && !spawned[actor] {
-				l.untrack(t)
-			} else {
-				t.restore(state.Seq, saved[t.name])
-			}
+	for actor := range l.trackers {
+		l.restoreActor(actor, state.Seq, saved, listed[actor])
+	}
+}
+
+// restoreActor takes the actor's entry in the state, or nil.
+func (l *Level) restoreActor(
+	actor string, seq uint64, saved map[componentName][]*events.ComponentState, entry *events.ActorState,
+) {
+	for _, t := range l.trackers[actor] {
+		if t.spawned && !entry.GetSpawned() || entry.GetMovedTo() != "" {
+			l.untrack(t)
+		} else {
+			t.restore(seq, saved[t.name])
 		}
 	}
 }
 
-func (l *Level) spawnedActors(state *events.State) map[string]bool {
-	spawned := map[string]bool{}
+func (l *Level) listedActors(state *events.State) map[string]*events.ActorState {
+	listed := map[string]*events.ActorState{}
 	for _, level := range state.Levels {
 		if level.Level == l.name {
 			for _, actor := range level.Actors {
-				spawned[actor.Actor] = actor.Spawned
+				listed[actor.Actor] = actor
 			}
 		}
 	}
-	return spawned
+	return listed
 }
 
 // components groups the level's part of a state, which has an entry for each of a component's meshes.

@@ -11,7 +11,7 @@ import (
 // own coming back.
 //
 // Tracking ends, without a call to the list, for the components of an actor that
-// is destroyed or of a spawned one that is reset, and for those that a build ends.
+// is destroyed or moves away, or of a spawned one that is reset, and for those that a build ends.
 func (l *Level) Apply(event *events.Event) {
 	if event.Level != l.name {
 		return
@@ -32,6 +32,7 @@ var appliers = map[*kinds.Kind]func(*Level, *events.Event){
 	kinds.InstancesReset.Kind:    decisionApplier(kinds.InstancesReset, (*Tracker).undone),
 	kinds.InstancesDelisted.Kind: decisionApplier(kinds.InstancesDelisted, (*Tracker).gone),
 	kinds.ActorDestroyed.Kind:    (*Level).actorDestroyed,
+	kinds.ActorMoved.Kind:        (*Level).actorMoved,
 	kinds.ActorsReset.Kind:       (*Level).actorsReset,
 	kinds.LevelBuilt.Kind:        (*Level).built,
 

@@ -155,7 +155,7 @@ func (s *stream) take(ctx context.Context, event *events.Event) error {
 	for _, level := range entered {
 		s.stale[level] = true
 	}
-	if kinds.Of(event).Reloads {
+	if s.client.reloadsOn(event) {
 		for level, seq := range s.loaded {
 			if seq < event.Seq && streaming.Outdates(event, level) {
 				s.stale[level] = true
@@ -174,7 +174,7 @@ func (s *stream) take(ctx context.Context, event *events.Event) error {
 }
 
 func (s *stream) isNews(event *events.Event) bool {
-	return !event.ConcernsOneLevel() || s.lacks(event.Level, event.Seq)
+	return !event.ConcernsOneLevel() || s.lacks(event.Level, event.Seq) || s.lacks(kinds.ToLevel(event), event.Seq)
 }
 
 // lacks reports whether the game has a level, and will get no state of it that holds the event at seq.

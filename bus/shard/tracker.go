@@ -41,6 +41,8 @@ type Tracker struct {
 	// foreign has the instances that are of another build's design, which the log names by keys that this one lacks.
 	foreign map[key]*record
 
+	// uids has the added instances that have one.
+	uids map[string]*record
 	// whole is set if the last state gave a whole list, which may outlive its design.
 	whole bool
 	// restored is the seq of the last state.
@@ -51,7 +53,7 @@ type Tracker struct {
 //
 // An added instance's nth is a forecast until its event has come back through
 // [Level.Apply]. If another shard adds one in exactly that place meanwhile, an
-// event made by the forecast names the other's instance.
+// event made by the forecast names the other's instance. One added by [Tracker.AddedAs] is safe from that.
 func (t *Tracker) Key(index int) *events.InstanceKey {
 	id := t.order.At(index)
 	k := t.keyOf(id)
@@ -62,6 +64,7 @@ func (t *Tracker) Key(index int) *events.InstanceKey {
 		Nth:       k.nth,
 		Added:     k.added,
 		Id:        t.stackedID(id),
+		Uid:       t.uidOf(id),
 	}
 }
 
@@ -69,6 +72,9 @@ func (t *Tracker) Key(index int) *events.InstanceKey {
 func (t *Tracker) Index(k *events.InstanceKey) (index int, ok bool) {
 	if (componentName{k.GetActor(), k.GetComponent()}) != t.name {
 		return 0, false
+	}
+	if k.Uid != "" {
+		return t.indexOfUID(k.Uid)
 	}
 	r := t.foreign[keyIn(k)]
 	if k.Added {
@@ -94,6 +100,7 @@ func (t *Tracker) Removed(index int) *events.Event {
 		Nth:       k.Nth,
 		Added:     k.Added,
 		Id:        k.Id,
+		Uid:       k.Uid,
 	}
 	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceRemoved{InstanceRemoved: removed}}
 }
@@ -112,6 +119,7 @@ func (t *Tracker) Changed(index int, parts Instance) *events.Event {
 		Nth:       k.Nth,
 		Added:     k.Added,
 		Id:        k.Id,
+		Uid:       k.Uid,
 		To:        parts.At,
 		Rotation:  parts.Rotation,
 		Scale:     parts.Scale,
@@ -130,11 +138,20 @@ func (t *Tracker) Changed(index int, parts Instance) *events.Event {
 }
 
 // Added returns the event for an instance that the game put at the end of its list.
-func (t *Tracker) Added(instance Instance) *events.Event {
+func (t *Tracker) Added(instance Instance) *events.Event { return t.AddedAs("", instance) }
+
+// AddedAs is [Tracker.Added] for an instance that the game names. Its key then has that uid, wherever it stands.
+// If another shard adds the same uid first, the two are one instance, and the list gets the other's.
+// If the list has the uid already, the new entry is removed at once, and the service leaves the event out.
+func (t *Tracker) AddedAs(uid string, instance Instance) *events.Event {
 	instance = instance.clone()
-	r := t.predictAddition(instance)
-	r.shown = Instance{}.with(instance)
-	t.order.Append(r.id)
+	if t.withUID(uid) != nil {
+		t.list.Remove(t.order.Len())
+	} else {
+		r := t.predictAddition(uid, instance)
+		r.shown = Instance{}.with(instance)
+		t.order.Append(r.id)
+	}
 	added := &events.InstanceAdded{
 		Actor:     t.name.actor,
 		Component: t.name.component,
@@ -145,13 +162,14 @@ func (t *Tracker) Added(instance Instance) *events.Event {
 		Custom:    instance.Custom,
 		Animation: instance.Animation,
 		Values:    instance.Values,
+		Uid:       uid,
 	}
 	return &events.Event{Level: t.level.name, Body: &events.Event_InstanceAdded{InstanceAdded: added}}
 }
 
 // predictAddition makes an addition pending, on the record that the service is expected to give it to.
-func (t *Tracker) predictAddition(instance Instance) *record {
-	if id, ok := t.removedSkinned(instance.ID); ok {
+func (t *Tracker) predictAddition(uid string, instance Instance) *record {
+	if id, ok := t.removedSkinned(instance.ID); ok && uid == "" {
 		// The service will revive the design instance that had this id.
 		r := t.record(id)
 		t.ledger.addPending(&edit{record: r, kind: editAdd, key: r.confirmed.key, parts: instance})
@@ -162,6 +180,7 @@ func (t *Tracker) predictAddition(instance Instance) *record {
 	// An invalid addition will never be logged, but it has an index in the list, and so needs its record.
 	if len(instance.At) == 3 && instance.finite() {
 		t.ledger.addPending(&edit{record: r, kind: editAdd, key: r.confirmed.key, parts: instance})
+		t.noteUID(r, uid)
 	}
 	return r
 }
@@ -252,6 +271,7 @@ func (t *Tracker) forget() {
 	t.records = map[int]*record{}
 	t.ledger = newLedger()
 	t.foreign = map[key]*record{}
+	t.uids = map[string]*record{}
 }
 
 // keyed is any message that names an instance.

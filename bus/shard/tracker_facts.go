@@ -63,9 +63,13 @@ func (t *Tracker) applyChange(fact *events.InstanceChanged, own bool) {
 func (t *Tracker) applyAddition(fact *events.InstanceAdded, own bool) {
 	k := key{at: geom.At(fact.At), nth: fact.Nth, added: true}
 	// An addition names no instance, so its echo is known by its place alone.
-	r := t.ledger.pendingAddition(k.at)
+	r := t.ledger.pendingAddition(k.at, fact.Uid)
+	namesake := t.awaitingUID(fact.Uid)
 	switch {
 	case own && r != nil:
+		t.ledger.dropPending(r, 1)
+	case namesake != nil: // The service will leave the game's addition out, and apply its later edits to this one.
+		r = namesake
 		t.ledger.dropPending(r, 1)
 	case fact.Unmatched:
 		return
@@ -76,6 +80,7 @@ func (t *Tracker) applyAddition(fact *events.InstanceAdded, own bool) {
 	default:
 		r = t.newRecord()
 	}
+	t.noteUID(r, fact.Uid)
 	parts := partsOf(fact, fact.At, fact.Id, fact.Animation, fact.Values)
 	t.ledger.confirm(r, status{standing: true, key: k, Instance: Instance{}.with(parts)})
 	t.reconcile(r)
@@ -219,5 +224,6 @@ func (t *Tracker) releaseIfUntouched(r *record) {
 	if t.foreign[r.confirmed.key] == r {
 		delete(t.foreign, r.confirmed.key)
 	}
+	t.dropUID(r)
 	t.freeIDs = append(t.freeIDs, r.id)
 }

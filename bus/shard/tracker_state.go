@@ -102,6 +102,7 @@ func (t *Tracker) restoreUndesigned(saved *events.InstanceState, added bool, ent
 		r = t.newRecord()
 	}
 	t.ledger.confirm(r, now)
+	t.noteUID(r, saved.Uid)
 	if !added {
 		t.foreign[now.key] = r
 	}

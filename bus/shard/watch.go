@@ -9,7 +9,6 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/streaming"
 )
 
@@ -85,7 +84,7 @@ func (c *Client) outdates(history *events.History, request *events.ReadRequest, 
 		return true
 	}
 	return slices.ContainsFunc(history.Events, func(event *events.Event) bool {
-		if !kinds.Of(event).Reloads {
+		if !c.reloadsOn(event) {
 			return false
 		}
 		if len(request.Levels) == 0 || c.isFencedBy(event) {

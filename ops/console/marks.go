@@ -83,7 +83,7 @@ func (l *shownLevel) markActor(m marker, actor world.LiveActor) {
 		for _, component := range actor.Design.Components {
 			m.hide(component, 0, component.Len())
 		}
-	case actor.State().GetSpawned():
+	case actor.Record.IsUndesigned():
 		kind = spawnedActor
 		for _, component := range actor.Design.Components {
 			id := world.TableID{Actor: actor.Name, Component: component.Name, Mesh: component.Mesh}

@@ -74,6 +74,9 @@ func (r *reversal) printEntries(answer *events.Rollback) {
 func (r *reversal) printSome(entries []*events.RollbackEntry, total uint64) {
 	for _, e := range entries {
 		what := strings.ReplaceAll(fmt.Sprintf("%s -> %s", e.Now, e.Becomes), "_", " ")
+		if e.ToLevel != "" {
+			what += ", back to " + e.ToLevel
+		}
 		if e.Seq != 0 {
 			what = fmt.Sprintf("%s at seq %d", cmp.Or(e.Type, "another's change"), e.Seq)
 		}

@@ -118,7 +118,7 @@ func TestBadInputNamesTheEventAndTheField(t *testing.T) {
 		{"w.append", removed(pine + `, "at": [1, "x", 3]`), "Invalid", "events[1]: invalid value for double field at"},
 		{"w.append", removed(pine + `, "at": [1, 2, 2e13]`), "Invalid", "events[1].instance_removed.at: 2e+13 is beyond"},
 		{"w.append", removed(pine + `, "at": [1, 2, 3], "colour": 1`), "Invalid", `events[1]: unknown field "colour"`},
-		{"w.append", removed(pine + `, "at": [1, 2, 3], "removed_at": 1`), "Invalid", "events[1].instance_removed.removed_at: is set by the service"},
+		{"w.append", removed(pine + `, "at": [1, 2, 3], "backdated": true`), "Invalid", "events[1].instance_removed.backdated: is set by the service"},
 		{"w.append", removed(`"actor": "` + strings.Repeat("a", 513) + `"`), "Invalid", "events[1].instance_removed.actor: has 513 bytes"},
 		{"w.append", batch(strings.Repeat(`{"regrowth_checked": {}},`, 10_000) + plant), "TooLarge", "10001 are more"},
 		{"w.append", batch(strings.Repeat(plant+",", 9000) + plant), "TooLarge", "send at most 786432"},

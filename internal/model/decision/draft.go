@@ -95,6 +95,7 @@ func (d *Draft) add(h heading, change Change) {
 	}
 	if detail := change.Record.Detail; detail != nil {
 		entry.Origin, entry.Was = detail.Origin, detail.Was
+		entry.Uid = detail.UID
 	}
 	event := d.room(h, entry.SizeVT())
 	body := cmp.Or(event.GetInstancesRegrown(), event.GetInstancesReset(), event.GetInstancesForgotten(), event.GetInstancesDelisted())

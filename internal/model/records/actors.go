@@ -16,7 +16,9 @@ import (
 // actors are the records of placed and spawned actors, each with its engine state and its game records.
 type actors struct{}
 
-func (actors) owns() []string { return []string{"Actors", "ActorsWritten", "spawned", "attached"} }
+func (actors) owns() []string {
+	return []string{"Actors", "ActorsWritten", "spawned", "attached", "visitors"}
+}
 
 func (actors) fork(f *forking, name string, from *world.Level) {
 	for actor, record := range from.Actors.All() {
@@ -76,7 +78,11 @@ func (actors) read(r *Reader, from *stored.Level) error {
 
 func (actors) rename(m move) error {
 	for name, before := range m.level.Actors.All() {
-		record := m.withComponentsRenamed(before)
+		if before.IsAbsence() { // houseVisitors makes it anew, wherever the actor's home is then.
+			m.w.SetActor(m.from, string(name), nil)
+			continue
+		}
+		record := m.withHomeRenamed(m.withComponentsRenamed(before))
 		to, newName := m.actorName(string(name))
 		_, newParent := m.actorName(record.State.GetParent())
 		if record == before && to == m.from && newName == string(name) && newParent == record.State.GetParent() {
@@ -107,7 +113,7 @@ func (m move) withComponentsRenamed(record *world.Actor) *world.Actor {
 		return record
 	}
 	renamed := handlers.Renamed(state.Engine, func(name string) string {
-		return cmp.Or(m.find(events.Renamed_component, name, m.from, state.Actor).GetTo(), name)
+		return cmp.Or(m.find(events.Renamed_component, name, m.designLevel(state.Actor), state.Actor).GetTo(), name)
 	})
 	if renamed == state.Engine {
 		return record
@@ -142,6 +148,13 @@ func (actors) show(p *page, level *world.Level) error {
 			return err
 		}
 		state := actor.State()
+		if isWreck(actor.Record) {
+			continue
+		}
+		if actor.Record.IsAbsence() {
+			add(p, &p.out.Actors, p.shownAbsence(actor.Name))
+			continue
+		}
 		if actor.Design == nil {
 			state = proto.CloneOf(state)
 			state.Unmatched, state.Engine = true, nil // It has no targets to set.
@@ -160,6 +173,9 @@ func (actors) show(p *page, level *world.Level) error {
 		if stray {
 			state = proto.CloneOf(state)
 			state.Parent = actor.NoParent()
+		}
+		if actor.Record.IsVisitor() && actor.Design != nil {
+			state = inFull(state, actor.Described())
 		}
 		add(p, &p.out.Actors, state)
 	}

@@ -22,7 +22,11 @@ func (actors) writes(fact *events.Event, touched kinds.Touch) []Write {
 	if touched.Actor == "" || writes != traits.Writes_actor && writes != traits.Writes_game_record {
 		return nil
 	}
-	return []Write{writeInPlace(undo.ActorSite(fact.Level, touched.Actor))}
+	write := writeInPlace(undo.ActorSite(fact.Level, touched.Actor))
+	if move := fact.GetActorMoved(); move != nil {
+		write.After.Level = move.ToLevel
+	}
+	return []Write{write}
 }
 
 func (actors) holding(w *world.World, site undo.Site) undo.Holding {
@@ -60,6 +64,9 @@ func (actors) standing(h, other *undo.Holding) events.Standing_Value {
 func (actors) describe(w *world.World, change *undo.Change, entry *events.RollbackEntry) error {
 	actor, err := w.FindActor(change.Now.Level, change.Now.Table.Actor)
 	entry.Actor = actor.Name
+	if change.Moves() {
+		entry.ToLevel = change.Target.Level
+	}
 	entry.At = actor.At()
 	if len(entry.At) == 0 && change.Target.Actor != nil {
 		entry.At = change.Target.Actor.State.At
@@ -69,6 +76,9 @@ func (actors) describe(w *world.World, change *undo.Change, entry *events.Rollba
 
 // restore gives an actor its earlier record. Its areas and triggers go or return with it.
 func (actors) restore(r *Rollback, change *undo.Change) error {
+	if change.Moves() {
+		return r.revive(change)
+	}
 	level, target := change.Now.Level, change.Target.Actor
 	actor, err := r.World.FindActor(level, change.Now.Table.Actor)
 	if err != nil {

@@ -57,7 +57,7 @@ func (instances) rename(m move) error {
 
 // table returns the level and the names that a table has after the update.
 func (m move) table(id world.TableID) (string, world.TableID, error) {
-	r, w, level := m.renames, m.w, m.from
+	r, w, level := m.renames, m.w, m.designLevel(id.Actor)
 	newLevel, actor := m.actorName(id.Actor)
 	component := r.find(events.Renamed_component, id.Component, level, id.Actor)
 	// A design read from a table names each component after its mesh.
@@ -69,7 +69,11 @@ func (m move) table(id world.TableID) (string, world.TableID, error) {
 	if id.Mesh != "" {
 		newID.Mesh = mesh.To
 	}
-	designed, err := w.ActorOf(newLevel, actor)
+	describedIn := newLevel
+	if level != m.from {
+		describedIn, _ = r.actor(level, id.Actor)
+	}
+	designed, err := w.ActorOf(describedIn, actor)
 	if namesake := designed.Component(id.Component); component == nil && id.Component == mesh.From && (namesake == nil || namesake.Mesh != mesh.To) {
 		newID.Component = mesh.To
 	}

@@ -25,6 +25,9 @@ func reconcileLevel(w *world.World, level string) error {
 	if w.MarkUnswept(level); !w.IsPruned(level) { // A mark from an earlier design must not count again if that design returns.
 		w.MarkUnpruned(level)
 	}
+	if w.Level(level).HasVisitors() { // The mark goes by the level's own design, and says nothing of theirs.
+		w.MarkUnpruned(level)
+	}
 	for _, id := range w.Level(level).Tables.Keys() {
 		binding, err := w.Bind(level, id.Actor, id.Component)
 		if err != nil {

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -54,7 +55,7 @@ func (instances) content(h *undo.Holding) proto.Message {
 	looks := h.Record.Detail.Looks()
 	state := &events.InstanceState{
 		Removed: h.Record.Removed, To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom,
-		Animation: looks.Animation, Values: h.Record.Details().Values,
+		Animation: looks.Animation, Values: h.Record.Details().Values, Uid: h.Record.Details().UID,
 	}
 	if h.Record.Timed {
 		state.RemovedAt = &h.Record.RemovedAt
@@ -88,6 +89,7 @@ func (instances) describe(_ *world.World, change *undo.Change, entry *events.Rol
 	entry.At = now.Key.At.Slice()
 	entry.Instance = &events.InstanceKey{
 		Actor: now.Table.Actor, Component: now.Table.Component, At: entry.At, Nth: now.Key.Nth, Added: now.IsAdded(),
+		Uid: cmp.Or(now.Record.Details().UID, change.Target.Record.Details().UID),
 	}
 	return nil
 }
@@ -113,6 +115,11 @@ func removeInstances(r *Rollback, changes []undo.Change) error {
 func (instances) restore(r *Rollback, change *undo.Change) error {
 	target := &change.Target
 	if target.Seq() == 0 {
+		return nil
+	}
+	uid := target.Record.Details().UID
+	if r.World.Level(target.Level).HasUID(target.Table.Actor, target.Table.Component, uid) {
+		r.Warn(events.UIDExists, "an instance with the uid %q has been added again, so the earlier one stays away", uid)
 		return nil
 	}
 	table := r.World.Level(target.Level).Tables.At(target.Table)
@@ -153,7 +160,7 @@ func additionOf(target *undo.Holding, standing world.Records) *events.Event {
 	return kinds.InstanceAdded.New(&events.InstanceAdded{
 		Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, At: target.Key.At.Slice(), Nth: nth, Id: looks.ID,
 		Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation,
-		Values: detail.Values, Origin: detail.Origin,
+		Values: detail.Values, Origin: detail.Origin, Uid: detail.UID,
 	})
 }
 

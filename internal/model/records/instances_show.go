@@ -12,6 +12,9 @@ import (
 
 func (instances) show(p *page, level *world.Level) error {
 	for id, table := range level.Tables.All() {
+		if isWreck(level.Actor(id.Actor)) {
+			continue
+		}
 		if err := p.table(id, table); err != nil || p.full {
 			return err
 		}
@@ -265,7 +268,7 @@ func (v *tableView) instance(key world.Key, record world.Record) *events.Instanc
 	state := &events.InstanceState{
 		At: key.At.Slice(), Nth: key.Nth, Id: looks.ID, Values: detail.Values, Was: detail.Was,
 		To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Animation: looks.Animation,
-		ChangedAt: detail.ChangedAt,
+		ChangedAt: detail.ChangedAt, Uid: detail.UID,
 	}
 	if v.Settings.SavesCustomData() && len(looks.Custom) > 0 {
 		state.Custom = looks.Custom

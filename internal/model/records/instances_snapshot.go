@@ -177,7 +177,7 @@ func storedDetail(record world.Record) *stored.Detail {
 	d, looks := record.Detail, record.Detail.Looks()
 	s := &stored.Detail{
 		To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, CustomCount: d.CustomCount,
-		Animation: looks.Animation, Id: looks.ID, Was: d.Was, ChangedAt: d.ChangedAt,
+		Animation: looks.Animation, Id: looks.ID, Was: d.Was, ChangedAt: d.ChangedAt, Uid: d.UID,
 	}
 	if d.Origin != 0 {
 		s.Age = record.Seq - d.Origin + 1
@@ -194,6 +194,7 @@ func detailFrom(s *stored.Detail, seq uint64) *world.Detail {
 	d := world.Looks{To: s.To, Rotation: s.Rotation, Scale: s.Scale, Custom: s.Custom, Animation: s.Animation, ID: s.Id}.Detail()
 	d.CustomCount, d.Was = s.CustomCount, s.Was
 	d.ChangedAt = s.ChangedAt
+	d.UID = s.Uid
 	if s.Age != 0 {
 		d.Origin = seq - s.Age + 1
 	}

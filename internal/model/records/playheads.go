@@ -56,7 +56,7 @@ func (levelClocks) show(*page, *world.Level) error { return nil }
 func SettlePlayheads(w *world.World, next *design.Manifest, renames bool) error {
 	for key, level := range w.Freeze().Levels.All() {
 		name := string(key)
-		if !renames && next.DesignHash(name) == w.Manifest.DesignHash(name) {
+		if !renames && !level.HasVisitors() && next.DesignHash(name) == w.Manifest.DesignHash(name) {
 			continue
 		}
 		for _, record := range level.Actors.All() {
@@ -67,7 +67,7 @@ func SettlePlayheads(w *world.World, next *design.Manifest, renames bool) error 
 			if err != nil {
 				return err
 			}
-			coming, err := next.Level(name)
+			coming, err := next.Level(world.DesignLevel(name, record))
 			if err != nil {
 				return err
 			}
@@ -103,7 +103,7 @@ func settled(w *world.World, level string, actor world.LiveActor) *world.Actor {
 // CarryPlayheads does to an actor's earlier record what an update or a load, which made to of from, did
 // to the records that stood. The holding has the names that held after a number of the world's updates.
 func CarryPlayheads(from, to *world.World, updates int, held *undo.Holding) error {
-	oldLevel, oldID, err := NamesToday(from, min(updates, len(from.Updates)), held.Level, held.Table)
+	oldLevel, _, err := NamesToday(from, min(updates, len(from.Updates)), held.Level, held.Table)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,12 @@ func CarryPlayheads(from, to *world.World, updates int, held *undo.Holding) erro
 		return err
 	}
 	if !held.IsSpawned() {
-		designed, err := from.Manifest.Level(oldLevel)
+		home := world.DesignLevel(held.Level, held.Actor)
+		home, oldID, err := NamesToday(from, min(updates, len(from.Updates)), home, held.Table)
+		if err != nil {
+			return err
+		}
+		designed, err := from.Manifest.Level(home)
 		if err != nil {
 			return err
 		}

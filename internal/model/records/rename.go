@@ -85,6 +85,9 @@ func RenameSaved(w *world.World, list []*events.Rename, detaching *Detaching) er
 	for _, arrive := range arrivals {
 		arrive()
 	}
+	if err := houseVisitors(w); err != nil {
+		return err
+	}
 	if detaching == nil {
 		return nil
 	}
@@ -126,7 +129,12 @@ func (m move) actorName(name string) (newLevel, newName string) {
 	if record := m.level.Actors.At(world.Name(name)); name == "" || record != nil && record.State.Spawned {
 		return m.to(), name
 	}
-	return m.actor(m.from, name)
+	home := m.designLevel(name)
+	newLevel, newName = m.actor(home, name)
+	if home != m.from { // A visitor stays where play has taken it (M5).
+		newLevel = m.to()
+	}
+	return newLevel, newName
 }
 
 // toolLevel returns where a tool's record goes and, for one placed in play, its

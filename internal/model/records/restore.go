@@ -125,6 +125,9 @@ func (r *Rollback) Restore(changes []undo.Change) error {
 			return err
 		}
 	}
+	if err := r.relocate(changes); err != nil {
+		return err
+	}
 	return detachStrays(r, changes)
 }
 

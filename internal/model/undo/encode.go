@@ -44,6 +44,7 @@ func (h *Holding) encode() *stored.Holding {
 			Actor: h.Table.Actor, Component: h.Table.Component, Mesh: h.Table.Mesh, At: h.Key.At.Slice(), Nth: h.Key.Nth, Id: looks.ID, Origin: detail.Origin,
 			To: looks.To, Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation, Values: detail.Values,
 			ChangedAt: detail.ChangedAt,
+			Uid:       detail.UID,
 		},
 	}
 	if h.Record.Timed {
@@ -79,6 +80,7 @@ func decodeHolding(s *stored.Holding) Holding {
 		detail := world.Looks{To: i.To, Rotation: i.Rotation, Scale: i.Scale, Custom: i.Custom, Animation: i.Animation, ID: i.Id}.Detail()
 		detail.Values, detail.Origin, detail.Was = i.Values, i.Origin, s.Was
 		detail.ChangedAt = i.ChangedAt
+		detail.UID = i.Uid
 		h.Record.Detail = &detail
 	}
 	for _, t := range s.Tools {

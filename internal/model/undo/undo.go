@@ -20,6 +20,9 @@ type Plan struct {
 // Change takes one thing from what it held at the plan's seq to what it held before.
 type Change struct{ Now, Target Holding }
 
+// Moves reports whether the change takes an actor to another level.
+func (c *Change) Moves() bool { return c.Now.Kind == Actor && c.Now.Level != c.Target.Level }
+
 // Kind says which kind of record a site holds. The numbers are in a cluster's messages.
 type Kind uint32
 

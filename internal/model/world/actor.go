@@ -69,6 +69,9 @@ func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 	level.ActorsWritten, level.Changed = w.Seq, w.Seq
 	if old, ok := level.Actors.Delete(w.Owner, Name(name)); ok {
 		w.Counts.Actors--
+		if old.IsVisitor() {
+			level.visitors--
+		}
 		if old.State.Spawned {
 			level.spawned.Delete(w.Owner, old.place)
 		}
@@ -86,6 +89,9 @@ func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 	w.index(level, Attachment{record.State.GetParent(), Child, name})
 	level.Actors.Set(w.Owner, Name(name), &record)
 	w.Counts.Actors++
+	if record.IsVisitor() {
+		level.visitors++
+	}
 }
 
 // SpawnedWithin yields the names of the spawned actors inside b.
@@ -111,7 +117,7 @@ func (w *World) ActorWith(level, name string, record *Actor) (LiveActor, error) 
 		actor.Design = actor.Record.Design
 		return actor, nil
 	}
-	designed, err := w.Manifest.Level(level)
+	designed, err := w.Manifest.Level(DesignLevel(level, record))
 	actor.Design = designed.Actor(name)
 	return actor, err
 }
@@ -140,13 +146,20 @@ func (a LiveActor) Parent() string {
 	if state := a.State(); state != nil && state.Parent != nil {
 		return *state.Parent
 	}
+	return a.designedParent()
+}
+
+// designedParent is empty for a visitor, since the design speaks of another level's actors.
+func (a LiveActor) designedParent() string {
+	if a.Record.IsVisitor() {
+		return ""
+	}
 	return a.Described().GetParent()
 }
 
 // IsAttached reports whether it was play, not the design, that gave the actor its parent or took it away (C2).
 func (a LiveActor) IsAttached() bool {
-	state := a.State()
-	return state != nil && (state.Spawned || state.Parent != nil)
+	return a.Record.IsUndesigned() || a.Record != nil && a.Record.State.Parent != nil
 }
 
 // At returns where the actor is now. It is empty for one without a place.

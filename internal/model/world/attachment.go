@@ -83,7 +83,7 @@ func (w *World) AttachedTo(levelName, actor string) (design.Attached, error) {
 	designed, err := w.Manifest.Level(levelName)
 	level := w.Level(levelName)
 	given := designed.AttachedTo(actor)
-	if level.SpawnedDesign(actor) != nil {
+	if level.Actor(actor).IsUndesigned() {
 		// What an update gave to a designed namesake is not this actor's.
 		given = design.Attached{}
 	}
@@ -148,7 +148,7 @@ func (w *World) detachChild(level, name string) error {
 
 // NoParent returns what an actor's record holds when it has no parent: nothing, unless the design gives it one.
 func (a LiveActor) NoParent() *string {
-	if a.Described().GetParent() == "" {
+	if a.designedParent() == "" {
 		return nil
 	}
 	return new("")

@@ -59,6 +59,9 @@ func (d *Detail) footprint() int64 {
 		return 0
 	}
 	bytes := detailBytes + 4*len(d.Custom)
+	if d.UID != "" {
+		bytes += recordBytes + len(d.UID)
+	}
 	for name, value := range d.Values {
 		bytes += detailBytes + len(name) + len(value.GetStringValue())
 	}

@@ -29,6 +29,8 @@ type Level struct {
 	// These two index the above.
 	spawned  cow.Map[Key, string]
 	attached cow.Map[Attachment, struct{}]
+	// visitors counts the placed actors that have moved here from their homes.
+	visitors int
 
 	// Left is set from the end of a visit until the next build.
 	Left *Leave

@@ -94,6 +94,8 @@ type Detail struct {
 	Values Values
 	// Origin is an added instance's lasting identity: the seq that added it.
 	Origin uint64
+	// UID is the name that the writer gave an added instance, if it gave one (I15).
+	UID string
 	// Was is the key that the instance was removed under, if an update has changed it (G9).
 	Was *events.InstanceKey
 	// ChangedAt is the reset clock's reading at the last change, if that was made under a restore_after (X5).

@@ -73,6 +73,8 @@ type Table struct {
 	removed int
 	// addedIDs indexes the added instances that have a skinned id.
 	addedIDs cow.Map[addedID, struct{}]
+	// addedUIDs indexes those that have a uid.
+	addedUIDs cow.Map[addedUID, struct{}]
 }
 
 // Basis is the designed component that a table is matched to. It is zero if there is none.
@@ -124,6 +126,7 @@ func (t *Table) Clear(list List) {
 	}
 	if list == Added {
 		t.addedIDs = cow.Map[addedID, struct{}]{}
+		t.addedUIDs = cow.Map[addedUID, struct{}]{}
 	}
 	for _, untimed := range t.untimed.Keys() {
 		if untimed.list == list {
@@ -135,6 +138,7 @@ func (t *Table) Clear(list List) {
 func (t *Table) tally(list List, key Key, old, now Record) {
 	if list == Added {
 		t.indexID(key, old.Detail, now.Detail)
+		t.indexUID(key, old.Detail, now.Detail)
 	}
 	if list == Designed && old.Removed {
 		t.removed--

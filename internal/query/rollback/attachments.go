@@ -17,25 +17,32 @@ func (p *planner) settleAttachments() error {
 	targets := map[undo.Site]*world.Actor{}
 	for i := range p.preview.Changes {
 		if change := &p.preview.Changes[i]; change.Now.Kind == undo.Actor {
-			targets[change.Now.Site] = change.Target.Actor
+			targets[change.Target.Site] = change.Target.Actor
+		}
+	}
+	for i := range p.preview.Changes {
+		change := &p.preview.Changes[i]
+		if _, taken := targets[change.Now.Site]; change.Moves() && !taken {
+			targets[change.Now.Site] = world.Absence(0, change.Now.Table.Actor, change.Target.Level)
 		}
 	}
 	for i := range p.preview.Changes {
 		if change := &p.preview.Changes[i]; change.Now.Kind == undo.Actor {
-			if err := p.settle(&change.Target, targets); err != nil {
+			if err := p.settle(change, targets); err != nil {
 				return err
 			}
 		}
 	}
 	// An actor may have differed in nothing but a parent that it can't have back.
 	p.preview.Changes = slices.DeleteFunc(p.preview.Changes, func(change undo.Change) bool {
-		return change.Now.Kind == undo.Actor && records.Same(&change.Now, &change.Target)
+		return change.Now.Kind == undo.Actor && !change.Moves() && records.Same(&change.Now, &change.Target)
 	})
 	return nil
 }
 
-func (p *planner) settle(target *undo.Holding, targets map[undo.Site]*world.Actor) error {
-	actor, err := p.afterPlan(target.Site, targets)
+func (p *planner) settle(change *undo.Change, targets map[undo.Site]*world.Actor) error {
+	target := &change.Target
+	actor, err := p.w.ActorWith(target.Level, target.Table.Actor, target.Actor)
 	if err != nil {
 		return err
 	}
@@ -50,7 +57,7 @@ func (p *planner) settle(target *undo.Holding, targets map[undo.Site]*world.Acto
 	if actor.State().GetParent() == "" {
 		return nil
 	}
-	parent, err := p.parentToday(target.Site, targets)
+	parent, err := p.parentToday(change, targets)
 	if err != nil {
 		return err
 	}
@@ -68,11 +75,11 @@ func (p *planner) settle(target *undo.Holding, targets map[undo.Site]*world.Acto
 }
 
 // parentToday returns the name of the parent that a planned actor had, or "" if the plan leaves it none such in its level.
-func (p *planner) parentToday(child undo.Site, targets map[undo.Site]*world.Actor) (string, error) {
-	step := p.undone[child]
+func (p *planner) parentToday(child *undo.Change, targets map[undo.Site]*world.Actor) (string, error) {
+	step := p.undone[child.Now.Site]
 	then := undo.ActorSite(step.before.Level, step.before.Actor.State.GetParent())
 	level, id, err := projection.NamesToday(p.w, step.updates, then.Level, then.Table)
-	if err != nil || level != child.Level {
+	if err != nil || level != child.Target.Level {
 		return "", err
 	}
 	today := undo.ActorSite(level, id.Actor)

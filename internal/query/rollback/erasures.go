@@ -38,7 +38,11 @@ func (t *Trace) ledHere(seq uint64) bool {
 // lastErasure returns the step that left a thing without a record, or nil.
 func (t *Trace) lastErasure(id identity) *step {
 	for _, s := range slices.Backward(t.erased[id]) {
-		if t.ledHere(s.seq) {
+		switch {
+		case !t.ledHere(s.seq):
+		case s.departed:
+			return nil
+		default:
 			return s
 		}
 	}
@@ -46,11 +50,20 @@ func (t *Trace) lastErasure(id identity) *step {
 }
 
 // siteToday returns where a thing that a step erased would have its record under today's names and design.
-func (t *Trace) siteToday(erasure *step) (site undo.Site, err error) {
+func (p *planner) siteToday(erasure *step) (site undo.Site, err error) {
+	t := p.trace
 	site = erasure.before.Site
-	site.Level, site.Table, err = records.NamesToday(t.w, erasure.updates, site.Level, site.Table)
-	if err != nil || site.Kind != undo.Instance || site.IsAdded() {
+	site.Level, site.Table, err = records.NamesToday(t.w, erasure.updates, erasure.after.Level, site.Table)
+	if err != nil || site.Kind != undo.Instance {
 		return site, err
+	}
+	site.Level = p.levelAfter(erasure.seq, site.Level, site.Table.Actor)
+	// A visitor may have come home by a reset, and left again.
+	if there, visitor := t.w.Visitor(site.Level, site.Table.Actor); visitor != nil {
+		site.Level = there
+	}
+	if site.IsAdded() {
+		return site, nil
 	}
 	binding, err := t.w.Bind(site.Level, site.Table.Actor, site.Table.Component)
 	if err != nil {

@@ -16,6 +16,10 @@ type planner struct {
 	standing map[uint64]bool
 	// undone holds the oldest step that the plan undoes of each actor, by its site today.
 	undone map[undo.Site]*step
+	// crossed holds those of them of which it undoes a move.
+	crossed map[undo.Site]bool
+	// departures holds each actor's moves out of a level.
+	departures map[undo.Site][]departure
 }
 
 // Plan says what undoing the picked events would do to the world as the trace
@@ -24,6 +28,10 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	p := planner{trace: t, w: t.w, force: force, standing: map[uint64]bool{}, undone: map[undo.Site]*step{}}
 	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
 	p.preview.Events = t.picked
+	p.crossed = map[undo.Site]bool{}
+	if err := p.indexDepartures(); err != nil {
+		return nil, err
+	}
 
 	for name, level := range t.w.Levels.All() {
 		p.planActors(string(name), level)
@@ -36,6 +44,9 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	if err := p.carryPlayheads(); err != nil {
 		return nil, err
 	}
+	if err := p.placeActors(); err != nil {
+		return nil, err
+	}
 	if err := p.settleAttachments(); err != nil {
 		return nil, err
 	}
@@ -46,7 +57,7 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 
 func (p *planner) planActors(name string, level *world.Level) {
 	for actor, record := range level.Actors.All() {
-		if newest := p.trace.written[record.Seq]; newest != nil {
+		if newest := p.trace.written[record.Seq]; newest != nil && !record.IsAbsence() {
 			p.plan(records.HoldingAt(p.w, undo.ActorSite(name, string(actor))), newest)
 		}
 	}
@@ -73,7 +84,7 @@ func (p *planner) planErased() error {
 		if newest == nil || hasReturned {
 			continue
 		}
-		site, err := p.trace.siteToday(newest)
+		site, err := p.siteToday(newest)
 		if err != nil {
 			return err
 		}
@@ -151,10 +162,12 @@ func (p *planner) plan(now undo.Holding, newest *step) {
 			c.undone = c.oldest
 		}
 	}
-	if !records.Same(&now, c.reach(&now)) {
+	crossed := crosses(newest, c.undone)
+	if crossed || !records.Same(&now, c.reach(&now)) {
 		p.change(now, c.undone.before, newest)
 		if now.Kind == undo.Actor {
 			p.undone[now.Site] = c.undone
+			p.crossed[now.Site] = crossed
 		}
 	}
 }

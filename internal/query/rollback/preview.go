@@ -45,6 +45,9 @@ func (p *Preview) Digest() ([]byte, error) {
 		at := change.Now.Site
 		fmt.Fprintf(hash, "{%v %v %v %v %v} %d %d\n",
 			at.Level, at.Table, at.List, at.Key, at.Value, change.Now.Seq(), change.Target.Seq())
+		if change.Moves() {
+			fmt.Fprintln(hash, change.Target.Level)
+		}
 		if content := records.Content(&change.Target); content != nil {
 			data, err := codec.Canonical(content)
 			if err != nil {

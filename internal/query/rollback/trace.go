@@ -26,6 +26,11 @@ type step struct {
 	updates int
 	// contents are the instances that went with a spawned actor.
 	contents []undo.Holding
+	// after is the site that the step left the thing at, and crossed is true if that is in another level.
+	after   undo.Site
+	crossed bool
+	// departed is true for what is no step, but closes a site's erasures.
+	departed bool
 }
 
 // Trace follows the things that picked events touched.
@@ -44,8 +49,9 @@ type Trace struct {
 	// values holds the steps of values, oldest first.
 	values map[undo.Site][]valueStep
 
-	jumps     []jump
-	redesigns []redesign
+	jumps      []jump
+	redesigns  []redesign
+	departures []departure
 	// tools are those that the facts just before have removed, as an actor's end does.
 	tools []undo.Tool
 	// spawned holds the seq of each name's last spawning since the first step, which tells a parent from a later namesake.
@@ -78,11 +84,16 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 		return err
 	}
 	for _, o := range open {
-		t.end(o.step, records.HoldingAt(t.w, o.after))
+		after := records.HoldingAt(t.w, o.after)
+		if after.Actor.IsAbsence() { // The next fact ends it.
+			after.Actor = nil
+		}
+		t.end(o.step, after)
 	}
 	if slices.ContainsFunc(open, func(o openStep) bool { return o.step.picked }) {
 		t.picked++
 	}
+	t.noteDeparture(fact)
 	if spawn := fact.GetActorSpawned(); spawn != nil && t.picked > 0 {
 		t.spawned[undo.ActorSite(fact.Level, spawn.Actor)] = t.w.Seq
 	}
@@ -100,6 +111,9 @@ func (t *Trace) beginSteps(record *stored.Record, fact *events.Event) (open []op
 		picked := matches && t.matcher.Picks(fact, touched)
 		for _, write := range records.Writes(fact, touched) {
 			if s := t.begin(fact, write.Before, picked); s != nil {
+				if s.before.Actor.IsVisitor() && fact.GetActorsReset() != nil {
+					write.After.Level = s.before.Actor.State.Home
+				}
 				open = append(open, openStep{s, write.After})
 			}
 		}
@@ -111,7 +125,7 @@ func (t *Trace) beginSteps(record *stored.Record, fact *events.Event) (open []op
 func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
 	before := records.HoldingAt(t.w, site)
 	previous := t.stepBehind(&before, fact)
-	if !picked && previous == nil {
+	if !picked && previous == nil || before.Actor.IsAbsence() {
 		return nil
 	}
 	s := &step{
@@ -168,6 +182,8 @@ func (t *Trace) fold(record *stored.Record, fact *events.Event) error {
 
 // end files a step where the thing's next write, and the plan, will look for it.
 func (t *Trace) end(s *step, after undo.Holding) {
+	s.after = after.Site
+	s.crossed = after.Level != s.before.Level
 	switch {
 	case after.IsValue():
 		t.values[after.Site] = append(t.values[after.Site], valueStep{s, after})
@@ -175,6 +191,9 @@ func (t *Trace) end(s *step, after undo.Holding) {
 		t.written[s.seq] = s
 	case after.Seq() == 0 && s.before.Seq() != 0:
 		id := identityOf(&s.before)
+		if s.crossed {
+			id.site = after.Site
+		}
 		t.erased[id] = append(t.erased[id], s)
 	}
 }

@@ -57,6 +57,9 @@ func joined(a, b string) string {
 
 // removalDetail is [rest] for the commonest event, without reflection.
 func removalDetail(e *events.InstanceRemoved) string {
+	if e.Uid != "" || e.Backdated {
+		return rest(e)
+	}
 	text := make([]byte, 0, 64)
 	if e.Nth != 0 {
 		text = strconv.AppendUint(append(text, `,"nth":`...), uint64(e.Nth), 10)

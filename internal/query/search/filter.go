@@ -125,9 +125,15 @@ func (m *Matcher) picksEvent(record *stored.Record, fact *events.Event) bool {
 	only, except := &m.only, &m.except
 	return allows(only.Players, except.Players, fact.Player) &&
 		allows(only.Shards, except.Shards, record.Shard) &&
-		allows(only.Levels, except.Levels, fact.Level) &&
+		m.picksLevel(fact) &&
 		(len(only.batches) == 0 || only.hasBatch(record)) && !except.hasBatch(record) &&
 		(len(only.Types)+len(except.Types) == 0 || allows(only.Types, except.Types, fact.Type()))
+}
+
+// picksLevel has a move count in the level that it leads to as well.
+func (m *Matcher) picksLevel(fact *events.Event) bool {
+	to := kinds.ToLevel(fact)
+	return allows(m.only.Levels, m.except.Levels, fact.Level) || to != "" && allows(m.only.Levels, m.except.Levels, to)
 }
 
 // Picks reports whether the filter picks one of the things that a matching fact concerns.

@@ -19,11 +19,17 @@ type Teller struct {
 	Level string
 	// Tell gets each event, cut down to the thing, and reports whether it wants more.
 	Tell func(Hit) bool
+
+	// route is that of the thing's actor.
+	route route
 }
 
 // search passes on the hits for which about says so, until it or Tell says that it is enough.
 func (t *Teller) search(only *events.Selection, through uint64, about func(Hit, kinds.Touch) bool, enough func() bool) (more bool, err error) {
-	only.Levels = []string{t.Level}
+	if err := t.retrace(only.Actors); err != nil {
+		return false, err
+	}
+	only.Levels = t.route.levels()
 	matcher, err := Compile(&events.Filter{Only: only}, t.World)
 	if err != nil {
 		return false, err
@@ -31,6 +37,9 @@ func (t *Teller) search(only *events.Selection, through uint64, about func(Hit, 
 	for hit, err := range t.Hits(&Search{World: t.Name, Matcher: matcher, Through: through, NewestFirst: true}) {
 		if err != nil {
 			return false, err
+		}
+		if !t.route.passes(hit.Fact.Level, hit.Seq) || hit.Fact.GetRecordsDropped().GetMoved() {
+			continue
 		}
 		var kept []kinds.Touch
 		for touched := range kinds.Touches(hit.Fact) {

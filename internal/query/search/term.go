@@ -54,6 +54,9 @@ func termsOf(record *stored.Record, fact *events.Event, add func(term)) {
 	add(shardTrait.of(record.Shard))
 	add(typeTrait.of(fact.Type()))
 	add(levelTrait.of(fact.Level))
+	if to := kinds.ToLevel(fact); to != "" {
+		add(levelTrait.of(to))
+	}
 	for t := range kinds.Touches(fact) {
 		add(meshTrait.of(t.Mesh))
 		add(actorTrait.of(t.Actor))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -110,7 +111,7 @@ func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *eve
 					return err
 				}
 			}
-			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] {
+			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] && !levels[kinds.ToLevel(event)] {
 				continue
 			}
 			// Players' records never ride along with a level (W4).

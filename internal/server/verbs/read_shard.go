@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/internal/wire/streaming"
 )
@@ -127,7 +128,7 @@ func (c *call) follow(f *follower, fact *events.Event, seq uint64, record *store
 	}
 	wasIn := f.Has(fact.Level)
 	f.Follow(fact, record.Shard)
-	return wasIn || f.Has(fact.Level), nil
+	return wasIn || f.Has(fact.Level) || f.Has(kinds.ToLevel(fact)), nil
 }
 
 // hearReader renews the lease of a read's shard, and returns how long the read may be held. A third of the lease lets

@@ -44,7 +44,15 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 		}
 		return !s.Cut
 	}
-	if s.cover, err = new(areas.Atlas).Over(w, request.Level); err != nil {
+	if actor := cmp.Or(request.Actor, request.Instance.GetActor()); actor != "" {
+		if err := s.FollowActor(actor); err != nil {
+			return nil, err
+		}
+	}
+	if s.Level != request.Level {
+		s.MovedTo = s.Level
+	}
+	if s.cover, err = new(areas.Atlas).Over(w, s.Level); err != nil {
 		return nil, err
 	}
 	switch {
@@ -66,6 +74,10 @@ func checkStoryRequest(r *events.StoryRequest) error {
 		return events.Errorf(events.Invalid, "give an area without an instance or an actor")
 	case r.Area == "" && (r.Instance == nil) == (r.Actor == ""):
 		return events.Errorf(events.Invalid, "give either an instance or an actor, or else an area")
+	case r.Instance.GetUid() != "" && (r.Instance.Actor == "" || r.Instance.Component == ""):
+		return events.Errorf(events.Invalid, "instance.uid: needs the actor and the component beside it")
+	case r.Instance.GetUid() != "":
+		return cmp.Or(events.CheckName("instance.uid", r.Instance.Uid), events.CheckName("level", r.Level))
 	case r.Instance != nil && (len(at) != 3 || slices.ContainsFunc(at, func(v float64) bool { return !(math.Abs(v) <= events.MaxCoordinate) })):
 		return events.Errorf(events.Invalid, "instance.at: needs three numbers [x, y, z] within ±%g", events.MaxCoordinate)
 	case !(r.Reach >= 0 && r.Reach <= events.MaxCoordinate):
@@ -92,9 +104,16 @@ func (s *storyteller) ofActor(name string) error {
 	case actor.Design == nil:
 		s.Standing = events.Standing_gone
 	}
+	// A visitor resets by the areas of its home (M4).
+	level := world.DesignLevel(s.Level, actor.Record)
+	if level != s.Level {
+		if s.cover, err = new(areas.Atlas).Over(s.World, level); err != nil {
+			return err
+		}
+	}
 	var deciding []world.LiveArea
 	if home := actor.Home(); len(home) > 0 {
-		deciding = s.cover.Deciding(areas.Subject{At: geom.At(home), Actor: actor.Described(), Level: s.Level})
+		deciding = s.cover.Deciding(areas.Subject{At: geom.At(home), Actor: actor.Described(), Level: level})
 	}
 	var expiry string
 	if state := actor.State(); state.GetExpiresAfter() > 0 {
@@ -106,6 +125,12 @@ func (s *storyteller) ofActor(name string) error {
 
 func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err error) {
 	w := s.World
+	var origin uint64
+	if key.Uid != "" {
+		if key, origin, err = s.Named(key); err != nil {
+			return err
+		}
+	}
 	if key.Actor == "" || key.Component == "" {
 		if key, err = nearestInstance(w, s.Level, key, reach); err != nil {
 			return err
@@ -133,9 +158,13 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 		site.List = world.Unmatched
 	}
 	held := records.HoldingAt(w, site)
+	if origin != 0 { // It is gone, and another may have its key.
+		held = undo.Holding{Site: site}
+	}
 	s.Instance = &events.InstanceKey{Actor: key.Actor, Component: key.Component, At: site.Key.At.Slice(), Nth: site.Key.Nth, Added: key.Added}
+	s.Instance.Uid = cmp.Or(key.Uid, held.Record.Details().UID)
 	if s.Mesh, s.Standing = site.Table.Mesh, records.Standing(&held, &held); key.Added {
-		err = s.Added(s.Instance, held.Record.Details().Origin)
+		err = s.Added(s.Instance, cmp.Or(origin, held.Record.Details().Origin))
 	} else {
 		err = s.Designed(s.Instance, basis, binding.Settings.Tolerance())
 	}
@@ -200,6 +229,9 @@ func (s *storyteller) sumUp(regrowth string, deciding []world.LiveArea) {
 	words := []string{standingWords[s.Standing], regrowth}
 	if (s.Standing == events.Standing_as_designed || s.Standing == events.Standing_gone) && len(s.Events) > 0 {
 		words = append(words, whyUndone(s.Events[0]))
+	}
+	if s.MovedTo != "" {
+		words = append(words, fmt.Sprintf("It has moved to %s.", s.MovedTo))
 	}
 	for _, area := range deciding {
 		s.Deciding = append(s.Deciding, area.Described.Name)

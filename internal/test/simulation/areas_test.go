@@ -62,6 +62,9 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 	}
 
 	for _, undone := range fact.GetActorsReset().GetActors() {
+		if before.Level(fact.Level).Actor(undone.Actor).IsVisitor() || undone.MovedTo != "" {
+			continue // Either of two levels' builds may have decided (M4).
+		}
 		check(undone.Actor, undone.At, false)
 		if undone.Spawned {
 			for _, at := range placesOfInstances(before.Level(fact.Level), undone.Actor) {

@@ -84,12 +84,18 @@ func (b build) design(level string) string {
 	if level == b.chestLevel() {
 		actors = append(actors, fmt.Sprintf(`{"name": %q, "at": [300, 0, 0], "values": {"gold": 50}}`, b.chest))
 	}
+	areas := designedAreas
+	if level == b.westCell {
+		actors = append(actors, b.boat()...)
+		triggers = append(triggers, helm)
+		areas = strings.Replace(areas, "[", "["+deck+",", 1)
+	}
 	more := fmt.Sprintf(`"map": %q`, isle)
 	if level == isle || level == cave {
 		more = fmt.Sprintf(`"collections": [{"name": "Weather", "parameters": [%s]}]`, strings.Join(parameters, ","))
 	}
 	return fmt.Sprintf(`{"actors": [%s], "areas": %s, "triggers": [%s], %s}`,
-		strings.Join(actors, ","), designedAreas, strings.Join(triggers, ","), more)
+		strings.Join(actors, ","), areas, strings.Join(triggers, ","), more)
 }
 
 func (b build) radioTargets() string {

@@ -17,6 +17,7 @@
 //	time_test.go        real time, and that nothing goes early or stays late
 //	replay_test.go      that a replay ends alike, or warns
 //	invariants_test.go  what must hold after a step
+//	moves_test.go       actors that travel, and that each is in one level
 //	areas_test.go       the same, of parents, resets and the order of stream-ins
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //

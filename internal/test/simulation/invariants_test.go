@@ -30,6 +30,8 @@ func (r *run) checkPresent(t *rapid.T) {
 	checkPlayheads(t, served)
 	r.checkLeasedMark(t, served)
 	checkNoStrays(t, served)
+	checkVisitors(t, served)
+	checkUIDs(t, served)
 	r.checkStreamingOrder(t)
 }
 

@@ -64,7 +64,8 @@ func (r *run) checkShardsRead(t *rapid.T) {
 	for _, fact := range r.plain.facts[request.After+1:] {
 		levels := slices.Concat(
 			r.plain.states[fact.Seq-1].LevelsOf(request.Shard), r.plain.states[fact.Seq].LevelsOf(request.Shard))
-		if !fact.ConcernsOneLevel() || slices.Contains(levels, fact.Level) {
+		arrives := slices.Contains(levels, kinds.ToLevel(fact))
+		if !fact.ConcernsOneLevel() || slices.Contains(levels, fact.Level) || arrives {
 			want = append(want, fact.Seq)
 		}
 	}

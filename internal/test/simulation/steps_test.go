@@ -361,6 +361,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
+	steps["travel"] = r.travel
+	steps["travel again"] = r.travel
 	for i, theme := range themes {
 		steps[f("play theme %d", i)] = func(t *rapid.T) { r.play(t, theme) }
 		steps[f("play anything %d", i)] = r.playAnything

@@ -28,7 +28,7 @@ func (s *speaker) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(s.t, "") 
 func (s *speaker) level() string { return pick(s, s.build.levels()...) }
 
 func (s *speaker) actor() string {
-	return pick(s, "Barn", "Barn", s.build.chest, "Rack", "Cart", "Sword", "Radio")
+	return pick(s, "Barn", "Barn", s.build.chest, "Rack", "Cart", "Sword", "Radio", "Boat", "Oar")
 }
 
 func (s *speaker) place() []float64 { return []float64{pick(s, places...), 0, 0} }
@@ -38,13 +38,19 @@ func (s *speaker) at() string { return fmt.Sprintf("[%g, 0, 0]", pick(s, places.
 // component returns the fields that name a designed component, one of a spawned actor, or one added in play.
 func (s *speaker) component() string {
 	names := pick(s, [2]string{"Foliage", s.build.pines}, [2]string{"Foliage", s.build.pines}, [2]string{"Foliage", "Herd"},
-		[2]string{"Rack", "Pegs"}, [2]string{"Barn", "Hay"}, [2]string{"Foliage", "Crops"})
+		[2]string{"Rack", "Pegs"}, [2]string{"Barn", "Hay"}, [2]string{"Foliage", "Crops"},
+		[2]string{"Boat", "Nets"})
 	return fmt.Sprintf(`"actor": %q, "component": %q`, names[0], names[1])
 }
 
 func (s *speaker) instance() string {
+	if s.oneIn(6) {
+		return f(`%s, "uid": %q`, s.component(), s.uid())
+	}
 	return fmt.Sprintf(`%s, "at": %s, "nth": %d, "added": %t`, s.component(), s.at(), pick(s, 0, 0, 0, 1), s.oneIn(4))
 }
+
+func (s *speaker) uid() string { return pick(s, "u1", "u2") }
 
 func (s *speaker) values() string {
 	return pick(s, `{"gold": 0}`, `{"gold": 50, "owner": "Zoë"}`, `{"gold": null}`, `{"owner": 76500000000000003}`)
@@ -92,12 +98,18 @@ func f(format string, args ...any) string { return fmt.Sprintf(format, args...) 
 
 // phrases give the body, in JSON, of the kinds whose fields have to fit each other or the designs.
 var phrases = map[*kinds.Kind]func(*speaker) string{
-	kinds.InstanceRemoved.Kind: func(s *speaker) string { return f(`{%s}`, s.instance()) },
+	kinds.InstanceRemoved.Kind: func(s *speaker) string {
+		return f(`{%s %s}`, s.instance(), pick(s, ``, ``, ``, `, "removed_at": -30`))
+	},
+	kinds.ActorMoved.Kind: func(s *speaker) string {
+		return f(`{"actor": %q, "to_level": %q, "to": %s}`, pick(s, travellers(s.build)...), s.level(), s.at())
+	},
 	kinds.InstanceChanged.Kind: func(s *speaker) string {
 		return f(`{%s, %s}`, s.instance(), pick(s, `"to": `+s.at(), `"values": `+s.values(), `"custom": [2]`, `"scale": [1, 1, 1]`, s.sums()))
 	},
 	kinds.InstanceAdded.Kind: func(s *speaker) string {
-		return f(`{%s, "at": %s %s}`, s.component(), s.at(), pick(s, ``, s.skinnedID(), `, "values": {"age": 3}`))
+		return f(`{%s, "at": %s, "uid": %q %s}`, s.component(), s.at(), pick(s, "", s.uid()),
+			pick(s, ``, s.skinnedID(), `, "values": {"age": 3}`))
 	},
 	kinds.InstancesCleared.Kind: func(s *speaker) string { return f(`{%s}`, s.component()) },
 	kinds.ComponentSynced.Kind: func(s *speaker) string {
@@ -207,6 +219,9 @@ func (s *speaker) event(kind *kinds.Kind, level string) *events.Event {
 	}
 	if event.ConcernsOneLevel() {
 		event.Level = level
+	}
+	if move := event.GetActorMoved(); move != nil {
+		s.aim(event, move)
 	}
 	return event
 }

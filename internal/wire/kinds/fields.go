@@ -41,6 +41,9 @@ func EarlierSeq(event *events.Event) uint64 {
 	return 0
 }
 
+// ToLevel returns the level that an event takes something to, and so concerns besides its own, or "".
+func ToLevel(event *events.Event) string { return event.GetActorMoved().GetToLevel() }
+
 // Grounds returns why a decision was made, and the area that made it if one did.
 func Grounds(event *events.Event) (cause events.Cause_Value, area string) {
 	if Of(event).entries == nil {

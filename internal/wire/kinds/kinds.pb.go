@@ -99,6 +99,10 @@ var (
 		func(event *events.Event, body *events.ActorDestroyed) {
 			event.Body = &events.Event_ActorDestroyed{ActorDestroyed: body}
 		})
+	ActorMoved = typed(56, (*events.Event).GetActorMoved,
+		func(event *events.Event, body *events.ActorMoved) {
+			event.Body = &events.Event_ActorMoved{ActorMoved: body}
+		})
 	TriggerPlaced = typed(33, (*events.Event).GetTriggerPlaced,
 		func(event *events.Event, body *events.Trigger) {
 			event.Body = &events.Event_TriggerPlaced{TriggerPlaced: body}
@@ -340,6 +344,8 @@ func Of(event *events.Event) *Kind {
 		return ActorChanged.Kind
 	case *events.Event_ActorDestroyed:
 		return ActorDestroyed.Kind
+	case *events.Event_ActorMoved:
+		return ActorMoved.Kind
 	case *events.Event_TriggerPlaced:
 		return TriggerPlaced.Kind
 	case *events.Event_TriggerEntered:
@@ -490,6 +496,8 @@ func Body(event *events.Event) codec.Message {
 		return body.ActorChanged
 	case *events.Event_ActorDestroyed:
 		return body.ActorDestroyed
+	case *events.Event_ActorMoved:
+		return body.ActorMoved
 	case *events.Event_TriggerPlaced:
 		return body.TriggerPlaced
 	case *events.Event_TriggerEntered:
@@ -647,6 +655,10 @@ func touchOf(message any) (t Touch) {
 		t.At = x.GetAt()
 	case *events.ActorDestroyed:
 		t.Actor = x.GetActor()
+		t.At = x.GetAt()
+	case *events.ActorMoved:
+		t.Actor = x.GetActor()
+		t.To = x.GetTo()
 		t.At = x.GetAt()
 	case *events.Trigger:
 		t.Actor = x.GetActor()

@@ -2127,6 +2127,7 @@ type Detail struct {
 	// In the order of their names.
 	Values        []*NamedValue `protobuf:"bytes,10,rep,name=values,proto3" json:"values,omitempty"`
 	ChangedAt     *float64      `protobuf:"fixed64,140,opt,name=changed_at,json=changedAt,proto3,oneof" json:"changed_at,omitempty"`
+	Uid           string        `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2236,6 +2237,13 @@ func (x *Detail) GetChangedAt() float64 {
 		return *x.ChangedAt
 	}
 	return 0
+}
+
+func (x *Detail) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
 }
 
 type NamedValue struct {
@@ -2860,7 +2868,7 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"removed_at\x18\b \x03(\x01R\tremovedAt\x120\n" +
 	"\adetails\x18\t \x03(\v2\x16.coppice.stored.DetailR\adetails\x12\x12\n" +
 	"\x04runs\x18\n" +
-	" \x03(\rR\x04runs\"\xf7\x02\n" +
+	" \x03(\rR\x04runs\"\x8a\x03\n" +
 	"\x06Detail\x12\x0e\n" +
 	"\x02to\x18\x01 \x03(\x01R\x02to\x12\x1a\n" +
 	"\brotation\x18\x02 \x03(\x02R\brotation\x12\x14\n" +
@@ -2874,7 +2882,8 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06values\x18\n" +
 	" \x03(\v2\x1a.coppice.stored.NamedValueR\x06values\x12#\n" +
 	"\n" +
-	"changed_at\x18\x8c\x01 \x01(\x01H\x02R\tchangedAt\x88\x01\x01B\f\n" +
+	"changed_at\x18\x8c\x01 \x01(\x01H\x02R\tchangedAt\x88\x01\x01\x12\x11\n" +
+	"\x03uid\x18\x82\x01 \x01(\tR\x03uidB\f\n" +
 	"\n" +
 	"_animationB\x05\n" +
 	"\x03_idB\r\n" +

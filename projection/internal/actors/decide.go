@@ -36,7 +36,7 @@ func spawn(b *batch.Batch, e *events.ActorSpawned) error {
 	if err != nil {
 		return err
 	}
-	if actor.Design != nil {
+	if actor.Design != nil || actor.Record.IsVisitor() || actor.Record.IsAbsence() {
 		return b.Skip(events.ActorExists, "%s has an actor %q already; give each spawned actor a name of its own, and spawn none that a load has made",
 			b.Event.Level, e.Actor)
 	}
@@ -110,7 +110,9 @@ func destroy(b *batch.Batch, actor world.LiveActor, doomed map[string]bool) erro
 		}
 	}
 	fact := b.Derive()
-	kinds.ActorDestroyed.In(fact, &events.ActorDestroyed{Actor: actor.Name, Spawned: actor.State().GetSpawned(), At: actor.At()})
+	kinds.ActorDestroyed.In(fact, &events.ActorDestroyed{
+		Actor: actor.Name, Spawned: actor.Record.IsUndesigned(), At: actor.At(),
+	})
 	return b.Log(fact)
 }
 
@@ -131,7 +133,7 @@ func destroyChild(b *batch.Batch, name string, doomed map[string]bool) error {
 
 // Standing returns an actor that an event can act on. It reports false, with the issue given, if there is none.
 func Standing(b *batch.Batch, name string) (actor world.LiveActor, ok bool, err error) {
-	if !tracked(b) {
+	if !tracked(b) || IsAbsent(b, name) {
 		return actor, false, nil
 	}
 	switch actor, err = b.World.FindActor(b.Event.Level, name); {
@@ -157,9 +159,15 @@ func tracked(b *batch.Batch) bool {
 func HasRoom(b *batch.Batch, actor world.LiveActor) bool {
 	full := actor.Record == nil && b.World.Counts.Actors >= events.MaxActors
 	if full {
-		_ = b.Skip(events.TooManyActors, "the world has records of %d actors; destroy spawned ones that are done, or let areas reset them", events.MaxActors)
+		skipTooManyActors(b)
 	}
 	return !full
+}
+
+func skipTooManyActors(b *batch.Batch) {
+	_ = b.Skip(events.TooManyActors,
+		"the world has records of %d actors; destroy spawned ones that are done, or let areas reset them",
+		events.MaxActors)
 }
 
 func keepIfMayAdopt(b *batch.Batch, name, parentName string) error {
@@ -216,9 +224,12 @@ func reset(b *batch.Batch, e *events.ActorsReset) error {
 		seen[u.Actor] = true
 		return stale
 	})
-	if len(e.Actors) == 0 {
-		return nil
+	others, err := resetVisitors(b, e)
+	if len(others) == 0 {
+		return err
 	}
+	e.Actors = others
+	level = b.World.Level(b.Event.Level)
 	e.Detaches = slices.ContainsFunc(e.Actors, func(u *events.UndoneActor) bool {
 		return level.SpawnedDesign(u.Actor) != nil && level.Holds(u.Actor)
 	})
@@ -232,6 +243,11 @@ func drop(b *batch.Batch, e *events.RecordsDropped) error {
 	recorded := record != nil && (e.Component == "" || handlers.HasComponent(record.State.Engine, e.Component))
 	if !recorded && len(level.TableIDs(e.Actor, e.Component)) == 0 {
 		return b.Skip(events.NothingRecorded, "%s holds no record under that name; `coppice show` lists those that it has", b.Event.Level)
+	}
+	if e.Component == "" && visited(b.World, b.Event.Level, e.Actor) != "" {
+		if err := bringHome(b, e.Actor, events.Cause_reset, ""); err != nil {
+			return err
+		}
 	}
 	e.Detaches = e.Component == "" && level.SpawnedDesign(e.Actor) != nil && level.Holds(e.Actor)
 	return b.Keep()

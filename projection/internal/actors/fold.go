@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
@@ -71,9 +72,7 @@ func foldChange(f batch.Fact, e *events.ActorChanged) error {
 			}
 		}
 		if e.Parent != nil {
-			if state.Parent = e.Parent; *e.Parent == designed.GetParent() {
-				state.Parent = nil
-			}
+			records.SetParent(state, designed, *e.Parent)
 		}
 		if e.HeldBy != nil {
 			state.HeldBy = *e.HeldBy
@@ -91,18 +90,23 @@ func foldChange(f batch.Fact, e *events.ActorChanged) error {
 
 // foldDestruction folds an actor_destroyed.
 func foldDestruction(f batch.Fact, e *events.ActorDestroyed) error {
-	if e.Spawned {
+	record := f.World.Level(f.Level).Actor(e.Actor)
+	if e.Spawned && !record.IsVisitor() { // A visitor counts as spawned only to its level's watchers.
 		forget(f.World, f.Level, e.Actor)
 		return nil
 	}
-	f.World.SetActor(f.Level, e.Actor, &world.Actor{Seq: f.World.Seq, State: &events.ActorState{Actor: e.Actor, Destroyed: true}})
+	state := &events.ActorState{Actor: e.Actor, Destroyed: true}
+	if record.IsVisitor() {
+		state.Home = record.State.Home
+	}
+	f.World.SetActor(f.Level, e.Actor, &world.Actor{Seq: f.World.Seq, State: state})
 	return nil
 }
 
-// forget drops an actor's record. A spawned actor takes its components with it;
+// forget drops an actor's record. A spawned actor or a visitor takes its components with it;
 // a placed one's instances count by their own places (A3).
 func forget(w *world.World, level, name string) {
-	if record := w.Level(level).Actors.At(world.Name(name)); record != nil && record.State.Spawned {
+	if w.Level(level).Actor(name).IsUndesigned() {
 		w.DropTablesOf(level, name, "")
 	}
 	w.SetActor(level, name, nil)
@@ -111,11 +115,11 @@ func forget(w *world.World, level, name string) {
 // foldReset folds an actors_reset.
 func foldReset(f batch.Fact, e *events.ActorsReset) error {
 	for _, actor := range e.Actors {
-		wasSpawned := f.World.Level(f.Level).SpawnedDesign(actor.Actor) != nil
+		isGone := f.World.Level(f.Level).Actor(actor.Actor).IsUndesigned()
 		forget(f.World, f.Level, actor.Actor)
 		var err error
 		switch {
-		case wasSpawned && e.Detaches:
+		case isGone && e.Detaches:
 			err = f.World.DetachFrom(f.Level, actor.Actor)
 		case e.Cause == events.Cause_rollback:
 			err = f.World.Carry(f.Level, actor.Actor)
@@ -132,6 +136,9 @@ func foldReset(f batch.Fact, e *events.ActorsReset) error {
 
 // foldDrop folds a records_dropped.
 func foldDrop(f batch.Fact, e *events.RecordsDropped) error {
+	if e.Moved {
+		return nil
+	}
 	f.World.DropTablesOf(f.Level, e.Actor, e.Component)
 	if e.Component != "" {
 		return dropEngineComponent(f.World, f.Level, e)

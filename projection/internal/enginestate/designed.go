@@ -40,8 +40,14 @@ func FindDesigned(w *world.World, level string) (Designed, error) {
 		return found, nil
 	}
 	for name, record := range w.Level(level).Actors.All() {
-		placed := designed.Actor(string(name))
-		if record.State.Spawned || placed == nil {
+		if record.State.Spawned {
+			continue
+		}
+		placed, err := w.ActorOf(level, string(name))
+		if err != nil {
+			return found, err
+		}
+		if placed == nil {
 			continue
 		}
 		rest := withoutDesigned(record, placed.Described)
@@ -70,7 +76,7 @@ func withoutDesigned(record *world.Actor, designed *events.Actor) *world.Actor {
 	if len(state.Scale) > 0 && world.SameScale(state.Scale, designed.Scale) {
 		state.Scale = nil
 	}
-	if state.GetParent() == designed.Parent {
+	if state.GetParent() == designed.Parent && !record.IsVisitor() { // Away from home, only its record gives it a parent.
 		state.Parent = nil
 	}
 	maps.DeleteFunc(state.Values, func(name string, value *structpb.Value) bool {

@@ -4,6 +4,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
@@ -21,6 +22,9 @@ func init() {
 
 // addComponent decides a component_added (I9).
 func addComponent(b *batch.Batch, e *events.ComponentAdded) error {
+	if actors.IsAbsent(b, e.Actor) {
+		return nil
+	}
 	binding, err := b.World.Bind(b.Event.Level, e.Actor, e.Component)
 	if err != nil {
 		return err

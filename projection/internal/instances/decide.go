@@ -34,11 +34,17 @@ func decideRemoval(b *batch.Batch, e *events.InstanceRemoved) error {
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
-	found := c.resolve(e.At, e.Nth, e.Added, e.Id)
-	if !c.usable(b, &found) || !c.admits(b, c.growthByRemoving(&found)) {
+	found, ok := c.named(b, e, e.Id)
+	if !ok || !c.admits(b, c.growthByRemoving(&found)) {
 		return nil
 	}
+	given := e.RemovedAt
+	e.RemovedAt = nil
+	e.Added = found.list == world.Added
 	c.completeRemoval(b, &found, e)
+	if given != nil && !e.Added {
+		backdate(b, e, *given)
+	}
 	return b.Keep()
 }
 
@@ -62,6 +68,7 @@ func (c *component) completeRemoval(b *batch.Batch, found *target, e *events.Ins
 	e.Unmatched = c.warnIfUnmatched(b, found)
 	if found.list == world.Added {
 		e.Origin = found.record.Detail.Origin
+		e.Uid = found.record.Detail.UID
 	} else if b.World.Rules.ResetClock() != events.Clock_game_time {
 		e.RemovedAt = reading(b)
 	}
@@ -86,8 +93,8 @@ func decideChange(b *batch.Batch, e *events.InstanceChanged) error {
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
-	found := c.resolve(e.At, e.Nth, e.Added, e.Id)
-	if !c.usable(b, &found) {
+	found, ok := c.named(b, e, e.Id)
+	if !ok {
 		return nil
 	}
 	sums := batch.Sums{Values: &e.Values, Expect: &e.Expect, Add: e.Add}
@@ -97,6 +104,7 @@ func decideChange(b *batch.Batch, e *events.InstanceChanged) error {
 			return nil
 		}
 	}
+	e.Added = found.list == world.Added
 	e.Custom = c.keptCustom(b, e.Custom)
 	if changesNothing(e) {
 		return b.Skip(events.NotTracked, "custom values of %s don't save: save_custom_data is off; turn it on", c.name())
@@ -142,6 +150,7 @@ func (c *component) completeChange(b *batch.Batch, found *target, e *events.Inst
 		e.AsDesigned = partNames(sent.AsDesigned(c.basis, found.instance))
 	case world.Added:
 		e.Origin = found.record.Detail.Origin
+		e.Uid = found.record.Detail.UID
 		if len(e.To) > 0 && geom.At(e.To) == found.key.At {
 			e.ToNth = found.key.Nth
 		} else if len(e.To) > 0 {
@@ -161,12 +170,16 @@ func decideAddition(b *batch.Batch, e *events.InstanceAdded) error {
 	if ok, err := c.open(b, e.Actor, e.Component); !ok {
 		return err
 	}
+	if b.World.Level(b.Event.Level).HasUID(e.Actor, e.Component, e.Uid) {
+		return b.Skip(events.UIDExists, "%s has an instance with the uid %q already, which stays as it is; "+
+			"change it with instance_changed, or give a new one a uid of its own", c.name(), e.Uid)
+	}
 	if c.standing() >= b.World.Rules.MaxInstances() {
 		return skipTooManyInstances(b, &c)
 	}
 	e.Custom = c.keptCustom(b, e.Custom)
 	found, known := c.withID(e.Id)
-	if known && found.record.Removed {
+	if known && found.record.Removed && e.Uid == "" { // A design instance can have no uid.
 		return c.revive(b, &found, e)
 	}
 	if known {

@@ -102,6 +102,7 @@ func foldAddition(f batch.Fact, e *events.InstanceAdded) error {
 	return edit(f, world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}, func(table *world.Table, _ *design.Component) {
 		detail := world.Looks{Rotation: e.Rotation, Scale: e.Scale, Custom: e.Custom, Animation: e.Animation, ID: e.Id}.Detail()
 		detail.Origin, detail.Values = cmp.Or(e.Origin, f.World.Seq), detail.Values.With(e.Values)
+		detail.UID = e.Uid
 		if len(e.Custom) > 0 {
 			detail.CustomCount = customCount(table)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/projection/internal/actors"
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
@@ -23,6 +24,9 @@ type component struct {
 
 // open finds a component. It reports false, with the issue given, if the component doesn't save.
 func (c *component) open(b *batch.Batch, actor, name string) (ok bool, err error) {
+	if actors.IsAbsent(b, actor) {
+		return false, nil
+	}
 	if c.Binding, err = b.World.Bind(b.Event.Level, actor, name); err != nil {
 		return false, err
 	}

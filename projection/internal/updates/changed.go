@@ -28,7 +28,8 @@ func listed(levels map[string]bool) *events.ChangedLevels {
 }
 
 // changedByDesign lists the levels that get another design, and those that a rename names.
-func changedByDesign(old, given *design.Manifest, e *events.DesignSet) *events.ChangedLevels {
+func changedByDesign(w *world.World, given *design.Manifest, e *events.DesignSet) *events.ChangedLevels {
+	old := w.Manifest
 	changed := map[string]bool{}
 	for _, rename := range e.Renames {
 		switch {
@@ -51,7 +52,25 @@ func changedByDesign(old, given *design.Manifest, e *events.DesignSet) *events.C
 			changed[level] = true
 		}
 	}
+	addOtherEnds(w, changed)
 	return listed(changed)
+}
+
+// addOtherEnds adds the level that a changed one's actor has moved to, and the home of one that has moved in (M5).
+func addOtherEnds(w *world.World, changed map[string]bool) {
+	ends := map[string]bool{}
+	for name, level := range w.Levels.All() {
+		if !level.HasVisitors() {
+			continue
+		}
+		for _, record := range level.Actors.All() {
+			if record.IsVisitor() && (changed[record.State.Home] || changed[string(name)]) {
+				ends[record.State.Home] = true
+				ends[string(name)] = true
+			}
+		}
+	}
+	maps.Copy(changed, ends)
 }
 
 // changedByRules lists the levels with an actor that other save rules now take. It looks at those that have records or

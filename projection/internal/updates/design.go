@@ -39,7 +39,7 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	if result.Hash() != w.Manifest.Hash() || !wasLastUpdate(w, given.Renames()) {
 		e.Renames = slices.Concat(e.Renames, given.Renames())
 	}
-	b.Event.ChangesOnly = changedByDesign(w.Manifest, given, e)
+	b.Event.ChangesOnly = changedByDesign(w, given, e)
 	e.Manifest, e.Merge = result.Hash().String(), false
 	e.Detaches = w.HasAttachments()
 	b.Receipt.Design = e.Manifest

@@ -90,7 +90,9 @@ func dropUnmatchedActors(w *world.World, level string) error {
 		if err != nil {
 			return err
 		}
-		if actor.Design == nil && !w.Rules.Instances(actor.Name, nil).KeepsUnmatched() {
+		// A visitor and its absence go together, and only by a reset or a drop.
+		isPaired := actor.Record.IsVisitor() || actor.Record.IsAbsence()
+		if actor.Design == nil && !isPaired && !w.Rules.Instances(actor.Name, nil).KeepsUnmatched() {
 			w.SetActor(level, actor.Name, nil)
 		}
 	}

@@ -112,6 +112,9 @@ var specialCases = map[*kinds.Kind]specialCase{
 	kinds.TriggerRearmed.Kind:  (*translator).rearmed,
 	kinds.InstanceChanged.Kind: (*translator).changed,
 	kinds.SoundChanged.Kind:    (*translator).sounded,
+	kinds.ActorMoved.Kind:      (*translator).moved,
+	kinds.RecordsDropped.Kind:  (*translator).recordsDropped,
+	kinds.InstanceRemoved.Kind: (*translator).removed,
 	kinds.DesignSet.Kind:       (*translator).updated,
 	kinds.ShardStarted.Kind:    (*translator).started,
 }
@@ -187,6 +190,30 @@ func (t *translator) rearmed(fact *events.Event) (*events.Event, string, error) 
 	}
 	t.rearming = t.rearming[i+1:]
 	return nil, "", nil
+}
+
+// moved leaves out a descendant, which the target takes along by itself.
+func (*translator) moved(fact *events.Event) (*events.Event, string, error) {
+	if fact.GetActorMoved().Parent != "" {
+		return nil, "", nil
+	}
+	return fact, "", nil
+}
+
+// recordsDropped leaves out the notices of a move.
+func (*translator) recordsDropped(fact *events.Event) (*events.Event, string, error) {
+	if fact.GetRecordsDropped().Moved {
+		return nil, "", nil
+	}
+	return fact, "", nil
+}
+
+// removed leaves the time of a removal to the target, unless the writer gave it.
+func (*translator) removed(fact *events.Event) (*events.Event, string, error) {
+	if removal := fact.GetInstanceRemoved(); !removal.Backdated {
+		removal.RemovedAt = nil
+	}
+	return fact, "", nil
 }
 
 func (t *translator) changed(fact *events.Event) (*events.Event, string, error) {
