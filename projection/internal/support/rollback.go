@@ -29,7 +29,9 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 	if err := b.Keep(); err != nil {
 		return err
 	}
-	rollback := records.Rollback{World: b.World, Designs: b.Source.Designs(), Log: b.Log, Warn: b.Warn, ExpiresAt: b.ExpiresAt}
+	rollback := records.Rollback{
+		World: b.World, Designs: b.Source.Designs(), Log: b.Log, Warn: b.Warn, ExpiresAt: b.ExpiresAt,
+	}
 	return rollback.Restore(changes)
 }
 
