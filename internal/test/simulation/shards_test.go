@@ -62,6 +62,9 @@ func (r *run) checkShardsRead(t *rapid.T) {
 	}
 	var got, want []uint64
 	for _, fact := range r.plain.facts[request.After+1:] {
+		if fact.GetPlayerChanged() != nil { // It never rides along with a level (W4).
+			continue
+		}
 		levels := slices.Concat(
 			r.plain.states[fact.Seq-1].LevelsOf(request.Shard), r.plain.states[fact.Seq].LevelsOf(request.Shard))
 		arrives := slices.Contains(levels, kinds.ToLevel(fact))
