@@ -101,6 +101,7 @@ func TestAClusterLosesAndDoublesNothing(t *testing.T) {
 	f.client = servicetest.Connect(t, f.urls)
 	f.awaitAgreement()
 	load := startLoad(t, f.client, *seed, 3, 2)
+	market := openMarket(t, f.client, "market", *seed)
 	history := startCounter(t, f.urls)
 	random := rand.New(rand.NewPCG(*seed, 1))
 	s := &saboteur{t: t, fleet: f, network: network, load: load, random: random}
@@ -123,6 +124,7 @@ func TestAClusterLosesAndDoublesNothing(t *testing.T) {
 	}
 	history.stop()
 	must(t, load.audit(t, f.client))
+	must(t, market.audit(t, f.client))
 	for _, ledger := range load.ledgers {
 		must(t, checkRecovered(t, f.client, ledger.world))
 	}

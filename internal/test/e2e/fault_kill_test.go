@@ -110,6 +110,7 @@ func (o *ordeal) stretch(t *testing.T, until int) error {
 	c := servicetest.Connect(t, o.running[theBroker].nats)
 	first := len(o.audited)
 	load := startLoadFrom(t, c, *seed, first, 3, 3)
+	market := openMarket(t, c, fmt.Sprint("market", first), *seed)
 	load.await(t, 1)
 	for o.dealt.total() < until && !load.hasFailed() {
 		for _, i := range o.random.Perm(len(blows)) {
@@ -119,6 +120,9 @@ func (o *ordeal) stretch(t *testing.T, until int) error {
 	}
 	o.clock.set(t, 0)
 	if err := load.audit(t, c); err != nil {
+		return err
+	}
+	if err := market.audit(t, c); err != nil {
 		return err
 	}
 	if err := o.checkEarlierWorlds(t, c); err != nil {
