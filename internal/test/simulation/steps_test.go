@@ -327,6 +327,7 @@ func (r *run) export(t *rapid.T) {
 	r.world = r.newWorld()
 	_, err = r.client.Import(r.ctx, r.world, &file)
 	must(t, err)
+	r.service.RingAlarms() // A running service does so all the time, which starts its clock at its first world.
 	r.checkSlots(t)
 }
 

@@ -3,6 +3,7 @@ package actors
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -138,6 +139,15 @@ func bringHome(b *batch.Batch, name string, cause events.Cause_Value, area strin
 	facts, err := records.Homecoming(b.World, visited(b.World, b.Event.Level, name), name, cause, area)
 	if err != nil {
 		return err
+	}
+	// As when a build resets any other carrier, its areas still count where a build is to come (A11).
+	builds := b.World.Level(b.Event.Level).Builds
+	if b.Event.GetActorsReset() != nil && cause == events.Cause_reset && len(builds) > 0 && builds[0].Kind != world.Cycle {
+		for _, fact := range facts {
+			for _, area := range fact.GetToolsReset().GetAreas() {
+				area.LingersIn = []string{decision.WholeMap}
+			}
+		}
 	}
 	return logAll(b, facts)
 }

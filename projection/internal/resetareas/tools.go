@@ -50,7 +50,7 @@ func foldToolsReset(f batch.Fact, e *events.ToolsReset) error {
 	return nil
 }
 
-// linger leaves an area's record with the other levels whose next build is to go by it (A11).
+// linger leaves an area's record with the levels whose next build is to go by it (A11).
 func linger(w *world.World, host string, undone *events.UndoneTool) error {
 	levels := undone.LingersIn
 	if slices.Contains(levels, decision.WholeMap) {
@@ -58,9 +58,8 @@ func linger(w *world.World, host string, undone *events.UndoneTool) error {
 		if err != nil {
 			return err
 		}
-		levels, err = w.LevelsOfMap(mapName, func(name string, _ *world.Level) bool {
-			return name != host && w.AwaitsBuild(name)
-		})
+		// That takes in the area's own level, which a carrier may have been called home from (M4).
+		levels, err = w.LevelsOfMap(mapName, func(name string, _ *world.Level) bool { return w.AwaitsBuild(name) })
 		if err != nil {
 			return err
 		}
