@@ -83,7 +83,9 @@ func (p *player) add(t *rapid.T) {
 	if p.design[0].Id != nil {
 		// Like an engine, take the lowest id that is free.
 		instance.ID = new(int32(0))
-		for slices.ContainsFunc(p.instances, func(other shard.Instance) bool { return *other.ID == *instance.ID }) {
+		// One whose id another shard had taken has none (I11).
+		hasID := func(other shard.Instance) bool { return other.ID != nil && *other.ID == *instance.ID }
+		for slices.ContainsFunc(p.instances, hasID) {
 			*instance.ID++
 		}
 	}

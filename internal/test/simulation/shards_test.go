@@ -102,7 +102,9 @@ func checkUnlistedLevels(t *rapid.T, p *plain, fact *events.Event) {
 		must(t, err)
 		return state.Levels
 	}
-	if diff := cmp.Diff(view(before), view(after), protocmp.Transform()); diff != "" {
+	// New rules give a time to changes that had none, which is nothing that a shard shows.
+	timeless := protocmp.IgnoreFields(new(events.InstanceState), "changed_at")
+	if diff := cmp.Diff(view(before), view(after), protocmp.Transform(), timeless); diff != "" {
 		t.Fatalf("seq %d changes a level that it doesn't list:\n%s", fact.Seq, diff)
 	}
 }
