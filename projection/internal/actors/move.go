@@ -2,8 +2,8 @@ package actors
 
 import (
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
