@@ -211,3 +211,18 @@ func TestAWatchFollowsARollbackWithoutLoadingAgain(t *testing.T) {
 	g.hear(w.seq())
 	wantPlaces(t, &g.engine, 0, 2)
 }
+
+func TestALoadsReceiptNamesTheSlotsMap(t *testing.T) {
+	w := newForest(t, 1)
+	c := w.open(shard.Options{Shard: "a"})
+	_, err := c.Load(t.Context(), "Forest")
+	check(t, err)
+	_, err = c.Write(t.Context(), &events.Event{Body: &events.Event_SlotSaved{SlotSaved: &events.SlotSaved{Slot: "a"}}})
+	check(t, err)
+	load := &events.Event{Body: &events.Event_SlotLoaded{SlotLoaded: &events.SlotLoaded{Slot: "a"}}}
+	receipt, err := c.Write(t.Context(), load)
+	check(t, err)
+	if receipt.Map != "Forest" {
+		t.Errorf("the receipt names the map %q, want Forest", receipt.Map)
+	}
+}

@@ -42,7 +42,7 @@ func (p Pending) Wait(ctx context.Context) (*events.Receipt, error) {
 	}
 	receipt := &events.Receipt{
 		Seq: whole.Seq, Epoch: whole.Epoch, PlayTime: whole.PlayTime, GameTime: whole.GameTime,
-		Session: whole.Session, Design: whole.Design, RealTime: whole.RealTime,
+		Session: whole.Session, Design: whole.Design, RealTime: whole.RealTime, Map: whole.Map,
 	}
 	for _, issue := range whole.Issues {
 		if indexes := own.renumber(issue.Indexes); len(indexes) > 0 || len(issue.Indexes) == 0 {
