@@ -29,9 +29,10 @@ type build struct {
 	// tied holds the areas that decide for the subject last asked about.
 	tied []*area
 	// done holds the actors that have been reset.
-	done map[string]bool
-	// held and kept hold the answers so far of isHeld and keepsActor.
-	held, kept map[string]bool
+	done  map[string]bool
+	hands world.Hands
+	// kept holds the answers so far of keepsByPlace.
+	kept map[string]bool
 	// undone holds the tables of components added in play that the build has taken a record from.
 	undone map[world.TableID]bool
 	// endedAreas lists the level's areas whose records go.
@@ -46,7 +47,7 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 	b := build{
 		Build: w.Level(level).Builds[0], atlas: a, w: w, designs: designs, level: level, draft: draft,
 		isDue: map[*area]bool{}, acted: map[*area]bool{}, undone: map[world.TableID]bool{},
-		done: map[string]bool{}, held: map[string]bool{}, kept: map[string]bool{},
+		done: map[string]bool{}, hands: w.HandsIn(level), kept: map[string]bool{},
 	}
 	if b.mapName, err = w.Manifest.MapOf(level); err != nil {
 		return err

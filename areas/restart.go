@@ -23,10 +23,7 @@ func (b *build) keepsActor(name string) (bool, error) {
 	if spared || err != nil {
 		return spared, err
 	}
-	return b.inherit(b.kept, name, func(actor world.LiveActor) (kept, settled bool) {
-		subject, hasPlace := b.subjectOf(actor)
-		return hasPlace && b.keeps(subject), hasPlace
-	})
+	return b.keepsByPlace(name)
 }
 
 // restart has each kind of record decide what goes. The areas only say what never areas keep.

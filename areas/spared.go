@@ -1,8 +1,6 @@
 package areas
 
 import (
-	"slices"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -47,8 +45,7 @@ func (b *build) sparesVisitor(level string, visitor *world.Actor) (bool, error) 
 	if visitor.Seq >= b.Seq || b.Kind == world.Cycle {
 		return visitor.Seq >= b.Seq, nil
 	}
-	line, err := b.w.Lineage(level, visitor.State.Actor)
-	return slices.ContainsFunc(line, func(a world.LiveActor) bool { return a.State().GetHeldBy() != "" }), err
+	return b.w.HandsIn(level).Hold(visitor.State.Actor)
 }
 
 // keepsAnInstanceOf reports whether a never area decides for an instance that would go with a spawned actor.
@@ -66,37 +63,35 @@ func (b *build) keepsAnInstanceOf(actor world.LiveActor) bool {
 	return false
 }
 
-// isHeld reports whether a player holds an actor or one of its ancestors. A new cycle empties players' hands.
+// isHeld reports whether an actor is spared since a player holds it. A new cycle spares nothing for that (A12).
 func (b *build) isHeld(name string) (bool, error) {
 	if b.Kind == world.Cycle {
 		return false, nil
 	}
-	return b.inherit(b.held, name, func(actor world.LiveActor) (held, settled bool) {
-		held = actor.State().GetHeldBy() != ""
-		return held, held
-	})
+	return b.hands.Hold(name)
 }
 
-// inherit returns the answer of the nearest of an actor and its ancestors that settles a question, or false.
-// It notes each answer in known, so a long chain of parents costs by its length.
-func (b *build) inherit(known map[string]bool, name string, ask func(world.LiveActor) (answer, settled bool)) (bool, error) {
+// keepsByPlace reports whether a never area decides for the nearest of an actor and its ancestors that has a place.
+// It keeps its answers, so a long chain of parents costs by its length.
+func (b *build) keepsByPlace(name string) (bool, error) {
 	var line []string
-	answer, settled := known[name]
+	kept, settled := b.kept[name]
 	for name != "" && !settled {
 		actor, err := b.w.FindActor(b.level, name)
 		if err != nil {
 			return false, err
 		}
 		line = append(line, name)
-		known[name] = false // An update can make a loop of parents, which then ends here.
-		answer, settled = ask(actor)
-		if !settled {
-			name = actor.Parent()
-			answer, settled = known[name]
+		b.kept[name] = false // An update can make a loop of parents, which then ends here.
+		if subject, hasPlace := b.subjectOf(actor); hasPlace {
+			kept = b.keeps(subject)
+			break
 		}
+		name = actor.Parent()
+		kept, settled = b.kept[name]
 	}
 	for _, member := range line {
-		known[member] = answer
+		b.kept[member] = kept
 	}
-	return answer, nil
+	return kept, nil
 }

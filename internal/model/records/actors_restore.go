@@ -155,14 +155,11 @@ func detachStrays(r *Rollback, changes []undo.Change) error {
 		if site.Kind != undo.Actor {
 			continue
 		}
-		attached, err := r.World.AttachedTo(site.Level, site.Table.Actor)
-		if err != nil {
+		if err := r.detachChildren(site.Level, site.Table.Actor); err != nil {
 			return err
 		}
-		for _, name := range append(attached.Children, site.Table.Actor) {
-			if err := detachIfStray(r, site.Level, name); err != nil {
-				return err
-			}
+		if err := detachIfStray(r, site.Level, site.Table.Actor); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -150,8 +150,7 @@ func (areas) show(p *page, level *world.Level) error {
 			return err
 		}
 		if stray {
-			state.Placed = area.Standing().Placed
-			state.Placed.Actor = ""
+			state.Placed = area.Detached().Placed
 		}
 		add(p, &p.out.Areas, state)
 	}

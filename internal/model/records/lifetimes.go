@@ -26,8 +26,7 @@ func withoutExpiry(record *world.Actor) *world.Actor {
 	if record.State.ExpiresAt == nil {
 		return record
 	}
-	copied := *record
-	copied.State = proto.CloneOf(record.State)
+	copied := record.Clone()
 	copied.State.ExpiresAt = nil
-	return &copied
+	return copied
 }

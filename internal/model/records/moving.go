@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
@@ -182,11 +180,4 @@ func SetParent(state *events.ActorState, designed *events.Actor, parent string) 
 	if parent == given {
 		state.Parent = nil
 	}
-}
-
-// cloneOf returns a copy of a record whose state is the caller's to change.
-func cloneOf(record *world.Actor) *world.Actor {
-	copied := *record
-	copied.State = proto.CloneOf(record.State)
-	return &copied
 }

@@ -55,7 +55,7 @@ func (c *crossing) moveRecord(e *events.ActorMoved) {
 	w, designed := c.w, c.actor.Described()
 	record := &world.Actor{State: &events.ActorState{Actor: e.Actor}}
 	if c.actor.Record != nil {
-		record = cloneOf(c.actor.Record)
+		record = c.actor.Record.Clone()
 	}
 	record.Seq = w.Seq
 	state := record.State

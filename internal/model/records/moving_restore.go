@@ -55,7 +55,7 @@ func (r *Rollback) relocate(changes []undo.Change) error {
 	}
 	for _, fact := range moves {
 		move := fact.GetActorMoved()
-		if err := DetachChildren(r.World, fact.Level, move.Actor, r.Log); err != nil {
+		if err := r.detachChildren(fact.Level, move.Actor); err != nil {
 			return err
 		}
 		if err := detachIfStray(r, move.ToLevel, move.Actor); err != nil {
@@ -140,11 +140,15 @@ func (r *Rollback) bringChildren(level string, parent *events.ActorMoved) ([]*ev
 
 // DetachChildren logs the detaching of the children that an actor has left behind in a level (C3).
 func DetachChildren(w *world.World, level, parent string, log func(*events.Event) error) error {
-	attached, err := w.AttachedTo(level, parent)
+	r := &Rollback{World: w, Log: log}
+	return r.detachChildren(level, parent)
+}
+
+func (r *Rollback) detachChildren(level, parent string) error {
+	attached, err := r.World.AttachedTo(level, parent)
 	if err != nil {
 		return err
 	}
-	r := &Rollback{World: w, Log: log}
 	for _, name := range attached.Children {
 		if err := detachIfStray(r, level, name); err != nil {
 			return err

@@ -106,8 +106,7 @@ func (triggers) show(p *page, level *world.Level) error {
 			return err
 		}
 		if stray {
-			state.Placed = record.Standing().Placed
-			state.Placed.Actor = ""
+			state.Placed = record.Detached().Placed
 		}
 		if ready, cooling := trigger.ReadyAt(p.w.Clocks.Play); cooling {
 			state.ReadyAt = &ready

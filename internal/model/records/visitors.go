@@ -72,7 +72,7 @@ func house(w *world.World, level string, visitor *world.Actor) error {
 		if err != nil {
 			return err
 		}
-		native := cloneOf(visitor)
+		native := visitor.Clone()
 		native.State.Home = ""
 		SetParent(native.State, actor.Described(), actor.Parent())
 		w.SetActor(level, name, native)
@@ -93,7 +93,7 @@ func (m move) withHomeRenamed(record *world.Actor) *world.Actor {
 	if home == record.State.Home {
 		return record
 	}
-	renamed := cloneOf(record)
+	renamed := record.Clone()
 	renamed.State.Home = home
 	return renamed
 }

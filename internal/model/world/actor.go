@@ -41,12 +41,18 @@ func NewActor(seq uint64, state *events.ActorState, designs *design.Library) (*A
 	return actor, nil
 }
 
+// Clone returns a copy of the record whose state is the caller's to change.
+func (a *Actor) Clone() *Actor {
+	copied := *a
+	copied.State = proto.CloneOf(a.State)
+	return &copied
+}
+
 // WithEngine returns a copy of the record with another engine state, and the same seq.
 func (a *Actor) WithEngine(state *events.EngineState) *Actor {
-	changed := *a
-	changed.State = proto.CloneOf(a.State)
+	changed := a.Clone()
 	changed.State.Engine = state
-	return &changed
+	return changed
 }
 
 // Differs reports whether the record says anything but the actor's name.

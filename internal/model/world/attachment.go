@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/design"
 )
@@ -123,13 +121,9 @@ func (w *World) Detach(levelName string, a Attachment) error {
 	case Child:
 		return w.detachChild(levelName, a.Name)
 	case CarriedArea:
-		area := level.Area(a.Name).Standing()
-		area.Placed.Actor = ""
-		w.SetArea(levelName, a.Name, area)
+		w.SetArea(levelName, a.Name, level.Area(a.Name).Detached())
 	case CarriedTrigger:
-		trigger := level.Trigger(a.Name).Standing()
-		trigger.Placed.Actor = ""
-		w.SetTrigger(levelName, a.Name, trigger)
+		w.SetTrigger(levelName, a.Name, level.Trigger(a.Name).Detached())
 	}
 	return nil
 }
@@ -139,10 +133,9 @@ func (w *World) detachChild(level, name string) error {
 	if err != nil {
 		return err
 	}
-	record := *actor.Record
-	record.State = proto.CloneOf(record.State)
+	record := actor.Record.Clone()
 	record.State.Parent = actor.NoParent()
-	w.UpdateActor(level, name, &record)
+	w.UpdateActor(level, name, record)
 	return nil
 }
 

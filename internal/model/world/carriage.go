@@ -96,7 +96,7 @@ func (t Trigger) CarriedTo(pose geom.Pose) Trigger {
 	return t
 }
 
-// Standing returns the record of a placed area that no longer follows. Its Placed is the caller's to change.
+// Standing returns the record of a placed area that no longer follows.
 func (a Area) Standing() Area {
 	a.Carriage = nil
 	a.Placed = proto.CloneOf(a.Placed)
@@ -109,6 +109,20 @@ func (t Trigger) Standing() Trigger {
 	t.Carriage = nil
 	t.Placed = proto.CloneOf(t.Placed)
 	t.Placed.FollowsActor = false
+	return t
+}
+
+// Detached is [Area.Standing] for an area that has no carrier any more (C3).
+func (a Area) Detached() Area {
+	a = a.Standing()
+	a.Placed.Actor = ""
+	return a
+}
+
+// Detached is [Area.Detached] for a trigger.
+func (t Trigger) Detached() Trigger {
+	t = t.Standing()
+	t.Placed.Actor = ""
 	return t
 }
 

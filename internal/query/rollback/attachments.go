@@ -3,8 +3,6 @@ package rollback
 import (
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -61,13 +59,12 @@ func (p *planner) settle(change *undo.Change, targets map[undo.Site]*world.Actor
 	if err != nil {
 		return err
 	}
-	record := *target.Actor
-	record.State = proto.CloneOf(record.State)
+	record := target.Actor.Clone()
 	record.State.Parent = &parent
 	if parent == "" {
 		record.State.Parent = actor.NoParent()
 	}
-	target.Actor = &record
+	target.Actor = record
 	if !record.Differs() {
 		target.Actor = nil
 	}

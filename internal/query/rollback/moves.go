@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"sort"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
@@ -137,9 +135,7 @@ func (p *planner) place(now, target *undo.Holding) error {
 	if target.Actor == nil && home == "" {
 		return nil
 	}
-	record := *cmp.Or(target.Actor, &world.Actor{State: &events.ActorState{Actor: now.Table.Actor}})
-	record.State = proto.CloneOf(record.State)
-	record.State.Home = home
-	target.Actor = &record
+	target.Actor = cmp.Or(target.Actor, &world.Actor{State: &events.ActorState{Actor: now.Table.Actor}}).Clone()
+	target.Actor.State.Home = home
 	return nil
 }

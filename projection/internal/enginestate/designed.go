@@ -66,7 +66,8 @@ func FindDesigned(w *world.World, level string) (Designed, error) {
 
 // withoutDesigned returns record itself unless its place, rotation, scale, parent or a named value is as designed (C1).
 func withoutDesigned(record *world.Actor, designed *events.Actor) *world.Actor {
-	state := proto.CloneOf(record.State)
+	rest := record.Clone()
+	state := rest.State
 	if len(state.At) > 0 && world.SamePlace(state.At, designed.At) {
 		state.At = nil
 	}
@@ -85,9 +86,7 @@ func withoutDesigned(record *world.Actor, designed *events.Actor) *world.Actor {
 	if state.SizeVT() == record.State.SizeVT() {
 		return record
 	}
-	rest := *record
-	rest.State = state
-	return &rest
+	return rest
 }
 
 // IsEmpty reports whether all that the level keeps differs from the design.

@@ -66,8 +66,7 @@ func linger(w *world.World, host string, undone *events.UndoneTool) error {
 	}
 	record := w.Level(host).Area(undone.Name)
 	if record.Placed != nil && len(levels) > 0 {
-		record = record.Standing()
-		record.Placed.Actor = ""
+		record = record.Detached()
 	}
 	for _, name := range levels {
 		w.EditLevel(name).Lingering.Set(w.Owner, world.AreaID{Level: host, Name: undone.Name}, &record)
