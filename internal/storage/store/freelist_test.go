@@ -1,10 +1,13 @@
 package store
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -109,4 +112,35 @@ func TestDamageIsNamedWhenFreePagesMustBeFound(t *testing.T) {
 		t.Errorf("only %d flipped bits were noticed", refused)
 	}
 	must(t, openStore(t, dir).VerifyRest())
+}
+
+// One flipped bit does this to a bucket whose root is page 4, 8 or 16.
+func TestABucketThatHasLostItsRootIsDamage(t *testing.T) {
+	dir, l, random := t.TempDir(), ledger{}, rand.New(rand.NewPCG(3, 3))
+	s := openStore(t, dir)
+	for range 20 {
+		commitOne(t, s, l, random)
+	}
+	s.db.NoFreelistSync = true
+	must(t, s.db.Update(func(*bolt.Tx) error { return nil }))
+	var pair []byte
+	must(t, s.view(func(tx *bolt.Tx) error {
+		root := tx.Bucket(blocksBucket).Root()
+		if root == 0 {
+			t.Fatal("the bucket has no pages of its own")
+		}
+		pair = binary.NativeEndian.AppendUint64(slices.Clone(blocksBucket), uint64(root))
+		return nil
+	}))
+	abandon(t, s)
+
+	path := filepath.Join(dir, FileName)
+	sound, err := os.ReadFile(path)
+	must(t, err)
+	rootless := binary.NativeEndian.AppendUint64(slices.Clone(blocksBucket), 0)
+	must(t, os.WriteFile(path, bytes.ReplaceAll(sound, pair, rootless), 0o600))
+	_, err = OpenExisting(dir, true)
+	if !errors.Is(err, ErrDamaged) {
+		t.Fatalf("got %v, want damage", err)
+	}
 }

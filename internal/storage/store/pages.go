@@ -144,7 +144,11 @@ func (c *pageChecker) element(p *page, index int) (element, error) {
 	if err != nil {
 		return element{}, err
 	}
-	return element{key, binary.NativeEndian.Uint64(header)}, nil
+	root := binary.NativeEndian.Uint64(header)
+	if root == 0 && field(3) < bucketHeaderBytes+pageHeaderBytes {
+		return element{}, damagedPage(p.id, "has a bucket without a page")
+	}
+	return element{key, root}, nil
 }
 
 // read returns a stretch of a page.
