@@ -3,11 +3,8 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,25 +15,6 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
-
-var release = flag.String("release", "", "the commit of the release to upgrade from, or a folder of its programs")
-
-// releasedIngest returns the path of the release's program.
-func releasedIngest(t *testing.T) string {
-	if *release == "" {
-		t.Skip("this builds an earlier release; name its commit with -release")
-	}
-	if filepath.IsAbs(*release) {
-		return filepath.Join(*release, "ingest")
-	}
-	dir := t.TempDir()
-	const script = `git -C ../../.. archive "$1" | tar -x -C "$2" && cd "$2" && go build -o ingest ./cmd/ingest`
-	out, err := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", *release, dir).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return filepath.Join(dir, "ingest")
-}
 
 // awaitTrouble waits until a node says something of some partition.
 func (f *fleet) awaitTrouble(node int, says string) {
@@ -51,7 +29,7 @@ func (f *fleet) awaitTrouble(node int, says string) {
 }
 
 func TestAClusterUpgradesFromTheRelease(t *testing.T) {
-	released := releasedIngest(t)
+	released := releasedProgram(t, "ingest")
 	f := startFleet(t, "always", 0, "--partitions", "2")
 	f.nodes = make([]*daemon, 3)
 	for i := range f.nodes {
