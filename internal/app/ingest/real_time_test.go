@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,8 @@ func onEveryHost(t *testing.T, test func(*testing.T, *clocked)) {
 		t.Run(name, func(t *testing.T) {
 			c := &clocked{t: t, machine: new(servicetest.Machine)}
 			options.Clock = c.machine.Read
+			options.HTTP = "127.0.0.1:0"
+			options.Tuning.Idle = 100 * time.Millisecond
 			c.Service = servicetest.Start(t, options)
 			if options.ExternalCompactor {
 				c.StartCompactor()
@@ -132,5 +135,26 @@ func TestAStopIsMadeUpForWithoutShorteningNewLifetimes(t *testing.T) {
 		c.wantExpiryAfter(10*time.Minute, seq)
 		c.wantNothingAfter(155*time.Minute, seq+2)
 		c.wantExpiryAfter(10*time.Minute, seq+2)
+	})
+}
+
+func TestAWorldThatWaitsForItsAlarmStaysOutOfMemory(t *testing.T) {
+	onEveryHost(t, func(t *testing.T, c *clocked) {
+		isOut := func() bool { return strings.Contains(scrape(t, c.Service), "\ncoppice_worlds_resident 0\n") }
+		seq := c.spawn("Hut", time.Hour)
+		c.wantNothingAfter(time.Minute, seq)
+		servicetest.Eventually(t, "the world has left memory", isOut)
+
+		c.Stop()
+		c.Options.Tuning.Idle = time.Hour // From here on, any load would show.
+		c.Resume()
+		c.wantNothingAfter(30*time.Minute, seq)
+		if !isOut() {
+			t.Error("the world was loaded with nothing due")
+		}
+		c.wantExpiryAfter(30*time.Minute, seq)
+		if isOut() {
+			t.Error("the gauge misses a world that has just been written to")
+		}
 	})
 }

@@ -44,6 +44,7 @@ func (s *Service) observeKeepers(list func() []*verbs.Keeper) error {
 	return s.telemetry.Observe(
 		clockJumpGauge(list),
 		logAheadGauge(list),
+		residentsGauge(list),
 		telemetry.Gauge{Name: "coppice.compactor.lag", Unit: "s", Description: "How long the world that has waited longest for a decision has", Read: func() (lag float64, _ bool) {
 			for _, one := range list() {
 				if worlds, since := one.Store.Backlog(); worlds > 0 {
@@ -68,4 +69,15 @@ func (s *Service) observeKeepers(list func() []*verbs.Keeper) error {
 			return sum, on
 		}},
 	)
+}
+
+func residentsGauge(list func() []*verbs.Keeper) telemetry.Gauge {
+	read := func() (float64, bool) {
+		worlds := 0
+		for _, one := range list() {
+			worlds += one.Sequencer.Residents()
+		}
+		return float64(worlds), true
+	}
+	return telemetry.Gauge{Name: "coppice.worlds.resident", Description: "Worlds in memory", Read: read}
 }

@@ -99,6 +99,13 @@ func (rs *residents) sweep() {
 	}
 }
 
+// Residents returns how many worlds are in memory.
+func (q *Sequencer) Residents() int {
+	q.residents.mu.Lock()
+	defer q.residents.mu.Unlock()
+	return len(q.residents.worlds)
+}
+
 // evictIdle sweeps the residents, and the history's cache with them, until ctx ends.
 // It takes two sweeps to evict a world, so they are half of Tuning.Idle apart.
 func (q *Sequencer) evictIdle(ctx context.Context) {
