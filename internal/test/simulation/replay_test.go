@@ -34,8 +34,12 @@ func (r *run) checkReplay(t *rapid.T) {
 	fork, err := replay.Fork(r.ctx, c, r.world, from, until)
 	must(t, err)
 	forked := &events.Batch{Shard: "desk", Settle: true, Events: []*events.Event{kinds.WorldForked.New(fork)}}
-	_, err = c.Write(r.ctx, target, forked)
+	receipt, err := c.Write(r.ctx, target, forked)
 	must(t, err)
+	start, err := r.service.World(target, 0)
+	must(t, err)
+	// A fork decides at once what is due, which on real time its source leaves for up to a second (X4).
+	ranAhead := start.Rules.ResetClock() == events.Clock_real_time && start.Seq > receipt.Seq
 	report, err := replay.Play(r.ctx, c, replay.Stretch{Source: r.world, From: fork.AtSeq, Until: until, Target: target})
 	must(t, err)
 
@@ -45,7 +49,7 @@ func (r *run) checkReplay(t *rapid.T) {
 	if (diff != "") != (len(report.Differing) > 0) {
 		t.Fatalf("the replay says that %q differ, and it (-) ends so beside its source (+):\n%s", report.Differing, diff)
 	}
-	if diff != "" && !r.mayDiffer(from, report) {
+	if diff != "" && !ranAhead && !r.mayDiffer(from, report) {
 		t.Fatalf("the replay (-) ends unlike its source (+) for no known reason:\n%s\n%+v", diff, report)
 	}
 }

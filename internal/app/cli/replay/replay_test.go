@@ -205,3 +205,17 @@ func TestBatchesArePacedByTheirLoggedTimes(t *testing.T) {
 		t.Errorf("got %v, %+v and %v", got, report, err)
 	}
 }
+
+func TestAnAutosaveAfterATriggersDroppedOneIsAskedForAgain(t *testing.T) {
+	f := start(t)
+	f.send("eu-1",
+		`{"level": "L", "trigger_placed": {"name": "Door", "action": "autosave", "trigger_on_overlap": false}}`,
+		`{"checkpoint_requested": {}}`,
+		`{"level": "L", "player": "ann", "trigger_used": {"trigger": "Door"}}`,
+		`{"level": "L", "player": "ann", "play_time": 1, "autosave_requested": {"reason": "boss", "ignore_gap": true}}`)
+	f.play(f.fork(2))
+	want := f.doings("source", 2)
+	if diff := cmp.Diff(want, f.doings("target", 1)); diff != "" || want[len(want)-1] != "eu-1 ann slot_saved autosave_1" {
+		t.Errorf("the source has %q, and the replay differs: %s", want, diff)
+	}
+}

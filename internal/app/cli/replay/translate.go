@@ -142,7 +142,7 @@ func (t *translator) saved(fact *events.Event) (*events.Event, string, error) {
 		return fact, "", nil
 	}
 	waited := t.waiting[save.Kind] && t.unblocked
-	fired := t.previous.GetTriggerFired().GetAction().String() == save.Kind.String()
+	fired := isSaveOf(t.previous, fact)
 	t.waiting[save.Kind] = false
 	if waited || fired {
 		return nil, "", nil
@@ -151,6 +151,16 @@ func (t *translator) saved(fact *events.Event) (*events.Event, string, error) {
 	return asRequest(fact, &events.WaitingSave{
 		Kind: save.Kind, Checkpoint: save.Checkpoint, Location: save.Location, Reason: save.Reason, IgnoreGap: true,
 	}), "", nil
+}
+
+// isSaveOf reports whether a slot_saved comes of the fact before it. A trigger's autosave may have been dropped, and
+// this one asked for by the batch's next event. A derived fact has the level, player and reading of its event.
+func isSaveOf(firing, fact *events.Event) bool {
+	action := firing.GetTriggerFired().GetAction()
+	if action.String() != fact.GetSlotSaved().Kind.String() {
+		return false
+	}
+	return firing.Level == fact.Level && firing.Player == fact.Player && firing.GetPlayTime() == fact.GetPlayTime()
 }
 
 // delayed asks for the save again, unless a trigger will.
