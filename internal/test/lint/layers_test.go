@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal/server", "bus/shard"},
 	{"ops/console"},
 	{"internal/app"},
-	{"cmd", "examples"},
+	{"cmd", "examples", "bus/conformance"},
 	{"internal/test"},
 }
 

@@ -1,0 +1,351 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/coppice/coppice/bus/conformance/internal/word"
+	"github.com/coppice/coppice/events"
+)
+
+var shardVerbs = map[string]func(*shard, *step) (string, error){
+	"open":  (*shard).open,
+	"close": (*shard).close,
+	"drop":  (*shard).drop,
+	"kill":  (*shard).kill,
+	"stall": (*shard).stall,
+	"line":  (*shard).setLine,
+	"enter": (*shard).enter,
+	"leave": (*shard).leave,
+
+	"send":   (*shard).send,
+	"act":    (*shard).act,
+	"flush":  (*shard).flush,
+	"await":  (*shard).awaitNamed,
+	"state":  (*shard).state,
+	"push":   (*shard).push,
+	"bind":   (*shard).bind,
+	"remove": (*shard).remove,
+	"change": (*shard).change,
+	"add":    (*shard).add,
+	"clear":  (*shard).clear,
+	"sync":   (*shard).sync,
+	"fill":   (*shard).fill,
+
+	"has":       (*shard).has,
+	"shows":     (*shard).shows,
+	"counts":    (*shard).counts,
+	"key":       (*shard).key,
+	"actors":    (*shard).actors,
+	"heard":     (*shard).listHeard,
+	"touched":   (*shard).countTouched,
+	"error":     (*shard).nextError,
+	"ignores":   (*shard).ignore,
+	"lost":      (*shard).nextLost,
+	"complains": (*shard).complains,
+	"logged":    (*shard).logged,
+	"kept":      (*shard).kept,
+}
+
+func (s *shard) open(step *step) (string, error) {
+	s.session = newSession()
+	options, err := s.openOptions(step)
+	if err != nil {
+		return "", err
+	}
+	for _, prefab := range s.play.prefabs {
+		if _, err := s.ask("prefab", word.Of(prefab)); err != nil {
+			return "", err
+		}
+	}
+	s.isOpen = true
+	failure, err := s.call(step, "open", options...)
+	if failure != "" {
+		s.isOpen = false
+	}
+	return failure, err
+}
+
+func (s *shard) openOptions(step *step) ([]string, error) {
+	addresses, err := step.number("addresses", 1)
+	if err != nil {
+		return nil, err
+	}
+	var urls []string
+	for nth := range addresses {
+		l, err := s.line(nth)
+		if err != nil {
+			return nil, err
+		}
+		urls = append(urls, s.play.service.scheme(s.transport)+"://"+l.address())
+	}
+	options := map[string]string{
+		"url":    strings.Join(urls, ","),
+		"world":  step.option("world", worldName),
+		"shard":  step.option("shard", s.name),
+		"design": s.play.manifests[step.option("design", "")],
+	}
+	for _, name := range []string{"lease", "settle", "buffer", "space"} {
+		options[name] = step.option(name, "")
+	}
+	s.engine = options["space"]
+	s.frame = engines[s.engine].frame
+	if step.flag("outbox") {
+		options["outbox"] = s.outbox()
+		err = os.MkdirAll(s.outbox(), 0o700)
+	}
+	if s.play.service.secrets != nil {
+		err = errors.Join(err, s.addLogin(step, options))
+	}
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if options[name] != "" {
+			words = append(words, name+"="+options[name])
+		}
+	}
+	return words, err
+}
+
+// wrongSecret is as long as a real one must be.
+const wrongSecret = "XQ7WRONGWRONGWRONG7QX"
+
+func (s *shard) addLogin(step *step, options map[string]string) (err error) {
+	options["user"] = step.option("user", "shard")
+	options["secret"] = s.play.service.secrets[options["user"]]
+	options["ca"] = s.play.certificate("keys")
+	if step.flag("secret=wrong") {
+		options["secret"] = wrongSecret
+	}
+	if step.flag("ca=wrong") {
+		options["ca"], err = s.play.makeKeys("other-keys")
+	}
+	return err
+}
+
+// outbox is the same folder for all shards of a scenario, so that one can meet another's.
+func (s *shard) outbox() string { return filepath.Join(s.play.folder, "outbox") }
+
+func (s *shard) close(step *step) (string, error) {
+	s.isOpen = false
+	return s.call(step, "close")
+}
+
+func (s *shard) drop(*step) (string, error) {
+	_, err := s.ask("drop")
+	s.session = newSession()
+	return "", errors.Join(err, s.driver.checkSanitizers())
+}
+
+func (s *shard) kill(*step) (string, error) {
+	s.driver.kill()
+	if err := s.driver.checkSanitizers(); err != nil {
+		return "", err
+	}
+	s.driver = nil
+	s.session = newSession()
+	return "", nil
+}
+
+// stall hangs the game's loop, and leaves the client's own threads to do what they will.
+func (s *shard) stall(step *step) (string, error) {
+	duration, err := time.ParseDuration(strings.Join(step.rest(), ""))
+	if err == nil {
+		time.Sleep(duration)
+	}
+	return "", err
+}
+
+var conditions = map[string]condition{"mend": sound, "hold": held, "mute": mute, "cut": cut}
+
+func (s *shard) setLine(step *step) (string, error) {
+	nth, err := step.number("address", 1)
+	if err != nil {
+		return "", err
+	}
+	l, err := s.line(max(nth, 1) - 1)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range step.rest() {
+		to, known := conditions[name]
+		if !known {
+			return "", fmt.Errorf("a line can't %s", name)
+		}
+		l.set(to)
+	}
+	return "", nil
+}
+
+func (s *shard) enter(step *step) (string, error) {
+	level := step.level()
+	lists := "swap"
+	if step.flag("shift") {
+		lists = "shift"
+	}
+	entry := &events.LevelEntered{Takeover: step.flag("takeover")}
+	if step.flag("stream_in") {
+		entry.By = events.Entry_stream_in
+	}
+	isAwaited := !step.flag("unawaited")
+	budget, err := step.number("budget", 0)
+	if err != nil {
+		return "", err
+	}
+	design, err := step.design()
+	if err != nil {
+		return "", err
+	}
+	if design.SizeVT() == 0 {
+		design = cmp.Or(s.play.builds[level], design)
+	}
+
+	before := s.restored[level]
+	s.levels[level] = design
+	if _, err := s.ask("enter", level, lists, word.Of(design), word.Of(entry)); err != nil || !isAwaited {
+		return "", err
+	}
+	hasEnded := func() bool { return s.restored[level] > before || len(s.unasked) > 0 }
+	remark := ""
+	if budget > 0 {
+		remark, err = s.loadWithin(budget, hasEnded)
+	}
+	if err == nil {
+		err = s.tickUntil("has restored "+level, hasEnded)
+	}
+	if err != nil || s.restored[level] > before {
+		return remark, err
+	}
+	delete(s.levels, level)
+	return s.nextError(step)
+}
+
+// loadWithin ticks with a small budget, until it is clear whether a load's changes come in one tick or in several.
+func (s *shard) loadWithin(budget int, hasEnded func() bool) (string, error) {
+	const several = 3
+	frames := 0
+	for frames < several && !hasEnded() {
+		before := s.touched
+		_, err := s.tick(budget)
+		if s.touched > before {
+			frames++
+		} else if err == nil {
+			err = s.play.pause(s.name + " loads")
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if frames < several {
+		return "at once", nil
+	}
+	return "over several frames", nil
+}
+
+func (s *shard) leave(step *step) (string, error) {
+	level := step.level()
+	delete(s.levels, level)
+	_, err := s.ask("leave", level)
+	return "", err
+}
+
+// call makes the call of a step. It waits for the outcome, unless the step has "as=NAME" or "unawaited".
+func (s *shard) call(step *step, command string, args ...string) (string, error) {
+	return s.callAs(step.callName(), command, args...)
+}
+
+func (s *step) callName() string {
+	if s.flag("unawaited") {
+		return word.None
+	}
+	return s.option("as", "")
+}
+
+func (s *shard) callAs(name, command string, args ...string) (string, error) {
+	call, err := s.begin(name, command, args...)
+	if err != nil || name != "" {
+		return "", err
+	}
+	return s.receipt(call)
+}
+
+func (s *shard) receipt(call string) (string, error) {
+	receipt := new(events.Receipt)
+	failure, err := s.finish(call, receipt)
+	return cmp.Or(failure, receiptText(receipt)), err
+}
+
+func (s *shard) awaitNamed(step *step) (string, error) {
+	return s.receipt(strings.Join(step.rest(), " "))
+}
+
+func (s *shard) send(step *step) (string, error) {
+	list, err := step.events()
+	if err != nil {
+		return "", err
+	}
+	return s.call(step, "send", word.Of(&events.Batch{Events: list, Atomic: step.flag("atomic")}))
+}
+
+func (s *shard) act(step *step) (string, error) {
+	list, err := step.events()
+	if err != nil || len(list) != 1 {
+		return "", cmp.Or(err, errors.New("act takes one event"))
+	}
+	s.play.addPrefab(list[0])
+	return s.call(step, "act", word.Of(list[0]))
+}
+
+func (s *shard) flush(step *step) (string, error) { return s.call(step, "flush") }
+
+func (s *shard) bind(step *step) (string, error) {
+	return s.callAs("", "bind", s.play.manifests[strings.Join(step.rest(), " ")])
+}
+
+// state gives the players' records, and the number of each level's removed instances.
+func (s *shard) state(step *step) (string, error) {
+	request := new(events.StateRequest)
+	if err := step.parse(request); err != nil {
+		return "", err
+	}
+	state := new(events.State)
+	failure, err := s.complete(state, "state", word.Of(request))
+	var words []string
+	for _, player := range state.Players {
+		words = append(words, flow(player))
+	}
+	for _, level := range state.Levels {
+		for _, component := range level.Components {
+			words = append(words, fmt.Sprintf("%s/%s: %d removed", level.Level, component.Component, len(component.Removed)))
+		}
+	}
+	return cmp.Or(failure, sentence(words)), err
+}
+
+// fill sends an event again and again until the buffer is full.
+func (s *shard) fill(step *step) (string, error) {
+	const most = 1000
+	list, err := step.events()
+	if err != nil {
+		return "", err
+	}
+	for taken := range most {
+		call, err := s.begin("", "send", word.Of(&events.Batch{Events: list}))
+		if err != nil {
+			return "", err
+		}
+		if refusal := s.calls[call]; refusal != nil {
+			delete(s.calls, call)
+			s.play.filled += taken
+			return s.describe(refusal), nil
+		}
+	}
+	return "room for " + strconv.Itoa(most), nil
+}
