@@ -1,8 +1,6 @@
 package access
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,9 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 const (
@@ -46,6 +43,10 @@ func Read(path string) (*File, error) {
 		return nil, fmt.Errorf("%w; `coppice access init` writes one", err)
 	}
 	f, err := parse(text)
+	if fault, located := errors.AsType[*source.Error](err); located {
+		fault.File = path
+		return nil, fault
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -59,21 +60,14 @@ func Read(path string) (*File, error) {
 	return f, nil
 }
 
-var (
-	lineOfError = regexp.MustCompile(`line \d+`)
-	// A secret goes into URLs and NATS configurations as it is.
-	plainSecret = regexp.MustCompile(`^[\w.~-]+$`)
-)
+// A secret goes into URLs and NATS configurations as it is.
+var plainSecret = regexp.MustCompile(`^[\w.~-]+$`)
 
-func parse(text []byte) (*File, error) {
-	f, decoder := &File{bySecret: map[[sha256.Size]byte]*User{}}, yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	switch err := decoder.Decode(f); {
-	case f.Format > format:
-		return nil, fmt.Errorf("it has format %d, and this version reads up to %d; upgrade Coppice", f.Format, format)
+func parse(content []byte) (*File, error) {
+	f, err := decode(content)
+	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s is not as an access file has it: the fields are format, tls (certificate, key) and users (name, role, secret, worlds, control); indent with spaces",
-			cmp.Or(lineOfError.FindString(err.Error()), "something"))
+		return nil, err
 	case len(f.Users) == 0:
 		return nil, errors.New("it has no users, so nobody could connect; add one")
 	case f.TLS != nil && (f.TLS.Certificate == "" || f.TLS.Key == ""):

@@ -7,8 +7,8 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer/document"
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
 	"github.com/coppice/coppice/internal/app/cli/importer/table"
+	"github.com/coppice/coppice/internal/base/source"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer"
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 func seed(f *testing.F, refused map[string]string, accepted ...string) {

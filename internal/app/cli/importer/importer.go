@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // File is an input. It is read as a stream.

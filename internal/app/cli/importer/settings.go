@@ -3,7 +3,7 @@ package importer
 import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer/document"
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // Rules reads and checks a world's rules in YAML or JSON.
@@ -27,7 +27,9 @@ func MendedRules(file File, mend func(*events.Rules)) (*events.Rules, error) {
 // Renames reads and checks a list of renames in YAML or JSON.
 func Renames(file File) ([]*events.Rename, error) {
 	holder := new(events.Manifest)
-	if err := file.decode(document.Target{Message: holder, List: "renames"}, holder.Check); err != nil {
+	// A key without a value would widen a rename, as from one level to all.
+	target := document.Target{Message: holder, List: "renames", NoNulls: true}
+	if err := file.decode(target, holder.Check); err != nil {
 		return nil, err
 	}
 	return holder.Renames, nil

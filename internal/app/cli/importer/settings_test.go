@@ -42,7 +42,15 @@ var refusedRules = map[string]string{
 	"instances:\n  regrow_after: 010":                   `r.yaml:2:17: regrow_after: expected a number, found "010"`,
 	"instances:\n  regrow_after:":                       "r.yaml:2:16: regrow_after has no value",
 	"instances:\n  regrow_after: -1":                    "r.yaml:2:17: instances.regrow_after: -1 is out of range",
-	"instances:\n\tmode: off":                           "r.yaml:2: malformed YAML",
+	"instances:\n\tmode: off":                           "r.yaml:2:1: this line is indented with a tab",
+	"instances:\n  mode: off\n\n \tmeshes: []":          "r.yaml:4:2: this line is indented with a tab",
+	"instances: {mode: 'off\n":                          "r.yaml:…malformed YAML",
+	"instances:\n\u00a0\u00a0mode: off":                 "r.yaml:2:1: this is a no-break space (U+00A0)",
+	"instances:\n  mode:\u00a0off":                      "r.yaml:2:8: this is a no-break space",
+	"instances:\n  meshes: ['é',\u00a0B]":               "r.yaml:2:16: this is a no-break space",
+	"instances:\n  meshes:\n  - A\u200b":                "r.yaml:3:6: this is a zero-width space",
+	"max_instances: '2_000'":                            `r.yaml:1:16: "2_000" is a number in quotes`,
+	"instances: {keep_unmatched: 'false'}":              `r.yaml:1:29: "false" is in quotes`,
 	"instances:\n  <<: {mode: off}":                     "r.yaml:2:3: a key must be a plain name",
 	"instances: &a\n  meshes: *a":                       "r.yaml:…does an alias hold itself?",
 	"max_instances: 1\n---\nmax_instances: 2":           "r.yaml:3:1: a second YAML document",
@@ -63,4 +71,14 @@ func TestRenames(t *testing.T) {
 	}
 	_, err := importer.Renames(file("n.yaml", "- {of: mesh, from: A, to: B}\n- {of: mesh, from: C}"))
 	wantRefusal(t, err, "n.yaml:2:3: renames[1].to: is missing")
+	_, err = importer.Renames(file("n.yaml", "- of: mesh\n  from: A\n  to: B\n  level:\n"))
+	wantRefusal(t, err, "n.yaml:4:9: level has no value")
+	_, err = importer.Renames(file("n.json", "[{\"of\":\u00a0\"mesh\"}]"))
+	wantRefusal(t, err, "n.json:1:8: this is a no-break space")
+}
+
+func TestOddSpacesAndQuotesThatDoNoHarm(t *testing.T) {
+	const text = "# a\u00a0: b\nmax_instances: '20'\ninstances:\n  meshes: [A\u00a0B, \"\u00a0C\", '7']\n"
+	rules, err := importer.Rules(file("r.yaml", text))
+	wantMessage(t, rules, err, `{"max_instances": 20, "instances": {"meshes": ["A\u00a0B", "\u00a0C", "7"]}}`)
 }

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // maxDepth stops a message that can hold itself from recursing without end.
@@ -156,7 +156,8 @@ func (d *decoder) field(m protoreflect.Message, field protoreflect.FieldDescript
 }
 
 func (d *decoder) list(list protoreflect.List, of protoreflect.MessageDescriptor, outline *Outline) error {
-	flat := true
+	// Decoding an item in one piece is faster, but wouldn't see its nulls.
+	flat := !d.noNulls
 	for i := range of.Fields().Len() {
 		flat = flat && !isObject(of.Fields().Get(i))
 	}

@@ -3,7 +3,7 @@ package document
 import (
 	"unicode/utf8"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // maxValueBytes bounds how much an unclosed bracket can draw into memory.
@@ -26,8 +26,11 @@ type value struct {
 }
 
 func (s *scanner) value() (value, error) {
-	s.SkipSpace()
+	first := s.SkipSpace()
 	v := value{text: s.buffer[:0], at: s.Position()}
+	if first > '~' {
+		return v, s.unexpected("a value")
+	}
 	depth, quoted, escaped := 0, false, false
 	for c := s.Peek(); c != source.End && len(v.text) < maxValueBytes; c = s.Peek() {
 		if quoted && c == '\n' || !quoted && depth == 0 && endsLiteral(c) {
@@ -108,6 +111,9 @@ func (s *scanner) unexpected(wanted string) error {
 	case '/', '#':
 		return s.Position().Errorf("JSON has no comments; remove this one")
 	default:
+		if name := source.SpaceName(c); name != "" {
+			return s.Position().Errorf("this is %s (%U), which JSON doesn't take for a space; type a plain one", name, c)
+		}
 		return s.Position().Errorf("expected %s, found %q", wanted, string(c))
 	}
 }

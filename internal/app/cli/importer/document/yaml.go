@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // maxTokens bounds what aliases of aliases can grow to.
@@ -54,12 +55,12 @@ var yamlTerms = strings.NewReplacer(
 var yamlFailure = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 func parseYAML(text *source.Reader) (*yaml.Node, error) {
-	var whole strings.Builder
-	for text.Peek() != source.End {
-		whole.WriteRune(text.Next())
+	whole := text.Rest()
+	if err := source.CheckYAMLSpaces(whole); err != nil {
+		return nil, err
 	}
 	var root *yaml.Node
-	for parser := yaml.NewDecoder(strings.NewReader(whole.String())); ; {
+	for parser := yaml.NewDecoder(strings.NewReader(whole)); ; {
 		var document yaml.Node
 		switch err := parser.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
@@ -67,9 +68,7 @@ func parseYAML(text *source.Reader) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			match := yamlFailure.FindStringSubmatch(err.Error())
-			line, _ := strconv.Atoi(match[1]) // The parser leaves out line 1.
-			return nil, source.Position{Line: max(line, 1)}.Errorf("malformed YAML: %s; check the quotes, and indent with spaces", match[2])
+			return nil, explainYAML(whole, err)
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, positionOf(document.Content[0]).Errorf("a second YAML document; keep one in a file")
@@ -77,6 +76,16 @@ func parseYAML(text *source.Reader) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+func explainYAML(text string, err error) error {
+	match := yamlFailure.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1]) // The parser leaves out line 1.
+	at := source.Position{Line: max(line, 1)}
+	return cmp.Or(
+		source.BlameYAMLTab(text, at.Line),
+		at.Errorf("malformed YAML: %s; check the quotes and the indentation", match[2]),
+	)
 }
 
 func positionOf(node *yaml.Node) source.Position {
@@ -132,7 +141,7 @@ func (t *translation) node(node *yaml.Node, want expected, depth int) error {
 		return t.node(node.Alias, want, depth+1)
 	case yaml.ScalarNode:
 		t.emit(node, scalar(node, want.kind))
-		return nil
+		return checkQuotes(node, want.kind)
 	case yaml.MappingNode:
 		opening, closing, stride = "{", "}", 2
 	default:
@@ -155,6 +164,32 @@ func (t *translation) node(node *yaml.Node, want expected, depth int) error {
 		}
 	}
 	t.emit(node, closing)
+	return nil
+}
+
+// checkQuotes refuses a number or a truth value that only its quotes keep from being read.
+// A number that JSON could write is let through, since protojson takes that in quotes too.
+func checkQuotes(node *yaml.Node, kind protoreflect.Kind) error {
+	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
+		return nil
+	}
+	plain := &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(node.Value)}
+	token := scalar(plain, kind)
+	if token == "null" || strings.HasPrefix(token, `"`) {
+		return nil
+	}
+	isTruth := token == "true" || token == "false"
+	switch kind {
+	case 0, protoreflect.MessageKind, protoreflect.BytesKind:
+	case protoreflect.BoolKind:
+		if isTruth && scalar(node, kind) != token {
+			return positionOf(node).Errorf("%q is in quotes, which make it a text; remove them", node.Value)
+		}
+	default:
+		if !isTruth && (plain.Value != node.Value || !json.Valid([]byte(node.Value))) {
+			return positionOf(node).Errorf("%q is a number in quotes, which make it a text; remove them", node.Value)
+		}
+	}
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 const (

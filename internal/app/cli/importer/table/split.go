@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // maxRowRunes bounds how much an unclosed quote can draw into memory.

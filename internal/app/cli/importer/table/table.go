@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
 	"github.com/coppice/coppice/internal/app/cli/importer/space"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 const defaultActor = "Foliage"

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/app/cli/importer/source"
+	"github.com/coppice/coppice/internal/base/source"
 )
 
 // Marshal writes a design as a table that [Read] turns into the same design, or

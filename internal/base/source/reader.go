@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -98,6 +99,15 @@ func (r *Reader) Next() rune {
 	}
 	r.ahead = r.decode()
 	return c
+}
+
+// Rest takes all the characters that are left.
+func (r *Reader) Rest() string {
+	var rest strings.Builder
+	for r.ahead != End {
+		rest.WriteRune(r.Next())
+	}
+	return rest.String()
 }
 
 // SkipSpace passes over white space and returns the character after it. It also
