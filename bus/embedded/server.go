@@ -78,6 +78,19 @@ func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 	return bus.Connect(bus.DefaultURL, append(options, nats.InProcessServer(s.nats))...)
 }
 
+// Unsent returns the bytes that the server holds for clients that have yet to read them.
+func (s *Server) Unsent() int64 {
+	list, err := s.nats.Connz(&server.ConnzOptions{Limit: s.nats.NumClients() + 1})
+	if err != nil { // Only a wrong option fails it.
+		return 0
+	}
+	var bytes int64
+	for _, conn := range list.Conns {
+		bytes += int64(conn.Pending)
+	}
+	return bytes
+}
+
 // Close stops the server and waits for it.
 func (s *Server) Close() {
 	s.nats.Shutdown()

@@ -35,6 +35,7 @@ func (s *Service) connect(options Options) (err error) {
 		}
 		s.onStop(server.Close)
 		s.url, open = server.URL(), server.Connect
+		s.backlog = &natsapi.Backlog{Limit: s.memory.Unread(), Measure: server.Unsent}
 	}
 	s.dial = func(name string) (*nats.Conn, error) {
 		conn, err := open(append([]nats.Option{nats.Name(name), client.LogOutages(s.log)}, login...)...)
@@ -79,7 +80,7 @@ func checkClusterVersion(version string) error {
 }
 
 func (s *Service) serveNATS(Options) error {
-	server, err := natsapi.Serve(s.conn, s.verbs, s.log)
+	server, err := natsapi.Serve(s.conn, s.verbs, s.backlog, s.log)
 	if err == nil {
 		s.onStop(server.Close)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/cluster"
+	"github.com/coppice/coppice/internal/server/natsapi"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/telemetry"
 	"github.com/coppice/coppice/internal/server/verbs"
@@ -66,6 +67,8 @@ type Service struct {
 	node      *cluster.Node
 	verbs     *verbs.Drain
 	conn      *nats.Conn
+	// backlog is nil unless the broker is embedded.
+	backlog *natsapi.Backlog
 	// dial opens a further connection, which closes with the service.
 	dial    func(name string) (*nats.Conn, error)
 	url     string

@@ -35,6 +35,7 @@ type Server struct {
 	log          *slog.Logger
 	discovery    *discovery
 	subscription *nats.Subscription
+	backlog      *Backlog
 
 	// handlers has the goroutines that answer requests.
 	handlers *workers.Pool
@@ -43,9 +44,9 @@ type Server struct {
 	admitting sync.RWMutex
 }
 
-// Serve returns once the broker sends requests to the server.
-func Serve(conn *nats.Conn, to *verbs.Drain, log *slog.Logger) (*Server, error) {
-	s := &Server{conn: conn, verbs: to, log: log, discovery: newDiscovery(), handlers: workers.New()}
+// Serve returns once the broker sends requests to the server. backlog is nil for a broker in another process.
+func Serve(conn *nats.Conn, to *verbs.Drain, backlog *Backlog, log *slog.Logger) (*Server, error) {
+	s := &Server{conn: conn, verbs: to, backlog: backlog, log: log, discovery: newDiscovery(), handlers: workers.New()}
 	if err := s.subscribe(); err != nil {
 		s.Close()
 		return nil, err
@@ -104,6 +105,9 @@ func (s *Server) receive(msg *nats.Msg) {
 func (s *Server) handle(msg *nats.Msg, request verbs.Request) {
 	began := time.Now()
 	answer, failure := s.verbs.Answer(s.verbs.Waits(), request)
+	if !s.backlog.admits(len(answer)) {
+		failure = verbs.NoRoom()
+	}
 	s.discovery.count(request.Verb, time.Since(began), failure)
 	s.reply(msg, request.Format, answer, failure)
 }

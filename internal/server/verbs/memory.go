@@ -29,7 +29,7 @@ const (
 //
 //	a quarter   requests in progress, at the Gate, and at most maxHeldBytes
 //	a half      the work of answering, and the caches in what that leaves
-//	an eighth   answers that wait for their clients to take them
+//	an eighth   answers that wait for their clients to take them, over HTTP and again in an embedded broker
 //
 // The rest is for the garbage collector. The worlds in play, and their designs, are beside the limit.
 type Memory struct {
@@ -51,6 +51,9 @@ func NewMemory(limit int64) *Memory {
 		rebuilds: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}
 }
+
+// Unread is the share of the answers that wait in an embedded broker.
+func (m *Memory) Unread() int64 { return m.Limit / 8 }
 
 // NoRoom is the refusal for want of memory.
 func NoRoom() *events.Error {
