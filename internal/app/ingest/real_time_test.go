@@ -158,3 +158,15 @@ func TestAWorldThatWaitsForItsAlarmStaysOutOfMemory(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLastMinuteOfAStopShortensNoLifetime(t *testing.T) {
+	onEveryHost(t, func(_ *testing.T, c *clocked) {
+		c.spawn("Old", time.Hour)
+		c.Stop()
+		c.machine.Pass(3 * time.Minute)
+		c.Resume()
+		seq := c.spawn("New", 59*time.Second)
+		c.wantNothingAfter(45*time.Second, seq)
+		c.wantExpiryAfter(20*time.Second, seq)
+	})
+}

@@ -16,6 +16,8 @@ type Confirmed struct {
 	Time time.Time
 	// At is the stopwatch's reading then.
 	At time.Duration
+	// lagging is set while a gap is being closed, whose last minute must not come at once either.
+	lagging bool
 }
 
 // Advance takes in a clock's time and the stopwatch's reading, and returns as much of that time as is confirmed.
@@ -23,7 +25,8 @@ func (c *Confirmed) Advance(now time.Time, running time.Duration) time.Time {
 	elapsed := running - c.At
 	c.At = running
 	reach := c.Time.Add(catchUp * elapsed)
-	if now.Sub(reach) > Tolerance {
+	c.lagging = now.Sub(reach) > Tolerance || c.lagging && now.After(reach)
+	if c.lagging {
 		c.Time = reach
 		return reach
 	}

@@ -7,7 +7,7 @@ import (
 
 const (
 	// inStep is how many seconds the service's time may be behind a batch's, without having any to make up.
-	inStep = 60
+	inStep = 1
 	// mostGained is how many seconds real_time gains in a second, while it makes up for a stop (X2).
 	mostGained = 3
 )
