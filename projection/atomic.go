@@ -16,6 +16,7 @@ func runOrRefuse(w *world.World, source Source, sent *events.Batch, time int64) 
 	var meter factMeter
 	var refusal *events.Error
 	outcome, err := run(w, source, sent.Shard, sent.Events, time, func(b *batch.Batch) error {
+		b.Atomic = sent.Atomic
 		err := meter.decide(b)
 		switch {
 		case errors.Is(err, errTooManyFacts):

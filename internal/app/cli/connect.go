@@ -74,6 +74,8 @@ type writer struct {
 	world, shard string
 	// epoch is nil when writing as a shard of the user's, which is fenced as that shard would be.
 	epoch *uint64
+	// atomic has each batch stored whole or not at all.
+	atomic bool
 }
 
 // newWriter writes as shard, or if that is empty as the command itself. The
@@ -93,6 +95,7 @@ func newWriter(ctx context.Context, c *client.Client, world, shard string) (*wri
 // write settles the batch if it ends in a clock event.
 func (w *writer) write(ctx context.Context, list ...*events.Event) (*events.Receipt, error) {
 	batch := &events.Batch{Shard: w.shard, Epoch: w.epoch, Events: list, Settle: list[len(list)-1].IsClockEvent()}
+	batch.Atomic = w.atomic
 	receipt, err := w.client.Write(ctx, w.world, batch)
 	if err == nil && w.epoch != nil {
 		w.epoch = &receipt.Epoch

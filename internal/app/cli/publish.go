@@ -28,6 +28,7 @@ regrows or resets. An event that gets an issue is a warning, not a failure.`,
 	}
 	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
 	shard := cmd.Flags().String("shard", "", "write under this shard's `NAME`, and be fenced as it would be")
+	atomic := cmd.Flags().Bool("atomic", false, "send the file as one batch, and store none of it if any event would be left out")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkNames("--shard", cmp.Or(*shard, ownShard)); err != nil {
@@ -38,6 +39,11 @@ regrows or resets. An event that gets an issue is a warning, not a failure.`,
 		if err != nil {
 			return err
 		}
+		if *atomic && len(batches) > 1 {
+			return fmt.Errorf("%s:%d: a second batch would begin here; with --atomic, give at most %d events in %d KiB, "+
+				"all of one verb, with no clock event but the last", in.name(), batches[1][0].Line,
+				events.MaxBatchEvents, events.MaxBatchBytes>>10)
+		}
 		c, err := a.connectForLong(ctx, *world)
 		if err != nil {
 			return err
@@ -46,6 +52,7 @@ regrows or resets. An event that gets an issue is a warning, not a failure.`,
 		if err != nil {
 			return err
 		}
+		w.atomic = *atomic
 		summary, err := a.publish(ctx, w, in.name(), batches)
 		switch {
 		case *asJSON:

@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/settings"
+	"github.com/coppice/coppice/internal/model/world"
 )
 
 // Actor says what saves of an actor, and why (S7).
@@ -198,8 +199,11 @@ func (l *Level) explainActorsPlace(designed *design.Actor, out *Actor) (err erro
 	if record := out.Records.Actor; record != nil && record.Value.Spawned {
 		at = record.Value.At
 	}
-	if len(at) > 0 {
-		out.Place, err = l.placeFor(geom.At(at), designed.Described)
+	if len(at) == 0 {
+		return nil
 	}
+	// One that has moved is reset by the areas of its home (M4).
+	home := Level{world: l.world, name: world.DesignLevel(l.name, l.world.Level(l.name).Actor(out.Actor))}
+	out.Place, err = home.placeFor(geom.At(at), designed.Described)
 	return err
 }

@@ -250,7 +250,7 @@ func whyUndone(last *events.Event) string {
 		return fmt.Sprintf("It regrew at seq %d.", last.Seq)
 	case cause == events.Cause_restoration:
 		return fmt.Sprintf("It was restored at seq %d.", last.Seq)
-	case cause == events.Cause_expiry, last.GetToolsReset().GetCause() == events.Cause_expiry:
+	case cause == events.Cause_expiry:
 		return fmt.Sprintf("It expired at seq %d.", last.Seq)
 	case last.GetToolsReset() != nil:
 		return fmt.Sprintf("It was reset at seq %d.", last.Seq)

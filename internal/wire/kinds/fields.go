@@ -47,7 +47,7 @@ func ToLevel(event *events.Event) string { return event.GetActorMoved().GetToLev
 // Grounds returns why a decision was made, and the area that made it if one did.
 func Grounds(event *events.Event) (cause events.Cause_Value, area string) {
 	if Of(event).entries == nil {
-		return events.Cause_unspecified, ""
+		return event.GetToolsReset().GetCause(), ""
 	}
 	if value, ok := held(event, traits.Holds_cause); ok {
 		cause = events.Cause_Value(value.Enum())

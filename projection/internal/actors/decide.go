@@ -139,7 +139,7 @@ func Standing(b *batch.Batch, name string) (actor world.LiveActor, ok bool, err 
 	switch actor, err = b.World.FindActor(b.Event.Level, name); {
 	case err != nil:
 	case actor.Design == nil:
-		_ = b.Skip(events.ActorNotFound, "%s has no actor %q, designed or spawned; it may be gone already, so grant nothing for it", b.Event.Level, name)
+		_ = b.Skip(events.ActorNotFound, "%s has no actor %q, designed or spawned; it may have moved or be gone, so grant nothing for it", b.Event.Level, name)
 	case actor.State().GetDestroyed():
 		_ = b.Skip(events.AlreadyRemoved, "actor %q is already destroyed; grant nothing for it", name)
 	default:

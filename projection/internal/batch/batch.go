@@ -25,6 +25,8 @@ type Batch struct {
 	World  *world.World
 	Source Source
 	Shard  string
+	// Atomic is set if one event that is left out refuses the whole batch (W1).
+	Atomic bool
 	// Time is when the batch was ordered, in Unix microseconds.
 	Time int64
 	// ServiceTime is what real_time goes by. It is Time, unless the machine's clock has jumped or was stopped (X2).

@@ -31,6 +31,11 @@ func (c *component) open(b *batch.Batch, actor, name string) (ok bool, err error
 		return false, err
 	}
 	level := b.World.Level(b.Event.Level)
+	// A trade must not draw on a cart that has moved on or expired, as it would with an unmatched record (W1).
+	if b.Atomic && c.Actor == nil && b.World.Manifest.DesignHash(b.Event.Level) != (design.Hash{}) {
+		const format = "%s has no actor %q, designed or spawned; it may have moved or be gone, so grant nothing for it"
+		return false, b.Skip(events.ActorNotFound, format, b.Event.Level, actor)
+	}
 	c.id = world.TableID{Actor: actor, Component: name}
 	if c.Design != nil {
 		c.id.Mesh = c.Design.Mesh

@@ -19,8 +19,8 @@ func renew(b *batch.Batch, e *events.AreaRenewed) error {
 	case err != nil:
 		return err
 	case area.Described == nil:
-		return b.Skip(events.AreaNotFound, "%s has no area %q; it may have expired, so place it again",
-			b.Event.Level, e.Name)
+		return b.Skip(events.AreaNotFound, "%s has no area %q; renew it where its carrier has moved to, or "+
+			"place it again if it has expired", b.Event.Level, e.Name)
 	case area.Placed == nil:
 		return b.Skip(events.NoLifetime, "%q is of the design, and never expires; renew only placed areas", e.Name)
 	}
