@@ -291,7 +291,12 @@ func (s *shard) send(step *step) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.call(step, "send", word.Of(&events.Batch{Events: list, Atomic: step.flag("atomic")}))
+	times, err := step.number("times", 1)
+	if err != nil {
+		return "", err
+	}
+	batch := &events.Batch{Events: slices.Repeat(list, times), Atomic: step.flag("atomic")}
+	return s.call(step, "send", word.Of(batch))
 }
 
 func (s *shard) act(step *step) (string, error) {

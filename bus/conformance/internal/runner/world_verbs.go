@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 )
@@ -88,6 +90,19 @@ func (p *play) rollback(step *step) (string, error) {
 	request.Operator = "desk"
 	request.Reason = "a scenario"
 	return "", p.service.admin.Call(p.step, worldName, "rollback", request, new(events.Rollback))
+}
+
+// trim drops all of the history so far.
+func (p *play) trim(*step) (string, error) {
+	trimmed := new(events.Trim)
+	request := &events.TrimRequest{Before: timestamppb.Now(), Apply: true}
+	if err := p.service.admin.Call(p.step, worldName, "trim", request, trimmed); err != nil {
+		return "", err
+	}
+	if trimmed.Events == 0 {
+		return "nothing trimmed", nil
+	}
+	return "", nil
 }
 
 // awaitDecided waits until the log has all the regrowth and resets that are due.
