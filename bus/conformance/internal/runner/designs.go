@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,10 +56,12 @@ func (p *play) design(step *step) (string, error) {
 	}
 	var manifest string
 	if isUnbound {
-		manifest, err = p.service.admin.StageManifest(p.step, worldName, &events.Manifest{Levels: map[string]string{level: hash}})
+		build := &events.Manifest{Levels: map[string]string{level: hash}}
+		manifest, err = p.service.admin.StageManifest(p.step, worldName, build)
 	} else {
 		var receipt *events.Receipt
-		receipt, err = p.write(&events.Event{Level: level, Body: &events.Event_DesignSet{DesignSet: &events.DesignSet{Staged: hash}}})
+		set := &events.Event_DesignSet{DesignSet: &events.DesignSet{Staged: hash}}
+		receipt, err = p.write(&events.Event{Level: level, Body: set})
 		manifest = receipt.GetDesign()
 	}
 	if name != "" {
@@ -115,10 +116,10 @@ func (s *shard) push(step *step) (string, error) {
 		return failure, err
 	}
 	manifest, err := s.play.pushByCommand("reference", level, s.engine, design)
-	if err != nil || manifest != receipt.Design {
-		return "", cmp.Or(err, fmt.Errorf("the manifest is %q, but coppice design push makes %q", receipt.Design, manifest))
+	if err == nil && manifest != receipt.Design {
+		err = fmt.Errorf("the manifest is %q, but coppice design push makes %q", receipt.Design, manifest)
 	}
-	return "", nil
+	return "", err
 }
 
 // prefab says what the games that open from now on make of a class.

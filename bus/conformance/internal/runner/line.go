@@ -18,7 +18,7 @@ const (
 	cut
 )
 
-// line is a TCP proxy on loopback, between a shard and the service. It keeps its address while the service comes and goes.
+// line is a TCP proxy on loopback, between a shard and the service. Its address outlasts the service's.
 type line struct {
 	listener net.Listener
 	// target returns the service's present address, which is empty while it is down.

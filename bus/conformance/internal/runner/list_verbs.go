@@ -64,8 +64,11 @@ func (s *shard) indexOf(list listName, text string) (string, error) {
 	return "", fmt.Errorf("nothing stands at %s in %s", text, shortened(sentence(instanceTexts(instances))))
 }
 
+// editArguments returns the words that follow LIST in a command for one place.
+type editArguments func(list listName, place string) ([]string, error)
+
 // edit makes a call for each place that the step names, and joins their outcomes.
-func (s *shard) edit(step *step, command string, argsFor func(list listName, place string) ([]string, error)) (string, error) {
+func (s *shard) edit(step *step, command string, argsFor editArguments) (string, error) {
 	list := step.list()
 	name := step.callName()
 	places, err := expandRanges(step.rest())

@@ -67,7 +67,7 @@ func parseRequest(args []string) request {
 		fmt.Fprintln(flags.Output(), "usage: bus/conformance/run go|cpp|csharp|mixed [flags]")
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&r.variants, "variant", "", "use only these `builds` of the drivers, such as address or go,thread,mono")
+	flags.StringVar(&r.variants, "variant", "", "use only these `builds` of the drivers, such as go,thread,mono")
 	flags.StringVar(&r.scenarios, "scenario", "", "play only the scenarios whose names match this `expression`")
 	flags.StringVar(&r.driver, "driver", "", "start the driver with this `command`, and build none")
 	flags.StringVar(&r.transport, "transport", "", "use only this `one` of nats and http, where a driver speaks both")
@@ -75,7 +75,7 @@ func parseRequest(args []string) request {
 	flags.IntVar(&r.count, "count", 1, "play each scenario so many times, with one seed after another")
 	flags.IntVar(&r.parallel, "parallel", 4, "how many scenarios to play at once")
 	flags.DurationVar(&r.patience, "patience", 30*time.Second, "how long one step may take")
-	flags.BoolVar(&r.verbose, "v", false, "name the scenarios that pass too, and show a failure's last lines to and from the drivers")
+	flags.BoolVar(&r.verbose, "v", false, "name what passes too, and show the drivers' last lines in what fails")
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		r.language = args[0]
 		args = args[1:]

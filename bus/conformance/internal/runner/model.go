@@ -52,7 +52,8 @@ func (m levelModel) actors() map[string]*events.ActorState {
 	return actors
 }
 
-// wholeActor lays an actor's differences over its design, which is nil for a spawned one. It keeps only what is compared.
+// wholeActor lays an actor's differences over its design, which is nil for a spawned one.
+// It keeps only what is compared.
 func wholeActor(placed *events.Actor, differs *events.ActorState) *events.ActorState {
 	whole := &events.ActorState{
 		Actor:    differs.Actor,

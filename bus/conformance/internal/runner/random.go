@@ -68,7 +68,8 @@ func (p *play) playAtRandom(step *step) (string, error) {
 		err = p.playLine("all agree")
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w\nthe last steps:\n  %s", err, strings.Join(played[max(0, len(played)-shownSteps):], "\n  "))
+		last := played[max(0, len(played)-shownSteps):]
+		return "", fmt.Errorf("%w\nthe last steps:\n  %s", err, strings.Join(last, "\n  "))
 	}
 	return "", nil
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coppice/coppice/internal/test/long"
 )
@@ -106,8 +105,11 @@ func TestAFaultyDriverFails(t *testing.T) {
 			if err := os.WriteFile(path, []byte(script), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			patience := 5 * time.Second // A list that differs is waited for so long.
-			printed, passed := runWith(t, "faulty", "-driver", "sh '"+path+"'", "-scenario", fault.scenario, "-patience", patience.String())
+			args := []string{"faulty", "-driver", "sh '" + path + "'", "-scenario", fault.scenario}
+			if strings.Contains(fault.name, "never") { // Only the end of its patience stops the runner's waiting.
+				args = append(args, "-patience", "6s")
+			}
+			printed, passed := runWith(t, args...)
 			if passed || !strings.HasSuffix(printed, " passed, 1 failed\n") {
 				t.Errorf("the run should have one failure:\n%s", printed)
 			}
@@ -122,7 +124,8 @@ func TestAFaultyDriverFails(t *testing.T) {
 
 func TestAScenarioThatCannotApplyIsNoPass(t *testing.T) {
 	printed, passed := runWith(t, "go", "-scenario", "axes_unity")
-	if passed || !strings.Contains(printed, "converts no axes") || !strings.HasSuffix(printed, "\n0 passed, 0 failed\n") {
+	isExplained := strings.Contains(printed, "converts no axes")
+	if passed || !isExplained || !strings.HasSuffix(printed, "\n0 passed, 0 failed\n") {
 		t.Error(printed)
 	}
 }

@@ -58,7 +58,9 @@ func (s *service) scheme(transport string) string {
 func (p *play) program(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(p.programs, name), args...)
 	// The developer's own variables must not point it at another service.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "COPPICE_") })
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "COPPICE_")
+	})
 	return cmd
 }
 

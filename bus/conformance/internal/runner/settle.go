@@ -18,9 +18,9 @@ import (
 // This file holds a game to the service's state, once nothing more is on its way to either.
 //
 // The runner can't ask a client how far it has read. So it writes a barrier, which is a game record of the whole world,
-// and ticks the game until the watch has given that. A client may still be fetching a state then, so a game that differs
-// gets further barriers for as long as the patience lasts. And since a game may pass through the right state on its way
-// to a wrong one, it must be right after two barriers in a row.
+// and ticks the game until the watch has given that. A client may still be fetching a state then, so a game that
+// differs gets further barriers for as long as the patience lasts. And since a game may pass through the right state on
+// its way to a wrong one, it must be right after two barriers in a row.
 
 const (
 	barrierKey = "barrier"
@@ -44,8 +44,8 @@ func (s *shard) catchUp() error {
 			return err
 		}
 		written := time.Now()
-		err := s.tickUntil("has heard all of the log", func() bool { return s.barrier >= first || time.Since(written) > barrierLife })
-		if err != nil {
+		isOver := func() bool { return s.barrier >= first || time.Since(written) > barrierLife }
+		if err := s.tickUntil("has heard all of the log", isOver); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (s *shard) awaitAll() error {
 			return err
 		}
 		if result.code != "" {
-			return fmt.Errorf("%s's call %s has failed, which no step expects: %s: %s", s.name, call, result.code, result.text)
+			return fmt.Errorf("%s's call %s has failed, which no step expects: %s", s.name, call, result)
 		}
 	}
 	return nil
@@ -195,8 +195,9 @@ func (s *shard) compareList(list listName, want []*events.InstanceState) error {
 	}
 	if s.engine != "" {
 		shared := new(events.Component) // Converting it converts got, whose numbers it shares.
-		for _, instance := range got {
-			shared.Instances = append(shared.Instances, &events.Instance{At: instance.At, Rotation: instance.Rotation, Scale: instance.Scale})
+		for _, in := range got {
+			placed := &events.Instance{At: in.At, Rotation: in.Rotation, Scale: in.Scale}
+			shared.Instances = append(shared.Instances, placed)
 		}
 		s.frame.Convert(&events.Design{Actors: []*events.Actor{{Components: []*events.Component{shared}}}})
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/coppice/coppice/bus/conformance/internal/word"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer/space"
-	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 const (
@@ -69,6 +67,8 @@ type outcome struct {
 	message                  string
 	code, index, issue, text string
 }
+
+func (o *outcome) String() string { return o.code + ": " + o.text }
 
 func newSession() session {
 	return session{
@@ -257,64 +257,10 @@ func (s *shard) tickUntil(what string, holds func() bool) error {
 // checkNothingUnasked fails if the client has told of something that no step has expected.
 func (s *shard) checkNothingUnasked() error {
 	if len(s.unasked) > 0 {
-		return fmt.Errorf("%s has had an error that no step expects: %s: %s", s.name, s.unasked[0].code, s.unasked[0].text)
+		return fmt.Errorf("%s has had an error that no step expects: %s", s.name, s.unasked[0])
 	}
 	if len(s.lost) > 0 {
 		return fmt.Errorf("%s has lost %s, which no step expects", s.name, s.lost[0])
 	}
 	return nil
-}
-
-// begin makes a call without waiting for it. If name is empty, it gets a number.
-func (s *shard) begin(name, command string, args ...string) (string, error) {
-	s.numbered++
-	name = cmp.Or(name, strconv.Itoa(s.numbered))
-	if name != word.None {
-		s.calls[name] = nil
-	}
-	_, err := s.ask(append([]string{command, name}, args...)...)
-	return name, err
-}
-
-func (s *shard) await(call string) (*outcome, error) {
-	if _, made := s.calls[call]; !made {
-		return nil, fmt.Errorf("%s has made no call as %q", s.name, call)
-	}
-	err := s.tickUntil("has the call's outcome", func() bool { return s.calls[call] != nil })
-	result := s.calls[call]
-	delete(s.calls, call)
-	return result, err
-}
-
-// complete makes a call, waits for it, and reads its message. It returns the words for a failure, or none.
-func (s *shard) complete(into codec.Message, command string, args ...string) (failure string, err error) {
-	call, err := s.begin("", command, args...)
-	if err != nil {
-		return "", err
-	}
-	return s.finish(call, into)
-}
-
-func (s *shard) finish(call string, into codec.Message) (failure string, err error) {
-	result, err := s.await(call)
-	if err != nil {
-		return "", err
-	}
-	if result.code != "" {
-		return s.describe(result), nil
-	}
-	return "", word.Parse(result.message, into)
-}
-
-// describe writes a failure as in Conflict[1] AlreadyRemoved.
-func (s *shard) describe(failure *outcome) string {
-	s.failureText = failure.text
-	text := failure.code
-	if failure.index != word.None {
-		text += "[" + failure.index + "]"
-	}
-	if failure.issue != word.None {
-		text += " " + failure.issue
-	}
-	return text
 }

@@ -26,7 +26,7 @@ func (s *shard) listHeard(step *step) (string, error) {
 	return eventsText(heard, step.rest()), nil
 }
 
-// eventsText writes the events of some types as in "instance_removed(a)", and a run of like ones as "3×instance_added(b)".
+// eventsText writes the events of some types with their writers, as in "instance_removed(a) 3×instance_added(b)".
 func eventsText(list []*events.Event, types []string) string {
 	var words []string
 	last := ""
@@ -71,7 +71,7 @@ func (s *shard) nextError(*step) (string, error) {
 func (s *shard) ignore(step *step) (string, error) {
 	codes := step.rest()
 	err := s.settle()
-	s.unasked = slices.DeleteFunc(s.unasked, func(failure *outcome) bool { return slices.Contains(codes, failure.code) })
+	s.unasked = slices.DeleteFunc(s.unasked, func(o *outcome) bool { return slices.Contains(codes, o.code) })
 	return "", err
 }
 
@@ -111,7 +111,7 @@ func (s *shard) complaints() string {
 	texts := slices.Clone(s.trouble)
 	for _, failure := range slices.AppendSeq(slices.Clone(s.unasked), maps.Values(s.calls)) {
 		if failure != nil && failure.code != "" {
-			texts = append(texts, failure.code+": "+failure.text)
+			texts = append(texts, failure.String())
 		}
 	}
 	return strings.Join(texts, "\n")
@@ -125,11 +125,12 @@ func (s *shard) logged(step *step) (string, error) {
 			return false, err
 		}
 		log, err := s.play.history()
-		return slices.ContainsFunc(log, func(e *events.Event) bool { return e.Shard == s.name && e.Type() == kind }), err
+		isIt := func(event *events.Event) bool { return event.Shard == s.name && event.Type() == kind }
+		return slices.ContainsFunc(log, isIt), err
 	})
 }
 
-// kept waits until a file of the outbox holds a word. A client whose game never waits may write it a moment after the call.
+// kept waits until a file of the outbox holds a word. A client may write it a moment after the call.
 func (s *shard) kept(step *step) (string, error) {
 	text := strings.Join(step.rest(), " ")
 	return "", s.play.poll("the outbox holds "+text, func() (bool, error) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -254,103 +253,4 @@ func (s *shard) leave(step *step) (string, error) {
 	delete(s.levels, level)
 	_, err := s.ask("leave", level)
 	return "", err
-}
-
-// call makes the call of a step. It waits for the outcome, unless the step has "as=NAME" or "unawaited".
-func (s *shard) call(step *step, command string, args ...string) (string, error) {
-	return s.callAs(step.callName(), command, args...)
-}
-
-func (s *step) callName() string {
-	if s.flag("unawaited") {
-		return word.None
-	}
-	return s.option("as", "")
-}
-
-func (s *shard) callAs(name, command string, args ...string) (string, error) {
-	call, err := s.begin(name, command, args...)
-	if err != nil || name != "" {
-		return "", err
-	}
-	return s.receipt(call)
-}
-
-func (s *shard) receipt(call string) (string, error) {
-	receipt := new(events.Receipt)
-	failure, err := s.finish(call, receipt)
-	return cmp.Or(failure, receiptText(receipt)), err
-}
-
-func (s *shard) awaitNamed(step *step) (string, error) {
-	return s.receipt(strings.Join(step.rest(), " "))
-}
-
-func (s *shard) send(step *step) (string, error) {
-	list, err := step.events()
-	if err != nil {
-		return "", err
-	}
-	times, err := step.number("times", 1)
-	if err != nil {
-		return "", err
-	}
-	batch := &events.Batch{Events: slices.Repeat(list, times), Atomic: step.flag("atomic")}
-	return s.call(step, "send", word.Of(batch))
-}
-
-func (s *shard) act(step *step) (string, error) {
-	list, err := step.events()
-	if err != nil || len(list) != 1 {
-		return "", cmp.Or(err, errors.New("act takes one event"))
-	}
-	s.play.addPrefab(list[0])
-	return s.call(step, "act", word.Of(list[0]))
-}
-
-func (s *shard) flush(step *step) (string, error) { return s.call(step, "flush") }
-
-func (s *shard) bind(step *step) (string, error) {
-	return s.callAs("", "bind", s.play.manifests[strings.Join(step.rest(), " ")])
-}
-
-// state gives the players' records, and the number of each level's removed instances.
-func (s *shard) state(step *step) (string, error) {
-	request := new(events.StateRequest)
-	if err := step.parse(request); err != nil {
-		return "", err
-	}
-	state := new(events.State)
-	failure, err := s.complete(state, "state", word.Of(request))
-	var words []string
-	for _, player := range state.Players {
-		words = append(words, flow(player))
-	}
-	for _, level := range state.Levels {
-		for _, component := range level.Components {
-			words = append(words, fmt.Sprintf("%s/%s: %d removed", level.Level, component.Component, len(component.Removed)))
-		}
-	}
-	return cmp.Or(failure, sentence(words)), err
-}
-
-// fill sends an event again and again until the buffer is full.
-func (s *shard) fill(step *step) (string, error) {
-	const most = 1000
-	list, err := step.events()
-	if err != nil {
-		return "", err
-	}
-	for taken := range most {
-		call, err := s.begin("", "send", word.Of(&events.Batch{Events: list}))
-		if err != nil {
-			return "", err
-		}
-		if refusal := s.calls[call]; refusal != nil {
-			delete(s.calls, call)
-			s.play.filled += taken
-			return s.describe(refusal), nil
-		}
-	}
-	return "room for " + strconv.Itoa(most), nil
 }

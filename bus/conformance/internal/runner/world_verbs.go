@@ -66,7 +66,8 @@ func (p *play) fell(step *step) (string, error) {
 		var fellings []*events.Event
 		for _, instance := range some {
 			removed := &events.InstanceRemoved{Actor: list.actor, Component: list.component, At: instance.At}
-			fellings = append(fellings, &events.Event{Level: list.level, Body: &events.Event_InstanceRemoved{InstanceRemoved: removed}})
+			body := &events.Event_InstanceRemoved{InstanceRemoved: removed}
+			fellings = append(fellings, &events.Event{Level: list.level, Body: body})
 		}
 		receipt, err := p.write(fellings...)
 		if err != nil || len(receipt.Issues) > 0 {
