@@ -22,11 +22,12 @@ func (a *app) pushCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "push FILE|FOLDER",
 		Short: "Give a level its design, or many levels theirs in one step",
-		Long: `Give a level its design from a JSON file or a table (- is standard input).
+		Long: `Give a level its design from a JSON file, a table, a glTF file or a Godot scene
+(- is standard input).
 
-A folder gives a level to each .json, .csv and .tsv file in and below it, named
-by the file's path without the extension. Every file is checked first, and a
-world changes in one step or not at all.`,
+A folder gives a level to each .json, .csv, .tsv, .gltf, .glb and .tscn file in
+and below it, named by the file's path without the extension. Every file is
+checked first, and a world changes in one step or not at all.`,
 		Example: `  coppice design push forest.csv --world demo --level Forest --map x=East,y=North --mesh SM_Pine --unit m
   coppice design push maps/ --world eu --world us --rename mesh:SM_Pine=SM_Fir
   coppice design push maps/ --world eu --dry-run

@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer"
+	"github.com/coppice/coppice/internal/app/cli/importer/scene"
 	"github.com/coppice/coppice/internal/app/cli/importer/space"
 	"github.com/coppice/coppice/internal/app/cli/importer/table"
 	"github.com/coppice/coppice/internal/base/program"
@@ -38,6 +40,10 @@ type readFlags struct {
 	unit, up, handed string
 	renames          []string
 	renamesFile      string
+	inMap            string
+	narrow           narrowFlags
+	// set tells which flags were given.
+	set *pflag.FlagSet
 }
 
 func (f *readFlags) addTo(cmd *cobra.Command) {
@@ -45,11 +51,14 @@ func (f *readFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.level, "level", "", "the `LEVEL` that the file is the design of")
 	flags.StringVar(&f.prefix, "prefix", "", "`TEXT` to put before the names of a folder's levels, such as /Game/Maps/")
 	flags.StringSliceVar(&f.columns, "map", nil, "which of a table's columns is what, as `x=COLUMN,...`")
-	flags.StringVar(&f.mesh, "mesh", "", "the `MESH` of rows that name none")
+	flags.StringVar(&f.mesh, "mesh", "", "the `MESH` of rows that name none, and of a scene's meshes without a name")
 	flags.StringVar(&f.decimal, "decimal", "", "a table's decimal `MARK`, where it can't be told: point or comma")
 	flags.StringVar(&f.unit, "unit", "cm", "the `UNIT` of places: mm, cm, m, km, in or ft")
 	flags.StringVar(&f.up, "up", "z", "the `AXIS` that points up: z or y")
 	flags.StringVar(&f.handed, "handed", "", "the `HAND` of the axes: left or right (default left with z up, right with y up)")
+	flags.StringVar(&f.inMap, "in-map", "", "the `MAP` that the levels are streamed parts of")
+	f.narrow.addTo(flags)
+	f.set = flags
 }
 
 func (f *readFlags) addRenamesTo(cmd *cobra.Command) {
@@ -63,14 +72,26 @@ func (f *readFlags) options() (importer.Options, error) {
 	decimal, decimalErr := table.ParseDecimal(f.decimal)
 	unit, unitErr := space.ParseUnit(f.unit)
 	axes, axesErr := space.ParseAxes(f.up, f.handed)
-	if err := cmp.Or(columnsErr, decimalErr, unitErr, axesErr); err != nil {
+	filter, filterErr := f.narrow.filter()
+	if err := cmp.Or(columnsErr, decimalErr, unitErr, axesErr, filterErr); err != nil {
 		return importer.Options{}, program.Usagef("%w", err)
 	}
-	options := importer.Options{Columns: columns, Mesh: f.mesh, Decimal: decimal, Frame: space.Frame{Unit: unit, Axes: axes}}
-	if f.mesh != "" {
-		return options, checkNames("--mesh", f.mesh)
+	options := importer.Options{
+		Columns: columns,
+		Decimal: decimal,
+		Mesh:    f.mesh,
+		Frame:   space.Frame{Unit: unit, Axes: axes},
+		Filter:  filter,
+		Map:     f.inMap,
 	}
-	return options, nil
+	return options, cmp.Or(checkOptionalName("--mesh", f.mesh), checkOptionalName("--in-map", f.inMap))
+}
+
+func checkOptionalName(flag, name string) error {
+	if name == "" {
+		return nil
+	}
+	return checkNames(flag, name)
 }
 
 func isFolder(path string) bool {
@@ -92,8 +113,8 @@ func (a *app) readUpdate(ctx context.Context, path string, flags *readFlags) (*u
 	if err != nil {
 		return nil, err
 	}
-	reader := func(_ string, f importer.File) (*events.Design, error) { return importer.Design(f, options) }
-	if u.designs, err = a.readDesigns(ctx, files, reader); err != nil {
+	u.designs, err = a.readDesigns(ctx, files, flags, options, func(string, *events.Design) {})
+	if err != nil {
 		return nil, err
 	}
 	a.warnOfRounding(u.designs)
@@ -117,11 +138,9 @@ func (a *app) levelFiles(path string, flags *readFlags) ([]importer.LevelFile, e
 	if err != nil {
 		return nil, err
 	}
-	if len(passedOver) > 0 {
-		a.warnf("passed over %s: %s", count(len(passedOver), "path"), someOf(passedOver))
-	}
+	a.warnOfPassedOver(passedOver)
 	if len(files) == 0 {
-		return nil, fmt.Errorf("%s holds no .json, .csv or .tsv file", path)
+		return nil, fmt.Errorf("%s holds no %s file", path, importer.Extensions)
 	}
 	for i, file := range files {
 		files[i].Level = flags.prefix + file.Level
@@ -130,6 +149,21 @@ func (a *app) levelFiles(path string, flags *readFlags) ([]importer.LevelFile, e
 		}
 	}
 	return files, nil
+}
+
+// warnOfPassedOver gives each reason once, with the first path that it is true of.
+func (a *app) warnOfPassedOver(paths []string) {
+	if len(paths) > 0 {
+		a.warnf("passed over %s: %s", count(len(paths), "path"), someOf(paths))
+	}
+	told := map[string]bool{"": true}
+	for _, path := range paths {
+		why := importer.WhyPassedOver(path)
+		if !told[why] {
+			a.warnf("%s is %s", path, why)
+		}
+		told[why] = true
+	}
 }
 
 func someOf(names []string) string {
@@ -144,11 +178,17 @@ type reading struct {
 	path   string
 	design *events.Design
 	notes  []string
-	err    error
+	// summary is nil unless the file is a scene.
+	summary *scene.Summary
+	err     error
 }
 
 // readDesigns goes on after a broken file, so that one run names them all.
-func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, reader func(level string, f importer.File) (*events.Design, error)) (map[string]*events.Design, error) {
+// mend may change a JSON design before it is checked.
+func (a *app) readDesigns(
+	ctx context.Context, files []importer.LevelFile, flags *readFlags, options importer.Options,
+	mend func(level string, design *events.Design),
+) (map[string]*events.Design, error) {
 	var size int64
 	for _, file := range files {
 		size += file.Size
@@ -160,10 +200,14 @@ func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, reade
 	for i, file := range files {
 		r := &readings[i]
 		in := input{path: file.Path, advance: advance, note: func(text string) { r.notes = append(r.notes, text) }}
+		in.summarize = func(summary *scene.Summary) { r.summary = summary }
 		r.path = in.name()
+		reader := func(f importer.File) (*events.Design, error) {
+			return importer.MendedDesign(f, options, func(design *events.Design) { mend(file.Level, design) })
+		}
 		readers.Go(func() error {
 			if ctx.Err() == nil {
-				r.design, r.err = read(ctx, a, in, func(f importer.File) (*events.Design, error) { return reader(file.Level, f) })
+				r.design, r.err = read(ctx, a, in, reader)
 			}
 			return context.Cause(ctx)
 		})
@@ -177,6 +221,9 @@ func (a *app) readDesigns(ctx context.Context, files []importer.LevelFile, reade
 		return nil, err
 	}
 	a.reportNotes(readings)
+	if err := a.reportScenes(readings, flags, options.Filter); err != nil {
+		return nil, err
+	}
 	designs := make(map[string]*events.Design, len(files))
 	for i, file := range files {
 		designs[file.Level] = readings[i].design

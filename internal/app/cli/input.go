@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/coppice/coppice/internal/app/cli/importer"
+	"github.com/coppice/coppice/internal/app/cli/importer/scene"
 )
 
 // standardInput is the path that stands for it.
@@ -19,6 +21,8 @@ type input struct {
 	advance func(int)
 	// note, if set, takes the importer's notes, which are otherwise warnings.
 	note func(string)
+	// summarize, if set, is told what was taken from a scene.
+	summarize func(*scene.Summary)
 }
 
 func (in input) name() string {
@@ -26,6 +30,13 @@ func (in input) name() string {
 		return "stdin"
 	}
 	return in.path
+}
+
+func (in input) folder() scene.Folder {
+	if in.path == standardInput {
+		return ""
+	}
+	return scene.Folder(filepath.Dir(in.path))
 }
 
 // size is negative if it isn't known.
@@ -62,7 +73,13 @@ func read[T any](ctx context.Context, a *app, in input, reader func(importer.Fil
 		_, err := io.Copy(pipe, content)
 		pipe.CloseWithError(err)
 	}()
-	return reader(importer.File{Name: in.name(), Content: countingReader{piped, in.advance}, Note: in.note})
+	return reader(importer.File{
+		Name:      in.name(),
+		Content:   countingReader{piped, in.advance},
+		Note:      in.note,
+		Folder:    in.folder(),
+		Summarize: in.summarize,
+	})
 }
 
 type countingReader struct {

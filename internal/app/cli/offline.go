@@ -34,11 +34,10 @@ func (a *app) readOffline(ctx context.Context, path, rulesFile string, flags rea
 			return nil, nil, err
 		}
 	}
-	designs, err := a.readDesigns(ctx, files, func(level string, f importer.File) (*events.Design, error) {
-		if checker == nil {
-			return importer.Design(f, options)
+	designs, err := a.readDesigns(ctx, files, &flags, options, func(level string, design *events.Design) {
+		if checker != nil {
+			checker.MendDesign(level, design)
 		}
-		return importer.MendedDesign(f, options, func(d *events.Design) { checker.MendDesign(level, d) })
 	})
 	return designs, rules, err
 }

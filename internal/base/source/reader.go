@@ -123,6 +123,9 @@ func (r *Reader) SkipSpace() rune {
 // of a parser, which saw only a text that was cut short.
 func (r *Reader) Err() error { return r.err }
 
+// GuessNote tells the user what [Reader.Guessed] reports.
+const GuessNote = "the text is not UTF-8, and was read as Windows-1252"
+
 // Guessed reports whether the text was taken for Windows-1252, which can't be
 // told from other code pages.
 func (r *Reader) Guessed() bool { return r.charset == windows1252 }

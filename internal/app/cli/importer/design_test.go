@@ -60,7 +60,7 @@ const instancesOpen = `{"actors": [{"name": "A", "components": [{"name": "C", "m
 
 var refusedDesigns = map[string]string{
 	``:                               `d.json:1:1: the file ends where "{" should come`,
-	`[]`:                             `d.json:1:1: expected "{", found "["`,
+	`[]`:                             `d.json: a list is read as a DataTable, and this one has no rows`,
 	`{} {}`:                          `d.json:1:4: expected the end of the file`,
 	`{"actor": []}`:                  `d.json:1:2: unknown field "actor"; use actors, `,
 	`{"map": "é", "map": "b"}`:       `d.json:1:14: "map" is given twice`,

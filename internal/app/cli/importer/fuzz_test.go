@@ -52,6 +52,9 @@ func FuzzJSONDesign(f *testing.F) {
 		if strings.ContainsFunc(text, func(c rune) bool { return c > '~' || c == 0 || c == '\x1a' }) {
 			return // Encodings are beyond protojson.
 		}
+		if !strings.HasPrefix(strings.TrimSpace(text), "{") || strings.Contains(strings.ToLower(text), `"asset"`) {
+			return // A DataTable or a scene.
+		}
 		want := new(events.Design)
 		wantOK := protojson.Unmarshal([]byte(text), want) == nil && want.Check() == nil && len(want.Parts) == 0
 		if ok != wantOK || ok && !proto.Equal(got, want) {

@@ -1,5 +1,5 @@
-// Package importer reads the files that studios have: designs as JSON or tables,
-// folders of them, events, rules and renames.
+// Package importer reads the files that studios have: designs as JSON, tables, glTF or
+// Godot scenes, folders of them, events, rules and renames.
 //
 // A file as any editor or spreadsheet saves it gives the same result as a clean
 // one. One that is broken or ambiguous is refused with a *source.Error, which
@@ -10,52 +10,39 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"path/filepath"
-	"strings"
 
+	"github.com/coppice/coppice/internal/app/cli/importer/scene"
 	"github.com/coppice/coppice/internal/base/source"
 )
 
-// File is an input. It is read as a stream.
+// File is an input. Unless it is a scene, it is read as a stream.
 type File struct {
 	// Name appears in errors. Its extension, if it is a known one, gives the format.
 	Name    string
 	Content io.Reader
 	// Note, if set, is told of whatever was left unread or had to be assumed.
 	Note func(text string)
-}
-
-type format int
-
-const (
-	unknownFormat format = iota
-	jsonFormat
-	yamlFormat
-	tableFormat
-)
-
-func formatOf(name string) format {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".json":
-		return jsonFormat
-	case ".yaml", ".yml":
-		return yamlFormat
-	case ".csv", ".tsv":
-		return tableFormat
-	}
-	return unknownFormat
+	// Folder is where the files are that a scene refers to. It is empty for standard input.
+	Folder scene.Folder
+	// Summarize, if set, is told what was taken from a scene.
+	Summarize func(*scene.Summary)
 }
 
 // parse decodes the file's text for parser, and puts the file's name to its error.
 func (f File) parse(parser func(*source.Reader) error) error {
 	text := source.NewReader(f.Content)
 	err := parser(text)
-	err = cmp.Or(text.Err(), err)
-	if fault, ok := errors.AsType[*source.Error](err); ok {
-		fault.File = f.Name
-	}
+	err = f.locate(cmp.Or(text.Err(), err))
 	if err == nil && text.Guessed() {
-		f.note("the text is not UTF-8, and was read as Windows-1252")
+		f.note(source.GuessNote)
+	}
+	return err
+}
+
+// locate puts the file's name to a fault, unless that is in a file that this one refers to.
+func (f File) locate(err error) error {
+	if fault, ok := errors.AsType[*source.Error](err); ok {
+		fault.File = cmp.Or(fault.File, f.Name)
 	}
 	return err
 }

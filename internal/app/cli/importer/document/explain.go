@@ -30,7 +30,7 @@ func (v value) explain(err error, skip int, m protoreflect.MessageDescriptor) er
 	}
 	// What follows an unclosed value is drawn into it, and is not to blame.
 	if v.open && (match == nil || at.Line > v.at.Line) {
-		return v.at.Errorf("what starts here is never closed; is a quote or bracket missing, or was the file cut short?")
+		return v.unclosed()
 	}
 	return at.Errorf("%.300s", withRemedy(cause, m))
 }

@@ -4,7 +4,6 @@
 package document
 
 import (
-	"encoding/json"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -107,25 +106,18 @@ func (d *decoder) message(m protoreflect.Message, outline *Outline) error {
 }
 
 func (d *decoder) key(m protoreflect.Message, outline *Outline) (protoreflect.FieldDescriptor, error) {
-	if d.SkipSpace() != '"' {
-		return nil, d.unexpected("a field's name in double quotes")
-	}
-	key, err := d.value()
+	name, at, err := d.name()
 	if err != nil {
 		return nil, err
-	}
-	var name string
-	if json.Unmarshal(key.text, &name) != nil {
-		return nil, key.at.Errorf("this name is not closed, or is not a JSON string")
 	}
 	field := fieldNamed(m.Descriptor(), name)
 	switch {
 	case field == nil:
-		return nil, key.at.Errorf("unknown field %.80q; use %s", name, names(m.Descriptor().Fields()))
+		return nil, at.Errorf("unknown field %.80q; use %s", name, names(m.Descriptor().Fields()))
 	case outline.fields[field.Name()] != nil:
-		return nil, key.at.Errorf("%q is given twice; keep one", name)
+		return nil, at.Errorf("%q is given twice; keep one", name)
 	case field.ContainingOneof() != nil && m.WhichOneof(field.ContainingOneof()) != nil:
-		return nil, key.at.Errorf("%q and %q exclude each other; keep one", m.WhichOneof(field.ContainingOneof()).Name(), name)
+		return nil, at.Errorf("%q and %q exclude each other; keep one", m.WhichOneof(field.ContainingOneof()).Name(), name)
 	case !d.take(':'):
 		return nil, d.unexpected(`":"`)
 	}

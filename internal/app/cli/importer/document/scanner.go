@@ -1,6 +1,7 @@
 package document
 
 import (
+	"encoding/json"
 	"unicode/utf8"
 
 	"github.com/coppice/coppice/internal/base/source"
@@ -58,6 +59,22 @@ func (s *scanner) value() (value, error) {
 		return v, s.unexpected("a value")
 	}
 	return v, nil
+}
+
+func (v value) unclosed() error {
+	return v.at.Errorf("what starts here is never closed; is a quote or bracket missing, or was the file cut short?")
+}
+
+// name takes the name of an object's member.
+func (s *scanner) name() (name string, at source.Position, err error) {
+	if s.SkipSpace() != '"' {
+		return "", at, s.unexpected("a field's name in double quotes")
+	}
+	key, err := s.value()
+	if err == nil && json.Unmarshal(key.text, &name) != nil {
+		err = key.at.Errorf("this name is not closed, or is not a JSON string")
+	}
+	return name, key.at, err
 }
 
 func endsLiteral(c rune) bool {

@@ -17,6 +17,9 @@ type Frame struct {
 // Unit is a unit of length; the zero Unit is the centimetre.
 type Unit int
 
+// Metre is the unit of glTF and Godot.
+const Metre Unit = 1
+
 var units = []struct {
 	name string
 	// A length is multiplied and divided, since a tenth has no exact float.

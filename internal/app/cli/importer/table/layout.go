@@ -17,6 +17,9 @@ type layout struct {
 	header    []cell
 	separator rune
 	column    map[role]int
+	// houdini lists the roles that were found by Houdini's names.
+	houdini  []role
+	fromJSON bool
 	// fault is the first thing wrong with the header, should it be the header.
 	fault error
 }
@@ -38,6 +41,9 @@ func newLayout(header []cell, separator rune, options Options) *layout {
 		if _, decided := mapped[r]; known && !decided && !slices.Contains(taken, i) {
 			l.assign(r, i)
 		}
+	}
+	if !l.hasPlace() {
+		l.assignHoudini(taken)
 	}
 	return l
 }
@@ -102,14 +108,21 @@ func (l *layout) numberedCustom() []role {
 }
 
 // isDataTable reports whether Unreal Engine exported the table.
-func (l *layout) isDataTable() bool { return l.header[0].text == "---" }
+func (l *layout) isDataTable() bool { return l.fromJSON || l.header[0].text == "---" }
+
+// namesRows reports whether a heading is that of a DataTable's own names for its rows.
+func (l *layout) namesRows(heading string) bool {
+	return heading == "---" || l.fromJSON && heading == "Name"
+}
 
 func (l *layout) check() error {
 	switch {
 	case l.fault != nil:
 		return l.fault
 	case !l.hasPlace():
-		return l.errorf("no columns are called x and %s; the header has %s; name them with --map x=COLUMN,%[1]s=COLUMN", l.ground(), l.headings())
+		return l.errorf("no columns are called x and %s; the header has %s; "+
+			"name them with --map x=COLUMN,y=COLUMN,z=COLUMN, where %s is the height",
+			l.ground(), l.headings(), l.height())
 	case !l.has(roleMesh) && l.Mesh == "":
 		return l.errorf("no column is called mesh; the header has %s; name one with --map mesh=COLUMN, or give all rows one with --mesh", l.headings())
 	}
@@ -129,7 +142,7 @@ func (l *layout) check() error {
 		return l.errorAt(scales[0], "needs scale_x, scale_y and scale_z together; add the others, or leave it out with --map %s=", scales[0])
 	}
 	return cmp.Or(
-		l.checkOneWay("place", l.among(roleX, roleY, roleZ), l.among(roleLocation), transform),
+		l.checkOnePlace(),
 		l.checkOneWay("rotation", angles, quaternion, l.among(roleRotation), transform),
 		l.checkOneWay("scale", scales, l.among(roleScale), transform),
 		l.checkOneWay("custom values", custom, l.among(roleCustom)),
@@ -151,7 +164,7 @@ func (l *layout) checkOneWay(thing string, ways ...[]role) error {
 func (l *layout) checkUnits() error {
 	for _, r := range l.among(roleX, roleY, roleZ, roleLocation, rolePitch, roleYaw, roleRoll) {
 		match := unitSuffix.FindStringSubmatch(l.header[l.column[r]].text)
-		if match == nil {
+		if match == nil || slices.Contains(l.houdini, r) {
 			continue
 		}
 		symbol := strings.ToLower(match[1])
@@ -175,7 +188,7 @@ func (l *layout) unused() []cell {
 	used := slices.Collect(maps.Values(l.column))
 	var unused []cell
 	for i, heading := range l.header {
-		if heading.text != "" && heading.text != "---" && !slices.Contains(used, i) {
+		if heading.text != "" && !l.namesRows(heading.text) && !slices.Contains(used, i) {
 			unused = append(unused, heading)
 		}
 	}

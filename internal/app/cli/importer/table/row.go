@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -103,7 +104,11 @@ func (r *rowReader) rotationStruct(of role, text string) []float32 {
 	case strings.Contains(lower, "x"):
 		return r.quaternion(of, r.structOf(of, text, "X", "Y", "Z", "W")...)
 	}
-	degrees := r.structOf(of, text, "Pitch", "Yaw", "Roll")
+	names := []string{"Pitch", "Yaw", "Roll"}
+	if loggedRotator.MatchString(text) {
+		names = []string{"P", "Y", "R"}
+	}
+	degrees := r.structOf(of, text, names...)
 	return r.angles(of, degrees[0], degrees[1], degrees[2])
 }
 
@@ -216,11 +221,22 @@ func (r *rowReader) structOf(of role, text string, names ...string) []float64 {
 	return values
 }
 
+// errorCell is what a failed formula leaves, such as #N/A or #REF!, in the languages of Excel and in LibreOffice.
+var errorCell = regexp.MustCompile(
+	`^(#(N/[ABD]|NV|Н/Д|SAKNAS|I/T|YOK|GETTING_DATA)|#[¡¿]?\p{Lu}[\p{Lu}/0]+[!?]|Err:\d{3})$`)
+
+func isErrorCell(text string) bool {
+	return (strings.HasPrefix(text, "#") || strings.HasPrefix(text, "Err:")) && errorCell.MatchString(text)
+}
+
 // name returns the cell's text, or fallback for an empty cell.
 func (r *rowReader) name(of role, fallback string) string {
 	text := assetPath(r.text(of))
 	if text == "None" && r.isDataTable() {
 		text = ""
+	}
+	if isErrorCell(text) {
+		r.fail(of, fmt.Errorf("%q is a spreadsheet's error, not a name; mend the cell's formula, or remove the row", text))
 	}
 	if text != "" {
 		if failure, bad := errors.AsType[*events.Error](events.CheckName("", text)); bad {

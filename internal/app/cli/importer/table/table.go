@@ -1,5 +1,5 @@
-// Package table reads a design from CSV or TSV, one instance a row, as people,
-// spreadsheets and Unreal's DataTables save it; and writes one back.
+// Package table reads a design from CSV, TSV or JSON rows, one instance a row, as people,
+// spreadsheets, Houdini and Unreal's DataTables save it; and writes one back.
 //
 // It finds out the separator, the header's line and the decimal mark by itself.
 // Where a table can be read in two ways, it refuses and says how to choose.
@@ -18,7 +18,10 @@ import (
 	"github.com/coppice/coppice/internal/base/source"
 )
 
-const defaultActor = "Foliage"
+// DefaultActor holds the instances that their file gives no actor.
+const DefaultActor = "Foliage"
+
+const ifEmpty = "if the level is meant to be empty, push a JSON file that holds {}"
 
 // Options say what a table doesn't say itself.
 type Options struct {
@@ -35,12 +38,7 @@ func Read(text *source.Reader, options Options) (design *events.Design, notes []
 	if err != nil {
 		return nil, nil, err
 	}
-	b := builder{
-		rowReader:  rowReader{layout: layout, numbers: numbers{given: options.Decimal}, customColumns: layout.numberedCustom()},
-		design:     new(events.Design),
-		actors:     map[string]*events.Actor{},
-		components: map[componentName]firstUse{},
-	}
+	b := newBuilder(layout)
 	for rows := (splitter{text: text, separator: layout.separator}); ; {
 		cells, err := rows.row()
 		if err != nil {
@@ -53,14 +51,7 @@ func Read(text *source.Reader, options Options) (design *events.Design, notes []
 			return nil, nil, err
 		}
 	}
-	if err := b.numbers.settle(layout.separator); err != nil {
-		return nil, nil, err
-	}
-	if len(b.design.Actors) == 0 {
-		return nil, nil, layout.errorf("the header has no rows under it; if the level is meant to be empty, push a JSON file that holds {}")
-	}
-	options.Frame.Convert(b.design)
-	return b.design, append(layout.notes(titles), lookalikes(b.design)...), nil
+	return b.finish(titles)
 }
 
 func (l *layout) notes(titles []line) []string {
@@ -74,7 +65,7 @@ func (l *layout) notes(titles []line) []string {
 	if l.Mesh != "" && l.has(roleMesh) {
 		notes = append(notes, "the table has a column of meshes, so --mesh only fills its empty cells")
 	}
-	return notes
+	return append(notes, l.heightNotes()...)
 }
 
 // lookalikes notes names that a typist may have meant to be one. They are kept
@@ -114,6 +105,26 @@ type builder struct {
 	components map[componentName]firstUse
 }
 
+func newBuilder(l *layout) *builder {
+	return &builder{
+		rowReader:  rowReader{layout: l, numbers: numbers{given: l.Decimal}, customColumns: l.numberedCustom()},
+		design:     new(events.Design),
+		actors:     map[string]*events.Actor{},
+		components: map[componentName]firstUse{},
+	}
+}
+
+func (b *builder) finish(titles []line) (design *events.Design, notes []string, err error) {
+	if err := b.numbers.settle(b.separator); err != nil {
+		return nil, nil, err
+	}
+	if len(b.design.Actors) == 0 {
+		return nil, nil, b.errorf("the header has no rows under it; %s", ifEmpty)
+	}
+	b.Frame.Convert(b.design)
+	return b.design, append(b.notes(titles), lookalikes(b.design)...), nil
+}
+
 func (b *builder) add(cells []cell) error {
 	// Joining two exports leaves the second one's header among the rows.
 	if isBlank(cells) || slices.EqualFunc(cells, b.header, func(c, heading cell) bool { return c.text == heading.text }) {
@@ -122,6 +133,10 @@ func (b *builder) add(cells []cell) error {
 	if err := b.checkShape(cells); err != nil {
 		return err
 	}
+	return b.addInstance(cells)
+}
+
+func (b *builder) addInstance(cells []cell) error {
 	b.cells = cells
 	instance := b.instance()
 	component := b.component()
@@ -169,7 +184,7 @@ func (b *builder) component() *events.Component {
 }
 
 func (b *builder) actor() *events.Actor {
-	name, class := b.name(roleActor, defaultActor), b.name(roleActorClass, "")
+	name, class := b.name(roleActor, DefaultActor), b.name(roleActorClass, "")
 	actor := b.actors[name]
 	if actor == nil {
 		actor = &events.Actor{Name: name, Class: class}

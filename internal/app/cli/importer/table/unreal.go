@@ -14,6 +14,9 @@ type members map[string]string
 // member matches NAME=VALUE, where the value may be a struct that holds no other.
 var member = regexp.MustCompile(`^\s*(\w+)\s*=\s*(\([^()]*\)|[^\s,()=]+)\s*(?:,|\s|$)`)
 
+// loggedRotator finds the short names of FRotator::ToString, as in P=0 Y=90 R=0.
+var loggedRotator = regexp.MustCompile(`(?i)\b[PR]\s*=`)
+
 // parseStruct also takes the form without brackets and commas that the engine logs.
 func parseStruct(text string, names ...string) (members, error) {
 	malformed := func() error {
