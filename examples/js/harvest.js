@@ -1,6 +1,7 @@
 // An analytics consumer: it counts each world's fellings from the feed, and skips repeats.
 //
 //   npm install && node harvest.js
+//   COPPICE_NATS=tls://analytics:SECRET@HOST:4222 COPPICE_CA=coppice.crt node harvest.js
 //
 // It reads from the start of the feed each time. A real one keeps `latest` beside its results, and uses a durable consumer.
 // @ts-check
@@ -29,7 +30,32 @@ function isNew(row) {
   return true;
 }
 
-const connection = await connect({servers: process.env.COPPICE_NATS ?? 'nats://127.0.0.1:4222', maxReconnectAttempts: -1});
+/**
+ * Connects as Coppice's own programs do. The library takes no login from an address, so that is done here.
+ * @param {string} addresses Separated by commas. The first has the login, if there is one.
+ * @param {string} [caFile]
+ */
+function logIn(addresses, caFile) {
+  const urls = addresses.split(',').map((address) => new URL(address));
+  /** @type {import('@nats-io/transport-node').NodeConnectionOptions} */
+  const options = {servers: urls.map((url) => url.host), maxReconnectAttempts: -1};
+  if (caFile || urls[0].protocol === 'tls:') options.tls = {caFile};
+  if (urls[0].username) {
+    options.user = decodeURIComponent(urls[0].username);
+    options.pass = decodeURIComponent(urls[0].password);
+    options.inboxPrefix = `_INBOX.${options.user}`; // A user may subscribe to nothing else.
+  }
+  return connect(options);
+}
+
+let connection;
+try {
+  connection = await logIn(process.env.COPPICE_NATS ?? 'nats://127.0.0.1:4222', process.env.COPPICE_CA);
+} catch (error) {
+  console.error(`cannot connect: ${error}`);
+  console.error('give COPPICE_NATS as tls://NAME:SECRET@HOST:4222, and the certificate to trust as COPPICE_CA');
+  process.exit(1);
+}
 const consumer = await jetstream(connection).consumers.get('COPPICE_FEED');
 for await (const message of await consumer.consume()) {
   for (const line of message.string().trimEnd().split('\n')) {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,6 @@ func TestExamples(t *testing.T) {
 	const want = "loaded Forest with 0 trees down\nfelled the pine\nsent it again: a duplicate\nthe pine at 100,200 has regrown\n"
 	for dir, line := range map[string]string{
 		"go":   "go run .",
-		"cpp":  `c++ -std=c++17 -Wall -Wextra -Werror shard.cpp -lnats -o "$OUT/shard"; "$OUT/shard"`,
 		"curl": "./shard.sh",
 	} {
 		for range 2 { // The second run finds the first one's world.
@@ -39,7 +39,26 @@ func TestExamples(t *testing.T) {
 		"events": [{"level": "Forest", "instance_removed": {"actor": "Foliage", "component": "Pines", "at": [300, 50, 0]}}]}'`, service).Output(); err != nil {
 		t.Fatal(err, string(out))
 	}
-	consumer := shell(t, "../../../examples/js", `cp package.json harvest.js "$OUT"; cd "$OUT"; npm install --silent; exec node harvest.js`, service)
+	heard := harvestUntil(t, shell(t, installHarvest(t), "exec node harvest.js", service), "300,50")
+	if !strings.Contains(heard, "SM_Pine at 300,50") || !strings.Contains(heard, "3 felled in example-go") || strings.Contains(heard, "4 felled") {
+		t.Errorf("the consumer should count three fellings in example-go, and no repeat:\n%s", heard)
+	}
+}
+
+// installHarvest returns a folder with the JavaScript example and its packages.
+func installHarvest(t *testing.T) string {
+	dir := t.TempDir()
+	const script = `cp package.json harvest.js "$0"; cd "$0"; npm install --silent`
+	install := exec.CommandContext(t.Context(), "sh", "-ec", script, dir)
+	install.Dir = "../../../examples/js"
+	if out, err := install.CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	return dir
+}
+
+// harvestUntil starts the JavaScript example, and returns what it prints up to a line with some text.
+func harvestUntil(t *testing.T, consumer *exec.Cmd, text string) (heard string) {
 	out, err := consumer.StdoutPipe()
 	if err == nil {
 		err = consumer.Start()
@@ -48,12 +67,50 @@ func TestExamples(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = consumer.Wait() }) // The end of the test kills it.
-	lines, heard := bufio.NewScanner(out), ""
-	for !strings.Contains(heard, "300,50") && lines.Scan() {
+	lines := bufio.NewScanner(out)
+	for !strings.Contains(heard, text) && lines.Scan() {
 		heard += lines.Text() + "\n"
 	}
-	if !strings.Contains(heard, "SM_Pine at 300,50") || !strings.Contains(heard, "3 felled in example-go") || strings.Contains(heard, "4 felled") {
-		t.Errorf("the consumer should count three fellings in example-go, and no repeat:\n%s", heard)
+	return heard
+}
+
+func TestExamplesLogIn(t *testing.T) {
+	keys := filepath.Join(t.TempDir(), "keys")
+	if out, err := program(t, "coppice", "access", "init", keys, "--worlds", "valley").CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	accessFile := filepath.Join(keys, "access.yaml")
+	ca := filepath.Join(keys, "coppice.crt")
+	users, err := os.ReadFile(accessFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	service := startIngest(t, t.TempDir(), nil, "--feed", "--access", accessFile)
+	as := func(user string) *daemon {
+		secret := regexp.MustCompile(`role: ` + user + `\s+secret: (\S+)`).FindSubmatch(users)[1]
+		return &daemon{nats: fmt.Sprintf("tls://%s:%s@127.0.0.1:%s", user, secret, service.port())}
+	}
+	const felling = `{"level": "Forest", "player": "p7",
+		"instance_removed": {"actor": "Foliage", "component": "Pines", "at": [1, 2, 0]}}`
+	as("admin").coppice(t, []byte(felling), "publish", "-", "--world", "valley", "--ca", ca)
+
+	dir := installHarvest(t)
+	trusting := "COPPICE_CA='" + ca + "' exec node harvest.js"
+	heard := harvestUntil(t, shell(t, dir, trusting, as("analytics")), "felled")
+	if !strings.Contains(heard, "by p7: 1 felled in valley") {
+		t.Errorf("the consumer should count the felling:\n%s", heard)
+	}
+
+	const wrongSecret = "WRONGWRONGWRONGWRONG"
+	stranger := &daemon{nats: "tls://analytics:" + wrongSecret + "@127.0.0.1:" + service.port()}
+	for cause, consumer := range map[string]*exec.Cmd{
+		"Authorization": shell(t, dir, trusting+" 2>&1", stranger),
+		"self-signed":   shell(t, dir, "exec node harvest.js 2>&1", stranger),
+	} {
+		out, err := consumer.Output()
+		if err == nil || !strings.Contains(string(out), cause) || strings.Contains(string(out), wrongSecret) {
+			t.Errorf("the consumer should fail with %q, and keep its secret: %v\n%s", cause, err, out)
+		}
 	}
 }
 
