@@ -82,7 +82,8 @@ func (a *app) reportScenes(readings []reading, flags *readFlags, filter scene.Fi
 			"or if the level is meant to be empty, use a JSON file that holds {}")
 	}
 	if len(empty) > 0 {
-		a.warnf("nothing was taken from %s, and so each is an empty level: %s", count(len(empty), "file"), someOf(empty))
+		a.warnf("nothing was taken from %s, and so each is an empty level: %s",
+			count(len(empty), "file"), someOf(empty))
 	}
 	return nil
 }
@@ -90,7 +91,8 @@ func (a *app) reportScenes(readings []reading, flags *readFlags, filter scene.Fi
 func (a *app) warnOfTableFlags(flags *readFlags) {
 	for _, name := range []string{"unit", "up", "handed", "map", "decimal"} {
 		if flags.set.Changed(name) {
-			a.warnf("--%s is not applied: glTF files and Godot scenes have their own units and axes, and no columns", name)
+			a.warnf("--%s is not applied: glTF files and Godot scenes have their own units and axes, and no columns",
+				name)
 		}
 	}
 }

@@ -40,7 +40,9 @@ func CheckYAMLSpaces(text string) error {
 		if !oddSpace.MatchString(line) {
 			continue
 		}
-		masked := freeText.ReplaceAllStringFunc(line, func(free string) string { return strings.Repeat(`"`, len(free)) })
+		masked := freeText.ReplaceAllStringFunc(line, func(free string) string {
+			return strings.Repeat(`"`, len(free))
+		})
 		match := strayOddSpace.FindStringSubmatchIndex(masked)
 		if match == nil {
 			continue

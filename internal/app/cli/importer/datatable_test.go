@@ -12,12 +12,12 @@ import (
 const dataTableJSON = `[
 	{"Name": "A", "Mesh": "/Script/Engine.StaticMesh'/Game/Chêne.Chêne'", "Custom": [0.5, 1], "Transform": {
 		"Rotation": {"X": 0, "Y": 0, "Z": 0.6, "W": 0.8},
-		"Translation": {"X": 1.234, "Y": -2e3, "Z": 3}, "Scale3D": {"X": 1, "Y": 1, "Z": 2}}},
+		"Translation": {"X": 1.234, "Y": -2e1, "Z": 3}, "Scale3D": {"X": 1, "Y": 1, "Z": 2}}},
 	{"Transform": "(Translation=(X=4,Y=5,Z=6))", "Name": "B", "Mesh": "None", "Actor": "Camp", "Custom": null}
 ]`
 
 const dataTableCSV = `---,Mesh,Custom,Actor,Transform
-A,/Game/Chêne.Chêne,"(0.5,1)",,"(Rotation=(X=0,Y=0,Z=0.6,W=0.8),Translation=(X=1.234,Y=-2000,Z=3),Scale3D=(X=1,Y=1,Z=2))"
+A,/Game/Chêne.Chêne,"(0.5,1)",,"(Rotation=(X=0,Y=0,Z=0.6,W=0.8),Translation=(X=1.234,Y=-20,Z=3),Scale3D=(X=1,Y=1,Z=2))"
 B,None,,Camp,"(Translation=(X=4,Y=5,Z=6))"
 `
 
@@ -36,6 +36,7 @@ func TestADataTableAsJSONGivesTheDesignOfItsCSV(t *testing.T) {
 
 var refusedDataTables = map[string]string{
 	`[1]`:                               `t.json:1:2: expected "{", found "1"`,
+	`[{"Location": {"X": NaN}}]`:        "t.json:1:15: …a NaN or an infinity",
 	`[{"x": 1, "x": 2}]`:                `t.json:1:11: "x" is given twice`,
 	`[{"Location": {"X": 1`:             "t.json:1:15: what starts here is never closed",
 	`[{"Location": {"X" 1}}]`:           `t.json:1:15: the value of "Location" is malformed`,

@@ -66,6 +66,9 @@ func (f File) scene(format format, options Options) (*events.Design, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(content) == 0 {
+		return nil, f.locate(source.Position{}.Errorf("the file is empty; copy or export it again"))
+	}
 	sceneOptions := scene.Options{Filter: options.Filter, Mesh: options.Mesh, Folder: f.Folder}
 	var result *scene.Result
 	if format == godotFormat {

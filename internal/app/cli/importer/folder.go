@@ -72,7 +72,8 @@ func oneForEachLevel(files []LevelFile) (levels []LevelFile, exported []string, 
 			continue
 		}
 		if other, twice := paths[file.Level]; twice {
-			return nil, nil, fmt.Errorf("%s and %s both give level %q its design; remove one", other, file.Path, file.Level)
+			return nil, nil, fmt.Errorf("%s and %s both give level %q its design; remove one",
+				other, file.Path, file.Level)
 		}
 		paths[file.Level] = file.Path
 		levels = append(levels, file)

@@ -83,7 +83,7 @@ var foreignFormats = []foreignFormat{
 	{[]string{".usd", ".usda", ".usdc", ".usdz"}, nil, "a USD file", "export glTF from the tool that made it"},
 	{[]string{".hip", ".hiplc", ".hipnc", ".bgeo"}, nil, "a Houdini file", "export glTF, or the points as a CSV"},
 	{[]string{".scn"}, nil, "a binary Godot scene", "save it as .tscn"},
-	{[]string{".tres", ".res"}, regexp.MustCompile(`^\[gd_resource `), "a Godot resource", "give the .tscn that uses it"},
+	{[]string{".tres", ".res"}, regexp.MustCompile(`^\[gd_resource `), "a Godot resource", "give its .tscn"},
 }
 
 func (f foreignFormat) String() string {
@@ -123,7 +123,7 @@ func (f *File) designFormat() (format, error) {
 	named := formatOf(f.Name)
 	switch {
 	case startsLike(head, lfsStart):
-		return named, source.Position{}.Errorf("this is a pointer of Git LFS, not the file; fetch that with git lfs pull")
+		return named, source.Position{}.Errorf("this is a pointer of Git LFS, not the file; run git lfs pull")
 	case Foreign(f.Name) != "":
 		return named, source.Position{}.Errorf("this is %s", Foreign(f.Name))
 	case named != unknownFormat && named != jsonFormat:

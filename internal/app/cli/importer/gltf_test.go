@@ -80,7 +80,8 @@ func TestEachFormOfGLTFGivesOneDesign(t *testing.T) {
 		readText(name+".gltf", text).wantInstances(t, twoInstances)
 	}
 	for name, text := range folder {
-		files{name: text, "the data/100%.bin": twoPlaces}.read(t, name, importer.Options{}).wantInstances(t, twoInstances)
+		r := files{name: text, "the data/100%.bin": twoPlaces}.read(t, name, importer.Options{})
+		r.wantInstances(t, twoInstances)
 	}
 }
 
@@ -148,13 +149,15 @@ func TestSparseAccessors(t *testing.T) {
 func TestNamesOutlastANewExport(t *testing.T) {
 	const want = `{"actors": [{"name": "Foliage", "components": [
 		{"name": "Oak", "mesh": "Oak", "kind": "foliage", "instances": [{"at": [0, 0, 0]}]},
-		{"name": "Rock", "mesh": "Rock", "kind": "foliage", "instances": [{"at": [100, 0, 0]}, {"at": [200, 0, 0]}]}]}]}`
+		{"name": "Rock", "mesh": "Rock", "kind": "foliage",
+			"instances": [{"at": [100, 0, 0]}, {"at": [200, 0, 0]}]}]}]}`
 	readText("l.gltf", asset+`"meshes": [{"name": "Oak"}, {}], "nodes": [{"name": "Tree", "mesh": 0},
 		{"name": "Rock", "mesh": 1, "translation": [1, 0, 0]},
 		{"name": "Rock.001", "mesh": 1, "translation": [2, 0, 0]}]}`).wantDesign(t, want)
 	r := readText("l.gltf", asset+`"meshes": [{}, {"name": "Oak"}], "nodes": [
 		{"name": "Rock (7)", "mesh": 0, "translation": [2, 0, 0]},
-		{"name": "Rock (3)", "mesh": 0, "translation": [1, 0, 0]}, {"children": [3]}, {"name": "Tree.004", "mesh": 1}]}`)
+		{"name": "Rock (3)", "mesh": 0, "translation": [1, 0, 0]}, {"children": [3]},
+		{"name": "Tree.004", "mesh": 1}]}`)
 	r.wantDesign(t, want)
 	r.wantNote(t, `meshes without a name (1) are named after their nodes or their shapes, such as "Rock"`)
 }
@@ -208,7 +211,7 @@ func refusedGLTF() map[string]string {
 	const wood = `l.gltf: nodes[0] "Wood": `
 	refused := map[string]string{}
 	for _, test := range [][2]string{
-		{"", "l.gltf:1:1: the JSON ends too early"},
+		{"", "l.gltf: the file is empty"},
 		{good[:len(good)-9], "l.gltf:2:…cut short"},
 		{asset + "\n\"nodes\": [}", "l.gltf:2:11: malformed JSON"},
 		{`{"asset": {"version": "1.0"}, "nodes": {}}`, `l.gltf: this is glTF "1.0"`},
@@ -259,7 +262,8 @@ func TestBrokenGLTFIsRefused(t *testing.T) {
 	for text, want := range refusedGLTF() {
 		wantRefusal(t, files{"l.gltf": text, "short.bin": "1234"}.read(t, "l.gltf", importer.Options{}).err, want)
 	}
-	wantRefusal(t, readText("stdin", beside("b.bin")).err, `stdin: buffers[0]: "b.bin" can't be found from standard input`)
+	piped := readText("stdin", beside("b.bin"))
+	wantRefusal(t, piped.err, `stdin: buffers[0]: "b.bin" can't be found from standard input`)
 }
 
 func TestALinkDoesNotLeadOutOfTheFolder(t *testing.T) {

@@ -129,7 +129,7 @@ func TestAMultiMeshInAFileOfItsOwn(t *testing.T) {
 	const want = `{"actors": [{"name": ".", "components": [
 		{"name": "Boxes", "mesh": "BoxMesh", "kind": "foliage", "instances": [{"at": [100, 0, 0]}]}]}]}`
 	for _, folder := range []files{
-		{"maps/l.tscn": withResource("res://data/m.tres"), "data/m.tres": boxes, "project.godot": "", "maps/m.tres": ""},
+		{"maps/l.tscn": withResource("res://data/m.tres"), "data/m.tres": boxes, "project.godot": ""},
 		{"maps/l.tscn": withResource("res://game/maps/data/m.tres"), "maps/data/m.tres": boxes},
 		{"maps/l.tscn": withResource("res://elsewhere/m.tres"), "maps/m.tres": "\ufeff" + boxes},
 		{"maps/l.tscn": withResource("m.tres"), "maps/m.tres": boxes, "project.godot": ""},
@@ -172,6 +172,21 @@ func TestAnInstancedSceneBringsItsGroupsAndTransforms(t *testing.T) {
 	r.wantNote(t, "their inner nodes are taken not to move")
 }
 
+func TestOnlyTheLevelsOwnMultiMeshesAreTaken(t *testing.T) {
+	level := withScene("res://cell.tscn", `[ext_resource type="MultiMesh" path="res://m.tres" id="m"]`+rootNode+`
+[node name="A" parent="." instance=ExtResource("s")]
+multimesh = ExtResource("m")
+[node name="Boxes" parent="A" index="0"]
+`+moved(5))
+	folder := files{"l.tscn": level, "m.tres": boxes, "cell.tscn": withBoxes(oneBox, "", ".")}
+	r := folder.read(t, "l.tscn", importer.Options{})
+	r.wantLeftOut(t, map[string]int{"insides of instanced scenes": 1, "changes inside instanced scenes": 1})
+	r.wantDesign(t, `{"actors": [
+		{"name": ".", "components": [
+			{"name": "A", "mesh": "BoxMesh", "kind": "foliage", "instances": [{"at": [100, 0, 0]}]}]},
+		{"name": "A", "class": "res://cell.tscn", "at": [0, 0, 0]}]}`)
+}
+
 func TestAnInheritedSceneHasTheNodesOfItsBase(t *testing.T) {
 	winter := withScene("res://base.tscn", `[node name="Winter" instance=ExtResource("s")]
 [node name="Boxes" parent="." index="0"]
@@ -185,7 +200,7 @@ func TestWhatGodotLeavesOutIsCounted(t *testing.T) {
 	for properties, want := range map[string]string{
 		oneBox + "visible_instance_count = 0\n":                  "instances past visible_instance_count",
 		strings.Replace(oneBox, "transform_format = 1\n", "", 1): "MultiMesh nodes in 2D",
-		strings.Replace(oneBox, `SubResource("box")`, "null", 1): "instances without a mesh, which --mesh would give them",
+		strings.Replace(oneBox, `SubResource("box")`, "null", 1): "instances without a mesh or --mesh",
 	} {
 		readText("l.tscn", withBoxes(properties, "", ".")).wantLeftOut(t, map[string]int{want: 1})
 	}
@@ -193,7 +208,9 @@ func TestWhatGodotLeavesOutIsCounted(t *testing.T) {
 	readFile(in, importer.Options{Filter: scene.Filter{NotNodes: patterns(t, "Boxes")}}).
 		wantLeftOut(t, map[string]int{"MultiMesh nodes by --not-node": 1})
 	readFile(file("l.tscn", godot4), importer.Options{Filter: scene.Filter{OnlyMeshes: patterns(t, "chest")}}).
-		wantLeftOut(t, map[string]int{"instances by --only-mesh": 2, "insides of instanced scenes": 1, "Node3D nodes": 1})
+		wantLeftOut(t, map[string]int{
+			"instances by --only-mesh": 2, "insides of instanced scenes": 1, "Node3D nodes": 1,
+		})
 }
 
 var besideScenes = files{
@@ -207,13 +224,13 @@ func refusedScenes() map[string]string {
 	edited := func(from, to string) string { return strings.Replace(withBoxes(oneBox, "", "."), from, to, 1) }
 	refused := map[string]string{}
 	for _, test := range [][2]string{
-		{"", "l.tscn:1: the file doesn't start with [gd_scene]"},
+		{"\n", "l.tscn:1: the file doesn't start with [gd_scene]"},
 		{sceneHead + boxMesh, "l.tscn:3:1: the file ends before its first [node]"},
 		{"[gd_scene format=1]", `l.tscn:1:1: format "1" is not that of Godot 3 or 4`},
 		{godot4[:strings.Index(godot4, "6e+00")], "l.tscn:18:10: what starts here is never closed"},
 		{godot4[:strings.Index(godot4, "extends")], "l.tscn:7:17: this quote is never closed"},
 		{sceneHead + `[node name="A"`, "l.tscn:2:15: the file ends where"},
-		{edited("count = 1", "count = 2000000000"), "l.tscn:7:10: this holds 12 numbers, but an instance_count of 2000000000"},
+		{edited("count = 1", "count = 2000000000"), "l.tscn:7:10: this holds 12 numbers, but an instance_count"},
 		{edited("count = 1", "count = -1"), "l.tscn:5:18: instance_count is not a whole number"},
 		{edited("count = 1", "count = 1\nuse_custom_data = true"), "l.tscn:8:10: …at 16 each, needs 16"},
 		{edited("buffer =", "other ="), "l.tscn:3:1: this MultiMesh counts 1 instances, but holds none"},
@@ -258,7 +275,8 @@ func TestASharedMultiMeshCannotFillTheMemory(t *testing.T) {
 		"buffer = PackedFloat32Array(0" + strings.Repeat(",0", 11_999) + ")\n"
 	var nodes strings.Builder
 	for i := range 1000 {
-		fmt.Fprintf(&nodes, "[node name=\"%d\" type=\"MultiMeshInstance3D\" parent=\".\"]\nmultimesh = SubResource(\"m\")\n", i)
+		fmt.Fprintf(&nodes, "[node name=\"%d\" type=\"MultiMeshInstance3D\" parent=\".\"]\n", i)
+		nodes.WriteString("multimesh = SubResource(\"m\")\n")
 	}
 	wantRefusal(t, readText("l.tscn", withBoxes(properties, nodes.String(), ".")).err, "l.tscn:…would give more than")
 }

@@ -117,7 +117,8 @@ func (d *decoder) key(m protoreflect.Message, outline *Outline) (protoreflect.Fi
 	case outline.fields[field.Name()] != nil:
 		return nil, at.Errorf("%q is given twice; keep one", name)
 	case field.ContainingOneof() != nil && m.WhichOneof(field.ContainingOneof()) != nil:
-		return nil, at.Errorf("%q and %q exclude each other; keep one", m.WhichOneof(field.ContainingOneof()).Name(), name)
+		return nil, at.Errorf("%q and %q exclude each other; keep one",
+			m.WhichOneof(field.ContainingOneof()).Name(), name)
 	case !d.take(':'):
 		return nil, d.unexpected(`":"`)
 	}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	"github.com/coppice/coppice/internal/base/source"
@@ -43,7 +44,8 @@ func (s *scanner) member() (Member, error) {
 	if err != nil {
 		return Member{}, err
 	}
-	if !s.take(':') {
+	separated := s.take(':')
+	if !separated {
 		return Member{}, s.unexpected(`":"`)
 	}
 	v, err := s.value()
@@ -53,7 +55,16 @@ func (s *scanner) member() (Member, error) {
 	case v.open:
 		return Member{}, v.unclosed()
 	case !json.Valid(v.text):
-		return Member{}, v.at.Errorf("the value of %.40q is malformed; look for a missing or stray comma or quote", name)
+		return Member{}, v.at.Errorf("the value of %.40q is malformed; %s", name, remedyFor(v.text))
 	}
 	return Member{Name: name, NameAt: nameAt, Value: slices.Clone(v.text), ValueAt: v.at}, nil
+}
+
+var notFinite = regexp.MustCompile(`(?i)(^|[:,\[])\s*-?(nan|inf)`)
+
+func remedyFor(malformed []byte) string {
+	if notFinite.Match(malformed) {
+		return "it holds a NaN or an infinity, so give a finite number"
+	}
+	return "look for a missing or stray comma or quote"
 }

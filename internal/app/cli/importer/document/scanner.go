@@ -129,7 +129,8 @@ func (s *scanner) unexpected(wanted string) error {
 		return s.Position().Errorf("JSON has no comments; remove this one")
 	default:
 		if name := source.SpaceName(c); name != "" {
-			return s.Position().Errorf("this is %s (%U), which JSON doesn't take for a space; type a plain one", name, c)
+			return s.Position().Errorf("this is %s (%U), which JSON doesn't take for a space; type a plain one",
+				name, c)
 		}
 		return s.Position().Errorf("expected %s, found %q", wanted, string(c))
 	}

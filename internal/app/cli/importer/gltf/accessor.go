@@ -146,7 +146,8 @@ func (r *reader) array(view *integer, offset, count integer, c component, width 
 	// The last element needs no padding after it.
 	switch end := offset + stride*(count-1) + size; {
 	case stride < size:
-		return array{}, fmt.Errorf("has elements of %v bytes, but bufferViews[%v] a byteStride of %v", size, *view, stride)
+		return array{}, fmt.Errorf("has elements of %v bytes, but bufferViews[%v] a byteStride of %v",
+			size, *view, stride)
 	case end > integer(len(content)):
 		return array{}, fmt.Errorf("counts %v elements, which need %v bytes, but bufferViews[%v] holds %d",
 			count, end, *view, len(content))

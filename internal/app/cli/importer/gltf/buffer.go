@@ -60,7 +60,8 @@ func (r *reader) find(uri string, chunk []byte) (*storage, error) {
 	case strings.HasPrefix(strings.ToLower(uri), "data:"):
 		return embedded(uri)
 	case scheme.MatchString(uri):
-		return nil, fmt.Errorf("%.200q is never fetched; put the buffer beside the file and name it there, or export a .glb", uri)
+		return nil, fmt.Errorf("%.200q is never fetched; "+
+			"put the buffer beside the file and name it there, or export a .glb", uri)
 	}
 	// Not every exporter escapes its names, and those of Windows may write backslashes.
 	name, err := url.PathUnescape(uri)

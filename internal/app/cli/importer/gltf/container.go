@@ -37,7 +37,8 @@ func unpack(content []byte) (text, chunk []byte, err error) {
 	case version != 2:
 		return nil, nil, refuse("this is GLB version %d; export it as glTF 2.0", version)
 	case length > int64(len(content)):
-		return nil, nil, refuse("the file is cut short, at byte %d of %d; copy or export it again", len(content), length)
+		return nil, nil, refuse("the file is cut short, at byte %d of %d; copy or export it again",
+			len(content), length)
 	case length < int64(len(content)):
 		return nil, nil, refuse("the file has %d bytes, but its header says %d; "+
 			"was it changed as text, as by Git's line endings? Copy or export it again", len(content), length)
@@ -45,7 +46,8 @@ func unpack(content []byte) (text, chunk []byte, err error) {
 	chunks := map[string][]byte{}
 	for rest := content[headerBytes:]; len(rest) > 0; {
 		if len(rest) < chunkHeaderBytes || int64(binary.LittleEndian.Uint32(rest)) > int64(len(rest)-chunkHeaderBytes) {
-			return nil, nil, refuse("the chunk at byte %d runs past the end of the file; %s", len(content)-len(rest), again)
+			return nil, nil, refuse("the chunk at byte %d runs past the end of the file; %s",
+				len(content)-len(rest), again)
 		}
 		end := chunkHeaderBytes + int(binary.LittleEndian.Uint32(rest))
 		kind := string(rest[4:chunkHeaderBytes])

@@ -114,7 +114,8 @@ func (r *reader) add(v *visit, mesh string) error {
 		indices = v.node.Extensions.Instancing.Attributes
 	}
 	count, err := r.count(indices)
-	if !r.Takes(v.Node, mesh, "instances", count) {
+	taken := r.Takes(v.Node, mesh, "instances", count)
+	if !taken {
 		return nil
 	}
 	if err != nil {
@@ -151,7 +152,8 @@ func (r *reader) count(indices map[string]*integer) (int, error) {
 		case err != nil:
 			return 0, fmt.Errorf("%.40s %w", name, err)
 		case !a.Count.isValid() || a.Count > math.MaxInt32:
-			return 0, fmt.Errorf("%.40s: accessors[%v] counts %v elements, which can't be", name, *indices[name], a.Count)
+			return 0, fmt.Errorf("%.40s: accessors[%v] counts %v elements, which can't be",
+				name, *indices[name], a.Count)
 		case i > 0 && a.Count != count:
 			return 0, fmt.Errorf("%.40s counts %v instances, but %.40s %v", names[0], count, name, a.Count)
 		}

@@ -153,7 +153,8 @@ func (f *file) follow(reference *value) (*section, error) {
 	}
 	resource := resources[reference.id()]
 	if resource == nil {
-		return nil, reference.at.Errorf("the file has no %s with the id %.40q; %s", reference.word, reference.id(), again)
+		return nil, reference.at.Errorf("the file has no %s with the id %.40q; %s",
+			reference.word, reference.id(), again)
 	}
 	return resource, nil
 }

@@ -36,6 +36,8 @@ type node struct {
 type reader struct {
 	*scene.Builder
 	project *project
+	// own are the level's files: the scene, and those that it inherits.
+	own []*file
 	// classes has a key for each node that the level's own files list.
 	classes map[string]string
 	nodes   map[string]*node
@@ -97,6 +99,7 @@ func (r *reader) list() error {
 			inherited.unread)
 	}
 	for _, l := range inherited.layers {
+		r.own = append(r.own, l.file)
 		for _, nodePath := range l.file.paths {
 			class := ""
 			if s := l.file.nodes[nodePath]; nodePath != root && s.isInstance() {
@@ -164,22 +167,28 @@ func (r *reader) place(n *node) error {
 
 func (r *reader) take(n *node) error {
 	reference, f := n.property("multimesh")
+	// The level may give a MultiMesh to an instanced scene, or to a node inside one. The scene's own are its insides.
+	hasMultiMesh := slices.Contains(r.own, f) && !reference.is("null")
+	if n.class != "" {
+		if err := r.takeScene(n); err != nil {
+			return err
+		}
+	}
 	switch {
-	case n.class != "":
-		return r.takeScene(n)
-	case reference != nil && !reference.is("null"):
+	case hasMultiMesh:
 		return r.takeMultiMesh(n, f, reference)
-	case n.path == root:
-	case n.definition.class() == "":
+	case n.path == root, n.class != "":
+	case n.nodeType() == "" || !slices.Contains(r.own, n.layers[len(n.layers)-1].file):
 		r.LeaveOut("changes inside instanced scenes", 1)
 	default:
-		r.LeaveOut(fmt.Sprintf("%.60s nodes", n.definition.class()), 1)
+		r.LeaveOut(fmt.Sprintf("%.60s nodes", n.nodeType()), 1)
 	}
 	return nil
 }
 
 func (r *reader) takeScene(n *node) error {
-	if !r.Takes(n.Node, n.class, "instanced scenes", 1) {
+	taken := r.Takes(n.Node, n.class, "instanced scenes", 1)
+	if !taken {
 		return nil
 	}
 	r.LeaveOut("insides of instanced scenes", 1)
@@ -199,7 +208,8 @@ func (r *reader) takeScene(n *node) error {
 
 func (r *reader) takeMultiMesh(n *node, f *file, reference *value) error {
 	// A node that is left out may have a MultiMesh that can't be read.
-	if !r.TakesNode(n.Node, "MultiMesh nodes") {
+	taken := r.TakesNode(n.Node, "MultiMesh nodes")
+	if !taken {
 		return nil
 	}
 	m, err := r.project.multiMesh(f, reference)
@@ -235,13 +245,14 @@ func (r *reader) batch(n *node, m multiMesh) (*scene.Batch, error) {
 	}
 	mesh = cmp.Or(mesh, r.Mesh)
 	if mesh == "" {
-		r.LeaveOut("instances without a mesh, which --mesh would give them", stored)
+		r.LeaveOut("instances without a mesh or --mesh", stored)
 		return nil, nil
 	}
 	if err := scene.CheckName(scene.Node{Label: "the MultiMesh", At: m.at}, "its mesh's name", mesh); err != nil {
 		return nil, err
 	}
-	if !r.Takes(n.Node, mesh, "instances", stored) {
+	taken := r.Takes(n.Node, mesh, "instances", stored)
+	if !taken {
 		return nil, nil
 	}
 	list, err := m.instances(stored)

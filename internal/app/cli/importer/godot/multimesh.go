@@ -57,7 +57,8 @@ func (p *project) openResource(f *file, resource *section) (*file, error) {
 	case p.whole:
 		return nil, resource.at.Errorf("%q is missing from the project in %s; put it there", name, p.folder)
 	}
-	return nil, resource.at.Errorf("%q is missing; put it beside the scene, or read the scene from within its project", name)
+	return nil, resource.at.Errorf("%q is missing; put it beside the scene, "+
+		"or read the scene from within its project", name)
 }
 
 // is3D goes by transform_format, which Godot leaves out for 2D.

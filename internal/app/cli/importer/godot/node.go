@@ -99,8 +99,8 @@ func (d definition) property(names ...string) (*value, *file) {
 	return nil, nil
 }
 
-// class returns the node's type, if it is known.
-func (d definition) class() string {
+// nodeType is empty if it isn't known.
+func (d definition) nodeType() string {
 	if len(d.layers) == 0 {
 		return ""
 	}
@@ -126,8 +126,8 @@ var outside3D = regexp.MustCompile(`^(Node|WorldEnvironment|Timer|Tween|HTTPRequ
 
 // isSpatial reports whether the node is in 3D. Of an unknown type, the properties of 2D and of controls tell.
 func (d definition) isSpatial() bool {
-	class := d.class()
-	if len(class) > maxPathBytes || outside3D.MatchString(class) {
+	nodeType := d.nodeType()
+	if len(nodeType) > maxPathBytes || outside3D.MatchString(nodeType) {
 		return false
 	}
 	v, _ := d.property("transform", "position", "scale")

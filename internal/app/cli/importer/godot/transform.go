@@ -85,7 +85,8 @@ func (p *project) local(d definition) (space.Transform, error) {
 	order, _ := d.property("rotation_order")
 	angles, anglesFile := d.property("rotation", "rotation_degrees")
 	if angles != nil && order != nil && order.id() != orderYXZ {
-		return space.Identity, p.locate(anglesFile, angles.at.Errorf("these angles are not in the order YXZ; %s", again))
+		fault := angles.at.Errorf("these angles are not in the order YXZ; %s", again)
+		return space.Identity, p.locate(anglesFile, fault)
 	}
 	t := space.Identity
 	for i := len(d.layers) - 1; i >= 0; i-- {

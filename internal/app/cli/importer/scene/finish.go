@@ -84,7 +84,8 @@ func (b *Builder) instance(node Node, world space.Transform) (*events.Instance, 
 		Scale:    narrow(pose.Scale[:], space.Rest.Scale[:]),
 	}
 	if !geom.Finite(instance.At...) || !geom.Finite(instance.Rotation...) || !geom.Finite(instance.Scale...) {
-		return nil, errors.New("the transform has a number that is too large or not a number; correct it, or its parents'")
+		return nil, errors.New("the transform has a number that is too large or not a number; " +
+			"correct it, or its parents'")
 	}
 	for _, coordinate := range instance.At {
 		if math.Abs(frame.Unit.Centimetres(coordinate)) > events.MaxCoordinate {

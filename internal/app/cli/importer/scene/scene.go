@@ -162,7 +162,8 @@ func (b *Builder) HasActor(name string) bool { return b.actors[name] != nil }
 
 func (b *Builder) addActor(node Node, actor *events.Actor) error {
 	// Actors can share their tags, as nodes can their instances.
-	if err := cmp.Or(CheckName(node, "its path", actor.Name), b.spend(node, len(actor.Tags))); err != nil {
+	err := cmp.Or(CheckName(node, "its path", actor.Name), b.spend(node, len(actor.Tags)))
+	if err != nil {
 		return err
 	}
 	for _, tag := range actor.Tags {

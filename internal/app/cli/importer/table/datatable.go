@@ -23,7 +23,8 @@ func ReadJSON(text *source.Reader, options Options) (design *events.Design, note
 		return nil, nil, err
 	}
 	if len(t.header) == 0 {
-		return nil, nil, source.Position{}.Errorf("a list is read as a DataTable, and this one has no rows; %s", ifEmpty)
+		return nil, nil, source.Position{}.Errorf("a list is read as a DataTable, and this one has no rows; %s",
+			ifEmpty)
 	}
 	options.Decimal = Point
 	layout := newLayout(t.header, ',', options)
@@ -74,7 +75,8 @@ func (t *jsonTable) add(members []document.Member, at source.Position) error {
 			t.header = append(t.header, cell{member.Name, member.NameAt})
 		}
 		if len(t.header) > maxJSONColumns {
-			return member.NameAt.Errorf("the rows have more than %d different keys; is this a DataTable?", maxJSONColumns)
+			return member.NameAt.Errorf("the rows have more than %d different keys; is this a DataTable?",
+				maxJSONColumns)
 		}
 		if slices.ContainsFunc(row.cells, func(c jsonCell) bool { return c.column == column }) {
 			return member.NameAt.Errorf("%.40q is given twice; keep one", member.Name)

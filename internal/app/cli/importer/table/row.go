@@ -236,7 +236,8 @@ func (r *rowReader) name(of role, fallback string) string {
 		text = ""
 	}
 	if isErrorCell(text) {
-		r.fail(of, fmt.Errorf("%q is a spreadsheet's error, not a name; mend the cell's formula, or remove the row", text))
+		r.fail(of, fmt.Errorf("%q is a spreadsheet's error, not a name; mend the cell's formula, or remove the row",
+			text))
 	}
 	if text != "" {
 		if failure, bad := errors.AsType[*events.Error](events.CheckName("", text)); bad {
