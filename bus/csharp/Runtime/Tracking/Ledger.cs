@@ -1,0 +1,165 @@
+using System.Collections.Generic;
+using System.Linq;
+using Coppice.Collections;
+
+namespace Coppice.Tracking
+{
+    // A tracker does client-side prediction, with the world's log as the authority.
+    //
+    // The game changes its list at once. The log says only later what came of that, perhaps after another shard's
+    // change to the same instance. The goal is that the game never waits, and that every shard's list still ends as the
+    // log has it. So for each instance that play has touched, a tracker keeps the status that the log has confirmed,
+    // and the game's edits that are still pending. The one with the others on top is the prediction.
+    //
+    //  1. An edit by the game becomes pending. The list shows it already.
+    //  2. A fact, from any shard, changes the confirmed status. If it is the echo of an edit, that is pending no more.
+    //  3. The tracker reconciles: it drops the pending edits that the service will leave out, since their instance is
+    //     no longer as they name it, and corrects the list if that differs from the prediction.
+    //
+    // The invariant: between calls to the tracker, the list holds the prediction for each instance. An edit ends by its
+    // echo or by being dropped, and once none is pending the prediction is what the log says.
+    //
+    // Keys need predicting too. An added instance is named by its place and its nth there, and the service gives it the
+    // lowest nth that is free when the addition is logged. The game may edit it again before the echo, and that event
+    // needs a key. The ledger exists to say which it will be.
+
+    /// <summary>Tells which added instance has which key, now and once the pending edits are logged.</summary>
+    internal sealed class Ledger
+    {
+        private readonly IdMap<Key> _confirmed = new();
+
+        // The edits that will change each place's stack, oldest first. No list is empty.
+        private readonly Dictionary<Vec3, List<Edit>> _pendingAt = new();
+        private readonly HashSet<Edit> _skinnedAdditions = new();
+
+        public bool HasAddedInstances => _confirmed.Count > 0;
+
+        /// <summary>Returns the id of the added instance that the log names by a key.</summary>
+        public int? Find(Key key) => _confirmed.Find(key);
+
+        /// <summary>Records what the log now says of an instance.</summary>
+        public void Confirm(Record record, in Status now)
+        {
+            if (record.Confirmed.HoldsNth)
+            {
+                _confirmed.Remove(record.Confirmed.Key);
+            }
+            record.Confirmed = now;
+            if (now.HoldsNth)
+            {
+                _confirmed.Set(now.Key, record.Id);
+            }
+        }
+
+        public void AddPending(Edit edit)
+        {
+            ref Edit? end = ref edit.Record.Pending;
+            if (end == null)
+            {
+                end = edit;
+            }
+            else
+            {
+                Edit last = end;
+                while (last.Next != null)
+                {
+                    last = last.Next;
+                }
+                last.Next = edit;
+            }
+            foreach (Vec3 place in edit.Places())
+            {
+                _pendingAt.TryAdd(place, new List<Edit>());
+                _pendingAt[place].Add(edit);
+            }
+            if (edit.SkinnedId != null)
+            {
+                _skinnedAdditions.Add(edit);
+            }
+        }
+
+        /// <summary>Forgets a record's pending edits up to and including one, or all of them.</summary>
+        public void DropPending(Record record, Edit? through = null)
+        {
+            Edit? firstKept = through?.Next;
+            while (record.Pending is { } edit && edit != firstKept)
+            {
+                foreach (Vec3 place in edit.Places())
+                {
+                    _pendingAt[place].Remove(edit);
+                    if (_pendingAt[place].Count == 0)
+                    {
+                        _pendingAt.Remove(place);
+                    }
+                }
+                _skinnedAdditions.Remove(edit);
+                record.Pending = edit.Next;
+            }
+        }
+
+        public void DropOldestPending(Record record) => DropPending(record, through: record.Pending);
+
+        /// <summary>Returns the record of the oldest pending addition in a place, under a uid or none.</summary>
+        public Record? PendingAddition(Vec3 place, string? uid) => _pendingAt.TryGetValue(place, out var edits)
+            ? edits.Find(edit => edit.Kind == EditKind.Add && edit.Record.Uid == uid)?.Record
+            : null;
+
+        /// <summary>Returns a record whose next edit is the addition of a skinned instance with that id.</summary>
+        public Record? PendingSkinnedAddition(int? skinnedId) =>
+            _skinnedAdditions.FirstOrDefault(edit => edit.SkinnedId == skinnedId && edit.Record.Pending == edit)?.Record;
+
+        /// <summary>Returns the id that a key will name once the pending edits are logged.</summary>
+        public int? PredictedId(Key key) =>
+            PredictChanges(key.At).TryGetValue(key.Nth, out int? id) ? id : _confirmed.Find(key);
+
+        /// <summary>Returns the nth that an instance will have in a place once the pending edits are logged.</summary>
+        public uint? PredictedNth(Record record, Vec3 place) => NthOf(record, place, PredictChanges(place));
+
+        /// <summary>
+        /// Plays a place's pending edits through as the service will, unless another shard gets there first. The result
+        /// has the id, or null for none, at each nth that they change.
+        /// </summary>
+        private Dictionary<uint, int?> PredictChanges(Vec3 place)
+        {
+            var changes = new Dictionary<uint, int?>();
+            if (!_pendingAt.TryGetValue(place, out var edits))
+            {
+                return changes;
+            }
+            bool IsTaken(uint nth) =>
+                (changes.TryGetValue(nth, out int? id) ? id : _confirmed.Find(new Key(place, nth, added: true))) != null;
+
+            foreach (Edit edit in edits)
+            {
+                if (NthOf(edit.Record, place, changes) is { } freed)
+                {
+                    changes[freed] = null;
+                }
+                if (edit.Parts.At == place)
+                {
+                    uint lowestFree = 0;
+                    while (IsTaken(lowestFree))
+                    {
+                        lowestFree++;
+                    }
+                    changes[lowestFree] = edit.Record.Id;
+                }
+            }
+            return changes;
+        }
+
+        private static uint? NthOf(Record record, Vec3 place, Dictionary<uint, int?> changes)
+        {
+            foreach (var (nth, id) in changes)
+            {
+                if (id == record.Id)
+                {
+                    return nth;
+                }
+            }
+            Key confirmed = record.Confirmed.Key;
+            bool isStillThere = record.Confirmed.HoldsNth && confirmed.At == place && !changes.ContainsKey(confirmed.Nth);
+            return isStillThere ? confirmed.Nth : null;
+        }
+    }
+}
