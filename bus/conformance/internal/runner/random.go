@@ -15,7 +15,7 @@ import (
 // last steps, and may take several tries of one seed to come again.
 
 // shownSteps is how many of its last steps a failure of random play shows.
-const shownSteps = 30
+const shownSteps = 40
 
 // improviser writes the steps of random play.
 type improviser struct {
@@ -79,10 +79,8 @@ func pick[T any](im *improviser, among ...T) T { return among[im.IntN(len(among)
 // next picks a game and a move. The game is ticked only now and then, so it often acts on what is no longer so.
 func (im *improviser) next(moves []move) (string, error) {
 	s := pick(im, im.play.shards...)
-	if im.IntN(2) == 0 {
-		if _, err := s.tick(pick(im, 1, 100, usualBudget)); err != nil {
-			return "", err
-		}
+	if im.IntN(3) == 0 {
+		return fmt.Sprintf("%s tick budget=%d", s.name, pick(im, 1, 100, usualBudget)), nil
 	}
 	if len(s.levels) == 0 {
 		return "", fmt.Errorf("%s is in no level", s.name)

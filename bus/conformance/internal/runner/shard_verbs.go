@@ -20,6 +20,7 @@ var shardVerbs = map[string]func(*shard, *step) (string, error){
 	"close": (*shard).close,
 	"drop":  (*shard).drop,
 	"kill":  (*shard).kill,
+	"tick":  (*shard).tickOnce,
 	"stall": (*shard).stall,
 	"line":  (*shard).setLine,
 	"enter": (*shard).enter,
@@ -151,6 +152,14 @@ func (s *shard) kill(*step) (string, error) {
 	s.driver = nil
 	s.session = newSession()
 	return "", nil
+}
+
+func (s *shard) tickOnce(step *step) (string, error) {
+	budget, err := step.number("budget", usualBudget)
+	if err == nil {
+		_, err = s.tick(budget)
+	}
+	return "", err
 }
 
 // stall hangs the game's loop, and leaves the client's own threads to do what they will.
