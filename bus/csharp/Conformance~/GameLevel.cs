@@ -60,8 +60,11 @@ namespace Coppice.Conformance
                 { ActorMoved: { } move } =>
                     Level.Moved(TakeAway(move.Actor), move.ToLevel, InGame(move.To), InGame(move.Rotation)),
                 { ActorRenewed: { ExpiresAfter: null } renewed } => Level.RenewActor(renewed.Actor),
-                { ActorRenewed: { } } => act,
-                _ => PlayOwnEngineEvent(act),
+                { MaterialChanged: { } material } => PlayEngineEvent(material.Actor, act),
+                { PhysicsChanged: { } body } => PlayEngineEvent(body.Actor, act),
+                { GameRecordSet: { Actor: { Length: > 0 } } record } => PlayEngineEvent(record.Actor, act),
+                // This game has no playheads to move, so it takes them as the log gives them back.
+                _ => act,
             };
             report.Player = act.Player;
             report.PlayTime = act.PlayTime;
@@ -131,12 +134,9 @@ namespace Coppice.Conformance
             return Level.Changed(change);
         }
 
-        private Event PlayOwnEngineEvent(Event change)
+        private Event PlayEngineEvent(string name, Event change)
         {
-            string? name = change.MaterialChanged?.Actor ?? change.TimelineChanged?.Actor ??
-                change.SequenceChanged?.Actor ?? change.MontageChanged?.Actor ?? change.SoundChanged?.Actor ??
-                change.PhysicsChanged?.Actor ?? change.GameRecordSet?.Actor;
-            Update(name ?? "", actor => actor.PlayEngineEvent(change));
+            Update(name, actor => actor.PlayEngineEvent(change));
             return Level.Played(change);
         }
 

@@ -19,16 +19,16 @@ namespace Coppice.Net
         public static bool Cover(X509Certificate2 certificate, Uri server) =>
             certificate.Extensions[ExtensionId] is { } names && Cover(names.RawData, server.IdnHost);
 
-        public static bool Cover(ReadOnlySpan<byte> extension, string host)
+        public static bool Cover(ArraySegment<byte> extension, string host)
         {
             byte[]? address = IPAddress.TryParse(host, out IPAddress? parsed) ? parsed.GetAddressBytes() : null;
-            ReadOnlySpan<byte> names = Take(ref extension, out byte outer);
-            while (outer == Sequence && !names.IsEmpty)
+            ArraySegment<byte> names = Take(ref extension, out byte outer);
+            while (outer == Sequence && names.Count > 0)
             {
-                ReadOnlySpan<byte> name = Take(ref names, out byte tag);
+                ArraySegment<byte> name = Take(ref names, out byte tag);
                 bool matches = address == null
                     ? tag == DnsName && Matches(Encoding.ASCII.GetString(name.ToArray()), host)
-                    : tag == IPAddressName && address.SequenceEqual(name.ToArray());
+                    : tag == IPAddressName && address.SequenceEqual(name);
                 if (matches)
                 {
                     return true;
@@ -46,21 +46,21 @@ namespace Coppice.Net
         }
 
         /// <summary>Takes the first DER value off some bytes. If it is malformed, nothing is left, and the tag is 0.</summary>
-        private static ReadOnlySpan<byte> Take(ref ReadOnlySpan<byte> bytes, out byte tag)
+        private static ArraySegment<byte> Take(ref ArraySegment<byte> bytes, out byte tag)
         {
-            ReadOnlySpan<byte> whole = bytes;
-            bytes = default;
+            ArraySegment<byte> whole = bytes;
+            bytes = ArraySegment<byte>.Empty;
             tag = 0;
-            (int start, int size) = whole.Length switch
+            (int start, int size) = whole.Count switch
             {
                 >= 2 when whole[1] < 0x80 => (2, whole[1]),
                 >= 3 when whole[1] == 0x81 => (3, whole[2]),
                 >= 4 when whole[1] == 0x82 => (4, (whole[2] << 8) | whole[3]),
-                _ => (1, whole.Length),
+                _ => (1, whole.Count),
             };
-            if (start + size > whole.Length)
+            if (start + size > whole.Count)
             {
-                return default;
+                return bytes;
             }
             tag = whole[0];
             bytes = whole[(start + size)..];

@@ -49,14 +49,14 @@ namespace Coppice.Storage
         public int Size => HeadBytes + Data.Length;
 
         /// <summary>Returns the frame with which some bytes begin, if it is whole and sound.</summary>
-        public static Frame? First(ReadOnlySpan<byte> bytes)
+        public static Frame? First(ArraySegment<byte> bytes)
         {
-            if (bytes.Length < HeadBytes)
+            if (bytes.Count < HeadBytes)
             {
                 return null;
             }
             long end = HeadBytes + (long)BinaryPrimitives.ReadUInt32LittleEndian(bytes[LengthAt..]);
-            if (end > bytes.Length || Crc(bytes[LengthAt..(int)end]) != BinaryPrimitives.ReadUInt32LittleEndian(bytes))
+            if (end > bytes.Count || Crc(bytes[LengthAt..(int)end]) != BinaryPrimitives.ReadUInt32LittleEndian(bytes))
             {
                 return null;
             }
@@ -68,11 +68,11 @@ namespace Coppice.Storage
         /// Says whether a Begin lies anywhere in some bytes. All before one was synced, so a fault there is damage, and
         /// not the torn end of a write.
         /// </summary>
-        public static bool HoldsBegin(ReadOnlySpan<byte> bytes)
+        public static bool HoldsBegin(ArraySegment<byte> bytes)
         {
-            for (int i = 0; i + HeadBytes <= bytes.Length; i++)
+            for (int i = 0; i + HeadBytes <= bytes.Count; i++)
             {
-                ReadOnlySpan<byte> rest = bytes.Slice(i, Math.Min(MaxBeginBytes, bytes.Length - i));
+                ArraySegment<byte> rest = bytes.Slice(i, Math.Min(MaxBeginBytes, bytes.Count - i));
                 if (rest[KindAt] == (byte)FrameKind.Begin && First(rest) != null)
                 {
                     return true;
@@ -88,11 +88,11 @@ namespace Coppice.Storage
             bytes[KindAt] = (byte)Kind;
             BinaryPrimitives.WriteInt32LittleEndian(bytes.AsSpan(CountAt), Count);
             Data.CopyTo(bytes, HeadBytes);
-            BinaryPrimitives.WriteUInt32LittleEndian(bytes, Crc(bytes.AsSpan(LengthAt)));
+            BinaryPrimitives.WriteUInt32LittleEndian(bytes, Crc(new ArraySegment<byte>(bytes)[LengthAt..]));
             return bytes;
         }
 
-        private static uint Crc(ReadOnlySpan<byte> bytes)
+        private static uint Crc(ArraySegment<byte> bytes)
         {
             uint crc = uint.MaxValue;
             foreach (byte each in bytes)

@@ -27,7 +27,7 @@ namespace Coppice.Storage
         public int Generation { get; private set; }
 
         /// <summary>Returns what a file holds, less a torn end.</summary>
-        public static OutboxContents Read(string path, ReadOnlySpan<byte> file)
+        public static OutboxContents Read(string path, ArraySegment<byte> file)
         {
             var contents = new OutboxContents();
             // A power cut can leave zeros where a new file was never synced.
@@ -35,11 +35,11 @@ namespace Coppice.Storage
             {
                 return contents;
             }
-            if (!file.StartsWith(Magic))
+            if (!file.AsSpan().StartsWith(Magic))
             {
                 throw new InvalidDataException($"{path} is no outbox of this client; name another folder, or upgrade");
             }
-            for (ReadOnlySpan<byte> rest = file[Magic.Length..]; ;)
+            for (ArraySegment<byte> rest = file[Magic.Length..]; ;)
             {
                 Frame? frame = Frame.First(rest);
                 if (frame == null && !Frame.HoldsBegin(rest))
@@ -49,7 +49,7 @@ namespace Coppice.Storage
                 if (frame is not { } sound || !contents.Fits(sound))
                 {
                     throw new InvalidDataException(
-                        $"{path} is damaged at byte {file.Length - rest.Length}, and to send the rest might double " +
+                        $"{path} is damaged at byte {file.Count - rest.Count}, and to send the rest might double " +
                         "events; move the folder away to go on without them");
                 }
                 contents.Take(sound);

@@ -28,9 +28,10 @@ namespace Coppice.Tracking
     {
         private readonly IdMap<Key> _confirmed = new();
 
-        // The edits that will change each place's stack, oldest first. No list is empty.
-        private readonly Dictionary<Vec3, List<Edit>> _pendingAt = new();
-        private readonly HashSet<Edit> _skinnedAdditions = new();
+        // The edits that will change each place's stack, and the additions of each uid and of each skinned id.
+        private readonly EditIndex<Vec3> _pendingAt = new();
+        private readonly EditIndex<string> _additionsByUid = new();
+        private readonly EditIndex<int> _additionsBySkinnedId = new();
 
         public bool HasAddedInstances => _confirmed.Count > 0;
 
@@ -67,15 +68,7 @@ namespace Coppice.Tracking
                 }
                 last.Next = edit;
             }
-            foreach (Vec3 place in edit.Places())
-            {
-                _pendingAt.TryAdd(place, new List<Edit>());
-                _pendingAt[place].Add(edit);
-            }
-            if (edit.SkinnedId != null)
-            {
-                _skinnedAdditions.Add(edit);
-            }
+            List(edit, isPending: true);
         }
 
         /// <summary>Forgets a record's pending edits up to and including one, or all of them.</summary>
@@ -84,15 +77,7 @@ namespace Coppice.Tracking
             Edit? firstKept = through?.Next;
             while (record.Pending is { } edit && edit != firstKept)
             {
-                foreach (Vec3 place in edit.Places())
-                {
-                    _pendingAt[place].Remove(edit);
-                    if (_pendingAt[place].Count == 0)
-                    {
-                        _pendingAt.Remove(place);
-                    }
-                }
-                _skinnedAdditions.Remove(edit);
+                List(edit, isPending: false);
                 record.Pending = edit.Next;
             }
         }
@@ -100,13 +85,15 @@ namespace Coppice.Tracking
         public void DropOldestPending(Record record) => DropPending(record, through: record.Pending);
 
         /// <summary>Returns the record of the oldest pending addition in a place, under a uid or none.</summary>
-        public Record? PendingAddition(Vec3 place, string? uid) => _pendingAt.TryGetValue(place, out var edits)
-            ? edits.Find(edit => edit.Kind == EditKind.Add && edit.Record.Uid == uid)?.Record
-            : null;
+        public Record? PendingAddition(Vec3 place, string? uid) =>
+            _pendingAt[place].FirstOrDefault(edit => edit.Kind == EditKind.Add && edit.Record.Uid == uid)?.Record;
+
+        /// <summary>Returns the record of the oldest pending addition of a uid.</summary>
+        public Record? PendingAdditionOf(string? uid) => uid == null ? null : _additionsByUid[uid].FirstOrDefault()?.Record;
 
         /// <summary>Returns a record whose next edit is the addition of a skinned instance with that id.</summary>
-        public Record? PendingSkinnedAddition(int? skinnedId) =>
-            _skinnedAdditions.FirstOrDefault(edit => edit.SkinnedId == skinnedId && edit.Record.Pending == edit)?.Record;
+        public Record? PendingSkinnedAddition(int skinnedId) =>
+            _additionsBySkinnedId[skinnedId].FirstOrDefault(edit => edit.Record.Pending == edit)?.Record;
 
         /// <summary>Returns the id that a key will name once the pending edits are logged.</summary>
         public int? PredictedId(Key key) =>
@@ -122,14 +109,10 @@ namespace Coppice.Tracking
         private Dictionary<uint, int?> PredictChanges(Vec3 place)
         {
             var changes = new Dictionary<uint, int?>();
-            if (!_pendingAt.TryGetValue(place, out var edits))
-            {
-                return changes;
-            }
             bool IsTaken(uint nth) =>
                 (changes.TryGetValue(nth, out int? id) ? id : _confirmed.Find(new Key(place, nth, added: true))) != null;
 
-            foreach (Edit edit in edits)
+            foreach (Edit edit in _pendingAt[place])
             {
                 if (NthOf(edit.Record, place, changes) is { } freed)
                 {
@@ -160,6 +143,45 @@ namespace Coppice.Tracking
             Key confirmed = record.Confirmed.Key;
             bool isStillThere = record.Confirmed.HoldsNth && confirmed.At == place && !changes.ContainsKey(confirmed.Nth);
             return isStillThere ? confirmed.Nth : null;
+        }
+
+        private void List(Edit edit, bool isPending)
+        {
+            foreach (Vec3 place in edit.Places())
+            {
+                _pendingAt.List(place, edit, isPending);
+            }
+            if (edit is { Kind: EditKind.Add, Record: { Uid: { } uid } })
+            {
+                _additionsByUid.List(uid, edit, isPending);
+            }
+            if (edit.SkinnedId is { } skinnedId)
+            {
+                _additionsBySkinnedId.List(skinnedId, edit, isPending);
+            }
+        }
+
+        /// <summary>Lists edits by a key, oldest first. It keeps no entry for a key that has none.</summary>
+        private sealed class EditIndex<TKey> where TKey : notnull
+        {
+            private readonly Dictionary<TKey, List<Edit>> _edits = new();
+
+            public IEnumerable<Edit> this[TKey key] => _edits.GetValueOrDefault(key) ?? Enumerable.Empty<Edit>();
+
+            public void List(TKey key, Edit edit, bool isListed)
+            {
+                if (isListed)
+                {
+                    _edits.TryAdd(key, new List<Edit>());
+                    _edits[key].Add(edit);
+                    return;
+                }
+                _edits[key].Remove(edit);
+                if (_edits[key].Count == 0)
+                {
+                    _edits.Remove(key);
+                }
+            }
         }
     }
 }

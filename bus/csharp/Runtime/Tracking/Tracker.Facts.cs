@@ -60,7 +60,7 @@ namespace Coppice
             string? uid = NullIfEmpty(fact.Uid);
             // An addition names no instance, so its echo is known by its place alone. If another shard has added the
             // game's uid, the service will leave the game's addition out, and apply its later edits to the other's.
-            Record? predicted = (own ? _ledger.PendingAddition(key.At, uid) : null) ?? AwaitingUid(uid);
+            Record? predicted = (own ? _ledger.PendingAddition(key.At, uid) : null) ?? _ledger.PendingAdditionOf(uid);
             if (predicted != null)
             {
                 _ledger.DropOldestPending(predicted.Value);
@@ -170,7 +170,7 @@ namespace Coppice
         /// <summary>Drops the game's addition of a skinned instance, whose fate the tracker predicted wrongly.</summary>
         private void AbandonAddition(int? skinnedId)
         {
-            if (skinnedId != null && _ledger.PendingSkinnedAddition(skinnedId) is { } record)
+            if (skinnedId is { } given && _ledger.PendingSkinnedAddition(given) is { } record)
             {
                 _ledger.DropPending(record);
                 Reconcile(record);

@@ -141,11 +141,11 @@ namespace Coppice
             {
                 return record;
             }
-            Predict(new Edit(record, EditKind.Add, record.Confirmed.Key, instance.Parts, instance.Id));
             record.Uid = uid;
-            if (record.Pending != null)
+            Predict(new Edit(record, EditKind.Add, record.Confirmed.Key, instance.Parts, instance.Id));
+            if (uid != null && record.Pending != null)
             {
-                NoteUid(record, uid);
+                _uids.Set(uid, record.Id);
             }
             return record;
         }

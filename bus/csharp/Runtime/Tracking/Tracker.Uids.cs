@@ -14,10 +14,7 @@ namespace Coppice
         private Record? WithUid(string? uid) =>
             IndexedUnder(uid) is { } record && record.Predicted().Standing ? record : null;
 
-        /// <summary>Returns the record whose next edit is the game's own addition of a uid.</summary>
-        private Record? AwaitingUid(string? uid) =>
-            IndexedUnder(uid) is { } record && record.Pending?.Kind == EditKind.Add ? record : null;
-
+        /// <summary>Gives a record the uid that the log has for it.</summary>
         private void NoteUid(Record record, string? uid)
         {
             if (record.Uid != uid)
@@ -26,7 +23,7 @@ namespace Coppice
             }
             record.Uid = uid;
             // An addition that is pending comes after whatever the log has shown.
-            if (uid != null && (IndexedUnder(uid)?.Pending == null || record.Pending != null))
+            if (uid != null && IndexedUnder(uid)?.Pending == null)
             {
                 _uids.Set(uid, record.Id);
             }
