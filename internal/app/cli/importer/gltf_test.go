@@ -80,7 +80,7 @@ func TestEachFormOfGLTFGivesOneDesign(t *testing.T) {
 		readText(name+".gltf", text).wantInstances(t, twoInstances)
 	}
 	for name, text := range folder {
-		r := files{name: text, "the data/100%.bin": twoPlaces}.read(t, name, importer.Options{})
+		r := files{name: text, "the data/100%.bin": twoPlaces}.read(t, name)
 		r.wantInstances(t, twoInstances)
 	}
 }
@@ -260,14 +260,14 @@ func refusedGLTF() map[string]string {
 
 func TestBrokenGLTFIsRefused(t *testing.T) {
 	for text, want := range refusedGLTF() {
-		wantRefusal(t, files{"l.gltf": text, "short.bin": "1234"}.read(t, "l.gltf", importer.Options{}).err, want)
+		wantRefusal(t, files{"l.gltf": text, "short.bin": "1234"}.read(t, "l.gltf").err, want)
 	}
 	piped := readText("stdin", beside("b.bin"))
 	wantRefusal(t, piped.err, `stdin: buffers[0]: "b.bin" can't be found from standard input`)
 }
 
 func TestALinkDoesNotLeadOutOfTheFolder(t *testing.T) {
-	files{"maps/l.gltf": "", "other.bin": twoPlaces}.read(t, "maps/l.gltf", importer.Options{})
+	files{"maps/l.gltf": "", "other.bin": twoPlaces}.read(t, "maps/l.gltf")
 	if err := os.Symlink("../other.bin", "maps/b.bin"); err != nil {
 		t.Skipf("this system makes no links: %v", err)
 	}

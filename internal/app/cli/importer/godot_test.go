@@ -134,7 +134,7 @@ func TestAMultiMeshInAFileOfItsOwn(t *testing.T) {
 		{"maps/l.tscn": withResource("res://elsewhere/m.tres"), "maps/m.tres": "\ufeff" + boxes},
 		{"maps/l.tscn": withResource("m.tres"), "maps/m.tres": boxes, "project.godot": ""},
 	} {
-		folder.read(t, "maps/l.tscn", importer.Options{}).wantDesign(t, want)
+		folder.read(t, "maps/l.tscn").wantDesign(t, want)
 	}
 }
 
@@ -162,12 +162,12 @@ position = Vector2(3, 4)
 `)
 
 func TestAnInstancedSceneBringsItsGroupsAndTransforms(t *testing.T) {
-	r := files{"l.tscn": chests, "chest.tscn": chest}.read(t, "l.tscn", importer.Options{})
+	r := files{"l.tscn": chests, "chest.tscn": chest}.read(t, "l.tscn")
 	r.wantDesign(t, `{"actors": [
 		{"name": "A", "class": "res://chest.tscn", "tags": ["loot"], "at": [100, 0, 0]},
 		{"name": "A/Lid/B", "class": "res://chest.tscn", "tags": ["gold", "loot"], "at": [700, 0, 0], "parent": "A"},
 		{"name": "Hud", "class": "res://hud.scn"}]}`)
-	r = files{"l.tscn": chests}.read(t, "l.tscn", importer.Options{})
+	r = files{"l.tscn": chests}.read(t, "l.tscn")
 	r.wantNote(t, `such as "res://chest.tscn": groups and transforms that are set only in there are not known`)
 	r.wantNote(t, "their inner nodes are taken not to move")
 }
@@ -179,7 +179,7 @@ multimesh = ExtResource("m")
 [node name="Boxes" parent="A" index="0"]
 `+moved(5))
 	folder := files{"l.tscn": level, "m.tres": boxes, "cell.tscn": withBoxes(oneBox, "", ".")}
-	r := folder.read(t, "l.tscn", importer.Options{})
+	r := folder.read(t, "l.tscn")
 	r.wantLeftOut(t, map[string]int{"insides of instanced scenes": 1, "changes inside instanced scenes": 1})
 	r.wantDesign(t, `{"actors": [
 		{"name": ".", "components": [
@@ -191,9 +191,9 @@ func TestAnInheritedSceneHasTheNodesOfItsBase(t *testing.T) {
 	winter := withScene("res://base.tscn", `[node name="Winter" instance=ExtResource("s")]
 [node name="Boxes" parent="." index="0"]
 `+moved(5))
-	r := files{"l.tscn": winter, "base.tscn": withBoxes(oneBox, "", ".")}.read(t, "l.tscn", importer.Options{})
+	r := files{"l.tscn": winter, "base.tscn": withBoxes(oneBox, "", ".")}.read(t, "l.tscn")
 	r.wantInstances(t, `{"at": [600, 0, 0]}`)
-	files{"l.tscn": winter}.read(t, "l.tscn", importer.Options{}).wantNote(t, "the level lacks the nodes in there")
+	files{"l.tscn": winter}.read(t, "l.tscn").wantNote(t, "the level lacks the nodes in there")
 }
 
 func TestWhatGodotLeavesOutIsCounted(t *testing.T) {
@@ -227,8 +227,8 @@ func refusedScenes() map[string]string {
 		{"\n", "l.tscn:1: the file doesn't start with [gd_scene]"},
 		{sceneHead + boxMesh, "l.tscn:3:1: the file ends before its first [node]"},
 		{"[gd_scene format=1]", `l.tscn:1:1: format "1" is not that of Godot 3 or 4`},
-		{godot4[:strings.Index(godot4, "6e+00")], "l.tscn:18:10: what starts here is never closed"},
-		{godot4[:strings.Index(godot4, "extends")], "l.tscn:7:17: this quote is never closed"},
+		{strings.Split(godot4, "6e+00")[0], "l.tscn:18:10: what starts here is never closed"},
+		{strings.Split(godot4, "extends")[0], "l.tscn:7:17: this quote is never closed"},
 		{sceneHead + `[node name="A"`, "l.tscn:2:15: the file ends where"},
 		{edited("count = 1", "count = 2000000000"), "l.tscn:7:10: this holds 12 numbers, but an instance_count"},
 		{edited("count = 1", "count = -1"), "l.tscn:5:18: instance_count is not a whole number"},
@@ -243,7 +243,7 @@ func refusedScenes() map[string]string {
 		{edited(`SubResource("m")`, `SubResource("box")`), `l.tscn:10:13: this names a "BoxMesh", not a MultiMesh`},
 		{withBoxes(oneBox, "", "Boxes"), `l.tscn:9:1: the parent "Boxes" is not in the scene`},
 		{withBoxes(oneBox, "", "/a"), `l.tscn:9:1: the parent of "Boxes" is outside the scene`},
-		{withBoxes(oneBox, "", strings.Repeat("a/", 2000)), "l.tscn:9:1: …nest it less deeply"},
+		{withBoxes(oneBox, "", strings.Repeat("a/", 100)), "l.tscn:9:1: …nest it less deeply"},
 		{withBoxes(oneBox, `[node name="Boxes" parent="."]`+"\n", "."), `l.tscn:10:1: node "Boxes" is also on line 9`},
 		{withBoxes(oneBox, "transform = Transform3D(1)\n", "."), "l.tscn:9:13: …but a transform needs 12"},
 		{withResource("res://gone.tres"), `l.tscn:2:1: "res://gone.tres" is missing; put it beside the scene`},
@@ -266,7 +266,7 @@ func TestBrokenScenesAreRefused(t *testing.T) {
 	for text, want := range refusedScenes() {
 		folder := maps.Clone(besideScenes)
 		folder["l.tscn"] = text
-		wantRefusal(t, folder.read(t, "l.tscn", importer.Options{}).err, want)
+		wantRefusal(t, folder.read(t, "l.tscn").err, want)
 	}
 }
 

@@ -29,7 +29,7 @@ type reading struct {
 }
 
 // read writes the files into a new working folder, and reads one of them.
-func (f files) read(t *testing.T, name string, options importer.Options) reading {
+func (f files) read(t *testing.T, name string) reading {
 	t.Helper()
 	folder := fstest.MapFS{}
 	for path, content := range f {
@@ -41,7 +41,7 @@ func (f files) read(t *testing.T, name string, options importer.Options) reading
 	}
 	in := file(name, f[name])
 	in.Folder = scene.Folder(filepath.Dir(name))
-	return readFile(in, options)
+	return readFile(in, importer.Options{})
 }
 
 func readFile(in importer.File, options importer.Options) reading {

@@ -33,8 +33,8 @@ func (r *reader) nameMeshes(shown []*visit) map[*mesh]string {
 	var nameless, shared []string
 	for _, m := range meshes {
 		shape := r.shapeName(m)
-		name := cmp.Or(m.Name, r.Builder.Mesh, agreed[m], shape)
-		if m.Name == "" && r.Builder.Mesh == "" {
+		name := cmp.Or(m.Name, r.Mesh, agreed[m], shape)
+		if m.Name == "" && r.Mesh == "" {
 			nameless = append(nameless, name)
 		}
 		if cmp.Or(shapes[name], shape) != shape {

@@ -14,7 +14,8 @@ import (
 const (
 	// root is the path of a scene's root, as Godot writes it.
 	root = "."
-	// maxPathBytes bounds how deep nodes lie, and so the work for each.
+	// maxDepth and maxPathBytes bound the work for each node, which looks at every node above it.
+	maxDepth     = 100
 	maxPathBytes = 2048
 )
 
@@ -125,8 +126,9 @@ func (f *file) addNode(s *section) error {
 		return s.at.Errorf("%.40q can't be a node's name; rename it", name)
 	case !fs.ValidPath(nodePath):
 		return s.at.Errorf("the parent of %.40q is outside the scene; give a path from its root", name)
-	case len(nodePath) > maxPathBytes:
-		return s.at.Errorf("the path of %.40q is longer than %d bytes; nest it less deeply", name, maxPathBytes)
+	case len(nodePath) > maxPathBytes || strings.Count(nodePath, "/") >= maxDepth:
+		return s.at.Errorf("the path of %.40q has more than %d nodes or %d bytes; nest it less deeply",
+			name, maxDepth, maxPathBytes)
 	case first != nil && nodePath == root:
 		return s.at.Errorf("node %.40q has no parent, but the root is on line %d; give it one", name, first.at.Line)
 	case first != nil:
@@ -138,6 +140,15 @@ func (f *file) addNode(s *section) error {
 	f.nodes[nodePath] = s
 	f.paths = append(f.paths, nodePath)
 	return nil
+}
+
+// parentOf is path.Dir without the cleaning, which would read the whole path again at each step up.
+func parentOf(nodePath string) string {
+	end := strings.LastIndexByte(nodePath, '/')
+	if end < 0 {
+		return root
+	}
+	return nodePath[:end]
 }
 
 // follow returns the resource that a reference in this file names.

@@ -137,7 +137,7 @@ func (r *reader) node(nodePath string, childAt source.Position) (*node, error) {
 		name = d.layers[0].attributes["name"].text()
 		n.parent = &node{Node: scene.Node{World: space.Identity}}
 	} else {
-		n.parent, err = r.node(path.Dir(nodePath), n.At)
+		n.parent, err = r.node(parentOf(nodePath), n.At)
 	}
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package godot
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ func (p *project) define(f *file, nodePath string) (definition, error) {
 		}
 		holder := nodePath
 		for holder != root && !f.nodes[holder].isInstance() {
-			holder = path.Dir(holder)
+			holder = parentOf(holder)
 		}
 		if !f.nodes[holder].isInstance() {
 			return d, nil

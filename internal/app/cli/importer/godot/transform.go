@@ -2,6 +2,7 @@ package godot
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coppice/coppice/internal/app/cli/importer/space"
 )
@@ -89,8 +90,7 @@ func (p *project) local(d definition) (space.Transform, error) {
 		return space.Identity, p.locate(anglesFile, fault)
 	}
 	t := space.Identity
-	for i := len(d.layers) - 1; i >= 0; i-- {
-		l := d.layers[i]
+	for _, l := range slices.Backward(d.layers) {
 		for _, part := range parts {
 			v := l.properties[part.name]
 			if v == nil {

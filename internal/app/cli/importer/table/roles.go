@@ -120,7 +120,7 @@ func ParseColumns(pairs []string) (Columns, error) {
 		name, heading, paired := strings.Cut(pair, "=")
 		r, known := roleOf(name)
 		if !paired {
-			return Columns{}, fmt.Errorf("%q is not a pair such as x=Easting", pair)
+			return Columns{}, fmt.Errorf("%q is not a pair such as x=Easting; for a level's map, use --in-map", pair)
 		}
 		if !known {
 			var all []string
