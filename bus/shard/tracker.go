@@ -41,8 +41,8 @@ type Tracker struct {
 	// foreign has the instances that are of another build's design, which the log names by keys that this one lacks.
 	foreign map[key]*record
 
-	// uids has the added instances that have one.
-	uids map[string]*record
+	// uids has the records of the added instances that have one, oldest first.
+	uids map[string][]*record
 	// whole is set if the last state gave a whole list, which may outlive its design.
 	whole bool
 	// restored is the seq of the last state.
@@ -271,7 +271,7 @@ func (t *Tracker) forget() {
 	t.records = map[int]*record{}
 	t.ledger = newLedger()
 	t.foreign = map[key]*record{}
-	t.uids = map[string]*record{}
+	t.uids = map[string][]*record{}
 }
 
 // keyed is any message that names an instance.

@@ -66,10 +66,10 @@ func (t *Tracker) applyAddition(fact *events.InstanceAdded, own bool) {
 	r := t.ledger.pendingAddition(k.at, fact.Uid)
 	namesake := t.awaitingUID(fact.Uid)
 	switch {
-	case own && r != nil:
-		t.ledger.dropPending(r, 1)
-	case namesake != nil: // The service will leave the game's addition out, and apply its later edits to this one.
+	case namesake != nil: // If it is another's, the service leaves the game's out, and applies its later edits to this one.
 		r = namesake
+		t.ledger.dropPending(r, 1)
+	case own && r != nil:
 		t.ledger.dropPending(r, 1)
 	case fact.Unmatched:
 		return

@@ -1,42 +1,53 @@
 package shard
 
+import "slices"
+
 // An added instance with a uid is named by that, so its key needs no predicting. What can go wrong is its addition,
 // which the service leaves out if the uid exists. The game's instance and the log's are then one and the same.
+//
+// The game may add, remove and add a uid again before it hears of any of that, so one uid can have several records.
+// Each of their additions meets one in the log: itself, or the one that it was left out for. So every addition of the
+// uid that arrives, from any shard, settles the oldest that is pending.
 
 // withUID returns the record of the instance that has a uid, or will once the pending edits are logged, or nil.
 func (t *Tracker) withUID(uid string) *record {
-	r := t.uids[uid]
-	if r == nil || !r.predicted().standing {
-		return nil
+	for _, r := range t.uids[uid] {
+		if r.predicted().standing {
+			return r
+		}
 	}
-	return r
+	return nil
 }
 
 // noteUID indexes a record under its instance's uid, if that has one.
 func (t *Tracker) noteUID(r *record, uid string) {
-	if r.uid != uid {
-		t.dropUID(r)
+	if r.uid == uid {
+		return
 	}
+	t.dropUID(r)
 	r.uid = uid
-	// An addition that is pending comes after whatever the log has shown.
-	if other := t.uids[uid]; uid != "" && (other == nil || len(other.pending) == 0 || len(r.pending) > 0) {
-		t.uids[uid] = r
+	if uid != "" {
+		t.uids[uid] = append(t.uids[uid], r)
 	}
 }
 
 func (t *Tracker) dropUID(r *record) {
-	if t.uids[r.uid] == r {
+	others := slices.DeleteFunc(t.uids[r.uid], func(other *record) bool { return other == r })
+	if len(others) == 0 {
 		delete(t.uids, r.uid)
+	} else {
+		t.uids[r.uid] = others
 	}
 }
 
-// awaitingUID returns the record whose next edit is the game's own addition of a uid, or nil.
+// awaitingUID returns the oldest record whose next edit is the game's own addition of a uid, or nil.
 func (t *Tracker) awaitingUID(uid string) *record {
-	r := t.uids[uid]
-	if r == nil || len(r.pending) == 0 || r.pending[0].kind != editAdd {
-		return nil
+	for _, r := range t.uids[uid] {
+		if len(r.pending) > 0 && r.pending[0].kind == editAdd {
+			return r
+		}
 	}
-	return r
+	return nil
 }
 
 func (t *Tracker) uidOf(id int) string {
