@@ -30,8 +30,24 @@ func (x *Design) check() *fault {
 		checkAncestry(x.GetActors()),
 		each("collections", x.GetCollections(), (*ParameterCollection).check),
 		checkDistinct("collections", x.GetCollections()),
+		x.GetBounds().check().in("bounds"),
 		checkParts(x.GetParts()),
 	)
+}
+
+func (x *Bounds) check() *fault {
+	if x == nil {
+		return nil
+	}
+	if f := cmp.Or(checkFinitePlace("min", x.Min), checkFinitePlace("max", x.Max)); f != nil {
+		return f
+	}
+	for axis, least := range x.Min {
+		if x.Max[axis] < least {
+			return faultf("max", "is less than min in %c; give the least corner as min", "xyz"[axis])
+		}
+	}
+	return nil
 }
 
 func checkParts(parts []string) *fault {
@@ -101,25 +117,6 @@ func (x *Manifest) check() *fault {
 		}
 	}
 	return cmp.Or(each("renames", x.GetRenames(), (*Rename).check), checkParts(x.GetParts()))
-}
-
-func (x *Rename) check() *fault {
-	if x.GetOf() == Renamed_unspecified {
-		return faultf("of", "is missing: use level, actor, component or mesh")
-	}
-	switch {
-	case x.From == "":
-		return faultf("from", "is missing")
-	case x.To == "" && x.ToLevel == "":
-		return faultf("to", "is missing")
-	case x.ToLevel != "" && (x.Of != Renamed_actor || x.Level == ""):
-		return faultf("to_level", "moves an actor, and needs the level that it leaves")
-	case x.Of == Renamed_level && x.Level != "":
-		return faultf("level", "doesn't narrow the rename of a level; leave it out")
-	case x.Actor != "" && x.Of != Renamed_component && x.Of != Renamed_mesh:
-		return faultf("actor", "narrows only the rename of a component or mesh; leave it out")
-	}
-	return nil
 }
 
 func (x *DesignSet) check() *fault {

@@ -57,6 +57,7 @@ func (x *InstanceSettings) check() *fault {
 	}
 	return cmp.Or(
 		checkRange("regrow_after", x.RegrowAfter, 0, maxRegrowAfter).known(BadRegrowTime),
+		checkRange("height_tolerance", x.HeightTolerance, 0, maxHeightTolerance),
 		x.checkRestoring(),
 		each("meshes", x.Meshes, checkMesh),
 	)

@@ -95,7 +95,7 @@ func (x ComponentKind_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ComponentKind_Value.Descriptor instead.
 func (ComponentKind_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{3, 0}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{4, 0}
 }
 
 type Renamed_Value int32
@@ -106,6 +106,13 @@ const (
 	Renamed_actor       Renamed_Value = 2
 	Renamed_component   Renamed_Value = 3
 	Renamed_mesh        Renamed_Value = 4
+	// Of spawned actors, and in the filters of areas placed in play.
+	Renamed_class Renamed_Value = 5
+	// Of the design.
+	Renamed_area    Renamed_Value = 6
+	Renamed_trigger Renamed_Value = 7
+	// The map that "from" names has been cut into other cells, and records follow their places. It has no "to".
+	Renamed_grid Renamed_Value = 8
 )
 
 // Enum value maps for Renamed_Value.
@@ -116,6 +123,10 @@ var (
 		2: "actor",
 		3: "component",
 		4: "mesh",
+		5: "class",
+		6: "area",
+		7: "trigger",
+		8: "grid",
 	}
 	Renamed_Value_value = map[string]int32{
 		"unspecified": 0,
@@ -123,6 +134,10 @@ var (
 		"actor":       2,
 		"component":   3,
 		"mesh":        4,
+		"class":       5,
+		"area":        6,
+		"trigger":     7,
+		"grid":        8,
 	}
 )
 
@@ -150,7 +165,7 @@ func (x Renamed_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Renamed_Value.Descriptor instead.
 func (Renamed_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{6, 0}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // Design is what a level holds before anyone plays.
@@ -163,6 +178,8 @@ type Design struct {
 	Triggers []*Trigger `protobuf:"bytes,4,rep,name=triggers,proto3" json:"triggers,omitempty"`
 	// In a map's own level: the parameter collections that the map uses.
 	Collections []*ParameterCollection `protobuf:"bytes,5,rep,name=collections,proto3" json:"collections,omitempty"`
+	// The ground that a cell covers. It decides where a regrid puts what play has made.
+	Bounds *Bounds `protobuf:"bytes,6,opt,name=bounds,proto3" json:"bounds,omitempty"`
 	// For a design larger than a message: the hashes of staged designs to join,
 	// in order. Actors and components of one name run on from part to part.
 	Parts         []string `protobuf:"bytes,15,rep,name=parts,proto3" json:"parts,omitempty"`
@@ -235,9 +252,69 @@ func (x *Design) GetCollections() []*ParameterCollection {
 	return nil
 }
 
+func (x *Design) GetBounds() *Bounds {
+	if x != nil {
+		return x.Bounds
+	}
+	return nil
+}
+
 func (x *Design) GetParts() []string {
 	if x != nil {
 		return x.Parts
+	}
+	return nil
+}
+
+// Bounds is a box along the axes, by its least and its greatest corner.
+type Bounds struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Min           []float64              `protobuf:"fixed64,1,rep,packed,name=min,proto3" json:"min,omitempty"`
+	Max           []float64              `protobuf:"fixed64,2,rep,packed,name=max,proto3" json:"max,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bounds) Reset() {
+	*x = Bounds{}
+	mi := &file_coppice_v1_design_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bounds) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bounds) ProtoMessage() {}
+
+func (x *Bounds) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_design_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bounds.ProtoReflect.Descriptor instead.
+func (*Bounds) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Bounds) GetMin() []float64 {
+	if x != nil {
+		return x.Min
+	}
+	return nil
+}
+
+func (x *Bounds) GetMax() []float64 {
+	if x != nil {
+		return x.Max
 	}
 	return nil
 }
@@ -270,7 +347,7 @@ type Actor struct {
 
 func (x *Actor) Reset() {
 	*x = Actor{}
-	mi := &file_coppice_v1_design_proto_msgTypes[1]
+	mi := &file_coppice_v1_design_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -282,7 +359,7 @@ func (x *Actor) String() string {
 func (*Actor) ProtoMessage() {}
 
 func (x *Actor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[1]
+	mi := &file_coppice_v1_design_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -295,7 +372,7 @@ func (x *Actor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Actor.ProtoReflect.Descriptor instead.
 func (*Actor) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{1}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Actor) GetName() string {
@@ -412,7 +489,7 @@ type Component struct {
 
 func (x *Component) Reset() {
 	*x = Component{}
-	mi := &file_coppice_v1_design_proto_msgTypes[2]
+	mi := &file_coppice_v1_design_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -424,7 +501,7 @@ func (x *Component) String() string {
 func (*Component) ProtoMessage() {}
 
 func (x *Component) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[2]
+	mi := &file_coppice_v1_design_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -437,7 +514,7 @@ func (x *Component) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Component.ProtoReflect.Descriptor instead.
 func (*Component) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Component) GetName() string {
@@ -484,7 +561,7 @@ type ComponentKind struct {
 
 func (x *ComponentKind) Reset() {
 	*x = ComponentKind{}
-	mi := &file_coppice_v1_design_proto_msgTypes[3]
+	mi := &file_coppice_v1_design_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +573,7 @@ func (x *ComponentKind) String() string {
 func (*ComponentKind) ProtoMessage() {}
 
 func (x *ComponentKind) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[3]
+	mi := &file_coppice_v1_design_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +586,7 @@ func (x *ComponentKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentKind.ProtoReflect.Descriptor instead.
 func (*ComponentKind) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{4}
 }
 
 // Manifest is one build of a game: the design of each level.
@@ -527,7 +604,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_coppice_v1_design_proto_msgTypes[4]
+	mi := &file_coppice_v1_design_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -539,7 +616,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[4]
+	mi := &file_coppice_v1_design_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -552,7 +629,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Manifest) GetLevels() map[string]string {
@@ -583,7 +660,7 @@ type Rename struct {
 	From  string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
 	// For an actor that only moves to another level, this may be left out.
 	To string `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
-	// Narrows the rename of an actor, component or mesh to one level.
+	// Narrows the rename of an actor, component, mesh, class, area or trigger to one level.
 	Level string `protobuf:"bytes,4,opt,name=level,proto3" json:"level,omitempty"`
 	// Narrows the rename of a component or mesh to one actor.
 	Actor string `protobuf:"bytes,5,opt,name=actor,proto3" json:"actor,omitempty"`
@@ -595,7 +672,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_coppice_v1_design_proto_msgTypes[5]
+	mi := &file_coppice_v1_design_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -607,7 +684,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[5]
+	mi := &file_coppice_v1_design_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -620,7 +697,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Rename) GetOf() Renamed_Value {
@@ -674,7 +751,7 @@ type Renamed struct {
 
 func (x *Renamed) Reset() {
 	*x = Renamed{}
-	mi := &file_coppice_v1_design_proto_msgTypes[6]
+	mi := &file_coppice_v1_design_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -686,7 +763,7 @@ func (x *Renamed) String() string {
 func (*Renamed) ProtoMessage() {}
 
 func (x *Renamed) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[6]
+	mi := &file_coppice_v1_design_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -699,7 +776,7 @@ func (x *Renamed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Renamed.ProtoReflect.Descriptor instead.
 func (*Renamed) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{7}
 }
 
 // DesignSet gives levels their designs. It takes one of design, staged and
@@ -716,14 +793,16 @@ type DesignSet struct {
 	Merge   bool      `protobuf:"varint,4,opt,name=merge,proto3" json:"merge,omitempty"`
 	Renames []*Rename `protobuf:"bytes,5,rep,name=renames,proto3" json:"renames,omitempty"`
 	// What play attached to an actor that is now gone, or in another level, is detached.
-	Detaches      bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Detaches bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
+	// Of two records that the renames bring under one name, both are kept, and pawns stay in a renamed trigger.
+	KeepsNamesakes bool `protobuf:"varint,11,opt,name=keeps_namesakes,json=keepsNamesakes,proto3" json:"keeps_namesakes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *DesignSet) Reset() {
 	*x = DesignSet{}
-	mi := &file_coppice_v1_design_proto_msgTypes[7]
+	mi := &file_coppice_v1_design_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +814,7 @@ func (x *DesignSet) String() string {
 func (*DesignSet) ProtoMessage() {}
 
 func (x *DesignSet) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_design_proto_msgTypes[7]
+	mi := &file_coppice_v1_design_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +827,7 @@ func (x *DesignSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DesignSet.ProtoReflect.Descriptor instead.
 func (*DesignSet) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_design_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_design_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DesignSet) GetDesign() *Design {
@@ -793,19 +872,30 @@ func (x *DesignSet) GetDetaches() bool {
 	return false
 }
 
+func (x *DesignSet) GetKeepsNamesakes() bool {
+	if x != nil {
+		return x.KeepsNamesakes
+	}
+	return false
+}
+
 var File_coppice_v1_design_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_design_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/design.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf7\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/areas.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xa3\x02\n" +
 	"\x06Design\x12)\n" +
 	"\x06actors\x18\x01 \x03(\v2\x11.coppice.v1.ActorR\x06actors\x12&\n" +
 	"\x05areas\x18\x02 \x03(\v2\x10.coppice.v1.AreaR\x05areas\x12\x10\n" +
 	"\x03map\x18\x03 \x01(\tR\x03map\x12/\n" +
 	"\btriggers\x18\x04 \x03(\v2\x13.coppice.v1.TriggerR\btriggers\x12A\n" +
-	"\vcollections\x18\x05 \x03(\v2\x1f.coppice.v1.ParameterCollectionR\vcollections\x12\x14\n" +
-	"\x05parts\x18\x0f \x03(\tR\x05parts\"\xc1\x04\n" +
+	"\vcollections\x18\x05 \x03(\v2\x1f.coppice.v1.ParameterCollectionR\vcollections\x12*\n" +
+	"\x06bounds\x18\x06 \x01(\v2\x12.coppice.v1.BoundsR\x06bounds\x12\x14\n" +
+	"\x05parts\x18\x0f \x03(\tR\x05parts\",\n" +
+	"\x06Bounds\x12\x10\n" +
+	"\x03min\x18\x01 \x03(\x01R\x03min\x12\x10\n" +
+	"\x03max\x18\x02 \x03(\x01R\x03max\"\xc1\x04\n" +
 	"\x05Actor\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05class\x18\x02 \x01(\tR\x05class\x125\n" +
@@ -863,14 +953,18 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tR\x02to\x12\x14\n" +
 	"\x05level\x18\x04 \x01(\tR\x05level\x12\x14\n" +
 	"\x05actor\x18\x05 \x01(\tR\x05actor\x12\x19\n" +
-	"\bto_level\x18\x06 \x01(\tR\atoLevel\"R\n" +
-	"\aRenamed\"G\n" +
+	"\bto_level\x18\x06 \x01(\tR\atoLevel\"~\n" +
+	"\aRenamed\"s\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\t\n" +
 	"\x05level\x10\x01\x12\t\n" +
 	"\x05actor\x10\x02\x12\r\n" +
 	"\tcomponent\x10\x03\x12\b\n" +
-	"\x04mesh\x10\x04\"\xed\x01\n" +
+	"\x04mesh\x10\x04\x12\t\n" +
+	"\x05class\x10\x05\x12\b\n" +
+	"\x04area\x10\x06\x12\v\n" +
+	"\atrigger\x10\a\x12\b\n" +
+	"\x04grid\x10\b\"\x9c\x02\n" +
 	"\tDesignSet\x120\n" +
 	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignB\x04\xf0\xde&\x16R\x06design\x12\x1c\n" +
 	"\x06staged\x18\x02 \x01(\tB\x04\xf0\xde&\x13R\x06staged\x12$\n" +
@@ -878,7 +972,8 @@ const file_coppice_v1_design_proto_rawDesc = "" +
 	"\x05merge\x18\x04 \x01(\bR\x05merge\x122\n" +
 	"\arenames\x18\x05 \x03(\v2\x12.coppice.v1.RenameB\x04\xf0\xde&\x16R\arenames\x12 \n" +
 	"\bdetaches\x18\n" +
-	" \x01(\bB\x04\x80\xdf&\x01R\bdetachesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	" \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12-\n" +
+	"\x0fkeeps_namesakes\x18\v \x01(\bB\x04\x80\xdf&\x01R\x0ekeepsNamesakesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_design_proto_rawDescOnce sync.Once
@@ -893,52 +988,54 @@ func file_coppice_v1_design_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_design_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_coppice_v1_design_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_coppice_v1_design_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_coppice_v1_design_proto_goTypes = []any{
 	(ComponentKind_Value)(0),    // 0: coppice.v1.ComponentKind.Value
 	(Renamed_Value)(0),          // 1: coppice.v1.Renamed.Value
 	(*Design)(nil),              // 2: coppice.v1.Design
-	(*Actor)(nil),               // 3: coppice.v1.Actor
-	(*Component)(nil),           // 4: coppice.v1.Component
-	(*ComponentKind)(nil),       // 5: coppice.v1.ComponentKind
-	(*Manifest)(nil),            // 6: coppice.v1.Manifest
-	(*Rename)(nil),              // 7: coppice.v1.Rename
-	(*Renamed)(nil),             // 8: coppice.v1.Renamed
-	(*DesignSet)(nil),           // 9: coppice.v1.DesignSet
-	nil,                         // 10: coppice.v1.Actor.ValuesEntry
-	nil,                         // 11: coppice.v1.Manifest.LevelsEntry
-	(*Area)(nil),                // 12: coppice.v1.Area
-	(*Trigger)(nil),             // 13: coppice.v1.Trigger
-	(*ParameterCollection)(nil), // 14: coppice.v1.ParameterCollection
-	(*InstanceSettings)(nil),    // 15: coppice.v1.InstanceSettings
-	(*Handlers)(nil),            // 16: coppice.v1.Handlers
-	(*Targets)(nil),             // 17: coppice.v1.Targets
-	(*Instance)(nil),            // 18: coppice.v1.Instance
-	(*structpb.Value)(nil),      // 19: google.protobuf.Value
+	(*Bounds)(nil),              // 3: coppice.v1.Bounds
+	(*Actor)(nil),               // 4: coppice.v1.Actor
+	(*Component)(nil),           // 5: coppice.v1.Component
+	(*ComponentKind)(nil),       // 6: coppice.v1.ComponentKind
+	(*Manifest)(nil),            // 7: coppice.v1.Manifest
+	(*Rename)(nil),              // 8: coppice.v1.Rename
+	(*Renamed)(nil),             // 9: coppice.v1.Renamed
+	(*DesignSet)(nil),           // 10: coppice.v1.DesignSet
+	nil,                         // 11: coppice.v1.Actor.ValuesEntry
+	nil,                         // 12: coppice.v1.Manifest.LevelsEntry
+	(*Area)(nil),                // 13: coppice.v1.Area
+	(*Trigger)(nil),             // 14: coppice.v1.Trigger
+	(*ParameterCollection)(nil), // 15: coppice.v1.ParameterCollection
+	(*InstanceSettings)(nil),    // 16: coppice.v1.InstanceSettings
+	(*Handlers)(nil),            // 17: coppice.v1.Handlers
+	(*Targets)(nil),             // 18: coppice.v1.Targets
+	(*Instance)(nil),            // 19: coppice.v1.Instance
+	(*structpb.Value)(nil),      // 20: google.protobuf.Value
 }
 var file_coppice_v1_design_proto_depIdxs = []int32{
-	3,  // 0: coppice.v1.Design.actors:type_name -> coppice.v1.Actor
-	12, // 1: coppice.v1.Design.areas:type_name -> coppice.v1.Area
-	13, // 2: coppice.v1.Design.triggers:type_name -> coppice.v1.Trigger
-	14, // 3: coppice.v1.Design.collections:type_name -> coppice.v1.ParameterCollection
-	4,  // 4: coppice.v1.Actor.components:type_name -> coppice.v1.Component
-	15, // 5: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
-	10, // 6: coppice.v1.Actor.values:type_name -> coppice.v1.Actor.ValuesEntry
-	16, // 7: coppice.v1.Actor.handlers:type_name -> coppice.v1.Handlers
-	17, // 8: coppice.v1.Actor.targets:type_name -> coppice.v1.Targets
-	0,  // 9: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
-	18, // 10: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
-	11, // 11: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
-	7,  // 12: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
-	1,  // 13: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
-	2,  // 14: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
-	7,  // 15: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
-	19, // 16: coppice.v1.Actor.ValuesEntry.value:type_name -> google.protobuf.Value
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	4,  // 0: coppice.v1.Design.actors:type_name -> coppice.v1.Actor
+	13, // 1: coppice.v1.Design.areas:type_name -> coppice.v1.Area
+	14, // 2: coppice.v1.Design.triggers:type_name -> coppice.v1.Trigger
+	15, // 3: coppice.v1.Design.collections:type_name -> coppice.v1.ParameterCollection
+	3,  // 4: coppice.v1.Design.bounds:type_name -> coppice.v1.Bounds
+	5,  // 5: coppice.v1.Actor.components:type_name -> coppice.v1.Component
+	16, // 6: coppice.v1.Actor.instances:type_name -> coppice.v1.InstanceSettings
+	11, // 7: coppice.v1.Actor.values:type_name -> coppice.v1.Actor.ValuesEntry
+	17, // 8: coppice.v1.Actor.handlers:type_name -> coppice.v1.Handlers
+	18, // 9: coppice.v1.Actor.targets:type_name -> coppice.v1.Targets
+	0,  // 10: coppice.v1.Component.kind:type_name -> coppice.v1.ComponentKind.Value
+	19, // 11: coppice.v1.Component.instances:type_name -> coppice.v1.Instance
+	12, // 12: coppice.v1.Manifest.levels:type_name -> coppice.v1.Manifest.LevelsEntry
+	8,  // 13: coppice.v1.Manifest.renames:type_name -> coppice.v1.Rename
+	1,  // 14: coppice.v1.Rename.of:type_name -> coppice.v1.Renamed.Value
+	2,  // 15: coppice.v1.DesignSet.design:type_name -> coppice.v1.Design
+	8,  // 16: coppice.v1.DesignSet.renames:type_name -> coppice.v1.Rename
+	20, // 17: coppice.v1.Actor.ValuesEntry.value:type_name -> google.protobuf.Value
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_design_proto_init() }
@@ -957,7 +1054,7 @@ func file_coppice_v1_design_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_design_proto_rawDesc), len(file_coppice_v1_design_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1217,13 +1217,16 @@ func (x *DesignSet) checkFields() *fault {
 	if f := checkUnset("detaches", x.Detaches); f != nil {
 		return f
 	}
+	if f := checkUnset("keeps_namesakes", x.KeepsNamesakes); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *DesignSet) hasBulk() bool { return x.Design != nil || len(x.Renames) > 0 }
 
 func (x *DesignSet) hasValue() bool {
-	return x.Design != nil || len(x.Staged) > 0 || len(x.Manifest) > 0 || x.Merge || len(x.Renames) > 0 || x.Detaches
+	return x.Design != nil || len(x.Staged) > 0 || len(x.Manifest) > 0 || x.Merge || len(x.Renames) > 0 || x.Detaches || x.KeepsNamesakes
 }
 
 func (x *SlotLoaded) checkFields() *fault {

@@ -107,8 +107,10 @@ type Selection struct {
 	// A move counts by both of its ends.
 	Shapes []*Shape `protobuf:"bytes,8,rep,name=shapes,proto3" json:"shapes,omitempty"`
 	// Areas by name, as they are now: of the levels given, or else of any level.
-	Areas         []string `protobuf:"bytes,9,rep,name=areas,proto3" json:"areas,omitempty"`
-	BatchIds      []string `protobuf:"bytes,10,rep,name=batch_ids,json=batchIds,proto3" json:"batch_ids,omitempty"`
+	Areas    []string `protobuf:"bytes,9,rep,name=areas,proto3" json:"areas,omitempty"`
+	BatchIds []string `protobuf:"bytes,10,rep,name=batch_ids,json=batchIds,proto3" json:"batch_ids,omitempty"`
+	// Events about actors of a class or base class, or about their instances.
+	Classes       []string `protobuf:"bytes,11,rep,name=classes,proto3" json:"classes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +215,13 @@ func (x *Selection) GetBatchIds() []string {
 	return nil
 }
 
+func (x *Selection) GetClasses() []string {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
 var File_coppice_v1_filter_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_filter_proto_rawDesc = "" +
@@ -223,7 +232,7 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\x04only\x18\x01 \x01(\v2\x15.coppice.v1.SelectionR\x04only\x12-\n" +
 	"\x06except\x18\x02 \x01(\v2\x15.coppice.v1.SelectionR\x06except\x120\n" +
 	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\x99\x02\n" +
+	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xb3\x02\n" +
 	"\tSelection\x12\x18\n" +
 	"\aplayers\x18\x01 \x03(\tR\aplayers\x12\x16\n" +
 	"\x06shards\x18\x02 \x03(\tR\x06shards\x12\x14\n" +
@@ -237,7 +246,8 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\x06shapes\x18\b \x03(\v2\x11.coppice.v1.ShapeR\x06shapes\x12\x14\n" +
 	"\x05areas\x18\t \x03(\tR\x05areas\x12\x1b\n" +
 	"\tbatch_ids\x18\n" +
-	" \x03(\tR\bbatchIdsB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	" \x03(\tR\bbatchIds\x12\x18\n" +
+	"\aclasses\x18\v \x03(\tR\aclassesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_filter_proto_rawDescOnce sync.Once

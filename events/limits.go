@@ -93,14 +93,15 @@ const (
 	maxTargetBytes = 256 << 10
 
 	// The ranges of settings: S6, U1, G1, G11 and A7.
-	maxMaxInstances   = 1 << 24
-	minGameClockSpeed = 0.001
-	maxGameClockSpeed = 1_000_000
-	minMatchTolerance = 0.01
-	maxMatchTolerance = 1000
-	maxRegrowAfter    = 315_360_000
-	maxExpiresAfter   = maxResetAfter
-	maxRealTime       = 1e12
-	minResetAfter     = 1
-	maxResetAfter     = 3_153_600_000
+	maxMaxInstances    = 1 << 24
+	minGameClockSpeed  = 0.001
+	maxGameClockSpeed  = 1_000_000
+	minMatchTolerance  = 0.01
+	maxMatchTolerance  = 1000
+	maxHeightTolerance = 1_000_000
+	maxRegrowAfter     = 315_360_000
+	maxExpiresAfter    = maxResetAfter
+	maxRealTime        = 1e12
+	minResetAfter      = 1
+	maxResetAfter      = 3_153_600_000
 )

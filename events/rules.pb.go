@@ -585,6 +585,8 @@ type InstanceSettings struct {
 	MatchTolerance *float64 `protobuf:"fixed64,7,opt,name=match_tolerance,json=matchTolerance,proto3,oneof" json:"match_tolerance,omitempty"`
 	// True by default.
 	KeepUnmatched *bool `protobuf:"varint,8,opt,name=keep_unmatched,json=keepUnmatched,proto3,oneof" json:"keep_unmatched,omitempty"`
+	// Centimetres by which a match may differ in height, if that is more than match_tolerance.
+	HeightTolerance float64 `protobuf:"fixed64,9,opt,name=height_tolerance,json=heightTolerance,proto3" json:"height_tolerance,omitempty"`
 	// Seconds from its last change until a design instance is as designed again; 0, the default, is never.
 	RestoreAfter        float64            `protobuf:"fixed64,140,opt,name=restore_after,json=restoreAfter,proto3" json:"restore_after,omitempty"`
 	RestoreAfterPerMesh map[string]float64 `protobuf:"bytes,141,rep,name=restore_after_per_mesh,json=restoreAfterPerMesh,proto3" json:"restore_after_per_mesh,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
@@ -676,6 +678,13 @@ func (x *InstanceSettings) GetKeepUnmatched() bool {
 		return *x.KeepUnmatched
 	}
 	return false
+}
+
+func (x *InstanceSettings) GetHeightTolerance() float64 {
+	if x != nil {
+		return x.HeightTolerance
+	}
+	return 0
 }
 
 func (x *InstanceSettings) GetRestoreAfter() float64 {
@@ -817,7 +826,7 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"ActorMatch\x12\x18\n" +
 	"\aclasses\x18\x01 \x03(\tR\aclasses\x12\x12\n" +
 	"\x04tags\x18\x02 \x03(\tR\x04tags\x12\x14\n" +
-	"\x05names\x18\x03 \x03(\tR\x05names\"\x87\x06\n" +
+	"\x05names\x18\x03 \x03(\tR\x05names\"\xb2\x06\n" +
 	"\x10InstanceSettings\x12*\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x16.coppice.v1.Mode.ValueR\x04mode\x12<\n" +
 	"\n" +
@@ -828,7 +837,8 @@ const file_coppice_v1_rules_proto_rawDesc = "" +
 	"\fregrow_after\x18\x05 \x01(\x01R\vregrowAfter\x12g\n" +
 	"\x15regrow_after_per_mesh\x18\x06 \x03(\v24.coppice.v1.InstanceSettings.RegrowAfterPerMeshEntryR\x12regrowAfterPerMesh\x12,\n" +
 	"\x0fmatch_tolerance\x18\a \x01(\x01H\x01R\x0ematchTolerance\x88\x01\x01\x12*\n" +
-	"\x0ekeep_unmatched\x18\b \x01(\bH\x02R\rkeepUnmatched\x88\x01\x01\x12$\n" +
+	"\x0ekeep_unmatched\x18\b \x01(\bH\x02R\rkeepUnmatched\x88\x01\x01\x12)\n" +
+	"\x10height_tolerance\x18\t \x01(\x01R\x0fheightTolerance\x12$\n" +
 	"\rrestore_after\x18\x8c\x01 \x01(\x01R\frestoreAfter\x12k\n" +
 	"\x16restore_after_per_mesh\x18\x8d\x01 \x03(\v25.coppice.v1.InstanceSettings.RestoreAfterPerMeshEntryR\x13restoreAfterPerMesh\x1aE\n" +
 	"\x17RegrowAfterPerMeshEntry\x12\x10\n" +

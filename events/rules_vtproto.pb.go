@@ -443,6 +443,12 @@ func (m *InstanceSettings) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xe1
 	}
+	if m.HeightTolerance != 0 {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(math.Float64bits(float64(m.HeightTolerance))))
+		i--
+		dAtA[i] = 0x49
+	}
 	if m.KeepUnmatched != nil {
 		i--
 		if *m.KeepUnmatched {
@@ -768,6 +774,9 @@ func (m *InstanceSettings) SizeVT() (n int) {
 	}
 	if m.KeepUnmatched != nil {
 		n += 2
+	}
+	if m.HeightTolerance != 0 {
+		n += 9
 	}
 	if m.RestoreAfter != 0 {
 		n += 10
@@ -1971,6 +1980,17 @@ func (m *InstanceSettings) UnmarshalVT(dAtA []byte) error {
 			}
 			b := bool(v != 0)
 			m.KeepUnmatched = &b
+		case 9:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HeightTolerance", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.HeightTolerance = float64(math.Float64frombits(v))
 		case 140:
 			if wireType != 1 {
 				return fmt.Errorf("proto: wrong wireType = %d for field RestoreAfter", wireType)

@@ -59,7 +59,7 @@ func (d *designed) stackAt(at geom.Vec) []uint32 {
 		if d.near == nil {
 			d.near = new(geom.NewTree(slices.Collect(maps.Keys(d.stacks))))
 		}
-		if nearest, ok := d.near.Nearest(at, d.tolerance); ok {
+		if nearest, ok := d.near.Nearest(at, geom.Reach{Distance: d.tolerance}); ok {
 			stack = d.stacks[d.near.Places()[nearest]]
 		}
 	}

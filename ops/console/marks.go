@@ -124,7 +124,7 @@ func (l *shownLevel) markTable(m marker, id world.TableID, table *world.Table) e
 				one.kind = addedInstance
 			default:
 				one.kind, one.at = standingOf(key, record)
-				if found, ok := basis.Find(key.At, key.Nth, nil, 0); ok {
+				if found, ok := basis.At(key.At, key.Nth); ok {
 					m.hide(basis, found.Instance, 1)
 				}
 			}

@@ -39,6 +39,9 @@ func (a *app) bindCommand() *cobra.Command {
 		if binding.dryRun {
 			return a.dryRun(cmd.Context(), &binding, nil, args[0], *asJSON)
 		}
+		if err := a.warnBeforeBinding(cmd.Context(), &binding, nil, args[0]); err != nil {
+			return err
+		}
 		c, err := a.connectForLong(cmd.Context(), binding.address())
 		if err != nil {
 			return err
@@ -55,18 +58,30 @@ func (a *app) bindCommand() *cobra.Command {
 	return cmd
 }
 
+// previewedSlots is the default of --slots. Each slot costs a fetch of its state.
+const previewedSlots = 20
+
 // bindFlags say which worlds get a design, and how.
 type bindFlags struct {
 	worlds               []string
 	all, replace, dryRun bool
+	// These are for the preview, which also comes before a real binding.
+	noPreview bool
+	slots     uint
+	maxLoss   lossLimit
 }
 
 func (f *bindFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.worlds, "world", nil, "the `NAME` of a world to bind (repeatable)")
 	cmd.Flags().BoolVar(&f.all, "all-worlds", false, "bind every world that exists")
 	cmd.Flags().BoolVar(&f.replace, "replace", false, "take the design from every level that the manifest doesn't list")
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "store nothing: report what would be matched and orphaned, and suggest renames")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "store nothing: report what would be matched and what lost, and suggest renames")
+	cmd.Flags().BoolVar(&f.noPreview, "no-preview", false, "don't try the update first, and so give none of a dry run's warnings")
+	cmd.Flags().UintVar(&f.slots, "slots", previewedSlots, "how many of a world's newest slots to try the update on, as a `NUMBER`")
+	cmd.Flags().Var(&f.maxLoss, "max-loss", "fail, and change nothing, if a world or a slot would lose more than so many `RECORDS`, such as 0 or 0.5%")
 	cmd.MarkFlagsMutuallyExclusive("world", "all-worlds")
+	cmd.MarkFlagsMutuallyExclusive("no-preview", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("no-preview", "max-loss")
 }
 
 func (f *bindFlags) check(needsWorld bool) error {

@@ -2,8 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -23,28 +24,63 @@ type previewed struct {
 
 // dryRun reports what binding an update, or else a staged manifest, would do. It only reads.
 func (a *app) dryRun(ctx context.Context, binding *bindFlags, u *update, manifest string, asJSON bool) error {
-	c, err := a.connectForLong(ctx, binding.address())
+	worlds, err := a.preview(ctx, binding, u, manifest)
 	if err != nil {
 		return err
 	}
+	if asJSON {
+		err = a.printSummary(struct {
+			Worlds []previewed `json:"worlds"`
+		}{worlds})
+		return errors.Join(err, binding.maxLoss.check(worlds))
+	}
+	for _, p := range worlds {
+		a.printPreview(p)
+	}
+	a.remarkf("this was a dry run: nothing was stored")
+	return binding.maxLoss.check(worlds)
+}
+
+// warnBeforeBinding gives a dry run's warnings ahead of the real thing. Only --max-loss makes that depend on them.
+func (a *app) warnBeforeBinding(ctx context.Context, binding *bindFlags, u *update, manifest string) error {
+	if binding.noPreview {
+		return nil
+	}
+	worlds, err := a.preview(ctx, binding, u, manifest)
+	isOutage := client.Retryable(err) || ctx.Err() != nil
+	if err != nil && (binding.maxLoss.isSet || isOutage) {
+		return fmt.Errorf("%w; no world has changed", err)
+	}
+	if client.HasCode(err, events.Forbidden) {
+		a.warnf("cannot tell what the update does to players' work: %v", err)
+	}
+	// Any other failure is one of the update itself, which the service is about to name.
+	for _, p := range worlds {
+		for _, line := range warningsOf(p.Update) {
+			a.warnf("%s: %s", p.World, line)
+		}
+	}
+	if err := binding.maxLoss.check(worlds); err != nil {
+		return fmt.Errorf("%w; no world has changed", err)
+	}
+	return nil
+}
+
+func (a *app) preview(ctx context.Context, binding *bindFlags, u *update, manifest string) ([]previewed, error) {
+	c, err := a.connectForLong(ctx, binding.address())
+	if err != nil {
+		return nil, err
+	}
 	names, err := binding.list(ctx, c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	draft := inspect.NewDraft(func(hash design.Hash) ([]byte, error) {
 		return designSource{c, binding.address()}.bytes(ctx, hash.String())
 	})
-	set := binding.event(manifest).GetDesignSet()
-	switch {
-	case u == nil:
-	case u.level == "":
-		set.Manifest, err = draft.Add(u.designs, u.renames)
-	default:
-		set.Renames = u.renames
-		set.Manifest, err = draft.Add(u.designs, nil)
-	}
+	set, err := draftOf(draft, u, binding.event(manifest).GetDesignSet())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var worlds []previewed
 	service := mirror.New(ctx, c)
@@ -54,78 +90,82 @@ func (a *app) dryRun(ctx context.Context, binding *bindFlags, u *update, manifes
 			w, err = world.New(), nil
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		result, err := inspect.PreviewUpdate(w, draft, set)
+		result, err := inspect.PreviewUpdate(w, draft, set, inspect.Scope{
+			WholeBuild: u == nil || u.level == "",
+			Slots:      int(binding.slots),
+			Past:       service.Of(ctx, name).StateAt,
+		})
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		worlds = append(worlds, previewed{name, w.Seq, result})
 	}
-	if asJSON {
-		return a.printSummary(struct {
-			Worlds []previewed `json:"worlds"`
-		}{worlds})
+	return worlds, nil
+}
+
+// draftOf completes a design_set with an update that is only in memory. u is nil for a manifest that is staged.
+func draftOf(draft *inspect.Draft, u *update, set *events.DesignSet) (_ *events.DesignSet, err error) {
+	switch {
+	case u == nil:
+	case u.level == "":
+		set.Manifest, err = draft.Add(u.designs, u.renames)
+	default:
+		set.Renames = u.renames
+		set.Manifest, err = draft.Add(u.designs, nil)
 	}
-	for _, p := range worlds {
-		a.printPreview(p)
+	return set, err
+}
+
+// lossLimit is the value of --max-loss: a number of records, or a share of them.
+type lossLimit struct {
+	most           float64
+	isShare, isSet bool
+}
+
+func (l *lossLimit) Type() string { return "string" }
+
+func (l *lossLimit) String() string {
+	if !l.isSet {
+		return ""
 	}
-	a.remarkf("this was a dry run: nothing was stored")
+	text := strconv.FormatFloat(l.most, 'f', -1, 64)
+	if l.isShare {
+		return text + "%"
+	}
+	return text
+}
+
+func (l *lossLimit) Set(text string) error {
+	number, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
+	most, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !(most >= 0) || isShare && most > 100 {
+		return errors.New("give a number of records, such as 0, or a share of them, such as 0.5%")
+	}
+	*l = lossLimit{most: most, isShare: isShare, isSet: true}
 	return nil
 }
 
-func (a *app) printPreview(p previewed) {
-	if p.Seq == 0 {
-		a.printf("%s doesn't exist yet, and would be made", p.World)
-		return
+func (l *lossLimit) isPassedBy(lost, records int) bool {
+	if l.isShare {
+		return float64(100*lost) > l.most*float64(records)
 	}
-	a.printf("%s at seq %d: %s", p.World, p.Seq, describeFates(p.Total))
-	level := ""
-	for _, c := range p.Components {
-		if c.Level != level {
-			level = c.Level
-			a.printf("level %s", word(level))
-		}
-		line := describeFates(c.Fates)
-		if c.Example != nil {
-			line += ", such as at " + describePlace(c.Example)
-		}
-		if c.AlreadyAstray > 0 {
-			line += fmt.Sprintf(" (%d of them already)", c.AlreadyAstray)
-		}
-		a.printf("  %s/%s (%s): %s", word(c.Actor), word(c.Component), word(c.Mesh), line)
-	}
-	for _, actor := range p.Actors {
-		a.printf("the record of actor %s in level %s is orphaned", word(actor.Actor), word(actor.Level))
-	}
-	for _, loss := range p.Engine {
-		a.printf("engine state in level %s: %s (%d): %s", word(loss.Level), loss.Code, loss.Count, loss.Message)
-	}
-	if p.IfRenamed == nil {
-		return
-	}
-	a.printf("the places suggest %s, which would leave: %s", count(len(p.Renames), "rename"), describeFates(*p.IfRenamed))
-	a.printf("put these lines at the top of a file for design push --renames:")
-	for _, rename := range p.Renames {
-		a.printf("%s", renameLine(rename.Value))
-	}
+	return l.isSet && float64(lost) > l.most
 }
 
-func describeFates(f inspect.Fates) string {
-	return tallyOf("no records of instances", []amount{
-		{f.Matched, "still matched"}, {f.MatchedAnew, "matched anew"}, {f.Superseded, "superseded"}, {f.Dormant, "dormant"},
-		{f.OtherMesh, "kept for another mesh"}, {f.Dropped, "dropped at the next save"}, {f.Orphaned, "orphaned"},
-	})
-}
-
-// renameLine is an item of a YAML list. Its names are quoted, since a bare one might be read as a number.
-func renameLine(r *events.Rename) string {
-	parts := []string{"of: " + r.Of.String()}
-	for _, field := range [][2]string{{"from", r.From}, {"to", r.To}, {"level", r.Level}, {"actor", r.Actor}, {"to_level", r.ToLevel}} {
-		if field[1] != "" {
-			quoted, _ := json.Marshal(field[1]) // A string always encodes.
-			parts = append(parts, field[0]+": "+string(quoted))
+// check holds each world, and each of its slots, to the limit.
+func (l *lossLimit) check(worlds []previewed) error {
+	const format = "%s would lose %d of %s, which is more than --max-loss %s"
+	for _, p := range worlds {
+		if l.isPassedBy(p.Lost, p.Records) {
+			return fmt.Errorf(format, p.World, p.Lost, count(p.Records, "record"), l)
+		}
+		for _, slot := range p.Slots {
+			if l.isPassedBy(slot.Lost, slot.Records) {
+				return fmt.Errorf(format, "slot "+word(slot.Slot)+" of "+p.World, slot.Lost, count(slot.Records, "record"), l)
+			}
 		}
 	}
-	return "- {" + strings.Join(parts, ", ") + "}"
+	return nil
 }

@@ -31,6 +31,7 @@ checked first, and a world changes in one step or not at all.`,
 		Example: `  coppice design push forest.csv --world demo --level Forest --map x=East,y=North --mesh SM_Pine --unit m
   coppice design push maps/ --world eu --world us --rename mesh:SM_Pine=SM_Fir
   coppice design push maps/ --world eu --dry-run
+  coppice design push cells/ --world eu --in-map Isle --regrid --max-loss 0
   coppice design push maps/ --no-bind`,
 		Args: takes("a file or folder"),
 	}
@@ -44,6 +45,8 @@ checked first, and a world changes in one step or not at all.`,
 	cmd.MarkFlagsMutuallyExclusive("no-bind", "all-worlds")
 	cmd.MarkFlagsMutuallyExclusive("no-bind", "replace")
 	cmd.MarkFlagsMutuallyExclusive("no-bind", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("no-bind", "max-loss")
+	regrid := cmd.Flags().Bool("regrid", false, "the folder is a map cut into other cells: let every change follow its place")
 	asJSON := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -58,8 +61,18 @@ checked first, and a world changes in one step or not at all.`,
 		if err != nil {
 			return err
 		}
-		if binding.dryRun {
+		if *regrid {
+			err = u.addRegrids()
+		}
+		switch {
+		case err != nil:
+		case binding.dryRun:
 			return a.dryRun(ctx, &binding, u, "", *asJSON)
+		case !*noBind:
+			err = a.warnBeforeBinding(ctx, &binding, u, "")
+		}
+		if err != nil {
+			return err
 		}
 		summary, err := a.send(ctx, u, &binding, *noBind)
 		if summary == nil {

@@ -63,7 +63,7 @@ func (f *readFlags) addTo(cmd *cobra.Command) {
 
 func (f *readFlags) addRenamesTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.renames, "rename", nil, "let records follow a level, actor, component or mesh, as `KIND:OLD=NEW` (repeatable)")
+	flags.StringArrayVar(&f.renames, "rename", nil, "let records follow a level, actor, component, mesh, class, area or trigger, as `KIND:OLD=NEW` (repeatable)")
 	flags.StringVar(&f.renamesFile, "renames", "", "a YAML or JSON `FILE` with a list of renames")
 }
 

@@ -37,6 +37,7 @@ var traits = []struct {
 	{"level", "events in this `LEVEL`", func(s *events.Selection) *[]string { return &s.Levels }},
 	{"mesh", "events about instances of this `MESH`", func(s *events.Selection) *[]string { return &s.Meshes }},
 	{"actor", "events about this `ACTOR` or its instances", func(s *events.Selection) *[]string { return &s.Actors }},
+	{"class", "events about actors of this `CLASS` or base class, or their instances", func(s *events.Selection) *[]string { return &s.Classes }},
 	{"component", "events about this `COMPONENT`", func(s *events.Selection) *[]string { return &s.Components }},
 	{"area", "events within the `AREA` of this name, as it is now", func(s *events.Selection) *[]string { return &s.Areas }},
 }

@@ -3,6 +3,7 @@ package geom
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -55,4 +56,34 @@ func (g *BoundsTree[T]) visit(from, to int, b *Bounds, yield func(T) bool) bool 
 		return false
 	}
 	return g.visit(from, middle, b, yield) && g.visit(middle+1, to, b, yield)
+}
+
+// Nearest offers each item that may be the nearest to a place, or tie with it. offer returns the square of the least
+// distance so far, and no item whose bounds are farther is offered after that.
+func (g *BoundsTree[T]) Nearest(to Vec, offer func(T) float64) {
+	g.nearest(0, len(g.items), to, math.Inf(1), offer)
+}
+
+func (g *BoundsTree[T]) nearest(from, end int, to Vec, least float64, offer func(T) float64) float64 {
+	if from == end || g.distanceSquared(from, end, to) > least {
+		return least
+	}
+	middle := (from + end) / 2
+	if item := &g.items[middle]; item.Bounds.DistanceSquared(to) <= least {
+		least = offer(item.Item)
+	}
+	near, far := [2]int{from, middle}, [2]int{middle + 1, end}
+	if g.distanceSquared(far[0], far[1], to) < g.distanceSquared(near[0], near[1], to) {
+		near, far = far, near
+	}
+	least = g.nearest(near[0], near[1], to, least, offer)
+	return g.nearest(far[0], far[1], to, least, offer)
+}
+
+// distanceSquared is that from a subtree's bounds to a place.
+func (g *BoundsTree[T]) distanceSquared(from, end int, to Vec) float64 {
+	if from == end {
+		return math.Inf(1)
+	}
+	return g.reach[(from+end)/2].DistanceSquared(to)
 }

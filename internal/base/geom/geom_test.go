@@ -45,7 +45,7 @@ func TestTreeAgreesWithBruteForce(t *testing.T) {
 			if got := slices.Sorted(tree.Within(box)); !slices.Equal(got, within) {
 				t.Fatalf("within %v: %v, want %v", box, got, within)
 			}
-			if got, ok := pool.Nearest(to, reach); got != nearest || ok != (nearest >= 0) {
+			if got, ok := pool.Nearest(to, Reach{Distance: reach}); got != nearest || ok != (nearest >= 0) {
 				t.Fatalf("nearest %v within %v: %d, want %d", to, reach, got, nearest)
 			} else if ok {
 				pool.Take(got)

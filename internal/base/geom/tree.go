@@ -2,6 +2,7 @@ package geom
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -22,6 +23,9 @@ func NewTree(places []Vec) Tree {
 
 // Places returns the places in the order by which the tree numbers them.
 func (t *Tree) Places() []Vec { return t.places }
+
+// Bounds returns the least that hold all the places.
+func (t *Tree) Bounds() Bounds { return t.bounds }
 
 // cell is a subtree: its range of places, and bounds that hold them.
 type cell struct {
@@ -100,7 +104,7 @@ func (t *Tree) within(c cell, b *Bounds, yield func(int) bool) bool {
 }
 
 // Nearest returns the number of the place nearest p within reach. Among equals it takes the least place.
-func (t *Tree) Nearest(p Vec, reach float64) (int, bool) {
+func (t *Tree) Nearest(p Vec, reach Reach) (int, bool) {
 	return (&Pool{tree: t}).Nearest(p, reach)
 }
 
@@ -135,8 +139,8 @@ func (p *Pool) Take(place int) {
 }
 
 // Nearest is [Tree.Nearest] among the places that are left.
-func (p *Pool) Nearest(to Vec, reach float64) (int, bool) {
-	s := search{Pool: p, to: to, best: -1, distance: float64(reach * reach)}
+func (p *Pool) Nearest(to Vec, reach Reach) (int, bool) {
+	s := search{Pool: p, to: to, reach: reach, best: -1, distance: math.Inf(1)}
 	root := p.tree.root()
 	s.visit(&root)
 	return s.best, s.best >= 0
@@ -145,6 +149,7 @@ func (p *Pool) Nearest(to Vec, reach float64) (int, bool) {
 type search struct {
 	*Pool
 	to       Vec
+	reach    Reach
 	best     int
 	distance float64
 }
@@ -154,13 +159,17 @@ func (s *search) visit(c *cell) {
 		return
 	}
 	middle := c.middle()
-	if s.gone != nil && int(s.gone[middle]) == c.to-c.from || c.bounds.distanceSquared(s.to) > s.distance {
+	if s.gone != nil && int(s.gone[middle]) == c.to-c.from {
+		return
+	}
+	least, within := s.reach.measure(c.bounds.gap(s.to))
+	if !within || least > s.distance {
 		return
 	}
 	places := s.tree.places
 	if s.taken == nil || !s.taken[middle] {
-		d := places[middle].DistanceSquared(s.to)
-		if d < s.distance || d == s.distance && (s.best < 0 || places[middle].Compare(places[s.best]) < 0) {
+		d, within := s.reach.Between(places[middle], s.to)
+		if within && (d < s.distance || d == s.distance && (s.best < 0 || places[middle].Compare(places[s.best]) < 0)) {
 			s.best, s.distance = middle, d
 		}
 	}

@@ -40,6 +40,9 @@ func Points(flat []float64) []Vec {
 // Slice returns a copy as the schema holds places.
 func (v Vec) Slice() []float64 { return v[:] }
 
+// Bounds returns those that hold only the place.
+func (v Vec) Bounds() Bounds { return Bounds{v, v} }
+
 // Compare orders places by x, then y, then z.
 func (v Vec) Compare(o Vec) int {
 	for axis := range v {
@@ -142,7 +145,13 @@ func (b Bounds) WidestAxis() int {
 	return widest
 }
 
-func (b Bounds) distanceSquared(p Vec) float64 {
+// DistanceSquared is 0 for a place inside.
+func (b Bounds) DistanceSquared(p Vec) float64 {
+	gap := b.gap(p)
+	return gap.dot(gap)
+}
+
+func (b Bounds) gap(p Vec) Vec {
 	var gap Vec
 	for axis := range gap {
 		if p[axis] < b.Min[axis] {
@@ -151,5 +160,5 @@ func (b Bounds) distanceSquared(p Vec) float64 {
 			gap[axis] = p[axis] - b.Max[axis]
 		}
 	}
-	return gap.dot(gap)
+	return gap
 }

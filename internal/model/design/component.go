@@ -167,20 +167,20 @@ func (c *Component) Key(instance int) Found {
 }
 
 // Find returns the instance that an event's key names: the one with that id if
-// it stands within tolerance, or else the nth of the nearest place (I2, I11).
+// it stands within reach, or else the nth of the nearest place (I2, I11).
 // A nil component has no instances.
-func (c *Component) Find(at geom.Vec, nth uint32, id *int32, tolerance float64) (Found, bool) {
+func (c *Component) Find(at geom.Vec, nth uint32, id *int32, reach geom.Reach) (Found, bool) {
 	if c == nil {
 		return Found{}, false
 	}
 	if id != nil {
-		if instance, ok := c.WithIDNear(*id, at, tolerance); ok {
+		if instance, ok := c.WithIDNear(*id, at, reach); ok {
 			return c.Key(instance), true
 		}
 	}
 	place, ok := c.Exactly(at)
-	if !ok && tolerance > 0 {
-		place, ok = c.Tree().Nearest(at, tolerance)
+	if !ok && reach.Distance > 0 {
+		place, ok = c.Tree().Nearest(at, reach)
 	}
 	if !ok {
 		return Found{}, false
@@ -189,10 +189,18 @@ func (c *Component) Find(at geom.Vec, nth uint32, id *int32, tolerance float64) 
 	return Found{first + int(nth), c.Place(place), nth}, int(nth) < size
 }
 
+// At returns the instance with exactly this key.
+func (c *Component) At(at geom.Vec, nth uint32) (Found, bool) {
+	return c.Find(at, nth, nil, geom.Reach{})
+}
+
 // WithIDNear returns the instance that has id, unless it stands elsewhere.
-func (c *Component) WithIDNear(id int32, at geom.Vec, tolerance float64) (instance int, ok bool) {
+func (c *Component) WithIDNear(id int32, at geom.Vec, reach geom.Reach) (instance int, ok bool) {
 	instance, ok = c.WithID(id)
-	return instance, ok && c.Key(instance).At.DistanceSquared(at) <= float64(tolerance*tolerance)
+	if ok {
+		_, ok = reach.Between(c.Key(instance).At, at)
+	}
+	return instance, ok
 }
 
 // KeyID returns the id that an instance's key holds: its own, only where instances share a place (I11).

@@ -55,7 +55,7 @@ func TestEveryInstanceIsFoundByItsKey(t *testing.T) {
 	for i, designed := range d.Actors[0].Components[0].Instances {
 		nth, at := uint32(i%3%2), geom.At(designed.At)
 		for _, sent := range []geom.Vec{at, {at[0] + 0.001, at[1], 0}} {
-			found, ok := c.Find(sent, nth, nil, 0.01)
+			found, ok := c.Find(sent, nth, nil, geom.Reach{Distance: 0.01})
 			if !ok || found != c.Key(found.Instance) || found.At != at || found.Nth != nth || c.Scale(found.Instance)[2] != float32(i) {
 				t.Fatalf("row %d, sent as %v, is not found", i, sent)
 			}

@@ -16,6 +16,8 @@ type Level struct {
 	Actors   []*Actor
 	Areas    []*events.Area
 	Triggers []*events.Trigger
+	// Bounds may be nil.
+	Bounds *events.Bounds
 
 	actors   map[string]*Actor
 	areas    map[string]*events.Area
@@ -45,7 +47,7 @@ type Attached struct{ Children, Areas, Triggers []string }
 // NewLevel indexes a checked design, and takes it over.
 func NewLevel(hash Hash, from *events.Design) *Level {
 	l := &Level{
-		Hash: hash, Map: from.Map, Areas: from.Areas, Triggers: from.Triggers,
+		Hash: hash, Map: from.Map, Areas: from.Areas, Triggers: from.Triggers, Bounds: from.Bounds,
 		actors: map[string]*Actor{}, areas: byName(from.Areas), triggers: byName(from.Triggers),
 	}
 	for _, described := range from.Actors {
@@ -182,4 +184,14 @@ func (a *Actor) SpawnedAs(state *events.ActorState) *Actor {
 	d.Tags = state.Tags
 	d.At, d.Rotation, d.Scale, d.Values, d.Parent = nil, nil, nil, nil, ""
 	return &spawned
+}
+
+// Reclassed returns a spawned actor's design once its state has other names for its classes, as many as before.
+func (a *Actor) Reclassed(state *events.ActorState) *Actor {
+	renamed := *a
+	renamed.Described = proto.CloneOf(a.Described)
+	renamed.Described.Class = state.Class
+	bases := renamed.Described.BaseClasses
+	copy(bases[len(bases)-len(state.BaseClasses):], state.BaseClasses)
+	return &renamed
 }

@@ -38,11 +38,11 @@ func isOnePage(names []string) bool {
 	return false
 }
 
-// Merge returns base with overlay's levels laid over it. If that is a new manifest, it also returns the blobs that the
-// caller must store: the pages that base lacks, and then the manifest itself.
-func (l *Library) Merge(base, overlay *Manifest) (*Manifest, [][]byte, error) {
-	added := 0
-	changed := false
+// Merge returns base with overlay's levels laid over it, and without some that only base has. If that is a new manifest,
+// it also returns the blobs that the caller must store: the pages that base lacks, and then the manifest itself.
+func (l *Library) Merge(base, overlay *Manifest, without ...string) (*Manifest, [][]byte, error) {
+	added := -len(without)
+	changed := len(without) > 0
 	for _, level := range overlay.Levels() {
 		if base.entry(level) == nil {
 			added++
@@ -57,6 +57,7 @@ func (l *Library) Merge(base, overlay *Manifest) (*Manifest, [][]byte, error) {
 	}
 
 	m := &merger{base: base, overlay: overlay, paged: base.count+added > maxFlatLevels, fresh: map[Hash][]byte{}}
+	m.without = slices.Sorted(slices.Values(without))
 	hash, err := m.run()
 	if err != nil {
 		return nil, nil, err
@@ -77,6 +78,8 @@ func (l *Library) Merge(base, overlay *Manifest) (*Manifest, [][]byte, error) {
 type merger struct {
 	base, overlay *Manifest
 	paged         bool
+	// without is sorted.
+	without []string
 
 	// open has the levels that are in no page yet, and parts the hashes of the pages so far.
 	open  map[string]string
@@ -95,7 +98,7 @@ func (m *merger) run() (Hash, error) {
 		if found {
 			within++
 		}
-		if m.paged && page.closed && within == 0 && len(m.open) == 0 {
+		if m.paged && page.closed && within == 0 && len(m.open) == 0 && len(m.without) == 0 {
 			m.parts = append(m.parts, page.hash.String())
 			continue
 		}
@@ -120,6 +123,9 @@ func (m *merger) run() (Hash, error) {
 // add takes the next levels, in order.
 func (m *merger) add(names []string) error {
 	for _, name := range names {
+		if _, dropped := slices.BinarySearch(m.without, name); dropped {
+			continue
+		}
 		from := m.overlay.entry(name)
 		if from == nil {
 			from = m.base.entry(name)

@@ -2,7 +2,6 @@ package design
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -70,28 +69,4 @@ func (l *Library) readOutline(hash Hash) (*Outline, error) {
 func (m *Manifest) MapOf(level string) (string, error) {
 	outline, err := m.Outline(level)
 	return cmp.Or(outline.Map, level), err
-}
-
-// LevelsWithAreas lists, in order, the levels of a map whose designs have areas.
-func (m *Manifest) LevelsWithAreas(mapName string) ([]string, error) {
-	if m == nil {
-		return nil, nil
-	}
-	if byMap := m.withAreas.Load(); byMap != nil {
-		return (*byMap)[mapName], nil
-	}
-	byMap := map[string][]string{}
-	for _, level := range m.Levels() {
-		outline, err := m.Outline(level)
-		// Nobody can enter a level whose design is malformed, and it must not stop the others.
-		if err != nil && !errors.Is(err, ErrMalformed) {
-			return nil, err
-		}
-		if len(outline.Areas) > 0 {
-			of := cmp.Or(outline.Map, level)
-			byMap[of] = append(byMap[of], level)
-		}
-	}
-	m.withAreas.Store(&byMap)
-	return byMap[mapName], nil
 }

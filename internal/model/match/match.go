@@ -22,12 +22,12 @@ type Change struct {
 
 // Instances returns each change's instance in to, or None.
 //
-// Matching is one to one. Ids go first; then pairs of places within tolerance,
+// Matching is one to one. Ids go first; then pairs of places within reach,
 // the closest first and, among equals, by the change's place and then the
 // design's. In a stack a change keeps its nth if that member is free, and
 // otherwise takes the lowest free one. Only changes with equal keys depend on their order.
-func Instances(changes []Change, to *design.Component, tolerance float64) []int {
-	m := matcher{changes: changes, to: to, tolerance: tolerance, result: slices.Repeat([]int{None}, len(changes))}
+func Instances(changes []Change, to *design.Component, reach geom.Reach) []int {
+	m := matcher{changes: changes, to: to, reach: reach, result: slices.Repeat([]int{None}, len(changes))}
 	if to == nil || to.Len() == 0 {
 		return m.result
 	}
@@ -46,10 +46,10 @@ func Instances(changes []Change, to *design.Component, tolerance float64) []int 
 }
 
 type matcher struct {
-	changes   []Change
-	to        *design.Component
-	tolerance float64
-	result    []int
+	changes []Change
+	to      *design.Component
+	reach   geom.Reach
+	result  []int
 
 	taken []bool
 	// targets holds the design's places that still have a free instance.
@@ -67,7 +67,7 @@ func (m *matcher) pairByID(order []int) []int {
 		if c.ID == nil {
 			return false
 		}
-		instance, ok := m.to.WithIDNear(*c.ID, c.At, m.tolerance)
+		instance, ok := m.to.WithIDNear(*c.ID, c.At, m.reach)
 		if !ok || m.taken[instance] {
 			return false
 		}
@@ -122,9 +122,9 @@ func (m *matcher) pairByDistance(waiting map[geom.Vec][]int) {
 			var next int
 			var ok bool
 			if last%2 == 0 {
-				next, ok = m.targets.Nearest(places[chain[last]], m.tolerance)
+				next, ok = m.targets.Nearest(places[chain[last]], m.reach)
 			} else {
-				next, ok = sources.Nearest(m.to.Place(chain[last]), m.tolerance)
+				next, ok = sources.Nearest(m.to.Place(chain[last]), m.reach)
 			}
 			switch {
 			case !ok: // Only a chain's start can be out of everyone's reach.

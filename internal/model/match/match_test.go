@@ -3,6 +3,7 @@ package match
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -26,9 +27,9 @@ func component(places []geom.Vec) *design.Component {
 	return design.NewComponent(c)
 }
 
-func matched(changes []Change, places []geom.Vec, tolerance float64) map[key]key {
+func matched(changes []Change, places []geom.Vec, reach geom.Reach) map[key]key {
 	to, pairs := component(places), map[key]key{}
-	for i, instance := range Instances(changes, to, tolerance) {
+	for i, instance := range Instances(changes, to, reach) {
 		if instance != None {
 			place, nth := to.Locate(instance)
 			pairs[key{changes[i].At, changes[i].Nth}] = key{to.Place(place), nth}
@@ -38,7 +39,7 @@ func matched(changes []Change, places []geom.Vec, tolerance float64) map[key]key
 }
 
 // bruteForce reads U1 literally: it sorts every pair of places.
-func bruteForce(changes []Change, places []geom.Vec, tolerance float64) map[key]key {
+func bruteForce(changes []Change, places []geom.Vec, reach geom.Reach) map[key]key {
 	waiting, free := map[geom.Vec][]uint32{}, map[geom.Vec][]uint32{}
 	for _, c := range changes {
 		waiting[c.At] = append(waiting[c.At], c.Nth)
@@ -50,13 +51,17 @@ func bruteForce(changes []Change, places []geom.Vec, tolerance float64) map[key]
 	var near [][2]geom.Vec
 	for from := range waiting {
 		for to := range free {
-			if from.DistanceSquared(to) <= tolerance*tolerance {
+			across, up := math.Hypot(from[0]-to[0], from[1]-to[1]), math.Abs(from[2]-to[2])
+			inColumn := reach.Height > reach.Distance && across <= reach.Distance && up <= reach.Height
+			if inColumn || from.DistanceSquared(to) <= reach.Distance*reach.Distance {
 				near = append(near, [2]geom.Vec{from, to})
 			}
 		}
 	}
 	slices.SortFunc(near, func(a, b [2]geom.Vec) int {
-		return cmp.Or(cmp.Compare(a[0].DistanceSquared(a[1]), b[0].DistanceSquared(b[1])), a[0].Compare(b[0]), a[1].Compare(b[1]))
+		first, _ := reach.Between(a[0], a[1])
+		second, _ := reach.Between(b[0], b[1])
+		return cmp.Or(cmp.Compare(first, second), a[0].Compare(b[0]), a[1].Compare(b[1]))
 	})
 	pairs := map[key]key{}
 	for _, p := range near {
@@ -99,10 +104,10 @@ func TestMatchingEqualsBruteForceInAnyOrder(t *testing.T) {
 				changes = append(changes, c)
 			}
 		}
-		tolerance := []float64{0.01, 1, 2.5, 1000}[random.IntN(4)]
-		want := fmt.Sprint(bruteForce(changes, places, tolerance))
+		reach := geom.Reach{Distance: []float64{0.01, 1, 2.5, 1000}[random.IntN(4)], Height: []float64{0, 0, 1, 4}[random.IntN(4)]}
+		want := fmt.Sprint(bruteForce(changes, places, reach))
 		for range 2 {
-			if got := fmt.Sprint(matched(changes, places, tolerance)); got != want {
+			if got := fmt.Sprint(matched(changes, places, reach)); got != want {
 				t.Fatalf("seed %d:\n got %s\nwant %s", seed, got, want)
 			}
 			random.Shuffle(len(places), func(i, j int) { places[i], places[j] = places[j], places[i] })
@@ -137,7 +142,7 @@ func BenchmarkMatch(b *testing.B) {
 				}
 				to := component(places)
 				for b.Loop() {
-					Instances(changes, to, c.tolerance)
+					Instances(changes, to, geom.Reach{Distance: c.tolerance})
 				}
 			})
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -70,22 +71,22 @@ func (areas) rename(m move) error {
 	renameLingering(m)
 	for key, record := range m.level.Areas.All() {
 		name, area := string(key), *record
-		to, carrier, err := m.toolLevel(area.Placed.GetActor(), area.Placed != nil, func(d *design.Level) string {
-			return d.Area(name).GetActor()
-		})
+		to, carrier, err := m.tool(events.Renamed_area, name, area.Placed.GetActor(), area.Placed != nil)
 		if err != nil {
 			return err
 		}
-		if carrier != area.Placed.GetActor() {
-			area.Placed = proto.CloneOf(area.Placed)
-			area.Placed.Actor = carrier
-		} else if to == m.from {
+		if to.Level == m.from && to.Name == name && carrier == area.Placed.GetActor() {
 			continue
+		}
+		if area.Placed != nil {
+			area.Placed = proto.CloneOf(area.Placed)
+			area.Placed.Name = to.Name
+			area.Placed.Actor = carrier
 		}
 		m.w.SetArea(m.from, name, world.Area{})
 		m.later(func() {
-			if m.w.Level(to).Area(name).Seq < area.Seq {
-				m.w.SetArea(to, name, area)
+			if m.w.Level(to.Level).Area(to.Name).Seq < area.Seq {
+				m.w.SetArea(to.Level, to.Name, area)
 			}
 		})
 	}
@@ -94,8 +95,12 @@ func (areas) rename(m move) error {
 
 func renameLingering(m move) {
 	for id, record := range m.level.Lingering.All() {
-		host := m.renames.level(id.Level)
-		if host == id.Level && m.to() == m.from {
+		host, name := m.renames.level(id.Level), id.Name
+		if record.Placed == nil {
+			renamed := m.thing(grid.Thing{Of: events.Renamed_area, Level: id.Level, Name: id.Name})
+			host, name = renamed.Level, renamed.Name
+		}
+		if host == id.Level && name == id.Name && m.to() == m.from {
 			continue
 		}
 		m.w.EditLevel(m.from).Lingering.Delete(m.w.Owner, id)
@@ -103,7 +108,7 @@ func renameLingering(m move) {
 			continue
 		}
 		m.later(func() {
-			m.w.EditLevel(m.to()).Lingering.Set(m.w.Owner, world.AreaID{Level: host, Name: id.Name}, record)
+			m.w.EditLevel(m.to()).Lingering.Set(m.w.Owner, world.AreaID{Level: host, Name: name}, record)
 		})
 	}
 }

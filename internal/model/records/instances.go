@@ -58,7 +58,7 @@ func (instances) rename(m move) error {
 // table returns the level and the names that a table has after the update.
 func (m move) table(id world.TableID) (string, world.TableID, error) {
 	r, w, level := m.renames, m.w, m.designLevel(id.Actor)
-	newLevel, actor := m.actorName(id.Actor)
+	newLevel, actor := m.tablesName(id.Actor)
 	component := r.find(events.Renamed_component, id.Component, level, id.Actor)
 	// A design read from a table names each component after its mesh.
 	mesh := r.find(events.Renamed_mesh, cmp.Or(id.Mesh, id.Component), level, id.Actor)

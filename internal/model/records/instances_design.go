@@ -23,7 +23,7 @@ func (v *tableView) compareWithDesign(key world.Key, state *events.InstanceState
 	if !v.withDesign {
 		return
 	}
-	found, ok := v.basis.Find(key.At, key.Nth, nil, 0)
+	found, ok := v.basis.At(key.At, key.Nth)
 	if !ok {
 		return
 	}

@@ -4,8 +4,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/match"
+	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -15,6 +17,26 @@ func Reconcile(w *world.World) error {
 	for _, level := range w.Levels.Keys() {
 		if err := reconcileLevel(w, string(level)); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// RetryOrphans has the next [Reconcile] match each table again that has unmatched records, if its height_tolerance is
+// greater than under some earlier rules. A studio may learn of that setting only from the update that needed it.
+func RetryOrphans(w *world.World, earlier *settings.Rules) error {
+	for name, level := range w.Freeze().Levels.All() {
+		for id, table := range level.Tables.All() {
+			if table.Whole || table.Counts().Unmatched == 0 {
+				continue
+			}
+			binding, err := w.Bind(string(name), id.Actor, id.Component)
+			if err != nil {
+				return err
+			}
+			if binding.Settings.Reach().Height > earlier.Instances(id.Actor, binding.Described()).Reach().Height {
+				w.EditTable(string(name), id, func(table *world.Table) { table.Basis = world.Basis{} })
+			}
 		}
 	}
 	return nil
@@ -61,7 +83,7 @@ func reconcileTable(w *world.World, level string, id world.TableID, b *world.Bin
 	}
 	w.EditTable(level, id, func(table *world.Table) {
 		if table.Whole = whole; stale {
-			rematch(table, id, b.Design, b.Settings.Tolerance())
+			rematch(table, id, b.Design, b.Settings.Reach())
 			table.Basis = basis
 		}
 	})
@@ -73,7 +95,7 @@ type keyed struct {
 }
 
 // rematch gives every removal and change to an instance of a new design, which may be nil.
-func rematch(table *world.Table, id world.TableID, to *design.Component, tolerance float64) {
+func rematch(table *world.Table, id world.TableID, to *design.Component, reach geom.Reach) {
 	var records []keyed
 	var changes []match.Change
 	for _, list := range []world.List{world.Designed, world.Unmatched} {
@@ -83,7 +105,7 @@ func rematch(table *world.Table, id world.TableID, to *design.Component, toleran
 		}
 		table.Clear(list)
 	}
-	for i, instance := range match.Instances(changes, to, tolerance) {
+	for i, instance := range match.Instances(changes, to, reach) {
 		if old := records[i]; instance == match.None {
 			putNewer(table, world.Unmatched, old.key, old.record)
 		} else {

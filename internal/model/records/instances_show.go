@@ -147,7 +147,7 @@ func (v *tableView) changes() {
 		state := v.instance(key, record)
 		state.Id = v.basis.KeyID(key.At, key.Nth)
 		if record.Detail.CustomIsStale(v.customCount()) && state.Custom != nil {
-			found, _ := v.basis.Find(key.At, key.Nth, nil, 0)
+			found, _ := v.basis.At(key.At, key.Nth)
 			state.Custom = carriedOver(state.Custom, v.basis.Custom(found.Instance))
 		}
 		switch {

@@ -4,14 +4,28 @@ import (
 	"cmp"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
 // renames are one update's. They apply all at once and speak of the old names, so two names can swap (U6).
 type renames struct {
+	world.Update
 	byName map[renamed][]*events.Rename
 	moves  map[string][]*events.Rename
+	// decided beats the renames. It holds where a regrid puts things, and the new names of namesakes.
+	decided map[grid.Thing]decided
+}
+
+// decided is where one thing goes.
+type decided struct {
+	level, name string
+	// tablesName is the name under which an actor's instances go there.
+	tablesName string
+}
+
+func actorThing(level, name string) grid.Thing {
+	return grid.Thing{Of: events.Renamed_actor, Level: level, Name: name}
 }
 
 type renamed struct {
@@ -19,9 +33,9 @@ type renamed struct {
 	from string
 }
 
-func index(list []*events.Rename) renames {
-	r := renames{map[renamed][]*events.Rename{}, movesByLevel(list)}
-	for _, rename := range list {
+func index(update world.Update) renames {
+	r := renames{Update: update, byName: map[renamed][]*events.Rename{}, moves: movesByLevel(update.Renames)}
+	for _, rename := range update.Renames {
 		key := renamed{rename.Of, rename.From}
 		r.byName[key] = append(r.byName[key], rename)
 	}
@@ -43,61 +57,33 @@ func (r renames) level(name string) string {
 }
 
 func (r renames) actor(level, name string) (newLevel, newName string) {
-	rename := r.find(events.Renamed_actor, name, level, "")
-	return cmp.Or(rename.GetToLevel(), r.level(level)), cmp.Or(rename.GetTo(), name)
+	to := r.thing(actorThing(level, name))
+	return to.Level, to.Name
 }
 
-// Rename has all of a world follow one update's renames. [Reconcile] must follow.
-// Unless detaching is nil, what the renames part from its owner is detached (C3).
-func Rename(w *world.World, list []*events.Rename, detaching *Detaching) error {
-	r := index(list)
-	for _, kind := range liveKinds {
-		kind.rename(w, r)
+// thing returns the names that an actor, an area or a trigger of the design gets.
+func (r renames) thing(from grid.Thing) grid.Thing {
+	if to, has := r.decided[from]; has {
+		return grid.Thing{Of: from.Of, Level: to.level, Name: to.name}
 	}
-	if err := renameSaves(w, r); err != nil {
-		return err
-	}
-	return RenameSaved(w, list, detaching)
+	rename := r.find(from.Of, from.Name, from.Level, "")
+	return grid.Thing{Of: from.Of, Level: cmp.Or(rename.GetToLevel(), r.level(from.Level)), Name: cmp.Or(rename.GetTo(), from.Name)}
 }
 
-// RenameSaved is [Rename] for just what a slot keeps, which a load has to catch up (U7).
-func RenameSaved(w *world.World, list []*events.Rename, detaching *Detaching) error {
-	r := index(list)
-	for _, kind := range savedKinds {
-		kind.rename(w, r)
-	}
-	var arrivals []func()
-	var ties []tie
-	for name, level := range w.Freeze().Levels.All() {
-		m := move{renames: r, w: w, from: string(name), level: level, arrivals: &arrivals}
-		if detaching != nil {
-			ties = append(ties, m.ties()...)
-		}
-		for _, kind := range levelKinds {
-			if err := kind.rename(m); err != nil {
-				return err
-			}
-		}
-		if m.to() != m.from {
-			w.Levels.Delete(w.Owner, name)
+// LevelAfter returns the name that one update's renames give a level, or a map.
+func LevelAfter(list []*events.Rename, name string) string {
+	for _, rename := range list {
+		if rename.Of == events.Renamed_level && rename.From == name {
+			return rename.To
 		}
 	}
-	for _, arrive := range arrivals {
-		arrive()
-	}
-	if err := houseVisitors(w); err != nil {
-		return err
-	}
-	if detaching == nil {
-		return nil
-	}
-	return detaching.detachParted(w, r, list, ties)
+	return name
 }
 
 // NamesToday returns today's names for a table that was so named after a number of the world's updates.
 func NamesToday(w *world.World, updates int, level string, id world.TableID) (string, world.TableID, error) {
-	for _, list := range w.Updates[updates:] {
-		m := move{renames: index(list), w: w, from: level, level: w.Level(level)}
+	for _, update := range w.Updates[updates:] {
+		m := move{renames: index(update), w: w, from: level, level: w.Level(level)}
 		var err error
 		if level, id, err = m.table(id); err != nil {
 			return "", id, err
@@ -108,8 +94,8 @@ func NamesToday(w *world.World, updates int, level string, id world.TableID) (st
 
 // move is one level's share of an update's renames. Each record that gets
 // another name is taken out at once, and put under that name later, when
-// everything has left. So two names can swap. Where two records then meet under
-// one name, the one that was written last stays.
+// everything has left. So two names can swap. Two records meet under one name only
+// through a fact of the first release, and the one that was written last then stays.
 type move struct {
 	renames
 	w    *world.World
@@ -126,6 +112,9 @@ func (m move) to() string { return m.renames.level(m.from) }
 
 // actorName gives a spawned actor's name no rename: it isn't the design's.
 func (m move) actorName(name string) (newLevel, newName string) {
+	if to, has := m.decided[actorThing(m.from, name)]; has {
+		return to.level, to.name
+	}
 	if record := m.level.Actors.At(world.Name(name)); name == "" || record != nil && record.State.Spawned {
 		return m.to(), name
 	}
@@ -137,21 +126,44 @@ func (m move) actorName(name string) (newLevel, newName string) {
 	return newLevel, newName
 }
 
-// toolLevel returns where a tool's record goes and, for one placed in play, its
-// carrier's new name. A designed tool goes where today's design has it on a moved actor.
-func (m move) toolLevel(carrier string, placed bool, designedCarrier func(*design.Level) string) (level, newCarrier string, err error) {
-	if placed {
-		level, newCarrier = m.actorName(carrier)
-		return level, newCarrier, nil
+// tablesName is actorName for the records of an actor's instances.
+func (m move) tablesName(actor string) (newLevel, newName string) {
+	if to, has := m.decided[actorThing(m.from, actor)]; has {
+		return to.level, to.tablesName
 	}
+	return m.actorName(actor)
+}
+
+// tool returns where the record of an area or a trigger goes and, for one placed in play, its carrier's new name.
+func (m move) tool(of events.Renamed_Value, name, carrier string, placed bool) (to grid.Thing, newCarrier string, err error) {
+	from := grid.Thing{Of: of, Level: m.from, Name: name}
+	to = from
+	if placed {
+		to.Level, newCarrier = m.actorName(carrier)
+	} else {
+		to, err = m.designedTool(m.thing(from))
+	}
+	if decided, has := m.decided[from]; has {
+		to.Level = decided.level
+		to.Name = decided.name
+	}
+	return to, newCarrier, err
+}
+
+// designedTool has one go where today's design has it on an actor that the update moves.
+func (m move) designedTool(renamed grid.Thing) (grid.Thing, error) {
 	for _, rename := range m.moves[m.from] {
-		_, name := m.actor(m.from, rename.From)
 		designed, err := m.w.Manifest.Level(rename.ToLevel)
-		if err != nil || designedCarrier(designed) == name {
-			return rename.ToLevel, "", err
+		carrier := designed.Trigger(renamed.Name).GetActor()
+		if renamed.Of == events.Renamed_area {
+			carrier = designed.Area(renamed.Name).GetActor()
+		}
+		if _, name := m.actor(m.from, rename.From); err != nil || carrier == name {
+			renamed.Level = rename.ToLevel
+			return renamed, err
 		}
 	}
-	return m.to(), "", nil
+	return renamed, nil
 }
 
 // movesByLevel lists, for each level, the renames that take an actor out of it.

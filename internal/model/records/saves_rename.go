@@ -4,7 +4,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -35,7 +35,7 @@ func renameSaves(w *world.World, r renames) error {
 func renameWaiting(w *world.World, r renames, before *events.WaitingSave) (save *events.WaitingSave, err error) {
 	save = proto.CloneOf(before)
 	for _, name := range save.Replaced {
-		name.Level, err = levelOfTrigger(w, r, name.Level, name.Trigger)
+		name.Level, name.Trigger, err = triggerAfter(w, r, name.Level, name.Trigger)
 		if err != nil {
 			return nil, err
 		}
@@ -49,18 +49,33 @@ func renameWaiting(w *world.World, r renames, before *events.WaitingSave) (save 
 		save.Level = r.level(save.Level)
 		return save, nil
 	}
-	save.Level, err = levelOfTrigger(w, r, save.Level, save.Trigger)
+	save.Level, save.Trigger, err = triggerAfter(w, r, save.Level, save.Trigger)
 	return save, err
 }
 
-// levelOfTrigger returns the level that a trigger is in after the update.
-func levelOfTrigger(w *world.World, r renames, level, name string) (string, error) {
+// triggerAfter returns a trigger's level and name after the update.
+func triggerAfter(w *world.World, r renames, level, name string) (newLevel, newName string, err error) {
 	m := move{renames: r, w: w, from: level, level: w.Level(level)}
 	placed := m.level.Trigger(name).Placed
-	to, _, err := m.toolLevel(placed.GetActor(), placed != nil, func(d *design.Level) string {
-		return d.Trigger(name).GetActor()
-	})
-	return to, err
+	to, _, err := m.tool(events.Renamed_trigger, name, placed.GetActor(), placed != nil)
+	return to.Level, to.Name, err
+}
+
+// renamePawns keeps them inside their triggers, which would else fire for them again. It too goes by the old names.
+func renamePawns(w *world.World, r renames) (err error) {
+	if !r.KeepsNamesakes {
+		return nil
+	}
+	before := w.Freeze().Inside
+	w.Inside = cow.Map[world.PawnID, world.Pawn]{}
+	for id, pawn := range before.All() {
+		id.Level, id.Trigger, err = triggerAfter(w, r, id.Level, id.Trigger)
+		if err != nil {
+			return err
+		}
+		w.Inside.Set(w.Owner, id, pawn)
+	}
+	return nil
 }
 
 // WaitingTriggersToday lists, under today's names, the triggers whose checkpoint waited in a frozen, earlier state.
@@ -70,10 +85,7 @@ func WaitingTriggersToday(today, earlier *world.World) ([]*events.TriggerName, e
 	}
 	w := earlier.Thaw()
 	w.Manifest = today.Manifest
-	for _, update := range today.Updates[min(len(earlier.Updates), len(today.Updates)):] {
-		if err := Rename(w, update, nil); err != nil {
-			return nil, err
-		}
-	}
-	return w.WaitingTriggers(), nil
+	passage := Passage{Before: earlier.Manifest, Live: true}
+	err := passage.Through(w, today.Updates[min(len(earlier.Updates), len(today.Updates)):])
+	return w.WaitingTriggers(), err
 }

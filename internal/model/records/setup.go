@@ -27,8 +27,8 @@ func (setup) fork(to, from *world.World) {
 func (setup) write(from *world.World, into *stored.Snapshot) {
 	into.Rules = from.Rules.Given
 	into.Manifest = from.Manifest.Hash().Bytes()
-	for _, renames := range from.Updates {
-		into.Updates = append(into.Updates, &stored.Update{Renames: renames})
+	for _, update := range from.Updates {
+		into.Updates = append(into.Updates, &stored.Update{Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes})
 	}
 }
 
@@ -36,7 +36,7 @@ func (setup) read(r *Reader, from *stored.Snapshot) (err error) {
 	w := r.World
 	w.Rules = settings.NewRules(from.Rules)
 	for _, update := range from.Updates {
-		w.Updates = append(w.Updates, update.Renames)
+		w.Updates = append(w.Updates, world.Update{Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes})
 	}
 	w.Manifest, err = r.Designs.Manifest(design.HashFrom(from.Manifest))
 	return err

@@ -8,14 +8,6 @@ import (
 	"github.com/coppice/coppice/internal/model/world"
 )
 
-// Detaching asks an update to detach.
-type Detaching struct {
-	// Before is the manifest that the records were made under.
-	Before *design.Manifest
-	// applied holds the renames of actors in the updates that a load has caught up with so far.
-	applied map[[3]string]bool
-}
-
 // tie is an attachment under the names that an update gives it.
 type tie struct {
 	world.Attachment
@@ -42,21 +34,21 @@ func (m move) ties() []tie {
 }
 
 // detachParted detaches what an update has left in another level than its owner, or with a namesake of it.
-func (d *Detaching) detachParted(w *world.World, r renames, list []*events.Rename, ties []tie) error {
+func (p *Passage) detachParted(w *world.World, r renames, ties []tie) error {
 	byNewName := map[string][]*events.Rename{}
-	if d.applied == nil {
-		d.applied = map[[3]string]bool{}
+	if p.applied == nil {
+		p.applied = map[[3]string]bool{}
 	}
-	for _, rename := range list {
+	for _, rename := range r.Renames {
 		name := cmp.Or(rename.To, rename.From)
 		key := [3]string{rename.Level, rename.From, name}
-		if rename.Of == events.Renamed_actor && !d.applied[key] {
-			d.applied[key] = true
+		if rename.Of == events.Renamed_actor && !p.applied[key] {
+			p.applied[key] = true
 			byNewName[name] = append(byNewName[name], rename)
 		}
 	}
 	for _, t := range ties {
-		displaced, err := d.isDisplaced(r, byNewName[t.Owner], t)
+		displaced, err := p.isDisplaced(r, byNewName[t.Owner], t)
 		if err != nil {
 			return err
 		}
@@ -72,7 +64,7 @@ func (d *Detaching) detachParted(w *world.World, r renames, list []*events.Renam
 
 // isDisplaced reports whether one of some renames gives a placed owner's name to another actor.
 // Both must have been there before: a studio may leave an earlier update's renames in its list.
-func (d *Detaching) isDisplaced(r renames, onto []*events.Rename, t tie) (bool, error) {
+func (p *Passage) isDisplaced(r renames, onto []*events.Rename, t tie) (bool, error) {
 	if t.spawned != nil || r.find(events.Renamed_actor, t.oldOwner, t.oldLevel, "") != nil {
 		return false, nil
 	}
@@ -81,8 +73,8 @@ func (d *Detaching) isDisplaced(r renames, onto []*events.Rename, t tie) (bool, 
 		if level, name := r.actor(from, rename.From); level != t.ownerLevel || name != t.Owner {
 			continue
 		}
-		source, errSource := d.Before.Level(from)
-		own, err := d.Before.Level(t.oldLevel)
+		source, errSource := p.Before.Level(from)
+		own, err := p.Before.Level(t.oldLevel)
 		if err = cmp.Or(errSource, err); err != nil {
 			return false, err
 		}

@@ -53,22 +53,22 @@ func (triggers) read(r *Reader, from *stored.Level) error {
 func (triggers) rename(m move) error {
 	for key, record := range m.level.Triggers.All() {
 		name, trigger := string(key), *record
-		to, carrier, err := m.toolLevel(trigger.Placed.GetActor(), trigger.Placed != nil, func(d *design.Level) string {
-			return d.Trigger(name).GetActor()
-		})
+		to, carrier, err := m.tool(events.Renamed_trigger, name, trigger.Placed.GetActor(), trigger.Placed != nil)
 		if err != nil {
 			return err
 		}
-		if carrier != trigger.Placed.GetActor() {
-			trigger.Placed = proto.CloneOf(trigger.Placed)
-			trigger.Placed.Actor = carrier
-		} else if to == m.from {
+		if to.Level == m.from && to.Name == name && carrier == trigger.Placed.GetActor() {
 			continue
+		}
+		if trigger.Placed != nil {
+			trigger.Placed = proto.CloneOf(trigger.Placed)
+			trigger.Placed.Name = to.Name
+			trigger.Placed.Actor = carrier
 		}
 		m.w.SetTrigger(m.from, name, world.Trigger{})
 		m.later(func() {
-			if m.w.Level(to).Trigger(name).Seq < trigger.Seq {
-				m.w.SetTrigger(to, name, trigger)
+			if m.w.Level(to.Level).Trigger(to.Name).Seq < trigger.Seq {
+				m.w.SetTrigger(to.Level, to.Name, trigger)
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
 )
 
 const defaultMatchTolerance = 1
@@ -38,6 +39,11 @@ func On(flag *bool) bool { return flag == nil || *flag }
 // Tolerance is how far, in centimetres, a place may be from the design's.
 func (s Instances) Tolerance() float64 {
 	return cmp.Or(s.Given.GetMatchTolerance(), defaultMatchTolerance)
+}
+
+// Reach is the tolerance, with that for heights (U1).
+func (s Instances) Reach() geom.Reach {
+	return geom.Reach{Distance: s.Tolerance(), Height: s.Given.GetHeightTolerance()}
 }
 
 // RegrowAfter returns the seconds until a removed instance of mesh is due, or 0 for never (G1).

@@ -78,6 +78,9 @@ type Build struct {
 	Reopened bool
 }
 
+// CompareSeq orders a build by the seq that began it.
+func (b Build) CompareSeq(seq uint64) int { return cmp.Compare(b.Seq, seq) }
+
 // BuildKind says what led to a build, and so what it may reset. The numbers are stored.
 type BuildKind uint32
 
@@ -144,6 +147,11 @@ func (w *World) EditLevel(name string) *Level {
 	}
 	level.Written = w.Seq
 	return level
+}
+
+// HasRecords reports whether anything in the level differs from its design.
+func (l *Level) HasRecords() bool {
+	return l.Tables.Len()+l.Actors.Len()+l.Areas.Len()+l.Triggers.Len()+l.Collections.Len() > 0
 }
 
 // Area returns a copy of an area's record, which is zero if it has none.

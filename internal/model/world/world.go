@@ -33,7 +33,7 @@ type World struct {
 	Rules    *settings.Rules
 	Manifest *design.Manifest
 	// Updates holds each update's renames, so that an old slot can catch up with them.
-	Updates [][]*events.Rename
+	Updates []Update
 
 	Saved
 
@@ -51,6 +51,24 @@ type World struct {
 	LastRollback uint64
 	// Foreign is what a later version put in the snapshot that this world came from (U8).
 	Foreign Foreign
+}
+
+// Update is what a design_set with renames has done to names.
+type Update struct {
+	Renames []*events.Rename
+	// KeepsNamesakes is unset for a fact of the first release, under which the record that was written last stays (U9).
+	KeepsNamesakes bool
+}
+
+// Regridded lists the maps that the update has cut anew.
+func (u Update) Regridded() []string {
+	var names []string
+	for _, rename := range u.Renames {
+		if rename.Of == events.Renamed_grid {
+			names = append(names, rename.From)
+		}
+	}
+	return names
 }
 
 // Saved is the part of a world that a slot keeps and a load replaces.

@@ -132,6 +132,9 @@ func (l *Level) explainSettings(designed *design.Actor, out *Actor) error {
 		own.add("restore_after_per_mesh", perMesh(applied.Given.GetRestoreAfterPerMesh()))
 	}
 	own.add("match_tolerance", number(applied.Tolerance()))
+	if height := applied.Reach().Height; height > 0 {
+		own.add("height_tolerance", number(height))
+	}
 	own.add("keep_unmatched", strconv.FormatBool(applied.KeepsUnmatched()))
 
 	shared := sheet{given: rules.Given, source: "the world's rules"}

@@ -47,7 +47,7 @@ func preview(t *testing.T, before, after map[string]*events.Design) (*inspect.Up
 	if err != nil {
 		t.Fatal(err)
 	}
-	update, err := inspect.PreviewUpdate(w.Freeze(), draft, &events.DesignSet{Manifest: manifest})
+	update, err := inspect.PreviewUpdate(w.Freeze(), draft, &events.DesignSet{Manifest: manifest}, inspect.Scope{})
 	if err != nil {
 		t.Fatal(err)
 	}

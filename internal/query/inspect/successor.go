@@ -61,7 +61,7 @@ func (s *search) index() error {
 				}
 			}
 			for _, c := range actor.Components {
-				all = append(all, geom.Bounded[candidate]{Bounds: reachOf(c.Tree().Places(), 0), Item: candidate{ComponentName{name, c.Name, c.Mesh}, c}})
+				all = append(all, geom.Bounded[candidate]{Bounds: c.Tree().Bounds(), Item: candidate{ComponentName{name, c.Name, c.Mesh}, c}})
 			}
 		}
 	}
@@ -69,10 +69,10 @@ func (s *search) index() error {
 	return nil
 }
 
-func reachOf(places []geom.Vec, margin float64) geom.Bounds {
+func reachOf(places []geom.Vec, reach geom.Reach) geom.Bounds {
 	bounds := geom.Nowhere()
 	for _, at := range places {
-		bounds = bounds.Union(geom.Around(at, geom.Vec{margin, margin, margin}))
+		bounds = bounds.Union(reach.Around(at.Bounds()))
 	}
 	return bounds
 }
@@ -104,10 +104,10 @@ func (s *search) evidence(c *ComponentFates, old *design.Component) []geom.Vec {
 	return sample
 }
 
-func agreement(places []geom.Vec, with *design.Component, tolerance float64) float64 {
+func agreement(places []geom.Vec, with *design.Component, reach geom.Reach) float64 {
 	found := 0
 	for _, at := range places {
-		if _, ok := with.Find(at, 0, nil, tolerance); ok {
+		if _, ok := with.Find(at, 0, nil, reach); ok {
 			found++
 		}
 	}
@@ -122,11 +122,11 @@ func (s *search) component(c *ComponentFates, eligible func(ComponentName) bool)
 	}
 	places := s.evidence(c, old)
 	ranks := ranking{like: c.ComponentName}
-	for other := range s.components.Overlapping(reachOf(places, c.tolerance)) {
+	for other := range s.components.Overlapping(reachOf(places, c.reach)) {
 		if !eligible(other.name) {
 			continue
 		}
-		score := agreement(places, other.Component, c.tolerance)
+		score := agreement(places, other.Component, c.reach)
 		if score < leastAgreement {
 			continue
 		}
@@ -138,7 +138,7 @@ func (s *search) component(c *ComponentFates, eligible func(ComponentName) bool)
 		if err != nil {
 			return ComponentName{}, false, err
 		}
-		if old == nil || other.name == c.ComponentName || agreement(places, neighbour, c.tolerance) < leastAgreement {
+		if old == nil || other.name == c.ComponentName || agreement(places, neighbour, c.reach) < leastAgreement {
 			ranks.offer(other.name, score)
 		}
 	}
@@ -151,9 +151,9 @@ func (s *search) actor(name ActorName) (ComponentName, bool, error) {
 	if err = cmp.Or(err, s.index()); err != nil || old == nil || len(old.Described.At) == 0 {
 		return ComponentName{}, false, err
 	}
-	tolerance := s.before.Rules.Instances(name.Actor, old.Described).Tolerance()
+	reach := s.before.Rules.Instances(name.Actor, old.Described).Reach()
 	ranks := ranking{like: ComponentName{ActorName: name}}
-	for at := range s.actorTree.Within(reachOf([]geom.Vec{geom.At(old.Described.At)}, tolerance)) {
+	for at := range s.actorTree.Within(reachOf([]geom.Vec{geom.At(old.Described.At)}, reach)) {
 		for _, other := range s.actors[s.actorTree.Places()[at]] {
 			earlier, errBefore := s.before.ActorOf(other.Level, other.Actor)
 			now, errAfter := s.after.ActorOf(other.Level, other.Actor)

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -15,7 +16,7 @@ func (p *preview) suggest(plain *outcome) ([]*events.Rename, Fates, error) {
 	}
 	narrow := p.renamesFor(found, plain.after.Manifest)
 	best, err := p.try(proposed(narrow))
-	if err != nil || best.astray() > plain.astray() {
+	if err != nil || best.astray() > plain.astray() || len(narrow) == 0 {
 		return nil, Fates{}, err
 	}
 	if wide := widened(narrow); len(wide) < len(narrow) {
@@ -112,11 +113,20 @@ func (p *preview) renamesFor(found []succession, after *design.Manifest) []renam
 			went[s.is.Level] = s.successor.Level
 		}
 	}
+	// Two levels that would become one are no rename: their actors and areas may share names.
+	sources := map[string]int{}
+	for _, to := range went {
+		sources[to]++
+	}
+	maps.DeleteFunc(went, func(_, to string) bool { return sources[to] > 1 })
 	var list []rename
 	seen := map[rename]bool{}
 	for _, s := range found {
 		levelRenamed := went[s.is.Level] != ""
 		if keepsDesign := !p.lists(s.is.Level) && after.DesignHash(s.is.Level) != (design.Hash{}); keepsDesign && !levelRenamed {
+			continue
+		}
+		if sources[s.successor.Level] > 1 && s.successor.Level != s.is.Level {
 			continue
 		}
 		for _, r := range s.renames(levelRenamed) {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
@@ -23,6 +24,28 @@ type Update struct {
 	Actors []ActorName `json:"orphaned_actors"`
 	// Engine says which engine records and collection values would fit nothing, and so go at the next save.
 	Engine []EngineLoss `json:"lost_engine_state,omitempty"`
+	// Tools are the records of designed areas and triggers that the design would lack.
+	Tools []Thing `json:"orphaned_tools"`
+	// Stranded is what play has made in levels that the build lacks.
+	Stranded []Thing `json:"stranded"`
+	// Namesakes are under the new names that keep them from another's (U9).
+	Namesakes []Thing `json:"namesakes"`
+	// Detached counts the children, areas and triggers that would be parted from their owners (C3).
+	Detached int        `json:"detached"`
+	Erasures []*Erasure `json:"erased_at_next_visit"`
+	// Records counts the world's. Lost counts those that apply today, and would be orphaned, stranded or erased.
+	Records int `json:"records"`
+	Lost    int `json:"lost"`
+	// Slots has only those that lose something.
+	Slots          []SlotLoss `json:"slots"`
+	UncheckedSlots int        `json:"unchecked_slots"`
+
+	IdleRenames []IdleRename `json:"idle_renames"`
+	// StaleClasses are renamed, and still named by the save rules.
+	StaleClasses []string    `json:"stale_classes"`
+	Height       *HeightHint `json:"height_hint,omitempty"`
+	// IfRegridded is the total with a regrid, if that would lose less.
+	IfRegridded *Fates `json:"total_if_regridded,omitempty"`
 	// Renames go with those that the update already declares.
 	Renames []Message[*events.Rename] `json:"suggested_renames"`
 	// IfRenamed is the total with the suggested renames, if there are any.
@@ -92,18 +115,27 @@ type ComponentFates struct {
 	Example []float64 `json:"example,omitempty"`
 
 	// was is the name before the update's renames.
-	was       ComponentName
-	tolerance float64
-	changed   bool
+	was     ComponentName
+	reach   geom.Reach
+	changed bool
+}
+
+// Scope says how far a preview looks.
+type Scope struct {
+	// WholeBuild is unset for an update of one level, which says nothing of the others.
+	WholeBuild bool
+	// Slots is how many of the newest to try, and Past returns the world as it was at a seq.
+	Slots int
+	Past  func(seq uint64) (*world.World, error)
 }
 
 // PreviewUpdate tries a design_set that names a manifest on a copy of a frozen world.
-func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignSet) (*Update, error) {
+func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignSet, scope Scope) (*Update, error) {
 	listed, err := source.Designs().Manifest(design.ParseHash(set.Manifest))
 	if err != nil {
 		return nil, err
 	}
-	p := &preview{before: w, source: source, set: set, listed: listed}
+	p := &preview{Scope: scope, before: w, source: source, set: set, listed: listed}
 	result, err := p.try(nil)
 	if err != nil {
 		return nil, err
@@ -114,17 +146,70 @@ func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignS
 			update.Components = append(update.Components, c)
 		}
 	}
-	if update.Engine, err = p.engineLosses(result.after); err != nil {
+	if err := p.addLosses(update, result); err != nil {
 		return nil, err
 	}
-	renames, total, err := p.suggest(result)
-	for _, rename := range renames {
-		update.Renames, update.IfRenamed = append(update.Renames, Message[*events.Rename]{rename}), &total
+	return update, p.addAdvice(update, result)
+}
+
+// addLosses finds all that the update costs, beside the fates of instances.
+func (p *preview) addLosses(u *Update, o *outcome) error {
+	var errs [6]error
+	var astrayBefore, astrayAfter int
+	u.Stranded = o.stranded
+	u.Namesakes = namesakes(p.before, o.after)
+	u.Detached = countAttachments(p.before) - countAttachments(o.after)
+	u.Engine, errs[0] = p.engineLosses(o.after)
+	u.Tools, errs[1] = orphanedTools(p.before, o.after)
+	u.Erasures, errs[2] = erasures(p.before, o.after, p.source.Designs())
+	u.Slots, u.UncheckedSlots, errs[3] = p.slotLosses(o.after, o.lacks)
+	astrayBefore, errs[4] = countAstray(p.before)
+	astrayAfter, errs[5] = countAstray(o.after)
+
+	u.Records = countRecords(p.before)
+	newlyAstray := len(u.Tools)
+	for _, c := range o.components {
+		newlyAstray += c.Astray() - c.AlreadyAstray
 	}
-	return update, err
+	// The difference also has the actors, but old orphans that match again would hide new ones in it.
+	u.Lost = max(newlyAstray, astrayAfter-astrayBefore) + len(u.Stranded)
+	for _, erasure := range u.Erasures {
+		u.Lost += erasure.Count()
+	}
+	return cmp.Or(errs[:]...)
+}
+
+// addAdvice says what would lose less. Where a regrid helps, no renames are suggested: they would merge cells.
+func (p *preview) addAdvice(u *Update, o *outcome) (err error) {
+	u.StaleClasses = p.staleClasses()
+	u.IdleRenames, err = p.idleRenames()
+	if err != nil {
+		return err
+	}
+	u.Height, err = p.heightHint(o)
+	if err != nil {
+		return err
+	}
+	if o.loss() > 0 {
+		regridded, err := p.tryRegrid()
+		if err != nil {
+			return err
+		}
+		if regridded != nil && regridded.loss() < o.loss() {
+			u.IfRegridded = &regridded.total
+			return nil
+		}
+	}
+	renames, total, err := p.suggest(o)
+	for _, rename := range renames {
+		u.Renames = append(u.Renames, Message[*events.Rename]{rename})
+		u.IfRenamed = &total
+	}
+	return err
 }
 
 type preview struct {
+	Scope
 	before *world.World
 	source projection.Source
 	set    *events.DesignSet
@@ -142,6 +227,20 @@ type outcome struct {
 	components []*ComponentFates
 	actors     []ActorName
 	total      Fates
+	// lacks tells the levels that the build lacks, and stranded is what play has made there.
+	lacks    func(level string) bool
+	stranded []Thing
+}
+
+// loss counts what nobody would find: all that is astray, and all that is left in a level that the build lacks.
+func (o *outcome) loss() int {
+	n := o.astray() + len(o.stranded)
+	for _, c := range o.components {
+		if o.lacks(c.Level) {
+			n += c.Matched + c.MatchedAnew
+		}
+	}
+	return n
 }
 
 // try applies the update with more renames, which come first and so beat its own.
@@ -163,6 +262,11 @@ func (p *preview) try(more []*events.Rename) (*outcome, error) {
 			o.total.add(c.Fates)
 		}
 	}
+	o.lacks, err = p.lacking(after)
+	if err != nil {
+		return nil, err
+	}
+	o.stranded = stranded(after, o.lacks)
 	o.actors, err = p.orphanedActors(after)
 	return o, err
 }

@@ -54,7 +54,7 @@ func compareRecords(before, after *world.World) (map[ComponentName]*ComponentFat
 	fates := map[ComponentName]*ComponentFates{}
 	of := func(t *table, was ComponentName) *ComponentFates {
 		if fates[t.name] == nil {
-			fates[t.name] = &ComponentFates{ComponentName: t.name, was: was, tolerance: t.binding.Settings.Tolerance()}
+			fates[t.name] = &ComponentFates{ComponentName: t.name, was: was, reach: t.binding.Settings.Reach()}
 		}
 		return fates[t.name]
 	}

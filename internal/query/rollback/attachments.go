@@ -76,10 +76,16 @@ func (p *planner) parentToday(child *undo.Change, targets map[undo.Site]*world.A
 	step := p.undone[child.Now.Site]
 	then := undo.ActorSite(step.before.Level, step.before.Actor.State.GetParent())
 	level, id, err := projection.NamesToday(p.w, step.updates, then.Level, then.Table)
-	if err != nil || level != child.Target.Level {
+	if err != nil {
 		return "", err
 	}
 	today := undo.ActorSite(level, id.Actor)
+	if slices.ContainsFunc(p.w.Updates[step.updates:], isRegrid) { // The two have gone to one cell, if the parent is there.
+		today.Level = child.Target.Level
+	}
+	if today.Level != child.Target.Level {
+		return "", nil
+	}
 	respawned := max(p.trace.spawned[then], p.trace.spawned[today])
 	isUndone := p.undone[today] != nil && p.undone[today].seq <= respawned
 	if respawned > step.seq && !isUndone {

@@ -54,10 +54,16 @@ func (p *planner) siteToday(erasure *step) (site undo.Site, err error) {
 	t := p.trace
 	site = erasure.before.Site
 	site.Level, site.Table, err = records.NamesToday(t.w, erasure.updates, erasure.after.Level, site.Table)
+	if err != nil {
+		return site, err
+	}
+	if site.Kind == undo.Instance {
+		site.Level = p.levelAfter(erasure.seq, site.Level, site.Table.Actor)
+	}
+	site, err = p.regridded(erasure, site)
 	if err != nil || site.Kind != undo.Instance {
 		return site, err
 	}
-	site.Level = p.levelAfter(erasure.seq, site.Level, site.Table.Actor)
 	// A visitor may have come home by a reset, and left again.
 	if there, visitor := t.w.Visitor(site.Level, site.Table.Actor); visitor != nil {
 		site.Level = there
@@ -74,7 +80,7 @@ func (p *planner) siteToday(erasure *step) (site undo.Site, err error) {
 		return site, err
 	}
 	site.List = world.Unmatched
-	if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Tolerance()); ok {
+	if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Reach()); ok {
 		site.List = world.Designed
 		site.Key = world.KeyOf(found.At, found.Nth)
 	}

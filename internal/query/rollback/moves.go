@@ -122,7 +122,11 @@ func (p *planner) place(now, target *undo.Holding) error {
 		if err != nil {
 			return err
 		}
-		target.Level = level
+		site, err := p.regridded(undone, undo.ActorSite(level, now.Table.Actor))
+		if err != nil {
+			return err
+		}
+		target.Level = site.Level
 	case wasPlaced:
 		target.Level = home
 	}

@@ -20,6 +20,7 @@ type planner struct {
 	crossed map[undo.Site]bool
 	// departures holds each actor's moves out of a level.
 	departures map[undo.Site][]departure
+	regrids    map[build]records.Regridded
 }
 
 // Plan says what undoing the picked events would do to the world as the trace
@@ -29,6 +30,7 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
 	p.preview.Events = t.picked
 	p.crossed = map[undo.Site]bool{}
+	p.regrids = map[build]records.Regridded{}
 	if err := p.indexDepartures(); err != nil {
 		return nil, err
 	}
@@ -44,6 +46,7 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	if err := p.carryPlayheads(); err != nil {
 		return nil, err
 	}
+	p.renameClasses()
 	if err := p.placeActors(); err != nil {
 		return nil, err
 	}
@@ -199,18 +202,21 @@ func (p *planner) change(now, target undo.Holding, newest *step) {
 	if actorRemains {
 		target.Tools = newest.before.Tools
 		for _, held := range newest.contents {
-			p.bringAlong(held)
+			p.bringAlong(held, target.Site)
 		}
 	}
 	p.preview.Changes = append(p.preview.Changes, undo.Change{Now: now, Target: target})
 }
 
 // bringAlong plans the return of an instance that went with its actor, less the picked writes that it ended on.
-func (p *planner) bringAlong(held undo.Holding) {
+func (p *planner) bringAlong(held undo.Holding, actor undo.Site) {
 	gone := undo.Holding{Site: held.Site}
 	for s := p.trace.written[held.Seq()]; s != nil && s.picked; s = s.previous {
 		held = s.before
 	}
+	// An update may have given the actor another level.
+	gone.Level = actor.Level
+	held.Level = actor.Level
 	if held.Seq() != 0 {
 		p.preview.Changes = append(p.preview.Changes, undo.Change{Now: gone, Target: held})
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -24,6 +25,8 @@ type step struct {
 	previous *step
 	// updates counts the world's updates with renames before the step.
 	updates int
+	// manifest is the one that the thing's names were of.
+	manifest *design.Manifest
 	// contents are the instances that went with a spawned actor.
 	contents []undo.Holding
 	// after is the site that the step left the thing at, and crossed is true if that is in another level.
@@ -102,13 +105,13 @@ func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
 
 func (t *Trace) beginSteps(record *stored.Record, fact *events.Event) (open []openStep) {
 	// What the compactor decided is no one's doing.
-	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(record, fact)
+	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(t.w.Seq+1, record, fact)
 	hasSteps := len(t.written)+len(t.erased)+len(t.values) > 0
 	if !matches && !hasSteps {
 		return nil
 	}
 	for touched := range kinds.Touches(fact) {
-		picked := matches && t.matcher.Picks(fact, touched)
+		picked := matches && t.matcher.Picks(t.w.Seq+1, fact, touched)
 		for _, write := range records.Writes(fact, touched) {
 			if s := t.begin(fact, write.Before, picked); s != nil {
 				if s.before.Actor.IsVisitor() && fact.GetActorsReset() != nil {
@@ -136,6 +139,7 @@ func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
 		before:   before,
 		previous: previous,
 		updates:  len(t.w.Updates),
+		manifest: t.w.Manifest,
 	}
 	if site.Kind == undo.Actor {
 		s.before.Tools = t.tools

@@ -18,6 +18,8 @@ import (
 // Matcher applies a filter's selections. Its times are for the caller, to turn into seqs.
 type Matcher struct {
 	only, except selection
+	// classes is nil if the filter lists none.
+	classes *classes
 }
 
 type selection struct {
@@ -43,7 +45,11 @@ func Compile(filter *events.Filter, w *world.World) (*Matcher, error) {
 		return nil, err
 	}
 	except, err := compile(filter.GetExcept(), filter.GetOnly().GetLevels(), w)
-	return &Matcher{only, except}, err
+	m := &Matcher{only: only, except: except}
+	if len(only.Classes)+len(except.Classes) > 0 {
+		m.classes = &classes{w: w, only: only.Classes, except: except.Classes, bearers: map[string][]bearer{}}
+	}
+	return m, err
 }
 
 func compile(given *events.Selection, levels []string, w *world.World) (selection, error) {
@@ -101,7 +107,7 @@ func findAreas(w *world.World, name string, within []string) ([]namedArea, error
 }
 
 // Matches reports whether the filter picks a fact, or any entry of it.
-func (m *Matcher) Matches(record *stored.Record, fact *events.Event) bool {
+func (m *Matcher) Matches(seq uint64, record *stored.Record, fact *events.Event) bool {
 	if !m.picksEvent(record, fact) {
 		return false
 	}
@@ -109,7 +115,7 @@ func (m *Matcher) Matches(record *stored.Record, fact *events.Event) bool {
 		return true
 	}
 	for t := range kinds.Touches(fact) {
-		if m.Picks(fact, t) {
+		if m.Picks(seq, fact, t) {
 			return true
 		}
 	}
@@ -137,17 +143,18 @@ func (m *Matcher) picksLevel(fact *events.Event) bool {
 }
 
 // Picks reports whether the filter picks one of the things that a matching fact concerns.
-func (m *Matcher) Picks(fact *events.Event, t kinds.Touch) bool {
+func (m *Matcher) Picks(seq uint64, fact *events.Event, t kinds.Touch) bool {
 	only, except := &m.only, &m.except
 	return allows(only.Meshes, except.Meshes, t.Mesh) &&
 		allows(only.Actors, except.Actors, t.Actor) &&
 		allows(only.Components, except.Components, t.Component) &&
 		(len(only.shapes) == 0 || reaches(only.shapes, t)) && !reaches(except.shapes, t) &&
-		(len(only.areas) == 0 || only.inArea(fact.Level, t)) && !except.inArea(fact.Level, t)
+		(len(only.areas) == 0 || only.inArea(fact.Level, t)) && !except.inArea(fact.Level, t) &&
+		m.classes.picks(seq, fact.Level, t.Actor)
 }
 
 func (s *selection) aboutThings() bool {
-	return len(s.Meshes)+len(s.Actors)+len(s.Components)+len(s.shapes)+len(s.areas) > 0
+	return len(s.Meshes)+len(s.Actors)+len(s.Components)+len(s.Classes)+len(s.shapes)+len(s.areas) > 0
 }
 
 func (s *selection) hasBatch(record *stored.Record) bool {

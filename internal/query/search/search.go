@@ -79,7 +79,7 @@ func (w *walk) readPage(from, through uint64) bool {
 		// A record that reaches into the next page is finished now, rather than decoded twice.
 		from, through = min(from, max(record.Seq, w.From)), max(through, min(last, w.Through))
 		for i, fact := range record.Events {
-			if seq := record.Seq + uint64(i); w.From <= seq && seq <= w.Through && w.Matcher.Matches(record, fact) {
+			if seq := record.Seq + uint64(i); w.From <= seq && seq <= w.Through && w.Matcher.Matches(seq, record, fact) {
 				hits = append(hits, Hit{seq, record, fact})
 			}
 		}

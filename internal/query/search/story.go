@@ -43,7 +43,7 @@ func (t *Teller) search(only *events.Selection, through uint64, about func(Hit, 
 		}
 		var kept []kinds.Touch
 		for touched := range kinds.Touches(hit.Fact) {
-			if matcher.Picks(hit.Fact, touched) && about(hit, touched) {
+			if matcher.Picks(hit.Seq, hit.Fact, touched) && about(hit, touched) {
 				kept = append(kept, touched)
 				break
 			}
@@ -104,13 +104,13 @@ func (t *Teller) Area(name string) error {
 
 // Designed tells of a design instance, also under the places that it had before
 // an update nudged it. basis is nil for a key that matches no design.
-func (t *Teller) Designed(key *events.InstanceKey, basis *design.Component, tolerance float64) error {
+func (t *Teller) Designed(key *events.InstanceKey, basis *design.Component, reach geom.Reach) error {
 	at := geom.At(key.At)
-	_, err := t.search(around(key, at, tolerance), t.World.Seq, func(_ Hit, touched kinds.Touch) bool {
+	_, err := t.search(around(key, at, reach.Distance+reach.Height), t.World.Seq, func(_ Hit, touched kinds.Touch) bool {
 		if touched.Added || touched.Nth != key.Nth || len(touched.At) != 3 {
 			return false
 		}
-		found, ok := basis.Find(geom.At(touched.At), touched.Nth, nil, tolerance)
+		found, ok := basis.Find(geom.At(touched.At), touched.Nth, nil, reach)
 		return geom.At(touched.At) == at || ok && found.At == at
 	}, never)
 	return err

@@ -56,6 +56,9 @@ func (c *call) find(request *events.FindRequest) (*events.Found, error) {
 // search returns a search of a world's log up to its seq, within the filter's times.
 func (c *call) search(filter *events.Filter, w *world.World) (*search.Search, error) {
 	matcher, err := search.Compile(filter, w)
+	if err == nil {
+		err = c.index.LearnClasses(c.world, matcher)
+	}
 	search := &search.Search{World: c.world, Matcher: matcher, From: 1, Through: w.Seq}
 	if since := filter.GetSince(); since != nil && err == nil {
 		search.From, err = c.store.SeqAt(c.world, since.AsTime().UnixMicro()-1)
@@ -77,7 +80,7 @@ func (c *call) list(search *search.Search, limit int) ([]*events.Event, error) {
 		if err != nil {
 			return nil, err
 		}
-		kinds.Trim(hit.Fact, func(t kinds.Touch) bool { return search.Matcher.Picks(hit.Fact, t) })
+		kinds.Trim(hit.Fact, func(t kinds.Touch) bool { return search.Matcher.Picks(hit.Seq, hit.Fact, t) })
 		list = append(list, stamped(hit.Fact, hit.Seq, hit.Record))
 		if budget -= hit.Fact.SizeVT() + 3; budget <= 0 || len(list) == limit {
 			break

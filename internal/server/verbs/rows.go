@@ -47,7 +47,7 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 			return nil, err
 		}
 		for thing, row := range maker.Rows(hit.Record, hit.Seq) {
-			if row.Seq == first && row.Part < firstPart || !search.Matcher.Picks(hit.Fact, thing) {
+			if row.Seq == first && row.Part < firstPart || !search.Matcher.Picks(hit.Seq, hit.Fact, thing) {
 				continue
 			}
 			if row.SizeVT() > protobufPageBytes {

@@ -42,6 +42,9 @@ func (c *call) stageManifest(m *events.Manifest) (design.Hash, error) {
 	if err := m.Check(); err != nil {
 		return design.Hash{}, err
 	}
+	if err := design.CheckRenames(m.GetRenames()); err != nil {
+		return design.Hash{}, err
+	}
 	if err := c.requireStaged(store.DesignBlob, slices.Sorted(maps.Values(m.GetLevels()))...); err != nil {
 		return design.Hash{}, err
 	}
@@ -156,6 +159,9 @@ func (c *call) prepare(event *events.Event) error {
 
 // prepareDesignSet brings every form of the event down to the one that names a manifest.
 func (c *call) prepareDesignSet(event *events.Event, set *events.DesignSet) error {
+	if err := design.CheckRenames(set.Renames); err != nil {
+		return err
+	}
 	if set.Design != nil {
 		hash, err := c.stageDesign(set.Design)
 		if err != nil {

@@ -152,7 +152,7 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 	if err != nil {
 		return err
 	}
-	if found, ok := basis.Find(site.Key.At, key.Nth, key.Id, binding.Settings.Tolerance()); ok && !key.Added {
+	if found, ok := basis.Find(site.Key.At, key.Nth, key.Id, binding.Settings.Reach()); ok && !key.Added {
 		site.List, site.Key = world.Designed, world.KeyOf(found.At, found.Nth)
 	} else if !key.Added {
 		site.List = world.Unmatched
@@ -166,7 +166,7 @@ func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err er
 	if s.Mesh, s.Standing = site.Table.Mesh, records.Standing(&held, &held); key.Added {
 		err = s.Added(s.Instance, cmp.Or(origin, held.Record.Details().Origin))
 	} else {
-		err = s.Designed(s.Instance, basis, binding.Settings.Tolerance())
+		err = s.Designed(s.Instance, basis, binding.Settings.Reach())
 	}
 	if err == nil && site.List != world.Designed && held.Seq() == 0 && len(s.Events) == 0 {
 		return events.Errorf(events.NotFound, "%s/%s has no such instance at %v, and never had", key.Actor, key.Component, key.At)
@@ -199,7 +199,7 @@ func nearestInstance(w *world.World, level string, key *events.InstanceKey, reac
 	if designed != nil {
 		for _, actor := range designed.Actors {
 			for _, component := range actor.Components {
-				if place, ok := component.Tree().Nearest(at, reach); ok {
+				if place, ok := component.Tree().Nearest(at, geom.Reach{Distance: reach}); ok {
 					offer(actor.Described.Name, component.Name, component.Place(place), false)
 				}
 			}

@@ -34,6 +34,8 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 	case "design":
 		design, renames, _ := strings.Cut(d.Input, "renames:")
 		return r.send(t, d, "design_set:\n  design:\n"+indent(design)+"\n  renames: "+cmp.Or(renames, "[]"))
+	case "build":
+		return r.build(t, d)
 	case "rules":
 		return r.send(t, d, "rules_set:\n"+indent(cmp.Or(d.Input, "{}")))
 	case "send":

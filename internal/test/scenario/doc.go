@@ -6,6 +6,8 @@
 // must print. Comments name the rules that it proves.
 //
 //	design [level=L]   pushes the design given in YAML; "renames" goes beside it
+//	build [regrid=MAP] [replace]
+//	                   pushes several levels as one update, a "LEVEL: design" a line; "renames" goes last
 //	rules              sets the rules given in YAML
 //	send [shard=S] [level=L] [epoch=N] [session=N] [facts]
 //	                   sends an event a line, and prints the issues and whatever

@@ -25,7 +25,7 @@ var (
 		"level": defaultLevel, "actor": "Foliage", "component": "Pines", "mesh": "SM_Pine",
 		"seq": "", "time": "", "shard": "", "batch_id": "", "undoes": "", "origin": "", "began": "", "mark": "", "message": "",
 		"manifest": "", "saved_seq": "", "map": defaultLevel, "watches_clocks": "",
-		"real_time_origin": "",
+		"real_time_origin": "", "keeps_namesakes": "",
 	}
 )
 

@@ -19,6 +19,10 @@ type build struct {
 	bare bool
 	// recut gives the radio's targets other lengths, and it and the weather defaults that play sets too.
 	recut bool
+	// border, unless it is 0, cuts the cells' pines at that x and gives the cells bounds. raised lifts the pines.
+	border, raised float64
+	// These names are switched by renames too.
+	den, gate string
 }
 
 const (
@@ -27,7 +31,7 @@ const (
 	cave     = "Cave"
 )
 
-var firstBuild = build{westCell: "West", chest: "Chest", pines: "Pines", mesh: "SM_Pine"}
+var firstBuild = build{westCell: "West", chest: "Chest", pines: "Pines", mesh: "SM_Pine", den: "Den", gate: "Gate"}
 
 func (b build) levels() []string { return []string{b.westCell, eastCell, isle, cave} }
 
@@ -54,10 +58,13 @@ const (
 
 // design returns one level's, in JSON.
 func (b build) design(level string) string {
-	pines := []string{fmt.Sprintf(`{"at": [%g, 0, 0]}`, places[0]+b.nudge)}
+	var pines []string
+	if b.covers(level, places[0]) {
+		pines = append(pines, fmt.Sprintf(`{"at": [%g, 0, %g]}`, places[0]+b.nudge, b.raised))
+	}
 	for i, x := range places {
-		if !b.thinned || i%2 == 0 {
-			pines = append(pines, fmt.Sprintf(`{"at": [%g, 0, 0], "custom": [1]}`, x+b.nudge))
+		if b.covers(level, x) && (!b.thinned || i%2 == 0) {
+			pines = append(pines, fmt.Sprintf(`{"at": [%g, 0, %g], "custom": [1]}`, x+b.nudge, b.raised))
 		}
 	}
 	actors := []string{
@@ -90,12 +97,13 @@ func (b build) design(level string) string {
 		triggers = append(triggers, helm)
 		areas = strings.Replace(areas, "[", "["+deck+",", 1)
 	}
-	more := fmt.Sprintf(`"map": %q`, isle)
+	more := fmt.Sprintf(`"map": %q`, isle) + b.bounds(level)
 	if level == isle || level == cave {
 		more = fmt.Sprintf(`"collections": [{"name": "Weather", "parameters": [%s]}]`, strings.Join(parameters, ","))
 	}
-	return fmt.Sprintf(`{"actors": [%s], "areas": %s, "triggers": [%s], %s}`,
+	whole := fmt.Sprintf(`{"actors": [%s], "areas": %s, "triggers": [%s], %s}`,
 		strings.Join(actors, ","), areas, strings.Join(triggers, ","), more)
+	return strings.NewReplacer(`"Den"`, fmt.Sprintf("%q", b.den), `"Gate"`, fmt.Sprintf("%q", b.gate)).Replace(whole)
 }
 
 func (b build) radioTargets() string {
@@ -137,6 +145,11 @@ var updates = []func(*build) *events.Rename{
 		from := b.chestLevel()
 		b.chestInEast = !b.chestInEast
 		return &events.Rename{Of: events.Renamed_actor, From: b.chest, Level: from, ToLevel: b.chestLevel()}
+	},
+	func(b *build) *events.Rename { return toggle(events.Renamed_area, &b.den, "Den", "Lair") },
+	func(b *build) *events.Rename { return toggle(events.Renamed_trigger, &b.gate, "Gate", "Arch") },
+	func(*build) *events.Rename {
+		return &events.Rename{Of: events.Renamed_class, From: "BP_Barn", To: "BP_Shed"}
 	},
 	func(b *build) *events.Rename { b.nudge = 0.3 - b.nudge; return nil },
 	func(b *build) *events.Rename { b.thinned = !b.thinned; return nil },

@@ -19,6 +19,7 @@
 //	invariants_test.go  what must hold after a step
 //	moves_test.go       actors that travel, and that each is in one level
 //	areas_test.go       the same, of parents, resets and the order of stream-ins
+//	regrid_test.go      new grids, and that no update loses what play has made
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary

@@ -137,6 +137,7 @@ func (r *run) follow(t *rapid.T) {
 			checkSpared(t, r.plain.now(), fact)
 			must(t, r.plain.add(fact))
 			checkUnlistedLevels(t, r.plain, fact)
+			checkNothingLost(t, r.plain, fact)
 			r.copyBlobs(t, fact)
 			r.seen[kinds.Of(fact)]++
 		}
@@ -347,6 +348,7 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"control":        func(t *rapid.T) { r.sendOne(t, traits.Verb_control) },
 		"support":        func(t *rapid.T) { r.sendOne(t, traits.Verb_support) },
 		"update":         r.update,
+		"regrid":         r.regrid,
 		"rollback":       r.rollBack,
 		"rollback again": r.rollBack,
 		"trim":           r.trim,

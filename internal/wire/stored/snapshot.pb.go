@@ -414,10 +414,11 @@ func (x *BundledPart) GetData() []byte {
 }
 
 type Update struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Renames       []*events.Rename       `protobuf:"bytes,1,rep,name=renames,proto3" json:"renames,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Renames        []*events.Rename       `protobuf:"bytes,1,rep,name=renames,proto3" json:"renames,omitempty"`
+	KeepsNamesakes bool                   `protobuf:"varint,2,opt,name=keeps_namesakes,json=keepsNamesakes,proto3" json:"keeps_namesakes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Update) Reset() {
@@ -455,6 +456,13 @@ func (x *Update) GetRenames() []*events.Rename {
 		return x.Renames
 	}
 	return nil
+}
+
+func (x *Update) GetKeepsNamesakes() bool {
+	if x != nil {
+		return x.KeepsNamesakes
+	}
+	return false
 }
 
 type Clocks struct {
@@ -2717,9 +2725,10 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05parts\x18\x02 \x03(\v2\x1b.coppice.stored.BundledPartR\x05parts\"1\n" +
 	"\vBundledPart\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"6\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"_\n" +
 	"\x06Update\x12,\n" +
-	"\arenames\x18\x01 \x03(\v2\x12.coppice.v1.RenameR\arenames\"a\n" +
+	"\arenames\x18\x01 \x03(\v2\x12.coppice.v1.RenameR\arenames\x12'\n" +
+	"\x0fkeeps_namesakes\x18\x02 \x01(\bR\x0ekeepsNamesakes\"a\n" +
 	"\x06Clocks\x12\x12\n" +
 	"\x04play\x18\x01 \x01(\x01R\x04play\x12\x17\n" +
 	"\x04game\x18\x02 \x01(\x01H\x00R\x04game\x88\x01\x01\x12\x18\n" +

@@ -38,7 +38,7 @@ func noteID(detail *world.Detail, list world.List, key world.Key, given *int32, 
 	case list == world.Unmatched && given != nil:
 		detail.SetID(*given, true)
 	case list == world.Designed && basis.HasIDs():
-		if found, ok := basis.Find(key.At, key.Nth, nil, 0); ok {
+		if found, ok := basis.At(key.At, key.Nth); ok {
 			detail.SetID(basis.ID(found.Instance))
 		}
 	}

@@ -103,7 +103,7 @@ func (p *syncPlan) pairByID(
 		at := geom.At(instance.At)
 		moved := at != found.key.At
 		if found.list == world.Designed {
-			_, near := c.basis.WithIDNear(*instance.Id, at, c.Settings.Tolerance())
+			_, near := c.basis.WithIDNear(*instance.Id, at, c.Settings.Reach())
 			moved = !near
 			held = append(held, match.Change{At: found.key.At, Nth: found.key.Nth, ID: instance.Id})
 		}
@@ -140,7 +140,7 @@ func (p *syncPlan) pairByPlace(b *batch.Batch, c *component, contents []*events.
 		sought = append(sought, change)
 		rest = append(rest, instance)
 	}
-	for i, number := range match.Instances(sought, c.basis, c.Settings.Tolerance())[len(held):] {
+	for i, number := range match.Instances(sought, c.basis, c.Settings.Reach())[len(held):] {
 		if number == match.None {
 			p.add(b, c, rest[i])
 			continue

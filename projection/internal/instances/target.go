@@ -127,7 +127,7 @@ func (c *component) resolve(at []float64, nth uint32, added bool, id *int32) tar
 	if added {
 		return c.at(world.Added, world.KeyOf(place, nth))
 	}
-	if instance, ok := c.basis.Find(place, nth, id, c.Settings.Tolerance()); ok {
+	if instance, ok := c.basis.Find(place, nth, id, c.Settings.Reach()); ok {
 		return c.designed(instance)
 	}
 	return c.at(world.Unmatched, world.KeyOf(place, nth))

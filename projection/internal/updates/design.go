@@ -28,8 +28,12 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	}
 	result := given
 	if e.Merge {
+		without, err := oldCells(w.Manifest, given, slices.Concat(e.Renames, given.Renames()))
+		if err != nil {
+			return err
+		}
 		var blobs [][]byte
-		result, blobs, err = designs.Merge(w.Manifest, given)
+		result, blobs, err = designs.Merge(w.Manifest, given, without...)
 		if err != nil {
 			return err
 		}
@@ -42,17 +46,48 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	b.Event.ChangesOnly = changedByDesign(w, given, e)
 	e.Manifest, e.Merge = result.Hash().String(), false
 	e.Detaches = w.HasAttachments()
+	e.KeepsNamesakes = len(e.Renames) > 0
 	b.Receipt.Design = e.Manifest
 	err = b.Keep()
 	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
 	return err
 }
 
+// oldCells lists the cells that a regrid replaces: those that it doesn't list, of each map of which it lists any (U10).
+func oldCells(old, given *design.Manifest, renames []*events.Rename) ([]string, error) {
+	regridded := world.Update{Renames: renames}.Regridded()
+	if len(regridded) == 0 {
+		return nil, nil
+	}
+	had, err := old.LevelsByMap()
+	if err != nil {
+		return nil, err
+	}
+	listed, err := given.LevelsByMap()
+	if err != nil {
+		return nil, err
+	}
+	var cells []string
+	for oldName, levels := range had {
+		name := records.LevelAfter(renames, oldName)
+		listsCells := slices.ContainsFunc(listed[name], func(level string) bool { return level != name })
+		if !listsCells || !slices.Contains(regridded, name) {
+			continue
+		}
+		for _, level := range levels {
+			if level != oldName && given.DesignHash(level) == (design.Hash{}) {
+				cells = append(cells, level)
+			}
+		}
+	}
+	return cells, nil
+}
+
 func wasLastUpdate(w *world.World, list []*events.Rename) bool {
 	if len(w.Updates) == 0 {
 		return false
 	}
-	last := w.Updates[len(w.Updates)-1]
+	last := w.Updates[len(w.Updates)-1].Renames
 	return len(last) >= len(list) &&
 		slices.EqualFunc(last[len(last)-len(list):], list, func(a, b *events.Rename) bool { return proto.Equal(a, b) })
 }
@@ -68,11 +103,12 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 			return err
 		}
 	}
-	detaching := detachingFrom(f.World, e.Detaches)
+	passage := records.Passage{Before: f.World.Manifest, Live: true, Detaches: e.Detaches}
 	f.World.Manifest = next
 	if len(e.Renames) > 0 {
-		f.World.Updates = append(slices.Clip(f.World.Updates), e.Renames)
-		if err := records.Rename(f.World, e.Renames, detaching); err != nil {
+		update := world.Update{Renames: e.Renames, KeepsNamesakes: e.KeepsNamesakes}
+		f.World.Updates = append(slices.Clip(f.World.Updates), update)
+		if err := passage.Through(f.World, []world.Update{update}); err != nil {
 			return err
 		}
 	}
@@ -84,21 +120,15 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 func CatchUp(w, earlier *world.World, detaches bool) error {
 	today := w.Clocks
 	w.Saved = earlier.Saved
-	detaching := detachingFrom(earlier, detaches)
 	w.Clocks = w.Clocks.WithRealOf(today)
-	for _, update := range w.Updates[min(len(earlier.Updates), len(w.Updates)):] {
-		if err := records.RenameSaved(w, update, detaching); err != nil {
-			return err
-		}
+	passage := records.Passage{Before: earlier.Manifest, Detaches: detaches}
+	if err := passage.Through(w, w.Updates[min(len(earlier.Updates), len(w.Updates)):]); err != nil {
+		return err
+	}
+	if err := records.RetryOrphans(w, earlier.Rules); err != nil {
+		return err
 	}
 	return reconcile(w, detaches)
-}
-
-func detachingFrom(before *world.World, detaches bool) *records.Detaching {
-	if !detaches {
-		return nil
-	}
-	return &records.Detaching{Before: before.Manifest}
 }
 
 func reconcile(w *world.World, detaches bool) error {

@@ -44,7 +44,11 @@ func setRules(b *batch.Batch, e *events.Rules) error {
 }
 
 func foldRules(f batch.Fact, e *events.Rules) error {
+	earlier := f.World.Rules
 	f.World.Rules = settings.NewRules(e)
+	if err := records.RetryOrphans(f.World, earlier); err != nil {
+		return err
+	}
 	if f.ChangesTimedAt != nil {
 		levels.ChangesTimed(f.World, *f.ChangesTimedAt)
 	}

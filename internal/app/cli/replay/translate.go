@@ -245,7 +245,7 @@ func (t *translator) changed(fact *events.Event) (*events.Event, string, error) 
 
 // designedID returns the skinned id of the design instance that a fact names, or nil.
 func designedID(component *design.Component, change *events.InstanceChanged) *int32 {
-	found, ok := component.Find(geom.At(change.At), change.Nth, nil, 0)
+	found, ok := component.At(geom.At(change.At), change.Nth)
 	if !ok {
 		return nil
 	}

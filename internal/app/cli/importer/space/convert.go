@@ -30,6 +30,8 @@ func (f Frame) convert(m protoreflect.Message) {
 		if x.Radius != nil {
 			*x.Radius = f.Unit.Centimetres(*x.Radius)
 		}
+	case *events.Bounds:
+		f.bounds(x)
 	case *events.Sphere:
 		f.place(x.Center)
 		x.Radius = f.Unit.Centimetres(x.Radius)
@@ -94,4 +96,23 @@ func unsignedZero[F float32 | float64](v F) F {
 		return 0
 	}
 	return v
+}
+
+// bounds keeps the least corner the least, where an axis is turned round.
+func (f Frame) bounds(b *events.Bounds) {
+	if len(b.Min) != len(b.Max) {
+		return
+	}
+	for axis := range b.Min {
+		if b.Max[axis] < b.Min[axis] { // The design's check is to refuse it.
+			return
+		}
+	}
+	f.place(b.Min)
+	f.place(b.Max)
+	for axis, least := range b.Min {
+		if b.Max[axis] < least {
+			b.Min[axis], b.Max[axis] = b.Max[axis], least
+		}
+	}
 }
