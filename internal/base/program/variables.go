@@ -12,7 +12,7 @@ import (
 // typedOnly are the flags that destroy or widen. A variable outlives the command
 // that it was exported for, so these count only on the command line. They are
 // known by name, so that a new command can't forget to mark them.
-var typedOnly = []string{"all-worlds", "apply", "force", "replace", "yes"}
+var typedOnly = []string{"all-worlds", "apply", "force", "regrid", "replace", "yes"}
 
 // exclusiveGroups is the annotation in which cobra lists a flag's mutually exclusive groups.
 const exclusiveGroups = "cobra_annotation_mutually_exclusive"

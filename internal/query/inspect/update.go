@@ -135,6 +135,9 @@ func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignS
 	if err != nil {
 		return nil, err
 	}
+	if listed == nil { // A hash of zeros stands for none.
+		return nil, events.Errorf(events.NotFound, "no manifest is staged under the hash %s; stage it first", set.Manifest)
+	}
 	p := &preview{Scope: scope, before: w, source: source, set: set, listed: listed}
 	result, err := p.try(nil)
 	if err != nil {

@@ -185,7 +185,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.RulesSet.Kind: func(s *speaker) string {
 		guards := pick(s, ``, `"max_clock_step": 1000, "max_game_clock_step": 1000, "game_clock_speed": 0.5, `)
 		return rules(guards + f(`"reset_clock": %q, "remember_levels": %t,
-			"instances": {"regrow_after": 60, "mode": %q, "keep_unmatched": %t}`,
+			"instances": {"regrow_after": 60, "height_tolerance": 9, "mode": %q, "keep_unmatched": %t}`,
 			pick(s, "play_time", "game_time", "real_time"), !s.oneIn(3),
 			pick(s, "changes", "changes", "whole_list", "off"), s.oneIn(2)))
 	},

@@ -32,9 +32,16 @@ func New(t testing.TB, level string, d *events.Design) *World {
 func OfLevels(t testing.TB, levels map[string]*events.Design) *World {
 	w := &World{World: world.New(), t: t, blobs: map[design.Hash][]byte{}}
 	w.designs = design.NewLibrary(func(hash design.Hash) ([]byte, error) { return w.blobs[hash], nil })
+	set := &events.DesignSet{Manifest: w.Stage(levels)}
+	w.Send(&events.Event{Body: &events.Event_DesignSet{DesignSet: set}})
+	return w
+}
+
+// Stage stores some levels' designs, and returns the hash of their manifest.
+func (w *World) Stage(levels map[string]*events.Design) string {
 	stage := func(hash design.Hash, data []byte, err error) string {
 		if err != nil {
-			t.Fatal(err)
+			w.t.Fatal(err)
 		}
 		w.blobs[hash] = data
 		return hash.String()
@@ -43,9 +50,7 @@ func OfLevels(t testing.TB, levels map[string]*events.Design) *World {
 	for level, d := range levels {
 		manifest.Levels[level] = stage(design.Encode(d))
 	}
-	set := &events.DesignSet{Manifest: stage(design.Encode(manifest))}
-	w.Send(&events.Event{Body: &events.Event_DesignSet{DesignSet: set}})
-	return w
+	return stage(design.Encode(manifest))
 }
 
 // Designs is for projection.Source.
