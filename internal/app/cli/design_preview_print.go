@@ -153,6 +153,9 @@ func slotLossLine(slot inspect.SlotLoss) string {
 
 func remarksOf(u *inspect.Update) []string {
 	var lines []string
+	if u.StrandedInstances > 0 {
+		lines = append(lines, "left in levels that the build lacks: the changes to "+count(u.StrandedInstances, "instance"))
+	}
 	if u.Detached > 0 {
 		lines = append(lines, count(u.Detached, "attachment")+" will be undone, as the parent or carrier is gone or elsewhere")
 	}

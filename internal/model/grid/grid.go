@@ -80,20 +80,20 @@ func groundOf(name string, level *design.Level) []ground {
 	return parts
 }
 
-// Middle returns the middle of a level's ground, or the origin if it has none.
-func Middle(level *design.Level) geom.Vec {
+// Extent returns the bounds of a level's ground, and whether it has any. A nil level has none.
+func Extent(level *design.Level) (geom.Bounds, bool) {
 	if level == nil {
-		return geom.Vec{}
+		return geom.Bounds{}, false
 	}
 	parts := groundOf("", level)
 	if len(parts) == 0 {
-		return geom.Vec{}
+		return geom.Bounds{}, false
 	}
 	all := geom.Nowhere()
 	for _, part := range parts {
 		all = all.Union(part.bounds)
 	}
-	return all.Middle()
+	return all, true
 }
 
 // Level returns the design of one of the map's levels, or nil.

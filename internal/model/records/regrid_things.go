@@ -122,7 +122,8 @@ func (g *regrid) home(level string, at *geom.Vec) string {
 	case remains && (at == nil || level == g.Map && g.hadCells):
 		return level
 	case at == nil:
-		return g.Covering(grid.Middle(g.earlier[level]))
+		extent, _ := grid.Extent(g.earlier[level]) // Without any, the origin is as good as another place.
+		return g.Covering(extent.Middle())
 	default:
 		return g.Covering(*at)
 	}

@@ -28,6 +28,8 @@ type Update struct {
 	Tools []Thing `json:"orphaned_tools"`
 	// Stranded is what play has made in levels that the build lacks.
 	Stranded []Thing `json:"stranded"`
+	// StrandedInstances counts the records of instances there that would otherwise apply.
+	StrandedInstances int `json:"stranded_instances"`
 	// Namesakes are under the new names that keep them from another's (U9).
 	Namesakes []Thing `json:"namesakes"`
 	// Detached counts the children, areas and triggers that would be parted from their owners (C3).
@@ -159,7 +161,8 @@ func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignS
 func (p *preview) addLosses(u *Update, o *outcome) error {
 	var errs [6]error
 	var astrayBefore, astrayAfter int
-	u.Stranded = o.stranded
+	u.Stranded = o.stranded.things
+	u.StrandedInstances = o.stranded.instances
 	u.Namesakes = namesakes(p.before, o.after)
 	u.Detached = countAttachments(p.before) - countAttachments(o.after)
 	u.Engine, errs[0] = p.engineLosses(o.after)
@@ -175,7 +178,7 @@ func (p *preview) addLosses(u *Update, o *outcome) error {
 		newlyAstray += c.Astray() - c.AlreadyAstray
 	}
 	// The difference also has the actors, but old orphans that match again would hide new ones in it.
-	u.Lost = max(newlyAstray, astrayAfter-astrayBefore) + len(u.Stranded)
+	u.Lost = max(newlyAstray, astrayAfter-astrayBefore) + o.stranded.count()
 	for _, erasure := range u.Erasures {
 		u.Lost += erasure.Count()
 	}
@@ -230,21 +233,13 @@ type outcome struct {
 	components []*ComponentFates
 	actors     []ActorName
 	total      Fates
-	// lacks tells the levels that the build lacks, and stranded is what play has made there.
-	lacks    func(level string) bool
-	stranded []Thing
+	// lacks holds the levels that the build lacks.
+	lacks    map[string]bool
+	stranded stranded
 }
 
-// loss counts what nobody would find: all that is astray, and all that is left in a level that the build lacks.
-func (o *outcome) loss() int {
-	n := o.astray() + len(o.stranded)
-	for _, c := range o.components {
-		if o.lacks(c.Level) {
-			n += c.Matched + c.MatchedAnew
-		}
-	}
-	return n
-}
+// loss counts what nobody would find.
+func (o *outcome) loss() int { return o.astray() + o.stranded.count() }
 
 // try applies the update with more renames, which come first and so beat its own.
 func (p *preview) try(more []*events.Rename) (*outcome, error) {
@@ -269,7 +264,10 @@ func (p *preview) try(more []*events.Rename) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.stranded = stranded(after, o.lacks)
+	o.stranded, err = strandedIn(after, o.lacks)
+	if err != nil {
+		return nil, err
+	}
 	o.actors, err = p.orphanedActors(after)
 	return o, err
 }

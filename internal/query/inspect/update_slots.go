@@ -20,7 +20,7 @@ type SlotLoss struct {
 }
 
 // slotLosses looks at the newest slots, and also returns how many it has left out.
-func (p *preview) slotLosses(after *world.World, lacks func(string) bool) (losses []SlotLoss, unchecked int, err error) {
+func (p *preview) slotLosses(after *world.World, lacks map[string]bool) (losses []SlotLoss, unchecked int, err error) {
 	var slots []SlotLoss
 	for _, memory := range []bool{false, true} {
 		for name, slot := range p.before.SlotsOf(memory).All() {
@@ -49,7 +49,7 @@ type savedAt struct {
 
 func (s savedAt) StateAt(uint64) (*world.World, error) { return s.saved, nil }
 
-func (p *preview) trySlot(slot *SlotLoss, after *world.World, lacks func(string) bool) error {
+func (p *preview) trySlot(slot *SlotLoss, after *world.World, lacks map[string]bool) error {
 	saved, err := p.Past(slot.seq)
 	if err != nil {
 		return err
@@ -61,10 +61,11 @@ func (p *preview) trySlot(slot *SlotLoss, after *world.World, lacks func(string)
 		return err
 	}
 	already, errToday := countAstray(today)
-	astray, err := countAstray(later)
+	astray, errLater := countAstray(later)
+	left, err := strandedIn(later, lacks)
 	slot.Records = countRecords(today)
-	slot.Lost = max(astray-already, 0) + len(stranded(later, lacks))
-	return cmp.Or(errToday, err)
+	slot.Lost = max(astray-already, 0) + left.count()
+	return cmp.Or(errToday, errLater, err)
 }
 
 // countAstray counts the records of instances, and of designed things, that apply to nothing.

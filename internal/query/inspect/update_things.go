@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -36,40 +35,6 @@ func thingsOf(w *world.World) iter.Seq[Thing] {
 		}
 	}
 	return slices.Values(things)
-}
-
-// lacking returns a test for the levels that nobody will enter under the update's build. Those lose their designs, or
-// are missing from a folder that brings new levels to their map, as one with another grid does.
-func (p *preview) lacking(after *world.World) (func(level string) bool, error) {
-	growing := map[string]bool{}
-	for _, level := range p.listed.Levels() {
-		outline, err := p.listed.Outline(level)
-		if err != nil {
-			return nil, err
-		}
-		growing[outline.Map] = growing[outline.Map] || p.WholeBuild && p.isNew(level)
-	}
-	lacks := map[string]bool{}
-	for _, level := range slices.Concat(p.before.Manifest.Levels(), renamedLevels(p.renames())) {
-		outline, err := p.before.Manifest.Outline(level)
-		if err != nil {
-			return nil, err
-		}
-		isMain := growing[level]
-		lacks[level] = after.Manifest.DesignHash(level) == design.Hash{} || !p.lists(level) && !isMain && growing[outline.Map]
-	}
-	return func(level string) bool { return lacks[level] }, nil
-}
-
-// stranded lists what play has made in the levels that a build lacks.
-func stranded(after *world.World, lacks func(level string) bool) []Thing {
-	things := []Thing{}
-	for thing := range thingsOf(after) {
-		if thing.made && lacks(thing.Level) {
-			things = append(things, thing)
-		}
-	}
-	return things
 }
 
 // namesakes lists the records that are kept under a number, since another has their name (U9).
