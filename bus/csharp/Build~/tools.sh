@@ -20,3 +20,20 @@ build() {
 
 # program NAME prints where a project's DLL is.
 program() { echo "$built/bin/$1/release/$1.dll"; }
+
+# serve builds and starts an ingest that ends with the script. It sets scratch to a folder, and server to the address.
+serve() {
+  need go "Go, which builds the service"
+  local service=$root/.tools/conformance/ingest # Whichever of the two checks comes second has nothing to link.
+  go -C "$root" build -o "$service" ./cmd/ingest
+  scratch=$(mktemp -d)
+  "$service" --data "$scratch/data" --listen 127.0.0.1:0 --http 127.0.0.1:0 2>"$scratch/ingest.log" &
+  ingest=$!
+  trap 'kill "$ingest"; wait "$ingest"; rm -rf "$scratch"' EXIT
+  server=
+  while [[ -z $server ]]; do
+    kill -0 "$ingest" || { cat "$scratch/ingest.log" >&2; exit 1; }
+    sleep 0.05
+    server=$(sed -n 's/.*msg=ready .* http=\([^ ]*\) .*/\1/p' "$scratch/ingest.log")
+  done
+}

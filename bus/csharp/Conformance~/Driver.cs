@@ -28,7 +28,8 @@ namespace Coppice.Conformance
                     _notes.Write("speaks http");
                     break;
                 case "open":
-                    Open(words.Next(), words.Rest.Select(pair => pair.Split('=', 2)).ToDictionary(p => p[0], p => p[1]));
+                    string call = words.Next();
+                    Open(call, words.Rest.Select(pair => pair.Split('=', 2)).ToDictionary(p => p[0], p => p[1]));
                     break;
                 case "drop":
                     Dispose();

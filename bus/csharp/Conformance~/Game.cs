@@ -223,7 +223,8 @@ namespace Coppice.Conformance
                 });
                 foreach (Component component in actor.Components)
                 {
-                    builder.AddComponent(actor.Name, component.Name, component.Mesh, component.Instances, component.Kind);
+                    builder.AddComponent(
+                        actor.Name, component.Name, component.Mesh, component.Instances, component.Kind);
                 }
             }
             return builder.Build();

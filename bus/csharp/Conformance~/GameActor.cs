@@ -70,7 +70,8 @@ namespace Coppice.Conformance
             described.Rotation = State.Rotation is { } rotation ? space.ToCoppice(rotation) : null;
             described.Scale = State.Scale is { } scale ? space.ToCoppice(scale) : null;
             described.Engine = _engine;
-            described.GameRecords.AddRange(_records.Select(each => new GameRecord { Key = each.Key, Data = each.Data }));
+            described.GameRecords.AddRange(
+                _records.Select(each => new GameRecord { Key = each.Key, Data = each.Data }));
             return described;
         }
 

@@ -16,7 +16,8 @@ namespace Coppice.Conformance
         private readonly Notes _notes;
 
         public GameLevel(
-            Level level, Design design, Removal removal, EngineSpace space, Dictionary<string, Actor> prefabs, Notes notes)
+            Level level, Design design, Removal removal, EngineSpace space, Dictionary<string, Actor> prefabs,
+            Notes notes)
         {
             Level = level;
             _placed = design.Actors.ToDictionary(actor => actor.Name);
@@ -49,7 +50,9 @@ namespace Coppice.Conformance
             return state;
         }
 
-        /// <summary>Plays an event that is in Coppice's space, and returns the one that the level makes of that.</summary>
+        /// <summary>
+        /// Plays an event that is in Coppice's space, and returns the one that the level makes of that.
+        /// </summary>
         public Event Play(Event act)
         {
             Event report = act switch

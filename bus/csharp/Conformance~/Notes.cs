@@ -73,7 +73,8 @@ namespace Coppice.Conformance
             if (Environment.CurrentManagedThreadId != _gameThread || !(_isTicking || mayBeOutsideTick))
             {
                 string where = Environment.StackTrace;
-                _fault ??= ExceptionDispatchInfo.Capture(new InvalidOperationException($"called outside Tick: {where}"));
+                _fault ??=
+                    ExceptionDispatchInfo.Capture(new InvalidOperationException($"called outside Tick: {where}"));
             }
         }
 

@@ -34,8 +34,8 @@ namespace Coppice
         public Pending<Receipt> Submit(Event report) => Submit(Single(report));
 
         /// <summary>
-        /// Is like Send, for a caller who wants the outcome. The receipt has the issues and trigger results of this call
-        /// alone, and their indexes count within it. A refusal is told only through the result.
+        /// Is like Send, for a caller who wants the outcome. The receipt has the issues and trigger results of this
+        /// call alone, and their indexes count within it. A refusal is told only through the result.
         /// </summary>
         public Pending<Receipt> Submit(IReadOnlyList<Event> reports) => Submit(reports, Manner.Plain);
 
@@ -54,11 +54,13 @@ namespace Coppice
         }
 
         /// <summary>
-        /// Gives a level a design of any size, and is done with the hash of the world's new manifest. The world changes in
-        /// one step at the end, after any events that are sent meanwhile.
+        /// Gives a level a design of any size, and is done with the hash of the world's new manifest. The world changes
+        /// in one step at the end, after any events that are sent meanwhile.
         /// </summary>
         /// <param name="level">The level's name.</param>
-        /// <param name="design">In Coppice's space, as from a <see cref="DesignBuilder"/>. It must not change meanwhile.</param>
+        /// <param name="design">
+        /// In Coppice's space, as from a <see cref="DesignBuilder"/>. It must not change meanwhile.
+        /// </param>
         public Pending<string> PushDesign(string level, Design design)
         {
             var outcome = new Pending<string>(Inbox, Unheeded.IsReported);
@@ -71,8 +73,11 @@ namespace Coppice
             return outcome;
         }
 
-        /// <summary>Moves the world to a build that the service holds. Shards pinned to the old one are fenced.</summary>
-        public Pending Bind(string manifest) => SendOwn(new Event { DesignSet = new DesignSet { Manifest = manifest } });
+        /// <summary>
+        /// Moves the world to a build that the service holds. Shards pinned to the old one are fenced.
+        /// </summary>
+        public Pending Bind(string manifest) =>
+            SendOwn(new Event { DesignSet = new DesignSet { Manifest = manifest } });
 
         /// <summary>Sends one of the client's own events, which no full buffer keeps out. It never throws.</summary>
         internal void SendOwn(Event report, Answer answer)
@@ -143,7 +148,8 @@ namespace Coppice
         /// <summary>Tells the levels what became of their actors' events, before the game hears of it.</summary>
         private static Answer? WithPredictions(IReadOnlyList<Event> reports, Answer? answer)
         {
-            static Answer Telling(Action<Receipt?, int> answered, int index) => (receipt, _) => answered(receipt, index);
+            static Answer Telling(Action<Receipt?, int> answered, int index) =>
+                (receipt, _) => answered(receipt, index);
 
             Answer? predictions = null;
             for (int i = 0; i < reports.Count; i++)

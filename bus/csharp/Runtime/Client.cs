@@ -46,14 +46,15 @@ namespace Coppice
         public event Action<CoppiceException>? Error;
 
         /// <summary>
-        /// Gives each event of the world, and of each level after its state, once and in order. The shard's own come back
-        /// too. It begins with the first <see cref="Start"/> or <see cref="Enter"/>.
+        /// Gives each event of the world, and of each level after its state, once and in order. The shard's own come
+        /// back too. It begins with the first <see cref="Start"/> or <see cref="Enter"/>.
         /// </summary>
         public event Action<Event>? EventHeard;
 
         /// <summary>
-        /// Is done once the service has answered, and what was left in the outbox is sent. Calls made before then wait in
-        /// memory. If it fails, as for a wrong address, secret or certificate, they fail too, and the client is closed.
+        /// Is done once the service has answered, and what was left in the outbox is sent. Calls made before then wait
+        /// in memory. If it fails, as for a wrong address, secret or certificate, they fail too, and the client is
+        /// closed.
         /// </summary>
         public Pending Opened { get; }
 
@@ -71,29 +72,31 @@ namespace Coppice
 
         /// <summary>
         /// Gives the game what has come: outcomes, states and events. Call it once a frame. It does at least one small
-        /// step, and leaves for the next call what the budget has no time for. An exception that a callback throws comes
-        /// out of it, and the next call goes on from there.
+        /// step, and leaves for the next call what the budget has no time for. An exception that a callback throws
+        /// comes out of it, and the next call goes on from there.
         /// </summary>
         public void Tick(TimeSpan budget) => Inbox.Tick(budget);
 
         /// <summary>Begins a new run of the shard, and belongs before its first entry.</summary>
         /// <remarks>
-        /// An earlier run under the same name is put out of its levels, and its writes get StaleSession from now on. With
-        /// a lease, the client renews that until it is closed, even if the game hangs.
+        /// An earlier run under the same name is put out of its levels, and its writes get StaleSession from now on.
+        /// With a lease, the client renews that until it is closed, even if the game hangs.
         /// </remarks>
-        public Pending Start(ShardStarted? run = null) => SendOwn(new Event { ShardStarted = run ?? new ShardStarted() });
+        public Pending Start(ShardStarted? run = null) =>
+            SendOwn(new Event { ShardStarted = run ?? new ShardStarted() });
 
         /// <summary>
-        /// Enters a level, and returns it. Add its handlers and track its components before the next <see cref="Tick"/>.
-        /// Any earlier <see cref="Level"/> of that name ends.
+        /// Enters a level, and returns it. Add its handlers and track its components before the next
+        /// <see cref="Tick"/>. Any earlier <see cref="Level"/> of that name ends.
         /// </summary>
         /// <param name="level">The level's name.</param>
         /// <param name="entry">For a takeover, or an entry that isn't by travel.</param>
-        public Level Enter(string level, LevelEntered? entry = null) => _levels.Enter(level, entry ?? new LevelEntered());
+        public Level Enter(string level, LevelEntered? entry = null) =>
+            _levels.Enter(level, entry ?? new LevelEntered());
 
         /// <summary>
-        /// Reads a state, such as that of some players or actors, with all its pages joined. It enters no level, and holds
-        /// every event that was given to the client before the call.
+        /// Reads a state, such as that of some players or actors, with all its pages joined. It enters no level, and
+        /// holds every event that was given to the client before the call.
         /// </summary>
         public Pending<State> ReadState(StateRequest request)
         {
@@ -105,8 +108,8 @@ namespace Coppice
 
         /// <summary>Refuses further calls, flushes, and disconnects. It leaves no level, so do that first.</summary>
         /// <param name="patience">
-        /// How long to go on flushing. After that the call fails, and so do the events without a receipt, of which those
-        /// in flight may have been stored. An outbox keeps them all for the next client.
+        /// How long to go on flushing. After that the call fails, and so do the events without a receipt, of which
+        /// those in flight may have been stored. An outbox keeps them all for the next client.
         /// </param>
         public Pending Close(TimeSpan patience)
         {
@@ -120,7 +123,9 @@ namespace Coppice
             return _closing;
         }
 
-        /// <summary>Disconnects without flushing. With an outbox, it waits until another client can open that.</summary>
+        /// <summary>
+        /// Disconnects without flushing. With an outbox, it waits until another client can open that.
+        /// </summary>
         public void Dispose()
         {
             Queue.Refuse(CoppiceException.Closed());
@@ -196,7 +201,7 @@ namespace Coppice
             await _running.ConfigureAwait(false);
             if (_sender.Abandoned > 0)
             {
-                string fate = _options.Outbox == null ? "and may be lost" : "and stay in the outbox";
+                string fate = Queue.IsJournaled ? "and stay in the outbox" : "and may be lost";
                 throw new CoppiceException(ErrorCode.Closed, $"{_sender.Abandoned} events have no receipt, {fate}");
             }
         }

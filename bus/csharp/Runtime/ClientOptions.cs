@@ -13,7 +13,9 @@ namespace Coppice
         /// <summary>Names this game server. Two clients of a world must not share a name.</summary>
         public string Shard { get; set; } = "";
 
-        /// <summary>The service's HTTP addresses, separated by commas. The client moves on from one that fails.</summary>
+        /// <summary>
+        /// The service's HTTP addresses, separated by commas. The client moves on from one that fails.
+        /// </summary>
         public string Servers { get; set; } = "http://127.0.0.1:8422";
 
         /// <summary>The secret of a user in the service's access file. Never ship it in a build for players.</summary>
@@ -49,36 +51,36 @@ namespace Coppice
         /// <summary>Returns a copy that the game can't change, or throws what is wrong.</summary>
         internal ClientOptions Checked()
         {
-            string? fault = WorldFault() ?? Check.Name(nameof(Shard), Shard, needed: true) ?? OtherFault();
-            return fault == null ? (ClientOptions)MemberwiseClone() : throw new CoppiceException(ErrorCode.Invalid, fault);
+            string? fault = WorldFault(World ?? "") ?? Check.Name(nameof(Shard), Shard, needed: true) ?? OtherFault();
+            return fault == null
+                ? (ClientOptions)MemberwiseClone()
+                : throw new CoppiceException(ErrorCode.Invalid, fault);
         }
 
         internal Uri[] ParseServers() => Array.ConvertAll((Servers ?? "").Split(','), ParseServer);
 
         private static Uri ParseServer(string address)
         {
-            string? fault = null;
             if (address.Contains('@', StringComparison.Ordinal))
             {
-                fault = "an address holds a login; give the secret as Secret";
+                throw new CoppiceException(
+                    ErrorCode.Invalid, "Servers: an address holds a login; give the secret as Secret");
             }
-            else if (!Uri.TryCreate(address.Trim().TrimEnd('/') + "/", UriKind.Absolute, out Uri? server))
+            bool isUrl = Uri.TryCreate(address.Trim().TrimEnd('/') + "/", UriKind.Absolute, out Uri? server);
+            if (!isUrl || server.Scheme is not ("http" or "https"))
             {
-                fault = $"\"{address}\" is no address; give one such as http://127.0.0.1:8422";
+                throw new CoppiceException(
+                    ErrorCode.Invalid,
+                    $"Servers: \"{address}\" is no http:// or https:// address; give that of ingest's --http");
             }
-            else if (server.Scheme == Uri.UriSchemeHttp || server.Scheme == Uri.UriSchemeHttps)
-            {
-                return server;
-            }
-            fault ??= $"\"{address}\" begins with neither http:// nor https://; give the address of ingest's --http";
-            throw new CoppiceException(ErrorCode.Invalid, $"Servers: {fault}");
+            return server;
         }
 
-        private string? WorldFault() => Regex.IsMatch(World ?? "", @"\A[a-z0-9][a-z0-9_-]*\z") &&
-            World!.Length <= Limits.WorldNameBytes
+        private static string? WorldFault(string world) =>
+            world.Length <= Limits.WorldNameBytes && Regex.IsMatch(world, @"\A[a-z0-9][a-z0-9_-]*\z")
                 ? null
-                : $"World: \"{World}\" is not a world's name; use up to {Limits.WorldNameBytes} of a-z, 0-9, _ and -, " +
-                    "starting with a letter or digit";
+                : $"World: \"{world}\" is not a world's name; use up to {Limits.WorldNameBytes} of " +
+                    "a-z, 0-9, _ and -, starting with a letter or digit";
 
         private string? OtherFault() => this switch
         {

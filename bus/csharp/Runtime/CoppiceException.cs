@@ -3,7 +3,9 @@ using Coppice.Events;
 
 namespace Coppice
 {
-    /// <summary>A refusal by the service, or a failure of the client. The message gives the cause and the remedy.</summary>
+    /// <summary>
+    /// A refusal by the service, or a failure of the client. The message gives the cause and the remedy.
+    /// </summary>
     public sealed class CoppiceException : Exception
     {
         /// <param name="code">One of <see cref="ErrorCode"/>.</param>

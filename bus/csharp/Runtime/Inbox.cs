@@ -17,7 +17,9 @@ namespace Coppice
         Waiting,
     }
 
-    /// <summary>Takes what the client's threads have for the game, and runs it on the game thread within a budget.</summary>
+    /// <summary>
+    /// Takes what the client's threads have for the game, and runs it on the game thread within a budget.
+    /// </summary>
     internal sealed class Inbox
     {
         /// <summary>No step begins after this share of the budget, so that the last one ends within it.</summary>
@@ -113,7 +115,10 @@ namespace Coppice
                 answer();
                 return true;
             }
-            _work.MoveNext();
+            if (!_work.MoveNext())
+            {
+                throw new InvalidOperationException("an earlier Tick has failed for good; dispose of the client");
+            }
             return _work.Current == Step.Done || !_answers.IsEmpty;
         }
     }

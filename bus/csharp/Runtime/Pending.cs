@@ -143,7 +143,9 @@ namespace Coppice
         {
         }
 
-        /// <summary>The result of a call that is done. It throws the error of one that has failed, and never blocks.</summary>
+        /// <summary>
+        /// The result of a call that is done. It throws the error of one that has failed, and never blocks.
+        /// </summary>
         public T Result
         {
             get

@@ -3,8 +3,8 @@ using System;
 namespace Coppice.Collections
 {
     /// <summary>
-    /// A map to ids, of which every call takes constant time. A Dictionary rehashes all its entries when it grows, which
-    /// takes milliseconds at 100,000. This one uses linear hashing: each insertion splits at most one bucket.
+    /// A map to ids, of which every call takes constant time. A Dictionary rehashes all its entries when it grows,
+    /// which takes milliseconds at 100,000. This one uses linear hashing: each insertion splits at most one bucket.
     /// </summary>
     internal sealed class IdMap<TKey> where TKey : IEquatable<TKey>
     {

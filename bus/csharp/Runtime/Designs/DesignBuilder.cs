@@ -5,8 +5,8 @@ using Coppice.Events;
 namespace Coppice
 {
     /// <summary>
-    /// Builds a level's design from an engine's own lists. It takes copies of what it is given, which is in the engine's
-    /// space, and converts them as <c>coppice design push</c> would.
+    /// Builds a level's design from an engine's own lists. It takes copies of what it is given, which is in the
+    /// engine's space, and converts them as <c>coppice design push</c> would.
     /// </summary>
     public sealed class DesignBuilder
     {
@@ -27,14 +27,17 @@ namespace Coppice
             if (!_actors.TryAdd(copy.Name, copy))
             {
                 throw new CoppiceException(
-                    ErrorCode.Invalid, $"the design has an actor {copy.Name} already; add each once, before its components");
+                    ErrorCode.Invalid,
+                    $"the design has an actor {copy.Name} already; add each once, before its components");
             }
             _design.Actors.Add(copy);
             return this;
         }
 
         /// <summary>Adds an instanced mesh to an actor, and that actor if the design lacks it.</summary>
-        /// <remarks>Instances in one place are told apart by their order, so keep that the same in every build.</remarks>
+        /// <remarks>
+        /// Instances in one place are told apart by their order, so keep that the same in every build.
+        /// </remarks>
         public DesignBuilder AddComponent(
             string actor, string name, string mesh, IEnumerable<Instance> instances,
             ComponentKind kind = ComponentKind.Unspecified)

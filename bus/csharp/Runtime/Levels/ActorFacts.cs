@@ -2,12 +2,15 @@ using Coppice.Events;
 
 namespace Coppice.Levels
 {
-    /// <summary>What events do to an actor's state. A null state is an actor that isn't there, and none is changed.</summary>
+    /// <summary>
+    /// What events do to an actor's state. A null state is an actor that isn't there, and none is changed.
+    /// </summary>
     internal static class ActorFacts
     {
         /// <summary>Returns the actor that an event spawns, changes, destroys or takes out of its level.</summary>
         public static string? Actor(Event fact) =>
-            fact.ActorSpawned?.Actor ?? fact.ActorChanged?.Actor ?? fact.ActorDestroyed?.Actor ?? fact.ActorMoved?.Actor;
+            fact.ActorSpawned?.Actor ?? fact.ActorChanged?.Actor ??
+            fact.ActorDestroyed?.Actor ?? fact.ActorMoved?.Actor;
 
         /// <summary>Returns the actor whose engine state or game records an event changes.</summary>
         public static string? EngineActor(Event fact) =>

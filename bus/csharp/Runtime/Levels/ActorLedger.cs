@@ -147,7 +147,8 @@ namespace Coppice.Levels
         {
             // Those of an earlier batch that are still here logged nothing.
             record.Pending.RemoveAll(edit => edit.AnsweredAt < fact.Seq);
-            int index = fact.Shard == _level.Client.Shard ? record.Pending.FindIndex(edit => edit.Kind == fact.Kind) : -1;
+            bool own = fact.Shard == _level.Client.Shard;
+            int index = own ? record.Pending.FindIndex(edit => edit.Kind == fact.Kind) : -1;
             ActorEdit? echoed = index < 0 ? null : record.Pending[index];
             record.Pending.RemoveRange(0, index + 1);
             return echoed;
@@ -187,10 +188,11 @@ namespace Coppice.Levels
         /// <summary>Detaches the children of actors that have gone, for which the log has no events (C3).</summary>
         private void Detach(HashSet<string> parents, ulong seq)
         {
-            bool IsOrphan(ActorRecord record) => record.Confirmed?.Parent is { } parent && parents.Contains(parent);
+            bool IsOrphan(ActorRecord record) =>
+                record.Confirmed?.Parent is { } parent && parents.Contains(parent) && _level.Lacks(record.Name, seq);
 
             var detachment = new Event { ActorChanged = new ActorChanged { Parent = "" } };
-            foreach (ActorRecord orphan in _records.Values.Where(IsOrphan).Where(o => _level.Lacks(o.Name, seq)).ToList())
+            foreach (ActorRecord orphan in _records.Values.Where(IsOrphan).ToList())
             {
                 orphan.Confirmed = ActorFacts.After(detachment, orphan.Confirmed);
                 Reconcile(orphan);

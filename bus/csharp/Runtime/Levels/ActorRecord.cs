@@ -24,7 +24,9 @@ namespace Coppice.Levels
         public bool IsOvertaken { get; set; }
     }
 
-    /// <summary>What a level knows of an actor that play has touched. A null state is an actor that isn't there.</summary>
+    /// <summary>
+    /// What a level knows of an actor that play has touched. A null state is an actor that isn't there.
+    /// </summary>
     internal sealed class ActorRecord
     {
         public ActorRecord(string name, bool isPlaced)
@@ -37,7 +39,9 @@ namespace Coppice.Levels
 
         public string Name { get; }
 
-        /// <summary>Whether the level's design has the actor, as far as can be told from what has happened to it.</summary>
+        /// <summary>
+        /// Whether the level's design has the actor, as far as can be told from what has happened to it.
+        /// </summary>
         public bool IsPlaced { get; set; }
 
         /// <summary>What the log says.</summary>
@@ -59,6 +63,7 @@ namespace Coppice.Levels
         /// <summary>Returns the actor as it is before anyone plays.</summary>
         public ActorState? Untouched() => IsPlaced ? new ActorState { Actor = Name } : null;
 
-        public ActorState? Predicted() => Pending.Aggregate(Confirmed, (state, edit) => ActorFacts.After(edit.Report, state));
+        public ActorState? Predicted() =>
+            Pending.Aggregate(Confirmed, (state, edit) => ActorFacts.After(edit.Report, state));
     }
 }

@@ -3,7 +3,9 @@ using System.Linq;
 
 namespace Coppice.Levels
 {
-    /// <summary>A level's components that are tracked or were added in play, by actor. A tracker ends as it leaves.</summary>
+    /// <summary>
+    /// A level's components that are tracked or were added in play, by actor. A tracker ends as it leaves.
+    /// </summary>
     internal sealed class ComponentTable
     {
         private readonly Dictionary<string, Dictionary<string, Tracker>> _trackers = new();
@@ -51,7 +53,8 @@ namespace Coppice.Levels
         }
 
         /// <summary>Returns false unless the component was known as added in play.</summary>
-        public bool NoteRemoved(ComponentName name) => _addedInPlay.GetValueOrDefault(name.Actor)?.Remove(name.Component) == true;
+        public bool NoteRemoved(ComponentName name) =>
+            _addedInPlay.GetValueOrDefault(name.Actor)?.Remove(name.Component) == true;
 
         public void RemoveActor(string actor)
         {

@@ -17,16 +17,22 @@ namespace Coppice
         /// <summary>An actor is now as designed, or as spawned, but for all that this state gives.</summary>
         public event Action<ActorState>? ActorChanged;
 
-        /// <summary>Take the actor of this name away, if the game still has it. Its components are no longer tracked.</summary>
+        /// <summary>
+        /// Take the actor of this name away, if the game still has it. Its components are no longer tracked.
+        /// </summary>
         public event Action<string>? ActorRemoved;
 
         /// <summary>Gives all of an actor's Engine and GameRecords. Put back as designed whatever they lack.</summary>
         public event Action<ActorState>? EngineStateLoaded;
 
-        /// <summary>Gives an actor, and an event of its engine state or game records that the game has yet to play.</summary>
+        /// <summary>
+        /// Gives an actor, and an event of its engine state or game records that the game has yet to play.
+        /// </summary>
         public event Action<string, Event>? EngineEventHeard;
 
-        /// <summary>Returns the event for an actor that the game has made. Track its components after this call.</summary>
+        /// <summary>
+        /// Returns the event for an actor that the game has made. Track its components after this call.
+        /// </summary>
         public Event Spawned(ActorSpawned actor)
         {
             ActorSpawned copy = Message.Parse(new ActorSpawned(), actor.ToByteArray());
@@ -40,7 +46,9 @@ namespace Coppice
             return Predict(new Event { ActorSpawned = copy });
         }
 
-        /// <summary>Returns the event for the game's change to an actor. The results of Add come by ActorChanged.</summary>
+        /// <summary>
+        /// Returns the event for the game's change to an actor. The results of Add come by ActorChanged.
+        /// </summary>
         public Event Changed(ActorChanged change)
         {
             ActorChanged copy = Message.Parse(new ActorChanged(), change.ToByteArray());
@@ -50,13 +58,18 @@ namespace Coppice
             return Predict(new Event { ActorChanged = copy });
         }
 
-        /// <summary>Returns the event for an actor that the game has destroyed, and ends its components' tracking.</summary>
-        public Event Destroyed(string actor) => Predict(new Event { ActorDestroyed = new ActorDestroyed { Actor = actor } });
+        /// <summary>
+        /// Returns the event for an actor that the game has destroyed, and ends its components' tracking.
+        /// </summary>
+        public Event Destroyed(string actor) =>
+            Predict(new Event { ActorDestroyed = new ActorDestroyed { Actor = actor } });
 
-        /// <summary>Returns the event for an actor that the game has taken out of this level, to go to another.</summary>
+        /// <summary>
+        /// Returns the event for an actor that the game has taken out of this level, to go to another.
+        /// </summary>
         /// <remarks>
-        /// Of shards that race to move an actor, one succeeds. So make it there only on that level's ActorSpawned. If the
-        /// move is refused, this level's ActorSpawned brings it back.
+        /// Of shards that race to move an actor, one succeeds. So make it there only on that level's ActorSpawned. If
+        /// the move is refused, this level's ActorSpawned brings it back.
         /// </remarks>
         public Event Moved(string actor, string toLevel, Vec3? to = null, Quat? rotation = null) => Predict(new Event
         {
@@ -78,7 +91,8 @@ namespace Coppice
             : Predict(change);
 
         /// <summary>Returns the event that starts a spawned actor's expires_after again.</summary>
-        public Event RenewActor(string actor) => new() { Level = Name, ActorRenewed = new ActorRenewed { Actor = actor } };
+        public Event RenewActor(string actor) =>
+            new() { Level = Name, ActorRenewed = new ActorRenewed { Actor = actor } };
 
         /// <summary>Returns the event that starts the expires_after of an area placed in play again.</summary>
         public Event RenewArea(string area) => new() { Level = Name, AreaRenewed = new AreaRenewed { Name = area } };

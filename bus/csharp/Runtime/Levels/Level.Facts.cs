@@ -91,7 +91,7 @@ namespace Coppice
         private bool Reaches(string actor, Event fact) => Lacks(actor, fact.Seq) && !_actors.IsComingOrGoing(actor);
 
         private Tracker? TrackerFor(string actor, string component, Event fact) =>
-            _components.Find(new ComponentName(actor, component)) is { IsSyncing: false } tracker && Reaches(actor, fact)
+            Reaches(actor, fact) && _components.Find(new(actor, component)) is { IsSyncing: false } tracker
                 ? tracker
                 : null;
 

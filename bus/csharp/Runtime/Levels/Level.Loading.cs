@@ -7,9 +7,9 @@ using Coppice.Watching;
 
 namespace Coppice
 {
-    // States. The watch brings those of the whole level. Where events alone can't tell all of an actor, as when one moves
-    // in or the game has lost a race for it, the level reads that actor's state itself. From the moment that an actor is
-    // wanted until the seq of its state, its events are passed over.
+    // States. The watch brings those of the whole level. Where events alone can't tell all of an actor, as when one
+    // moves in or the game has lost a race for it, the level reads that actor's state itself. From the moment that an
+    // actor is wanted until the seq of its state, its events are passed over.
     public sealed partial class Level
     {
         /// <summary>The most that a request for a state may name.</summary>

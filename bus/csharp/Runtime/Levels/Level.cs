@@ -9,8 +9,8 @@ namespace Coppice
 {
     /// <summary>One visit to a level, from <see cref="Client.Enter"/> until it is left or lost.</summary>
     /// <remarks>
-    /// It keeps the game's lists and actors in step with the world: through the first load, other shards' play, regrowth,
-    /// resets and reloads. Its methods and handlers speak the game's space, but an <see cref="Event"/>, a
+    /// It keeps the game's lists and actors in step with the world: through the first load, other shards' play,
+    /// regrowth, resets and reloads. Its methods and handlers speak the game's space, but an <see cref="Event"/>, a
     /// <see cref="State"/> and engine state are always in Coppice's.
     /// </remarks>
     public sealed partial class Level
@@ -34,22 +34,26 @@ namespace Coppice
             Ready = new Pending(client.Inbox, Unheeded.IsKept);
         }
 
-        /// <summary>A restore begins: the first, or one after a load, a wipe or an update. Pause play until Loaded.</summary>
+        /// <summary>
+        /// A restore begins: the first, or one after a load, a wipe or an update. Pause play until Loaded.
+        /// </summary>
         public event Action? Loading;
 
         /// <summary>
-        /// The lists and actors are as in a state. Take the rest from it: the clocks and the world's game records, and the
-        /// level's areas, triggers and parameter collections.
+        /// The lists and actors are as in a state. Take the rest from it: the clocks and the world's game records, and
+        /// the level's areas, triggers and parameter collections.
         /// </summary>
         public event Action<State, LevelState>? Loaded;
 
         /// <summary>
-        /// The entry has failed, or the shard was put out by a takeover, an eviction or a new run. Stop play and unload.
-        /// While this has no handler, the error goes to <see cref="Client.Error"/>.
+        /// The entry has failed, or the shard was put out by a takeover, an eviction or a new run. Stop play and
+        /// unload. While this has no handler, the error goes to <see cref="Client.Error"/>.
         /// </summary>
         public event Action<CoppiceException>? Lost;
 
-        /// <summary>The level has a component that was added in play. Make it, and track it with an empty design.</summary>
+        /// <summary>
+        /// The level has a component that was added in play. Make it, and track it with an empty design.
+        /// </summary>
         public event Action<ComponentAdded>? ComponentAdded;
 
         /// <summary>A component that was added in play is gone, and no longer tracked.</summary>
@@ -81,8 +85,8 @@ namespace Coppice
         /// <param name="actor">The actor that has the component.</param>
         /// <param name="component">The component's name.</param>
         /// <param name="design">
-        /// The build's copy of the designed instances, in the design's order. It is kept and read from another thread, so it
-        /// must never change.
+        /// The build's copy of the designed instances, in the design's order. It is kept and read from another thread,
+        /// so it must never change.
         /// </param>
         /// <param name="list">The engine's list, which must hold exactly the design now.</param>
         /// <param name="removal">How that list closes a gap.</param>
@@ -119,7 +123,9 @@ namespace Coppice
             return tracker;
         }
 
-        /// <summary>Tells the service that the shard no longer runs the level. Nothing of the level is called again.</summary>
+        /// <summary>
+        /// Tells the service that the shard no longer runs the level. Nothing of the level is called again.
+        /// </summary>
         public void Leave()
         {
             if (!HasEnded)
@@ -151,7 +157,7 @@ namespace Coppice
             IsLoaded = false;
             _set.Remove(this);
             _components.Clear();
-            Ready.Fail(cause ?? new CoppiceException(ErrorCode.Closed, $"the visit to {Name} ended before it had loaded"));
+            Ready.Fail(cause ?? new CoppiceException(ErrorCode.Closed, $"{Name} was left before it had loaded"));
             if (cause == null)
             {
                 return;

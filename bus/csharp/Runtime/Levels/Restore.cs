@@ -5,9 +5,9 @@ namespace Coppice.Levels
     /// <summary>A restore of a level, or of some of its actors, that is under way. It may last many frames.</summary>
     /// <remarks>
     /// The game may play meanwhile, and that counts as play just before the restore. Its events are sent in the old
-    /// epoch, so after a wipe they are refused. They don't become pending, since a restore drops all that is: each instance
-    /// that they touch is brought to the state like any other, and what the service has stored of them follows from the
-    /// log. So no tracker ever waits for the echo of an edit that was fenced.
+    /// epoch, so after a wipe they are refused. They don't become pending, since a restore drops all that is: each
+    /// instance that they touch is brought to the state like any other, and what the service has stored of them follows
+    /// from the log. So no tracker ever waits for the echo of an edit that was fenced.
     ///
     /// The invariant: a restore ends, and the level's epoch moves on, in one step, at which nothing is left to revisit.
     /// </remarks>

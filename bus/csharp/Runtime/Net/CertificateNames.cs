@@ -45,7 +45,9 @@ namespace Coppice.Net
                 (dot > 0 && name.Equals("*" + host[dot..], StringComparison.OrdinalIgnoreCase));
         }
 
-        /// <summary>Takes the first DER value off some bytes. If it is malformed, nothing is left, and the tag is 0.</summary>
+        /// <summary>
+        /// Takes the first DER value off some bytes. If it is malformed, nothing is left, and the tag is 0.
+        /// </summary>
         private static ArraySegment<byte> Take(ref ArraySegment<byte> bytes, out byte tag)
         {
             ArraySegment<byte> whole = bytes;

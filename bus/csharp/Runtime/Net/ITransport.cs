@@ -10,7 +10,9 @@ namespace Coppice
     /// </summary>
     public interface ITransport
     {
-        /// <summary>Posts a body with <c>Content-Type: application/protobuf</c>, and throws if no answer comes.</summary>
+        /// <summary>
+        /// Posts a body with <c>Content-Type: application/protobuf</c>, and throws if no answer comes.
+        /// </summary>
         /// <param name="url">Where to.</param>
         /// <param name="secret">If there is one, it goes in the header <c>Authorization: Bearer SECRET</c>.</param>
         /// <param name="body">It must not be changed.</param>

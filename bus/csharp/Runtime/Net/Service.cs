@@ -92,7 +92,8 @@ namespace Coppice.Net
         private static TimeSpan Shorter(TimeSpan a, TimeSpan b) => a < b ? a : b;
 
         /// <summary>Sends a request once. It returns neither a reply nor a setback if the route was given up.</summary>
-        private async Task<(T?, Setback?)> Try<T>(Route route, string verb, byte[] body, Func<T> newReply, TimeSpan limit)
+        private async Task<(T?, Setback?)> Try<T>(
+            Route route, string verb, byte[] body, Func<T> newReply, TimeSpan limit)
             where T : Message
         {
             using var attempt = CancellationTokenSource.CreateLinkedTokenSource(Life);

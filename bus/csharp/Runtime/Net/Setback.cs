@@ -33,8 +33,9 @@ namespace Coppice.Net
         public Exception? Inner { get; }
         public bool IsUntrusted => Inner is CoppiceException { Code: ErrorCode.Untrusted };
 
-        public static Setback Silence(Route route, TimeSpan limit) =>
-            new(SetbackCause.Silence, $"{route.Name} gave no answer in {limit.TotalSeconds} s; is ingest running there?");
+        public static Setback Silence(Route route, TimeSpan limit) => new(
+            SetbackCause.Silence,
+            $"{route.Name} gave no answer in {limit.TotalSeconds} s; is ingest running there?");
 
         public static Setback Unreachable(Route route, Exception cause)
         {

@@ -16,7 +16,8 @@ namespace Coppice.Net
     /// </summary>
     internal sealed class Trust
     {
-        private const string Remedy = "give the text of the service's certificate, or of its CA, as TrustedCertificates";
+        private const string Remedy =
+            "give the text of the service's certificate, or of its CA, as TrustedCertificates";
 
         private readonly List<byte[]> _trusted = new();
 
@@ -41,14 +42,16 @@ namespace Coppice.Net
             if (_trusted.Count == 0)
             {
                 throw new CoppiceException(
-                    ErrorCode.Invalid, "TrustedCertificates: holds no certificate; give a PEM file's text, not its path");
+                    ErrorCode.Invalid,
+                    "TrustedCertificates: holds no certificate; give a PEM file's text, not its path");
             }
         }
 
         /// <summary>Says, once, why a server's last handshake was refused.</summary>
         public string? RefusalOf(Uri server) => _refusals.TryRemove(server.Authority, out string? why) ? why : null;
 
-        public bool Accepts(HttpRequestMessage request, X509Certificate2? shown, X509Chain? sent, SslPolicyErrors errors)
+        public bool Accepts(
+            HttpRequestMessage request, X509Certificate2? shown, X509Chain? sent, SslPolicyErrors errors)
         {
             Uri server = request.RequestUri;
             string? fault = errors == SslPolicyErrors.None ? null : Fault(server, shown, sent);

@@ -73,7 +73,8 @@ namespace Coppice.Sending
             _writer.Clear();
             for (int i = 0; i < events.Count; i++)
             {
-                string? fault = events[i] == null ? "an event is null" : events[i].Fault() ?? VerbFault(events[i], events[0]);
+                string? fault =
+                    events[i] == null ? "an event is null" : events[i].Fault() ?? VerbFault(events[i], events[0]);
                 if (fault != null)
                 {
                     throw new CoppiceException(ErrorCode.Invalid, fault) { Index = i };

@@ -36,7 +36,9 @@ namespace Coppice.Sending
         public readonly int Events => EndEvent - FirstEvent;
     }
 
-    /// <summary>The events of successive calls, already encoded. The queue's lock guards it until it is sealed.</summary>
+    /// <summary>
+    /// The events of successive calls, already encoded. The queue's lock guards it until it is sealed.
+    /// </summary>
     internal sealed class GatheredBatch
     {
         private readonly TaskCompletionSource<bool> _done = new(TaskCreationOptions.RunContinuationsAsynchronously);

@@ -25,7 +25,9 @@ namespace Coppice.Sending
 
         private IEnumerable<Call> Each => Enumerable.Range(_first, Calls).Select(i => Batch.Calls[i]);
 
-        /// <summary>Returns the call that holds the event at fault, if one is, and the error as that call sees it.</summary>
+        /// <summary>
+        /// Returns the call that holds the event at fault, if one is, and the error as that call sees it.
+        /// </summary>
         public (int Call, CoppiceException Error)? Blame(CoppiceException error)
         {
             for (int i = _first; i < _end; i++)

@@ -35,6 +35,8 @@ namespace Coppice.Sending
 
         public int Bytes => Volatile.Read(ref _bytes);
 
+        public bool IsJournaled => Volatile.Read(ref _journal) != null;
+
         /// <summary>Returns false if there is no room. An empty queue has room for any call.</summary>
         public bool TryAdd(in EncodedCall call, IReadOnlyList<Event> events, Listener listener, bool mayOverfill)
         {
@@ -75,7 +77,9 @@ namespace Coppice.Sending
             }
         }
 
-        /// <summary>Places the calls that were made while opening in an epoch, and keeps all calls in a journal.</summary>
+        /// <summary>
+        /// Places the calls that were made while opening in an epoch, and keeps all calls in a journal.
+        /// </summary>
         public void Open(ulong epoch, Journal? journal)
         {
             lock (_gate)
@@ -101,7 +105,9 @@ namespace Coppice.Sending
             }
         }
 
-        /// <summary>Completes once all that is buffered now has its outcome, and is cancelled if it never will.</summary>
+        /// <summary>
+        /// Completes once all that is buffered now has its outcome, and is cancelled if it never will.
+        /// </summary>
         public Task Flushed()
         {
             lock (_gate)

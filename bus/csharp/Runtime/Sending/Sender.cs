@@ -111,8 +111,8 @@ namespace Coppice.Sending
         }
 
         /// <summary>
-        /// Gives each of a batch's calls its outcome, in order. If the service refuses them for one event, the calls before
-        /// and after that one go on without it.
+        /// Gives each of a batch's calls its outcome, in order. If the service refuses them for one event, the calls
+        /// before and after that one go on without it.
         /// </summary>
         private async Task Deliver(GatheredBatch batch)
         {

@@ -21,8 +21,8 @@ namespace Coppice.Storage
     }
 
     /// <summary>
-    /// One step in an outbox's file: a CRC-32C of its remainder, the length of its data, its kind, a count, and the data.
-    /// The numbers have 32 bits, with the lowest byte first.
+    /// One step in an outbox's file: a CRC-32C of its remainder, the length of its data, its kind, a count, and the
+    /// data. The numbers have 32 bits, with the lowest byte first.
     /// </summary>
     internal readonly struct Frame
     {

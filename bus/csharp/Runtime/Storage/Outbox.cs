@@ -39,7 +39,7 @@ namespace Coppice.Storage
             _folder = folder;
             _opened = opened;
             Directory.CreateDirectory(folder);
-            opened.Push(Lock(folder));
+            opened.Push(Lock(Path.Combine(folder, "lock")));
             _present = new OutboxFile(Path.Combine(folder, "events"));
             opened.Push(_present);
             _spare = new OutboxFile(Path.Combine(folder, "events.2"));
@@ -58,7 +58,8 @@ namespace Coppice.Storage
             }
             if (Held.Calls.Count > 0 && Held.Owner != owner)
             {
-                throw new InvalidDataException($"it holds events of {Held.Owner}; open it as that one, or name another");
+                throw new InvalidDataException(
+                    $"it holds events of {Held.Owner}; open it as that one, or name another");
             }
             Held.Owner = owner;
             _present.Sync();
@@ -80,7 +81,8 @@ namespace Coppice.Storage
             catch (Exception cause) when (IsOfFiles(cause))
             {
                 Close(opened);
-                throw new CoppiceException(ErrorCode.OutboxFailed, $"can't open the outbox {folder}: {cause.Message}", cause);
+                throw new CoppiceException(
+                    ErrorCode.OutboxFailed, $"can't open the outbox {folder}: {cause.Message}", cause);
             }
         }
 
@@ -93,11 +95,14 @@ namespace Coppice.Storage
             }
             catch (Exception cause) when (IsOfFiles(cause))
             {
-                throw new CoppiceException(ErrorCode.OutboxFailed, $"can't write to the outbox {_folder}: {cause.Message}", cause);
+                throw new CoppiceException(
+                    ErrorCode.OutboxFailed, $"can't write to the outbox {_folder}: {cause.Message}", cause);
             }
         }
 
-        /// <summary>Returns once the disk knows that the oldest calls are being sent. After a failure, send nothing.</summary>
+        /// <summary>
+        /// Returns once the disk knows that the oldest calls are being sent. After a failure, send nothing.
+        /// </summary>
         public void Begin(int calls, byte[] head)
         {
             HaltUnless(() =>
@@ -162,12 +167,12 @@ namespace Coppice.Storage
             }
         }
 
-        private static FileStream Lock(string folder)
+        private static FileStream Lock(string path)
         {
             FileStream? file = null;
             try
             {
-                file = new FileStream(Path.Combine(folder, "lock"), FileMode.OpenOrCreate, FileAccess.Write, FileShare.None);
+                file = new FileStream(path, FileMode.OpenOrCreate, FileAccess.Write, FileShare.None);
                 file.Lock(0, 1); // Mono's FileShare holds only within a process.
                 return file;
             }
@@ -224,7 +229,9 @@ namespace Coppice.Storage
             _spare.Empty();
         }
 
-        /// <summary>Copies what is held to the spare file, and goes on in that. The present one must be synced.</summary>
+        /// <summary>
+        /// Copies what is held to the spare file, and goes on in that. The present one must be synced.
+        /// </summary>
         private void SwitchFiles()
         {
             byte[][] calls;

@@ -30,7 +30,9 @@ namespace Coppice.Storage
             return OutboxContents.Read(_path, bytes.ToArray());
         }
 
-        /// <summary>After a failure the file is as it was, since the next append goes over what this one left.</summary>
+        /// <summary>
+        /// After a failure the file is as it was, since the next append goes over what this one left.
+        /// </summary>
         public void Append(byte[] bytes)
         {
             if (_writing.Position != Size)

@@ -111,6 +111,7 @@ namespace Coppice.Tracking
 
         private double Cell(double coordinate) => Math.Floor(coordinate / (2 * _tolerance));
 
-        private int Hash(double x, double y, double z) => (int)((uint)new Vec3(x, y, z).GetHashCode() % _firstInCell.Length);
+        private int Hash(double x, double y, double z) =>
+            (int)((uint)new Vec3(x, y, z).GetHashCode() % _firstInCell.Length);
     }
 }

@@ -1,8 +1,8 @@
 namespace Coppice
 {
     /// <summary>
-    /// The game's side of a <see cref="Tracker"/>: one component's instances in the engine. Its methods must not call the
-    /// tracker, or write to the array that an instance holds.
+    /// The game's side of a <see cref="Tracker"/>: one component's instances in the engine. Its methods must not call
+    /// the tracker, or write to the array that an instance holds.
     /// </summary>
     public interface IInstanceList
     {

@@ -54,20 +54,13 @@ namespace Coppice.Tracking
 
         public void AddPending(Edit edit)
         {
-            ref Edit? end = ref edit.Record.Pending;
-            if (end == null)
+            Record record = edit.Record;
+            if (record.Newest is { } newest)
             {
-                end = edit;
+                newest.Next = edit;
             }
-            else
-            {
-                Edit last = end;
-                while (last.Next != null)
-                {
-                    last = last.Next;
-                }
-                last.Next = edit;
-            }
+            record.Pending ??= edit;
+            record.Newest = edit;
             List(edit, isPending: true);
         }
 
@@ -79,17 +72,18 @@ namespace Coppice.Tracking
             {
                 List(edit, isPending: false);
                 record.Pending = edit.Next;
+                record.Newest = edit.Next == null ? null : record.Newest;
             }
         }
 
         public void DropOldestPending(Record record) => DropPending(record, through: record.Pending);
 
-        /// <summary>Returns the record of the oldest pending addition in a place, under a uid or none.</summary>
-        public Record? PendingAddition(Vec3 place, string? uid) =>
-            _pendingAt[place].FirstOrDefault(edit => edit.Kind == EditKind.Add && edit.Record.Uid == uid)?.Record;
+        /// <summary>Returns the record of the oldest pending addition without a uid in a place.</summary>
+        public Record? PendingAdditionAt(Vec3 place) =>
+            _pendingAt[place].FirstOrDefault(edit => edit.Kind == EditKind.Add && edit.Record.Uid == null)?.Record;
 
         /// <summary>Returns the record of the oldest pending addition of a uid.</summary>
-        public Record? PendingAdditionOf(string? uid) => uid == null ? null : _additionsByUid[uid].FirstOrDefault()?.Record;
+        public Record? PendingAdditionOf(string uid) => _additionsByUid[uid].FirstOrDefault()?.Record;
 
         /// <summary>Returns a record whose next edit is the addition of a skinned instance with that id.</summary>
         public Record? PendingSkinnedAddition(int skinnedId) =>
@@ -109,8 +103,7 @@ namespace Coppice.Tracking
         private Dictionary<uint, int?> PredictChanges(Vec3 place)
         {
             var changes = new Dictionary<uint, int?>();
-            bool IsTaken(uint nth) =>
-                (changes.TryGetValue(nth, out int? id) ? id : _confirmed.Find(new Key(place, nth, added: true))) != null;
+            bool IsTaken(uint nth) => changes.GetValueOrDefault(nth, Find(new Key(place, nth, added: true))) != null;
 
             foreach (Edit edit in _pendingAt[place])
             {
@@ -141,7 +134,8 @@ namespace Coppice.Tracking
                 }
             }
             Key confirmed = record.Confirmed.Key;
-            bool isStillThere = record.Confirmed.HoldsNth && confirmed.At == place && !changes.ContainsKey(confirmed.Nth);
+            bool isStillThere =
+                record.Confirmed.HoldsNth && confirmed.At == place && !changes.ContainsKey(confirmed.Nth);
             return isStillThere ? confirmed.Nth : null;
         }
 

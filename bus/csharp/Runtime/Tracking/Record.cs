@@ -39,7 +39,12 @@ namespace Coppice.Tracking
         /// <summary>The oldest of the game's edits that the log has yet to show. Only the ledger changes it.</summary>
         public ref Edit? Pending => ref _table.RowOf(Id).Pending;
 
-        /// <summary>What the log will say once it has all the pending edits. The key is still the confirmed one.</summary>
+        /// <summary>The last of those edits.</summary>
+        public ref Edit? Newest => ref _table.RowOf(Id).Newest;
+
+        /// <summary>
+        /// What the log will say once it has all the pending edits. The key is still the confirmed one.
+        /// </summary>
         public Status Predicted()
         {
             Status status = Confirmed;
@@ -107,6 +112,7 @@ namespace Coppice.Tracking
             public Status Confirmed;
             public Instance Shown;
             public Edit? Pending;
+            public Edit? Newest;
         }
 
         /// <summary>Gives out numbers, and uses those again that come back.</summary>

@@ -58,9 +58,11 @@ namespace Coppice
         {
             var key = new Key(fact.At, fact.Nth, added: true);
             string? uid = NullIfEmpty(fact.Uid);
-            // An addition names no instance, so its echo is known by its place alone. If another shard has added the
-            // game's uid, the service will leave the game's addition out, and apply its later edits to the other's.
-            Record? predicted = (own ? _ledger.PendingAddition(key.At, uid) : null) ?? _ledger.PendingAdditionOf(uid);
+            // If another shard has added the game's uid, the service will leave the game's addition out, and apply its
+            // later edits to the other's. Without a uid, an echo is known by its place alone.
+            Record? predicted = uid != null ? _ledger.PendingAdditionOf(uid)
+                : own ? _ledger.PendingAdditionAt(key.At)
+                : null;
             if (predicted != null)
             {
                 _ledger.DropOldestPending(predicted.Value);
@@ -90,7 +92,9 @@ namespace Coppice
             }
         }
 
-        /// <summary>Returns the record of the instance that the log names by a key, unless the build lacks it.</summary>
+        /// <summary>
+        /// Returns the record of the instance that the log names by a key, unless the build lacks it.
+        /// </summary>
         private Record? Find(in Key key)
         {
             int? id = key.Added ? _ledger.Find(key) : _foreign.Find(key) ?? Index.Find(key);
@@ -153,8 +157,8 @@ namespace Coppice
 
         /// <summary>Drops the pending edits that an own fact settles, and says whether it is the echo of one.</summary>
         /// <remarks>
-        /// Facts come in the order of the edits, so the service has left out any edit before the echoed one. If the fact
-        /// echoes none, the service has read the edits otherwise. All are then dropped, and the log's word stands.
+        /// Facts come in the order of the edits, so the service has left out any edit before the echoed one. If the
+        /// fact echoes none, the service has read the edits otherwise. All are then dropped, and the log's word stands.
         /// </remarks>
         private bool Acknowledge(Record record, EditKind kind, in InstanceChange parts)
         {
@@ -167,7 +171,9 @@ namespace Coppice
             return echoed != null;
         }
 
-        /// <summary>Drops the game's addition of a skinned instance, whose fate the tracker predicted wrongly.</summary>
+        /// <summary>
+        /// Drops the game's addition of a skinned instance, whose fate the tracker predicted wrongly.
+        /// </summary>
         private void AbandonAddition(int? skinnedId)
         {
             if (skinnedId is { } given && _ledger.PendingSkinnedAddition(given) is { } record)
@@ -177,7 +183,9 @@ namespace Coppice
             }
         }
 
-        /// <summary>Makes the list hold the prediction for an instance, whose confirmed status may have changed.</summary>
+        /// <summary>
+        /// Makes the list hold the prediction for an instance, whose confirmed status may have changed.
+        /// </summary>
         private void Reconcile(Record record)
         {
             while (record.Pending is { Applies: false })
@@ -221,7 +229,9 @@ namespace Coppice
             record.Shown = wanted.Instance;
         }
 
-        /// <summary>Forgets a record that says no more than the design, so that records grow only with what differs.</summary>
+        /// <summary>
+        /// Forgets a record that says no more than the design, so that records grow only with what differs.
+        /// </summary>
         private void ReleaseIfUntouched(Record record)
         {
             if (IsDesigned(record.Id))

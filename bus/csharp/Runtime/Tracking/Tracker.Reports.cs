@@ -64,8 +64,9 @@ namespace Coppice
         /// <summary>Returns the event for an instance that the game has put at the end of its list.</summary>
         /// <param name="instance">The new instance.</param>
         /// <param name="uid">
-        /// A name that is its key wherever it stands. If another shard adds the same uid first, the two are one instance.
-        /// If the list has the uid already, the new entry is removed at once, and the service leaves the event out.
+        /// A name that is its key wherever it stands. If another shard adds the same uid first, the two are one
+        /// instance. If the list has the uid already, the new entry is removed at once, and the service leaves the
+        /// event out.
         /// </param>
         public Event Added(Instance instance, string? uid = null)
         {

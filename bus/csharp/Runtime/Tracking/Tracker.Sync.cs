@@ -18,7 +18,9 @@ namespace Coppice
 
         internal bool IsSyncing => _sync != null;
 
-        /// <summary>For a game that has changed its list without telling the tracker. It sends the list itself.</summary>
+        /// <summary>
+        /// For a game that has changed its list without telling the tracker. It sends the list itself.
+        /// </summary>
         /// <remarks>
         /// The service matches the list to the design by place, so a moved instance without an id counts as removed and
         /// added, and what other shards did that the list lacks is undone. By the time that the call is done, even with
@@ -113,7 +115,9 @@ namespace Coppice
             sync.IsAdopted = true;
         }
 
-        /// <summary>Returns the next design instance in a place. For each stack, passed counts those spoken for.</summary>
+        /// <summary>
+        /// Returns the next design instance in a place. For each stack, passed counts those spoken for.
+        /// </summary>
         private int? NextUnpaired(Vec3 place, Paged<bool> isPaired, Paged<uint> passed)
         {
             if (Index.StackNear(place) is not { } stack)

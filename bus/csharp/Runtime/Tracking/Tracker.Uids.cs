@@ -10,7 +10,9 @@ namespace Coppice
 
         private Record? IndexedUnder(string? uid) => uid == null ? null : _records.Find(_uids.Find(uid));
 
-        /// <summary>Returns the record of the instance that has a uid, or will once the pending edits are logged.</summary>
+        /// <summary>
+        /// Returns the record of the instance that has a uid, or will once the pending edits are logged.
+        /// </summary>
         private Record? WithUid(string? uid) =>
             IndexedUnder(uid) is { } record && record.Predicted().Standing ? record : null;
 

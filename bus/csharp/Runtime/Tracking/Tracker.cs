@@ -60,7 +60,9 @@ namespace Coppice
             _index = _designed <= MostIndexedAtOnce ? Task.FromResult(Build()) : Task.Run(Build);
         }
 
-        /// <summary>False once the list's actor, component or level has gone. The list is then never called again.</summary>
+        /// <summary>
+        /// False once the list's actor, component or level has gone. The list is then never called again.
+        /// </summary>
         public bool IsTracking { get; private set; } = true;
 
         internal ComponentName Name { get; }

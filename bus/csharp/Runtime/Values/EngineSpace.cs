@@ -84,7 +84,9 @@ namespace Coppice
             return instance;
         }
 
-        /// <summary>Converts the rotation of a shape, which has doubles. A malformed one is left to be refused.</summary>
+        /// <summary>
+        /// Converts the rotation of a shape, which has doubles. A malformed one is left to be refused.
+        /// </summary>
         internal double[] ShapeRotationToCoppice(double[] rotation)
         {
             if (rotation.Length != 4)

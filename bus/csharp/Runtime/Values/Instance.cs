@@ -32,8 +32,15 @@ namespace Coppice
         public override readonly string ToString() => $"instance at {At}";
 
         /// <summary>The change that sets all of this instance but its id.</summary>
-        internal readonly InstanceChange Parts =>
-            new() { At = At, Rotation = Rotation, Scale = Scale, Custom = Custom, Animation = Animation, Values = Values };
+        internal readonly InstanceChange Parts => new()
+        {
+            At = At,
+            Rotation = Rotation,
+            Scale = Scale,
+            Custom = Custom,
+            Animation = Animation,
+            Values = Values,
+        };
 
         internal readonly Instance With(in InstanceChange change)
         {

@@ -27,7 +27,8 @@ namespace Coppice
 
         public static bool operator ==(Value left, Value right) => left.Equals(right);
         public static bool operator !=(Value left, Value right) => !left.Equals(right);
-        public bool Equals(Value other) => Number.Equals(other.Number) && Text == other.Text && Boolean == other.Boolean;
+        public bool Equals(Value other) =>
+            Number.Equals(other.Number) && Text == other.Text && Boolean == other.Boolean;
         public override bool Equals(object? obj) => obj is Value other && Equals(other);
         public override int GetHashCode() => HashCode.Combine(Number, Text, Boolean);
 

@@ -30,7 +30,9 @@ namespace Coppice.Watching
         public TaskCompletionSource<bool>? EndOfPage { get; set; }
     }
 
-    /// <summary>Carries updates to the game thread. The watch gets one page ahead at most, so a slow game only lags.</summary>
+    /// <summary>
+    /// Carries updates to the game thread. The watch gets one page ahead at most, so a slow game only lags.
+    /// </summary>
     internal sealed class Feed
     {
         private readonly ConcurrentQueue<Update> _updates = new();

@@ -5,7 +5,9 @@ using Coppice.Events;
 
 namespace Coppice.Watching
 {
-    /// <summary>Follows, from a world's facts alone, which levels a shard is in, just as the service does (H6).</summary>
+    /// <summary>
+    /// Follows, from a world's facts alone, which levels a shard is in, just as the service does (H6).
+    /// </summary>
     internal sealed class Presence
     {
         private static readonly string[] None = Array.Empty<string>();
@@ -24,7 +26,9 @@ namespace Coppice.Watching
             ? only.Levels.Contains(level)
             : !fact.Has(EventTraits.OfLevel) || fact.Level == level;
 
-        /// <summary>Takes in the next fact, and returns the levels that the shard thereby enters, and is no longer in.</summary>
+        /// <summary>
+        /// Takes in the next fact, and returns the levels that the shard thereby enters, and is no longer in.
+        /// </summary>
         public (string[] Entered, string[] Left) Follow(Event fact)
         {
             bool own = fact.Shard == _shard;
@@ -36,7 +40,7 @@ namespace Coppice.Watching
                 { LevelLeft: { } } when own => (None, itsLevel),
                 { ShardStarted: { } } when own => (None, _levels.ToArray()),
                 { ShardEvicted: { } evicted } when evicted.Shard == _shard => (None, _levels.ToArray()),
-                { DesignSet: { } set } => Renamed(set.Renames),
+                { DesignSet: { } set } => FollowRenames(set.Renames),
                 _ => (None, None),
             };
             _levels.ExceptWith(left);
@@ -45,10 +49,10 @@ namespace Coppice.Watching
         }
 
         // Renames apply all at once, and the first for a name counts (U6).
-        private (string[], string[]) Renamed(List<Rename> renames)
+        private (string[], string[]) FollowRenames(List<Rename> renames)
         {
             var to = new Dictionary<string, string>();
-            foreach (Rename rename in renames.Where(each => each.Of == Events.Renamed.Level && _levels.Contains(each.From)))
+            foreach (Rename rename in renames.Where(each => each.Of == Renamed.Level && _levels.Contains(each.From)))
             {
                 to.TryAdd(rename.From, rename.To);
             }

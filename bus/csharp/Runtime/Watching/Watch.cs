@@ -21,7 +21,9 @@ namespace Coppice.Watching
     {
         private const double WaitSeconds = 20;
 
-        /// <summary>Events wait as objects, and the garbage collector stops the game for as long as it moves them.</summary>
+        /// <summary>
+        /// Events wait as objects, and the garbage collector stops the game for as long as it moves them.
+        /// </summary>
         private const uint EventsInAPage = 1000;
 
         private readonly string _shard;
@@ -143,7 +145,8 @@ namespace Coppice.Watching
 
         private void Take(Event fact)
         {
-            if (!fact.Has(EventTraits.OfLevel) || Lacks(fact.Level, fact.Seq) || Lacks(fact.ActorMoved?.ToLevel, fact.Seq))
+            bool isOfWorld = !fact.Has(EventTraits.OfLevel);
+            if (isOfWorld || Lacks(fact.Level, fact.Seq) || Lacks(fact.ActorMoved?.ToLevel, fact.Seq))
             {
                 _feed.Add(new Update { Event = fact });
             }
@@ -161,15 +164,20 @@ namespace Coppice.Watching
             // The notice that ends a move is for watchers that don't follow moves.
             if (fact.Has(EventTraits.Reloads) && fact.RecordsDropped is not { Moved: true })
             {
-                _stale.UnionWith(_loaded.Keys.Where(level => _loaded[level] < fact.Seq && Presence.Outdates(fact, level)));
+                _stale.UnionWith(
+                    _loaded.Keys.Where(level => _loaded[level] < fact.Seq && Presence.Outdates(fact, level)));
             }
         }
 
-        /// <summary>Says whether the game has a level, and will get no state of it that holds the event at a seq.</summary>
+        /// <summary>
+        /// Says whether the game has a level, and will get no state of it that holds the event at a seq.
+        /// </summary>
         private bool Lacks(string? level, ulong seq) =>
             level != null && _loaded.TryGetValue(level, out ulong loaded) && loaded < seq && !_stale.Contains(level);
 
-        /// <summary>Fails with StaleSession if another run has started under the shard's name since this one did.</summary>
+        /// <summary>
+        /// Fails with StaleSession if another run has started under the shard's name since this one did.
+        /// </summary>
         private async Task CheckSession()
         {
             // The start may be the client's own, whose receipt is still on its way.

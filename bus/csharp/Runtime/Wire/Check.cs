@@ -4,7 +4,9 @@ using System.Text;
 
 namespace Coppice.Wire
 {
-    /// <summary>The checks of single fields. Each returns the fault, or null. The service checks all the rest.</summary>
+    /// <summary>
+    /// The checks of single fields. Each returns the fault, or null. The service checks all the rest.
+    /// </summary>
     internal static class Check
     {
         public static string? Unset(string field, bool isSet) =>

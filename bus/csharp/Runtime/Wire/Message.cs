@@ -18,7 +18,9 @@ namespace Coppice.Events
             return writer.Written.ToArray();
         }
 
-        /// <summary>Sets the fields that some protobuf gives, and appends to lists. The bytes must not change later.</summary>
+        /// <summary>
+        /// Sets the fields that some protobuf gives, and appends to lists. The bytes must not change later.
+        /// </summary>
         /// <exception cref="System.IO.InvalidDataException">The bytes are no such message.</exception>
         public void MergeFrom(ArraySegment<byte> bytes) => new Reader(bytes).ReadFields(this);
 

@@ -73,7 +73,8 @@ namespace Coppice.Wire
             Close(outer);
             try
             {
-                return DateTimeOffset.FromUnixTimeSeconds(seconds).UtcDateTime.AddTicks(nanoseconds / NanosecondsPerTick);
+                DateTime whole = DateTimeOffset.FromUnixTimeSeconds(seconds).UtcDateTime;
+                return whole.AddTicks(nanoseconds / NanosecondsPerTick);
             }
             catch (ArgumentOutOfRangeException)
             {

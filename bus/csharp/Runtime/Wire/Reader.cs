@@ -13,7 +13,9 @@ namespace Coppice.Wire
     /// </summary>
     internal sealed partial class Reader
     {
-        /// <summary>Is more than any event that the service takes, and keeps bad bytes from exhausting the stack.</summary>
+        /// <summary>
+        /// Is more than any event that the service takes, and keeps bad bytes from exhausting the stack.
+        /// </summary>
         public const int MaxDepth = 100;
 
         private readonly byte[] _bytes;

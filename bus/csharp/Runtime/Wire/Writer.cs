@@ -94,7 +94,8 @@ namespace Coppice.Wire
         }
 
         public void Int32s(int field, int[] values) => Varints(field, Array.ConvertAll(values, value => (ulong)value));
-        public void UInt32s(int field, uint[] values) => Varints(field, Array.ConvertAll(values, value => (ulong)value));
+        public void UInt32s(int field, uint[] values) =>
+            Varints(field, Array.ConvertAll(values, value => (ulong)value));
 
         public void Message(int field, Message message)
         {
@@ -119,7 +120,8 @@ namespace Coppice.Wire
         {
             if (_depth == Reader.MaxDepth)
             {
-                throw new CoppiceException(ErrorCode.Invalid, $"messages nest over {_depth} deep; does one hold itself?");
+                throw new CoppiceException(
+                    ErrorCode.Invalid, $"messages nest over {_depth} deep; does one hold itself?");
             }
             _depth++;
             Head(field, 0);
