@@ -10,15 +10,20 @@ import (
 	"testing"
 )
 
-// section returns a page's commands under a heading, and the blocks that it shows as their output.
-func section(t *testing.T, page, heading string) (script string, outputs []string) {
+// sectionText returns what a page has under a heading.
+func sectionText(t *testing.T, page, heading string) string {
 	text, err := os.ReadFile("../../../" + page)
 	_, rest, found := strings.Cut(string(text), "\n## "+heading+"\n")
 	if err != nil || !found {
 		t.Fatalf("%s has no section %s: %v", page, heading, err)
 	}
 	rest, _, _ = strings.Cut(rest, "\n## ")
-	for i, piece := range strings.Split(rest, "```\n") {
+	return rest
+}
+
+// section returns a page's commands under a heading, and the blocks that it shows as their output.
+func section(t *testing.T, page, heading string) (script string, outputs []string) {
+	for i, piece := range strings.Split(sectionText(t, page, heading), "```\n") {
 		if i%2 == 1 {
 			outputs = append(outputs, piece)
 			continue
