@@ -34,6 +34,7 @@ var repertoire = map[string][]move{
 		(*improviser).fell, (*improviser).fell, (*improviser).fell, (*improviser).plant, (*improviser).plant,
 		(*improviser).tend, (*improviser).tend, (*improviser).tend, (*improviser).passTime,
 	},
+	"uids":   {(*improviser).plantFlag, (*improviser).fell},
 	"actors": {(*improviser).spawn, (*improviser).handle, (*improviser).handle, (*improviser).handle},
 	"cells":  {(*improviser).stream},
 	"faults": {(*improviser).breakSomething},
@@ -47,6 +48,9 @@ func (p *play) playAtRandom(step *step) (string, error) {
 	}
 	var moves []move
 	for _, theme := range step.rest() {
+		if repertoire[theme] == nil {
+			return "", fmt.Errorf("random play has no theme %q", theme)
+		}
 		moves = append(moves, repertoire[theme]...)
 	}
 	if len(moves) == 0 || len(p.shards) == 0 {
@@ -133,6 +137,12 @@ func (im *improviser) plant(s *shard, level string) (string, error) {
 	options, _, err := im.someList(s, level)
 	parts := pick(im, "", "{scale: [2, 2, 2]}", fmt.Sprintf("{uid: seed%d}", im.IntN(4)))
 	return fmt.Sprintf("%s add %s %d %s", s.name, options, im.place(), parts), err
+}
+
+// plantFlag always takes one uid, so that its additions and removals cross.
+func (im *improviser) plantFlag(s *shard, level string) (string, error) {
+	options, _, err := im.someList(s, level)
+	return fmt.Sprintf("%s add %s %d {uid: flag}", s.name, options, im.place()), err
 }
 
 func (im *improviser) tend(s *shard, level string) (string, error) {
