@@ -47,6 +47,7 @@ namespace Island
         private static Design DesignOf(int cell)
         {
             var builder = new DesignBuilder(Space).AddComponent("Foliage", "Pines", "SM_Pine", Pines(cell));
+            builder.SetBounds(new Vec3(cell * CellSize, -10, 0), new Vec3((cell + 1) * CellSize, 50, CellSize));
             if (cell == ChestCell)
             {
                 builder.AddActor(

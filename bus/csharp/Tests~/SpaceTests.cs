@@ -33,7 +33,9 @@ namespace Coppice.Tests
             Design design = new DesignBuilder(EngineSpace.Godot)
                 .AddArea(new Area { Shapes = { new Shape { Box = box } } })
                 .AddTrigger(new Trigger { Radius = 2, Shapes = { new Shape { Hull = hull } } })
+                .SetBounds(new Vec3(-1, -2, -3), new Vec3(1, 2, 3))
                 .Build();
+            Expect.Equal(design.Bounds!.Min, new Vec3(-100, -300, -200));
             Box converted = design.Areas[0].Shapes[0].Box!;
             Expect.Equal((converted.Center, converted.Extent), (new Vec3(100, 300, 200), new Vec3(400, 600, 500)));
             Expect.Same(converted.Rotation, new[] { 0, 0, -0.6, 0.8 });

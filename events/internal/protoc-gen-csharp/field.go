@@ -21,6 +21,8 @@ var vectors = map[string]string{
 	"double to":               "Vec3",
 	"double center":           "Vec3",
 	"double extent":           "Vec3",
+	"double min":              "Vec3",
+	"double max":              "Vec3",
 	"double velocity":         "Vec3",
 	"double angular_velocity": "Vec3",
 	"float rotation":          "Quat",

@@ -69,6 +69,14 @@ namespace Coppice
             return this;
         }
 
+        /// <summary>Says which ground a cell covers, by its least and its greatest corner.</summary>
+        public DesignBuilder SetBounds(Vec3 min, Vec3 max)
+        {
+            // No space turns an axis round, so the least corner stays the least.
+            _design.Bounds = new Bounds { Min = _space.ToCoppice(min), Max = _space.ToCoppice(max) };
+            return this;
+        }
+
         /// <summary>Returns the design, in Coppice's space, and leaves the builder empty.</summary>
         public Design Build()
         {

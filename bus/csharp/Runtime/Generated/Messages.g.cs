@@ -1196,22 +1196,22 @@ namespace Coppice.Events
     /// <summary>Bounds is a box along the axes, by its least and its greatest corner.</summary>
     public sealed partial class Bounds : Message
     {
-        public double[] Min { get; set; } = Array.Empty<double>();
+        public Vec3? Min { get; set; }
 
-        public double[] Max { get; set; } = Array.Empty<double>();
+        public Vec3? Max { get; set; }
 
         internal override void Write(Writer writer)
         {
-            if (Min is { Length: > 0 }) writer.Doubles(1, Min);
-            if (Max is { Length: > 0 }) writer.Doubles(2, Max);
+            if (Min is { } _min) writer.Vec3(1, _min);
+            if (Max is { } _max) writer.Vec3(2, _max);
         }
 
         internal override void ReadField(Reader reader, uint tag)
         {
             switch (tag)
             {
-                case 10: Min = reader.Doubles(Min); break;
-                case 18: Max = reader.Doubles(Max); break;
+                case 10: Min = reader.Vec3(); break;
+                case 18: Max = reader.Vec3(); break;
                 default: reader.Skip(tag); break;
             }
         }
