@@ -43,7 +43,8 @@ func TestTheClientsTutorial(t *testing.T) {
 			cmd := shell(t, t.TempDir(), world+strings.ReplaceAll(game, "http://127.0.0.1:8422", service.http), service)
 			cmd.Env = append(cmd.Env, "PATH="+binaries+":"+os.Getenv("PATH"), "COPPICE="+checkout)
 			// No build server may outlive the test.
-			cmd.Env = append(cmd.Env, "MSBUILDDISABLENODEREUSE=1", "UseSharedCompilation=false", "DOTNET_CLI_TELEMETRY_OPTOUT=1")
+			cmd.Env = append(cmd.Env, "MSBUILDDISABLENODEREUSE=1", "UseSharedCompilation=false")
+			cmd.Env = append(cmd.Env, "DOTNET_CLI_TELEMETRY_OPTOUT=1")
 			out, err := cmd.Output()
 			if !started || err != nil || want == "" || !strings.HasSuffix(string(out), want) {
 				t.Errorf("%v\nthe tutorial should end with\n%s\nbut prints\n%s", err, want, out)
