@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -13,7 +14,7 @@ func writeTraits(out *file, kinds []property) {
 	out.member("")
 	out.open("internal EventTraits Traits => Kind switch")
 	for _, kind := range kinds {
-		flags := ""
+		terms := []string{scopeOf(kind)}
 		t := traits.Of(kind.Desc)
 		for _, flag := range []struct {
 			name  string
@@ -25,10 +26,10 @@ func writeTraits(out *file, kinds []property) {
 			{"Reloads", t.Reloads},
 		} {
 			if flag.isSet {
-				flags += " | EventTraits." + flag.name
+				terms = append(terms, "EventTraits."+flag.name)
 			}
 		}
-		out.line("EventKind.%s => %s%s,", kind.name, scopeOf(kind), flags)
+		out.line("EventKind.%s => %s,", kind.name, strings.Join(terms, " | "))
 	}
 	out.line("_ => string.IsNullOrEmpty(Level) ? EventTraits.OfWorld : EventTraits.OfLevel,")
 	out.depth--
