@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <ctime>
 #include <iomanip>
 #include <iostream>
 #include <numeric>
@@ -20,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kInstances = 1'000'000;
 constexpr std::size_t kFellings = 100'000;
 constexpr std::size_t kFellingsPerFrame = 100;
+/// On a busy machine the service may fall behind, and the felling then waits for it.
+constexpr std::size_t kPauseAtBytes = std::size_t{1} << 20U;
 constexpr std::chrono::microseconds kBudget{1000};
 /// What is left of a short frame, in which the game would do other things.
 constexpr std::chrono::milliseconds kRestOfFrame{3};
@@ -29,18 +32,27 @@ constexpr std::chrono::milliseconds kRestOfFrame{3};
   std::_Exit(1);
 }
 
+/// Leaves out the time for which the machine ran something else, and so tells the client's delays from the machine's.
+double ThreadMicroseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
+}
+
 class Timings {
  public:
   template <class Action>
   void Time(Action action) {
+    const double thread_start = ThreadMicroseconds();
     const Clock::time_point start = Clock::now();
     action();
     microseconds_.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+    longest_on_cpu_ = std::max(longest_on_cpu_, ThreadMicroseconds() - thread_start);
   }
 
   static void PrintHeading() {
     std::cout << std::left << std::setw(40) << "microseconds" << std::right;
-    for (const char* column : {"count", "mean", "median", "99%", "99.9%", "longest"}) {
+    for (const char* column : {"count", "mean", "median", "99%", "99.9%", "longest", "on CPU"}) {
       std::cout << std::setw(10) << column;
     }
     std::cout << '\n';
@@ -55,11 +67,12 @@ class Timings {
     for (const std::size_t thousandths : {500U, 990U, 999U, 1000U}) {
       std::cout << std::setw(10) << microseconds_[(count - 1) * thousandths / 1000];
     }
-    std::cout << std::endl;
+    std::cout << std::setw(10) << longest_on_cpu_ << std::endl;
   }
 
  private:
   std::vector<double> microseconds_;
+  double longest_on_cpu_ = 0;
 };
 
 coppice::Component MillionPines() {
@@ -111,6 +124,9 @@ class Server final : coppice::LevelListener, coppice::InstanceList {
         }
       });
       if (felled % kFellingsPerFrame == 0) {
+        Frame(&ticks);
+      }
+      while (client_.BufferedBytes() > kPauseAtBytes) {
         Frame(&ticks);
       }
     }

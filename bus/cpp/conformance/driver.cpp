@@ -42,8 +42,7 @@ class Game {
     const bool is_http = settings["url"].rfind("http", 0) == 0;
     auto transport = is_http ? coppice::MakeCurlTransport(settings["ca"]) : coppice::MakeNatsTransport(settings["ca"]);
     // If the opening fails, so does the start, which ends the call.
-    client_ =
-        std::make_unique<coppice::Client>(OptionsIn(settings), std::move(transport), [](const auto& /*opened*/) {});
+    client_ = std::make_unique<coppice::Client>(OptionsIn(settings), transport, [](const auto& /*opened*/) {});
     client_->Start({true, std::strtod(settings["lease"].c_str(), nullptr)},
                    [end = notes_.Ending<std::monostate>(call)](const coppice::Result<events::Receipt>& started) {
                      end(started ? coppice::Result<>() : started.error());

@@ -6,8 +6,8 @@
 
 namespace coppice {
 
-Client::Client(Options options, std::shared_ptr<Transport> transport, Callback<> opened)
-    : session_(std::make_shared<detail::Session>(std::move(options), std::move(transport), std::move(opened))) {}
+Client::Client(Options options, const std::shared_ptr<Transport>& transport, Callback<> opened)
+    : session_(std::make_shared<detail::Session>(std::move(options), transport, std::move(opened))) {}
 
 Client::~Client() = default;
 

@@ -46,6 +46,8 @@ class Mirror {
   void BeginRestore(std::vector<const events::ComponentState*> saved, std::uint64_t generation);
   /// Does a little of that, with at most one call to the list. Returns false once the restore is done.
   bool ContinueRestore();
+  /// Says whether a restore has reached the phase in which it calls the list.
+  bool IsReconciling() const { return restore_ && restore_->phase >= Restore::Phase::kReconcile; }
 
  private:
   struct Restore {

@@ -65,7 +65,7 @@ Key Mirror::NextKeyOf(InstanceId id) const {
 void Mirror::NoteRemoval(std::size_t index, std::uint64_t generation) {
   Record& record = RecordOf(order_->At(index));
   // An addition that was never valid has nothing to remove. A restore may have yet to say whether another one has.
-  const bool is_undecided = restore_ && restore_->phase < Restore::Phase::kReconcile;
+  const bool is_undecided = restore_ && !IsReconciling();
   if (record.WillStand() || is_undecided) {
     ledger_.AddPending({&record, Edit::Kind::kRemove, NextKeyOf(record.id), {}, {}, generation});
   }

@@ -22,6 +22,7 @@ constexpr Clock::duration kMaxBackoff = std::chrono::milliseconds(500);
 /// A restart of the service is over sooner than this, and the game needn't hear of it.
 constexpr Clock::duration kOutageAfter = std::chrono::seconds(2);
 constexpr Clock::duration kRemindEvery = std::chrono::seconds(30);
+constexpr Clock::time_point kNever = Clock::time_point::max();
 
 /// Why a try brought no answer.
 struct Setback {
@@ -97,8 +98,8 @@ struct Service::Shared {
   /// The server that new tries go to.
   std::size_t server = 0;
   /// These two are about the time since any call was last answered.
-  std::optional<Clock::time_point> failing_since;
-  std::optional<Clock::time_point> reported_at;
+  Clock::time_point failing_since = kNever;
+  Clock::time_point quiet_until{};
   std::minstd_rand jitter{std::random_device()()};
 };
 
@@ -182,8 +183,8 @@ class Service::Exchange {
     lock_.lock();
 
     if (!setback || setback->kind == Setback::Kind::kFinal) {
-      shared_.failing_since.reset();
-      shared_.reported_at.reset();
+      shared_.failing_since = kNever;
+      shared_.quiet_until = {};
       return setback ? Result<>(setback->error) : Result<>();
     }
     if (asking_.is_first && setback->kind == Setback::Kind::kUnreachable) {
@@ -234,14 +235,15 @@ class Service::Exchange {
   void NoteFailure(Error failure) {
     const Clock::time_point now = Clock::now();
     last_failure_ = failure;
-    shared_.failing_since = shared_.failing_since.value_or(now);
-    report_at_ = report_at_.value_or(*shared_.failing_since + kOutageAfter);
-    const bool is_known = shared_.reported_at && now < *shared_.reported_at + kRemindEvery;
-    if (now < *report_at_ || is_known) {
+    shared_.failing_since = std::min(shared_.failing_since, now);
+    if (report_at_ == kNever) {
+      report_at_ = shared_.failing_since + kOutageAfter;
+    }
+    if (now < report_at_ || now < shared_.quiet_until) {
       return;
     }
     report_at_ = now + kRemindEvery;
-    shared_.reported_at = now;
+    shared_.quiet_until = report_at_;
     failure.retrying = true;
     failure.message += ". The client keeps its events, and goes on trying";
     service_.mailbox_.PostError(std::move(failure));
@@ -281,7 +283,7 @@ class Service::Exchange {
   Clock::duration backoff_ = kFirstBackoff;
 
   std::optional<Error> last_failure_;
-  std::optional<Clock::time_point> report_at_;
+  Clock::time_point report_at_ = kNever;
   std::set<std::size_t> unreachable_;
   std::optional<Error> why_unreachable_;
 };

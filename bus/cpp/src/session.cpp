@@ -29,7 +29,7 @@ void TellVisits(const std::vector<PlacedPrediction>& predictions, const Result<e
 
 }  // namespace
 
-Session::Session(Options options, std::shared_ptr<Transport> transport, Callback<> opened)
+Session::Session(Options options, const std::shared_ptr<Transport>& transport, Callback<> opened)
     : options_(std::move(options)),
       mailbox_(options_.on_error),
       service_(options_, transport, mailbox_),

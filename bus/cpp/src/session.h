@@ -14,7 +14,7 @@ namespace coppice::detail {
 /// back through the mailbox and the queue of updates, which Tick empties.
 class Session {
  public:
-  Session(Options options, std::shared_ptr<Transport> transport, Callback<> opened);
+  Session(Options options, const std::shared_ptr<Transport>& transport, Callback<> opened);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();

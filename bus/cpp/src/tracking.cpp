@@ -8,7 +8,7 @@ namespace coppice::detail {
 namespace {
 
 template <class Message>
-void SetKey(Message& message, const ComponentName& name, events::InstanceKey key) {
+void SetKey(Message& message, const ComponentName& name, events::InstanceKey&& key) {
   message.actor = name.first;
   message.component = name.second;
   message.at = std::move(key.at);
@@ -26,6 +26,19 @@ void SetLooks(Message& message, const Parts& parts) {
   message.custom = parts.custom;
   message.animation = parts.animation;
   message.values = parts.values;
+}
+
+/// The mirror's own steps are so short that several make one of the agenda's. What the list does may take any time.
+Progress ContinueUpToTheList(Mirror& mirror) {
+  constexpr int kMostSteps = 16;
+  for (int step = 0; step < kMostSteps; ++step) {
+    const bool may_call_the_list = mirror.IsReconciling();
+    const bool has_more = mirror.ContinueRestore();
+    if (!has_more || may_call_the_list) {
+      return has_more ? Progress::kMore : Progress::kDone;
+    }
+  }
+  return Progress::kMore;
 }
 
 }  // namespace
@@ -202,7 +215,7 @@ void Tracking::Restore(std::vector<const events::ComponentState*> saved, std::ui
       self->wants_state_ = false;
       mirror.BeginRestore(std::move(saved), self->visit_->Generation());
     }
-    return mirror.ContinueRestore() ? Progress::kMore : Progress::kDone;
+    return ContinueUpToTheList(mirror);
   });
 }
 

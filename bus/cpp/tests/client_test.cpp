@@ -30,7 +30,8 @@ class EngineTransport final : public Transport {
     const bool is_copy = request.body == last_bodies_[request.verb] && !takes_copies;
     last_bodies_[request.verb] = request.body;
     if (!is_copy) {
-      waiting_[request.verb].push_back({std::move(request), std::move(done)});
+      std::deque<Exchange>& queue = waiting_[request.verb];
+      queue.push_back({std::move(request), std::move(done)});
     }
   }
 

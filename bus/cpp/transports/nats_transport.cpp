@@ -19,7 +19,7 @@ namespace {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-constexpr std::int64_t kConnectTimeoutMs = 2000;
+constexpr std::int64_t kHandshakeTimeoutMs = 2000;
 /// A server that hangs loses its connection after some ten seconds.
 constexpr std::int64_t kPingIntervalMs = 3000;
 
@@ -221,7 +221,7 @@ class Link {
     // These fail only on arguments that are never given here.
     natsOptions_SetAllowReconnect(options, false);
     natsOptions_SetSendAsap(options, true);
-    natsOptions_SetTimeout(options, kConnectTimeoutMs);
+    natsOptions_SetTimeout(options, kHandshakeTimeoutMs);
     natsOptions_SetWriteDeadline(options, kPingIntervalMs);
     natsOptions_SetPingInterval(options, kPingIntervalMs);
     natsOptions_SetErrorHandler(options, OnComplaint, inbox);

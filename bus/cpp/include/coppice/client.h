@@ -50,7 +50,7 @@ class Client {
  public:
   /// Begins to connect, and to send what an earlier client left in the outbox. Calls that are made before that is
   /// done wait in memory. If it fails, so do they, and the client is closed.
-  Client(Options options, std::shared_ptr<Transport> transport, Callback<> opened = {});
+  Client(Options options, const std::shared_ptr<Transport>& transport, Callback<> opened = {});
   /// Stops at once, and runs no more callbacks. Only an outbox keeps the events that have no receipt.
   ~Client();
   Client(const Client&) = delete;
