@@ -237,14 +237,16 @@ func (s *shard) enter(step *step) (string, error) {
 
 // loadWithin ticks with a small budget, until it is clear whether a load's changes come in one tick or in several.
 func (s *shard) loadWithin(budget int, hasEnded func() bool) (string, error) {
-	const several = 3
+	// A client may spend many ticks on a state before it touches a list, so there is a pause only now and then.
+	const several, ticksAPause = 3, 50
 	frames := 0
-	for frames < several && !hasEnded() {
+	for ticks := 1; frames < several && !hasEnded(); ticks++ {
 		before := s.touched
 		_, err := s.tick(budget)
 		if s.touched > before {
 			frames++
-		} else if err == nil {
+		}
+		if err == nil && ticks%ticksAPause == 0 {
 			err = s.play.pause(s.name + " loads")
 		}
 		if err != nil {
