@@ -25,6 +25,12 @@ func (a *app) printPreview(p previewed) {
 		}
 		a.printf("  %s", componentLine(c))
 	}
+	if p.Relocated > 0 {
+		a.printf("actors, areas and triggers that go to another level or name: %d", p.Relocated)
+	}
+	if len(p.Former) > 0 {
+		a.printf("levels that lose their designs: %s", someWords(p.Former))
+	}
 	for _, line := range findingsOf(p.Update) {
 		a.printf("%s", line)
 	}
@@ -111,6 +117,10 @@ func thingLines(things []inspect.Thing, format string) []string {
 func idleRenameLine(idle inspect.IdleRename) string {
 	rename := idle.Rename.Value
 	line := fmt.Sprintf("the rename of %s %s does nothing: there is no %q", rename.Of, word(rename.From), idle.Unknown)
+	if rename.Of == events.Renamed_grid {
+		line = fmt.Sprintf("--regrid moves nothing: the world has no level of the map %q; "+
+			"if its old cells name no map, push them with --in-map first", rename.From)
+	}
 	if idle.Nearest == "" {
 		return line
 	}
@@ -155,6 +165,14 @@ func remarksOf(u *inspect.Update) []string {
 	var lines []string
 	if u.StrandedInstances > 0 {
 		lines = append(lines, "left in levels that the build lacks: the changes to "+count(u.StrandedInstances, "instance"))
+	}
+	if len(u.Uncovered) > 0 {
+		lines = append(lines, fmt.Sprintf("no level takes over the ground of %s; a regrid needs all of a map's cells",
+			someWords(u.Uncovered)))
+	}
+	if len(u.Occupied) > 0 {
+		lines = append(lines, fmt.Sprintf("shards are still in %s, which the build lacks; stop them, or what they write "+
+			"there is left behind", someWords(u.Occupied)))
 	}
 	if u.Detached > 0 {
 		lines = append(lines, count(u.Detached, "attachment")+" will be undone, as the parent or carrier is gone or elsewhere")

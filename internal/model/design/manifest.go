@@ -74,6 +74,9 @@ func (m *Manifest) Hash() Hash {
 	return m.hash
 }
 
+// Sibling returns another manifest of the same library.
+func (m *Manifest) Sibling(hash Hash) (*Manifest, error) { return m.library.Manifest(hash) }
+
 // Renames returns the renames that come with the build.
 func (m *Manifest) Renames() []*events.Rename { return m.renames }
 
@@ -110,6 +113,9 @@ func (m *Manifest) entry(level string) *entry {
 	})
 	return m.pages[i].levels[level]
 }
+
+// Has reports whether a level has a design.
+func (m *Manifest) Has(level string) bool { return m.entry(level) != nil }
 
 // DesignHash returns the hash of a level's design, or the zero Hash.
 func (m *Manifest) DesignHash(level string) Hash {

@@ -93,16 +93,6 @@ func (r renames) withFilters(level string, area *events.Area) *events.Area {
 	return renamed
 }
 
-// WithClassesToday returns a spawned actor's earlier record, which had missed the updates after so many, under today's classes.
-func WithClassesToday(w *world.World, updates int, level string, record *world.Actor) *world.Actor {
-	for _, update := range w.Updates[updates:] {
-		r := index(update)
-		record = r.withClasses(level, record)
-		level = r.level(level)
-	}
-	return record
-}
-
 // ClassToday returns the present name of a class that a level had after a number of the world's updates.
 func ClassToday(w *world.World, updates int, level, class string) string {
 	for _, update := range w.Updates[updates:] {

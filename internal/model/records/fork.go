@@ -42,7 +42,8 @@ func Fork(from *world.World, withShards bool) (*world.World, error) {
 	} else {
 		f.rearm(from)
 	}
-	return f.w, nil
+	// A seq within a batch may have a parent in its new level already, and the child not yet.
+	return f.w, f.w.SettleAttachments()
 }
 
 // keepShards leaves out sessions, leases and epochs, which count in the other world.

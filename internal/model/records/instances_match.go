@@ -27,14 +27,15 @@ func Reconcile(w *world.World) error {
 func RetryOrphans(w *world.World, earlier *settings.Rules) error {
 	for name, level := range w.Freeze().Levels.All() {
 		for id, table := range level.Tables.All() {
-			if table.Whole || table.Counts().Unmatched == 0 {
+			if table.Counts().Unmatched == 0 {
 				continue
 			}
 			binding, err := w.Bind(string(name), id.Actor, id.Component)
 			if err != nil {
 				return err
 			}
-			if binding.Settings.Reach().Height > earlier.Instances(id.Actor, binding.Described()).Reach().Height {
+			isPinned := table.Whole && table.Basis.Fingerprint != binding.Basis().Fingerprint
+			if !isPinned && binding.Settings.Reach().Height > earlier.Instances(id.Actor, binding.Described()).Reach().Height {
 				w.EditTable(string(name), id, func(table *world.Table) { table.Basis = world.Basis{} })
 			}
 		}

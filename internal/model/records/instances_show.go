@@ -94,7 +94,8 @@ func (v *tableView) heading() {
 		v.issue(events.InstancesNotMatched, v.source.Len(), "the design has no such component; restore it, or declare its rename")
 	case unmatched.Len() > 0:
 		for example := range unmatched.All() {
-			v.issue(events.InstancesNotMatched, unmatched.Len(), "changes match no instance within %g cm, such as the one at %v; undo the update that moved them, or raise match_tolerance before the next",
+			v.issue(events.InstancesNotMatched, unmatched.Len(), "changes match no instance within %g cm, such as the one at %v; "+
+				"set height_tolerance if the ground has moved, push with --regrid if the cells have, or undo the update",
 				v.Settings.Tolerance(), example.At)
 			break
 		}

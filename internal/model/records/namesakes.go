@@ -35,7 +35,8 @@ const (
 type claim struct {
 	from, to grid.Thing
 	right    right
-	seq      uint64
+	// seq is 0 for what play has made, which goes by the names of its levels so that a fork ends alike.
+	seq uint64
 	// home is the level of a visitor's design before the update.
 	home string
 }
@@ -137,6 +138,7 @@ func (m move) actorClaims() []claim {
 			c.home = record.State.Home
 		case record.State.Spawned:
 			c.right = m.rightOfMade(c.to)
+			c.seq = 0
 		}
 	}
 	last := ""
@@ -155,6 +157,7 @@ func (m move) toolClaim(of events.Renamed_Value, name string, tool grid.Tool, pl
 	c := claim{from: from, to: to, right: designed, seq: seq}
 	if placed {
 		c.right = m.rightOfMade(to)
+		c.seq = 0
 	}
 	return c, err
 }
@@ -211,12 +214,26 @@ func (p *parting) numbered(thing grid.Thing) (string, error) {
 	level, err := p.w.Manifest.Level(thing.Level)
 	for {
 		p.used[thing.Name]++
-		suffix := fmt.Sprint("~", p.used[thing.Name])
-		stem := thing.Name[:min(len(thing.Name), events.MaxNameBytes-len(suffix))]
-		name := strings.ToValidUTF8(stem, "") + suffix
+		name := Numbered(thing.Name, p.used[thing.Name])
 		if p.used[name] == 0 && level.Actor(name) == nil && level.Area(name) == nil && level.Trigger(name) == nil {
 			p.used[name] = 1
 			return name, err
 		}
 	}
+}
+
+// Numbered returns the name of a namesake, which is no longer than a name may be.
+func Numbered(name string, number int) string {
+	suffix := fmt.Sprint("~", number)
+	stem := name[:min(len(name), events.MaxNameBytes-len(suffix))]
+	return strings.ToValidUTF8(stem, "") + suffix
+}
+
+// firstFree returns the first numbered form of a name that isn't taken.
+func firstFree(name string, isTaken func(string) bool) string {
+	number := 2
+	for isTaken(Numbered(name, number)) {
+		number++
+	}
+	return Numbered(name, number)
 }

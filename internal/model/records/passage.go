@@ -1,6 +1,9 @@
 package records
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -18,11 +21,32 @@ type Passage struct {
 	applied map[[3]string]bool
 }
 
-// Through applies the updates' renames in order. [Reconcile] must follow.
+// Through applies the updates in order. [Reconcile] must follow.
 //
-// The designs between the first and the last may be gone, so all their regrids are one, which comes last. That ends
-// alike, since a regrid goes by places and not by where a record has been.
-func (p *Passage) Through(w *world.World, updates []world.Update) error {
+// The designs in between may be gone, and renames need none. A regrid goes by the design that it brought, so the
+// records stop at each of those on their way.
+func (p *Passage) Through(w *world.World, updates []world.Update) (err error) {
+	today := w.Manifest
+	for {
+		last := slices.IndexFunc(updates, func(u world.Update) bool { return u.Grid != design.Hash{} })
+		if last < 0 || last == len(updates)-1 && updates[last].Grid == today.Hash() {
+			w.Manifest = today
+			return p.leg(w, updates)
+		}
+		w.Manifest, err = today.Sibling(updates[last].Grid)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(p.leg(w, updates[:last+1]), Reconcile(w)); err != nil {
+			return err
+		}
+		p.Before = w.Manifest
+		updates = updates[last+1:]
+	}
+}
+
+// leg applies updates of which only the last may be a regrid.
+func (p *Passage) leg(w *world.World, updates []world.Update) error {
 	regrids, err := newRegrids(w, p.Before, updates)
 	if err != nil {
 		return err
@@ -40,7 +64,13 @@ func (p *Passage) Through(w *world.World, updates []world.Update) error {
 		}
 		renameClasses(w, r)
 	}
-	return regrids.run(w, p)
+	if err := regrids.run(w, p); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(updates, func(u world.Update) bool { return u.KeepsNamesakes }) {
+		partTables(w)
+	}
+	return nil
 }
 
 // rename gives every record the names that r has for it.

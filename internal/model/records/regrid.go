@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
@@ -27,11 +26,9 @@ type regrid struct {
 	earlier map[string]*design.Level
 	// hadCells is set if the main level wasn't the only one. What play has put there was then meant to be always loaded.
 	hadCells bool
-	// aliases are the names that later updates have given a mesh, in cells that an old slot doesn't know.
-	aliases map[string][]string
 }
 
-// regrids are those of some updates, by today's names of their maps.
+// regrids are those of one update, by the new names of their maps.
 type regrids map[string]*regrid
 
 // renameChain is several updates' renames, oldest first.
@@ -60,41 +57,12 @@ func chainOf(updates []world.Update) renameChain {
 	return chain
 }
 
-// regriddedMaps lists them under today's names. A regrid names its map as its own update leaves it.
-func (chain renameChain) regriddedMaps() []string {
-	var names []string
-	for i, r := range chain {
-		for _, name := range r.Regridded() {
-			names = append(names, chain[i+1:].level(name))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (chain renameChain) meshAliases() map[string][]string {
-	aliases := map[string][]string{}
-	first := slices.IndexFunc(chain, func(r renames) bool { return len(r.Regridded()) > 0 })
-	for _, r := range slices.Backward(chain[first+1:]) {
-		for _, rename := range r.Renames {
-			if rename.Of != events.Renamed_mesh || rename.Level == "" && rename.Actor == "" {
-				continue
-			}
-			all := slices.Concat(aliases[rename.From], aliases[rename.To], []string{rename.To})
-			slices.Sort(all)
-			aliases[rename.From] = slices.Compact(all)
-		}
-	}
-	return aliases
-}
-
-// newRegrids is the first step. It leaves out a map that today's build lacks, whose records have nowhere to go.
+// newRegrids is the first step, for the last of some updates. It leaves out a map that today's build lacks, whose records have nowhere to go.
 func newRegrids(w *world.World, before *design.Manifest, updates []world.Update) (regrids, error) {
-	chain := chainOf(updates)
-	names := chain.regriddedMaps()
-	if len(names) == 0 {
+	if len(updates) == 0 || len(updates[len(updates)-1].Regridded()) == 0 {
 		return nil, nil
 	}
+	chain := chainOf(updates)
 	today, err := w.Manifest.LevelsByMap()
 	if err != nil {
 		return nil, err
@@ -108,11 +76,11 @@ func newRegrids(w *world.World, before *design.Manifest, updates []world.Update)
 		had[chain.level(name)] = append(had[chain.level(name)], earlier[name]...)
 	}
 	all := regrids{}
-	for _, name := range names {
+	for _, name := range updates[len(updates)-1].Regridded() {
 		if len(today[name]) == 0 {
 			continue
 		}
-		g := &regrid{aliases: chain.meshAliases()}
+		g := new(regrid)
 		if err := g.surveyToday(w, name, today[name]); err != nil {
 			return nil, err
 		}

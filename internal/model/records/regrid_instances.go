@@ -2,7 +2,6 @@ package records
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -96,21 +95,16 @@ func (t looseTable) siteOf(list world.List, at geom.Vec, seats grid.Seats) table
 	g := t.regrid
 	// A design read from a table names each component after its mesh.
 	mesh := cmp.Or(t.id.Mesh, t.id.Component)
-	for _, mesh := range slices.Concat([]string{mesh}, g.aliases[mesh]) {
-		var found *grid.Component
-		if list == world.Added {
-			found = g.Planting(mesh, g.home(t.level, &at), at, t.heir)
-		} else {
-			found = g.Holding(mesh, at, t.heir, seats)
-		}
-		if found != nil {
-			return siteOfComponent(found)
+	if list != world.Added {
+		holder := g.Holding(mesh, at, t.heir, seats)
+		if holder != nil {
+			return siteOfComponent(holder)
 		}
 	}
-	// An orphan waits where a later design is most likely to have its instance.
+	// An orphan waits in its own cell, where a later design is most likely to have its instance.
 	level := g.home(t.level, &at)
 	found := g.Planting(mesh, level, at, t.heir)
-	if found != nil && found.Level == level {
+	if found != nil && (list == world.Added || found.Level == level) {
 		return siteOfComponent(found)
 	}
 	return tableSite{level, t.id}

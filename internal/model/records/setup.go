@@ -28,7 +28,9 @@ func (setup) write(from *world.World, into *stored.Snapshot) {
 	into.Rules = from.Rules.Given
 	into.Manifest = from.Manifest.Hash().Bytes()
 	for _, update := range from.Updates {
-		into.Updates = append(into.Updates, &stored.Update{Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes})
+		into.Updates = append(into.Updates, &stored.Update{
+			Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes, Grid: update.Grid.Bytes(),
+		})
 	}
 }
 
@@ -36,7 +38,9 @@ func (setup) read(r *Reader, from *stored.Snapshot) (err error) {
 	w := r.World
 	w.Rules = settings.NewRules(from.Rules)
 	for _, update := range from.Updates {
-		w.Updates = append(w.Updates, world.Update{Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes})
+		w.Updates = append(w.Updates, world.Update{
+			Renames: update.Renames, KeepsNamesakes: update.KeepsNamesakes, Grid: design.HashFrom(update.Grid),
+		})
 	}
 	w.Manifest, err = r.Designs.Manifest(design.HashFrom(from.Manifest))
 	return err

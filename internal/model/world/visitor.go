@@ -22,6 +22,9 @@ func (a *Actor) IsAbsence() bool { return a != nil && a.State.MovedTo != "" }
 // IsUndesigned reports whether play brought the actor into its level, so that it is gone without its record.
 func (a *Actor) IsUndesigned() bool { return a != nil && (a.State.Spawned || a.IsVisitor()) }
 
+// IsAtHome reports whether the record, which may be nil, is that of a placed actor in its own level.
+func (a *Actor) IsAtHome() bool { return !a.IsUndesigned() && !a.IsAbsence() }
+
 // Absence returns the record that an actor's home has while it is in another level.
 func Absence(seq uint64, name, movedTo string) *Actor {
 	return &Actor{Seq: seq, State: &events.ActorState{Actor: name, Destroyed: true, MovedTo: movedTo}}

@@ -58,6 +58,8 @@ type Update struct {
 	Renames []*events.Rename
 	// KeepsNamesakes is unset for a fact of the first release, under which the record that was written last stays (U9).
 	KeepsNamesakes bool
+	// Grid is the manifest that a regrid led to. An older slot needs it to follow, so it is kept through trims.
+	Grid design.Hash
 }
 
 // Regridded lists the maps that the update has cut anew.

@@ -30,6 +30,13 @@ type Update struct {
 	Stranded []Thing `json:"stranded"`
 	// StrandedInstances counts the records of instances there that would otherwise apply.
 	StrandedInstances int `json:"stranded_instances"`
+	// Former are the levels that lose their designs. Uncovered are those of a regrid whose ground no level takes over,
+	// and Occupied those that a shard is in.
+	Former    []string `json:"former_levels,omitempty"`
+	Uncovered []string `json:"uncovered_levels,omitempty"`
+	Occupied  []string `json:"occupied_levels,omitempty"`
+	// Relocated counts the actors, areas and triggers that get another level or name.
+	Relocated int `json:"relocated"`
 	// Namesakes are under the new names that keep them from another's (U9).
 	Namesakes []Thing `json:"namesakes"`
 	// Detached counts the children, areas and triggers that would be parted from their owners (C3).
@@ -159,7 +166,7 @@ func PreviewUpdate(w *world.World, source projection.Source, set *events.DesignS
 
 // addLosses finds all that the update costs, beside the fates of instances.
 func (p *preview) addLosses(u *Update, o *outcome) error {
-	var errs [6]error
+	var errs [7]error
 	var astrayBefore, astrayAfter int
 	u.Stranded = o.stranded.things
 	u.StrandedInstances = o.stranded.instances
@@ -171,6 +178,9 @@ func (p *preview) addLosses(u *Update, o *outcome) error {
 	u.Slots, u.UncheckedSlots, errs[3] = p.slotLosses(o.after, o.lacks)
 	astrayBefore, errs[4] = countAstray(p.before)
 	astrayAfter, errs[5] = countAstray(o.after)
+	u.Former, u.Uncovered, errs[6] = p.formerLevels(o.after)
+	u.Occupied = slices.DeleteFunc(slices.Clone(u.Former), func(level string) bool { return !o.after.IsOccupied(level) })
+	u.Relocated = countRelocated(p.before, o.after)
 
 	u.Records = countRecords(p.before)
 	newlyAstray := len(u.Tools)
@@ -195,6 +205,9 @@ func (p *preview) addAdvice(u *Update, o *outcome) (err error) {
 	u.Height, err = p.heightHint(o)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(u.IdleRenames, func(idle IdleRename) bool { return idle.Rename.Value.Of == events.Renamed_grid }) {
+		return nil // It is that which has to be mended.
 	}
 	if o.loss() > 0 {
 		regridded, err := p.tryRegrid()
@@ -223,7 +236,7 @@ type preview struct {
 	listed *design.Manifest
 }
 
-func (p *preview) lists(level string) bool { return p.listed.DesignHash(level) != design.Hash{} }
+func (p *preview) lists(level string) bool { return p.listed.Has(level) }
 
 func (p *preview) concerns(c *ComponentFates) bool { return c.changed || p.lists(c.Level) }
 

@@ -49,7 +49,7 @@ func (p *preview) heightHint(o *outcome) (*HeightHint, error) {
 
 // tryRegrid returns what a regrid of the update's maps would leave, or nil if the update is one, or has no cells.
 func (p *preview) tryRegrid() (*outcome, error) {
-	if len(world.Update{Renames: p.renames()}.Regridded()) > 0 || !p.WholeBuild {
+	if len(p.regridded()) > 0 || !p.WholeBuild {
 		return nil, nil
 	}
 	byMap, err := p.listed.LevelsByMap()

@@ -38,7 +38,10 @@ func renamedLevels(renames []*events.Rename) []string {
 
 // idleRenames passes over those of earlier updates, which a studio may leave in its list.
 func (p *preview) idleRenames() ([]IdleRename, error) {
-	idle := []IdleRename{}
+	idle, err := p.idleRegrids()
+	if err != nil {
+		return nil, err
+	}
 	known := vocabulary{w: p.before, levels: map[string][]name{}}
 	for _, rename := range p.renames() {
 		if rename.Of == events.Renamed_grid || hasApplied(p.before, rename) {
@@ -53,6 +56,21 @@ func (p *preview) idleRenames() ([]IdleRename, error) {
 		}
 	}
 	return idle, nil
+}
+
+// idleRegrids says nothing of a world without designs, whose first push may well have the flag.
+func (p *preview) idleRegrids() ([]IdleRename, error) {
+	idle := []IdleRename{}
+	newMaps, err := p.newMaps()
+	if err != nil || len(newMaps) == 0 || p.before.Manifest == nil {
+		return idle, err
+	}
+	had, err := p.before.Manifest.LevelsByMap()
+	for _, name := range newMaps {
+		regrid := Message[*events.Rename]{&events.Rename{Of: events.Renamed_grid, From: name}}
+		idle = append(idle, IdleRename{regrid, name, spelling.Nearest(name, slices.Collect(maps.Keys(had)))})
+	}
+	return idle, err
 }
 
 func hasApplied(w *world.World, rename *events.Rename) bool {

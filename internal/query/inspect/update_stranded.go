@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/grid"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -20,7 +21,7 @@ func (p *preview) lacking(after *world.World) (map[string]bool, error) {
 	}
 	lacks := map[string]bool{}
 	for _, level := range slices.Concat(p.before.Manifest.Levels(), renamedLevels(p.renames())) {
-		lacks[level] = after.Manifest.DesignHash(level) == design.Hash{}
+		lacks[level] = !after.Manifest.Has(level)
 		if lacks[level] || p.lists(level) || len(recut) == 0 {
 			continue
 		}
@@ -31,13 +32,65 @@ func (p *preview) lacking(after *world.World) (map[string]bool, error) {
 		isMain := recut[level]
 		lacks[level] = recut[outline.Map] && !isMain
 	}
+	// A regrid is where a studio looks for what an earlier update has left behind.
+	for name := range after.Levels.All() {
+		if len(p.regridded()) > 0 && !after.Manifest.Has(string(name)) {
+			lacks[string(name)] = true
+		}
+	}
 	return lacks, nil
+}
+
+func (p *preview) regridded() []string { return world.Update{Renames: p.renames()}.Regridded() }
+
+// newMaps lists those that the update regrids, and that the world has no level of.
+func (p *preview) newMaps() ([]string, error) {
+	regridded := p.regridded()
+	if len(regridded) == 0 {
+		return nil, nil
+	}
+	had, err := p.before.Manifest.LevelsByMap()
+	for name := range had {
+		renamed := records.LevelAfter(p.renames(), name)
+		regridded = slices.DeleteFunc(regridded, func(other string) bool { return other == renamed })
+	}
+	return regridded, err
+}
+
+// formerLevels lists the levels that lose their designs, and those of them whose ground no other level takes over.
+func (p *preview) formerLevels(after *world.World) (former, uncovered []string, err error) {
+	former = slices.DeleteFunc(slices.Clone(p.before.Manifest.Levels()), after.Manifest.Has)
+	if len(former) == 0 || len(p.regridded()) == 0 {
+		return former, nil, nil
+	}
+	var ground []geom.Bounded[string]
+	for _, name := range p.listed.Levels() {
+		level, err := p.listed.Level(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		ground = append(ground, geom.Bounded[string]{Bounds: fromAbove(level), Item: name})
+	}
+	listed := geom.NewBoundsTree(ground)
+	for _, name := range former {
+		level, err := p.before.Manifest.Level(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		extent, hasGround := grid.Extent(level)
+		if hasGround && len(slices.Collect(listed.Overlapping(extent))) == 0 {
+			uncovered = append(uncovered, name)
+		}
+	}
+	return former, uncovered, nil
 }
 
 // grownLevel is a listed level with another design. was is the ground that it had, seen from above.
 type grownLevel struct {
 	mapName string
-	was     geom.Bounds
+	// isOfNewMap is set if the update regrids a map that the world lacks, as when its name is mistyped.
+	isOfNewMap bool
+	was        geom.Bounds
 }
 
 // recutMaps returns those in which a listed level takes over the ground of one that isn't listed. Levels that name no
@@ -61,7 +114,8 @@ func (p *preview) recutMaps() (map[string]bool, error) {
 		}
 		extent, hasGround := grid.Extent(level)
 		for other := range grown.Overlapping(extent.Middle().Bounds()) {
-			if hasGround && other.mapName == level.Map && !other.was.Contains(extent.Middle()) {
+			isRelated := other.mapName == level.Map || other.isOfNewMap
+			if hasGround && isRelated && !other.was.Contains(extent.Middle()) {
 				recut[level.Map] = true
 			}
 		}
@@ -70,6 +124,10 @@ func (p *preview) recutMaps() (map[string]bool, error) {
 }
 
 func (p *preview) grownLevels() (*geom.BoundsTree[grownLevel], error) {
+	newMaps, err := p.newMaps()
+	if err != nil {
+		return nil, err
+	}
 	var list []geom.Bounded[grownLevel]
 	for _, name := range p.listed.Levels() {
 		if p.listed.DesignHash(name) == p.before.Manifest.DesignHash(name) {
@@ -80,7 +138,7 @@ func (p *preview) grownLevels() (*geom.BoundsTree[grownLevel], error) {
 		if err = cmp.Or(errOld, err); err != nil {
 			return nil, err
 		}
-		grown := grownLevel{mapName: level.Map, was: fromAbove(old)}
+		grown := grownLevel{mapName: level.Map, isOfNewMap: slices.Contains(newMaps, level.Map), was: fromAbove(old)}
 		list = append(list, geom.Bounded[grownLevel]{Bounds: fromAbove(level), Item: grown})
 	}
 	return geom.NewBoundsTree(list), nil

@@ -10,7 +10,7 @@ import (
 
 // Thing is the record of an actor, an area or a trigger.
 type Thing struct {
-	// Kind is actor, area or trigger.
+	// Kind is actor, area or trigger. A namesake may also be a component or a uid.
 	Kind  string `json:"kind"`
 	Level string `json:"level"`
 	Name  string `json:"name"`
@@ -37,19 +37,45 @@ func thingsOf(w *world.World) iter.Seq[Thing] {
 	return slices.Values(things)
 }
 
+// numbered lists the things with a number after their names, components added in play and uids among them.
+func numbered(w *world.World) []Thing {
+	things := slices.Collect(thingsOf(w))
+	for level, state := range w.Levels.All() {
+		for id, table := range state.Tables.All() {
+			things = append(things, Thing{Kind: "component", Level: string(level), Name: id.Component})
+			for _, record := range table.Records(world.Added).All() {
+				if uid := record.Details().UID; strings.Contains(uid, "~") {
+					things = append(things, Thing{Kind: "uid", Level: string(level), Name: uid})
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(things, func(thing Thing) bool { return !strings.Contains(thing.Name, "~") })
+}
+
 // namesakes lists the records that are kept under a number, since another has their name (U9).
 func namesakes(before, after *world.World) []Thing {
 	had := map[string]bool{}
-	for thing := range thingsOf(before) {
+	for _, thing := range numbered(before) {
 		had[thing.Name] = true
 	}
-	things := []Thing{}
+	things := append([]Thing{}, numbered(after)...)
+	return slices.DeleteFunc(things, func(thing Thing) bool { return had[thing.Name] })
+}
+
+// countRelocated counts the things that have another level or name after an update.
+func countRelocated(before, after *world.World) int {
+	had := map[Thing]bool{}
+	for thing := range thingsOf(before) {
+		had[thing] = true
+	}
+	n := 0
 	for thing := range thingsOf(after) {
-		if strings.Contains(thing.Name, "~") && !had[thing.Name] {
-			things = append(things, thing)
+		if !had[thing] {
+			n++
 		}
 	}
-	return things
+	return n
 }
 
 // orphanedTools lists the records of designed areas and triggers that the update takes from the design.

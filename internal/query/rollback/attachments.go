@@ -6,7 +6,6 @@ import (
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/projection"
 )
 
 // settleAttachments fits the planned actors to the world that they return to. Each gets its
@@ -75,14 +74,7 @@ func (p *planner) settle(change *undo.Change, targets map[undo.Site]*world.Actor
 func (p *planner) parentToday(child *undo.Change, targets map[undo.Site]*world.Actor) (string, error) {
 	step := p.undone[child.Now.Site]
 	then := undo.ActorSite(step.before.Level, step.before.Actor.State.GetParent())
-	level, id, err := projection.NamesToday(p.w, step.updates, then.Level, then.Table)
-	if err != nil {
-		return "", err
-	}
-	today := undo.ActorSite(level, id.Actor)
-	if slices.ContainsFunc(p.w.Updates[step.updates:], isRegrid) { // The two have gone to one cell, if the parent is there.
-		today.Level = child.Target.Level
-	}
+	today := step.parent
 	if today.Level != child.Target.Level {
 		return "", nil
 	}

@@ -1,17 +1,21 @@
 package rollback
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
-	"github.com/coppice/coppice/internal/model/world"
 )
 
 // identity names a thing that has no record: an added instance by its origin, and anything else by its site.
 type identity struct {
 	origin uint64
 	site   undo.Site
+}
+
+func (id identity) compare(o identity) int {
+	return cmp.Or(cmp.Compare(id.origin, o.origin), id.site.Compare(o.site))
 }
 
 func identityOf(last *undo.Holding) identity {
@@ -49,40 +53,16 @@ func (t *Trace) lastErasure(id identity) *step {
 	return nil
 }
 
-// siteToday returns where a thing that a step erased would have its record under today's names and design.
-func (p *planner) siteToday(erasure *step) (site undo.Site, err error) {
-	t := p.trace
-	site = erasure.before.Site
-	site.Level, site.Table, err = records.NamesToday(t.w, erasure.updates, erasure.after.Level, site.Table)
-	if err != nil {
-		return site, err
-	}
-	if site.Kind == undo.Instance {
-		site.Level = p.levelAfter(erasure.seq, site.Level, site.Table.Actor)
-	}
-	site, err = p.regridded(erasure, site)
-	if err != nil || site.Kind != undo.Instance {
-		return site, err
-	}
-	// A visitor may have come home by a reset, and left again.
-	if there, visitor := t.w.Visitor(site.Level, site.Table.Actor); visitor != nil {
-		site.Level = there
-	}
-	if site.IsAdded() {
+// siteToday returns where a thing that a step erased would have its record now.
+func (p *planner) siteToday(erasure *step) (undo.Site, error) {
+	site := erasure.after
+	if site.Kind != undo.Instance {
 		return site, nil
 	}
-	binding, err := t.w.Bind(site.Level, site.Table.Actor, site.Table.Component)
-	if err != nil {
-		return site, err
+	site.Level = p.levelAfter(erasure.seq, site.Level, site.Table.Actor)
+	// A visitor may have come home by a reset, and left again.
+	if there, visitor := p.w.Visitor(site.Level, site.Table.Actor); visitor != nil {
+		site.Level = there
 	}
-	basis, err := binding.BasisOf(t.w.Level(site.Level).Tables.At(site.Table), t.source.Designs())
-	if err != nil {
-		return site, err
-	}
-	site.List = world.Unmatched
-	if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Reach()); ok {
-		site.List = world.Designed
-		site.Key = world.KeyOf(found.At, found.Nth)
-	}
-	return site, nil
+	return records.Matched(p.w, p.trace.source.Designs(), site)
 }

@@ -97,49 +97,36 @@ func crosses(newest, oldest *step) bool {
 }
 
 // placeActors gives each planned actor the level that its earlier record belongs in, and its home under today's name.
-func (p *planner) placeActors() error {
+func (p *planner) placeActors() {
 	for i := range p.preview.Changes {
 		change := &p.preview.Changes[i]
 		if change.Now.Kind != undo.Actor {
 			continue
 		}
-		if err := p.place(&change.Now, &change.Target); err != nil {
-			return err
-		}
+		p.place(&change.Now, &change.Target)
 	}
-	return nil
 }
 
-func (p *planner) place(now, target *undo.Holding) error {
+func (p *planner) place(now, target *undo.Holding) {
 	home := world.DesignLevel(now.Level, now.Actor)
 	wasPlaced := !target.IsSpawned() && !now.IsSpawned()
 	switch {
 	case !p.crossed[now.Site]:
 	case now.IsSpawned() && !target.IsSpawned(): // It only has to go.
 	case target.Actor.IsUndesigned():
-		undone := p.undone[now.Site]
-		level, err := p.levelToday(undone.updates, undone.before.Level)
-		if err != nil {
-			return err
-		}
-		site, err := p.regridded(undone, undo.ActorSite(level, now.Table.Actor))
-		if err != nil {
-			return err
-		}
-		target.Level = site.Level
+		target.Level = p.undone[now.Site].level
 	case wasPlaced:
 		target.Level = home
 	}
 	if !wasPlaced {
-		return nil
+		return
 	}
 	if home == target.Level {
 		home = ""
 	}
 	if target.Actor == nil && home == "" {
-		return nil
+		return
 	}
 	target.Actor = cmp.Or(target.Actor, &world.Actor{State: &events.ActorState{Actor: now.Table.Actor}}).Clone()
 	target.Actor.State.Home = home
-	return nil
 }

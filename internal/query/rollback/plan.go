@@ -1,6 +1,8 @@
 package rollback
 
 import (
+	"google.golang.org/protobuf/proto"
+
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -20,7 +22,6 @@ type planner struct {
 	crossed map[undo.Site]bool
 	// departures holds each actor's moves out of a level.
 	departures map[undo.Site][]departure
-	regrids    map[build]records.Regridded
 }
 
 // Plan says what undoing the picked events would do to the world as the trace
@@ -30,7 +31,6 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
 	p.preview.Events = t.picked
 	p.crossed = map[undo.Site]bool{}
-	p.regrids = map[build]records.Regridded{}
 	if err := p.indexDepartures(); err != nil {
 		return nil, err
 	}
@@ -46,10 +46,7 @@ func (t *Trace) Plan(force bool) (*Preview, error) {
 	if err := p.carryPlayheads(); err != nil {
 		return nil, err
 	}
-	p.renameClasses()
-	if err := p.placeActors(); err != nil {
-		return nil, err
-	}
+	p.placeActors()
 	if err := p.settleAttachments(); err != nil {
 		return nil, err
 	}
@@ -200,7 +197,7 @@ func (p *planner) change(now, target undo.Holding, newest *step) {
 	}
 	actorRemains := target.Actor != nil || now.Actor != nil && !now.IsSpawned()
 	if actorRemains {
-		target.Tools = newest.before.Tools
+		target.Tools = records.Recarried(newest.before.Tools, newest.before.Table.Actor, target.Table.Actor)
 		for _, held := range newest.contents {
 			p.bringAlong(held, target.Site)
 		}
@@ -214,9 +211,15 @@ func (p *planner) bringAlong(held undo.Holding, actor undo.Site) {
 	for s := p.trace.written[held.Seq()]; s != nil && s.picked; s = s.previous {
 		held = s.before
 	}
-	// An update may have given the actor another level.
-	gone.Level = actor.Level
-	held.Level = actor.Level
+	// An update may have given the actor another level or name.
+	for _, site := range []*undo.Site{&gone.Site, &held.Site} {
+		site.Level = actor.Level
+		site.Table.Actor = actor.Table.Actor
+	}
+	if held.InPlay != nil {
+		held.InPlay = proto.CloneOf(held.InPlay)
+		held.InPlay.Actor = actor.Table.Actor
+	}
 	if held.Seq() != 0 {
 		p.preview.Changes = append(p.preview.Changes, undo.Change{Now: gone, Target: held})
 	}

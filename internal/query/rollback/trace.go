@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -25,8 +24,9 @@ type step struct {
 	previous *step
 	// updates counts the world's updates with renames before the step.
 	updates int
-	// manifest is the one that the thing's names were of.
-	manifest *design.Manifest
+	// level and parent are those of an actor's earlier record. They follow updates, as after does for an erasure.
+	level  string
+	parent undo.Site
 	// contents are the instances that went with a spawned actor.
 	contents []undo.Holding
 	// after is the site that the step left the thing at, and crossed is true if that is in another level.
@@ -51,6 +51,8 @@ type Trace struct {
 	erased map[identity][]*step
 	// values holds the steps of values, oldest first.
 	values map[undo.Site][]valueStep
+	// actorSteps are all those that replaced an actor's record.
+	actorSteps []*step
 
 	jumps      []jump
 	redesigns  []redesign
@@ -139,10 +141,14 @@ func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
 		before:   before,
 		previous: previous,
 		updates:  len(t.w.Updates),
-		manifest: t.w.Manifest,
 	}
 	if site.Kind == undo.Actor {
 		s.before.Tools = t.tools
+	}
+	if before.Actor != nil {
+		s.level = site.Level
+		s.parent = undo.ActorSite(site.Level, before.Actor.State.GetParent())
+		t.actorSteps = append(t.actorSteps, s)
 	}
 	if before.IsSpawned() && kinds.Of(fact).Erases {
 		s.contents = contentsOf(t.w, site)
@@ -171,8 +177,17 @@ func (t *Trace) fold(record *stored.Record, fact *events.Event) error {
 	if err != nil {
 		return err
 	}
+	var beforeUpdate *world.World
+	if fact.GetDesignSet() != nil && len(t.erased)+len(t.actorSteps) > 0 {
+		beforeUpdate = t.w.Freeze()
+	}
 	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
 		return err
+	}
+	if beforeUpdate != nil {
+		if err := t.followUpdate(beforeUpdate); err != nil {
+			return err
+		}
 	}
 	t.noteRedesign(redesigned)
 	if kinds.Of(fact).ReplacesState {

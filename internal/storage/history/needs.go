@@ -92,6 +92,11 @@ func (n *Needs) Within(blob store.Blob) (err error) {
 
 func (n *Needs) state(w *world.World) error {
 	err := n.Add(w.Manifest.Hash(), store.ManifestBlob)
+	for _, update := range w.Updates {
+		if err == nil {
+			err = n.Add(update.Grid, store.ManifestBlob)
+		}
+	}
 	for _, level := range w.Levels.All() {
 		for _, table := range level.Tables.All() {
 			if err == nil {

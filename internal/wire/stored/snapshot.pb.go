@@ -417,6 +417,7 @@ type Update struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Renames        []*events.Rename       `protobuf:"bytes,1,rep,name=renames,proto3" json:"renames,omitempty"`
 	KeepsNamesakes bool                   `protobuf:"varint,2,opt,name=keeps_namesakes,json=keepsNamesakes,proto3" json:"keeps_namesakes,omitempty"`
+	Grid           []byte                 `protobuf:"bytes,3,opt,name=grid,proto3" json:"grid,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -463,6 +464,13 @@ func (x *Update) GetKeepsNamesakes() bool {
 		return x.KeepsNamesakes
 	}
 	return false
+}
+
+func (x *Update) GetGrid() []byte {
+	if x != nil {
+		return x.Grid
+	}
+	return nil
 }
 
 type Clocks struct {
@@ -2725,10 +2733,11 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x05parts\x18\x02 \x03(\v2\x1b.coppice.stored.BundledPartR\x05parts\"1\n" +
 	"\vBundledPart\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"_\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"s\n" +
 	"\x06Update\x12,\n" +
 	"\arenames\x18\x01 \x03(\v2\x12.coppice.v1.RenameR\arenames\x12'\n" +
-	"\x0fkeeps_namesakes\x18\x02 \x01(\bR\x0ekeepsNamesakes\"a\n" +
+	"\x0fkeeps_namesakes\x18\x02 \x01(\bR\x0ekeepsNamesakes\x12\x12\n" +
+	"\x04grid\x18\x03 \x01(\fR\x04grid\"a\n" +
 	"\x06Clocks\x12\x12\n" +
 	"\x04play\x18\x01 \x01(\x01R\x04play\x12\x17\n" +
 	"\x04game\x18\x02 \x01(\x01H\x00R\x04game\x88\x01\x01\x12\x18\n" +

@@ -548,6 +548,13 @@ func (m *Update) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Grid) > 0 {
+		i -= len(m.Grid)
+		copy(dAtA[i:], m.Grid)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Grid)))
+		i--
+		dAtA[i] = 0x1a
+	}
 	if m.KeepsNamesakes {
 		i--
 		if m.KeepsNamesakes {
@@ -3082,6 +3089,10 @@ func (m *Update) SizeVT() (n int) {
 	if m.KeepsNamesakes {
 		n += 2
 	}
+	l = len(m.Grid)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -5215,6 +5226,40 @@ func (m *Update) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.KeepsNamesakes = bool(v != 0)
+		case 3:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Grid", wireType)
+			}
+			var byteLen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				byteLen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if byteLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + byteLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Grid = append(m.Grid[:0], dAtA[iNdEx:postIndex]...)
+			if m.Grid == nil {
+				m.Grid = []byte{}
+			}
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -28,7 +28,7 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	}
 	result := given
 	if e.Merge {
-		without, err := oldCells(w.Manifest, given, slices.Concat(e.Renames, given.Renames()))
+		without, err := formerCells(w.Manifest, given, slices.Concat(e.Renames, given.Renames()))
 		if err != nil {
 			return err
 		}
@@ -51,36 +51,6 @@ func setDesign(b *batch.Batch, e *events.DesignSet) error {
 	err = b.Keep()
 	runtime.KeepAlive(result) // A merged manifest isn't stored yet: the fold finds it only while it is held.
 	return err
-}
-
-// oldCells lists the cells that a regrid replaces: those that it doesn't list, of each map of which it lists any (U10).
-func oldCells(old, given *design.Manifest, renames []*events.Rename) ([]string, error) {
-	regridded := world.Update{Renames: renames}.Regridded()
-	if len(regridded) == 0 {
-		return nil, nil
-	}
-	had, err := old.LevelsByMap()
-	if err != nil {
-		return nil, err
-	}
-	listed, err := given.LevelsByMap()
-	if err != nil {
-		return nil, err
-	}
-	var cells []string
-	for oldName, levels := range had {
-		name := records.LevelAfter(renames, oldName)
-		listsCells := slices.ContainsFunc(listed[name], func(level string) bool { return level != name })
-		if !listsCells || !slices.Contains(regridded, name) {
-			continue
-		}
-		for _, level := range levels {
-			if level != oldName && given.DesignHash(level) == (design.Hash{}) {
-				cells = append(cells, level)
-			}
-		}
-	}
-	return cells, nil
 }
 
 func wasLastUpdate(w *world.World, list []*events.Rename) bool {
@@ -107,6 +77,9 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 	f.World.Manifest = next
 	if len(e.Renames) > 0 {
 		update := world.Update{Renames: e.Renames, KeepsNamesakes: e.KeepsNamesakes}
+		if len(update.Regridded()) > 0 {
+			update.Grid = next.Hash()
+		}
 		f.World.Updates = append(slices.Clip(f.World.Updates), update)
 		if err := passage.Through(f.World, []world.Update{update}); err != nil {
 			return err
