@@ -16,7 +16,6 @@ namespace Coppice.Benchmark
         private const int Instances = 1_000_000;
         private const int Changes = 100_000;
 
-        /// <summary>Far more than any game has, yet few enough to pay often for waking the sender.</summary>
         private const int ChangesInAFrame = 100;
 
         private static readonly TimeSpan Budget = TimeSpan.FromMilliseconds(1);
@@ -65,10 +64,14 @@ namespace Coppice.Benchmark
         /// <summary>Of every ten changes, eight are fellings, one is a move and one a planting.</summary>
         private static Timings Play(Client client, Instance[] design, Removal removal, int changes, out int standing)
         {
+            client.Error += error => Console.Error.WriteLine(error.Message);
             var list = new CountingList(design.Length);
             Level level = client.Enter("Forest");
             Tracker pines = level.Track("Foliage", "Pines", design, list, removal);
             level.Ready.Wait(Patience);
+            // The service indexes a component at its first change, which isn't what is measured here.
+            list.Remove(0);
+            client.Submit(pines.Removed(0)).Wait(Patience);
             GC.Collect();
 
             var random = new Random(1);

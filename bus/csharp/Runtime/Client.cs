@@ -31,7 +31,7 @@ namespace Coppice
             Uri[] servers = options.ParseServers();
             HttpTransport? http = options.Transport == null ? new HttpTransport(options.TrustedCertificates) : null;
             _levels = new LevelSet(this);
-            Inbox = new Inbox(_levels.Work(), Raise);
+            Inbox = new Inbox(_levels.Work(), Raise, () => Queue.Wake());
             Opened = new Pending(Inbox, Unheeded.IsReported);
             _service = new Service(options, servers, options.Transport ?? http!, Inbox.Report, _life.Token);
             _sender = new Sender(options, _service, Inbox);

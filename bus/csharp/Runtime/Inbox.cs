@@ -29,12 +29,15 @@ namespace Coppice
         private readonly Queue<ExceptionDispatchInfo> _thrown = new();
         private readonly IEnumerator<Step> _work;
         private readonly Action<CoppiceException> _report;
+        private readonly Action _beginTick;
         private bool _isTicking;
 
         /// <param name="work">Never ends. It goes on only while no answer waits.</param>
         /// <param name="report">Tells the game of a failure that no call waits for.</param>
-        public Inbox(IEnumerable<Step> work, Action<CoppiceException> report)
+        /// <param name="beginTick">Is called first in each Tick.</param>
+        public Inbox(IEnumerable<Step> work, Action<CoppiceException> report, Action beginTick)
         {
+            _beginTick = beginTick;
             _work = work.GetEnumerator();
             _report = report;
         }
@@ -95,6 +98,7 @@ namespace Coppice
         private bool RunSteps(TimeSpan budget)
         {
             double deadline = Stopwatch.GetTimestamp() + budget.TotalSeconds * UsableShare * Stopwatch.Frequency;
+            _beginTick();
             bool hasMore;
             do
             {

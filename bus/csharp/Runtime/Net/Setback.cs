@@ -35,7 +35,7 @@ namespace Coppice.Net
 
         public static Setback Silence(Route route, TimeSpan limit) => new(
             SetbackCause.Silence,
-            $"{route.Name} gave no answer in {limit.TotalSeconds} s; is ingest running there?");
+            $"{route.Name} gave no answer in {limit.TotalSeconds} s; see that ingest runs there");
 
         public static Setback Unreachable(Route route, Exception cause)
         {

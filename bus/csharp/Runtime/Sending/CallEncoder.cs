@@ -110,7 +110,7 @@ namespace Coppice.Sending
         }
 
         private static string? VerbFault(Event each, Event first) =>
-            each.Has(EventTraits.Control) == first.Has(EventTraits.Control)
+            each == first || each.Has(EventTraits.Control) == first.Has(EventTraits.Control)
                 ? null
                 : $"{each.Kind} and {first.Kind} go by different verbs; send them apart";
 

@@ -22,7 +22,7 @@ namespace Coppice.Sending
         // A finished batch, whose memory the next one takes over.
         private GatheredBatch? _spare;
 
-        // Is set while the sender waits for a batch.
+        // What the sender last waited on.
         private TaskCompletionSource<bool>? _wake;
         private Journal? _journal;
         private CoppiceException? _refusal;
@@ -116,8 +116,19 @@ namespace Coppice.Sending
             }
         }
 
-        /// <summary>Completes once there is a batch.</summary>
-        public Task Filled()
+        /// <summary>Wakes the sender, if it has something to do.</summary>
+        public void Wake()
+        {
+            TaskCompletionSource<bool>? wake;
+            lock (_gate)
+            {
+                wake = _batches.Count > 0 ? _wake : null;
+            }
+            wake?.TrySetResult(true);
+        }
+
+        /// <summary>Completes at once if there is a batch, and otherwise when the sender is woken for one.</summary>
+        public Task Woken()
         {
             lock (_gate)
             {
@@ -201,8 +212,6 @@ namespace Coppice.Sending
             }
             _last!.Add(call, listener);
             _bytes += call.Bytes.Count;
-            _wake?.SetResult(true);
-            _wake = null;
         }
     }
 }

@@ -9,11 +9,17 @@ using Coppice.Wire;
 namespace Coppice.Sending
 {
     /// <summary>
-    /// Sends a queue's batches, each as soon as the one before is answered. So batches grow with the load, and no event
-    /// waits on a timer. One task drives it.
+    /// Sends a queue's batches, each as soon as the one before is answered, so batches grow with the load. One task
+    /// drives it.
     /// </summary>
+    /// <remarks>
+    /// Waking a thread costs ten times what reporting a felling does, so a call doesn't. Tick does, once for all of a
+    /// frame's events. For a game that isn't ticking, the sender also looks by itself.
+    /// </remarks>
     internal sealed class Sender
     {
+        private static readonly TimeSpan LongestSleep = TimeSpan.FromMilliseconds(20);
+
         private readonly ClientOptions _options;
         private readonly Service _service;
         private readonly Inbox _inbox;
@@ -63,11 +69,10 @@ namespace Coppice.Sending
 
         public async Task SendUntilCancelled()
         {
-            Task cancelled = Task.Delay(Timeout.Infinite, _service.Life);
             while (true)
             {
                 await SendAll().ConfigureAwait(false);
-                await Task.WhenAny(Queue.Filled(), cancelled).ConfigureAwait(false);
+                await Task.WhenAny(Queue.Woken(), Task.Delay(LongestSleep)).ConfigureAwait(false);
                 _service.Life.ThrowIfCancellationRequested();
             }
         }

@@ -42,15 +42,18 @@ namespace Coppice.Tracking
         /// <summary>The last of those edits.</summary>
         public ref Edit? Newest => ref _table.RowOf(Id).Newest;
 
+        /// <summary>Whether the instance stands in the prediction.</summary>
+        public bool WillStand => Newest is { } newest ? newest.Kind != EditKind.Remove : Confirmed.Standing;
+
         /// <summary>
         /// What the log will say once it has all the pending edits. The key is still the confirmed one.
         /// </summary>
         public Status Predicted()
         {
             Status status = Confirmed;
+            status.Standing = WillStand;
             for (Edit? edit = Pending; edit != null; edit = edit.Next)
             {
-                status.Standing = edit.Kind != EditKind.Remove;
                 status.Instance = status.Instance.With(edit.Parts);
                 status.Instance.Id = edit.SkinnedId ?? status.Instance.Id;
             }
@@ -88,7 +91,6 @@ namespace Coppice.Tracking
         public Record Add(int id)
         {
             _rowOf[id] = _rowNumbers.Take();
-            RowOf(id) = default;
             return new Record(this, id);
         }
 

@@ -10,18 +10,20 @@ namespace Coppice
         /// <summary>Returns the event for the game's removal of the instance that was at an index.</summary>
         public Event Removed(int index)
         {
-            InstanceKey key = KeyAt(index);
-            NoteRemoval(_order.IdAt(index));
+            int id = IdAt(index);
+            Key key = KeyOf(id);
+            Record record = RecordOf(id);
             var removed = new InstanceRemoved
             {
-                Actor = key.Actor,
-                Component = key.Component,
+                Actor = Name.Actor,
+                Component = Name.Component,
                 At = key.At,
                 Nth = key.Nth,
                 Added = key.Added,
-                Id = key.Id,
-                Uid = key.Uid,
+                Id = StackedSkinnedId(id),
+                Uid = record.Uid ?? "",
             };
+            NoteRemoval(record, key);
             return new Event { Level = _level.Name, InstanceRemoved = removed };
         }
 
@@ -108,21 +110,21 @@ namespace Coppice
             CheckUsable();
             while (_order.Count > 0)
             {
-                NoteRemoval(_order.IdAt(_order.Count - 1));
+                int id = _order.IdAt(_order.Count - 1);
+                NoteRemoval(RecordOf(id), KeyOf(id));
             }
             var cleared = new InstancesCleared { Actor = Name.Actor, Component = Name.Component };
             return new Event { Level = _level.Name, InstancesCleared = cleared };
         }
 
-        private void NoteRemoval(int id)
+        private void NoteRemoval(Record record, Key key)
         {
-            Record record = RecordOf(id);
             // An addition that was never valid has nothing to remove.
-            if (_level.RestoreOf(Name.Actor) != null || record.Predicted().Standing)
+            if (record.WillStand || _level.RestoreOf(Name.Actor) != null)
             {
-                Predict(new Edit(record, EditKind.Remove, KeyOf(id)));
+                Predict(new Edit(record, EditKind.Remove, key));
             }
-            _order.Remove(id);
+            _order.Remove(record.Id);
         }
 
         /// <summary>Makes an addition pending, on the record that the service is expected to give it to.</summary>

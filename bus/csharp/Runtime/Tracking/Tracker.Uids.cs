@@ -14,7 +14,7 @@ namespace Coppice
         /// Returns the record of the instance that has a uid, or will once the pending edits are logged.
         /// </summary>
         private Record? WithUid(string? uid) =>
-            IndexedUnder(uid) is { } record && record.Predicted().Standing ? record : null;
+            IndexedUnder(uid) is { WillStand: true } record ? record : null;
 
         /// <summary>Gives a record the uid that the log has for it.</summary>
         private void NoteUid(Record record, string? uid)

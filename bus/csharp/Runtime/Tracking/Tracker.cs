@@ -156,8 +156,9 @@ namespace Coppice
                 return known;
             }
             Record record = _records.Add(id);
-            record.Confirmed = AsDesigned(id);
-            record.Shown = record.Confirmed.Instance;
+            ref RecordTable.Row row = ref _records.RowOf(id);
+            row.Confirmed = AsDesigned(id);
+            row.Shown = row.Confirmed.Instance;
             return record;
         }
 

@@ -29,7 +29,8 @@ namespace Coppice.Events
             {
                 return "the event has no body; set one, such as InstanceRemoved";
             }
-            if (!Has(EventTraits.Append | EventTraits.Control))
+            EventTraits traits = Traits;
+            if ((traits & (EventTraits.Append | EventTraits.Control)) == 0)
             {
                 return $"{Kind} is the service's to write, not a shard's";
             }
@@ -39,7 +40,7 @@ namespace Coppice.Events
                 return $"{Kind}.{inBody}";
             }
             return FieldFault() ??
-                Check.Name("level", Level, needed: Has(EventTraits.OfLevel)) ??
+                Check.Name("level", Level, needed: (traits & EventTraits.OfLevel) != 0) ??
                 Check.Name("player", Player, needed: false);
         }
     }

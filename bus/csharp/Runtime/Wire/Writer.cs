@@ -1,5 +1,4 @@
 using System;
-using System.Buffers.Binary;
 using System.Text;
 using Coppice.Events;
 
@@ -170,16 +169,18 @@ namespace Coppice.Wire
             _buffer[at] = value;
         }
 
-        private void Fixed(float value)
-        {
-            int at = Extend(sizeof(float));
-            BinaryPrimitives.WriteInt32LittleEndian(_buffer.AsSpan(at), BitConverter.SingleToInt32Bits(value));
-        }
+        private void Fixed(float value) => Fixed(BitConverter.SingleToInt32Bits(value), sizeof(float));
 
-        private void Fixed(double value)
+        private void Fixed(double value) => Fixed(BitConverter.DoubleToInt64Bits(value), sizeof(double));
+
+        // BinaryPrimitives would need a span, which is slow on Mono.
+        private void Fixed(long bits, int size)
         {
-            int at = Extend(sizeof(double));
-            BinaryPrimitives.WriteInt64LittleEndian(_buffer.AsSpan(at), BitConverter.DoubleToInt64Bits(value));
+            for (int at = Extend(size); at < Length; at++)
+            {
+                _buffer[at] = (byte)bits;
+                bits >>= 8;
+            }
         }
 
         /// <summary>Adds room at the end, and returns where it begins.</summary>
