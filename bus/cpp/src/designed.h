@@ -24,7 +24,8 @@ class Designed {
   InstanceId Size() const { return static_cast<InstanceId>(instances_.size()); }
   bool Has(InstanceId id) const { return id < Size(); }
   const Instance& At(InstanceId id) const { return instances_[id]; }
-  std::uint32_t NthOf(InstanceId id) const { return nths_[id]; }
+  /// Most instances stand alone, and their bit is more likely to be in the processor's cache than their nth.
+  std::uint32_t NthOf(InstanceId id) const { return shares_[id] ? nths_[id] : 0; }
   bool SharesItsPlace(InstanceId id) const { return shares_[id]; }
 
   /// Returns the stack that is nearest to a place, within the tolerance.
