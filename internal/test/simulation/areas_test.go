@@ -112,13 +112,27 @@ func neverDecides(t *rapid.T, w *world.World, level string, at geom.Vec) bool {
 
 // checkStreamingOrder has everyone leave a copy of the world, and streams the map's levels in again in two orders (A11).
 func (r *run) checkStreamingOrder(t *rapid.T) {
-	order := []string{r.build.westCell, eastCell, isle}
+	order := []string{isle, r.build.westCell, eastCell}
 	forwards := r.streamIn(t, order)
-	slices.Reverse(order)
+	// The build that uses a main level's mark asks each part anew, so that one must come first, as in an engine.
+	if hasMark(r.plain.now().Level(isle)) {
+		slices.Reverse(order[1:])
+	} else {
+		slices.Reverse(order)
+	}
 	backwards := r.streamIn(t, order)
 	if diff := cmp.Diff(forwards, backwards, protocmp.Transform()); diff != "" {
 		t.Fatalf("streaming in %v (+) ends otherwise than the reverse (-):\n%s", order, diff)
 	}
+}
+
+func hasMark(level *world.Level) bool {
+	for _, area := range level.Areas.All() {
+		if area.Mark != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *run) streamIn(t *rapid.T, order []string) *events.State {
@@ -153,6 +167,11 @@ func (r *run) streamIn(t *rapid.T, order []string) *events.State {
 	settle()
 	for _, level := range order {
 		send("visitor", level, kinds.LevelEntered.New(&events.LevelEntered{By: events.Entry_stream_in}))
+		settle()
+	}
+	// On real time, what a lingering area held until the last build returns at the next reading, as for the others (X4).
+	if w.Rules.ResetClock() == events.Clock_real_time {
+		send("visitor", "", kinds.RegrowthChecked.New(new(events.RegrowthChecked)))
 		settle()
 	}
 	return shown(t, r.plain, w.Freeze())
