@@ -65,10 +65,13 @@ func TestEachCodeIsInTheDocs(t *testing.T) {
 	}
 }
 
+var fencedCode = regexp.MustCompile("(?ms)^```.*?^```")
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(root + "docs/*.md")
 	for _, page := range append(pages, root+"README.md", root+"examples/README.md") {
-		for _, link := range captures(t, `\]\(([^):]+)\)`, read(t, strings.TrimPrefix(page, root)), 0) {
+		prose := fencedCode.ReplaceAllString(read(t, strings.TrimPrefix(page, root)), "")
+		for _, link := range captures(t, `\]\(([^):]+)\)`, prose, 0) {
 			path, anchor, _ := strings.Cut(link, "#")
 			target := filepath.Join(filepath.Dir(page), path)
 			if path == "" {
