@@ -200,7 +200,8 @@ func describeFates(f inspect.Fates) string {
 // renameLine is an item of a YAML list. Its names are quoted, since a bare one might be read as a number.
 func renameLine(r *events.Rename) string {
 	parts := []string{"of: " + r.Of.String()}
-	for _, field := range [][2]string{{"from", r.From}, {"to", r.To}, {"level", r.Level}, {"actor", r.Actor}, {"to_level", r.ToLevel}} {
+	fields := [][2]string{{"from", r.From}, {"to", r.To}, {"level", r.Level}, {"actor", r.Actor}, {"to_level", r.ToLevel}}
+	for _, field := range fields {
 		if field[1] != "" {
 			quoted, _ := json.Marshal(field[1]) // A string always encodes.
 			parts = append(parts, field[0]+": "+string(quoted))

@@ -55,7 +55,8 @@ func (g *Grid) indexComponents(rules *settings.Rules, levels []string) {
 		byLevel := g.components[mesh].byLevel
 		byLevel[c.Level] = append(byLevel[c.Level], c)
 		if c.Design.Len() > 0 {
-			bounded[mesh] = append(bounded[mesh], geom.Bounded[*Component]{Bounds: c.reach.Around(c.Design.Tree().Bounds()), Item: c})
+			reached := c.reach.Around(c.Design.Tree().Bounds())
+			bounded[mesh] = append(bounded[mesh], geom.Bounded[*Component]{Bounds: reached, Item: c})
 		}
 	}
 	for mesh, components := range g.components {

@@ -91,7 +91,9 @@ func partNamesakes(w *world.World, r renames, judge judge) (map[grid.Thing]decid
 		barred[c.from] = verdict == othersName
 		p.used[c.to.Name] = 1
 	}
-	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Or(cmp.Compare(a.right, b.right), cmp.Compare(b.seq, a.seq)) })
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(a.right, b.right), cmp.Compare(b.seq, a.seq))
+	})
 	for _, c := range claims {
 		if err := p.settle(c, barred[c.from]); err != nil {
 			return nil, err

@@ -57,7 +57,8 @@ func chainOf(updates []world.Update) renameChain {
 	return chain
 }
 
-// newRegrids is the first step, for the last of some updates. It leaves out a map that today's build lacks, whose records have nowhere to go.
+// newRegrids is the first step, for the last of some updates.
+// It leaves out a map that today's build lacks, whose records have nowhere to go.
 func newRegrids(w *world.World, before *design.Manifest, updates []world.Update) (regrids, error) {
 	if len(updates) == 0 || len(updates[len(updates)-1].Regridded()) == 0 {
 		return nil, nil
