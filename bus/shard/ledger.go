@@ -59,6 +59,8 @@ type record struct {
 	pending []*edit
 	// shown is what the list holds, while it holds the instance.
 	shown Instance
+	// astray is true if the game has since made a change that can't be logged, so that the list doesn't hold shown.
+	astray bool
 }
 
 // predicted returns what the log will say once it has all of the pending edits. Its key is still the confirmed one.

@@ -129,11 +129,13 @@ func (t *Tracker) Changed(index int, parts Instance) *events.Event {
 	}
 	event := &events.Event{Level: t.level.name, Body: &events.Event_InstanceChanged{InstanceChanged: changed}}
 	// An invalid change will never be logged, so it must not be left pending.
-	if parts.finite() && event.Check() == nil {
-		r := t.record(t.order.At(index))
-		t.ledger.addPending(&edit{record: r, kind: editChange, key: keyIn(k), parts: parts})
-		r.shown = r.shown.with(parts)
+	r := t.record(t.order.At(index))
+	if !parts.finite() || event.Check() != nil {
+		r.astray = true
+		return event
 	}
+	t.ledger.addPending(&edit{record: r, kind: editChange, key: keyIn(k), parts: parts})
+	r.shown = r.shown.with(parts)
 	return event
 }
 

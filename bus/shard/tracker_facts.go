@@ -198,10 +198,11 @@ func (t *Tracker) reconcile(r *record) {
 	case !listed && want.standing:
 		t.order.Append(r.id)
 		t.list.Add(want.Instance)
-	case listed && !want.equal(r.shown):
+	case listed && (r.astray || !want.equal(r.shown)):
 		t.list.Set(index, want.Instance)
 	}
 	r.shown = want.Instance
+	r.astray = false
 
 	if len(r.pending) == 0 {
 		t.releaseIfUntouched(r)

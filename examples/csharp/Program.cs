@@ -11,7 +11,7 @@ namespace Island
     /// <summary>A headless game server. Run two, under different names, and they share the island.</summary>
     internal static class Program
     {
-        private const string Usage = @"usage: Island --shard NAME [--world island] [--seconds N] [--outbox FOLDER]
+        private const string Usage = @"usage: Island --shard NAME [--world atoll] [--seconds N] [--outbox FOLDER]
               [--servers URL,URL] [--ca FILE]
 COPPICE_URL may give the servers, and COPPICE_CA the file. COPPICE_SECRET gives the secret.";
 
@@ -54,7 +54,7 @@ COPPICE_URL may give the servers, and COPPICE_CA the file. COPPICE_SECRET gives 
             var flags = new Dictionary<string, string?>
             {
                 ["--shard"] = null,
-                ["--world"] = "island",
+                ["--world"] = "atoll",
                 ["--seconds"] = null,
                 ["--outbox"] = null,
                 ["--servers"] = Environment.GetEnvironmentVariable("COPPICE_URL") ?? new ClientOptions().Servers,

@@ -248,9 +248,10 @@ void Actors::Restore(const std::string& name, const SavedActor& saved, std::uint
   const Predictions held = TakeOut(entry.pending, [seq](const Prediction& prediction) {
     return prediction.answered_at && *prediction.answered_at <= seq;
   });
-  const auto is_failed_change = [&entry](const Prediction& prediction) {
+  // The game may have ended the actor since, and then has nothing to correct.
+  const auto is_failed_change = [is_spawned = Predicted(entry).is_spawned](const Prediction& prediction) {
     return prediction.has_failed && prediction.event.actor_changed() != nullptr &&
-           prediction.is_of_spawned == entry.confirmed.is_spawned;
+           prediction.is_of_spawned == is_spawned;
   };
   Reconcile(name, Origin::kState, FirstWhere(held, is_failed_change) != nullptr);
   if (!entry.shown.is_gone && entry.shown.is_spawned == entry.confirmed.is_spawned && !IsEnding(name)) {

@@ -118,6 +118,8 @@ struct Record {
   std::vector<std::unique_ptr<Edit>> pending;
   /// What the list holds, while it holds the instance.
   Instance shown;
+  /// The game has since made a change that can't be logged, so the list doesn't hold `shown`.
+  bool is_astray = false;
 };
 
 /// Indexes the records of added instances by place, to tell which has which key, now and once the pending edits are

@@ -88,10 +88,11 @@ void Mirror::Reconcile(Record& record) {
   } else if (!index && record.WillStand()) {
     order_->Append(record.id);
     list_.Add(wanted);
-  } else if (index && !IsSame(wanted, record.shown)) {
+  } else if (index && (record.is_astray || !IsSame(wanted, record.shown))) {
     list_.Set(*index, wanted);
   }
   record.shown = std::move(wanted);
+  record.is_astray = false;
 
   if (record.pending.empty()) {
     ReleaseIfUntouched(record);

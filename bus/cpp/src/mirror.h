@@ -34,6 +34,8 @@ class Mirror {
   void NoteRemoval(std::size_t index, std::uint64_t generation);
   void NoteChange(std::size_t index, const InstanceChange& parts, std::uint64_t generation);
   void NoteAddition(const Instance& instance, const std::string& uid, std::uint64_t generation);
+  /// Is for a change that will never be logged. The next restore undoes it.
+  void NoteInvalidChange(std::size_t index);
 
   /// A fact is "own" if this shard sent it. No fact may come during a restore.
   void Apply(const events::InstanceRemoved& fact, bool is_own);

@@ -74,12 +74,15 @@ void Mirror::NoteRemoval(std::size_t index, std::uint64_t generation) {
 
 void Mirror::NoteChange(std::size_t index, const InstanceChange& parts, std::uint64_t generation) {
   if (!HasFiniteParts(parts)) {
+    NoteInvalidChange(index);
     return;
   }
   Record& record = RecordOf(order_->At(index));
   ledger_.AddPending({&record, Edit::Kind::kChange, NextKeyOf(record.id), parts, {}, generation});
   SetParts(record.shown, parts);
 }
+
+void Mirror::NoteInvalidChange(std::size_t index) { RecordOf(order_->At(index)).is_astray = true; }
 
 void Mirror::NoteAddition(const Instance& instance, const std::string& uid, std::uint64_t generation) {
   // In the middle of a restore, the list and the prediction may not agree on whether the uid is taken.

@@ -62,6 +62,7 @@ class Sender {
   events::Batch HeadFor(const Batch& batch, std::uint64_t epoch);
   void Learn(const Batch& batch, std::uint64_t sent_epoch, events::Receipt& receipt);
   void Conclude(Batch& batch, Parts parts, const Result<events::Receipt>& outcome);
+  void ReportMistakes(const Batch& batch, Parts parts, const events::Receipt& receipt);
   void ReportLostAuthority(const Batch& batch, Parts parts, const events::Receipt& receipt);
 
   const Options& options_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,22 @@ namespace {
 
 /// How long the service may hold the receipt of a batch that asks it to settle.
 constexpr Clock::duration kLongestSettling = std::chrono::seconds(2);
+
+/// A sound game meets these in a race or by the world's rules. NotAuthority is told as PutOut.
+constexpr std::array kUsualIssues{codes::kActorExists,         codes::kActorNotFound,   codes::kAlreadyRemoved,
+                                  codes::kAreaNotFound,        codes::kAutosaveStopped, codes::kAutosaveTooSoon,
+                                  codes::kAutosaveExcludedMap, codes::kBlockNotFound,   codes::kComponentExists,
+                                  codes::kComponentNotFound,   codes::kInsufficient,    codes::kNameTaken,
+                                  codes::kNotAuthority,        codes::kNotInLevel,      codes::kSaveBlocked,
+                                  codes::kTriggerNotFound,     codes::kUidExists,       codes::kUnexpected};
+
+bool IsMistake(const events::Issue& issue) {
+  const bool is_stored = issue.applied.value_or(false);
+  if (issue.code == codes::kInstancesNotMatched) {
+    return is_stored;  // The design lacks the instance. Otherwise an added one has gone.
+  }
+  return !is_stored && std::find(kUsualIssues.begin(), kUsualIssues.end(), issue.code) == kUsualIssues.end();
+}
 
 bool IsOutcomeUnknown(const Error& error) { return error.code == codes::kClosed || error.code == codes::kOutboxFailed; }
 
@@ -154,6 +171,7 @@ void Sender::Conclude(Batch& batch, Parts parts, const Result<events::Receipt>& 
   }
   if (outcome) {
     ReportLostAuthority(batch, parts, *outcome);
+    ReportMistakes(batch, parts, *outcome);
   } else if (unawaited > 0) {
     Error error = outcome.error();
     error.message = "sending " + std::to_string(unawaited) + " events: " + error.message;
@@ -161,7 +179,19 @@ void Sender::Conclude(Batch& batch, Parts parts, const Result<events::Receipt>& 
   }
 }
 
-// Other issues go unheard where nobody waits for the receipt, but this one means that play is being lost.
+// Where nobody waits for the receipt, nothing else would tell the game that its play isn't being kept.
+void Sender::ReportMistakes(const Batch& batch, Parts parts, const events::Receipt& receipt) {
+  const auto is_unawaited = [&batch, first = batch.parts[parts.from].events.from](std::uint32_t index) {
+    const std::uint32_t part = batch.PartWith(first + index);
+    return part < batch.parts.size() && !batch.parts[part].is_awaited;
+  };
+  for (const events::Issue& issue : receipt.issues) {
+    if (IsMistake(issue) && std::any_of(issue.indexes.begin(), issue.indexes.end(), is_unawaited)) {
+      mailbox_.PostError({issue.code, issue.message});
+    }
+  }
+}
+
 void Sender::ReportLostAuthority(const Batch& batch, Parts parts, const events::Receipt& receipt) {
   std::optional<events::Batch> sent;
   std::set<std::string> levels;

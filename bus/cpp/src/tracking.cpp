@@ -143,6 +143,8 @@ Report Tracking::Changed(std::size_t index, InstanceChange change) {
   // A malformed or empty change will never be logged, so it must not be left pending.
   if (CheckEvent(report.event()) && !IsSame(parts, {})) {
     mirror.NoteChange(index, parts, visit_->Generation());
+  } else {
+    mirror.NoteInvalidChange(index);
   }
   return report;
 }

@@ -97,6 +97,14 @@ Result<> Watcher::Take(events::Event event) {
   const Arrivals arrivals = ArrivalsBy(event);
   const bool has_arrivals = !arrivals.actors.empty() && Lacks(arrivals.level, seq);
   const bool is_news = !traits.of_level || Lacks(event.level, seq) || has_arrivals;
+  if (has_arrivals && stale_.count(event.level) > 0) {
+    // The level that is left would hear of this too, though it lacks what came before. Its state makes that old news.
+    TellHeard();
+    Result<> told = TellStaleLevels();
+    if (!told) {
+      return told;
+    }
+  }
   if (has_arrivals) {
     std::vector<std::string>& due = arrivals_[arrivals.level];
     due.insert(due.end(), arrivals.actors.begin(), arrivals.actors.end());

@@ -18,8 +18,8 @@ namespace Coppice
         /// <summary>Buffers events, and returns at once. They are encoded by then, and may be used again.</summary>
         /// <remarks>
         /// The events of one call commit together, after those of earlier calls. A later refusal goes to
-        /// <see cref="Error"/>, and so does PutOut. Other issues, such as a tree that another shard felled first, go
-        /// unheard: use <see cref="Submit(Event)"/> where they matter.
+        /// <see cref="Error"/>, and so do PutOut and a mistake such as a NaN. Other issues, such as a tree that another
+        /// shard felled first, go unheard: use <see cref="Submit(Event)"/> where they matter.
         /// </remarks>
         /// <exception cref="CoppiceException">Nothing was buffered, as for Invalid, BufferFull or Closed.</exception>
         public void Send(IReadOnlyList<Event> reports) => Require(Buffer(reports, Manner.Plain, null));

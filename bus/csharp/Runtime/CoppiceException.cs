@@ -16,7 +16,10 @@ namespace Coppice
             Code = code;
         }
 
-        /// <summary>One of <see cref="ErrorCode"/>, or a code that a later service has added.</summary>
+        /// <summary>
+        /// One of <see cref="ErrorCode"/>, or a code that a later service has added. For a mistake in an event that
+        /// nobody waits for, it is an <see cref="IssueCode"/>.
+        /// </summary>
         public string Code { get; }
 
         /// <summary>The position in its call of the event at fault, if one is.</summary>

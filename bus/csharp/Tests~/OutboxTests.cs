@@ -12,9 +12,13 @@ namespace Coppice.Tests
         {
             ATornEndIsDropped, DamageBeforeASentBatchIsRefused, TheFilesStaySmall, AnUnsealedCopyCountsForNothing,
             AnOutboxHasOneOwner,
+            AnOutboxIsOfOneLanguage,
         };
 
         private static byte[] Bytes(string text) => Encoding.UTF8.GetBytes(text);
+
+        private static string[] Pair(string folder) =>
+            new[] { Path.Combine(folder, "events.1"), Path.Combine(folder, "events.2") };
 
         private static string Describe(string folder)
         {
@@ -35,7 +39,7 @@ namespace Coppice.Tests
                     outbox.Begin(1, Bytes("head"));
                     outbox.Add(Bytes("two"));
                 }
-                test(folder, Directory.GetFiles(folder).Single(path => new FileInfo(path).Length > 0));
+                test(folder, Pair(folder).Single(path => new FileInfo(path).Length > 0));
             }
             finally
             {
@@ -84,10 +88,18 @@ namespace Coppice.Tests
 
         private static void AnUnsealedCopyCountsForNothing() => WithTwoCalls((folder, file) =>
         {
-            string other = Directory.GetFiles(folder, "events*").Single(path => path != file);
+            string other = Pair(folder).Single(path => path != file);
             File.WriteAllBytes(
                 other, OutboxContents.Magic.Concat(new Frame(FrameKind.Call, Bytes("one")).Encode()).ToArray());
             Expect.Equal(Describe(folder), "one,two sent 1");
+        });
+
+        private static void AnOutboxIsOfOneLanguage() => WithTwoCalls((folder, _) =>
+        {
+            string shared = Path.Combine(folder, "events");
+            Expect.True(File.ReadAllBytes(shared).SequenceEqual(OutboxContents.Magic), "the others find it taken");
+            File.WriteAllText(shared, "coppice outbox for C++ 1\n");
+            Expect.Throws<CoppiceException>(() => Outbox.Open(folder, "a"), "is no outbox of this client");
         });
 
         private static void AnOutboxHasOneOwner() => WithTwoCalls((folder, _) =>

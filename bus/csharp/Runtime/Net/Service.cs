@@ -133,7 +133,7 @@ namespace Coppice.Net
 
         private static CoppiceException Final(Route route, Error refusal) => refusal.Code == ErrorCode.Forbidden
             ? new CoppiceException(
-                refusal.Code, $"{route.Name} refuses the secret in ClientOptions.Secret: {refusal.Message}")
+                refusal.Code, $"{route.Name} forbids this for the user of ClientOptions.Secret: {refusal.Message}")
             : CoppiceException.From(refusal);
 
         /// <summary>Gives up an opening that no server can answer, or tells the game of an outage.</summary>

@@ -69,7 +69,31 @@ namespace Coppice.Sending
             {
                 inbox.Report(CoppiceException.PutOut(level, "its events there were left out"));
             }
+
+            // Where nobody waits for the receipt, nothing else would tell the game that its play isn't being kept.
+            foreach (Issue issue in whole.Issues.Where(IsMistake))
+            {
+                if (Each.Any(call => !call.Listener.IsAwaited && Renumber(issue.Indexes, call).Length > 0))
+                {
+                    inbox.Report(new CoppiceException(issue.Code, issue.Message) { Issue = issue });
+                }
+            }
         }
+
+        private static bool IsMistake(Issue issue) => issue.Code switch
+        {
+            // If it is stored, the design lacks the instance. Otherwise an added one has gone.
+            IssueCode.InstancesNotMatched => issue.Applied == true,
+
+            // A sound game meets these in a race or by the world's rules. NotAuthority is told as PutOut.
+            IssueCode.ActorExists or IssueCode.ActorNotFound or IssueCode.AlreadyRemoved or IssueCode.AreaNotFound
+                or IssueCode.AutosaveExcludedMap or IssueCode.AutosaveStopped or IssueCode.AutosaveTooSoon
+                or IssueCode.BlockNotFound or IssueCode.ComponentExists or IssueCode.ComponentNotFound
+                or IssueCode.Insufficient or IssueCode.NameTaken or IssueCode.NotAuthority or IssueCode.NotInLevel
+                or IssueCode.SaveBlocked or IssueCode.TriggerNotFound or IssueCode.UidExists
+                or IssueCode.Unexpected => false,
+            _ => issue.Applied != true,
+        };
 
         private static void Tell(in Call call, Receipt? receipt, CoppiceException? error, Inbox inbox)
         {

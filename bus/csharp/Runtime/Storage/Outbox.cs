@@ -40,7 +40,8 @@ namespace Coppice.Storage
             _opened = opened;
             Directory.CreateDirectory(folder);
             opened.Push(Lock(Path.Combine(folder, "lock")));
-            _present = new OutboxFile(Path.Combine(folder, "events"));
+            Claim(Path.Combine(folder, "events"));
+            _present = new OutboxFile(Path.Combine(folder, "events.1"));
             opened.Push(_present);
             _spare = new OutboxFile(Path.Combine(folder, "events.2"));
             opened.Push(_spare);
@@ -164,6 +165,22 @@ namespace Coppice.Storage
                 {
                     // Mono tries a failed write again here. The call that made it has had the error.
                 }
+            }
+        }
+
+        /// <summary>
+        /// The other languages' clients keep their events in this file. It must be none of theirs, and then makes them
+        /// refuse the folder.
+        /// </summary>
+        private static void Claim(string path)
+        {
+            using var marker = new OutboxFile(path);
+            marker.Read();
+            if (marker.Size < OutboxContents.Magic.Length)
+            {
+                marker.Empty();
+                marker.Append(OutboxContents.Magic);
+                marker.Sync();
             }
         }
 

@@ -36,6 +36,9 @@ namespace Coppice.Tracking
         /// <summary>What the list holds, while it holds the instance.</summary>
         public ref Instance Shown => ref _table.RowOf(Id).Shown;
 
+        /// <summary>The game has since made a change that can't be logged, so the list doesn't hold Shown.</summary>
+        public ref bool IsAstray => ref _table.RowOf(Id).IsAstray;
+
         /// <summary>The oldest of the game's edits that the log has yet to show. Only the ledger changes it.</summary>
         public ref Edit? Pending => ref _table.RowOf(Id).Pending;
 
@@ -113,6 +116,7 @@ namespace Coppice.Tracking
             public string? Uid;
             public Status Confirmed;
             public Instance Shown;
+            public bool IsAstray;
             public Edit? Pending;
             public Edit? Newest;
         }

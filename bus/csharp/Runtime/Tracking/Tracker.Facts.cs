@@ -215,7 +215,7 @@ namespace Coppice
                         _order.Append(record.Id);
                         _list.Add(_space.FromCoppice(wanted.Instance));
                         break;
-                    case ({ } at, true) when wanted.Instance != record.Shown:
+                    case ({ } at, true) when record.IsAstray || wanted.Instance != record.Shown:
                         _list.Set(at, _space.FromCoppice(wanted.Instance));
                         break;
                     default:
@@ -227,6 +227,7 @@ namespace Coppice
                 _level.Inbox.Rethrow(thrown);
             }
             record.Shown = wanted.Instance;
+            record.IsAstray = false;
         }
 
         /// <summary>

@@ -54,9 +54,13 @@ namespace Coppice
             var report = new Event { Level = _level.Name, InstanceChanged = changed };
 
             // An invalid change will never be logged, so it must not be left pending.
-            if (parts.IsFinite && report.Fault() == null)
+            Record record = RecordOf(_order.IdAt(index));
+            if (!parts.IsFinite || report.Fault() != null)
             {
-                Record record = RecordOf(_order.IdAt(index));
+                record.IsAstray = true;
+            }
+            else
+            {
                 Predict(new Edit(record, EditKind.Change, new Key(key.At, key.Nth, key.Added), parts));
                 record.Shown = record.Shown.With(parts);
             }

@@ -134,6 +134,11 @@ namespace Coppice.Watching
             }
             foreach (Event fact in history.Events)
             {
+                if (_stale.Contains(fact.Level) && Lacks(fact.ActorMoved?.ToLevel, fact.Seq))
+                {
+                    // The level that is left would hear of this too, though it lacks what came before.
+                    await LoadStale().ConfigureAwait(false);
+                }
                 Take(fact);
                 if (fact.Kind == EventKind.ShardStarted && fact.Shard == _shard)
                 {
