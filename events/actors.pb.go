@@ -49,7 +49,9 @@ type ActorSpawned struct {
 	// Seconds on the reset clock until it goes, unless it is renewed; 0, the default, is never.
 	ExpiresAfter float64 `protobuf:"fixed64,140,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
 	// The reset clock's reading at which it goes.
-	ExpiresAt     *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	ExpiresAt *float64 `protobuf:"fixed64,141,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	// The event's own seq, which tells the actor from its namesakes wherever it goes.
+	Origin        uint64 `protobuf:"varint,160,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -185,6 +187,13 @@ func (x *ActorSpawned) GetExpiresAfter() float64 {
 func (x *ActorSpawned) GetExpiresAt() float64 {
 	if x != nil && x.ExpiresAt != nil {
 		return *x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *ActorSpawned) GetOrigin() uint64 {
+	if x != nil {
+		return x.Origin
 	}
 	return 0
 }
@@ -998,7 +1007,7 @@ var File_coppice_v1_actors_proto protoreflect.FileDescriptor
 const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/actors.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf2\x04\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x91\x05\n" +
 	"\fActorSpawned\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x1a\n" +
 	"\x05class\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x05class\x12\x12\n" +
@@ -1016,7 +1025,8 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\bdetaches\x18\x0f \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12$\n" +
 	"\rexpires_after\x18\x8c\x01 \x01(\x01R\fexpiresAfter\x12)\n" +
 	"\n" +
-	"expires_at\x18\x8d\x01 \x01(\x01B\x04\x80\xdf&\x01H\x00R\texpiresAt\x88\x01\x01\x1aQ\n" +
+	"expires_at\x18\x8d\x01 \x01(\x01B\x04\x80\xdf&\x01H\x00R\texpiresAt\x88\x01\x01\x12\x1d\n" +
+	"\x06origin\x18\xa0\x01 \x01(\x04B\x04\x80\xdf&\x01R\x06origin\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\r\n" +

@@ -185,6 +185,8 @@ type Event struct {
 	//	*Event_WorldForked
 	//	*Event_RolledBack
 	//	*Event_ActorRestored
+	//	*Event_TriggerRestored
+	//	*Event_ListRestored
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -980,6 +982,24 @@ func (x *Event) GetActorRestored() *ActorRestored {
 	return nil
 }
 
+func (x *Event) GetTriggerRestored() *TriggerRestored {
+	if x != nil {
+		if x, ok := x.Body.(*Event_TriggerRestored); ok {
+			return x.TriggerRestored
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetListRestored() *ListRestored {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ListRestored); ok {
+			return x.ListRestored
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -1275,12 +1295,20 @@ type Event_WorldForked struct {
 }
 
 type Event_RolledBack struct {
-	// Only the rollback verb writes these.
+	// Only a repair writes these.
 	RolledBack *RolledBack `protobuf:"bytes,94,opt,name=rolled_back,json=rolledBack,proto3,oneof"`
 }
 
 type Event_ActorRestored struct {
 	ActorRestored *ActorRestored `protobuf:"bytes,95,opt,name=actor_restored,json=actorRestored,proto3,oneof"`
+}
+
+type Event_TriggerRestored struct {
+	TriggerRestored *TriggerRestored `protobuf:"bytes,96,opt,name=trigger_restored,json=triggerRestored,proto3,oneof"`
+}
+
+type Event_ListRestored struct {
+	ListRestored *ListRestored `protobuf:"bytes,97,opt,name=list_restored,json=listRestored,proto3,oneof"`
 }
 
 func (*Event_InstanceRemoved) isEvent_Body() {}
@@ -1426,6 +1454,10 @@ func (*Event_WorldForked) isEvent_Body() {}
 func (*Event_RolledBack) isEvent_Body() {}
 
 func (*Event_ActorRestored) isEvent_Body() {}
+
+func (*Event_TriggerRestored) isEvent_Body() {}
+
+func (*Event_ListRestored) isEvent_Body() {}
 
 // ClockAdvanced gives readings, not steps, in seconds.
 type ClockAdvanced struct {
@@ -2177,7 +2209,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda2\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x974\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2200,10 +2232,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0eclock_advanced\x18\a \x01(\v2\x19.coppice.v1.ClockAdvancedB\n" +
 	"\xea\xde&\x06\b\x01\x10\x02 \x01H\x00R\rclockAdvanced\x12[\n" +
 	"\x11instances_cleared\x18\x10 \x01(\v2\x1c.coppice.v1.InstancesClearedB\x0e\xea\xde&\n" +
-	"\b\x01\x10\x01\x18\x03P\x01h\x01H\x00R\x10instancesCleared\x12Q\n" +
-	"\x0fcomponent_added\x18\x11 \x01(\v2\x1a.coppice.v1.ComponentAddedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x03H\x00R\x0ecomponentAdded\x12Y\n" +
-	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x03h\x01H\x00R\x10componentRemoved\x12X\n" +
+	"\b\x01\x10\x01\x18\x03P\x01h\x01H\x00R\x10instancesCleared\x12S\n" +
+	"\x0fcomponent_added\x18\x11 \x01(\v2\x1a.coppice.v1.ComponentAddedB\f\xea\xde&\b\b\x01\x10\x01\x18\x038\x01H\x00R\x0ecomponentAdded\x12[\n" +
+	"\x11component_removed\x18\x12 \x01(\v2\x1c.coppice.v1.ComponentRemovedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x038\x01h\x01H\x00R\x10componentRemoved\x12X\n" +
 	"\x10component_synced\x18\x13 \x01(\v2\x1b.coppice.v1.ComponentSyncedB\x0e\xea\xde&\n" +
 	"\b\x01\x10\x01\x18\x03P\x01h\x01H\x00R\x0fcomponentSynced\x12T\n" +
 	"\x10regrowth_checked\x18\x14 \x01(\v2\x1b.coppice.v1.RegrowthCheckedB\n" +
@@ -2215,36 +2247,29 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"level_left\x18\x17 \x01(\v2\x15.coppice.v1.LevelLeftB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\tlevelLeft\x12@\n" +
 	"\n" +
 	"slot_saved\x18\x18 \x01(\v2\x15.coppice.v1.SlotSavedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\tslotSaved\x12F\n" +
-	"\fslot_deleted\x18\x19 \x01(\v2\x17.coppice.v1.SlotDeletedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\vslotDeleted\x12?\n" +
-	"\varea_placed\x18\x1a \x01(\v2\x10.coppice.v1.AreaB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\n" +
-	"areaPlaced\x12H\n" +
-	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaEnabled\x12G\n" +
-	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\f\xea\xde&\b\b\x01\x10\x01\x18\x05h\x01H\x00R\n" +
-	"areaMarked\x12H\n" +
-	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRemoved\x12H\n" +
-	"\farea_renewed\x18; \x01(\v2\x17.coppice.v1.AreaRenewedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x05H\x00R\vareaRenewed\x12M\n" +
+	"\fslot_deleted\x18\x19 \x01(\v2\x17.coppice.v1.SlotDeletedB\b\xea\xde&\x04\b\x01\x10\x02H\x00R\vslotDeleted\x12A\n" +
+	"\varea_placed\x18\x1a \x01(\v2\x10.coppice.v1.AreaB\f\xea\xde&\b\b\x01\x10\x01\x18\x058\x01H\x00R\n" +
+	"areaPlaced\x12J\n" +
+	"\farea_enabled\x18\x1b \x01(\v2\x17.coppice.v1.AreaEnabledB\f\xea\xde&\b\b\x01\x10\x01\x18\x058\x01H\x00R\vareaEnabled\x12I\n" +
+	"\varea_marked\x18\x1c \x01(\v2\x16.coppice.v1.AreaMarkedB\x0e\xea\xde&\n" +
+	"\b\x01\x10\x01\x18\x058\x01h\x01H\x00R\n" +
+	"areaMarked\x12J\n" +
+	"\farea_removed\x18\x1d \x01(\v2\x17.coppice.v1.AreaRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x058\x01H\x00R\vareaRemoved\x12J\n" +
+	"\farea_renewed\x18; \x01(\v2\x17.coppice.v1.AreaRenewedB\f\xea\xde&\b\b\x01\x10\x01\x18\x058\x01H\x00R\vareaRenewed\x12M\n" +
 	"\ractor_renewed\x18: \x01(\v2\x18.coppice.v1.ActorRenewedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorRenewed\x12M\n" +
 	"\ractor_spawned\x18\x1e \x01(\v2\x18.coppice.v1.ActorSpawnedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorSpawned\x12M\n" +
 	"\ractor_changed\x18\x1f \x01(\v2\x18.coppice.v1.ActorChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\factorChanged\x12W\n" +
 	"\x0factor_destroyed\x18  \x01(\v2\x1a.coppice.v1.ActorDestroyedB\x10\xea\xde&\f\b\x01\x10\x01\x18\x048\x01@\x01h\x01H\x00R\x0eactorDestroyed\x12I\n" +
 	"\vactor_moved\x188 \x01(\v2\x16.coppice.v1.ActorMovedB\x0e\xea\xde&\n" +
 	"\b\x01\x10\x01\x18\x048\x01h\x01H\x00R\n" +
-	"actorMoved\x12H\n" +
-	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\rtriggerPlaced\x12O\n" +
+	"actorMoved\x12J\n" +
+	"\x0etrigger_placed\x18! \x01(\v2\x13.coppice.v1.TriggerB\f\xea\xde&\b\b\x01\x10\x01\x18\x068\x01H\x00R\rtriggerPlaced\x12O\n" +
 	"\x0ftrigger_entered\x18\" \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\x0etriggerEntered\x12I\n" +
 	"\ftrigger_left\x18# \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\vtriggerLeft\x12I\n" +
-	"\ftrigger_used\x18$ \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\vtriggerUsed\x12Q\n" +
-	"\x0ftrigger_enabled\x18% \x01(\v2\x1a.coppice.v1.TriggerEnabledB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerEnabled\x12Q\n" +
-	"\x0ftrigger_rearmed\x18& \x01(\v2\x1a.coppice.v1.TriggerRearmedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerRearmed\x12Q\n" +
-	"\x0ftrigger_removed\x18' \x01(\v2\x1a.coppice.v1.TriggerRemovedB\n" +
-	"\xea\xde&\x06\b\x01\x10\x01\x18\x06H\x00R\x0etriggerRemoved\x12`\n" +
+	"\ftrigger_used\x18$ \x01(\v2\x1a.coppice.v1.TriggerTouchedB\b\xea\xde&\x04\b\x01\x10\x01H\x00R\vtriggerUsed\x12S\n" +
+	"\x0ftrigger_enabled\x18% \x01(\v2\x1a.coppice.v1.TriggerEnabledB\f\xea\xde&\b\b\x01\x10\x01\x18\x068\x01H\x00R\x0etriggerEnabled\x12S\n" +
+	"\x0ftrigger_rearmed\x18& \x01(\v2\x1a.coppice.v1.TriggerRearmedB\f\xea\xde&\b\b\x01\x10\x01\x18\x068\x01H\x00R\x0etriggerRearmed\x12S\n" +
+	"\x0ftrigger_removed\x18' \x01(\v2\x1a.coppice.v1.TriggerRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x068\x01H\x00R\x0etriggerRemoved\x12`\n" +
 	"\x14checkpoint_requested\x18( \x01(\v2\x1f.coppice.v1.CheckpointRequestedB\n" +
 	"\xea\xde&\x06\b\x01\x10\x02P\x01H\x00R\x13checkpointRequested\x12Z\n" +
 	"\x12autosave_requested\x18) \x01(\v2\x1d.coppice.v1.AutosaveRequestedB\n" +
@@ -2269,8 +2294,9 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0etarget_removed\x184 \x01(\v2\x19.coppice.v1.TargetRemovedB\f\xea\xde&\b\b\x01\x10\x01\x18\x048\x01H\x00R\rtargetRemoved\x12\\\n" +
 	"\x12collection_changed\x185 \x01(\v2\x1d.coppice.v1.CollectionChangedB\f\xea\xde&\b\b\x01\x10\x01\x18\a8\x01H\x00R\x11collectionChanged\x12N\n" +
 	"\x0fgame_record_set\x186 \x01(\v2\x16.coppice.v1.GameRecordB\f\xea\xde&\b\b\x01\x10\x02\x18\b8\x01H\x00R\rgameRecordSet\x12P\n" +
-	"\x0eplayer_changed\x187 \x01(\v2\x19.coppice.v1.PlayerChangedB\f\xea\xde&\b\b\x01\x10\x02\x18x8\x01H\x00R\rplayerChanged\x12M\n" +
-	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredB\f\xea\xde&\b\b\x06\x10\x01\x18\x06H\x01H\x00R\ftriggerFired\x12a\n" +
+	"\x0eplayer_changed\x187 \x01(\v2\x19.coppice.v1.PlayerChangedB\f\xea\xde&\b\b\x01\x10\x02\x18x8\x01H\x00R\rplayerChanged\x12O\n" +
+	"\rtrigger_fired\x18< \x01(\v2\x18.coppice.v1.TriggerFiredB\x0e\xea\xde&\n" +
+	"\b\x06\x10\x01\x18\x068\x01H\x01H\x00R\ftriggerFired\x12a\n" +
 	"\x15slot_screen_requested\x18= \x01(\v2\x1f.coppice.v1.SlotScreenRequestedB\n" +
 	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\x13slotScreenRequested\x12H\n" +
 	"\fsave_delayed\x18> \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
@@ -2317,7 +2343,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\b\x03\x10\x02 \x010\x01X\x01H\x00R\vworldForked\x12C\n" +
 	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackB\b\xea\xde&\x04\b\x05\x10\x02H\x00R\n" +
 	"rolledBack\x12P\n" +
-	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestoredB\x06\n" +
+	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestored\x12V\n" +
+	"\x10trigger_restored\x18` \x01(\v2\x1b.coppice.v1.TriggerRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x068\x01H\x00R\x0ftriggerRestored\x12K\n" +
+	"\rlist_restored\x18a \x01(\v2\x18.coppice.v1.ListRestoredB\n" +
+	"\xea\xde&\x06\b\x05\x10\x01X\x01H\x00R\flistRestoredB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
@@ -2471,7 +2500,9 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*WorldForked)(nil),           // 67: coppice.v1.WorldForked
 	(*RolledBack)(nil),            // 68: coppice.v1.RolledBack
 	(*ActorRestored)(nil),         // 69: coppice.v1.ActorRestored
-	(*AreaReset)(nil),             // 70: coppice.v1.AreaReset
+	(*TriggerRestored)(nil),       // 70: coppice.v1.TriggerRestored
+	(*ListRestored)(nil),          // 71: coppice.v1.ListRestored
+	(*AreaReset)(nil),             // 72: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2548,14 +2579,16 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	67, // 71: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
 	68, // 72: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
 	69, // 73: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	0,  // 74: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 75: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	70, // 76: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	77, // [77:77] is the sub-list for method output_type
-	77, // [77:77] is the sub-list for method input_type
-	77, // [77:77] is the sub-list for extension type_name
-	77, // [77:77] is the sub-list for extension extendee
-	0,  // [0:77] is the sub-list for field type_name
+	70, // 74: coppice.v1.Event.trigger_restored:type_name -> coppice.v1.TriggerRestored
+	71, // 75: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
+	0,  // 76: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 77: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	72, // 78: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	79, // [79:79] is the sub-list for method output_type
+	79, // [79:79] is the sub-list for method input_type
+	79, // [79:79] is the sub-list for extension type_name
+	79, // [79:79] is the sub-list for extension extendee
+	0,  // [0:79] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2646,6 +2679,8 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_WorldForked)(nil),
 		(*Event_RolledBack)(nil),
 		(*Event_ActorRestored)(nil),
+		(*Event_TriggerRestored)(nil),
+		(*Event_ListRestored)(nil),
 	}
 	file_coppice_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	file_coppice_v1_event_proto_msgTypes[2].OneofWrappers = []any{}

@@ -148,6 +148,10 @@ func (x *Event) kind() *kind {
 		return &kinds[70]
 	case *Event_ActorRestored:
 		return &kinds[71]
+	case *Event_TriggerRestored:
+		return &kinds[72]
+	case *Event_ListRestored:
+		return &kinds[73]
 	default:
 		return &unknownKind
 	}
@@ -226,6 +230,8 @@ var kinds = [...]kind{
 	{name: "world_forked", verb: "support", clock: true, ofLevel: false, needsValue: false},
 	{name: "rolled_back", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "actor_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
+	{name: "trigger_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
+	{name: "list_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
 }
 
 func (x *Event) scopeByField() (ofLevel, found bool) {
@@ -384,6 +390,10 @@ func (x *Event) body() body {
 		return orEmpty(body.RolledBack)
 	case *Event_ActorRestored:
 		return orEmpty(body.ActorRestored)
+	case *Event_TriggerRestored:
+		return orEmpty(body.TriggerRestored)
+	case *Event_ListRestored:
+		return orEmpty(body.ListRestored)
 	default:
 		return nil
 	}
@@ -445,13 +455,16 @@ func (x *InstanceRemoved) checkFields() *fault {
 	if f := checkUnset("backdated", x.Backdated); f != nil {
 		return f
 	}
+	if f := checkUnset("was", x.Was != nil); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *InstanceRemoved) hasBulk() bool { return false }
 
 func (x *InstanceRemoved) hasValue() bool {
-	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || x.RemovedAt != nil || len(x.Uid) > 0 || x.Backdated
+	return len(x.At) > 0 || x.Nth != 0 || x.Added || x.Id != nil || len(x.Mesh) > 0 || x.Unmatched || x.Origin != 0 || x.RemovedAt != nil || len(x.Uid) > 0 || x.Backdated || x.Was != nil
 }
 
 func (x *InstanceChanged) checkFields() *fault {
@@ -801,13 +814,16 @@ func (x *ActorSpawned) checkFields() *fault {
 	if f := checkUnset("expires_at", x.ExpiresAt != nil); f != nil {
 		return f
 	}
+	if f := checkUnset("origin", x.Origin != 0); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ActorSpawned) hasBulk() bool { return x.Design != nil }
 
 func (x *ActorSpawned) hasValue() bool {
-	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || len(x.BaseClasses) > 0 || x.Detaches || x.ExpiresAfter != 0 || x.ExpiresAt != nil
+	return len(x.Class) > 0 || len(x.Tags) > 0 || len(x.At) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || len(x.HeldBy) > 0 || len(x.Parent) > 0 || x.Design != nil || len(x.Staged) > 0 || len(x.BaseClasses) > 0 || x.Detaches || x.ExpiresAfter != 0 || x.ExpiresAt != nil || x.Origin != 0
 }
 
 func (x *ActorChanged) checkFields() *fault {
@@ -1417,7 +1433,7 @@ func (x *RolledBack) checkFields() *fault {
 func (x *RolledBack) hasBulk() bool { return false }
 
 func (x *RolledBack) hasValue() bool {
-	return len(x.Operator) > 0 || len(x.Reason) > 0 || x.Filter != nil || len(x.Undoes) > 0 || x.Forced
+	return len(x.Operator) > 0 || len(x.Reason) > 0 || x.Filter != nil || len(x.Undoes) > 0 || x.Forced || x.Reversion != nil || x.Undone != nil || x.PartlyUndone != nil || x.Continued
 }
 
 func (x *ActorRestored) checkFields() *fault {
@@ -1429,4 +1445,27 @@ func (x *ActorRestored) checkFields() *fault {
 
 func (x *ActorRestored) hasBulk() bool { return false }
 
-func (x *ActorRestored) hasValue() bool { return x.State != nil || len(x.At) > 0 }
+func (x *ActorRestored) hasValue() bool { return x.State != nil || len(x.At) > 0 || x.Origin != 0 }
+
+func (x *TriggerRestored) checkFields() *fault {
+	return nil
+}
+
+func (x *TriggerRestored) hasBulk() bool { return false }
+
+func (x *TriggerRestored) hasValue() bool {
+	return len(x.Trigger) > 0 || x.FiredAt != 0 || x.InThisVisit
+}
+
+func (x *ListRestored) checkFields() *fault {
+	if f := checkOptionalHash("design", x.Design); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *ListRestored) hasBulk() bool { return false }
+
+func (x *ListRestored) hasValue() bool {
+	return len(x.Mesh) > 0 || len(x.Design) > 0 || len(x.DesignActor) > 0 || len(x.DesignComponent) > 0
+}

@@ -260,7 +260,9 @@ type InstanceRemoved struct {
 	// Names an added instance by the uid that it was added with, in place of at, nth and added.
 	Uid string `protobuf:"bytes,130,opt,name=uid,proto3" json:"uid,omitempty"`
 	// It was the writer who gave removed_at.
-	Backdated     bool `protobuf:"varint,131,opt,name=backdated,proto3" json:"backdated,omitempty"`
+	Backdated bool `protobuf:"varint,131,opt,name=backdated,proto3" json:"backdated,omitempty"`
+	// Where a repair brings a removal back: the key that it was made under, if an update has changed that.
+	Was           *InstanceKey `protobuf:"bytes,160,opt,name=was,proto3" json:"was,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -377,6 +379,13 @@ func (x *InstanceRemoved) GetBackdated() bool {
 		return x.Backdated
 	}
 	return false
+}
+
+func (x *InstanceRemoved) GetWas() *InstanceKey {
+	if x != nil {
+		return x.Was
+	}
+	return nil
 }
 
 // InstanceChanged sets parts of an instance and leaves the others as they
@@ -1379,7 +1388,7 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"\x05added\x18\x05 \x01(\bR\x05added\x12\x13\n" +
 	"\x02id\x18\x06 \x01(\x05H\x00R\x02id\x88\x01\x01\x12\x11\n" +
 	"\x03uid\x18\x82\x01 \x01(\tR\x03uidB\x05\n" +
-	"\x03_id\"\x92\x03\n" +
+	"\x03_id\"\xc4\x03\n" +
 	"\x0fInstanceRemoved\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12&\n" +
 	"\tcomponent\x18\x02 \x01(\tB\b\xf0\xde&\x02\xf8\xde&\x01R\tcomponent\x12\x14\n" +
@@ -1394,7 +1403,8 @@ const file_coppice_v1_instances_proto_rawDesc = "" +
 	"removed_at\x18\n" +
 	" \x01(\x01H\x01R\tremovedAt\x88\x01\x01\x12\x11\n" +
 	"\x03uid\x18\x82\x01 \x01(\tR\x03uid\x12#\n" +
-	"\tbackdated\x18\x83\x01 \x01(\bB\x04\x80\xdf&\x01R\tbackdatedB\x05\n" +
+	"\tbackdated\x18\x83\x01 \x01(\bB\x04\x80\xdf&\x01R\tbackdated\x120\n" +
+	"\x03was\x18\xa0\x01 \x01(\v2\x17.coppice.v1.InstanceKeyB\x04\x80\xdf&\x01R\x03wasB\x05\n" +
 	"\x03_idB\r\n" +
 	"\v_removed_at\"\xb3\b\n" +
 	"\x0fInstanceChanged\x12\x1e\n" +
@@ -1558,23 +1568,24 @@ var file_coppice_v1_instances_proto_goTypes = []any{
 	(*structpb.Value)(nil),   // 19: google.protobuf.Value
 }
 var file_coppice_v1_instances_proto_depIdxs = []int32{
-	15, // 0: coppice.v1.InstanceChanged.values:type_name -> coppice.v1.InstanceChanged.ValuesEntry
-	0,  // 1: coppice.v1.InstanceChanged.as_designed:type_name -> coppice.v1.InstancePart.Value
-	16, // 2: coppice.v1.InstanceChanged.expect:type_name -> coppice.v1.InstanceChanged.ExpectEntry
-	17, // 3: coppice.v1.InstanceChanged.add:type_name -> coppice.v1.InstanceChanged.AddEntry
-	18, // 4: coppice.v1.InstanceAdded.values:type_name -> coppice.v1.InstanceAdded.ValuesEntry
-	8,  // 5: coppice.v1.ComponentSynced.instances:type_name -> coppice.v1.Instance
-	2,  // 6: coppice.v1.UndoneChange.was:type_name -> coppice.v1.InstanceKey
-	1,  // 7: coppice.v1.ChangesUndone.cause:type_name -> coppice.v1.Cause.Value
-	12, // 8: coppice.v1.ChangesUndone.instances:type_name -> coppice.v1.UndoneChange
-	19, // 9: coppice.v1.InstanceChanged.ValuesEntry.value:type_name -> google.protobuf.Value
-	19, // 10: coppice.v1.InstanceChanged.ExpectEntry.value:type_name -> google.protobuf.Value
-	19, // 11: coppice.v1.InstanceAdded.ValuesEntry.value:type_name -> google.protobuf.Value
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	2,  // 0: coppice.v1.InstanceRemoved.was:type_name -> coppice.v1.InstanceKey
+	15, // 1: coppice.v1.InstanceChanged.values:type_name -> coppice.v1.InstanceChanged.ValuesEntry
+	0,  // 2: coppice.v1.InstanceChanged.as_designed:type_name -> coppice.v1.InstancePart.Value
+	16, // 3: coppice.v1.InstanceChanged.expect:type_name -> coppice.v1.InstanceChanged.ExpectEntry
+	17, // 4: coppice.v1.InstanceChanged.add:type_name -> coppice.v1.InstanceChanged.AddEntry
+	18, // 5: coppice.v1.InstanceAdded.values:type_name -> coppice.v1.InstanceAdded.ValuesEntry
+	8,  // 6: coppice.v1.ComponentSynced.instances:type_name -> coppice.v1.Instance
+	2,  // 7: coppice.v1.UndoneChange.was:type_name -> coppice.v1.InstanceKey
+	1,  // 8: coppice.v1.ChangesUndone.cause:type_name -> coppice.v1.Cause.Value
+	12, // 9: coppice.v1.ChangesUndone.instances:type_name -> coppice.v1.UndoneChange
+	19, // 10: coppice.v1.InstanceChanged.ValuesEntry.value:type_name -> google.protobuf.Value
+	19, // 11: coppice.v1.InstanceChanged.ExpectEntry.value:type_name -> google.protobuf.Value
+	19, // 12: coppice.v1.InstanceAdded.ValuesEntry.value:type_name -> google.protobuf.Value
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_instances_proto_init() }

@@ -9,6 +9,7 @@ package events
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -748,7 +749,93 @@ func (x *RollbackRequest) GetReason() string {
 	return ""
 }
 
-// Rollback is what a rollback would do, or did.
+// RevertRequest previews a revert or, with the preview's plan, applies it. It is answered with a Rollback.
+type RevertRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Reversion *Reversion             `protobuf:"bytes,1,opt,name=reversion,proto3" json:"reversion,omitempty"`
+	// These are as in a RollbackRequest.
+	Force         bool   `protobuf:"varint,3,opt,name=force,proto3" json:"force,omitempty"`
+	Plan          string `protobuf:"bytes,4,opt,name=plan,proto3" json:"plan,omitempty"`
+	Id            string `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	Operator      string `protobuf:"bytes,6,opt,name=operator,proto3" json:"operator,omitempty"`
+	Reason        string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevertRequest) Reset() {
+	*x = RevertRequest{}
+	mi := &file_coppice_v1_lookup_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevertRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevertRequest) ProtoMessage() {}
+
+func (x *RevertRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_lookup_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevertRequest.ProtoReflect.Descriptor instead.
+func (*RevertRequest) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *RevertRequest) GetReversion() *Reversion {
+	if x != nil {
+		return x.Reversion
+	}
+	return nil
+}
+
+func (x *RevertRequest) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
+}
+
+func (x *RevertRequest) GetPlan() string {
+	if x != nil {
+		return x.Plan
+	}
+	return ""
+}
+
+func (x *RevertRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RevertRequest) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *RevertRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// Rollback is what a repair would do, or did.
 type Rollback struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Send it back to apply this preview.
@@ -767,14 +854,16 @@ type Rollback struct {
 	// Set once applied. The issue ChangedSincePreview counts what was left alone after all.
 	Receipt *Receipt `protobuf:"bytes,9,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// Set once applied: the id to undo it by.
-	Id            string `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
+	// What the repair passes over, and what may be amiss with its filter.
+	Warnings      []*Issue `protobuf:"bytes,160,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Rollback) Reset() {
 	*x = Rollback{}
-	mi := &file_coppice_v1_lookup_proto_msgTypes[8]
+	mi := &file_coppice_v1_lookup_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +875,7 @@ func (x *Rollback) String() string {
 func (*Rollback) ProtoMessage() {}
 
 func (x *Rollback) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_lookup_proto_msgTypes[8]
+	mi := &file_coppice_v1_lookup_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +888,7 @@ func (x *Rollback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rollback.ProtoReflect.Descriptor instead.
 func (*Rollback) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Rollback) GetPlan() string {
@@ -872,7 +961,14 @@ func (x *Rollback) GetId() string {
 	return ""
 }
 
-// RollbackEntry is one thing that a rollback concerns: an instance, an actor, a collection's parameter, or one of the world's game records.
+func (x *Rollback) GetWarnings() []*Issue {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+// RollbackEntry is one thing that a repair concerns.
 type RollbackEntry struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Level    string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -894,14 +990,24 @@ type RollbackEntry struct {
 	// The thing is this player's record.
 	OfPlayer string `protobuf:"bytes,120,opt,name=of_player,json=ofPlayer,proto3" json:"of_player,omitempty"`
 	// For an actor: the level that it goes back to, if that is another.
-	ToLevel       string `protobuf:"bytes,130,opt,name=to_level,json=toLevel,proto3" json:"to_level,omitempty"`
+	ToLevel string `protobuf:"bytes,130,opt,name=to_level,json=toLevel,proto3" json:"to_level,omitempty"`
+	// The thing is an area, a trigger, or a component that was added in play to the actor.
+	Area      string `protobuf:"bytes,160,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger   string `protobuf:"bytes,161,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Component string `protobuf:"bytes,162,opt,name=component,proto3" json:"component,omitempty"`
+	// What differs in a thing that stands before and after. In a conflict, these alone are left as they are.
+	Values []*ValueChange `protobuf:"bytes,163,rep,name=values,proto3" json:"values,omitempty"`
+	// For a conflict: its cause. For a change: why it comes along, or what it has to do without.
+	Why string `protobuf:"bytes,164,opt,name=why,proto3" json:"why,omitempty"`
+	// For a conflict: who wrote the event that stands in the way.
+	Shard         string `protobuf:"bytes,165,opt,name=shard,proto3" json:"shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RollbackEntry) Reset() {
 	*x = RollbackEntry{}
-	mi := &file_coppice_v1_lookup_proto_msgTypes[9]
+	mi := &file_coppice_v1_lookup_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -913,7 +1019,7 @@ func (x *RollbackEntry) String() string {
 func (*RollbackEntry) ProtoMessage() {}
 
 func (x *RollbackEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_lookup_proto_msgTypes[9]
+	mi := &file_coppice_v1_lookup_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -926,7 +1032,7 @@ func (x *RollbackEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackEntry.ProtoReflect.Descriptor instead.
 func (*RollbackEntry) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RollbackEntry) GetLevel() string {
@@ -1034,12 +1140,125 @@ func (x *RollbackEntry) GetToLevel() string {
 	return ""
 }
 
+func (x *RollbackEntry) GetArea() string {
+	if x != nil {
+		return x.Area
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetValues() []*ValueChange {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *RollbackEntry) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *RollbackEntry) GetShard() string {
+	if x != nil {
+		return x.Shard
+	}
+	return ""
+}
+
+// ValueChange is one value of a thing, before a repair and after it. Each is absent where the thing has none.
+type ValueChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The field of the thing's state, such as values, at or engine.
+	Field string `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	// The name within that field, such as gold.
+	Name          string          `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Now           *structpb.Value `protobuf:"bytes,3,opt,name=now,proto3" json:"now,omitempty"`
+	Becomes       *structpb.Value `protobuf:"bytes,4,opt,name=becomes,proto3" json:"becomes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValueChange) Reset() {
+	*x = ValueChange{}
+	mi := &file_coppice_v1_lookup_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValueChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValueChange) ProtoMessage() {}
+
+func (x *ValueChange) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_lookup_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValueChange.ProtoReflect.Descriptor instead.
+func (*ValueChange) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_lookup_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ValueChange) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *ValueChange) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ValueChange) GetNow() *structpb.Value {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+func (x *ValueChange) GetBecomes() *structpb.Value {
+	if x != nil {
+		return x.Becomes
+	}
+	return nil
+}
+
 var File_coppice_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/lookup.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\x1a\x17coppice/v1/filter.proto\x1a\x1acoppice/v1/instances.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\x1a\x17coppice/v1/filter.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/support.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x01\n" +
 	"\vFindRequest\x12*\n" +
 	"\x06filter\x18\x01 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12!\n" +
 	"\fnewest_first\x18\x02 \x01(\bR\vnewestFirst\x12\x14\n" +
@@ -1102,7 +1321,14 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x04plan\x18\x04 \x01(\tR\x04plan\x12\x0e\n" +
 	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1a\n" +
 	"\boperator\x18\x06 \x01(\tR\boperator\x12\x16\n" +
-	"\x06reason\x18\a \x01(\tR\x06reason\"\xdf\x02\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"\xb2\x01\n" +
+	"\rRevertRequest\x123\n" +
+	"\treversion\x18\x01 \x01(\v2\x15.coppice.v1.ReversionR\treversion\x12\x14\n" +
+	"\x05force\x18\x03 \x01(\bR\x05force\x12\x12\n" +
+	"\x04plan\x18\x04 \x01(\tR\x04plan\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1a\n" +
+	"\boperator\x18\x06 \x01(\tR\boperator\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"\x8f\x03\n" +
 	"\bRollback\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\tR\x04plan\x12\x18\n" +
 	"\athrough\x18\x02 \x01(\x04R\athrough\x12\x16\n" +
@@ -1114,7 +1340,8 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x06undoes\x18\b \x01(\tR\x06undoes\x12-\n" +
 	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\tR\x02id\"\xce\x03\n" +
+	" \x01(\tR\x02id\x12.\n" +
+	"\bwarnings\x18\xa0\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"\xf9\x04\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
@@ -1134,7 +1361,18 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\vgame_record\x18\x0f \x01(\tR\n" +
 	"gameRecord\x12\x1b\n" +
 	"\tof_player\x18x \x01(\tR\bofPlayer\x12\x1a\n" +
-	"\bto_level\x18\x82\x01 \x01(\tR\atoLevelB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\bto_level\x18\x82\x01 \x01(\tR\atoLevel\x12\x13\n" +
+	"\x04area\x18\xa0\x01 \x01(\tR\x04area\x12\x19\n" +
+	"\atrigger\x18\xa1\x01 \x01(\tR\atrigger\x12\x1d\n" +
+	"\tcomponent\x18\xa2\x01 \x01(\tR\tcomponent\x120\n" +
+	"\x06values\x18\xa3\x01 \x03(\v2\x17.coppice.v1.ValueChangeR\x06values\x12\x11\n" +
+	"\x03why\x18\xa4\x01 \x01(\tR\x03why\x12\x15\n" +
+	"\x05shard\x18\xa5\x01 \x01(\tR\x05shard\"\x93\x01\n" +
+	"\vValueChange\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12(\n" +
+	"\x03now\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x03now\x120\n" +
+	"\abecomes\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\abecomesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_lookup_proto_rawDescOnce sync.Once
@@ -1149,7 +1387,7 @@ func file_coppice_v1_lookup_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_lookup_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_coppice_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_coppice_v1_lookup_proto_goTypes = []any{
 	(Standing_Value)(0),           // 0: coppice.v1.Standing.Value
 	(*FindRequest)(nil),           // 1: coppice.v1.FindRequest
@@ -1160,37 +1398,47 @@ var file_coppice_v1_lookup_proto_goTypes = []any{
 	(*Story)(nil),                 // 6: coppice.v1.Story
 	(*Standing)(nil),              // 7: coppice.v1.Standing
 	(*RollbackRequest)(nil),       // 8: coppice.v1.RollbackRequest
-	(*Rollback)(nil),              // 9: coppice.v1.Rollback
-	(*RollbackEntry)(nil),         // 10: coppice.v1.RollbackEntry
-	(*Filter)(nil),                // 11: coppice.v1.Filter
-	(*Event)(nil),                 // 12: coppice.v1.Event
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*InstanceKey)(nil),           // 14: coppice.v1.InstanceKey
-	(*Receipt)(nil),               // 15: coppice.v1.Receipt
+	(*RevertRequest)(nil),         // 9: coppice.v1.RevertRequest
+	(*Rollback)(nil),              // 10: coppice.v1.Rollback
+	(*RollbackEntry)(nil),         // 11: coppice.v1.RollbackEntry
+	(*ValueChange)(nil),           // 12: coppice.v1.ValueChange
+	(*Filter)(nil),                // 13: coppice.v1.Filter
+	(*Event)(nil),                 // 14: coppice.v1.Event
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*InstanceKey)(nil),           // 16: coppice.v1.InstanceKey
+	(*Reversion)(nil),             // 17: coppice.v1.Reversion
+	(*Receipt)(nil),               // 18: coppice.v1.Receipt
+	(*Issue)(nil),                 // 19: coppice.v1.Issue
+	(*structpb.Value)(nil),        // 20: google.protobuf.Value
 }
 var file_coppice_v1_lookup_proto_depIdxs = []int32{
-	11, // 0: coppice.v1.FindRequest.filter:type_name -> coppice.v1.Filter
-	12, // 1: coppice.v1.Found.events:type_name -> coppice.v1.Event
+	13, // 0: coppice.v1.FindRequest.filter:type_name -> coppice.v1.Filter
+	14, // 1: coppice.v1.Found.events:type_name -> coppice.v1.Event
 	3,  // 2: coppice.v1.Found.tally:type_name -> coppice.v1.Tally
 	4,  // 3: coppice.v1.Tally.rows:type_name -> coppice.v1.TallyRow
-	13, // 4: coppice.v1.TallyRow.first_time:type_name -> google.protobuf.Timestamp
-	13, // 5: coppice.v1.TallyRow.last_time:type_name -> google.protobuf.Timestamp
-	14, // 6: coppice.v1.StoryRequest.instance:type_name -> coppice.v1.InstanceKey
-	14, // 7: coppice.v1.Story.instance:type_name -> coppice.v1.InstanceKey
-	12, // 8: coppice.v1.Story.events:type_name -> coppice.v1.Event
+	15, // 4: coppice.v1.TallyRow.first_time:type_name -> google.protobuf.Timestamp
+	15, // 5: coppice.v1.TallyRow.last_time:type_name -> google.protobuf.Timestamp
+	16, // 6: coppice.v1.StoryRequest.instance:type_name -> coppice.v1.InstanceKey
+	16, // 7: coppice.v1.Story.instance:type_name -> coppice.v1.InstanceKey
+	14, // 8: coppice.v1.Story.events:type_name -> coppice.v1.Event
 	0,  // 9: coppice.v1.Story.standing:type_name -> coppice.v1.Standing.Value
-	11, // 10: coppice.v1.RollbackRequest.filter:type_name -> coppice.v1.Filter
-	10, // 11: coppice.v1.Rollback.changes:type_name -> coppice.v1.RollbackEntry
-	10, // 12: coppice.v1.Rollback.conflicts:type_name -> coppice.v1.RollbackEntry
-	15, // 13: coppice.v1.Rollback.receipt:type_name -> coppice.v1.Receipt
-	14, // 14: coppice.v1.RollbackEntry.instance:type_name -> coppice.v1.InstanceKey
-	0,  // 15: coppice.v1.RollbackEntry.now:type_name -> coppice.v1.Standing.Value
-	0,  // 16: coppice.v1.RollbackEntry.becomes:type_name -> coppice.v1.Standing.Value
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	13, // 10: coppice.v1.RollbackRequest.filter:type_name -> coppice.v1.Filter
+	17, // 11: coppice.v1.RevertRequest.reversion:type_name -> coppice.v1.Reversion
+	11, // 12: coppice.v1.Rollback.changes:type_name -> coppice.v1.RollbackEntry
+	11, // 13: coppice.v1.Rollback.conflicts:type_name -> coppice.v1.RollbackEntry
+	18, // 14: coppice.v1.Rollback.receipt:type_name -> coppice.v1.Receipt
+	19, // 15: coppice.v1.Rollback.warnings:type_name -> coppice.v1.Issue
+	16, // 16: coppice.v1.RollbackEntry.instance:type_name -> coppice.v1.InstanceKey
+	0,  // 17: coppice.v1.RollbackEntry.now:type_name -> coppice.v1.Standing.Value
+	0,  // 18: coppice.v1.RollbackEntry.becomes:type_name -> coppice.v1.Standing.Value
+	12, // 19: coppice.v1.RollbackEntry.values:type_name -> coppice.v1.ValueChange
+	20, // 20: coppice.v1.ValueChange.now:type_name -> google.protobuf.Value
+	20, // 21: coppice.v1.ValueChange.becomes:type_name -> google.protobuf.Value
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_lookup_proto_init() }
@@ -1202,6 +1450,7 @@ func file_coppice_v1_lookup_proto_init() {
 	file_coppice_v1_event_proto_init()
 	file_coppice_v1_filter_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_support_proto_init()
 	file_coppice_v1_lookup_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1209,7 +1458,7 @@ func file_coppice_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_lookup_proto_rawDesc), len(file_coppice_v1_lookup_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -22,15 +22,23 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// RolledBack opens a rollback. The events that compensate follow in its batch, whose id is the rollback's.
+// RolledBack opens a repair: a rollback, a revert, or the undo of one. The events that compensate follow in its batch,
+// whose id is the repair's.
 type RolledBack struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Operator string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
 	Reason   string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	Filter   *Filter                `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	// For an undo: the id of the rollback that it reverses.
-	Undoes        string `protobuf:"bytes,4,opt,name=undoes,proto3" json:"undoes,omitempty"`
-	Forced        bool   `protobuf:"varint,5,opt,name=forced,proto3" json:"forced,omitempty"`
+	Undoes string `protobuf:"bytes,4,opt,name=undoes,proto3" json:"undoes,omitempty"`
+	Forced bool   `protobuf:"varint,5,opt,name=forced,proto3" json:"forced,omitempty"`
+	// For a revert: what it returned, and to when.
+	Reversion *Reversion `protobuf:"bytes,160,opt,name=reversion,proto3" json:"reversion,omitempty"`
+	// The events that a rollback has undone, and those of which it has left something.
+	Undone       *SeqSet `protobuf:"bytes,161,opt,name=undone,proto3" json:"undone,omitempty"`
+	PartlyUndone *SeqSet `protobuf:"bytes,162,opt,name=partly_undone,json=partlyUndone,proto3" json:"partly_undone,omitempty"`
+	// This opens nothing. It goes on with the sets of the one before it, which one event couldn't hold.
+	Continued     bool `protobuf:"varint,163,opt,name=continued,proto3" json:"continued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,19 +108,271 @@ func (x *RolledBack) GetForced() bool {
 	return false
 }
 
+func (x *RolledBack) GetReversion() *Reversion {
+	if x != nil {
+		return x.Reversion
+	}
+	return nil
+}
+
+func (x *RolledBack) GetUndone() *SeqSet {
+	if x != nil {
+		return x.Undone
+	}
+	return nil
+}
+
+func (x *RolledBack) GetPartlyUndone() *SeqSet {
+	if x != nil {
+		return x.PartlyUndone
+	}
+	return nil
+}
+
+func (x *RolledBack) GetContinued() bool {
+	if x != nil {
+		return x.Continued
+	}
+	return false
+}
+
+// SeqSet holds seqs as runs.
+type SeqSet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Two for each run: how far its first seq is past the last of the run before, or past 0, and how many it has.
+	Runs          []uint64 `protobuf:"varint,1,rep,packed,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SeqSet) Reset() {
+	*x = SeqSet{}
+	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SeqSet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SeqSet) ProtoMessage() {}
+
+func (x *SeqSet) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SeqSet.ProtoReflect.Descriptor instead.
+func (*SeqSet) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SeqSet) GetRuns() []uint64 {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+// Reversion says which part of a world is to be as it was at which moment.
+type Reversion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Part  *Part                  `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
+	// The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.
+	ToSeq  uint64 `protobuf:"varint,2,opt,name=to_seq,json=toSeq,proto3" json:"to_seq,omitempty"`
+	ToSlot string `protobuf:"bytes,3,opt,name=to_slot,json=toSlot,proto3" json:"to_slot,omitempty"`
+	// The world whose moment it is, if that is another. The part then goes by that world's names and places.
+	FromWorld string `protobuf:"bytes,4,opt,name=from_world,json=fromWorld,proto3" json:"from_world,omitempty"`
+	// With from_world: [x, y, z] to add to every place.
+	Offset        []float64 `protobuf:"fixed64,5,rep,packed,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reversion) Reset() {
+	*x = Reversion{}
+	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reversion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reversion) ProtoMessage() {}
+
+func (x *Reversion) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reversion.ProtoReflect.Descriptor instead.
+func (*Reversion) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Reversion) GetPart() *Part {
+	if x != nil {
+		return x.Part
+	}
+	return nil
+}
+
+func (x *Reversion) GetToSeq() uint64 {
+	if x != nil {
+		return x.ToSeq
+	}
+	return 0
+}
+
+func (x *Reversion) GetToSlot() string {
+	if x != nil {
+		return x.ToSlot
+	}
+	return ""
+}
+
+func (x *Reversion) GetFromWorld() string {
+	if x != nil {
+		return x.FromWorld
+	}
+	return ""
+}
+
+func (x *Reversion) GetOffset() []float64 {
+	if x != nil {
+		return x.Offset
+	}
+	return nil
+}
+
+// Part picks records. A thing must meet each of levels, maps, areas, shapes and actors that is given, then or now.
+type Part struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Levels []string               `protobuf:"bytes,1,rep,name=levels,proto3" json:"levels,omitempty"`
+	Maps   []string               `protobuf:"bytes,2,rep,name=maps,proto3" json:"maps,omitempty"`
+	// By name, as they were at the moment.
+	Areas  []string `protobuf:"bytes,3,rep,name=areas,proto3" json:"areas,omitempty"`
+	Shapes []*Shape `protobuf:"bytes,4,rep,name=shapes,proto3" json:"shapes,omitempty"`
+	// Each with its instances, areas, triggers and descendants.
+	Actors []string `protobuf:"bytes,5,rep,name=actors,proto3" json:"actors,omitempty"`
+	// These have no place, and come beside the rest: some players' records, and the world's own game records.
+	Players       []string `protobuf:"bytes,6,rep,name=players,proto3" json:"players,omitempty"`
+	GameRecords   bool     `protobuf:"varint,7,opt,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Part) Reset() {
+	*x = Part{}
+	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Part) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Part) ProtoMessage() {}
+
+func (x *Part) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Part.ProtoReflect.Descriptor instead.
+func (*Part) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Part) GetLevels() []string {
+	if x != nil {
+		return x.Levels
+	}
+	return nil
+}
+
+func (x *Part) GetMaps() []string {
+	if x != nil {
+		return x.Maps
+	}
+	return nil
+}
+
+func (x *Part) GetAreas() []string {
+	if x != nil {
+		return x.Areas
+	}
+	return nil
+}
+
+func (x *Part) GetShapes() []*Shape {
+	if x != nil {
+		return x.Shapes
+	}
+	return nil
+}
+
+func (x *Part) GetActors() []string {
+	if x != nil {
+		return x.Actors
+	}
+	return nil
+}
+
+func (x *Part) GetPlayers() []string {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
+func (x *Part) GetGameRecords() bool {
+	if x != nil {
+		return x.GameRecords
+	}
+	return false
+}
+
 // ActorRestored says that a rollback gave an actor an earlier state.
 type ActorRestored struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	State *ActorState            `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	// Where it stands afterwards.
-	At            []float64 `protobuf:"fixed64,2,rep,packed,name=at,proto3" json:"at,omitempty"`
+	At []float64 `protobuf:"fixed64,2,rep,packed,name=at,proto3" json:"at,omitempty"`
+	// For a spawned actor that has an identity: that.
+	Origin        uint64 `protobuf:"varint,160,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActorRestored) Reset() {
 	*x = ActorRestored{}
-	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	mi := &file_coppice_v1_support_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -124,7 +384,7 @@ func (x *ActorRestored) String() string {
 func (*ActorRestored) ProtoMessage() {}
 
 func (x *ActorRestored) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	mi := &file_coppice_v1_support_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -137,7 +397,7 @@ func (x *ActorRestored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorRestored.ProtoReflect.Descriptor instead.
 func (*ActorRestored) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{1}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ActorRestored) GetState() *ActorState {
@@ -152,6 +412,162 @@ func (x *ActorRestored) GetAt() []float64 {
 		return x.At
 	}
 	return nil
+}
+
+func (x *ActorRestored) GetOrigin() uint64 {
+	if x != nil {
+		return x.Origin
+	}
+	return 0
+}
+
+// TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.
+type TriggerRestored struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Trigger string                 `protobuf:"bytes,1,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	// The play time of that firing.
+	FiredAt float64 `protobuf:"fixed64,2,opt,name=fired_at,json=firedAt,proto3" json:"fired_at,omitempty"`
+	// It was in the visit that goes on now.
+	InThisVisit   bool `protobuf:"varint,3,opt,name=in_this_visit,json=inThisVisit,proto3" json:"in_this_visit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerRestored) Reset() {
+	*x = TriggerRestored{}
+	mi := &file_coppice_v1_support_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerRestored) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerRestored) ProtoMessage() {}
+
+func (x *TriggerRestored) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerRestored.ProtoReflect.Descriptor instead.
+func (*TriggerRestored) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *TriggerRestored) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
+func (x *TriggerRestored) GetFiredAt() float64 {
+	if x != nil {
+		return x.FiredAt
+	}
+	return 0
+}
+
+func (x *TriggerRestored) GetInThisVisit() bool {
+	if x != nil {
+		return x.InThisVisit
+	}
+	return false
+}
+
+// ListRestored says that a repair gave a whole list another design to stay with.
+type ListRestored struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Actor     string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	Component string                 `protobuf:"bytes,2,opt,name=component,proto3" json:"component,omitempty"`
+	Mesh      string                 `protobuf:"bytes,3,opt,name=mesh,proto3" json:"mesh,omitempty"`
+	// The hash of that design, and the names that the component has there. Without them, the list has no records left.
+	Design          string `protobuf:"bytes,4,opt,name=design,proto3" json:"design,omitempty"`
+	DesignActor     string `protobuf:"bytes,5,opt,name=design_actor,json=designActor,proto3" json:"design_actor,omitempty"`
+	DesignComponent string `protobuf:"bytes,6,opt,name=design_component,json=designComponent,proto3" json:"design_component,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *ListRestored) Reset() {
+	*x = ListRestored{}
+	mi := &file_coppice_v1_support_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRestored) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRestored) ProtoMessage() {}
+
+func (x *ListRestored) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRestored.ProtoReflect.Descriptor instead.
+func (*ListRestored) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListRestored) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ListRestored) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *ListRestored) GetMesh() string {
+	if x != nil {
+		return x.Mesh
+	}
+	return ""
+}
+
+func (x *ListRestored) GetDesign() string {
+	if x != nil {
+		return x.Design
+	}
+	return ""
+}
+
+func (x *ListRestored) GetDesignActor() string {
+	if x != nil {
+		return x.DesignActor
+	}
+	return ""
+}
+
+func (x *ListRestored) GetDesignComponent() string {
+	if x != nil {
+		return x.DesignComponent
+	}
+	return ""
 }
 
 // WorldRewound returns the world's state and clocks to an earlier seq, as a load of a slot saved there would.
@@ -170,7 +586,7 @@ type WorldRewound struct {
 
 func (x *WorldRewound) Reset() {
 	*x = WorldRewound{}
-	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	mi := &file_coppice_v1_support_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -182,7 +598,7 @@ func (x *WorldRewound) String() string {
 func (*WorldRewound) ProtoMessage() {}
 
 func (x *WorldRewound) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	mi := &file_coppice_v1_support_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -195,7 +611,7 @@ func (x *WorldRewound) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldRewound.ProtoReflect.Descriptor instead.
 func (*WorldRewound) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WorldRewound) GetToSeq() uint64 {
@@ -252,7 +668,7 @@ type WorldForked struct {
 
 func (x *WorldForked) Reset() {
 	*x = WorldForked{}
-	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	mi := &file_coppice_v1_support_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +680,7 @@ func (x *WorldForked) String() string {
 func (*WorldForked) ProtoMessage() {}
 
 func (x *WorldForked) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	mi := &file_coppice_v1_support_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +693,7 @@ func (x *WorldForked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldForked.ProtoReflect.Descriptor instead.
 func (*WorldForked) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WorldForked) GetWorld() string {
@@ -327,18 +743,51 @@ var File_coppice_v1_support_proto protoreflect.FileDescriptor
 const file_coppice_v1_support_proto_rawDesc = "" +
 	"\n" +
 	"\x18coppice/v1/support.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x17coppice/v1/filter.proto\x1a\x17coppice/v1/traits.proto\"\x9c\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x17coppice/v1/filter.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/traits.proto\"\xd8\x02\n" +
 	"\n" +
 	"RolledBack\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12*\n" +
 	"\x06filter\x18\x03 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12\x16\n" +
 	"\x06undoes\x18\x04 \x01(\tR\x06undoes\x12\x16\n" +
-	"\x06forced\x18\x05 \x01(\bR\x06forced\"Y\n" +
+	"\x06forced\x18\x05 \x01(\bR\x06forced\x124\n" +
+	"\treversion\x18\xa0\x01 \x01(\v2\x15.coppice.v1.ReversionR\treversion\x12+\n" +
+	"\x06undone\x18\xa1\x01 \x01(\v2\x12.coppice.v1.SeqSetR\x06undone\x128\n" +
+	"\rpartly_undone\x18\xa2\x01 \x01(\v2\x12.coppice.v1.SeqSetR\fpartlyUndone\x12\x1d\n" +
+	"\tcontinued\x18\xa3\x01 \x01(\bR\tcontinued\"\x1c\n" +
+	"\x06SeqSet\x12\x12\n" +
+	"\x04runs\x18\x01 \x03(\x04R\x04runs\"\x98\x01\n" +
+	"\tReversion\x12$\n" +
+	"\x04part\x18\x01 \x01(\v2\x10.coppice.v1.PartR\x04part\x12\x15\n" +
+	"\x06to_seq\x18\x02 \x01(\x04R\x05toSeq\x12\x17\n" +
+	"\ato_slot\x18\x03 \x01(\tR\x06toSlot\x12\x1d\n" +
+	"\n" +
+	"from_world\x18\x04 \x01(\tR\tfromWorld\x12\x16\n" +
+	"\x06offset\x18\x05 \x03(\x01R\x06offset\"\xc8\x01\n" +
+	"\x04Part\x12\x16\n" +
+	"\x06levels\x18\x01 \x03(\tR\x06levels\x12\x12\n" +
+	"\x04maps\x18\x02 \x03(\tR\x04maps\x12\x14\n" +
+	"\x05areas\x18\x03 \x03(\tR\x05areas\x12)\n" +
+	"\x06shapes\x18\x04 \x03(\v2\x11.coppice.v1.ShapeR\x06shapes\x12\x16\n" +
+	"\x06actors\x18\x05 \x03(\tR\x06actors\x12\x18\n" +
+	"\aplayers\x18\x06 \x03(\tR\aplayers\x12!\n" +
+	"\fgame_records\x18\a \x01(\bR\vgameRecords\"r\n" +
 	"\rActorRestored\x122\n" +
 	"\x05state\x18\x01 \x01(\v2\x16.coppice.v1.ActorStateB\x04\xf0\xde&\n" +
 	"R\x05state\x12\x14\n" +
-	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\"\xdf\x01\n" +
+	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x17\n" +
+	"\x06origin\x18\xa0\x01 \x01(\x04R\x06origin\"p\n" +
+	"\x0fTriggerRestored\x12\x1e\n" +
+	"\atrigger\x18\x01 \x01(\tB\x04\xf0\xde&\rR\atrigger\x12\x19\n" +
+	"\bfired_at\x18\x02 \x01(\x01R\afiredAt\x12\"\n" +
+	"\rin_this_visit\x18\x03 \x01(\bR\vinThisVisit\"\xd4\x01\n" +
+	"\fListRestored\x12\x1a\n" +
+	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\"\n" +
+	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x18\n" +
+	"\x04mesh\x18\x03 \x01(\tB\x04\xf0\xde&\x03R\x04mesh\x12\x1c\n" +
+	"\x06design\x18\x04 \x01(\tB\x04\xf0\xde&\x13R\x06design\x12!\n" +
+	"\fdesign_actor\x18\x05 \x01(\tR\vdesignActor\x12)\n" +
+	"\x10design_component\x18\x06 \x01(\tR\x0fdesignComponent\"\xdf\x01\n" +
 	"\fWorldRewound\x12\x1b\n" +
 	"\x06to_seq\x18\x01 \x01(\x04B\x04\xf0\xde&\x19R\x05toSeq\x12\x1c\n" +
 	"\x06reason\x18\x02 \x01(\tB\x04\xf8\xde&\x01R\x06reason\x12*\n" +
@@ -375,23 +824,34 @@ func file_coppice_v1_support_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_support_proto_rawDescData
 }
 
-var file_coppice_v1_support_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_coppice_v1_support_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_coppice_v1_support_proto_goTypes = []any{
-	(*RolledBack)(nil),    // 0: coppice.v1.RolledBack
-	(*ActorRestored)(nil), // 1: coppice.v1.ActorRestored
-	(*WorldRewound)(nil),  // 2: coppice.v1.WorldRewound
-	(*WorldForked)(nil),   // 3: coppice.v1.WorldForked
-	(*Filter)(nil),        // 4: coppice.v1.Filter
-	(*ActorState)(nil),    // 5: coppice.v1.ActorState
+	(*RolledBack)(nil),      // 0: coppice.v1.RolledBack
+	(*SeqSet)(nil),          // 1: coppice.v1.SeqSet
+	(*Reversion)(nil),       // 2: coppice.v1.Reversion
+	(*Part)(nil),            // 3: coppice.v1.Part
+	(*ActorRestored)(nil),   // 4: coppice.v1.ActorRestored
+	(*TriggerRestored)(nil), // 5: coppice.v1.TriggerRestored
+	(*ListRestored)(nil),    // 6: coppice.v1.ListRestored
+	(*WorldRewound)(nil),    // 7: coppice.v1.WorldRewound
+	(*WorldForked)(nil),     // 8: coppice.v1.WorldForked
+	(*Filter)(nil),          // 9: coppice.v1.Filter
+	(*Shape)(nil),           // 10: coppice.v1.Shape
+	(*ActorState)(nil),      // 11: coppice.v1.ActorState
 }
 var file_coppice_v1_support_proto_depIdxs = []int32{
-	4, // 0: coppice.v1.RolledBack.filter:type_name -> coppice.v1.Filter
-	5, // 1: coppice.v1.ActorRestored.state:type_name -> coppice.v1.ActorState
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	9,  // 0: coppice.v1.RolledBack.filter:type_name -> coppice.v1.Filter
+	2,  // 1: coppice.v1.RolledBack.reversion:type_name -> coppice.v1.Reversion
+	1,  // 2: coppice.v1.RolledBack.undone:type_name -> coppice.v1.SeqSet
+	1,  // 3: coppice.v1.RolledBack.partly_undone:type_name -> coppice.v1.SeqSet
+	3,  // 4: coppice.v1.Reversion.part:type_name -> coppice.v1.Part
+	10, // 5: coppice.v1.Part.shapes:type_name -> coppice.v1.Shape
+	11, // 6: coppice.v1.ActorRestored.state:type_name -> coppice.v1.ActorState
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_support_proto_init() }
@@ -401,15 +861,16 @@ func file_coppice_v1_support_proto_init() {
 	}
 	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_filter_proto_init()
-	file_coppice_v1_support_proto_msgTypes[2].OneofWrappers = []any{}
-	file_coppice_v1_support_proto_msgTypes[3].OneofWrappers = []any{}
+	file_coppice_v1_areas_proto_init()
+	file_coppice_v1_support_proto_msgTypes[7].OneofWrappers = []any{}
+	file_coppice_v1_support_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_support_proto_rawDesc), len(file_coppice_v1_support_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

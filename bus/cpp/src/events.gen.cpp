@@ -874,6 +874,7 @@ void InstanceRemoved::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(10, this->removed_at);
   out.Field(130, this->uid);
   out.Field(131, this->backdated);
+  out.Field(160, this->was);
 }
 
 void InstanceRemoved::ReadFrom(detail::Reader& in) {
@@ -891,6 +892,7 @@ void InstanceRemoved::ReadFrom(detail::Reader& in) {
       case 10: in.Field(this->removed_at); break;
       case 130: in.Field(this->uid); break;
       case 131: in.Field(this->backdated); break;
+      case 160: in.Field(this->was); break;
       default: in.Skip();
     }
   }
@@ -1810,6 +1812,7 @@ void ActorSpawned::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(15, this->detaches);
   out.Field(140, this->expires_after);
   out.Field(141, this->expires_at);
+  out.Field(160, this->origin);
 }
 
 void ActorSpawned::ReadFrom(detail::Reader& in) {
@@ -1830,6 +1833,7 @@ void ActorSpawned::ReadFrom(detail::Reader& in) {
       case 15: in.Field(this->detaches); break;
       case 140: in.Field(this->expires_after); break;
       case 141: in.Field(this->expires_at); break;
+      case 160: in.Field(this->origin); break;
       default: in.Skip();
     }
   }
@@ -2304,6 +2308,10 @@ void RolledBack::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(3, this->filter);
   out.Field(4, this->undoes);
   out.Field(5, this->forced);
+  out.Field(160, this->reversion);
+  out.Field(161, this->undone);
+  out.Field(162, this->partly_undone);
+  out.Field(163, this->continued);
 }
 
 void RolledBack::ReadFrom(detail::Reader& in) {
@@ -2314,6 +2322,69 @@ void RolledBack::ReadFrom(detail::Reader& in) {
       case 3: in.Field(this->filter); break;
       case 4: in.Field(this->undoes); break;
       case 5: in.Field(this->forced); break;
+      case 160: in.Field(this->reversion); break;
+      case 161: in.Field(this->undone); break;
+      case 162: in.Field(this->partly_undone); break;
+      case 163: in.Field(this->continued); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void SeqSet::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->runs);
+}
+
+void SeqSet::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->runs); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Reversion::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->part);
+  out.Field(2, this->to_seq);
+  out.Field(3, this->to_slot);
+  out.Field(4, this->from_world);
+  out.Field(5, this->offset);
+}
+
+void Reversion::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->part); break;
+      case 2: in.Field(this->to_seq); break;
+      case 3: in.Field(this->to_slot); break;
+      case 4: in.Field(this->from_world); break;
+      case 5: in.Field(this->offset); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Part::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->levels);
+  out.Field(2, this->maps);
+  out.Field(3, this->areas);
+  out.Field(4, this->shapes);
+  out.Field(5, this->actors);
+  out.Field(6, this->players);
+  out.Field(7, this->game_records);
+}
+
+void Part::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->levels); break;
+      case 2: in.Field(this->maps); break;
+      case 3: in.Field(this->areas); break;
+      case 4: in.Field(this->shapes); break;
+      case 5: in.Field(this->actors); break;
+      case 6: in.Field(this->players); break;
+      case 7: in.Field(this->game_records); break;
       default: in.Skip();
     }
   }
@@ -2322,6 +2393,7 @@ void RolledBack::ReadFrom(detail::Reader& in) {
 void ActorRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->state);
   out.Field(2, this->at);
+  out.Field(160, this->origin);
 }
 
 void ActorRestored::ReadFrom(detail::Reader& in) {
@@ -2329,6 +2401,47 @@ void ActorRestored::ReadFrom(detail::Reader& in) {
     switch (in.Number()) {
       case 1: in.Field(this->state); break;
       case 2: in.Field(this->at); break;
+      case 160: in.Field(this->origin); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void TriggerRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->trigger);
+  out.Field(2, this->fired_at);
+  out.Field(3, this->in_this_visit);
+}
+
+void TriggerRestored::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->trigger); break;
+      case 2: in.Field(this->fired_at); break;
+      case 3: in.Field(this->in_this_visit); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ListRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->actor);
+  out.Field(2, this->component);
+  out.Field(3, this->mesh);
+  out.Field(4, this->design);
+  out.Field(5, this->design_actor);
+  out.Field(6, this->design_component);
+}
+
+void ListRestored::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->actor); break;
+      case 2: in.Field(this->component); break;
+      case 3: in.Field(this->mesh); break;
+      case 4: in.Field(this->design); break;
+      case 5: in.Field(this->design_actor); break;
+      case 6: in.Field(this->design_component); break;
       default: in.Skip();
     }
   }
@@ -2594,6 +2707,12 @@ RolledBack& Event::mutable_rolled_back() { return body.Mutable<RolledBack>(94); 
 const ActorRestored* Event::actor_restored() const { return body.Get<ActorRestored>(95); }
 ActorRestored& Event::mutable_actor_restored() { return body.Mutable<ActorRestored>(95); }
 
+const TriggerRestored* Event::trigger_restored() const { return body.Get<TriggerRestored>(96); }
+TriggerRestored& Event::mutable_trigger_restored() { return body.Mutable<TriggerRestored>(96); }
+
+const ListRestored* Event::list_restored() const { return body.Get<ListRestored>(97); }
+ListRestored& Event::mutable_list_restored() { return body.Mutable<ListRestored>(97); }
+
 void Event::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->level);
   out.Field(2, this->player);
@@ -2703,6 +2822,8 @@ void Event::ReadFrom(detail::Reader& in) {
       case 93: in.Field(mutable_world_forked()); break;
       case 94: in.Field(mutable_rolled_back()); break;
       case 95: in.Field(mutable_actor_restored()); break;
+      case 96: in.Field(mutable_trigger_restored()); break;
+      case 97: in.Field(mutable_list_restored()); break;
       default: in.Skip();
     }
   }
@@ -3456,6 +3577,8 @@ Traits TraitsOf(const events::Event& event) {
     case 93: return {"world_forked", Verb::kOther, false, true, true};
     case 94: return {"rolled_back", Verb::kOther, false, false, false};
     case 95: return {"actor_restored", Verb::kOther, true, false, false};
+    case 96: return {"trigger_restored", Verb::kOther, true, false, false};
+    case 97: return {"list_restored", Verb::kOther, true, false, true};
     default: return {"", Verb::kOther, !event.level.empty(), false, false};
   }
 }
@@ -3470,6 +3593,7 @@ void CheckBody(const events::Event& event, FieldChecker& checker) {
       checker.Logged("unmatched", event.instance_removed()->unmatched != decltype(event.instance_removed()->unmatched){});
       checker.Logged("origin", event.instance_removed()->origin != decltype(event.instance_removed()->origin){});
       checker.Logged("backdated", event.instance_removed()->backdated != decltype(event.instance_removed()->backdated){});
+      checker.Logged("was", event.instance_removed()->was.has_value());
       break;
     case 5:
       checker.Needed("actor", !event.instance_changed()->actor.empty());
@@ -3570,6 +3694,7 @@ void CheckBody(const events::Event& event, FieldChecker& checker) {
       checker.NamedValues("values", event.actor_spawned()->values);
       checker.Logged("detaches", event.actor_spawned()->detaches != decltype(event.actor_spawned()->detaches){});
       checker.Logged("expires_at", event.actor_spawned()->expires_at.has_value());
+      checker.Logged("origin", event.actor_spawned()->origin != decltype(event.actor_spawned()->origin){});
       break;
     case 31:
       checker.Needed("actor", !event.actor_changed()->actor.empty());

@@ -17,9 +17,6 @@ import (
 // That is exact but for a mark that some parts have met since the arrival, while others were built just before it.
 const afterAll = forkSeq + 1
 
-// pastVisit stands for any visit that was over at the fork. No build begins at that seq.
-const pastVisit = math.MaxUint64
-
 // order is how a frozen world's builds lie to its arrivals.
 type order struct {
 	from *world.World

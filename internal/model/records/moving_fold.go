@@ -137,7 +137,7 @@ func (c *crossing) moveTrigger(name string) {
 	case trigger.Visit == c.w.Level(c.from).LastBuild:
 		trigger.Visit = c.w.Level(c.to).LastBuild
 	default:
-		trigger.Visit = pastVisit
+		trigger.Visit = world.PastVisit
 	}
 	trigger.Seq = c.w.Seq
 	c.w.ForgetPawns(c.from, name, "")

@@ -29,7 +29,7 @@ func (triggers) fork(f *forking, name string, from *world.Level) {
 		case record.Visit == from.LastBuild:
 			renumbered.Visit = f.builds[name]
 		default:
-			renumbered.Visit = pastVisit
+			renumbered.Visit = world.PastVisit
 		}
 		f.w.SetTrigger(name, string(trigger), renumbered)
 	}

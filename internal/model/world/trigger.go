@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"iter"
+	"math"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -27,6 +28,9 @@ type Trigger struct {
 	// Seq is the event that last wrote the record.
 	Seq uint64
 }
+
+// PastVisit is the Visit of a firing in any visit that is over. No build begins at that seq.
+const PastVisit = math.MaxUint64
 
 // Rearmed returns the record without its firing, as written by seq.
 func (t Trigger) Rearmed(seq uint64) Trigger {

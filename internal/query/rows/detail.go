@@ -57,7 +57,7 @@ func joined(a, b string) string {
 
 // removalDetail is [rest] for the commonest event, without reflection.
 func removalDetail(e *events.InstanceRemoved) string {
-	if e.Uid != "" || e.Backdated {
+	if e.Uid != "" || e.Backdated || e.Was != nil {
 		return rest(e)
 	}
 	text := make([]byte, 0, 64)

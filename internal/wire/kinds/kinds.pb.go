@@ -293,6 +293,14 @@ var (
 		func(event *events.Event, body *events.ActorRestored) {
 			event.Body = &events.Event_ActorRestored{ActorRestored: body}
 		})
+	TriggerRestored = typed(96, (*events.Event).GetTriggerRestored,
+		func(event *events.Event, body *events.TriggerRestored) {
+			event.Body = &events.Event_TriggerRestored{TriggerRestored: body}
+		})
+	ListRestored = typed(97, (*events.Event).GetListRestored,
+		func(event *events.Event, body *events.ListRestored) {
+			event.Body = &events.Event_ListRestored{ListRestored: body}
+		})
 )
 
 // Of returns an event's kind, which is Unknown if it has no body that this version knows.
@@ -442,6 +450,10 @@ func Of(event *events.Event) *Kind {
 		return RolledBack.Kind
 	case *events.Event_ActorRestored:
 		return ActorRestored.Kind
+	case *events.Event_TriggerRestored:
+		return TriggerRestored.Kind
+	case *events.Event_ListRestored:
+		return ListRestored.Kind
 	default:
 		return Unknown
 	}
@@ -594,6 +606,10 @@ func Body(event *events.Event) codec.Message {
 		return body.RolledBack
 	case *events.Event_ActorRestored:
 		return body.ActorRestored
+	case *events.Event_TriggerRestored:
+		return body.TriggerRestored
+	case *events.Event_ListRestored:
+		return body.ListRestored
 	default:
 		return nil
 	}
@@ -691,6 +707,10 @@ func touchOf(message any) (t Touch) {
 	case *events.ActorRestored:
 		t.Actor = x.GetState().GetActor()
 		t.At = x.GetAt()
+	case *events.ListRestored:
+		t.Actor = x.GetActor()
+		t.Component = x.GetComponent()
+		t.Mesh = x.GetMesh()
 	case *events.UndoneChange:
 		t.Actor = x.GetActor()
 		t.Component = x.GetComponent()

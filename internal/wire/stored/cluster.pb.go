@@ -305,7 +305,11 @@ type Plan struct {
 	Epoch    uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Manifest []byte                 `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// Two for each change: what a thing holds, and what it is to hold.
-	Holdings      []*Holding `protobuf:"bytes,4,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Holdings []*Holding `protobuf:"bytes,4,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	// One for each change.
+	Terms         []*Terms `protobuf:"bytes,160,rep,name=terms,proto3" json:"terms,omitempty"`
+	Cancelled     []uint64 `protobuf:"varint,161,rep,packed,name=cancelled,proto3" json:"cancelled,omitempty"`
+	Left          []uint64 `protobuf:"varint,162,rep,packed,name=left,proto3" json:"left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -368,35 +372,141 @@ func (x *Plan) GetHoldings() []*Holding {
 	return nil
 }
 
+func (x *Plan) GetTerms() []*Terms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *Plan) GetCancelled() []uint64 {
+	if x != nil {
+		return x.Cancelled
+	}
+	return nil
+}
+
+func (x *Plan) GetLeft() []uint64 {
+	if x != nil {
+		return x.Left
+	}
+	return nil
+}
+
+// Terms are the rest of an undo.Change.
+type Terms struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Group          uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Undoes         []uint64               `protobuf:"varint,2,rep,packed,name=undoes,proto3" json:"undoes,omitempty"`
+	AnchorLevel    string                 `protobuf:"bytes,3,opt,name=anchor_level,json=anchorLevel,proto3" json:"anchor_level,omitempty"`
+	AnchorActor    string                 `protobuf:"bytes,4,opt,name=anchor_actor,json=anchorActor,proto3" json:"anchor_actor,omitempty"`
+	AnchorPresence uint64                 `protobuf:"varint,5,opt,name=anchor_presence,json=anchorPresence,proto3" json:"anchor_presence,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Terms) Reset() {
+	*x = Terms{}
+	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Terms) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Terms) ProtoMessage() {}
+
+func (x *Terms) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Terms.ProtoReflect.Descriptor instead.
+func (*Terms) Descriptor() ([]byte, []int) {
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Terms) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Terms) GetUndoes() []uint64 {
+	if x != nil {
+		return x.Undoes
+	}
+	return nil
+}
+
+func (x *Terms) GetAnchorLevel() string {
+	if x != nil {
+		return x.AnchorLevel
+	}
+	return ""
+}
+
+func (x *Terms) GetAnchorActor() string {
+	if x != nil {
+		return x.AnchorActor
+	}
+	return ""
+}
+
+func (x *Terms) GetAnchorPresence() uint64 {
+	if x != nil {
+		return x.AnchorPresence
+	}
+	return 0
+}
+
 // Holding is one thing's record, and where that is.
 type Holding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Level string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
 	// Its key and looks. The seq of its record is 0 if it has none.
-	Instance   *events.InstanceChanged `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
-	List       uint32                  `protobuf:"varint,3,opt,name=list,proto3" json:"list,omitempty"`
-	Seq        uint64                  `protobuf:"varint,4,opt,name=seq,proto3" json:"seq,omitempty"`
-	Removed    bool                    `protobuf:"varint,5,opt,name=removed,proto3" json:"removed,omitempty"`
-	RemovedAt  *float64                `protobuf:"fixed64,6,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
-	HasDetail  bool                    `protobuf:"varint,7,opt,name=has_detail,json=hasDetail,proto3" json:"has_detail,omitempty"`
-	Was        *events.InstanceKey     `protobuf:"bytes,8,opt,name=was,proto3" json:"was,omitempty"`
-	InPlay     *events.ComponentAdded  `protobuf:"bytes,9,opt,name=in_play,json=inPlay,proto3" json:"in_play,omitempty"`
-	Actor      *events.ActorState      `protobuf:"bytes,10,opt,name=actor,proto3" json:"actor,omitempty"`
-	Tools      []*HeldTool             `protobuf:"bytes,11,rep,name=tools,proto3" json:"tools,omitempty"`
-	Collection string                  `protobuf:"bytes,12,opt,name=collection,proto3" json:"collection,omitempty"`
-	ValueName  string                  `protobuf:"bytes,13,opt,name=value_name,json=valueName,proto3" json:"value_name,omitempty"`
-	Parameter  *events.Parameter       `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
-	GameRecord *events.GameRecord      `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
+	Instance  *events.InstanceChanged `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	List      uint32                  `protobuf:"varint,3,opt,name=list,proto3" json:"list,omitempty"`
+	Seq       uint64                  `protobuf:"varint,4,opt,name=seq,proto3" json:"seq,omitempty"`
+	Removed   bool                    `protobuf:"varint,5,opt,name=removed,proto3" json:"removed,omitempty"`
+	RemovedAt *float64                `protobuf:"fixed64,6,opt,name=removed_at,json=removedAt,proto3,oneof" json:"removed_at,omitempty"`
+	HasDetail bool                    `protobuf:"varint,7,opt,name=has_detail,json=hasDetail,proto3" json:"has_detail,omitempty"`
+	Was       *events.InstanceKey     `protobuf:"bytes,8,opt,name=was,proto3" json:"was,omitempty"`
+	InPlay    *events.ComponentAdded  `protobuf:"bytes,9,opt,name=in_play,json=inPlay,proto3" json:"in_play,omitempty"`
+	Actor     *events.ActorState      `protobuf:"bytes,10,opt,name=actor,proto3" json:"actor,omitempty"`
+	// Only in format 1.
+	Tools      []*HeldTool        `protobuf:"bytes,11,rep,name=tools,proto3" json:"tools,omitempty"`
+	Collection string             `protobuf:"bytes,12,opt,name=collection,proto3" json:"collection,omitempty"`
+	ValueName  string             `protobuf:"bytes,13,opt,name=value_name,json=valueName,proto3" json:"value_name,omitempty"`
+	Parameter  *events.Parameter  `protobuf:"bytes,14,opt,name=parameter,proto3" json:"parameter,omitempty"`
+	GameRecord *events.GameRecord `protobuf:"bytes,15,opt,name=game_record,json=gameRecord,proto3" json:"game_record,omitempty"`
 	// An undo.Kind. If it is 0, the fields above tell.
-	Kind          uint32              `protobuf:"varint,16,opt,name=kind,proto3" json:"kind,omitempty"`
-	Player        *events.PlayerState `protobuf:"bytes,120,opt,name=player,proto3" json:"player,omitempty"`
+	Kind   uint32              `protobuf:"varint,16,opt,name=kind,proto3" json:"kind,omitempty"`
+	Player *events.PlayerState `protobuf:"bytes,120,opt,name=player,proto3" json:"player,omitempty"`
+	// A spawned actor's.
+	Origin  uint64   `protobuf:"varint,160,opt,name=origin,proto3" json:"origin,omitempty"`
+	Area    *Area    `protobuf:"bytes,161,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger *Trigger `protobuf:"bytes,162,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	// That of a whole list.
+	Basis         *Basis `protobuf:"bytes,163,opt,name=basis,proto3" json:"basis,omitempty"`
+	CustomCount   int32  `protobuf:"varint,164,opt,name=custom_count,json=customCount,proto3" json:"custom_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +518,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[4]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +531,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{4}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Holding) GetLevel() string {
@@ -543,6 +653,41 @@ func (x *Holding) GetPlayer() *events.PlayerState {
 	return nil
 }
 
+func (x *Holding) GetOrigin() uint64 {
+	if x != nil {
+		return x.Origin
+	}
+	return 0
+}
+
+func (x *Holding) GetArea() *Area {
+	if x != nil {
+		return x.Area
+	}
+	return nil
+}
+
+func (x *Holding) GetTrigger() *Trigger {
+	if x != nil {
+		return x.Trigger
+	}
+	return nil
+}
+
+func (x *Holding) GetBasis() *Basis {
+	if x != nil {
+		return x.Basis
+	}
+	return nil
+}
+
+func (x *Holding) GetCustomCount() int32 {
+	if x != nil {
+		return x.CustomCount
+	}
+	return 0
+}
+
 // HeldTool is an area or a trigger that went with an actor.
 type HeldTool struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -558,7 +703,7 @@ type HeldTool struct {
 
 func (x *HeldTool) Reset() {
 	*x = HeldTool{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -570,7 +715,7 @@ func (x *HeldTool) String() string {
 func (*HeldTool) ProtoMessage() {}
 
 func (x *HeldTool) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[5]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -583,7 +728,7 @@ func (x *HeldTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeldTool.ProtoReflect.Descriptor instead.
 func (*HeldTool) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{5}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *HeldTool) GetName() string {
@@ -647,7 +792,7 @@ type Cursor struct {
 
 func (x *Cursor) Reset() {
 	*x = Cursor{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +804,7 @@ func (x *Cursor) String() string {
 func (*Cursor) ProtoMessage() {}
 
 func (x *Cursor) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[6]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +817,7 @@ func (x *Cursor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cursor.ProtoReflect.Descriptor instead.
 func (*Cursor) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{6}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Cursor) GetStream() string {
@@ -730,7 +875,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -742,7 +887,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[7]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -755,7 +900,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{7}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Deferred) GetMessage() uint64 {
@@ -790,7 +935,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -802,7 +947,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[8]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -815,7 +960,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{8}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Report) GetNode() string {
@@ -856,7 +1001,7 @@ type Standing struct {
 
 func (x *Standing) Reset() {
 	*x = Standing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -868,7 +1013,7 @@ func (x *Standing) String() string {
 func (*Standing) ProtoMessage() {}
 
 func (x *Standing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[9]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -881,7 +1026,7 @@ func (x *Standing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Standing.ProtoReflect.Descriptor instead.
 func (*Standing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{9}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Standing) GetPartition() uint32 {
@@ -962,7 +1107,7 @@ type Forward struct {
 
 func (x *Forward) Reset() {
 	*x = Forward{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1119,7 @@ func (x *Forward) String() string {
 func (*Forward) ProtoMessage() {}
 
 func (x *Forward) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[10]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1132,7 @@ func (x *Forward) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forward.ProtoReflect.Descriptor instead.
 func (*Forward) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{10}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Forward) GetWorld() string {
@@ -1042,7 +1187,7 @@ type Forwarded struct {
 
 func (x *Forwarded) Reset() {
 	*x = Forwarded{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1199,7 @@ func (x *Forwarded) String() string {
 func (*Forwarded) ProtoMessage() {}
 
 func (x *Forwarded) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[11]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1212,7 @@ func (x *Forwarded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forwarded.ProtoReflect.Descriptor instead.
 func (*Forwarded) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{11}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Forwarded) GetBody() []byte {
@@ -1096,7 +1241,7 @@ type Borrowing struct {
 
 func (x *Borrowing) Reset() {
 	*x = Borrowing{}
-	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1108,7 +1253,7 @@ func (x *Borrowing) String() string {
 func (*Borrowing) ProtoMessage() {}
 
 func (x *Borrowing) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_stored_cluster_proto_msgTypes[12]
+	mi := &file_coppice_stored_cluster_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1121,7 +1266,7 @@ func (x *Borrowing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Borrowing.ProtoReflect.Descriptor instead.
 func (*Borrowing) Descriptor() ([]byte, []int) {
-	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{12}
+	return file_coppice_stored_cluster_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Borrowing) GetHash() []byte {
@@ -1149,7 +1294,7 @@ var File_coppice_stored_cluster_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
+	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1dcoppice/stored/snapshot.proto\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
 	"\bProposal\x12\x1a\n" +
 	"\bproposer\x18\x01 \x01(\x04R\bproposer\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x04R\x06number\x12\x12\n" +
@@ -1175,12 +1320,21 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x06joined\x18\n" +
 	" \x01(\v2\x16.coppice.stored.PiecesR\x06joined\x121\n" +
 	"\amarking\x18\v \x01(\v2\x17.coppice.stored.MarkingR\amarking\x12\x1c\n" +
-	"\treal_time\x18\x8c\x01 \x01(\x03R\brealTime\"\x87\x01\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x03R\brealTime\"\xe9\x01\n" +
 	"\x04Plan\x12\x18\n" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bmanifest\x18\x03 \x01(\fR\bmanifest\x123\n" +
-	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\"\x9a\x05\n" +
+	"\bholdings\x18\x04 \x03(\v2\x17.coppice.stored.HoldingR\bholdings\x12,\n" +
+	"\x05terms\x18\xa0\x01 \x03(\v2\x15.coppice.stored.TermsR\x05terms\x12\x1d\n" +
+	"\tcancelled\x18\xa1\x01 \x03(\x04R\tcancelled\x12\x13\n" +
+	"\x04left\x18\xa2\x01 \x03(\x04R\x04left\"\xa4\x01\n" +
+	"\x05Terms\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x16\n" +
+	"\x06undoes\x18\x02 \x03(\x04R\x06undoes\x12!\n" +
+	"\fanchor_level\x18\x03 \x01(\tR\vanchorLevel\x12!\n" +
+	"\fanchor_actor\x18\x04 \x01(\tR\vanchorActor\x12'\n" +
+	"\x0fanchor_presence\x18\x05 \x01(\x04R\x0eanchorPresence\"\xe4\x06\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x127\n" +
 	"\binstance\x18\x02 \x01(\v2\x1b.coppice.v1.InstanceChangedR\binstance\x12\x12\n" +
@@ -1205,7 +1359,12 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\vgame_record\x18\x0f \x01(\v2\x16.coppice.v1.GameRecordR\n" +
 	"gameRecord\x12\x12\n" +
 	"\x04kind\x18\x10 \x01(\rR\x04kind\x12/\n" +
-	"\x06player\x18x \x01(\v2\x17.coppice.v1.PlayerStateR\x06playerB\r\n" +
+	"\x06player\x18x \x01(\v2\x17.coppice.v1.PlayerStateR\x06player\x12\x17\n" +
+	"\x06origin\x18\xa0\x01 \x01(\x04R\x06origin\x12)\n" +
+	"\x04area\x18\xa1\x01 \x01(\v2\x14.coppice.stored.AreaR\x04area\x122\n" +
+	"\atrigger\x18\xa2\x01 \x01(\v2\x17.coppice.stored.TriggerR\atrigger\x12,\n" +
+	"\x05basis\x18\xa3\x01 \x01(\v2\x15.coppice.stored.BasisR\x05basis\x12\"\n" +
+	"\fcustom_count\x18\xa4\x01 \x01(\x05R\vcustomCountB\r\n" +
 	"\v_removed_at\"\xd7\x01\n" +
 	"\bHeldTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
@@ -1270,67 +1429,75 @@ func file_coppice_stored_cluster_proto_rawDescGZIP() []byte {
 	return file_coppice_stored_cluster_proto_rawDescData
 }
 
-var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_coppice_stored_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*Proposal)(nil),               // 0: coppice.stored.Proposal
 	(*Renewal)(nil),                // 1: coppice.stored.Renewal
 	(*Proposed)(nil),               // 2: coppice.stored.Proposed
 	(*Plan)(nil),                   // 3: coppice.stored.Plan
-	(*Holding)(nil),                // 4: coppice.stored.Holding
-	(*HeldTool)(nil),               // 5: coppice.stored.HeldTool
-	(*Cursor)(nil),                 // 6: coppice.stored.Cursor
-	(*Deferred)(nil),               // 7: coppice.stored.Deferred
-	(*Report)(nil),                 // 8: coppice.stored.Report
-	(*Standing)(nil),               // 9: coppice.stored.Standing
-	(*Forward)(nil),                // 10: coppice.stored.Forward
-	(*Forwarded)(nil),              // 11: coppice.stored.Forwarded
-	(*Borrowing)(nil),              // 12: coppice.stored.Borrowing
-	(*events.Batch)(nil),           // 13: coppice.v1.Batch
-	(*events.Decision)(nil),        // 14: coppice.v1.Decision
-	(*Upkeep)(nil),                 // 15: coppice.stored.Upkeep
-	(*Pieces)(nil),                 // 16: coppice.stored.Pieces
-	(*Marking)(nil),                // 17: coppice.stored.Marking
-	(*events.InstanceChanged)(nil), // 18: coppice.v1.InstanceChanged
-	(*events.InstanceKey)(nil),     // 19: coppice.v1.InstanceKey
-	(*events.ComponentAdded)(nil),  // 20: coppice.v1.ComponentAdded
-	(*events.ActorState)(nil),      // 21: coppice.v1.ActorState
-	(*events.Parameter)(nil),       // 22: coppice.v1.Parameter
-	(*events.GameRecord)(nil),      // 23: coppice.v1.GameRecord
-	(*events.PlayerState)(nil),     // 24: coppice.v1.PlayerState
-	(*events.Area)(nil),            // 25: coppice.v1.Area
-	(*events.Trigger)(nil),         // 26: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 27: coppice.v1.Follower
-	(*events.Error)(nil),           // 28: coppice.v1.Error
+	(*Terms)(nil),                  // 4: coppice.stored.Terms
+	(*Holding)(nil),                // 5: coppice.stored.Holding
+	(*HeldTool)(nil),               // 6: coppice.stored.HeldTool
+	(*Cursor)(nil),                 // 7: coppice.stored.Cursor
+	(*Deferred)(nil),               // 8: coppice.stored.Deferred
+	(*Report)(nil),                 // 9: coppice.stored.Report
+	(*Standing)(nil),               // 10: coppice.stored.Standing
+	(*Forward)(nil),                // 11: coppice.stored.Forward
+	(*Forwarded)(nil),              // 12: coppice.stored.Forwarded
+	(*Borrowing)(nil),              // 13: coppice.stored.Borrowing
+	(*events.Batch)(nil),           // 14: coppice.v1.Batch
+	(*events.Decision)(nil),        // 15: coppice.v1.Decision
+	(*Upkeep)(nil),                 // 16: coppice.stored.Upkeep
+	(*Pieces)(nil),                 // 17: coppice.stored.Pieces
+	(*Marking)(nil),                // 18: coppice.stored.Marking
+	(*events.InstanceChanged)(nil), // 19: coppice.v1.InstanceChanged
+	(*events.InstanceKey)(nil),     // 20: coppice.v1.InstanceKey
+	(*events.ComponentAdded)(nil),  // 21: coppice.v1.ComponentAdded
+	(*events.ActorState)(nil),      // 22: coppice.v1.ActorState
+	(*events.Parameter)(nil),       // 23: coppice.v1.Parameter
+	(*events.GameRecord)(nil),      // 24: coppice.v1.GameRecord
+	(*events.PlayerState)(nil),     // 25: coppice.v1.PlayerState
+	(*Area)(nil),                   // 26: coppice.stored.Area
+	(*Trigger)(nil),                // 27: coppice.stored.Trigger
+	(*Basis)(nil),                  // 28: coppice.stored.Basis
+	(*events.Area)(nil),            // 29: coppice.v1.Area
+	(*events.Trigger)(nil),         // 30: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 31: coppice.v1.Follower
+	(*events.Error)(nil),           // 32: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	1,  // 0: coppice.stored.Proposal.renewals:type_name -> coppice.stored.Renewal
-	13, // 1: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
+	14, // 1: coppice.stored.Proposed.batch:type_name -> coppice.v1.Batch
 	3,  // 2: coppice.stored.Proposed.rollback:type_name -> coppice.stored.Plan
-	14, // 3: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
-	15, // 4: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
-	16, // 5: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
-	17, // 6: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
-	4,  // 7: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
-	18, // 8: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
-	19, // 9: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
-	20, // 10: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
-	21, // 11: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
-	5,  // 12: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
-	22, // 13: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
-	23, // 14: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	24, // 15: coppice.stored.Holding.player:type_name -> coppice.v1.PlayerState
-	25, // 16: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	26, // 17: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	7,  // 18: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
-	9,  // 19: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	27, // 20: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	6,  // 21: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
-	28, // 22: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	15, // 3: coppice.stored.Proposed.decision:type_name -> coppice.v1.Decision
+	16, // 4: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
+	17, // 5: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
+	18, // 6: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
+	5,  // 7: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
+	4,  // 8: coppice.stored.Plan.terms:type_name -> coppice.stored.Terms
+	19, // 9: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
+	20, // 10: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
+	21, // 11: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
+	22, // 12: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
+	6,  // 13: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
+	23, // 14: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
+	24, // 15: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
+	25, // 16: coppice.stored.Holding.player:type_name -> coppice.v1.PlayerState
+	26, // 17: coppice.stored.Holding.area:type_name -> coppice.stored.Area
+	27, // 18: coppice.stored.Holding.trigger:type_name -> coppice.stored.Trigger
+	28, // 19: coppice.stored.Holding.basis:type_name -> coppice.stored.Basis
+	29, // 20: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	30, // 21: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	8,  // 22: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	10, // 23: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	31, // 24: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	7,  // 25: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	32, // 26: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }
@@ -1338,17 +1505,18 @@ func file_coppice_stored_cluster_proto_init() {
 	if File_coppice_stored_cluster_proto != nil {
 		return
 	}
+	file_coppice_stored_snapshot_proto_init()
 	file_coppice_stored_upkeep_proto_init()
 	file_coppice_stored_cluster_proto_msgTypes[1].OneofWrappers = []any{}
-	file_coppice_stored_cluster_proto_msgTypes[4].OneofWrappers = []any{}
 	file_coppice_stored_cluster_proto_msgTypes[5].OneofWrappers = []any{}
+	file_coppice_stored_cluster_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_stored_cluster_proto_rawDesc), len(file_coppice_stored_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

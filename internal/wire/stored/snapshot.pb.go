@@ -1413,6 +1413,7 @@ type Actor struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Seq           uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
 	State         *events.ActorState     `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	Origin        uint64                 `protobuf:"varint,160,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1459,6 +1460,13 @@ func (x *Actor) GetState() *events.ActorState {
 		return x.State
 	}
 	return nil
+}
+
+func (x *Actor) GetOrigin() uint64 {
+	if x != nil {
+		return x.Origin
+	}
+	return 0
 }
 
 type Trigger struct {
@@ -2818,10 +2826,11 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.coppice.v1.CollectionValueR\x05value\":\n" +
 	"\tActorPage\x12-\n" +
-	"\x06actors\x18\x01 \x03(\v2\x15.coppice.stored.ActorR\x06actors\"G\n" +
+	"\x06actors\x18\x01 \x03(\v2\x15.coppice.stored.ActorR\x06actors\"`\n" +
 	"\x05Actor\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12,\n" +
-	"\x05state\x18\x02 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\"\x9e\x02\n" +
+	"\x05state\x18\x02 \x01(\v2\x16.coppice.v1.ActorStateR\x05state\x12\x17\n" +
+	"\x06origin\x18\xa0\x01 \x01(\x04R\x06origin\"\x9e\x02\n" +
 	"\aTrigger\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x06placed\x18\x02 \x01(\v2\x13.coppice.v1.TriggerR\x06placed\x12\x1d\n" +

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
@@ -16,6 +17,8 @@ import (
 func init() {
 	batch.Register(kinds.RolledBack, batch.Rule[*events.RolledBack]{Fold: foldRollback})
 	batch.Register(kinds.ActorRestored, batch.Rule[*events.ActorRestored]{Fold: foldActorRestored})
+	batch.Register(kinds.TriggerRestored, batch.Rule[*events.TriggerRestored]{Fold: foldTriggerRestored})
+	batch.Register(kinds.ListRestored, batch.Rule[*events.ListRestored]{Fold: foldListRestored})
 }
 
 // RollBack logs a rolled_back, and then the facts that carry out its plan. A
@@ -46,6 +49,39 @@ func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
 	}
 	f.World.SetActor(f.Level, e.State.Actor, record)
 	return f.World.Carry(f.Level, e.State.Actor)
+}
+
+func foldTriggerRestored(f batch.Fact, e *events.TriggerRestored) error {
+	level := f.World.Level(f.Level)
+	record := level.Trigger(e.Trigger)
+	record.Fired = true
+	record.FiredAt = e.FiredAt
+	record.Visit = world.PastVisit
+	if e.InThisVisit {
+		record.Visit = level.LastBuild
+	}
+	record.Seq = f.World.Seq
+	f.World.SetTrigger(f.Level, e.Trigger, record)
+	return nil
+}
+
+// foldListRestored folds a list_restored. The list's records are there already, under that design's keys.
+func foldListRestored(f batch.Fact, e *events.ListRestored) error {
+	if e.Design == "" {
+		return nil
+	}
+	level, err := f.Source.Designs().Level(design.ParseHash(e.Design))
+	if err != nil {
+		return err
+	}
+	actor := level.Actor(e.DesignActor)
+	binding := world.Binding{Actor: actor, Design: actor.Component(e.DesignComponent)}
+	id := world.TableID{Actor: e.Actor, Component: e.Component, Mesh: e.Mesh}
+	f.World.EditTable(f.Level, id, func(table *world.Table) {
+		table.Whole = true
+		table.Basis = binding.Basis()
+	})
+	return nil
 }
 
 func foldRollback(f batch.Fact, _ *events.RolledBack) error {

@@ -118,7 +118,12 @@ struct TriggerName;
 struct Filter;
 struct Selection;
 struct RolledBack;
+struct SeqSet;
+struct Reversion;
+struct Part;
 struct ActorRestored;
+struct TriggerRestored;
+struct ListRestored;
 struct WorldRewound;
 struct WorldForked;
 struct Event;
@@ -984,6 +989,8 @@ struct InstanceRemoved {
   std::string uid{};
   /// It was the writer who gave removed_at.
   bool backdated{};
+  /// Where a repair brings a removal back: the key that it was made under, if an update has changed that.
+  Boxed<InstanceKey> was{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -1646,6 +1653,8 @@ struct ActorSpawned {
   double expires_after{};
   /// The reset clock's reading at which it goes.
   std::optional<double> expires_at{};
+  /// The event's own seq, which tells the actor from its namesakes wherever it goes.
+  std::uint64_t origin{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -1975,7 +1984,8 @@ struct Selection {
   void ReadFrom(detail::Reader& in);
 };
 
-/// RolledBack opens a rollback. The events that compensate follow in its batch, whose id is the rollback's.
+/// RolledBack opens a repair: a rollback, a revert, or the undo of one. The events that compensate follow in its batch,
+/// whose id is the repair's.
 struct RolledBack {
   std::string operator_{};
   std::string reason{};
@@ -1983,6 +1993,54 @@ struct RolledBack {
   /// For an undo: the id of the rollback that it reverses.
   std::string undoes{};
   bool forced{};
+  /// For a revert: what it returned, and to when.
+  Boxed<Reversion> reversion{};
+  /// The events that a rollback has undone, and those of which it has left something.
+  Boxed<SeqSet> undone{};
+  Boxed<SeqSet> partly_undone{};
+  /// This opens nothing. It goes on with the sets of the one before it, which one event couldn't hold.
+  bool continued{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// SeqSet holds seqs as runs.
+struct SeqSet {
+  /// Two for each run: how far its first seq is past the last of the run before, or past 0, and how many it has.
+  std::vector<std::uint64_t> runs{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Reversion says which part of a world is to be as it was at which moment.
+struct Reversion {
+  Boxed<Part> part{};
+  /// The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.
+  std::uint64_t to_seq{};
+  std::string to_slot{};
+  /// The world whose moment it is, if that is another. The part then goes by that world's names and places.
+  std::string from_world{};
+  /// With from_world: [x, y, z] to add to every place.
+  std::vector<double> offset{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Part picks records. A thing must meet each of levels, maps, areas, shapes and actors that is given, then or now.
+struct Part {
+  std::vector<std::string> levels{};
+  std::vector<std::string> maps{};
+  /// By name, as they were at the moment.
+  std::vector<std::string> areas{};
+  std::vector<Shape> shapes{};
+  /// Each with its instances, areas, triggers and descendants.
+  std::vector<std::string> actors{};
+  /// These have no place, and come beside the rest: some players' records, and the world's own game records.
+  std::vector<std::string> players{};
+  bool game_records{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -1993,6 +2051,34 @@ struct ActorRestored {
   Boxed<ActorState> state{};
   /// Where it stands afterwards.
   std::vector<double> at{};
+  /// For a spawned actor that has an identity: that.
+  std::uint64_t origin{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.
+struct TriggerRestored {
+  std::string trigger{};
+  /// The play time of that firing.
+  double fired_at{};
+  /// It was in the visit that goes on now.
+  bool in_this_visit{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ListRestored says that a repair gave a whole list another design to stay with.
+struct ListRestored {
+  std::string actor{};
+  std::string component{};
+  std::string mesh{};
+  /// The hash of that design, and the names that the component has there. Without them, the list has no records left.
+  std::string design{};
+  std::string design_actor{};
+  std::string design_component{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2141,6 +2227,8 @@ struct Event {
     world_forked = 93,
     rolled_back = 94,
     actor_restored = 95,
+    trigger_restored = 96,
+    list_restored = 97,
   };
   BodyCase body_case() const { return static_cast<BodyCase>(body.Number()); }
   /// Play, sent with the append verb.
@@ -2293,11 +2381,15 @@ struct Event {
   WorldRewound& mutable_world_rewound();
   const WorldForked* world_forked() const;
   WorldForked& mutable_world_forked();
-  /// Only the rollback verb writes these.
+  /// Only a repair writes these.
   const RolledBack* rolled_back() const;
   RolledBack& mutable_rolled_back();
   const ActorRestored* actor_restored() const;
   ActorRestored& mutable_actor_restored();
+  const TriggerRestored* trigger_restored() const;
+  TriggerRestored& mutable_trigger_restored();
+  const ListRestored* list_restored() const;
+  ListRestored& mutable_list_restored();
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);

@@ -401,10 +401,14 @@ namespace Coppice.Events
         /// <summary>Where it stands afterwards.</summary>
         public Vec3? At { get; set; }
 
+        /// <summary>For a spawned actor that has an identity: that.</summary>
+        public ulong Origin { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (State is { } _state) writer.Message(1, _state);
             if (At is { } _at) writer.Vec3(2, _at);
+            if (Origin != default) writer.UInt64(160, Origin);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -413,6 +417,7 @@ namespace Coppice.Events
             {
                 case 10: State = reader.Message(new ActorState()); break;
                 case 18: At = reader.Vec3(); break;
+                case 1280: Origin = reader.UInt64(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -475,6 +480,12 @@ namespace Coppice.Events
         /// </summary>
         public double? ExpiresAt { get; set; }
 
+        /// <summary>
+        /// The event's own seq, which tells the actor from its namesakes wherever it goes.
+        /// Set by the service.
+        /// </summary>
+        public ulong Origin { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (!string.IsNullOrEmpty(Actor)) writer.String(1, Actor);
@@ -492,6 +503,7 @@ namespace Coppice.Events
             if (Detaches != default) writer.Bool(15, Detaches);
             if (ExpiresAfter != default) writer.Double(140, ExpiresAfter);
             if (ExpiresAt is { } _expiresAt) writer.Double(141, _expiresAt);
+            if (Origin != default) writer.UInt64(160, Origin);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -513,6 +525,7 @@ namespace Coppice.Events
                 case 120: Detaches = reader.Bool(); break;
                 case 1121: ExpiresAfter = reader.Double(); break;
                 case 1129: ExpiresAt = reader.Double(); break;
+                case 1280: Origin = reader.UInt64(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -525,6 +538,7 @@ namespace Coppice.Events
             Check.Values(_values) ??
             Check.Unset("detaches", Detaches != default) ??
             Check.Unset("expires_at", ExpiresAt != null) ??
+            Check.Unset("origin", Origin != default) ??
             null;
     }
 
@@ -2153,6 +2167,8 @@ namespace Coppice.Events
         WorldForked = 93,
         RolledBack = 94,
         ActorRestored = 95,
+        TriggerRestored = 96,
+        ListRestored = 97,
     }
 
     /// <summary>
@@ -2671,7 +2687,7 @@ namespace Coppice.Events
             set => Choose(EventKind.WorldForked, value);
         }
 
-        /// <summary>Only the rollback verb writes these.</summary>
+        /// <summary>Only a repair writes these.</summary>
         public RolledBack? RolledBack
         {
             get => Kind == EventKind.RolledBack ? (RolledBack?)_choice : null;
@@ -2682,6 +2698,18 @@ namespace Coppice.Events
         {
             get => Kind == EventKind.ActorRestored ? (ActorRestored?)_choice : null;
             set => Choose(EventKind.ActorRestored, value);
+        }
+
+        public TriggerRestored? TriggerRestored
+        {
+            get => Kind == EventKind.TriggerRestored ? (TriggerRestored?)_choice : null;
+            set => Choose(EventKind.TriggerRestored, value);
+        }
+
+        public ListRestored? ListRestored
+        {
+            get => Kind == EventKind.ListRestored ? (ListRestored?)_choice : null;
+            set => Choose(EventKind.ListRestored, value);
         }
 
         /// <summary>Which alternative is set. Setting one clears the others.</summary>
@@ -2794,6 +2822,8 @@ namespace Coppice.Events
                 case 746: WorldForked = reader.Message(new WorldForked()); break;
                 case 754: RolledBack = reader.Message(new RolledBack()); break;
                 case 762: ActorRestored = reader.Message(new ActorRestored()); break;
+                case 770: TriggerRestored = reader.Message(new TriggerRestored()); break;
+                case 778: ListRestored = reader.Message(new ListRestored()); break;
                 case 800: Seq = reader.UInt64(); break;
                 case 810: Time = reader.DateTime(); break;
                 case 818: Shard = reader.String(); break;
@@ -2884,6 +2914,8 @@ namespace Coppice.Events
             EventKind.WorldForked => EventTraits.OfWorld | EventTraits.Clock | EventTraits.Reloads,
             EventKind.RolledBack => EventTraits.OfWorld,
             EventKind.ActorRestored => EventTraits.OfLevel,
+            EventKind.TriggerRestored => EventTraits.OfLevel,
+            EventKind.ListRestored => EventTraits.OfLevel | EventTraits.Reloads,
             _ => string.IsNullOrEmpty(Level) ? EventTraits.OfWorld : EventTraits.OfLevel,
         };
         internal override string? FieldFault() =>
@@ -3507,6 +3539,12 @@ namespace Coppice.Events
         /// </summary>
         public bool Backdated { get; set; }
 
+        /// <summary>
+        /// Where a repair brings a removal back: the key that it was made under, if an update has changed that.
+        /// Set by the service.
+        /// </summary>
+        public InstanceKey? Was { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (!string.IsNullOrEmpty(Actor)) writer.String(1, Actor);
@@ -3521,6 +3559,7 @@ namespace Coppice.Events
             if (RemovedAt is { } _removedAt) writer.Double(10, _removedAt);
             if (!string.IsNullOrEmpty(Uid)) writer.String(130, Uid);
             if (Backdated != default) writer.Bool(131, Backdated);
+            if (Was is { } _was) writer.Message(160, _was);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -3539,6 +3578,7 @@ namespace Coppice.Events
                 case 81: RemovedAt = reader.Double(); break;
                 case 1042: Uid = reader.String(); break;
                 case 1048: Backdated = reader.Bool(); break;
+                case 1282: Was = reader.Message(new InstanceKey()); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -3551,6 +3591,7 @@ namespace Coppice.Events
             Check.Unset("unmatched", Unmatched != default) ??
             Check.Unset("origin", Origin != default) ??
             Check.Unset("backdated", Backdated != default) ??
+            Check.Unset("was", Was != null) ??
             null;
     }
 
@@ -3989,6 +4030,50 @@ namespace Coppice.Events
                 default: reader.Skip(tag); break;
             }
         }
+    }
+
+    /// <summary>ListRestored says that a repair gave a whole list another design to stay with.</summary>
+    public sealed partial class ListRestored : Message
+    {
+        public string Actor { get; set; } = "";
+
+        public string Component { get; set; } = "";
+
+        public string Mesh { get; set; } = "";
+
+        /// <summary>The hash of that design, and the names that the component has there. Without them, the list has no records left.</summary>
+        public string Design { get; set; } = "";
+
+        public string DesignActor { get; set; } = "";
+
+        public string DesignComponent { get; set; } = "";
+
+        internal override void Write(Writer writer)
+        {
+            if (!string.IsNullOrEmpty(Actor)) writer.String(1, Actor);
+            if (!string.IsNullOrEmpty(Component)) writer.String(2, Component);
+            if (!string.IsNullOrEmpty(Mesh)) writer.String(3, Mesh);
+            if (!string.IsNullOrEmpty(Design)) writer.String(4, Design);
+            if (!string.IsNullOrEmpty(DesignActor)) writer.String(5, DesignActor);
+            if (!string.IsNullOrEmpty(DesignComponent)) writer.String(6, DesignComponent);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Actor = reader.String(); break;
+                case 18: Component = reader.String(); break;
+                case 26: Mesh = reader.String(); break;
+                case 34: Design = reader.String(); break;
+                case 42: DesignActor = reader.String(); break;
+                case 50: DesignComponent = reader.String(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
+            null;
     }
 
     /// <summary>Manifest is one build of a game: the design of each level.</summary>
@@ -4494,6 +4579,59 @@ namespace Coppice.Events
             {
                 case 10: Name = reader.String(); break;
                 case 18: Parameters.Add(reader.Message(new Parameter())); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+    }
+
+    /// <summary>Part picks records. A thing must meet each of levels, maps, areas, shapes and actors that is given, then or now.</summary>
+    public sealed partial class Part : Message
+    {
+        public List<string> Levels => _levels ??= new List<string>();
+        private List<string>? _levels;
+
+        public List<string> Maps => _maps ??= new List<string>();
+        private List<string>? _maps;
+
+        /// <summary>By name, as they were at the moment.</summary>
+        public List<string> Areas => _areas ??= new List<string>();
+        private List<string>? _areas;
+
+        public List<Shape> Shapes => _shapes ??= new List<Shape>();
+        private List<Shape>? _shapes;
+
+        /// <summary>Each with its instances, areas, triggers and descendants.</summary>
+        public List<string> Actors => _actors ??= new List<string>();
+        private List<string>? _actors;
+
+        /// <summary>These have no place, and come beside the rest: some players' records, and the world's own game records.</summary>
+        public List<string> Players => _players ??= new List<string>();
+        private List<string>? _players;
+
+        public bool GameRecords { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (_levels != null) foreach (var item in _levels) writer.String(1, item);
+            if (_maps != null) foreach (var item in _maps) writer.String(2, item);
+            if (_areas != null) foreach (var item in _areas) writer.String(3, item);
+            if (_shapes != null) foreach (var item in _shapes) writer.Message(4, item);
+            if (_actors != null) foreach (var item in _actors) writer.String(5, item);
+            if (_players != null) foreach (var item in _players) writer.String(6, item);
+            if (GameRecords != default) writer.Bool(7, GameRecords);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Levels.Add(reader.String()); break;
+                case 18: Maps.Add(reader.String()); break;
+                case 26: Areas.Add(reader.String()); break;
+                case 34: Shapes.Add(reader.Message(new Shape())); break;
+                case 42: Actors.Add(reader.String()); break;
+                case 50: Players.Add(reader.String()); break;
+                case 56: GameRecords = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -5009,7 +5147,49 @@ namespace Coppice.Events
         Never = 4,
     }
 
-    /// <summary>RolledBack opens a rollback. The events that compensate follow in its batch, whose id is the rollback's.</summary>
+    /// <summary>Reversion says which part of a world is to be as it was at which moment.</summary>
+    public sealed partial class Reversion : Message
+    {
+        public Part? Part { get; set; }
+
+        /// <summary>The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.</summary>
+        public ulong ToSeq { get; set; }
+
+        public string ToSlot { get; set; } = "";
+
+        /// <summary>The world whose moment it is, if that is another. The part then goes by that world's names and places.</summary>
+        public string FromWorld { get; set; } = "";
+
+        /// <summary>With from_world: [x, y, z] to add to every place.</summary>
+        public double[] Offset { get; set; } = Array.Empty<double>();
+
+        internal override void Write(Writer writer)
+        {
+            if (Part is { } _part) writer.Message(1, _part);
+            if (ToSeq != default) writer.UInt64(2, ToSeq);
+            if (!string.IsNullOrEmpty(ToSlot)) writer.String(3, ToSlot);
+            if (!string.IsNullOrEmpty(FromWorld)) writer.String(4, FromWorld);
+            if (Offset is { Length: > 0 }) writer.Doubles(5, Offset);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Part = reader.Message(new Part()); break;
+                case 16: ToSeq = reader.UInt64(); break;
+                case 26: ToSlot = reader.String(); break;
+                case 34: FromWorld = reader.String(); break;
+                case 42: Offset = reader.Doubles(Offset); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+    }
+
+    /// <summary>
+    /// RolledBack opens a repair: a rollback, a revert, or the undo of one. The events that compensate follow in its batch,
+    /// whose id is the repair's.
+    /// </summary>
     public sealed partial class RolledBack : Message
     {
         public string Operator { get; set; } = "";
@@ -5023,6 +5203,17 @@ namespace Coppice.Events
 
         public bool Forced { get; set; }
 
+        /// <summary>For a revert: what it returned, and to when.</summary>
+        public Reversion? Reversion { get; set; }
+
+        /// <summary>The events that a rollback has undone, and those of which it has left something.</summary>
+        public SeqSet? Undone { get; set; }
+
+        public SeqSet? PartlyUndone { get; set; }
+
+        /// <summary>This opens nothing. It goes on with the sets of the one before it, which one event couldn't hold.</summary>
+        public bool Continued { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (!string.IsNullOrEmpty(Operator)) writer.String(1, Operator);
@@ -5030,6 +5221,10 @@ namespace Coppice.Events
             if (Filter is { } _filter) writer.Message(3, _filter);
             if (!string.IsNullOrEmpty(Undoes)) writer.String(4, Undoes);
             if (Forced != default) writer.Bool(5, Forced);
+            if (Reversion is { } _reversion) writer.Message(160, _reversion);
+            if (Undone is { } _undone) writer.Message(161, _undone);
+            if (PartlyUndone is { } _partlyUndone) writer.Message(162, _partlyUndone);
+            if (Continued != default) writer.Bool(163, Continued);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -5041,6 +5236,10 @@ namespace Coppice.Events
                 case 26: Filter = reader.Message(new Filter()); break;
                 case 34: Undoes = reader.String(); break;
                 case 40: Forced = reader.Bool(); break;
+                case 1282: Reversion = reader.Message(new Reversion()); break;
+                case 1290: Undone = reader.Message(new SeqSet()); break;
+                case 1298: PartlyUndone = reader.Message(new SeqSet()); break;
+                case 1304: Continued = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -5308,6 +5507,27 @@ namespace Coppice.Events
                 case 74: Areas.Add(reader.String()); break;
                 case 82: BatchIds.Add(reader.String()); break;
                 case 90: Classes.Add(reader.String()); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+    }
+
+    /// <summary>SeqSet holds seqs as runs.</summary>
+    public sealed partial class SeqSet : Message
+    {
+        /// <summary>Two for each run: how far its first seq is past the last of the run before, or past 0, and how many it has.</summary>
+        public ulong[] Runs { get; set; } = Array.Empty<ulong>();
+
+        internal override void Write(Writer writer)
+        {
+            if (Runs is { Length: > 0 }) writer.UInt64s(1, Runs);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Runs = reader.UInt64s(Runs); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -6880,6 +7100,39 @@ namespace Coppice.Events
 
         internal override string? FieldFault() =>
             Check.Name("trigger", Trigger, needed: true) ??
+            null;
+    }
+
+    /// <summary>TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.</summary>
+    public sealed partial class TriggerRestored : Message
+    {
+        public string Trigger { get; set; } = "";
+
+        /// <summary>The play time of that firing.</summary>
+        public double FiredAt { get; set; }
+
+        /// <summary>It was in the visit that goes on now.</summary>
+        public bool InThisVisit { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (!string.IsNullOrEmpty(Trigger)) writer.String(1, Trigger);
+            if (FiredAt != default) writer.Double(2, FiredAt);
+            if (InThisVisit != default) writer.Bool(3, InThisVisit);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Trigger = reader.String(); break;
+                case 17: FiredAt = reader.Double(); break;
+                case 24: InThisVisit = reader.Bool(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
             null;
     }
 
