@@ -185,7 +185,7 @@ type Event struct {
 	//	*Event_WorldForked
 	//	*Event_RolledBack
 	//	*Event_ActorRestored
-	//	*Event_TriggerRestored
+	//	*Event_ToolRestored
 	//	*Event_ListRestored
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
@@ -982,10 +982,10 @@ func (x *Event) GetActorRestored() *ActorRestored {
 	return nil
 }
 
-func (x *Event) GetTriggerRestored() *TriggerRestored {
+func (x *Event) GetToolRestored() *ToolRestored {
 	if x != nil {
-		if x, ok := x.Body.(*Event_TriggerRestored); ok {
-			return x.TriggerRestored
+		if x, ok := x.Body.(*Event_ToolRestored); ok {
+			return x.ToolRestored
 		}
 	}
 	return nil
@@ -1303,8 +1303,8 @@ type Event_ActorRestored struct {
 	ActorRestored *ActorRestored `protobuf:"bytes,95,opt,name=actor_restored,json=actorRestored,proto3,oneof"`
 }
 
-type Event_TriggerRestored struct {
-	TriggerRestored *TriggerRestored `protobuf:"bytes,96,opt,name=trigger_restored,json=triggerRestored,proto3,oneof"`
+type Event_ToolRestored struct {
+	ToolRestored *ToolRestored `protobuf:"bytes,96,opt,name=tool_restored,json=toolRestored,proto3,oneof"`
 }
 
 type Event_ListRestored struct {
@@ -1455,7 +1455,7 @@ func (*Event_RolledBack) isEvent_Body() {}
 
 func (*Event_ActorRestored) isEvent_Body() {}
 
-func (*Event_TriggerRestored) isEvent_Body() {}
+func (*Event_ToolRestored) isEvent_Body() {}
 
 func (*Event_ListRestored) isEvent_Body() {}
 
@@ -2209,7 +2209,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x974\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a4\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2343,8 +2343,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\b\x03\x10\x02 \x010\x01X\x01H\x00R\vworldForked\x12C\n" +
 	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackB\b\xea\xde&\x04\b\x05\x10\x02H\x00R\n" +
 	"rolledBack\x12P\n" +
-	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestored\x12V\n" +
-	"\x10trigger_restored\x18` \x01(\v2\x1b.coppice.v1.TriggerRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x068\x01H\x00R\x0ftriggerRestored\x12K\n" +
+	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestored\x12I\n" +
+	"\rtool_restored\x18` \x01(\v2\x18.coppice.v1.ToolRestoredB\b\xea\xde&\x04\b\x05\x10\x01H\x00R\ftoolRestored\x12K\n" +
 	"\rlist_restored\x18a \x01(\v2\x18.coppice.v1.ListRestoredB\n" +
 	"\xea\xde&\x06\b\x05\x10\x01X\x01H\x00R\flistRestoredB\x06\n" +
 	"\x04bodyB\f\n" +
@@ -2500,7 +2500,7 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*WorldForked)(nil),           // 67: coppice.v1.WorldForked
 	(*RolledBack)(nil),            // 68: coppice.v1.RolledBack
 	(*ActorRestored)(nil),         // 69: coppice.v1.ActorRestored
-	(*TriggerRestored)(nil),       // 70: coppice.v1.TriggerRestored
+	(*ToolRestored)(nil),          // 70: coppice.v1.ToolRestored
 	(*ListRestored)(nil),          // 71: coppice.v1.ListRestored
 	(*AreaReset)(nil),             // 72: coppice.v1.AreaReset
 }
@@ -2579,7 +2579,7 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	67, // 71: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
 	68, // 72: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
 	69, // 73: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	70, // 74: coppice.v1.Event.trigger_restored:type_name -> coppice.v1.TriggerRestored
+	70, // 74: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
 	71, // 75: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
 	0,  // 76: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
 	22, // 77: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
@@ -2679,7 +2679,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_WorldForked)(nil),
 		(*Event_RolledBack)(nil),
 		(*Event_ActorRestored)(nil),
-		(*Event_TriggerRestored)(nil),
+		(*Event_ToolRestored)(nil),
 		(*Event_ListRestored)(nil),
 	}
 	file_coppice_v1_event_proto_msgTypes[1].OneofWrappers = []any{}

@@ -148,7 +148,7 @@ func (x *Event) kind() *kind {
 		return &kinds[70]
 	case *Event_ActorRestored:
 		return &kinds[71]
-	case *Event_TriggerRestored:
+	case *Event_ToolRestored:
 		return &kinds[72]
 	case *Event_ListRestored:
 		return &kinds[73]
@@ -230,7 +230,7 @@ var kinds = [...]kind{
 	{name: "world_forked", verb: "support", clock: true, ofLevel: false, needsValue: false},
 	{name: "rolled_back", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "actor_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
-	{name: "trigger_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
+	{name: "tool_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "list_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
 }
 
@@ -390,8 +390,8 @@ func (x *Event) body() body {
 		return orEmpty(body.RolledBack)
 	case *Event_ActorRestored:
 		return orEmpty(body.ActorRestored)
-	case *Event_TriggerRestored:
-		return orEmpty(body.TriggerRestored)
+	case *Event_ToolRestored:
+		return orEmpty(body.ToolRestored)
 	case *Event_ListRestored:
 		return orEmpty(body.ListRestored)
 	default:
@@ -1447,14 +1447,14 @@ func (x *ActorRestored) hasBulk() bool { return false }
 
 func (x *ActorRestored) hasValue() bool { return x.State != nil || len(x.At) > 0 || x.Origin != 0 }
 
-func (x *TriggerRestored) checkFields() *fault {
+func (x *ToolRestored) checkFields() *fault {
 	return nil
 }
 
-func (x *TriggerRestored) hasBulk() bool { return false }
+func (x *ToolRestored) hasBulk() bool { return false }
 
-func (x *TriggerRestored) hasValue() bool {
-	return len(x.Trigger) > 0 || x.FiredAt != 0 || x.InThisVisit
+func (x *ToolRestored) hasValue() bool {
+	return len(x.Area) > 0 || len(x.Trigger) > 0 || x.Enabled != nil || x.Removed || x.FiredAt != nil || x.InThisVisit
 }
 
 func (x *ListRestored) checkFields() *fault {

@@ -1700,15 +1700,15 @@ func (m *Event_ActorRestored) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	}
 	return len(dAtA) - i, nil
 }
-func (m *Event_TriggerRestored) MarshalToVT(dAtA []byte) (int, error) {
+func (m *Event_ToolRestored) MarshalToVT(dAtA []byte) (int, error) {
 	size := m.SizeVT()
 	return m.MarshalToSizedBufferVT(dAtA[:size])
 }
 
-func (m *Event_TriggerRestored) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
+func (m *Event_ToolRestored) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	i := len(dAtA)
-	if m.TriggerRestored != nil {
-		size, err := m.TriggerRestored.MarshalToSizedBufferVT(dAtA[:i])
+	if m.ToolRestored != nil {
+		size, err := m.ToolRestored.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
 			return 0, err
 		}
@@ -3340,14 +3340,14 @@ func (m *Event_ActorRestored) SizeVT() (n int) {
 	}
 	return n
 }
-func (m *Event_TriggerRestored) SizeVT() (n int) {
+func (m *Event_ToolRestored) SizeVT() (n int) {
 	if m == nil {
 		return 0
 	}
 	var l int
 	_ = l
-	if m.TriggerRestored != nil {
-		l = m.TriggerRestored.SizeVT()
+	if m.ToolRestored != nil {
+		l = m.ToolRestored.SizeVT()
 		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	return n
@@ -6659,7 +6659,7 @@ func (m *Event) UnmarshalVT(dAtA []byte) error {
 			iNdEx = postIndex
 		case 96:
 			if wireType != 2 {
-				return fmt.Errorf("proto: wrong wireType = %d for field TriggerRestored", wireType)
+				return fmt.Errorf("proto: wrong wireType = %d for field ToolRestored", wireType)
 			}
 			var msglen int
 			for shift := uint(0); ; shift += 7 {
@@ -6686,16 +6686,16 @@ func (m *Event) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			if oneof, ok := m.Body.(*Event_TriggerRestored); ok {
-				if err := oneof.TriggerRestored.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+			if oneof, ok := m.Body.(*Event_ToolRestored); ok {
+				if err := oneof.ToolRestored.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 					return err
 				}
 			} else {
-				v := &TriggerRestored{}
+				v := &ToolRestored{}
 				if err := v.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 					return err
 				}
-				m.Body = &Event_TriggerRestored{TriggerRestored: v}
+				m.Body = &Event_ToolRestored{ToolRestored: v}
 			}
 			iNdEx = postIndex
 		case 97:

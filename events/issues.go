@@ -70,6 +70,7 @@ const (
 	RemotePlayer         = "RemotePlayer"
 
 	ChangedSincePreview = "ChangedSincePreview"
+	PassedOver          = "PassedOver"
 
 	HandlerTargetMissing       = "HandlerTargetMissing"
 	HandlerValueSkipped        = "HandlerValueSkipped"

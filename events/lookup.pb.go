@@ -1000,7 +1000,9 @@ type RollbackEntry struct {
 	// For a conflict: its cause. For a change: why it comes along, or what it has to do without.
 	Why string `protobuf:"bytes,164,opt,name=why,proto3" json:"why,omitempty"`
 	// For a conflict: who wrote the event that stands in the way.
-	Shard         string `protobuf:"bytes,165,opt,name=shard,proto3" json:"shard,omitempty"`
+	Shard string `protobuf:"bytes,165,opt,name=shard,proto3" json:"shard,omitempty"`
+	// For a conflict: force doesn't override it.
+	Stays         bool `protobuf:"varint,166,opt,name=stays,proto3" json:"stays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1182,6 +1184,13 @@ func (x *RollbackEntry) GetShard() string {
 	return ""
 }
 
+func (x *RollbackEntry) GetStays() bool {
+	if x != nil {
+		return x.Stays
+	}
+	return false
+}
+
 // ValueChange is one value of a thing, before a repair and after it. Each is absent where the thing has none.
 type ValueChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1341,7 +1350,7 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\areceipt\x18\t \x01(\v2\x13.coppice.v1.ReceiptR\areceipt\x12\x0e\n" +
 	"\x02id\x18\n" +
 	" \x01(\tR\x02id\x12.\n" +
-	"\bwarnings\x18\xa0\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"\xf9\x04\n" +
+	"\bwarnings\x18\xa0\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"\x90\x05\n" +
 	"\rRollbackEntry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
@@ -1367,7 +1376,8 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\tcomponent\x18\xa2\x01 \x01(\tR\tcomponent\x120\n" +
 	"\x06values\x18\xa3\x01 \x03(\v2\x17.coppice.v1.ValueChangeR\x06values\x12\x11\n" +
 	"\x03why\x18\xa4\x01 \x01(\tR\x03why\x12\x15\n" +
-	"\x05shard\x18\xa5\x01 \x01(\tR\x05shard\"\x93\x01\n" +
+	"\x05shard\x18\xa5\x01 \x01(\tR\x05shard\x12\x15\n" +
+	"\x05stays\x18\xa6\x01 \x01(\bR\x05stays\"\x93\x01\n" +
 	"\vValueChange\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12(\n" +

@@ -421,32 +421,36 @@ func (x *ActorRestored) GetOrigin() uint64 {
 	return 0
 }
 
-// TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.
-type TriggerRestored struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Trigger string                 `protobuf:"bytes,1,opt,name=trigger,proto3" json:"trigger,omitempty"`
-	// The play time of that firing.
-	FiredAt float64 `protobuf:"fixed64,2,opt,name=fired_at,json=firedAt,proto3" json:"fired_at,omitempty"`
-	// It was in the visit that goes on now.
-	InThisVisit   bool `protobuf:"varint,3,opt,name=in_this_visit,json=inThisVisit,proto3" json:"in_this_visit,omitempty"`
+// ToolRestored gives an area or a trigger what no event of play can: an earlier firing, which doesn't
+// fire again, or a switch or a removal that today's design has no use for.
+type ToolRestored struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of these two.
+	Area    string `protobuf:"bytes,1,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger string `protobuf:"bytes,2,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Enabled *bool  `protobuf:"varint,3,opt,name=enabled,proto3,oneof" json:"enabled,omitempty"`
+	Removed bool   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	// The play time of the firing, and whether that was in the visit which goes on now.
+	FiredAt       *float64 `protobuf:"fixed64,5,opt,name=fired_at,json=firedAt,proto3,oneof" json:"fired_at,omitempty"`
+	InThisVisit   bool     `protobuf:"varint,6,opt,name=in_this_visit,json=inThisVisit,proto3" json:"in_this_visit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *TriggerRestored) Reset() {
-	*x = TriggerRestored{}
+func (x *ToolRestored) Reset() {
+	*x = ToolRestored{}
 	mi := &file_coppice_v1_support_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *TriggerRestored) String() string {
+func (x *ToolRestored) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*TriggerRestored) ProtoMessage() {}
+func (*ToolRestored) ProtoMessage() {}
 
-func (x *TriggerRestored) ProtoReflect() protoreflect.Message {
+func (x *ToolRestored) ProtoReflect() protoreflect.Message {
 	mi := &file_coppice_v1_support_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -458,26 +462,47 @@ func (x *TriggerRestored) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use TriggerRestored.ProtoReflect.Descriptor instead.
-func (*TriggerRestored) Descriptor() ([]byte, []int) {
+// Deprecated: Use ToolRestored.ProtoReflect.Descriptor instead.
+func (*ToolRestored) Descriptor() ([]byte, []int) {
 	return file_coppice_v1_support_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *TriggerRestored) GetTrigger() string {
+func (x *ToolRestored) GetArea() string {
+	if x != nil {
+		return x.Area
+	}
+	return ""
+}
+
+func (x *ToolRestored) GetTrigger() string {
 	if x != nil {
 		return x.Trigger
 	}
 	return ""
 }
 
-func (x *TriggerRestored) GetFiredAt() float64 {
+func (x *ToolRestored) GetEnabled() bool {
+	if x != nil && x.Enabled != nil {
+		return *x.Enabled
+	}
+	return false
+}
+
+func (x *ToolRestored) GetRemoved() bool {
 	if x != nil {
-		return x.FiredAt
+		return x.Removed
+	}
+	return false
+}
+
+func (x *ToolRestored) GetFiredAt() float64 {
+	if x != nil && x.FiredAt != nil {
+		return *x.FiredAt
 	}
 	return 0
 }
 
-func (x *TriggerRestored) GetInThisVisit() bool {
+func (x *ToolRestored) GetInThisVisit() bool {
 	if x != nil {
 		return x.InThisVisit
 	}
@@ -776,11 +801,17 @@ const file_coppice_v1_support_proto_rawDesc = "" +
 	"\x05state\x18\x01 \x01(\v2\x16.coppice.v1.ActorStateB\x04\xf0\xde&\n" +
 	"R\x05state\x12\x14\n" +
 	"\x02at\x18\x02 \x03(\x01B\x04\xf0\xde&\x04R\x02at\x12\x17\n" +
-	"\x06origin\x18\xa0\x01 \x01(\x04R\x06origin\"p\n" +
-	"\x0fTriggerRestored\x12\x1e\n" +
-	"\atrigger\x18\x01 \x01(\tB\x04\xf0\xde&\rR\atrigger\x12\x19\n" +
-	"\bfired_at\x18\x02 \x01(\x01R\afiredAt\x12\"\n" +
-	"\rin_this_visit\x18\x03 \x01(\bR\vinThisVisit\"\xd4\x01\n" +
+	"\x06origin\x18\xa0\x01 \x01(\x04R\x06origin\"\xde\x01\n" +
+	"\fToolRestored\x12\x18\n" +
+	"\x04area\x18\x01 \x01(\tB\x04\xf0\xde&\fR\x04area\x12\x1e\n" +
+	"\atrigger\x18\x02 \x01(\tB\x04\xf0\xde&\rR\atrigger\x12\x1d\n" +
+	"\aenabled\x18\x03 \x01(\bH\x00R\aenabled\x88\x01\x01\x12\x18\n" +
+	"\aremoved\x18\x04 \x01(\bR\aremoved\x12\x1e\n" +
+	"\bfired_at\x18\x05 \x01(\x01H\x01R\afiredAt\x88\x01\x01\x12\"\n" +
+	"\rin_this_visit\x18\x06 \x01(\bR\vinThisVisitB\n" +
+	"\n" +
+	"\b_enabledB\v\n" +
+	"\t_fired_at\"\xd4\x01\n" +
 	"\fListRestored\x12\x1a\n" +
 	"\x05actor\x18\x01 \x01(\tB\x04\xf0\xde&\x01R\x05actor\x12\"\n" +
 	"\tcomponent\x18\x02 \x01(\tB\x04\xf0\xde&\x02R\tcomponent\x12\x18\n" +
@@ -826,18 +857,18 @@ func file_coppice_v1_support_proto_rawDescGZIP() []byte {
 
 var file_coppice_v1_support_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_coppice_v1_support_proto_goTypes = []any{
-	(*RolledBack)(nil),      // 0: coppice.v1.RolledBack
-	(*SeqSet)(nil),          // 1: coppice.v1.SeqSet
-	(*Reversion)(nil),       // 2: coppice.v1.Reversion
-	(*Part)(nil),            // 3: coppice.v1.Part
-	(*ActorRestored)(nil),   // 4: coppice.v1.ActorRestored
-	(*TriggerRestored)(nil), // 5: coppice.v1.TriggerRestored
-	(*ListRestored)(nil),    // 6: coppice.v1.ListRestored
-	(*WorldRewound)(nil),    // 7: coppice.v1.WorldRewound
-	(*WorldForked)(nil),     // 8: coppice.v1.WorldForked
-	(*Filter)(nil),          // 9: coppice.v1.Filter
-	(*Shape)(nil),           // 10: coppice.v1.Shape
-	(*ActorState)(nil),      // 11: coppice.v1.ActorState
+	(*RolledBack)(nil),    // 0: coppice.v1.RolledBack
+	(*SeqSet)(nil),        // 1: coppice.v1.SeqSet
+	(*Reversion)(nil),     // 2: coppice.v1.Reversion
+	(*Part)(nil),          // 3: coppice.v1.Part
+	(*ActorRestored)(nil), // 4: coppice.v1.ActorRestored
+	(*ToolRestored)(nil),  // 5: coppice.v1.ToolRestored
+	(*ListRestored)(nil),  // 6: coppice.v1.ListRestored
+	(*WorldRewound)(nil),  // 7: coppice.v1.WorldRewound
+	(*WorldForked)(nil),   // 8: coppice.v1.WorldForked
+	(*Filter)(nil),        // 9: coppice.v1.Filter
+	(*Shape)(nil),         // 10: coppice.v1.Shape
+	(*ActorState)(nil),    // 11: coppice.v1.ActorState
 }
 var file_coppice_v1_support_proto_depIdxs = []int32{
 	9,  // 0: coppice.v1.RolledBack.filter:type_name -> coppice.v1.Filter
@@ -862,6 +893,7 @@ func file_coppice_v1_support_proto_init() {
 	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_filter_proto_init()
 	file_coppice_v1_areas_proto_init()
+	file_coppice_v1_support_proto_msgTypes[5].OneofWrappers = []any{}
 	file_coppice_v1_support_proto_msgTypes[7].OneofWrappers = []any{}
 	file_coppice_v1_support_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}

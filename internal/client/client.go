@@ -58,7 +58,7 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 	held, began := waitOf(request), time.Now()
 	// A write is known by its id, and the other two cost next to nothing.
 	copies := slices.Contains([]string{"append", "control", "support", "decide", "read", "worlds"}, verb)
-	if verb == "rollback" || verb == "trim" {
+	if verb == "rollback" || verb == "revert" || verb == "trim" {
 		held = replayTimeout
 	}
 	broker := mover{conn: c.Conn}

@@ -66,3 +66,12 @@ func (c *Client) Rollback(ctx context.Context, world string, request *events.Rol
 	}
 	return answer, nil
 }
+
+// Revert previews a revert, or applies the plan that request names.
+func (c *Client) Revert(ctx context.Context, world string, request *events.RevertRequest) (*events.Rollback, error) {
+	answer := new(events.Rollback)
+	if err := c.Call(ctx, world, "revert", lengthy{request}, answer); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}

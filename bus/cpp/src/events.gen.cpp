@@ -2407,18 +2407,24 @@ void ActorRestored::ReadFrom(detail::Reader& in) {
   }
 }
 
-void TriggerRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->trigger);
-  out.Field(2, this->fired_at);
-  out.Field(3, this->in_this_visit);
+void ToolRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->area);
+  out.Field(2, this->trigger);
+  out.Field(3, this->enabled);
+  out.Field(4, this->removed);
+  out.Field(5, this->fired_at);
+  out.Field(6, this->in_this_visit);
 }
 
-void TriggerRestored::ReadFrom(detail::Reader& in) {
+void ToolRestored::ReadFrom(detail::Reader& in) {
   while (in.Next()) {
     switch (in.Number()) {
-      case 1: in.Field(this->trigger); break;
-      case 2: in.Field(this->fired_at); break;
-      case 3: in.Field(this->in_this_visit); break;
+      case 1: in.Field(this->area); break;
+      case 2: in.Field(this->trigger); break;
+      case 3: in.Field(this->enabled); break;
+      case 4: in.Field(this->removed); break;
+      case 5: in.Field(this->fired_at); break;
+      case 6: in.Field(this->in_this_visit); break;
       default: in.Skip();
     }
   }
@@ -2707,8 +2713,8 @@ RolledBack& Event::mutable_rolled_back() { return body.Mutable<RolledBack>(94); 
 const ActorRestored* Event::actor_restored() const { return body.Get<ActorRestored>(95); }
 ActorRestored& Event::mutable_actor_restored() { return body.Mutable<ActorRestored>(95); }
 
-const TriggerRestored* Event::trigger_restored() const { return body.Get<TriggerRestored>(96); }
-TriggerRestored& Event::mutable_trigger_restored() { return body.Mutable<TriggerRestored>(96); }
+const ToolRestored* Event::tool_restored() const { return body.Get<ToolRestored>(96); }
+ToolRestored& Event::mutable_tool_restored() { return body.Mutable<ToolRestored>(96); }
 
 const ListRestored* Event::list_restored() const { return body.Get<ListRestored>(97); }
 ListRestored& Event::mutable_list_restored() { return body.Mutable<ListRestored>(97); }
@@ -2822,7 +2828,7 @@ void Event::ReadFrom(detail::Reader& in) {
       case 93: in.Field(mutable_world_forked()); break;
       case 94: in.Field(mutable_rolled_back()); break;
       case 95: in.Field(mutable_actor_restored()); break;
-      case 96: in.Field(mutable_trigger_restored()); break;
+      case 96: in.Field(mutable_tool_restored()); break;
       case 97: in.Field(mutable_list_restored()); break;
       default: in.Skip();
     }
@@ -3577,7 +3583,7 @@ Traits TraitsOf(const events::Event& event) {
     case 93: return {"world_forked", Verb::kOther, false, true, true};
     case 94: return {"rolled_back", Verb::kOther, false, false, false};
     case 95: return {"actor_restored", Verb::kOther, true, false, false};
-    case 96: return {"trigger_restored", Verb::kOther, true, false, false};
+    case 96: return {"tool_restored", Verb::kOther, true, false, false};
     case 97: return {"list_restored", Verb::kOther, true, false, true};
     default: return {"", Verb::kOther, !event.level.empty(), false, false};
   }

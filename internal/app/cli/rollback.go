@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
@@ -11,30 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
-	"github.com/coppice/coppice/internal/client"
 )
-
-// noReason is what the log holds if the operator gave none.
-const noReason = "no reason given"
-
-// reversal is what rollback and undo share.
-type reversal struct {
-	*app
-	line            *commandLine
-	world, operator *string
-	asJSON          *bool
-	apply           bool
-	request         *events.RollbackRequest
-}
-
-func (a *app) reversalFlags(cmd *cobra.Command) *reversal {
-	r := &reversal{app: a, world: requireWorld(cmd), operator: operatorFlag(cmd), asJSON: jsonFlag(cmd), request: new(events.RollbackRequest)}
-	cmd.Flags().BoolVar(&r.apply, "apply", false, "make the changes")
-	cmd.Flags().BoolVar(&r.request.Force, "force", false, "also undo what someone else has changed since")
-	cmd.Flags().StringVar(&r.request.Reason, "reason", noReason, "why, as `TEXT` for the log")
-	cmd.Flags().StringVar(&r.request.Plan, "plan", "", "with --apply: apply the earlier preview that printed this `TOKEN`")
-	return r
-}
 
 func (a *app) rollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -61,8 +36,7 @@ change. What someone else changed later is a conflict, and is left alone unless 
 		if filter.Only == nil && filter.Since == nil {
 			return program.Usagef("a rollback needs a filter that says whose or which events, or since when, such as --player; to undo everything, use rewind")
 		}
-		r.request.Filter = filter
-		return r.run(cmd.Context(), flags.arguments(filter))
+		return r.rollBack(cmd.Context(), filter, "", flags.arguments(filter))
 	}
 	return cmd
 }
@@ -70,8 +44,8 @@ change. What someone else changed later is a conflict, and is left alone unless 
 func (a *app) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [ID]",
-		Short: "Reverse a rollback",
-		Long: `Reverse the rollback with this id, or else the last one that still stands.
+		Short: "Reverse a rollback or a revert",
+		Long: `Reverse the rollback or the revert with this id, or else the last one that still stands.
 Without --apply, undo only shows what would change.`,
 		Example: "  coppice undo --world demo --apply",
 	}
@@ -82,59 +56,28 @@ Without --apply, undo only shows what would change.`,
 		if err := r.line.refuseVariables(); err != nil {
 			return err
 		}
-		r.request.Undo = "last"
+		undo := "last"
 		if len(args) > 0 {
 			if _, err := ulid.ParseStrict(args[0]); err != nil {
 				return program.Usagef("%q is not a rollback's id; `coppice log --type rolled_back` lists them", args[0])
 			}
-			r.request.Undo = args[0]
+			undo = args[0]
 		}
-		return r.run(cmd.Context(), nil)
+		return r.rollBack(cmd.Context(), nil, undo, nil)
 	}
 	return cmd
 }
 
-func (r *reversal) check() (err error) {
-	switch planned := r.line.typed["plan"]; {
-	case planned && !r.apply:
-		return program.Usagef("--plan goes with --apply")
-	case planned && r.request.Plan == "":
-		return program.Usagef("--plan is empty; give the token that the preview printed")
-	}
-	r.request.Operator, err = operatorName(*r.operator)
-	return cmp.Or(err, checkNames("--reason", r.request.Reason))
-}
-
-// run previews, applies or does both. picking are the arguments that say what to undo.
-func (r *reversal) run(ctx context.Context, picking []string) error {
-	if err := r.check(); err != nil {
-		return err
-	}
-	c, err := r.connectForLong(ctx, *r.world)
+// rollBack has the reversal ask the rollback verb.
+func (r *reversal) rollBack(ctx context.Context, filter *events.Filter, undo string, picking []string) error {
+	c, err := r.open(ctx)
 	if err != nil {
 		return err
 	}
-	r.warnOfWrongBounds(ctx, c, *r.world, r.request.Filter)
-	if r.request.Plan == "" {
-		preview, err := c.Rollback(ctx, *r.world, r.request)
-		switch {
-		case err != nil:
-			return err
-		case r.apply && preview.ChangeCount > 0:
-			r.request.Plan = preview.Plan
-		case *r.asJSON:
-			return r.printMessage(preview)
-		default:
-			r.printPreview(preview, picking)
-			return nil
-		}
-	}
-	r.request.Id = client.NewID()
-	done, err := c.Rollback(ctx, *r.world, r.request)
-	if client.Retryable(err) || err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%w; it is applied wholly or not at all: look for %s in `coppice log --type rolled_back`", err, r.request.Id)
-	} else if err != nil {
-		return err
-	}
-	return r.printApplied(done)
+	r.warnOfWrongBounds(ctx, c, *r.world, filter)
+	return r.run(ctx, picking, func(plan, id string) (*events.Rollback, error) {
+		return c.Rollback(ctx, *r.world, &events.RollbackRequest{
+			Filter: filter, Undo: undo, Force: r.force, Plan: plan, Id: id, Operator: *r.operator, Reason: r.reason,
+		})
+	})
 }

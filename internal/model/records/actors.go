@@ -24,6 +24,7 @@ func (actors) fork(f *forking, name string, from *world.Level) {
 	for actor, record := range from.Actors.All() {
 		renumbered := *record
 		renumbered.Seq = forkSeq
+		renumbered.Origin = 0
 		f.w.SetActor(name, string(actor), &renumbered)
 	}
 }
@@ -50,12 +51,16 @@ func (actors) write(to Sink, name string, from *world.Level, into *stored.Level)
 func actorPage(level *world.Level, first int) *stored.ActorPage {
 	page := new(stored.ActorPage)
 	for _, actor := range level.Actors.Skip(first) {
-		page.Actors = append(page.Actors, &stored.Actor{Seq: actor.Seq, State: actor.State})
+		page.Actors = append(page.Actors, storedActor(actor))
 		if len(page.Actors) == pageActors {
 			break
 		}
 	}
 	return page
+}
+
+func storedActor(actor *world.Actor) *stored.Actor {
+	return &stored.Actor{Seq: actor.Seq, State: actor.State, Origin: actor.Origin}
 }
 
 func (actors) read(r *Reader, from *stored.Level) error {
@@ -69,6 +74,7 @@ func (actors) read(r *Reader, from *stored.Level) error {
 			if err != nil {
 				return err
 			}
+			record.Origin = actor.Origin
 			r.World.SetActor(from.Name, actor.State.Actor, record)
 		}
 	}
@@ -91,6 +97,9 @@ func (actors) rename(m move) error {
 		moved := *record
 		moved.State = proto.CloneOf(record.State)
 		moved.State.Actor = newName
+		if m.KeepsNamesakes { // A fact of the first release must fold as it always has.
+			moved.Origin = record.Identity(m.from)
+		}
 		if moved.State.Parent != nil {
 			moved.State.Parent = &newParent
 		}

@@ -6,28 +6,13 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-func (a actors) restorer() restorer { return a }
-
-func (actors) siteKind() undo.Kind { return undo.Actor }
-
-func (actors) writes(fact *events.Event, touched kinds.Touch) []Write {
-	writes := kinds.Of(fact).Writes
-	if touched.Actor == "" || writes != traits.Writes_actor && writes != traits.Writes_game_record {
-		return nil
-	}
-	write := writeInPlace(undo.ActorSite(fact.Level, touched.Actor))
-	if move := fact.GetActorMoved(); move != nil {
-		write.After.Level = move.ToLevel
-	}
-	return []Write{write}
-}
+func (a actors) restorers() map[undo.Kind]restorer { return map[undo.Kind]restorer{undo.Actor: a} }
 
 func (actors) holding(w *world.World, site undo.Site) undo.Holding {
 	return undo.Holding{Site: site, Actor: w.Level(site.Level).Actors.At(world.Name(site.Table.Actor))}
@@ -37,13 +22,19 @@ func (actors) content(h *undo.Holding) proto.Message {
 	if h.Actor == nil {
 		return nil
 	}
-	record := withoutExpiry(h.Actor)
-	if !handlers.HasPlayheads(record.State.Engine) {
-		return record.State
+	return Comparable(h.Actor.State)
+}
+
+// Comparable returns an actor's state less what a repair doesn't bring back to the last digit.
+func Comparable(state *events.ActorState) *events.ActorState {
+	if state.ExpiresAt == nil && !handlers.HasPlayheads(state.Engine) {
+		return state
 	}
-	// An as_of that a rollback took to play time and back may differ in its last digits.
-	inMicroseconds := func(asOf float64) float64 { return math.Round(asOf * 1e6) }
-	return record.WithEngine(handlers.Retimed(record.State.Engine, inMicroseconds)).State
+	state = proto.CloneOf(state)
+	state.ExpiresAt = nil
+	// An as_of that was taken to play time and back may differ in its last digits.
+	state.Engine = handlers.Retimed(state.Engine, func(asOf float64) float64 { return math.Round(asOf * 1e6) })
+	return state
 }
 
 func (actors) standing(h, other *undo.Holding) events.Standing_Value {
@@ -61,118 +52,64 @@ func (actors) standing(h, other *undo.Holding) events.Standing_Value {
 	}
 }
 
-func (actors) describe(w *world.World, change *undo.Change, entry *events.RollbackEntry) error {
-	actor, err := w.FindActor(change.Now.Level, change.Now.Table.Actor)
-	entry.Actor = actor.Name
-	if change.Moves() {
-		entry.ToLevel = change.Target.Level
+func (a actors) restore(r *Rollback, change *undo.Change) error {
+	target := &change.Target
+	now := a.holding(r.World, target.Site)
+	if Same(&now, target) {
+		return nil
 	}
-	entry.At = actor.At()
-	if len(entry.At) == 0 && change.Target.Actor != nil {
-		entry.At = change.Target.Actor.State.At
-	}
-	return err
-}
-
-// restore gives an actor its earlier record. Its areas and triggers go or return with it.
-func (actors) restore(r *Rollback, change *undo.Change) error {
-	if change.Moves() {
-		return r.revive(change)
-	}
-	level, target := change.Now.Level, change.Target.Actor
-	actor, err := r.World.FindActor(level, change.Now.Table.Actor)
+	actor, err := r.World.FindActor(target.Level, target.Table.Actor)
 	if err != nil {
 		return err
 	}
-	fact := actorFact(actor, target)
-	if state := fact.GetActorRestored().GetState(); state != nil { // A fact's as_of is play time.
-		state.Engine = handlers.Shifted(state.Engine, r.World.TimeAway(level))
+	if target.Actor == nil {
+		return r.log(target.Level, actorReset(actor))
 	}
-	ends := target == nil && actor.State().GetSpawned() || target != nil && target.State.Destroyed
-	if ends {
-		attached, err := r.World.AttachedTo(level, actor.Name)
-		if err != nil {
-			return err
-		}
-		return r.log(level, append(ToolRemovals(attached.Areas, attached.Triggers), fact)...)
+	state := proto.CloneOf(target.Actor.State)
+	state.Engine = handlers.Shifted(state.Engine, r.World.TimeAway(target.Level)) // A fact's as_of is play time.
+	state.ExpiresAt = r.expiry(actor.State(), state)
+	e := &events.ActorRestored{State: state, Origin: target.Actor.Origin}
+	e.At = world.LiveActor{Design: actor.Design, Record: target.Actor}.At()
+	if e.Origin&undo.Foreign != 0 {
+		e.Origin = r.World.Seq + 1
 	}
-	if err := r.log(level, fact); err != nil {
-		return err
-	}
-	return restoreCarried(r, level, actor.Name, change.Target.Tools)
+	return r.log(target.Level, kinds.ActorRestored.New(e))
 }
 
-// actorFact returns the fact that gives an actor a record or, for nil, takes its record away.
-func actorFact(actor world.LiveActor, target *world.Actor) *events.Event {
-	if target == nil {
-		now := actor.Record
-		entry := &events.UndoneActor{
-			Actor: actor.Name, Undoes: now.Seq, Spawned: now.State.Spawned, Destroyed: now.State.Destroyed, At: actor.Home(),
-		}
-		return kinds.ActorsReset.New(&events.ActorsReset{Cause: events.Cause_rollback, Actors: []*events.UndoneActor{entry}})
+// actorReset returns the fact that takes an actor's record away.
+func actorReset(actor world.LiveActor) *events.Event {
+	state := actor.State()
+	entry := &events.UndoneActor{
+		Actor: actor.Name, Undoes: actor.Record.Seq, Spawned: state.Spawned, Destroyed: state.Destroyed, At: actor.Home(),
 	}
-	state := proto.CloneOf(target.State)
-	state.Actor = actor.Name // It may have been renamed since.
-	at := world.LiveActor{Design: actor.Design, Record: target}.At()
-	return kinds.ActorRestored.New(&events.ActorRestored{State: state, At: at})
+	return kinds.ActorsReset.New(&events.ActorsReset{Cause: events.Cause_rollback, Actors: []*events.UndoneActor{entry}})
 }
 
-// restoreCarried brings back those of some areas and triggers that the actor carried.
-func restoreCarried(r *Rollback, level, actor string, tools []undo.Tool) error {
-	designed, err := r.World.Manifest.Level(level)
-	if err != nil {
-		return err
-	}
-	for _, tool := range tools {
-		restore := areas{}.restoreCarried
-		if tool.IsTrigger {
-			restore = triggers{}.restoreCarried
-		}
-		if err := r.log(level, restore(r.World.Level(level), designed, actor, tool)...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ToolRemovals returns the facts, still without a level, that end some areas and triggers.
-func ToolRemovals(areas, triggers []string) []*events.Event {
-	var facts []*events.Event
-	for _, name := range areas {
-		facts = append(facts, &events.Event{Body: &events.Event_AreaRemoved{AreaRemoved: &events.AreaRemoved{Name: name}}})
-	}
-	for _, name := range triggers {
-		facts = append(facts, &events.Event{Body: &events.Event_TriggerRemoved{TriggerRemoved: &events.TriggerRemoved{Trigger: name}}})
-	}
-	return facts
-}
-
-// detachStrays detaches the children of the actors that a rollback has ended, and
-// those that it has restored to a parent which went after the preview (C3).
-func detachStrays(r *Rollback, changes []undo.Change) error {
+// parentsFirst orders changes so that a watcher meets no child before its parent.
+func parentsFirst(changes []undo.Change) []undo.Change {
+	bySite := map[undo.Site]int{}
 	for i := range changes {
-		site := changes[i].Now.Site
-		if site.Kind != undo.Actor {
-			continue
-		}
-		if err := r.detachChildren(site.Level, site.Table.Actor); err != nil {
-			return err
-		}
-		if err := detachIfStray(r, site.Level, site.Table.Actor); err != nil {
-			return err
+		if changes[i].Target.Actor != nil {
+			bySite[changes[i].Target.Site] = i
 		}
 	}
-	return nil
-}
-
-func detachIfStray(r *Rollback, level, name string) error {
-	actor, err := r.World.FindActor(level, name)
-	if err != nil {
-		return err
+	ordered := make([]undo.Change, 0, len(changes))
+	placed := make([]bool, len(changes))
+	var place func(i int)
+	place = func(i int) {
+		if placed[i] {
+			return
+		}
+		placed[i] = true
+		if target := &changes[i].Target; target.Actor != nil {
+			if parent, planned := bySite[undo.ActorSite(target.Level, target.Actor.State.GetParent())]; planned {
+				place(parent)
+			}
+		}
+		ordered = append(ordered, changes[i])
 	}
-	stray, err := r.World.IsStray(level, world.Attachment{Owner: actor.State().GetParent(), Kind: world.Child})
-	if err != nil || !stray {
-		return err
+	for i := range changes {
+		place(i)
 	}
-	return r.log(level, kinds.ActorChanged.New(&events.ActorChanged{Actor: name, Parent: new(""), At: actor.At()}))
+	return ordered
 }

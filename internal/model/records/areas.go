@@ -4,17 +4,13 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/grid"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // areas are what play did to a level's reset areas, and which of them reset in its latest build.
-// A rollback picks none by itself, but brings one back with the actor that carried it.
-type areas struct{ notRestored }
+type areas struct{}
 
 func (areas) owns() []string { return []string{"Areas", "Lingering", "Reset", "ResetIn"} }
 
@@ -163,25 +159,4 @@ func (areas) show(p *page, level *world.Level) error {
 		add(p, &p.out.ResetAreas, &events.AreaReset{Level: id.Level, Name: id.Name})
 	}
 	return nil
-}
-
-// restoreCarried returns the facts that give an actor back an area, with its switch, unless its name is in use again.
-func (areas) restoreCarried(level *world.Level, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
-	now, was := level.Area(tool.Name), tool.Area
-	var facts []*events.Event
-	switch {
-	case now.Placed != nil || was.Removed:
-		return nil
-	case was.Placed.GetActor() == actor:
-		facts = append(facts, kinds.AreaPlaced.New(was.Placed))
-	case was.Placed == nil && now.Removed && designed.Area(tool.Name).GetActor() == actor:
-		entry := &events.UndoneTool{Name: tool.Name, Undoes: now.Seq}
-		facts = append(facts, kinds.ToolsReset.New(&events.ToolsReset{Areas: []*events.UndoneTool{entry}}))
-	default:
-		return nil
-	}
-	if was.Enabled != nil {
-		facts = append(facts, kinds.AreaEnabled.New(&events.AreaEnabled{Name: tool.Name, Enabled: was.Enabled}))
-	}
-	return facts
 }

@@ -87,17 +87,8 @@ func (collections) show(p *page, level *world.Level) error {
 	return err
 }
 
-func (c collections) restorer() restorer { return c }
-
-func (collections) siteKind() undo.Kind { return undo.Parameter }
-
-func (collections) writes(fact *events.Event, _ kinds.Touch) (list []Write) {
-	change := fact.GetCollectionChanged()
-	for _, parameter := range change.GetValues() {
-		id := world.ParameterID{Collection: change.Collection, Name: parameter.Name}
-		list = append(list, writeInPlace(undo.Site{Kind: undo.Parameter, Level: fact.Level, Value: id}))
-	}
-	return list
+func (c collections) restorers() map[undo.Kind]restorer {
+	return map[undo.Kind]restorer{undo.Parameter: c}
 }
 
 func (collections) holding(w *world.World, site undo.Site) undo.Holding {
@@ -116,12 +107,6 @@ func (collections) standing(h, _ *undo.Holding) events.Standing_Value {
 		return events.Standing_as_designed
 	}
 	return events.Standing_changed
-}
-
-func (collections) describe(_ *world.World, change *undo.Change, entry *events.RollbackEntry) error {
-	entry.Collection = change.Now.Value.Collection
-	entry.Parameter = change.Now.Value.Name
-	return nil
 }
 
 func (collections) restore(r *Rollback, change *undo.Change) error {

@@ -42,16 +42,8 @@ func (gameRecords) show(w *world.World, into *events.State) {
 	}
 }
 
-func (g gameRecords) restorer() restorer { return g }
-
-func (gameRecords) siteKind() undo.Kind { return undo.GameRecord }
-
-func (gameRecords) writes(fact *events.Event, _ kinds.Touch) []Write {
-	record := fact.GetGameRecordSet()
-	if record == nil || record.Actor != "" {
-		return nil
-	}
-	return []Write{writeInPlace(undo.Site{Kind: undo.GameRecord, Value: world.ParameterID{Name: record.Key}})}
+func (g gameRecords) restorers() map[undo.Kind]restorer {
+	return map[undo.Kind]restorer{undo.GameRecord: g}
 }
 
 func (gameRecords) holding(w *world.World, site undo.Site) undo.Holding {
@@ -70,11 +62,6 @@ func (gameRecords) standing(h, _ *undo.Holding) events.Standing_Value {
 		return events.Standing_gone
 	}
 	return events.Standing_changed
-}
-
-func (gameRecords) describe(_ *world.World, change *undo.Change, entry *events.RollbackEntry) error {
-	entry.GameRecord = change.Now.Value.Name
-	return nil
 }
 
 func (gameRecords) restore(r *Rollback, change *undo.Change) error {

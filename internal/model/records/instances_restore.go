@@ -1,49 +1,29 @@
 package records
 
 import (
-	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/geom"
-	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/decision"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-func (i instances) restorer() restorer { return i }
-
-func (instances) siteKind() undo.Kind { return undo.Instance }
-
-func (instances) writes(fact *events.Event, touched kinds.Touch) []Write {
-	if writes := kinds.Of(fact).Writes; writes != traits.Writes_instance && writes != traits.Writes_new_instance {
-		return nil
-	}
-	write := writeInPlace(undo.InstanceSite(
-		fact.Level,
-		world.TableID{Actor: touched.Actor, Component: touched.Component, Mesh: touched.Mesh},
-		world.ListOf(touched.Added, touched.Unmatched),
-		world.KeyOf(geom.At(touched.At), touched.Nth),
-	))
-	// An added instance's key is its own place, so a move gives it another.
-	if change := fact.GetInstanceChanged(); change.GetAdded() && len(change.To) > 0 {
-		write.After.Key = world.KeyOf(geom.At(change.To), change.ToNth)
-	}
-	return []Write{write}
+func (i instances) restorers() map[undo.Kind]restorer {
+	return map[undo.Kind]restorer{undo.Instance: i, undo.Component: components{}}
 }
 
 func (instances) holding(w *world.World, site undo.Site) undo.Holding {
 	id := site.Table
 	table := w.Level(site.Level).Tables.At(id)
 	h := undo.Holding{Site: site, Record: table.Records(site.List).At(site.Key)}
-	if table != nil && table.InPlay {
-		h.InPlay = &events.ComponentAdded{
-			Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, CustomCount: uint32(table.Basis.CustomCount),
-		}
+	h.InPlay = inPlay(id, table)
+	if table != nil && table.Whole && table.Basis.Fingerprint != (design.Hash{}) {
+		h.Whole = new(table.Basis)
 	}
 	return h
 }
@@ -83,17 +63,6 @@ func (instances) standing(h, other *undo.Holding) events.Standing_Value {
 	}
 }
 
-func (instances) describe(_ *world.World, change *undo.Change, entry *events.RollbackEntry) error {
-	now := &change.Now
-	entry.Mesh = now.Table.Mesh
-	entry.At = now.Key.At.Slice()
-	entry.Instance = &events.InstanceKey{
-		Actor: now.Table.Actor, Component: now.Table.Component, At: entry.At, Nth: now.Key.Nth, Added: now.IsAdded(),
-		Uid: cmp.Or(now.Record.Details().UID, change.Target.Record.Details().UID),
-	}
-	return nil
-}
-
 // removeInstances drops the records that the changes' instances have now, as a reset would.
 func removeInstances(r *Rollback, changes []undo.Change) error {
 	var draft decision.Draft
@@ -123,18 +92,65 @@ func (instances) restore(r *Rollback, change *undo.Change) error {
 		return nil
 	}
 	table := r.World.Level(target.Level).Tables.At(target.Table)
-	var facts []*events.Event
-	if target.InPlay != nil && table == nil {
-		facts = append(facts, kinds.ComponentAdded.New(target.InPlay))
+	fitted, err := r.fitted(target, table)
+	if err != nil {
+		return err
 	}
-	if target.IsAdded() {
-		addition := additionOf(target, table.Records(world.Added))
+	var facts []*events.Event
+	if fitted.IsAdded() {
+		addition := additionOf(fitted, table.Records(world.Added))
 		r.dropTakenID(addition.GetInstanceAdded(), table)
 		facts = append(facts, addition)
 	} else {
-		facts = append(facts, changesOf(target)...)
+		facts = changesOf(fitted)
 	}
-	return r.log(target.Level, facts...)
+	if err := r.log(target.Level, facts...); err != nil || table != nil {
+		return err
+	}
+	return restoreList(r, target)
+}
+
+// fitted returns a record as it goes into a table: under a key of that one's design, and with as
+// many custom values as there are today (U4).
+func (r *Rollback) fitted(target *undo.Holding, table *world.Table) (*undo.Holding, error) {
+	binding, err := r.World.Bind(target.Level, target.Table.Actor, target.Table.Component)
+	if err != nil || binding.Design == nil || binding.Design.Mesh != target.Table.Mesh {
+		return target, err
+	}
+	fitted := *target
+	if target.List == world.Designed && (table != nil || target.Whole == nil) {
+		if fitted.Site, err = Matched(r.World, r.Designs, target.Site); err != nil {
+			return nil, err
+		}
+	}
+	if target.Record.Detail.CustomIsStale(binding.Design.CustomCount) {
+		today := make([]float32, binding.Design.CustomCount)
+		if found, ok := binding.Design.At(fitted.Key.At, fitted.Key.Nth); ok && fitted.List == world.Designed {
+			today = binding.Design.Custom(found.Instance)
+		}
+		detail := target.Record.Details()
+		detail.Custom = carriedOver(detail.Custom, today)
+		fitted.Record.Detail = &detail
+	}
+	return &fitted, nil
+}
+
+// Matched returns the site of the design instance that an earlier key names in a world, or else the key as unmatched.
+func Matched(w *world.World, designs *design.Library, site undo.Site) (undo.Site, error) {
+	if site.IsAdded() {
+		return site, nil
+	}
+	binding, err := w.Bind(site.Level, site.Table.Actor, site.Table.Component)
+	if err != nil {
+		return site, err
+	}
+	basis, err := binding.BasisOf(w.Level(site.Level).Tables.At(site.Table), designs)
+	site.List = world.Unmatched
+	if found, ok := basis.Find(site.Key.At, site.Key.Nth, nil, binding.Settings.Reach()); ok {
+		site.List = world.Designed
+		site.Key = world.KeyOf(found.At, found.Nth)
+	}
+	return site, err
 }
 
 // dropTakenID brings an instance back without its skinned id if another has that by now (I11).
@@ -157,6 +173,9 @@ func additionOf(target *undo.Holding, standing world.Records) *events.Event {
 	}
 	id, detail := target.Table, target.Record.Details()
 	looks := detail.Looks()
+	if detail.Origin&undo.Foreign != 0 {
+		detail.Origin = 0
+	}
 	return kinds.InstanceAdded.New(&events.InstanceAdded{
 		Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, At: target.Key.At.Slice(), Nth: nth, Id: looks.ID,
 		Rotation: looks.Rotation, Scale: looks.Scale, Custom: looks.Custom, Animation: looks.Animation,
@@ -180,7 +199,7 @@ func changesOf(target *undo.Holding) (facts []*events.Event) {
 	if target.Record.Removed {
 		removal := &events.InstanceRemoved{
 			Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, At: at, Nth: target.Key.Nth, Id: looks.ID,
-			Unmatched: unmatched,
+			Unmatched: unmatched, Was: detail.Was,
 		}
 		if target.Record.Timed {
 			removal.RemovedAt = new(target.Record.RemovedAt)

@@ -95,7 +95,7 @@ func (v *tableView) heading() {
 	case unmatched.Len() > 0:
 		for example := range unmatched.All() {
 			v.issue(events.InstancesNotMatched, unmatched.Len(), "changes match no instance within %g cm, such as the one at %v; "+
-				"set height_tolerance if the ground has moved, push with --regrid if the cells have, or undo the update",
+				"undo the update that moved them, or raise match_tolerance before the next",
 				v.Settings.Tolerance(), example.At)
 			break
 		}

@@ -8,7 +8,7 @@
 //   - rename: an update gives its level or its actor another name.
 //   - reset: a new cycle, or a new epoch, may end it.
 //   - show: the state verb lists it.
-//   - restore: a rollback gives it an earlier value.
+//   - restore: a repair gives it an earlier value.
 //
 // The functions that do these things to a whole world only go through the lists
 // below. A new kind joins a list, and the compiler then asks for each method. A
@@ -19,6 +19,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -27,8 +28,8 @@ import (
 type kind interface {
 	// owns names the kind's fields of a world.Level or, for a worldKind, of a world.World.
 	owns() []string
-	// restorer returns how a rollback treats the kind, or nil if it picks none of these records.
-	restorer() restorer
+	// restorers returns how a repair treats the kind's records, or nil if it leaves them alone.
+	restorers() map[undo.Kind]restorer
 }
 
 // levelKind is a kind of record that belongs to a level. A slot keeps them all.
@@ -78,7 +79,7 @@ type (
 	notShown    struct{}
 )
 
-func (notRestored) restorer() restorer            { return nil }
-func (notRenamed) rename(*world.World, renames)   {}
-func (notReset) reset(*world.World, EpochEnd)     {}
-func (notShown) show(*world.World, *events.State) {}
+func (notRestored) restorers() map[undo.Kind]restorer { return nil }
+func (notRenamed) rename(*world.World, renames)       {}
+func (notReset) reset(*world.World, EpochEnd)         {}
+func (notShown) show(*world.World, *events.State)     {}

@@ -1,32 +1,30 @@
 package records
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// renew gives what a rollback's fact brings back its whole time again. With the time that it had then, it might
-// expire at once, although its owner has renewed it since (X8).
-func (r *Rollback) renew(fact *events.Event) {
-	if state := fact.GetActorRestored().GetState(); state.GetExpiresAfter() > 0 {
-		state.ExpiresAt = r.ExpiresAt(state.ExpiresAfter)
+// expiry returns when an actor goes that is to have a state. now is its present one, or nil.
+func (r *Rollback) expiry(now, target *events.ActorState) *float64 {
+	if now != nil && now.ExpiresAfter == target.ExpiresAfter {
+		return now.ExpiresAt
 	}
-	if fact.GetAreaPlaced().GetExpiresAfter() > 0 {
-		area := proto.CloneOf(fact.GetAreaPlaced()) // An earlier state shares it.
-		area.ExpiresAt = r.ExpiresAt(area.ExpiresAfter)
-		kinds.AreaPlaced.In(fact, area)
-	}
+	return r.renewal(target.ExpiresAfter, target.ExpiresAt)
 }
 
-// withoutExpiry returns an actor's record less the one part that a rollback doesn't put back.
-func withoutExpiry(record *world.Actor) *world.Actor {
-	if record.State.ExpiresAt == nil {
-		return record
+// areaExpiry is expiry for an area.
+func (r *Rollback) areaExpiry(now, target *events.Area) *float64 {
+	if now != nil && now.ExpiresAfter == target.ExpiresAfter {
+		return now.ExpiresAt
 	}
-	copied := record.Clone()
-	copied.State.ExpiresAt = nil
-	return copied
+	return r.renewal(target.ExpiresAfter, target.ExpiresAt)
+}
+
+// renewal gives what comes back its whole time again. With the time that it had then, it might
+// expire at once, although its owner has renewed it since (X8).
+func (r *Rollback) renewal(after float64, then *float64) *float64 {
+	if r.KeepsExpiry {
+		return then
+	}
+	return r.ExpiresAt(after)
 }

@@ -58,6 +58,7 @@ func (c *crossing) moveRecord(e *events.ActorMoved) {
 		record = c.actor.Record.Clone()
 	}
 	record.Seq = w.Seq
+	record.Origin = record.Identity(c.from)
 	state := record.State
 	state.Home = e.Home
 	if e.Home == c.to {

@@ -45,15 +45,8 @@ func (p *page) players(of Listing) (list []*events.PlayerState) {
 	return list
 }
 
-func (p players) restorer() restorer { return p }
-
-func (players) siteKind() undo.Kind { return undo.Player }
-
-func (players) writes(fact *events.Event, _ kinds.Touch) []Write {
-	if fact.GetPlayerChanged() == nil {
-		return nil
-	}
-	return []Write{writeInPlace(undo.Site{Kind: undo.Player, Value: world.ParameterID{Name: fact.Player}})}
+func (p players) restorers() map[undo.Kind]restorer {
+	return map[undo.Kind]restorer{undo.Player: p}
 }
 
 func (players) holding(w *world.World, site undo.Site) undo.Holding {
@@ -76,11 +69,6 @@ func (players) standing(h, _ *undo.Holding) events.Standing_Value {
 		return events.Standing_gone
 	}
 	return events.Standing_changed
-}
-
-func (players) describe(_ *world.World, change *undo.Change, entry *events.RollbackEntry) error {
-	entry.OfPlayer = change.Now.Value.Name
-	return nil
 }
 
 // restore logs the one player_changed that takes the record from what it is to what it was.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/handlers"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -98,32 +97,4 @@ func settled(w *world.World, level string, actor world.LiveActor) *world.Actor {
 	a := handlers.NewActor(actor.Described(), proto.CloneOf(actor.State().Engine), w.Rules, w.LevelTime(level))
 	a.Settle()
 	return actor.Record.WithEngine(a.Result())
-}
-
-// CarryPlayheads does to an actor's earlier record what an update or a load, which made to of from, did
-// to the records that stood. The holding has the names that held after a number of the world's updates.
-func CarryPlayheads(from, to *world.World, updates int, held *undo.Holding) error {
-	oldLevel, _, err := NamesToday(from, min(updates, len(from.Updates)), held.Level, held.Table)
-	if err != nil {
-		return err
-	}
-	newLevel, _, err := NamesToday(to, min(updates, len(to.Updates)), held.Level, held.Table)
-	if err != nil {
-		return err
-	}
-	if !held.IsSpawned() {
-		home := world.DesignLevel(held.Level, held.Actor)
-		home, oldID, err := NamesToday(from, min(updates, len(from.Updates)), home, held.Table)
-		if err != nil {
-			return err
-		}
-		designed, err := from.Manifest.Level(home)
-		if err != nil {
-			return err
-		}
-		held.Actor = settled(from, oldLevel, world.LiveActor{Design: designed.Actor(oldID.Actor), Record: held.Actor})
-	}
-	ahead := from.TimeAway(oldLevel) - to.TimeAway(newLevel)
-	held.Actor = held.Actor.WithEngine(handlers.Shifted(held.Actor.State.Engine, ahead))
-	return nil
 }

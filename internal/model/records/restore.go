@@ -2,7 +2,7 @@ package records
 
 import (
 	"cmp"
-	"slices"
+	"maps"
 
 	"google.golang.org/protobuf/proto"
 
@@ -10,98 +10,47 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// restorer is how a rollback treats one kind of record.
+// restorer is how a repair treats one kind of record.
 type restorer interface {
-	siteKind() undo.Kind
-	// writes lists the records of this kind that a fact writes, for one of the things that it concerns.
-	writes(fact *events.Event, touched kinds.Touch) []Write
 	holding(w *world.World, site undo.Site) undo.Holding
 	// content returns what a record says, without its history, or nil if there is none.
 	content(h *undo.Holding) proto.Message
 	standing(h, other *undo.Holding) events.Standing_Value
-	// describe names the thing in an entry of a preview.
-	describe(w *world.World, change *undo.Change, entry *events.RollbackEntry) error
-	// restore logs the ordinary facts that carry out a change, so that every watcher follows.
+	// restore logs the facts that give a change's site its target. They are ordinary ones, so that every watcher follows.
 	restore(r *Rollback, change *undo.Change) error
 }
 
-// restorers are those of the kinds that have one.
-var restorers = func() (list []restorer) {
-	add := func(k kind) {
-		if r := k.restorer(); r != nil {
-			list = append(list, r)
-		}
-	}
+// restorers holds those of all kinds.
+var restorers = func() map[undo.Kind]restorer {
+	all := map[undo.Kind]restorer{}
 	for _, k := range levelKinds {
-		add(k)
+		maps.Copy(all, k.restorers())
 	}
 	for _, k := range worldKinds {
-		add(k)
+		maps.Copy(all, k.restorers())
 	}
-	return list
+	return all
 }()
 
-func restorerOf(site undo.Site) restorer {
-	return restorers[slices.IndexFunc(restorers, func(r restorer) bool { return r.siteKind() == site.Kind })]
-}
-
-// Write is a fact's writing of one record. The two sites differ if the fact moves it.
-type Write struct{ Before, After undo.Site }
-
-func writeInPlace(site undo.Site) Write { return Write{site, site} }
-
-// Writes lists the records that a fact writes for one of the things that it concerns, as far as a rollback follows them.
-func Writes(fact *events.Event, touched kinds.Touch) []Write {
-	if kind := kinds.Of(fact); !kind.Undoable && !kind.Erases {
-		return nil
-	}
-	for _, r := range restorers {
-		if list := r.writes(fact, touched); list != nil {
-			return list
-		}
-	}
-	return nil
-}
-
 // HoldingAt returns what a site holds.
-func HoldingAt(w *world.World, site undo.Site) undo.Holding { return restorerOf(site).holding(w, site) }
+func HoldingAt(w *world.World, site undo.Site) undo.Holding {
+	return restorers[site.Kind].holding(w, site)
+}
 
 // Content returns what a holding's record says, without its history, or nil if there is none.
-func Content(h *undo.Holding) proto.Message { return restorerOf(h.Site).content(h) }
+func Content(h *undo.Holding) proto.Message { return restorers[h.Kind].content(h) }
 
 // Same reports whether two holdings of one thing would look alike in a state.
 func Same(a, b *undo.Holding) bool { return proto.Equal(Content(a), Content(b)) }
 
 // Standing sums a holding up. other is another holding of the same thing.
 func Standing(h, other *undo.Holding) events.Standing_Value {
-	return restorerOf(h.Site).standing(h, other)
+	return restorers[h.Kind].standing(h, other)
 }
 
-// Describe returns a change as a preview lists it. w is the world that it was planned on.
-func Describe(w *world.World, change *undo.Change) (*events.RollbackEntry, error) {
-	now, target := &change.Now, &change.Target
-	entry := &events.RollbackEntry{Level: now.Level, Now: Standing(now, target), Becomes: Standing(target, now)}
-	return entry, restorerOf(now.Site).describe(w, change, entry)
-}
-
-// IsOutdated reports whether a thing has been written since a change was planned for it.
-func IsOutdated(w *world.World, change *undo.Change) bool {
-	planned := &change.Now
-	now := HoldingAt(w, planned.Site)
-	switch {
-	case planned.IsValue():
-		return !Same(&now, planned)
-	case planned.IsAdded() && planned.Seq() == 0: // It is gone, and comes back beside whatever has its key now.
-		return false
-	default:
-		return now.Seq() != planned.Seq()
-	}
-}
-
-// Rollback is one that is being decided.
+// Rollback is a repair that is being decided.
 type Rollback struct {
 	World   *world.World
 	Designs *design.Library
@@ -110,41 +59,73 @@ type Rollback struct {
 	Warn func(code, format string, args ...any)
 	// ExpiresAt returns when something goes that is renewed now, or nil if it doesn't.
 	ExpiresAt func(after float64) *float64
+	// KeepsExpiry is set for an undo, which gives each thing the very time that it had (X8).
+	KeepsExpiry bool
 }
 
-// Restore logs the facts that carry out some changes.
+// Restore logs the facts that carry out some changes. The plan has seen to it that they fit together, so all that
+// is left is their order:
+//
+//  1. What goes, goes, from the inside out. That frees names and keys, and no record ends unannounced with its actor.
+//  2. Actors move, and take along what they hold.
+//  3. What is to stand is made, from the outside in.
 func (r *Rollback) Restore(changes []undo.Change) error {
-	// Instances go before anything returns. That frees their keys, and a spawned actor's end would take them unannounced.
 	if err := removeInstances(r, changes); err != nil {
 		return err
 	}
-	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, restoringOrder)
-	for i := range changes {
-		if err := restorerOf(changes[i].Now.Site).restore(r, &changes[i]); err != nil {
-			return err
-		}
-	}
-	if err := r.relocate(changes); err != nil {
+	changes = parentsFirst(changes)
+	err := r.restoreKinds(changes, isEnd, undo.Area, undo.Trigger, undo.Component, undo.Actor)
+	if err != nil {
 		return err
 	}
-	return detachStrays(r, changes)
+	changes, moves, err := r.relocate(changes)
+	if err != nil {
+		return err
+	}
+	isRest := func(c *undo.Change) bool { return !isEnd(c) }
+	err = r.restoreKinds(changes, isRest, undo.Actor, undo.Component, undo.Area, undo.Trigger, undo.Instance)
+	if err != nil {
+		return err
+	}
+	if err := r.restoreValues(changes); err != nil {
+		return err
+	}
+	if err := announceEndedLists(r, changes); err != nil {
+		return err
+	}
+	return r.announceMoves(moves, changes)
 }
 
-// restoringOrder has actors stand before their instances do. Values come last, and
-// of those the game records that shrink come first, to make room for those that grow.
-func restoringOrder(a, b undo.Change) int {
-	if !a.Now.IsValue() || !b.Now.IsValue() {
-		return cmp.Compare(a.Now.Kind, b.Now.Kind)
+// isEnd reports whether a change only takes a record away.
+func isEnd(c *undo.Change) bool { return !c.Target.HasRecord() && c.Target.Site == c.Now.Site }
+
+func (r *Rollback) restoreKinds(changes []undo.Change, takes func(*undo.Change) bool, kinds ...undo.Kind) error {
+	for _, kind := range kinds {
+		for i := range changes {
+			if changes[i].Now.Kind != kind || !takes(&changes[i]) {
+				continue
+			}
+			if err := restorers[kind].restore(r, &changes[i]); err != nil {
+				return err
+			}
+		}
 	}
-	growth := func(c undo.Change) int { return c.Target.GameRecord.SizeVT() - c.Now.GameRecord.SizeVT() }
-	return cmp.Compare(growth(a), growth(b))
+	return nil
+}
+
+// restoreValues has the game records that shrink come first, to make room for those that grow.
+func (r *Rollback) restoreValues(changes []undo.Change) error {
+	shrinks := func(c *undo.Change) bool { return c.Target.GameRecord.SizeVT() < c.Now.GameRecord.SizeVT() }
+	if err := r.restoreKinds(changes, shrinks, undo.GameRecord); err != nil {
+		return err
+	}
+	others := func(c *undo.Change) bool { return !shrinks(c) }
+	return r.restoreKinds(changes, others, undo.GameRecord, undo.Parameter, undo.Player)
 }
 
 func (r *Rollback) log(level string, facts ...*events.Event) error {
 	for _, fact := range facts {
 		fact.Level = cmp.Or(fact.Level, level)
-		r.renew(fact)
 		if err := r.Log(fact); err != nil {
 			return err
 		}

@@ -133,7 +133,7 @@ func (s *SharedSink) actorPages(version []byte, level *world.Level) ([][]byte, e
 	}
 	var items []*stored.Actor
 	for _, actor := range level.Actors.All() {
-		items = append(items, &stored.Actor{Seq: actor.Seq, State: actor.State})
+		items = append(items, storedActor(actor))
 	}
 	ids, err := sharePages(s, items, pageActors, (*stored.Actor).GetSeq, func(page []*stored.Actor) ([]byte, error) {
 		return codec.Canonical(&stored.ActorPage{Actors: page})

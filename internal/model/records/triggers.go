@@ -7,16 +7,12 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/decision"
-	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // triggers are what play did to a level's triggers, firings included.
-// A rollback picks none by itself, but brings one back with the actor that carried it.
-type triggers struct{ notRestored }
+type triggers struct{}
 
 func (triggers) owns() []string { return []string{"Triggers"} }
 
@@ -117,25 +113,4 @@ func (triggers) show(p *page, level *world.Level) error {
 		}
 	}
 	return nil
-}
-
-// restoreCarried returns the facts that give an actor back a trigger, with its switch, unless its name is in use again.
-func (triggers) restoreCarried(level *world.Level, designed *design.Level, actor string, tool undo.Tool) []*events.Event {
-	now, was := level.Trigger(tool.Name), tool.Trigger
-	var facts []*events.Event
-	switch {
-	case now.Placed != nil || was.Removed:
-		return nil
-	case was.Placed.GetActor() == actor:
-		facts = append(facts, kinds.TriggerPlaced.New(was.Placed))
-	case was.Placed == nil && now.Removed && designed.Trigger(tool.Name).GetActor() == actor:
-		entry := &events.UndoneTool{Name: tool.Name, Undoes: now.Seq}
-		facts = append(facts, kinds.ToolsReset.New(&events.ToolsReset{Triggers: []*events.UndoneTool{entry}}))
-	default:
-		return nil
-	}
-	if was.Enabled != nil {
-		facts = append(facts, kinds.TriggerEnabled.New(&events.TriggerEnabled{Trigger: tool.Name, Enabled: was.Enabled}))
-	}
-	return facts
 }

@@ -1,8 +1,6 @@
 package undo
 
 import (
-	"cmp"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
@@ -16,8 +14,15 @@ func (p *Plan) Encode() *stored.Plan {
 		return nil
 	}
 	encoded := &stored.Plan{Through: p.Through, Epoch: p.Epoch, Manifest: p.Manifest.Bytes()}
+	encoded.Cancelled = p.Cancelled
+	encoded.Left = p.Left
 	for i := range p.Changes {
-		encoded.Holdings = append(encoded.Holdings, p.Changes[i].Now.encode(), p.Changes[i].Target.encode())
+		c := &p.Changes[i]
+		encoded.Holdings = append(encoded.Holdings, c.Now.encode(), c.Target.encode())
+		encoded.Terms = append(encoded.Terms, &stored.Terms{
+			Group: c.Group, Undoes: c.Undoes,
+			AnchorLevel: c.Anchor.Level, AnchorActor: c.Anchor.Actor, AnchorPresence: c.Anchor.Presence,
+		})
 	}
 	return encoded
 }
@@ -28,8 +33,16 @@ func Decode(encoded *stored.Plan) *Plan {
 		return nil
 	}
 	p := &Plan{Through: encoded.Through, Epoch: encoded.Epoch, Manifest: design.HashFrom(encoded.Manifest)}
+	p.Cancelled = encoded.Cancelled
+	p.Left = encoded.Left
 	for pair := encoded.Holdings; len(pair) >= 2; pair = pair[2:] {
-		p.Changes = append(p.Changes, Change{decodeHolding(pair[0]), decodeHolding(pair[1])})
+		p.Changes = append(p.Changes, Change{Now: decodeHolding(pair[0]), Target: decodeHolding(pair[1])})
+	}
+	for i, terms := range encoded.Terms {
+		c := &p.Changes[i]
+		c.Group = terms.Group
+		c.Undoes = terms.Undoes
+		c.Anchor = Anchor{Level: terms.AnchorLevel, Actor: terms.AnchorActor, Presence: terms.AnchorPresence}
 	}
 	return p
 }
@@ -52,12 +65,23 @@ func (h *Holding) encode() *stored.Holding {
 	}
 	if h.Actor != nil {
 		s.Actor = h.Actor.State
+		s.Origin = h.Actor.Origin
 	}
-	for _, tool := range h.Tools {
-		s.Tools = append(s.Tools, &stored.HeldTool{
-			Name: tool.Name, IsTrigger: tool.IsTrigger, Area: tool.Area.Placed, Trigger: tool.Trigger.Placed,
-			Enabled: cmp.Or(tool.Area.Enabled, tool.Trigger.Enabled), Removed: tool.Area.Removed || tool.Trigger.Removed,
-		})
+	s.CustomCount = detail.CustomCount
+	if h.Whole != nil {
+		s.Basis = &stored.Basis{
+			Design: h.Whole.Design.Bytes(), Actor: h.Whole.Actor, Component: h.Whole.Component,
+			Fingerprint: h.Whole.Fingerprint.Bytes(),
+		}
+	}
+	// A repair places an area or a trigger anew, so it needs no carriage.
+	if a := h.Area; h.Kind == Area {
+		s.Area = &stored.Area{Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark}
+	}
+	if t := h.Trigger; h.Kind == Trigger {
+		s.Trigger = &stored.Trigger{
+			Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit,
+		}
 	}
 	return s
 }
@@ -71,9 +95,19 @@ func decodeHolding(s *stored.Holding) Holding {
 		},
 		InPlay: s.InPlay, Parameter: world.CollectionValue{Value: s.Parameter}, GameRecord: s.GameRecord, Player: s.Player,
 	}
-	if s.Actor != nil {
-		h.Actor = &world.Actor{Seq: s.Seq, State: s.Actor}
-	} else {
+	switch a, t := s.Area, s.Trigger; {
+	case s.Actor != nil:
+		h.Actor = &world.Actor{Seq: s.Seq, State: s.Actor, Origin: s.Origin}
+	case a != nil:
+		h.Area = world.Area{Seq: s.Seq, Placed: a.Placed, Enabled: a.Enabled, Removed: a.Removed, Mark: a.Mark}
+	case t != nil:
+		h.Trigger = world.Trigger{
+			Seq: s.Seq, Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed,
+			Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit,
+		}
+	case h.Kind == Parameter:
+		h.Parameter.Seq = s.Seq
+	default:
 		h.Record = world.Record{Seq: s.Seq, Removed: s.Removed, Timed: s.RemovedAt != nil, RemovedAt: s.GetRemovedAt()}
 	}
 	if s.HasDetail {
@@ -81,12 +115,14 @@ func decodeHolding(s *stored.Holding) Holding {
 		detail.Values, detail.Origin, detail.Was = i.Values, i.Origin, s.Was
 		detail.ChangedAt = i.ChangedAt
 		detail.UID = i.Uid
+		detail.CustomCount = s.CustomCount
 		h.Record.Detail = &detail
 	}
-	for _, t := range s.Tools {
-		h.Tools = append(h.Tools, Tool{
-			t.Name, t.IsTrigger, world.Area{Placed: t.Area, Enabled: t.Enabled, Removed: t.Removed}, world.Trigger{Placed: t.Trigger, Enabled: t.Enabled, Removed: t.Removed},
-		})
+	if b := s.Basis; b != nil {
+		h.Whole = &world.Basis{
+			Design: design.HashFrom(b.Design), Actor: b.Actor, Component: b.Component,
+			Fingerprint: design.HashFrom(b.Fingerprint),
+		}
 	}
 	return h
 }

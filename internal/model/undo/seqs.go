@@ -24,6 +24,19 @@ func SeqSetOf(sorted []uint64) *events.SeqSet {
 	return &events.SeqSet{Runs: runs}
 }
 
+// CutSeqSet is [SeqSetOf] for at most so many runs. It also returns the seqs that are left.
+func CutSeqSet(sorted []uint64, runs int) (set *events.SeqSet, rest []uint64) {
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] != sorted[i-1]+1 {
+			runs--
+		}
+		if runs == 0 {
+			return SeqSetOf(sorted[:i]), sorted[i:]
+		}
+	}
+	return SeqSetOf(sorted), nil
+}
+
 // runsOf yields the first and the last seq of each run.
 func runsOf(set *events.SeqSet) iter.Seq2[uint64, uint64] {
 	return func(yield func(first, last uint64) bool) {

@@ -1,9 +1,10 @@
-// Package undo describes a rollback's plan: what each thing holds now, and what it is to hold.
-// It is plain data. The package rollback makes a plan, and each kind in the package records carries out its share.
+// Package undo describes a repair's plan: what each thing holds now, and what it is to hold.
+// It is plain data. The package planner makes a plan, and each kind in the package records carries out its share.
 package undo
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
@@ -15,10 +16,72 @@ type Plan struct {
 	Through, Epoch uint64
 	Manifest       design.Hash
 	Changes        []Change
+	// Cancelled lists picked events that other picked events have undone, and Left those of which something stays.
+	Cancelled, Left []uint64
 }
 
-// Change takes one thing from what it held at the plan's seq to what it held before.
-type Change struct{ Now, Target Holding }
+// Undone sorts the picked events by what has become of them, once some changes are made and others left out.
+func (p *Plan) Undone(made, leftOut []Change) (wholly, partly []uint64) {
+	stays := map[uint64]bool{}
+	for _, seq := range slices.Concat(p.Left, seqsOf(leftOut)) {
+		stays[seq] = true
+	}
+	undone := slices.Concat(p.Cancelled, seqsOf(made))
+	slices.Sort(undone)
+	for _, seq := range slices.Compact(undone) {
+		if stays[seq] {
+			partly = append(partly, seq)
+		} else {
+			wholly = append(wholly, seq)
+		}
+	}
+	return wholly, partly
+}
+
+func seqsOf(changes []Change) (seqs []uint64) {
+	for i := range changes {
+		seqs = append(seqs, changes[i].Undoes...)
+	}
+	return seqs
+}
+
+// Change takes one thing from what it holds at the plan's seq to what it is to hold.
+// Target's site is where the thing is once the plan's actors have moved.
+type Change struct {
+	Now, Target Holding
+	// Undoes lists the picked events that the change undoes.
+	Undoes []uint64
+	// Group, unless it is 0, is shared by changes that are made together or not at all.
+	Group uint32
+	// Anchor is the actor that the thing belongs to, if it does.
+	Anchor Anchor
+}
+
+// Anchor is an actor's name, and what was to be found under it at the plan's seq.
+type Anchor struct {
+	Level, Actor string
+	Presence     uint64
+}
+
+// AnchorIn returns the anchor of a name in a world.
+func AnchorIn(w *world.World, level, actor string) Anchor {
+	anchor := Anchor{Level: level, Actor: actor}
+	record := w.Level(level).Actor(actor)
+	if record == nil {
+		return anchor
+	}
+	anchor.Presence = record.Identity(level) << 2
+	if record.IsVisitor() {
+		anchor.Presence |= 1
+	}
+	if record.State.Destroyed {
+		anchor.Presence |= 2
+	}
+	return anchor
+}
+
+// Foreign marks the origin of an actor or an instance that is copied from another world. It gets a new one here.
+const Foreign = 1 << 63
 
 // Moves reports whether the change takes an actor to another level.
 func (c *Change) Moves() bool { return c.Now.Kind == Actor && c.Now.Level != c.Target.Level }
@@ -26,7 +89,7 @@ func (c *Change) Moves() bool { return c.Now.Kind == Actor && c.Now.Level != c.T
 // Kind says which kind of record a site holds. The numbers are in a cluster's messages.
 type Kind uint32
 
-// A rollback restores actors, then instances, and then the values.
+// The kinds.
 const (
 	Actor Kind = iota + 1
 	Instance
@@ -36,17 +99,21 @@ const (
 	GameRecord
 	// Player is a player's whole record.
 	Player
+	// Component is one that was added in play, apart from its instances.
+	Component
+	Area
+	Trigger
 )
 
 // Site is where one record is, or would be.
 type Site struct {
 	Kind  Kind
 	Level string
-	// These are an instance's. An actor's site has only Table.Actor.
+	// These are an instance's. A component's site has only Table, and an actor's only Table.Actor.
 	Table world.TableID
 	List  world.List
 	Key   world.Key
-	// Value names a parameter or, without a collection, a game record or a player.
+	// Value names a parameter or, without a collection, a game record, a player, an area or a trigger.
 	Value world.ParameterID
 }
 
@@ -60,9 +127,19 @@ func InstanceSite(level string, table world.TableID, list world.List, key world.
 	return Site{Kind: Instance, Level: level, Table: table, List: list, Key: key}
 }
 
+// ToolSite returns the site of an area's or a trigger's record.
+func ToolSite(kind Kind, level, name string) Site {
+	return Site{Kind: kind, Level: level, Value: world.ParameterID{Name: name}}
+}
+
 // IsValue is true for the kinds whose records can't be told by the seq that wrote
 // them, since one event writes several, or since they keep no seq.
-func (s Site) IsValue() bool { return s.Kind == Parameter || s.Kind == GameRecord || s.Kind == Player }
+func (s Site) IsValue() bool {
+	return s.Kind == Parameter || s.Kind == GameRecord || s.Kind == Player || s.Kind == Component
+}
+
+// IsTool reports whether the site is that of an area or a trigger.
+func (s Site) IsTool() bool { return s.Kind == Area || s.Kind == Trigger }
 
 // IsAdded reports whether the site is that of an instance added in play.
 func (s Site) IsAdded() bool { return s.Kind == Instance && s.List == world.Added }
@@ -84,35 +161,44 @@ type Holding struct {
 	Site
 	// Record is an instance's; its Seq is 0 if there is none.
 	Record world.Record
-	// InPlay describes the instance's component, if that was added in play.
+	// InPlay describes the component, or the instance's, if that was added in play.
 	InPlay *events.ComponentAdded
+	// Whole is the design that an instance's whole list stays with, or nil (I8).
+	Whole *world.Basis
 
-	// Actor is an actor's record, or nil.
-	Actor *world.Actor
-	// Tools are the areas and triggers that went with the actor.
-	Tools []Tool
-
-	// A value's site holds one of these, or none.
+	// A site of any other kind holds one of these, or none.
+	Actor      *world.Actor
+	Area       world.Area
+	Trigger    world.Trigger
 	Parameter  world.CollectionValue
 	GameRecord *events.GameRecord
 	Player     *events.PlayerState
 }
 
-// Tool is the record of an area or, if IsTrigger is set, of a trigger.
-type Tool struct {
-	Name      string
-	IsTrigger bool
-	Area      world.Area
-	Trigger   world.Trigger
-}
-
-// Seq returns the event that last wrote an instance's or an actor's record, or 0 if there is none.
+// Seq returns the event that last wrote the record, or 0 if there is none or its kind keeps no seq.
 func (h *Holding) Seq() uint64 {
 	if h.Actor != nil {
 		return h.Actor.Seq
 	}
-	return h.Record.Seq
+	return cmp.Or(h.Record.Seq, h.Area.Seq, h.Trigger.Seq, h.Parameter.Seq)
 }
+
+// HasRecord reports whether the site holds anything.
+func (h *Holding) HasRecord() bool {
+	switch h.Kind {
+	case Area: // Its record may hold nothing but when it was last switched or marked.
+		return h.Area.Placed != nil || h.Area.Enabled != nil || h.Area.Removed || h.Area.Mark != 0
+	case Trigger:
+		return h.Trigger != world.Trigger{Seq: h.Trigger.Seq}
+	case Component:
+		return h.InPlay != nil
+	default:
+		return h.Seq() != 0 || h.GameRecord != nil || h.Player != nil
+	}
+}
+
+// IsPlacedTool reports whether the holding is the record of an area or a trigger that was placed in play.
+func (h *Holding) IsPlacedTool() bool { return h.Area.Placed != nil || h.Trigger.Placed != nil }
 
 // IsSpawned reports whether the holding is the record of a spawned actor.
 func (h *Holding) IsSpawned() bool { return h.Actor != nil && h.Actor.State.Spawned }

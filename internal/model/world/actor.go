@@ -18,6 +18,8 @@ type Actor struct {
 	State *events.ActorState
 	// Design is set for a spawned actor: its class and tags, and what it brought (I9).
 	Design *design.Actor
+	// Origin is the seq that spawned the actor. It is 0 for one from a fork or from the first release.
+	Origin uint64
 
 	// place is a spawned actor's key in its level's index.
 	place Key

@@ -57,6 +57,11 @@ func (l *Level) attachmentsFrom(owner string, first AttachmentKind) iter.Seq[Att
 	}
 }
 
+// AttachmentsOf yields what play has attached to an actor.
+func (l *Level) AttachmentsOf(owner string) iter.Seq[Attachment] {
+	return l.attachmentsFrom(owner, Child)
+}
+
 // Holds reports whether play has attached anything to an actor.
 func (l *Level) Holds(owner string) bool {
 	for range l.attachmentsFrom(owner, Child) {

@@ -96,6 +96,36 @@ func (t Trigger) CarriedTo(pose geom.Pose) Trigger {
 	return t
 }
 
+// MovedBy returns the record of an area that play had placed so far away. One that follows its actor
+// is as if it had been placed where it is then.
+func (a Area) MovedBy(offset geom.Vec) Area {
+	if a.Placed != nil {
+		a.Placed = proto.CloneOf(a.Placed)
+		a.Placed.Shapes, a.Carriage = movedBy(offset, a.Placed.Shapes, a.Carriage)
+	}
+	return a
+}
+
+// MovedBy is [Area.MovedBy] for a trigger.
+func (t Trigger) MovedBy(offset geom.Vec) Trigger {
+	if t.Placed != nil {
+		t.Placed = proto.CloneOf(t.Placed)
+		t.Placed.Shapes, t.Carriage = movedBy(offset, t.Placed.Shapes, t.Carriage)
+	}
+	return t
+}
+
+func movedBy(offset geom.Vec, shapes []*events.Shape, carriage *Carriage) ([]*events.Shape, *Carriage) {
+	shift := Carriage{AsPlaced: shapes}
+	shift.To.At = offset
+	moved := shift.shapes()
+	if carriage == nil {
+		return moved, nil
+	}
+	pose := geom.Pose{At: shift.Place(carriage.To.At), Rotation: carriage.To.Rotation}
+	return moved, &Carriage{Motion: geom.Motion{From: pose, To: pose}, AsPlaced: moved}
+}
+
 // Standing returns the record of a placed area that no longer follows.
 func (a Area) Standing() Area {
 	a.Carriage = nil

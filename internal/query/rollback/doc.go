@@ -2,37 +2,27 @@
 //
 // # The goal
 //
-// Support picks events, such as all that one player did last night. Each thing
-// that they wrote should get back the record that it had before. But the world
-// has moved on. Things were renamed, slots were loaded, trees have regrown, and
-// other players have built on what the picked events did. Their work must stay.
+// Support picks events, such as all that one player did last night. Each part of a thing that they wrote, such as
+// a chest's gold, should be as it was before. But the world has moved on. Things were renamed, slots were loaded,
+// trees have regrown, and other players have built on what the picked events did. Their work must stay.
 //
 // # The trace
 //
-// A [Trace] folds the log again from the first picked event. For each write to a
-// thing that a picked event has touched, it keeps a step: who wrote, whether that
-// was picked, the record before, and the thing's previous step. So each thing has
-// a chain of steps, newest first, whose oldest step is a picked one.
+// A [Trace] folds the log again from the first picked event, and compares the world before and after each fact.
+// So it needs to know nothing of what a kind of event does. For each thing that a picked event has changed it keeps
+// an entry (entry.go):
 //
-// The trace needs no names to find a chain. Every record carries the seq that
-// last wrote it, through renames, updates and loads. The chain of a record that
-// stands today therefore begins at the step with its seq, and a load that brings
-// back an old record brings back its old chain. Two cases need more:
+//   - the thing as it would be without the picked events, its earlier self;
+//   - a mark on each part that they wrote, which lists them;
+//   - on a mark, any later event that wrote that part again. That is an obstacle, unless it only added to a number.
 //
-//   - A step that left no record, such as a regrowth, is an erasure. It is kept
-//     under the thing's identity, and counts only if no load has abandoned it.
-//   - Values have no seq of their own. Their steps are kept by site.
+// An update takes the earlier selves along by the very code that takes the world's records (carry.go).
+// A load brings back the entries as they were at the save.
 //
 // # The plan
 //
-// [Trace.Plan] walks each chain from its newest step. The picked steps at its head
-// can be undone. The first step that wasn't picked is an obstacle, and the picked
-// steps behind it are a conflict: undoing them would undo the obstacle too.
+// [Trace.Plan] wishes for each thing as it is now, but with the marked parts of its earlier self. A part with an
+// obstacle is a conflict instead. The package planner then makes the wishes fit together.
 //
-//	oldest   picked ◀── other ◀── picked ◀── picked   newest
-//	         conflict   obstacle  └─── undone ───┘
-//
-// The invariant: unless it is forced, a plan gives each thing a record that the
-// thing really had, and discards no write that wasn't picked, but for writes that
-// have cancelled out.
+// The invariant: unless it is forced, a plan changes no part whose last write wasn't picked, but to give back a sum.
 package rollback

@@ -1,226 +1,181 @@
 package rollback
 
 import (
-	"google.golang.org/protobuf/proto"
+	"fmt"
+	"maps"
+	"slices"
 
-	"github.com/coppice/coppice/internal/model/records"
-	"github.com/coppice/coppice/internal/model/undo"
-	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/planner"
+	"github.com/coppice/coppice/internal/query/things"
 )
 
-// planner makes one preview of a trace.
-type planner struct {
-	trace   *Trace
-	w       *world.World
+// Plan says what undoing the picked events would do to the world at the end of the log that the trace was given.
+// With force, conflicts are still listed, but undone all the same.
+func (t *Trace) Plan(force bool) (*planner.Preview, error) {
+	if err := t.foldBatch(); err != nil {
+		return nil, err
+	}
+	view := things.In(t.w.Freeze())
+	p := planner.New(view, planner.Options{Force: force, Makers: t.makers})
+	for _, e := range t.entries {
+		j := judge{entry: e, view: view, planner: p, force: force, now: view.Find(&e.earlier)}
+		j.pair = things.Compare(&j.now, &e.earlier)
+		j.run()
+	}
+	preview, err := p.Plan()
+	if err != nil {
+		return nil, err
+	}
+	preview.Events = t.picked
+	for _, kind := range slices.Sorted(maps.Keys(t.passed)) {
+		preview.PassOver(t.passed[kind], "the filter also picks %d of %s, which is no player's doing and stays; "+
+			"revert puts a place back whatever changed it", t.passed[kind], kind)
+	}
+	preview.PassOver(t.unpaired, "%d sums on players' records were in one batch with a picked sum, but for other "+
+		"amounts, and stay; pick by player alone, or mend them", t.unpaired)
+	return preview, nil
+}
+
+// judge turns one entry into a wish, a conflict, or both.
+type judge struct {
+	*entry
+	view    *things.View
+	planner *planner.Planner
 	force   bool
-	preview Preview
-	// standing holds the origins of the added instances that have a chain and stand now.
-	standing map[uint64]bool
-	// undone holds the oldest step that the plan undoes of each actor, by its site today.
-	undone map[undo.Site]*step
-	// crossed holds those of them of which it undoes a move.
-	crossed map[undo.Site]bool
-	// departures holds each actor's moves out of a level.
-	departures map[undo.Site][]departure
+	now     things.Thing
+	// pair is of now and the earlier self.
+	pair things.Pair
 }
 
-// Plan says what undoing the picked events would do to the world as the trace
-// has it now. With force, conflicts are still listed, but undone all the same.
-func (t *Trace) Plan(force bool) (*Preview, error) {
-	p := planner{trace: t, w: t.w, force: force, standing: map[uint64]bool{}, undone: map[undo.Site]*step{}}
-	p.preview.Plan = undo.Plan{Through: t.w.Seq, Epoch: t.w.Epoch, Manifest: t.w.Manifest.Hash()}
-	p.preview.Events = t.picked
-	p.crossed = map[undo.Site]bool{}
-	if err := p.indexDepartures(); err != nil {
-		return nil, err
+func (j *judge) run() {
+	being := j.marks[things.Being]
+	switch {
+	case j.isBlocked(things.Being):
+		j.whole(being.obstacle)
+	case being != nil && being.obstacle == nil && j.now.IsThere() && !j.earlier.IsThere():
+		j.whole(j.othersWork())
+	default:
+		j.byParts()
 	}
-
-	for name, level := range t.w.Levels.All() {
-		p.planActors(string(name), level)
-		p.planInstances(string(name), level)
-	}
-	if err := p.planErased(); err != nil {
-		return nil, err
-	}
-	p.planValues()
-	if err := p.carryPlayheads(); err != nil {
-		return nil, err
-	}
-	p.placeActors()
-	if err := p.settleAttachments(); err != nil {
-		return nil, err
-	}
-
-	p.preview.sort()
-	return &p.preview, nil
 }
 
-func (p *planner) planActors(name string, level *world.Level) {
-	for actor, record := range level.Actors.All() {
-		if newest := p.trace.written[record.Seq]; newest != nil && !record.IsAbsence() {
-			p.plan(records.HoldingAt(p.w, undo.ActorSite(name, string(actor))), newest)
+// isBlocked reports whether a part isn't as it was earlier, and someone else has set it.
+func (j *judge) isBlocked(part things.Part) bool {
+	m := j.marks[part]
+	return m != nil && m.obstacle != nil && !m.isMended && j.pair.Differs(part)
+}
+
+// othersWork returns the last event by which someone else has changed a thing that is to go, or nil.
+func (j *judge) othersWork() (last *cause) {
+	for _, m := range j.marks {
+		isReaction := m.obstacle != nil && m.obstacle.Player == "" && j.ofPlayer
+		if m.obstacle != nil && !isReaction && (last == nil || m.obstacle.Seq > last.Seq) {
+			last = m.obstacle
 		}
 	}
+	return last
 }
 
-func (p *planner) planInstances(name string, level *world.Level) {
-	for id, table := range level.Tables.All() {
-		for _, list := range world.Lists {
-			for key, record := range table.Records(list).All() {
-				if newest := p.trace.written[record.Seq]; newest != nil {
-					p.standing[record.Details().Origin] = true
-					p.plan(records.HoldingAt(p.w, undo.InstanceSite(name, id, list, key)), newest)
-				}
-			}
+// whole deals with a thing that comes or goes, and so can't be put back in part. obstacle may be nil.
+func (j *judge) whole(obstacle *cause) {
+	var seqs []uint64
+	for _, m := range j.marks {
+		if !m.isMended {
+			seqs = append(seqs, m.seqs()...)
 		}
 	}
+	target := j.view.Blend(&j.now, &j.earlier, func(part things.Part) bool {
+		return j.isMarked(part) && !j.marks[part].isMended
+	})
+	isKept := !slices.ContainsFunc(slices.Collect(maps.Values(j.marks)), func(m *mark) bool { return len(m.writes) > 0 })
+	if len(seqs) == 0 && !isKept {
+		return
+	}
+	if obstacle != nil && !isKept {
+		j.planner.Conflict(planner.Conflict{Now: j.now, Target: target, Cause: obstacle.Cause})
+	}
+	if obstacle != nil && !j.force {
+		j.planner.Left(seqs)
+		return
+	}
+	j.wish(target, seqs, isKept)
 }
 
-// planErased plans for the things that have no record now. It must follow planInstances.
-func (p *planner) planErased() error {
-	for id := range p.trace.erased {
-		newest := p.trace.lastErasure(id)
-		hasReturned := id.origin != 0 && p.standing[id.origin]
-		if newest == nil || hasReturned {
+// byParts puts back each part that nobody else has set since.
+func (j *judge) byParts() {
+	taken := map[things.Part]bool{}
+	sums := map[string]float64{}
+	var undone []uint64
+	conflict := planner.Conflict{Now: j.now}
+	for _, part := range slices.SortedFunc(maps.Keys(j.marks), things.Part.Compare) {
+		m := j.marks[part]
+		if len(m.open()) == 0 || m.obstacle != nil && !j.isBlocked(part) {
 			continue
 		}
-		site, err := p.siteToday(newest)
-		if err != nil {
-			return err
-		}
-		// At an added instance's old key, a record is another instance's. Elsewhere it is the thing's own, and newer.
-		now := records.HoldingAt(p.w, site)
-		if site.IsAdded() || now.Seq() == 0 {
-			p.plan(undo.Holding{Site: site}, newest)
-		}
-	}
-	return nil
-}
-
-func (p *planner) planValues() {
-	for site := range p.trace.values {
-		now := records.HoldingAt(p.w, site)
-		if newest := p.trace.lastValueStep(&now); newest != nil {
-			p.plan(now, newest)
-		}
-	}
-}
-
-// chain is what a walk along a thing's steps finds.
-type chain struct {
-	// oldest is the first step that was picked.
-	oldest *step
-	// undone is the oldest step that can be undone, or nil if none can.
-	undone *step
-	// obstacle is the newest step that wasn't picked and still has an effect, or nil.
-	obstacle *step
-}
-
-// walk goes from a thing's newest step to its oldest. now is what the thing holds.
-func walk(now *undo.Holding, newest *step) (c chain) {
-	for s := newest; s != nil; s = s.previous {
-		c.oldest = s
-		switch {
-		case s.picked:
-			if c.obstacle == nil {
-				c.undone = s
+		sum, isSpent := j.givenBack(part, m)
+		if m.obstacle != nil || isSpent {
+			j.noteConflict(&conflict, part, m)
+			if !j.force {
+				j.planner.Left(m.seqs())
+				continue
 			}
-		case c.undone == nil && s.previous.picked && records.Same(now, &s.before):
-			// The thing is as a picked step left it. What came since has cancelled out, as an undone rollback does.
-			c.obstacle = nil
-		case c.obstacle == nil:
-			c.obstacle = s
+		}
+		undone = append(undone, m.seqs()...)
+		taken[part] = true
+		if m.isShifted && m.obstacle == nil {
+			sums[part.Name] = sum
 		}
 	}
-	return c
-}
-
-// reach returns what the thing holds once all that can be is undone.
-func (c *chain) reach(now *undo.Holding) *undo.Holding {
-	if c.undone == nil {
-		return now
+	if len(conflict.Parts) > 0 {
+		conflict.Target = j.target(func(part things.Part) bool { return slices.Contains(conflict.Parts, part) }, nil)
+		j.planner.Conflict(conflict)
 	}
-	return &c.undone.before
-}
-
-// plan adds one thing's change, its conflict, or both.
-func (p *planner) plan(now undo.Holding, newest *step) {
-	c := walk(&now, newest)
-	if c.obstacle == nil && now.IsSpawned() && c.reach(&now).Actor == nil {
-		// The actor would go, and take with it whatever others have put into it.
-		c.obstacle = p.othersWriteIn(now.Site)
-		if c.obstacle != nil {
-			c.undone = nil
-		}
-	}
-	if c.obstacle != nil && !records.Same(c.reach(&now), &c.oldest.before) {
-		p.preview.Conflicts = append(p.preview.Conflicts, Conflict{
-			Change: undo.Change{Now: now, Target: c.oldest.before},
-			Seq:    c.obstacle.seq, Player: c.obstacle.player, Type: c.obstacle.kind,
-		})
-		if p.force {
-			c.undone = c.oldest
-		}
-	}
-	crossed := crosses(newest, c.undone)
-	if crossed || !records.Same(&now, c.reach(&now)) {
-		p.change(now, c.undone.before, newest)
-		if now.Kind == undo.Actor {
-			p.undone[now.Site] = c.undone
-			p.crossed[now.Site] = crossed
-		}
+	if len(taken) > 0 {
+		j.wish(j.target(func(part things.Part) bool { return taken[part] }, sums), undone, false)
 	}
 }
 
-// othersWriteIn returns a write to one of an actor's instances that wasn't picked, or nil.
-func (p *planner) othersWriteIn(actor undo.Site) *step {
-	for _, held := range contentsOf(p.w, actor) {
-		s := p.trace.written[held.Seq()]
-		if s == nil { // No picked event touched the instance, so the trace knows only its seq.
-			return &step{seq: held.Seq()}
-		}
-		if !s.picked {
-			return s
-		}
+// givenBack returns a number less what the picked events added. If that much is no longer there, it is spent, and 0 is left.
+func (j *judge) givenBack(part things.Part, m *mark) (sum float64, isSpent bool) {
+	if !m.isShifted || m.obstacle != nil {
+		return 0, false
 	}
-	return nil
+	sum, _ = j.view.Number(&j.now, part.Name)
+	for _, w := range m.open() {
+		sum -= w.amount
+	}
+	if earlier, _ := j.view.Number(&j.earlier, part.Name); sum < 0 && earlier >= 0 {
+		return 0, true
+	}
+	return sum, false
 }
 
-// change plans a thing's return to an earlier holding. An actor brings along what went with it in its newest step.
-func (p *planner) change(now, target undo.Holding, newest *step) {
-	// The thing may have been renamed. An added instance also goes back to its earlier place, and so its earlier key.
-	if target.IsAdded() {
-		target.Level = now.Level
-		target.Table = now.Table
-	} else {
-		target.Site = now.Site
+func (j *judge) noteConflict(conflict *planner.Conflict, part things.Part, m *mark) {
+	conflict.Parts = append(conflict.Parts, part)
+	if m.obstacle == nil {
+		conflict.Why = fmt.Sprintf("too little of %q is left to give back what was gained; it is spent", part.Name)
+	} else if m.obstacle.Seq > conflict.Cause.Seq {
+		conflict.Cause = m.obstacle.Cause
 	}
-	actorRemains := target.Actor != nil || now.Actor != nil && !now.IsSpawned()
-	if actorRemains {
-		target.Tools = records.Recarried(newest.before.Tools, newest.before.Table.Actor, target.Table.Actor)
-		for _, held := range newest.contents {
-			p.bringAlong(held, target.Site)
-		}
-	}
-	p.preview.Changes = append(p.preview.Changes, undo.Change{Now: now, Target: target})
 }
 
-// bringAlong plans the return of an instance that went with its actor, less the picked writes that it ended on.
-func (p *planner) bringAlong(held undo.Holding, actor undo.Site) {
-	gone := undo.Holding{Site: held.Site}
-	for s := p.trace.written[held.Seq()]; s != nil && s.picked; s = s.previous {
-		held = s.before
+// target returns the thing with some earlier parts, of which some numbers are given.
+func (j *judge) target(takes func(things.Part) bool, sums map[string]float64) things.Thing {
+	target := j.view.Blend(&j.now, &j.earlier, takes)
+	for name, sum := range sums {
+		if earlier, _ := j.view.Number(&j.earlier, name); sum != earlier && target.IsThere() {
+			j.view.SetNumber(&target, name, sum)
+		}
 	}
-	// An update may have given the actor another level or name.
-	for _, site := range []*undo.Site{&gone.Site, &held.Site} {
-		site.Level = actor.Level
-		site.Table.Actor = actor.Table.Actor
+	return target
+}
+
+func (j *judge) wish(target things.Thing, undoes []uint64, optional bool) {
+	wish := planner.Wish{
+		Target: target, Undoes: undoes, Why: j.why, Optional: optional, MayNumber: j.mayNumber, OfPlayer: j.ofPlayer,
 	}
-	if held.InPlay != nil {
-		held.InPlay = proto.CloneOf(held.InPlay)
-		held.InPlay.Actor = actor.Table.Actor
+	if being := j.marks[things.Being]; being != nil && len(being.writes) > 0 {
+		wish.Since = being.writes[0].seq
 	}
-	if held.Seq() != 0 {
-		p.preview.Changes = append(p.preview.Changes, undo.Change{Now: gone, Target: held})
-	}
+	j.planner.Wish(wish)
 }

@@ -4,241 +4,208 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/records"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/planner"
 	"github.com/coppice/coppice/internal/query/search"
+	"github.com/coppice/coppice/internal/query/things"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/projection"
 )
 
-// step is one write to one thing. Only picked steps, and those that follow one, are kept.
-type step struct {
-	seq    uint64
-	picked bool
-	// player and kind say who wrote, and with which kind of event.
-	player, kind string
-	before       undo.Holding
-	// previous is the thing's step before this one, or nil.
-	previous *step
-	// updates counts the world's updates with renames before the step.
-	updates int
-	// level and parent are those of an actor's earlier record. They follow updates, as after does for an erasure.
-	level  string
-	parent undo.Site
-	// contents are the instances that went with a spawned actor.
-	contents []undo.Holding
-	// after is the site that the step left the thing at, and crossed is true if that is in another level.
-	after   undo.Site
-	crossed bool
-	// departed is true for what is no step, but closes a site's erasures.
-	departed bool
+// Picking says which events a rollback picks.
+type Picking struct {
+	Matcher *search.Matcher
+	// First and Last bound their seqs.
+	First, Last uint64
+	// ByPlayer is set if the filter names players.
+	ByPlayer bool
+	// Revisited lists the seqs that a later load or rewind goes back to.
+	Revisited []uint64
 }
 
-// Trace follows the things that picked events touched.
+// Trace follows the things that picked events have changed.
 type Trace struct {
 	w       *world.World
 	source  projection.Source
-	matcher *search.Matcher
-	// last is the last seq that may be picked, and picked counts the events that were.
-	last   uint64
+	picking Picking
+
+	entries map[things.ID]*entry
+	// saved holds the entries at each seq that is revisited.
+	saved map[uint64]map[things.ID]*entry
+	// makers holds the events that made an actor or an instance, and weren't picked.
+	makers map[uint64]planner.Cause
+	// batch holds the facts that are yet to be folded, since their batch may go on.
+	batch []logged
+
+	// picked counts the picked events that a rollback can undo, and passed the others that changed anything, by kind.
 	picked uint64
-
-	// written holds the steps that left a record, by its seq.
-	written map[uint64]*step
-	// erased holds the steps that left none, oldest first.
-	erased map[identity][]*step
-	// values holds the steps of values, oldest first.
-	values map[undo.Site][]valueStep
-	// actorSteps are all those that replaced an actor's record.
-	actorSteps []*step
-
-	jumps      []jump
-	redesigns  []redesign
-	departures []departure
-	// tools are those that the facts just before have removed, as an actor's end does.
-	tools []undo.Tool
-	// spawned holds the seq of each name's last spawning since the first step, which tells a parent from a later namesake.
-	spawned map[undo.Site]uint64
+	passed map[string]int
+	// unpaired counts the sums on players' records that may be the other half of a picked one.
+	unpaired int
 }
 
-// NewTrace takes over a world as it was before the first event to pick.
-func NewTrace(w *world.World, source projection.Source, matcher *search.Matcher, last uint64) *Trace {
-	return &Trace{
-		w: w, source: source, matcher: matcher, last: last,
-		written: map[uint64]*step{}, erased: map[identity][]*step{}, values: map[undo.Site][]valueStep{},
-		spawned: map[undo.Site]uint64{},
-	}
+// logged is a fact, with the record that holds it.
+type logged struct {
+	*events.Event
+	record *stored.Record
+	seq    uint64
 }
 
-// Seq is how far the trace has come.
-func (t *Trace) Seq() uint64 { return t.w.Seq }
-
-// openStep is a step whose fact is yet to be folded, and the site that will show its result.
-type openStep struct {
-	step  *step
-	after undo.Site
+// NewTrace takes over a world as it was before the batch of the first event to pick.
+func NewTrace(w *world.World, source projection.Source, picking Picking) *Trace {
+	t := &Trace{
+		w: w, source: source, picking: picking, entries: map[things.ID]*entry{},
+		saved: map[uint64]map[things.ID]*entry{}, makers: map[uint64]planner.Cause{}, passed: map[string]int{},
+	}
+	for _, seq := range picking.Revisited {
+		t.saved[seq] = nil
+	}
+	return t
 }
 
-// Follow folds the world's next fact, and keeps a step for each of its writes that matters.
-func (t *Trace) Follow(record *stored.Record, fact *events.Event) error {
-	open := t.beginSteps(record, fact)
-	t.noteTool(fact)
-	if err := t.fold(record, fact); err != nil {
-		return err
+// entryBytes is about what an entry takes, with its share of the plan, and makerBytes what a maker does.
+const (
+	entryBytes = 3 << 10
+	makerBytes = 100
+)
+
+// Footprint estimates the bytes that the trace holds beside its world.
+func (t *Trace) Footprint() int64 {
+	entries := len(t.entries)
+	for _, saved := range t.saved {
+		entries += len(saved)
 	}
-	for _, o := range open {
-		after := records.HoldingAt(t.w, o.after)
-		if after.Actor.IsAbsence() { // The next fact ends it.
-			after.Actor = nil
-		}
-		t.end(o.step, after)
-	}
-	if slices.ContainsFunc(open, func(o openStep) bool { return o.step.picked }) {
-		t.picked++
-	}
-	t.noteDeparture(fact)
-	if spawn := fact.GetActorSpawned(); spawn != nil && t.picked > 0 {
-		t.spawned[undo.ActorSite(fact.Level, spawn.Actor)] = t.w.Seq
-	}
-	return nil
+	return entryBytes*int64(entries) + makerBytes*int64(len(t.makers))
 }
 
-func (t *Trace) beginSteps(record *stored.Record, fact *events.Event) (open []openStep) {
-	// What the compactor decided is no one's doing.
-	matches := record.Shard != "" && t.w.Seq < t.last && t.matcher.Matches(t.w.Seq+1, record, fact)
-	hasSteps := len(t.written)+len(t.erased)+len(t.values) > 0
-	if !matches && !hasSteps {
-		return nil
-	}
-	for touched := range kinds.Touches(fact) {
-		picked := matches && t.matcher.Picks(t.w.Seq+1, fact, touched)
-		for _, write := range records.Writes(fact, touched) {
-			if s := t.begin(fact, write.Before, picked); s != nil {
-				if s.before.Actor.IsVisitor() && fact.GetActorsReset() != nil {
-					write.After.Level = s.before.Actor.State.Home
-				}
-				open = append(open, openStep{s, write.After})
-			}
-		}
-	}
-	return open
-}
-
-// begin returns the step of a write that is about to be folded, or nil if no picked event concerns the thing.
-func (t *Trace) begin(fact *events.Event, site undo.Site, picked bool) *step {
-	before := records.HoldingAt(t.w, site)
-	previous := t.stepBehind(&before, fact)
-	if !picked && previous == nil || before.Actor.IsAbsence() {
-		return nil
-	}
-	s := &step{
-		seq:      t.w.Seq + 1,
-		picked:   picked,
-		player:   fact.Player,
-		kind:     fact.Type(),
-		before:   before,
-		previous: previous,
-		updates:  len(t.w.Updates),
-	}
-	if site.Kind == undo.Actor {
-		s.before.Tools = t.tools
-	}
-	if before.Actor != nil {
-		s.level = site.Level
-		s.parent = undo.ActorSite(site.Level, before.Actor.State.GetParent())
-		t.actorSteps = append(t.actorSteps, s)
-	}
-	if before.IsSpawned() && kinds.Of(fact).Erases {
-		s.contents = contentsOf(t.w, site)
-	}
-	return s
-}
-
-// stepBehind returns the step that left a thing as a fact finds it, or nil.
-func (t *Trace) stepBehind(before *undo.Holding, fact *events.Event) *step {
-	origin := fact.GetInstanceAdded().GetOrigin()
-	switch {
-	case before.IsValue():
-		return t.lastValueStep(before)
-	case before.Seq() != 0:
-		return t.written[before.Seq()]
-	case origin != 0: // An earlier rollback brings back an added instance.
-		return t.lastErasure(identity{origin: origin})
-	default:
-		return t.lastErasure(identity{site: before.Site})
-	}
-}
-
-func (t *Trace) fold(record *stored.Record, fact *events.Event) error {
-	updates := len(t.w.Updates)
-	redesigned, err := t.redesignedBy(fact)
-	if err != nil {
-		return err
-	}
-	var beforeUpdate *world.World
-	if fact.GetDesignSet() != nil && len(t.erased)+len(t.actorSteps) > 0 {
-		beforeUpdate = t.w.Freeze()
-	}
-	if err := projection.Fold(t.w, t.source, record, fact); err != nil {
-		return err
-	}
-	if beforeUpdate != nil {
-		if err := t.followUpdate(beforeUpdate); err != nil {
+// Follow takes the log's next record, as far as it lies after the trace's world and up to a seq.
+func (t *Trace) Follow(record *stored.Record, through uint64) error {
+	goesOn := len(t.batch) > 0 && len(record.BatchId) > 0 && string(t.batch[0].record.BatchId) == string(record.BatchId)
+	if !goesOn {
+		if err := t.foldBatch(); err != nil {
 			return err
 		}
 	}
-	t.noteRedesign(redesigned)
-	if kinds.Of(fact).ReplacesState {
-		t.jumps = append(t.jumps, jump{at: t.w.Seq, to: kinds.EarlierSeq(fact)})
-	}
-	if len(t.w.Updates) > updates {
-		return t.renameValues()
+	for i, fact := range record.Events {
+		if seq := record.Seq + uint64(i); t.w.Seq < seq && seq <= through {
+			t.batch = append(t.batch, logged{fact, record, seq})
+		}
 	}
 	return nil
 }
 
-// end files a step where the thing's next write, and the plan, will look for it.
-func (t *Trace) end(s *step, after undo.Holding) {
-	s.after = after.Site
-	s.crossed = after.Level != s.before.Level
+// foldBatch takes a repair in one step if it can, since that drops records only to make them anew.
+func (t *Trace) foldBatch() error {
+	batch := t.batch
+	t.batch = t.batch[:0]
+	if len(batch) == 0 {
+		return nil
+	}
+	picks := t.pick(batch)
+	if batch[0].GetRolledBack() != nil && !slices.ContainsFunc(picks.picked, func(is bool) bool { return is != picks.picked[0] }) {
+		return t.step(batch, t.repairCause(batch, picks.picked[0]))
+	}
+	for i := 0; i < len(batch); {
+		c := t.causeOf(picks, i)
+		end := i + 1
+		if c.isMove { // Between the moves of one family, its members are in two levels.
+			end = max(end, picks.searched)
+		}
+		if c.picked {
+			t.picked += uint64(end - i)
+		}
+		if err := t.step(batch[i:end], c); err != nil {
+			return err
+		}
+		i = end
+	}
+	return nil
+}
+
+// step folds some facts, and notes what they have changed.
+func (t *Trace) step(facts []logged, c *cause) error {
+	fact := facts[0]
+	kind := kinds.Of(fact.Event)
+	t.noteMaker(fact, c)
 	switch {
-	case after.IsValue():
-		t.values[after.Site] = append(t.values[after.Site], valueStep{s, after})
-	case after.Seq() == s.seq:
-		t.written[s.seq] = s
-	case after.Seq() == 0 && s.before.Seq() != 0:
-		id := identityOf(&s.before)
-		if s.crossed {
-			id.site = after.Site
+	case len(t.entries) == 0 && !c.picked && !kind.ReplacesState:
+		return t.foldAll(facts)
+	case kind == kinds.DesignSet.Kind || kind == kinds.RulesSet.Kind:
+		return t.update(fact)
+	case kind.SetsClocks:
+		return t.replace(fact)
+	}
+	changes, err := t.observe(facts)
+	for i := range changes {
+		t.note(&changes[i], c)
+	}
+	t.save()
+	return err
+}
+
+// foldAll is for facts that concern no entry.
+func (t *Trace) foldAll(facts []logged) error {
+	for _, fact := range facts {
+		if err := projection.Fold(t.w, t.source, fact.record, fact.Event); err != nil {
+			return err
 		}
-		t.erased[id] = append(t.erased[id], s)
+	}
+	return nil
+}
+
+func (t *Trace) noteMaker(fact logged, c *cause) {
+	makes := fact.GetActorSpawned() != nil || fact.GetInstanceAdded() != nil
+	if makes && !c.picked && len(t.entries) > 0 {
+		t.makers[fact.seq] = c.Cause
 	}
 }
 
-// contentsOf lists the records of an actor's components.
-func contentsOf(w *world.World, actor undo.Site) []undo.Holding {
-	var contents []undo.Holding
-	level := w.Level(actor.Level)
-	for _, id := range level.TableIDs(actor.Table.Actor, "") {
-		for _, list := range world.Lists {
-			for key := range level.Tables.At(id).Records(list).All() {
-				contents = append(contents, records.HoldingAt(w, undo.InstanceSite(actor.Level, id, list, key)))
-			}
-		}
+// save keeps a copy of the entries, if the world's seq is revisited.
+func (t *Trace) save() {
+	if _, isRevisited := t.saved[t.w.Seq]; isRevisited {
+		t.saved[t.w.Seq] = cloneEntries(t.entries)
 	}
-	return contents
 }
 
-// noteTool gathers the areas and triggers that go just before the actor that carries them.
-func (t *Trace) noteTool(fact *events.Event) {
-	level := t.w.Level(fact.Level)
-	if area := fact.GetAreaRemoved(); area != nil {
-		t.tools = append(t.tools, undo.Tool{Name: area.Name, Area: level.Area(area.Name)})
-	} else if trigger := fact.GetTriggerRemoved(); trigger != nil {
-		t.tools = append(t.tools, undo.Tool{Name: trigger.Trigger, IsTrigger: true, Trigger: level.Trigger(trigger.Trigger)})
-	} else {
-		t.tools = nil
+func cloneEntries(entries map[things.ID]*entry) map[things.ID]*entry {
+	copied := make(map[things.ID]*entry, len(entries))
+	for id, e := range entries {
+		copied[id] = e.clone()
 	}
+	return copied
+}
+
+// update folds a design_set or a rules_set.
+func (t *Trace) update(fact logged) error {
+	before := t.w.Freeze()
+	if err := t.foldAll([]logged{fact}); err != nil {
+		return err
+	}
+	err := t.carry(before, func(w *world.World) (*world.World, error) {
+		return w, projection.Fold(w, t.source, fact.record, fact.Event)
+	})
+	t.save()
+	return err
+}
+
+// replace folds a load, a rewind or a wipe.
+func (t *Trace) replace(fact logged) error {
+	if err := t.foldAll([]logged{fact}); err != nil {
+		return err
+	}
+	defer t.save()
+	seq := kinds.EarlierSeq(fact.Event)
+	t.entries = cloneEntries(t.saved[seq])
+	if len(t.entries) == 0 {
+		return nil
+	}
+	saved, err := t.source.StateAt(seq)
+	if err != nil {
+		return err
+	}
+	today := t.w.Freeze()
+	return t.carry(saved, func(w *world.World) (*world.World, error) {
+		return things.UnderToday(today, w.Freeze())
+	})
 }

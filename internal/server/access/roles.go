@@ -26,7 +26,7 @@ const every = "*"
 
 var verbsOf = map[Role][]string{
 	Shard:     {"append", "state", "read", "slots", "stage", "fetch", "shards", "renew"},
-	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "support", "shards"},
+	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "revert", "support", "shards"},
 	Analytics: {"read", "rows", "refill", "worlds"},
 	Compactor: {"read", "fetch", "worlds", "decide"},
 	Admin:     {every},

@@ -13,11 +13,7 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	if c.store.Head(c.world) != nil {
 		return nil // It is a repeat, or it will be refused.
 	}
-	find := c.World
-	if c.cluster != nil {
-		find = c.cluster.World
-	}
-	from, err := find(fork.World, fork.AtSeq)
+	from, err := c.anyWorld(fork.World, fork.AtSeq)
 	if err != nil {
 		return err
 	}

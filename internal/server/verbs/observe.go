@@ -26,7 +26,7 @@ func (s *Service) observe(ctx context.Context, r Request) (_ context.Context, en
 	}
 }
 
-var writingVerbs = []string{"append", "control", "support", "rollback"}
+var writingVerbs = []string{"append", "control", "support", "rollback", "revert"}
 
 // label keeps a metric's labels from being the sender's to choose.
 func label(verb string) string {

@@ -2,58 +2,32 @@ package verbs
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/records"
-	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/planner"
 	"github.com/coppice/coppice/internal/query/rollback"
 	"github.com/coppice/coppice/internal/query/search"
-	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
-
-// entryBytes is how much protobuf each list of an answer gets, so that its JSON fits a message too.
-const entryBytes = 80 << 10
 
 func (c *call) rollback(request *events.RollbackRequest) (*events.Rollback, error) {
 	if err := checkRollbackRequest(request); err != nil {
 		return nil, err
 	}
-	var through uint64
-	if _, err := fmt.Sscanf(request.Plan, "%d-", &through); request.Plan != "" && (err != nil || through == 0) {
-		return nil, events.Errorf(events.Invalid, "plan: %.80q is not that of a preview", request.Plan)
-	}
-	w, err := c.World(c.world, through)
-	if err != nil {
-		return nil, err
-	}
-	answer, filter := &events.Rollback{Through: w.Seq}, request.Filter
-	if request.Undo != "" {
-		if answer.Undoes, filter, err = c.toUndo(request.Undo, w); err != nil {
-			return nil, err
+	return c.repair("rollback", request, func(w *world.World, opening *events.RolledBack) (_ *planner.Preview, err error) {
+		filter := request.Filter
+		opening.Filter = filter
+		if request.Undo != "" {
+			if opening.Undoes, filter, err = c.toUndo(request.Undo, w); err != nil {
+				return nil, err
+			}
 		}
-	}
-	preview, err := c.preview(filter, w, request.Force)
-	if err == nil {
-		err = describePreview(answer, preview, w)
-	}
-	switch {
-	case err != nil || request.Plan == "":
-		return answer, err
-	case request.Plan != answer.Plan:
-		return nil, events.Errorf(events.Invalid, "plan: it was previewed with another filter or force; preview again, and apply that")
-	case len(preview.Changes) == 0:
-		return nil, events.Errorf(events.NotFound, "the plan changes nothing; widen the filter, or force it past its conflicts")
-	}
-	answer.Id = ulid.MustParseStrict(request.Id).String()
-	answer.Receipt, err = c.applyRollback(request, answer.Undoes, &preview.Plan)
-	return answer, err
+		return c.previewRollback(filter, w, request.Force)
+	})
 }
 
 func checkRollbackRequest(r *events.RollbackRequest) error {
@@ -68,16 +42,11 @@ func checkRollbackRequest(r *events.RollbackRequest) error {
 	}
 	for _, kind := range r.Filter.GetOnly().GetTypes() {
 		if !kinds.Named(kind).Undoable {
-			return events.Errorf(events.Invalid, "filter.only.types: a rollback can't undo %s, only what play did to instances, actors and engine state", kind)
+			return events.Errorf(events.Invalid, "filter.only.types: a rollback can't undo %s, only what play did to "+
+				"records; revert puts a place back whatever changed it", kind)
 		}
 	}
-	if r.Plan == "" {
-		return nil
-	}
-	if _, err := ulid.ParseStrict(r.Id); err != nil {
-		return events.Errorf(events.Invalid, "id: %.40q is not a ULID; a rollback that is applied needs a new one", r.Id)
-	}
-	return cmp.Or(events.CheckName("operator", r.Operator), events.CheckName("reason", r.Reason))
+	return nil
 }
 
 // toUndo finds a rollback, and returns the filter that picks its events. "last"
@@ -94,6 +63,9 @@ func (c *call) toUndo(id string, w *world.World) (string, *events.Filter, error)
 		if err != nil {
 			return "", nil, err
 		}
+		if hit.Fact.GetRolledBack().Continued {
+			continue
+		}
 		found := stamped(hit.Fact, hit.Seq, hit.Record)
 		undoes, stands := found.GetRolledBack().Undoes, !slices.Contains(undone, found.BatchId)
 		if found.BatchId == wanted.String() || id == "last" && undoes == "" && stands {
@@ -106,79 +78,68 @@ func (c *call) toUndo(id string, w *world.World) (string, *events.Filter, error)
 	return "", nil, events.Errorf(events.NotFound, "undo: world %s has no such rollback to reverse; `coppice log --type rolled_back` lists them", c.world)
 }
 
-// preview replays the log from the first event that a filter picks, up to a frozen world's seq.
-func (c *call) preview(filter *events.Filter, w *world.World, force bool) (*rollback.Preview, error) {
+// previewRollback replays the log from the first event that a filter picks, up to a frozen world's seq.
+func (c *call) previewRollback(filter *events.Filter, w *world.World, force bool) (*planner.Preview, error) {
 	search, err := c.search(filter, w)
 	if err != nil {
 		return nil, err
 	}
-	last := search.Through
+	picking := rollback.Picking{Matcher: search.Matcher, Last: search.Through, ByPlayer: len(filter.GetOnly().GetPlayers()) > 0}
 	first, err := firstHit(c.index, search)
-	if err != nil || first == 0 {
-		return new(rollback.Preview), err
+	if err != nil || first.Seq == 0 {
+		return new(planner.Preview), err
 	}
-	// The replay makes a state of its own, and its trace holds about as much again.
-	if err := c.reserve(2 * w.Footprint()); err != nil {
+	picking.First = first.Seq
+	if picking.Revisited, err = c.revisited(w, first.Seq); err != nil {
 		return nil, err
 	}
-	defer c.release()
-	rebuilt, err := c.history.Rebuild(c.world, first-1)
+	// The replay makes a state of its own, and the plan's indexes take about as much again.
+	state := 2 * w.Footprint()
+	held, err := c.reserveAtLeast(state, 0)
 	if err != nil {
 		return nil, err
 	}
-	trace := rollback.NewTrace(rebuilt.World, c.history.Of(c.world), search.Matcher, last)
-	for record, err := range c.store.Records(c.world, first, w.Seq) {
-		if err = cmp.Or(err, c.ctx.Err()); err != nil {
-			return nil, err
+	// What comes before the first event in its batch may be part of the same deed.
+	rebuilt, err := c.history.Rebuild(c.world, max(first.Record.Seq-1, c.store.Head(c.world).GetBase()))
+	if err != nil {
+		return nil, err
+	}
+	trace := rollback.NewTrace(rebuilt.World, c.history.Of(c.world), picking)
+	for record, err := range c.store.Records(c.world, rebuilt.World.Seq+1, w.Seq) {
+		if err = cmp.Or(err, c.ctx.Err()); err == nil {
+			err = trace.Follow(record, w.Seq)
 		}
-		for _, fact := range record.Events[trace.Seq()+1-record.Seq : min(uint64(len(record.Events)), w.Seq+1-record.Seq)] {
-			if err := trace.Follow(record, fact); err != nil {
-				return nil, err
-			}
+		if err == nil {
+			held, err = c.reserveAtLeast(state+trace.Footprint(), held)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return trace.Plan(force)
 }
 
-func firstHit(index *search.Index, search *search.Search) (uint64, error) {
-	for hit, err := range index.Hits(search) {
-		return hit.Seq, err
+// firstHit returns the zero Hit if there is none.
+func firstHit(index *search.Index, s *search.Search) (search.Hit, error) {
+	for hit, err := range index.Hits(s) {
+		return hit, err
 	}
-	return 0, nil
+	return search.Hit{}, nil
 }
 
-func describePreview(answer *events.Rollback, preview *rollback.Preview, w *world.World) error {
-	digest, err := preview.Digest()
+// revisited lists the seqs, from one on, that a load or a rewind has gone back to.
+func (c *call) revisited(w *world.World, from uint64) (seqs []uint64, err error) {
+	types := []string{kinds.SlotLoaded.Name, kinds.WorldRewound.Name}
+	search, err := c.search(&events.Filter{Only: &events.Selection{Types: types}}, w)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	answer.Plan, answer.Events = fmt.Sprintf("%d-%x", w.Seq, digest), preview.Events
-	answer.ChangeCount, answer.ConflictCount = uint64(len(preview.Changes)), uint64(len(preview.Conflicts))
-	for i, size := 0, 0; i < len(preview.Changes) && size < entryBytes; i++ {
-		entry, err := records.Describe(w, &preview.Changes[i])
+	search.From = from
+	for hit, err := range c.index.Hits(search) {
 		if err != nil {
-			return err
+			return nil, err
 		}
-		answer.Changes, size = append(answer.Changes, entry), size+entry.SizeVT()
+		seqs = append(seqs, kinds.EarlierSeq(hit.Fact))
 	}
-	for i, size := 0, 0; i < len(preview.Conflicts) && size < entryBytes; i++ {
-		conflict := &preview.Conflicts[i]
-		entry, err := records.Describe(w, &conflict.Change)
-		if err != nil {
-			return err
-		}
-		entry.Seq, entry.Player, entry.Type = conflict.Seq, conflict.Player, conflict.Type
-		answer.Conflicts, size = append(answer.Conflicts, entry), size+entry.SizeVT()
-	}
-	return nil
-}
-
-// applyRollback commits the whole plan in one transaction.
-func (c *call) applyRollback(request *events.RollbackRequest, undoes string, plan *undo.Plan) (*events.Receipt, error) {
-	opening := &events.RolledBack{Operator: request.Operator, Reason: request.Reason, Filter: request.Filter, Undoes: undoes, Forced: request.Force}
-	digest := sha256.Sum256([]byte(request.Plan))
-	return c.submit(c.ctx, "rollback", &sequencer.Write{
-		World: c.world, ID: ulid.MustParseStrict(request.Id), Digest: digest[:digestBytes], Rollback: plan,
-		Batch: &events.Batch{Shard: request.Operator, Events: []*events.Event{{Body: &events.Event_RolledBack{RolledBack: opening}}}},
-	})
+	return seqs, nil
 }

@@ -34,6 +34,7 @@ var playVerbs = []Verb{
 	{"find", "Search history by a filter", OneWorld, paged((*call).find)},
 	{"story", "Get one instance's or actor's history", OneWorld, paged((*call).story)},
 	{"rollback", "Preview or apply a rollback, or an undo", OneWorld, typed((*call).rollback)},
+	{"revert", "Preview or apply the return of a part of a world to a moment", OneWorld, typed((*call).revert)},
 	{"slots", "List a world's slots", OneWorld, paged((*call).slots)},
 	{"shards", "List a world's shards, with their levels and leases", OneWorld, paged((*call).shards)},
 	{"renew", "Renew a shard's lease", OneWorld, typed((*call).renew)},

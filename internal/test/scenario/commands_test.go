@@ -19,7 +19,7 @@ import (
 type run struct {
 	host      host
 	client    *client.Client
-	previewed *events.RollbackRequest
+	previewed repair
 	// machine is set for a script that waits.
 	machine *servicetest.Machine
 	// seq is how far the script has seen the log.
@@ -71,10 +71,10 @@ func (r *run) command(t *testing.T, d *datadriven.TestData) string {
 		return r.find(t, d)
 	case "story":
 		return r.story(t, d)
-	case "rollback":
-		return r.previewRollback(t, d)
+	case "rollback", "revert":
+		return r.previewRepair(t, d)
 	case "apply":
-		return r.applyRollback(t, d)
+		return r.applyRepair(t, d)
 	case "wait", "jump":
 		return r.wait(t, d)
 	case "restart":

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
@@ -46,27 +48,44 @@ func (r *run) story(t *testing.T, d *datadriven.TestData) string {
 	return r.ask(t, d, &events.StoryRequest{}, &story) + lines(story.Events) + story.Summary
 }
 
-func (r *run) previewRollback(t *testing.T, d *datadriven.TestData) string {
+func (r *run) previewRepair(t *testing.T, d *datadriven.TestData) string {
 	var preview events.Rollback
-	r.previewed = new(events.RollbackRequest)
+	rollback, revert := new(events.RollbackRequest), new(events.RevertRequest)
+	r.previewed = repair{d.Cmd, rollback}
+	if d.Cmd == "revert" {
+		r.previewed.request = revert
+	}
 	var out strings.Builder
-	out.WriteString(r.ask(t, d, r.previewed, &preview))
+	out.WriteString(r.ask(t, d, r.previewed.request, &preview))
 	for _, change := range preview.Changes {
 		change.At = nil
 		out.WriteString(line(change))
 	}
 	for _, conflict := range preview.Conflicts {
 		conflict.At = nil
+		conflict.Shard = ""
 		out.WriteString("conflict: " + line(conflict))
 	}
-	r.previewed.Plan, r.previewed.Operator, r.previewed.Reason = preview.Plan, "desk", "ticket"
+	for _, warning := range preview.Warnings {
+		fmt.Fprintln(&out, "warning:", warning.Message)
+	}
+	rollback.Plan, rollback.Operator, rollback.Reason = preview.Plan, "desk", "ticket"
+	revert.Plan, revert.Operator, revert.Reason = preview.Plan, "desk", "ticket"
 	return out.String()
 }
 
-func (r *run) applyRollback(t *testing.T, d *datadriven.TestData) string {
+// repair is the request that applies a preview.
+type repair struct {
+	verb    string
+	request codec.Message
+}
+
+func (r *run) applyRepair(t *testing.T, d *datadriven.TestData) string {
 	var applied events.Rollback
-	r.previewed.Id = client.NewID()
-	out := r.call(t, "rollback", r.previewed, &applied)
+	request := proto.CloneOf(r.previewed.request)
+	id := request.ProtoReflect().Descriptor().Fields().ByName("id")
+	request.ProtoReflect().Set(id, protoreflect.ValueOfString(client.NewID()))
+	out := r.call(t, r.previewed.verb, request, &applied)
 	if applied.Receipt == nil {
 		return out
 	}

@@ -20,6 +20,8 @@
 //	moves_test.go       actors that travel, and that each is in one level
 //	areas_test.go       the same, of parents, resets and the order of stream-ins
 //	regrid_test.go      new grids, and that no update loses what play has made
+//	repairs_test.go     rollbacks, reverts and their undos, and that each is exact
+//	lines_test.go       a shown state as lines, for those to compare
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary

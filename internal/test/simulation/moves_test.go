@@ -54,7 +54,7 @@ func whereStanding(t *rapid.T, w *world.World, levels []string, name string) (at
 func (r *run) travel(t *rapid.T) {
 	s := r.speaker(t)
 	event := s.event(kinds.ActorMoved.Kind, s.level())
-	event.Player = pick(s, players...)
+	event.Player = pick(s, r.players...)
 	move := event.GetActorMoved()
 	before := r.plain.now()
 	r.send(t, pick(s, shards...), event)
@@ -75,7 +75,7 @@ func (r *run) travel(t *rapid.T) {
 		f(`{"actor_spawned": {"actor": "Cart", "class": "BP_Cart", "at": %s, "parent": %q}}`, s.at(), move.Actor),
 	), next)
 	next.Level = move.ToLevel
-	next.Player = pick(s, players...)
+	next.Player = pick(s, r.players...)
 	r.send(t, pick(s, shards...), next)
 }
 

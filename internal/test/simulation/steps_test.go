@@ -44,6 +44,10 @@ type run struct {
 	blobs map[design.Hash][]byte
 	// seen gathers the kinds that were logged or, for requests, accepted.
 	seen map[*kinds.Kind]int
+	// players are those who play now.
+	players []string
+	// tally counts the checks of repairs, unless it is nil.
+	tally map[string]int
 }
 
 // snapshotsOften has a restart nearly always meet a snapshot and a tail.
@@ -51,6 +55,7 @@ var snapshotsOften = sequencer.Tuning{MinTail: 7, TailFactor: 1e-9}
 
 func start(ctx context.Context, t *rapid.T, seen map[*kinds.Kind]int) *run {
 	r := &run{ctx: ctx, world: "w0", build: firstBuild, prompt: true, blobs: map[design.Hash][]byte{}, seen: seen}
+	r.players = players
 	r.machine = servicetest.StoppedMachine()
 	r.use(inmemory.StartWithClock(t, snapshotsOften, r.readClock))
 	t.Cleanup(func() { r.service.Close() })
@@ -207,7 +212,7 @@ func (r *run) play(t *rapid.T, list []*kinds.Kind) {
 			continue
 		}
 		event := s.event(kind, level)
-		event.Player = pick(s, players...)
+		event.Player = pick(s, r.players...)
 		if s.oneIn(8) {
 			event.PlayTime = new(s.reading())
 			event.AllowClockJump = s.oneIn(4)
@@ -350,7 +355,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"update":         r.update,
 		"regrid":         r.regrid,
 		"rollback":       r.rollBack,
-		"rollback again": r.rollBack,
+		"rollback again": r.rollBackAndUndo,
+		"revert":         r.revert,
 		"trim":           r.trim,
 		"restart":        r.restart,
 		"fork":           rarely(r.fork),

@@ -293,9 +293,9 @@ var (
 		func(event *events.Event, body *events.ActorRestored) {
 			event.Body = &events.Event_ActorRestored{ActorRestored: body}
 		})
-	TriggerRestored = typed(96, (*events.Event).GetTriggerRestored,
-		func(event *events.Event, body *events.TriggerRestored) {
-			event.Body = &events.Event_TriggerRestored{TriggerRestored: body}
+	ToolRestored = typed(96, (*events.Event).GetToolRestored,
+		func(event *events.Event, body *events.ToolRestored) {
+			event.Body = &events.Event_ToolRestored{ToolRestored: body}
 		})
 	ListRestored = typed(97, (*events.Event).GetListRestored,
 		func(event *events.Event, body *events.ListRestored) {
@@ -450,8 +450,8 @@ func Of(event *events.Event) *Kind {
 		return RolledBack.Kind
 	case *events.Event_ActorRestored:
 		return ActorRestored.Kind
-	case *events.Event_TriggerRestored:
-		return TriggerRestored.Kind
+	case *events.Event_ToolRestored:
+		return ToolRestored.Kind
 	case *events.Event_ListRestored:
 		return ListRestored.Kind
 	default:
@@ -606,8 +606,8 @@ func Body(event *events.Event) codec.Message {
 		return body.RolledBack
 	case *events.Event_ActorRestored:
 		return body.ActorRestored
-	case *events.Event_TriggerRestored:
-		return body.TriggerRestored
+	case *events.Event_ToolRestored:
+		return body.ToolRestored
 	case *events.Event_ListRestored:
 		return body.ListRestored
 	default:

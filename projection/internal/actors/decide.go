@@ -45,6 +45,7 @@ func spawn(b *batch.Batch, e *events.ActorSpawned) error {
 	}
 	e.Detaches = b.World.Level(b.Event.Level).Holds(e.Actor)
 	e.ExpiresAt = b.ExpiresAt(e.ExpiresAfter)
+	e.Origin = b.World.Seq + 1
 	return keepIfMayAdopt(b, e.Actor, e.Parent)
 }
 

@@ -27,6 +27,7 @@ func foldSpawn(f batch.Fact, e *events.ActorSpawned) error {
 	if err != nil {
 		return err
 	}
+	record.Origin = e.Origin
 	// What an earlier actor of this name left unmatched is not this one's.
 	f.World.DropTablesOf(f.Level, e.Actor, "")
 	f.World.SetActor(f.Level, e.Actor, record)

@@ -61,7 +61,8 @@ func foldRemoval(f batch.Fact, e *events.InstanceRemoved) error {
 			detail.Values = old.Values
 		}
 		noteID(&detail, list, key, e.Id, basis)
-		if detail.Parts != 0 || detail.Values != nil {
+		detail.Was = e.Was
+		if detail.Parts != 0 || detail.Values != nil || detail.Was != nil {
 			record.Detail = new(detail)
 		}
 		table.Put(list, key, record)

@@ -2,8 +2,6 @@
 package support
 
 import (
-	"slices"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/handlers"
@@ -17,25 +15,45 @@ import (
 func init() {
 	batch.Register(kinds.RolledBack, batch.Rule[*events.RolledBack]{Fold: foldRollback})
 	batch.Register(kinds.ActorRestored, batch.Rule[*events.ActorRestored]{Fold: foldActorRestored})
-	batch.Register(kinds.TriggerRestored, batch.Rule[*events.TriggerRestored]{Fold: foldTriggerRestored})
+	batch.Register(kinds.ToolRestored, batch.Rule[*events.ToolRestored]{Fold: foldToolRestored})
 	batch.Register(kinds.ListRestored, batch.Rule[*events.ListRestored]{Fold: foldListRestored})
 }
 
-// RollBack logs a rolled_back, and then the facts that carry out its plan. A
-// thing that has been written since the plan was made is left alone.
+// RollBack logs a rolled_back, and then the facts that carry out its plan. A thing that has been written
+// since the plan was made is left alone, and so is all that stands or falls with it.
 func RollBack(b *batch.Batch, plan *undo.Plan) error {
-	changes := slices.DeleteFunc(slices.Clone(plan.Changes), func(c undo.Change) bool { return records.IsOutdated(b.World, &c) })
-	if late := len(plan.Changes) - len(changes); late > 0 {
-		b.Warn(events.ChangedSincePreview, "%d things were changed after the preview and are left alone; preview again to see them", late)
-		b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(late)
+	changes, late := records.StillDue(b.World, plan)
+	if len(late) > 0 {
+		b.Warn(events.ChangedSincePreview,
+			"%d things were changed after the preview and are left alone; preview again to see them", len(late))
+		b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(len(late))
 	}
-	if err := b.Keep(); err != nil {
+	wholly, partly := plan.Undone(changes, late)
+	if err := open(b, wholly, partly); err != nil {
 		return err
 	}
 	rollback := records.Rollback{
 		World: b.World, Designs: b.Source.Designs(), Log: b.Log, Warn: b.Warn, ExpiresAt: b.ExpiresAt,
+		KeepsExpiry: b.Event.GetRolledBack().Undoes != "",
 	}
 	return rollback.Restore(changes)
+}
+
+// runsPerEvent keeps the two sets of a rolled_back within a quarter of an event, beside its filter.
+const runsPerEvent = 1024
+
+// open logs the rolled_back, and as many more as it takes to list the events that it undoes.
+func open(b *batch.Batch, wholly, partly []uint64) error {
+	fact := b.Event
+	for {
+		e := fact.GetRolledBack()
+		e.Undone, wholly = undo.CutSeqSet(wholly, runsPerEvent)
+		e.PartlyUndone, partly = undo.CutSeqSet(partly, runsPerEvent)
+		if err := b.Log(fact); err != nil || len(wholly)+len(partly) == 0 {
+			return err
+		}
+		fact = kinds.RolledBack.New(&events.RolledBack{Continued: true})
+	}
 }
 
 // foldActorRestored folds an actor_restored.
@@ -44,6 +62,7 @@ func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
 	if err != nil {
 		return err
 	}
+	record.Origin = e.Origin
 	if away := f.World.TimeAway(f.Level); away != 0 { // A record's as_of is on its level's clock.
 		record = record.WithEngine(handlers.Shifted(e.State.Engine, -away))
 	}
@@ -51,17 +70,28 @@ func foldActorRestored(f batch.Fact, e *events.ActorRestored) error {
 	return f.World.Carry(f.Level, e.State.Actor)
 }
 
-func foldTriggerRestored(f batch.Fact, e *events.TriggerRestored) error {
+func foldToolRestored(f batch.Fact, e *events.ToolRestored) error {
 	level := f.World.Level(f.Level)
-	record := level.Trigger(e.Trigger)
-	record.Fired = true
-	record.FiredAt = e.FiredAt
-	record.Visit = world.PastVisit
-	if e.InThisVisit {
-		record.Visit = level.LastBuild
+	if e.Area != "" {
+		area := level.Area(e.Area)
+		area.Enabled = e.Enabled
+		area.Removed = e.Removed
+		area.Seq = f.World.Seq
+		f.World.SetArea(f.Level, e.Area, area)
+		return nil
 	}
-	record.Seq = f.World.Seq
-	f.World.SetTrigger(f.Level, e.Trigger, record)
+	trigger := level.Trigger(e.Trigger).Rearmed(f.World.Seq)
+	trigger.Enabled = e.Enabled
+	trigger.Removed = e.Removed
+	if e.FiredAt != nil {
+		trigger.Fired = true
+		trigger.FiredAt = *e.FiredAt
+		trigger.Visit = world.PastVisit
+	}
+	if e.InThisVisit {
+		trigger.Visit = level.LastBuild
+	}
+	f.World.SetTrigger(f.Level, e.Trigger, trigger)
 	return nil
 }
 

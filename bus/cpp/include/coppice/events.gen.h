@@ -122,7 +122,7 @@ struct SeqSet;
 struct Reversion;
 struct Part;
 struct ActorRestored;
-struct TriggerRestored;
+struct ToolRestored;
 struct ListRestored;
 struct WorldRewound;
 struct WorldForked;
@@ -2058,12 +2058,16 @@ struct ActorRestored {
   void ReadFrom(detail::Reader& in);
 };
 
-/// TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.
-struct TriggerRestored {
+/// ToolRestored gives an area or a trigger what no event of play can: an earlier firing, which doesn't
+/// fire again, or a switch or a removal that today's design has no use for.
+struct ToolRestored {
+  /// One of these two.
+  std::string area{};
   std::string trigger{};
-  /// The play time of that firing.
-  double fired_at{};
-  /// It was in the visit that goes on now.
+  std::optional<bool> enabled{};
+  bool removed{};
+  /// The play time of the firing, and whether that was in the visit which goes on now.
+  std::optional<double> fired_at{};
   bool in_this_visit{};
 
   void WriteTo(detail::Writer& out) const;
@@ -2227,7 +2231,7 @@ struct Event {
     world_forked = 93,
     rolled_back = 94,
     actor_restored = 95,
-    trigger_restored = 96,
+    tool_restored = 96,
     list_restored = 97,
   };
   BodyCase body_case() const { return static_cast<BodyCase>(body.Number()); }
@@ -2386,8 +2390,8 @@ struct Event {
   RolledBack& mutable_rolled_back();
   const ActorRestored* actor_restored() const;
   ActorRestored& mutable_actor_restored();
-  const TriggerRestored* trigger_restored() const;
-  TriggerRestored& mutable_trigger_restored();
+  const ToolRestored* tool_restored() const;
+  ToolRestored& mutable_tool_restored();
   const ListRestored* list_restored() const;
   ListRestored& mutable_list_restored();
 

@@ -2167,7 +2167,7 @@ namespace Coppice.Events
         WorldForked = 93,
         RolledBack = 94,
         ActorRestored = 95,
-        TriggerRestored = 96,
+        ToolRestored = 96,
         ListRestored = 97,
     }
 
@@ -2700,10 +2700,10 @@ namespace Coppice.Events
             set => Choose(EventKind.ActorRestored, value);
         }
 
-        public TriggerRestored? TriggerRestored
+        public ToolRestored? ToolRestored
         {
-            get => Kind == EventKind.TriggerRestored ? (TriggerRestored?)_choice : null;
-            set => Choose(EventKind.TriggerRestored, value);
+            get => Kind == EventKind.ToolRestored ? (ToolRestored?)_choice : null;
+            set => Choose(EventKind.ToolRestored, value);
         }
 
         public ListRestored? ListRestored
@@ -2822,7 +2822,7 @@ namespace Coppice.Events
                 case 746: WorldForked = reader.Message(new WorldForked()); break;
                 case 754: RolledBack = reader.Message(new RolledBack()); break;
                 case 762: ActorRestored = reader.Message(new ActorRestored()); break;
-                case 770: TriggerRestored = reader.Message(new TriggerRestored()); break;
+                case 770: ToolRestored = reader.Message(new ToolRestored()); break;
                 case 778: ListRestored = reader.Message(new ListRestored()); break;
                 case 800: Seq = reader.UInt64(); break;
                 case 810: Time = reader.DateTime(); break;
@@ -2914,7 +2914,7 @@ namespace Coppice.Events
             EventKind.WorldForked => EventTraits.OfWorld | EventTraits.Clock | EventTraits.Reloads,
             EventKind.RolledBack => EventTraits.OfWorld,
             EventKind.ActorRestored => EventTraits.OfLevel,
-            EventKind.TriggerRestored => EventTraits.OfLevel,
+            EventKind.ToolRestored => EventTraits.OfLevel,
             EventKind.ListRestored => EventTraits.OfLevel | EventTraits.Reloads,
             _ => string.IsNullOrEmpty(Level) ? EventTraits.OfWorld : EventTraits.OfLevel,
         };
@@ -6807,6 +6807,54 @@ namespace Coppice.Events
     }
 
     /// <summary>
+    /// ToolRestored gives an area or a trigger what no event of play can: an earlier firing, which doesn't
+    /// fire again, or a switch or a removal that today's design has no use for.
+    /// </summary>
+    public sealed partial class ToolRestored : Message
+    {
+        /// <summary>One of these two.</summary>
+        public string Area { get; set; } = "";
+
+        public string Trigger { get; set; } = "";
+
+        public bool? Enabled { get; set; }
+
+        public bool Removed { get; set; }
+
+        /// <summary>The play time of the firing, and whether that was in the visit which goes on now.</summary>
+        public double? FiredAt { get; set; }
+
+        public bool InThisVisit { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (!string.IsNullOrEmpty(Area)) writer.String(1, Area);
+            if (!string.IsNullOrEmpty(Trigger)) writer.String(2, Trigger);
+            if (Enabled is { } _enabled) writer.Bool(3, _enabled);
+            if (Removed != default) writer.Bool(4, Removed);
+            if (FiredAt is { } _firedAt) writer.Double(5, _firedAt);
+            if (InThisVisit != default) writer.Bool(6, InThisVisit);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Area = reader.String(); break;
+                case 18: Trigger = reader.String(); break;
+                case 24: Enabled = reader.Bool(); break;
+                case 32: Removed = reader.Bool(); break;
+                case 41: FiredAt = reader.Double(); break;
+                case 48: InThisVisit = reader.Bool(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
+            null;
+    }
+
+    /// <summary>
     /// ToolsReset is a decision: designed areas and triggers are as designed again,
     /// and those placed in play are gone.
     /// </summary>
@@ -7100,39 +7148,6 @@ namespace Coppice.Events
 
         internal override string? FieldFault() =>
             Check.Name("trigger", Trigger, needed: true) ??
-            null;
-    }
-
-    /// <summary>TriggerRestored says that a repair gave a trigger an earlier firing. It doesn't fire again.</summary>
-    public sealed partial class TriggerRestored : Message
-    {
-        public string Trigger { get; set; } = "";
-
-        /// <summary>The play time of that firing.</summary>
-        public double FiredAt { get; set; }
-
-        /// <summary>It was in the visit that goes on now.</summary>
-        public bool InThisVisit { get; set; }
-
-        internal override void Write(Writer writer)
-        {
-            if (!string.IsNullOrEmpty(Trigger)) writer.String(1, Trigger);
-            if (FiredAt != default) writer.Double(2, FiredAt);
-            if (InThisVisit != default) writer.Bool(3, InThisVisit);
-        }
-
-        internal override void ReadField(Reader reader, uint tag)
-        {
-            switch (tag)
-            {
-                case 10: Trigger = reader.String(); break;
-                case 17: FiredAt = reader.Double(); break;
-                case 24: InThisVisit = reader.Bool(); break;
-                default: reader.Skip(tag); break;
-            }
-        }
-
-        internal override string? FieldFault() =>
             null;
     }
 

@@ -1,0 +1,95 @@
+package records
+
+import (
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// StillDue parts a plan's changes into those that can be made as they were previewed, and those that come too late.
+func StillDue(w *world.World, plan *undo.Plan) (due, late []undo.Change) {
+	outdated := make([]bool, len(plan.Changes))
+	spoilt := map[uint32]bool{}
+	for i := range plan.Changes {
+		change := &plan.Changes[i]
+		outdated[i] = isOutdated(w, change, plan.Through)
+		if outdated[i] && change.Group != 0 {
+			spoilt[change.Group] = true
+		}
+	}
+	for i, change := range plan.Changes {
+		if outdated[i] || spoilt[change.Group] {
+			late = append(late, change)
+		} else {
+			due = append(due, change)
+		}
+	}
+	return due, late
+}
+
+// isOutdated reports whether anything that a change counts on has been written after a seq.
+func isOutdated(w *world.World, change *undo.Change, through uint64) bool {
+	anchor := change.Anchor
+	if anchor.Actor != "" && undo.AnchorIn(w, anchor.Level, anchor.Actor) != anchor {
+		return true
+	}
+	planned := &change.Now
+	now := HoldingAt(w, planned.Site)
+	switch {
+	case planned.Kind == undo.Component:
+		hasGrown := hasNewerRecords(w.Level(now.Level).Tables.At(now.Table), through)
+		return hasGrown || planned.HasRecord() && !Same(&now, planned)
+	case planned.IsValue():
+		return !Same(&now, planned)
+	case planned.IsAdded() && planned.Seq() == 0: // It is gone, and comes back beside whatever has its key now.
+		return false
+	case now.Seq() > through || now.Seq() == 0 && planned.Seq() != 0:
+		return true
+	case planned.Kind == undo.Instance:
+		return false
+	}
+	there := HoldingAt(w, change.Target.Site)
+	if there.Seq() > through {
+		return true
+	}
+	return planned.Kind == undo.Actor && change.Group != 0 && hasNewerContents(w, change, through)
+}
+
+// hasNewerContents reports whether an actor that is to go or to move has been given something that the plan lacks.
+func hasNewerContents(w *world.World, change *undo.Change, through uint64) bool {
+	level, actor := w.Level(change.Now.Level), change.Now.Table.Actor
+	goes := change.Now.IsSpawned() && change.Target.Actor == nil
+	for _, id := range level.TableIDs(actor, "") {
+		if goes && hasNewerRecords(level.Tables.At(id), through) {
+			return true
+		}
+	}
+	for a := range level.AttachmentsOf(actor) {
+		if held := HoldingAt(w, AttachmentSite(change.Now.Level, a)); held.Seq() > through {
+			return true
+		}
+	}
+	return false
+}
+
+func hasNewerRecords(table *world.Table, through uint64) bool {
+	for _, list := range world.Lists {
+		for _, record := range table.Records(list).All() {
+			if record.Seq > through {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// AttachmentSite returns the site of what is attached.
+func AttachmentSite(level string, a world.Attachment) undo.Site {
+	switch a.Kind {
+	case world.CarriedArea:
+		return undo.ToolSite(undo.Area, level, a.Name)
+	case world.CarriedTrigger:
+		return undo.ToolSite(undo.Trigger, level, a.Name)
+	default:
+		return undo.ActorSite(level, a.Name)
+	}
+}

@@ -1,0 +1,211 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/things"
+)
+
+// obstacle is why a wish can't be met.
+type obstacle struct {
+	why   string
+	cause Cause
+	// yields is set if force overrides it.
+	yields bool
+}
+
+func because(format string, args ...any) *obstacle {
+	return &obstacle{why: fmt.Sprintf(format, args...)}
+}
+
+// refuseBlocked refuses wishes until all that are left can be met. One refusal may bring
+// about another, as when a name isn't freed after all.
+func (p *Planner) refuseBlocked() {
+	p.noteDependants()
+	for again := true; again; {
+		again = false
+		claims := map[undo.Site]*item{}
+		for _, it := range p.order {
+			if it.refused {
+				continue
+			}
+			if o := p.obstacleOf(it, claims); o != nil {
+				p.refuse(it, o)
+				again = true
+			}
+		}
+	}
+}
+
+// noteDependants has all that returns with an actor stay away with it.
+func (p *Planner) noteDependants() {
+	for _, it := range p.order {
+		owner := p.items[things.OfActor(it.Target.Owner)]
+		arrives := it.returns() || it.moves() || it.isPlacedAnew()
+		if owner != nil && arrives && (owner.returns() || owner.moves() && it.isActor()) {
+			owner.dependants = append(owner.dependants, it)
+		}
+	}
+}
+
+// isPlacedAnew reports whether an area or a trigger of play's returns.
+func (it *item) isPlacedAnew() bool { return it.Target.IsPlacedTool() && !it.now.IsPlacedTool() }
+
+func (p *Planner) refuse(it *item, o *obstacle) {
+	it.refused = true
+	p.Left(it.Undoes)
+	if !it.Optional {
+		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause, Stays: !o.yields})
+	}
+	for _, dependant := range it.dependants {
+		if !dependant.refused {
+			why := fmt.Sprintf("it belongs to %q, which is left alone", it.Target.Table.Actor)
+			p.refuse(dependant, &obstacle{why: why, yields: o.yields})
+		}
+	}
+}
+
+// obstacleOf returns nil if nothing is in a wish's way, or if force overrides what is.
+func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
+	it.waitsFor = nil
+	if o := p.ownerObstacle(it); o != nil {
+		return o
+	}
+	if o := p.nameObstacle(it, claims); o != nil {
+		return o
+	}
+	if o := cmp.Or(p.uidObstacle(it), sizeObstacle(&it.Target)); o != nil {
+		return o
+	}
+	o := cmp.Or(p.contentsObstacle(it), p.placeObstacle(it))
+	if o != nil && p.options.Force {
+		p.override(it, o)
+		return nil
+	}
+	return o
+}
+
+func (p *Planner) override(it *item, o *obstacle) {
+	if !it.overridden && !it.Optional {
+		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause})
+	}
+	it.overridden = true
+}
+
+// ownerObstacle finds a thing that would be without the actor that it needs.
+func (p *Planner) ownerObstacle(it *item) *obstacle {
+	target := &it.Target
+	if !target.HasRecord() || !target.Owner.IsActor() {
+		return nil
+	}
+	owner := p.actorAfter(target.Owner)
+	switch {
+	case it.isActor():
+		return p.parentObstacle(it, owner)
+	case target.IsPlacedTool() && p.view.World.Rules.SavesActors() && !p.stands(owner):
+		return because("the actor that carried it is gone; revert that one")
+	case owner.IsMade() && !owner.HasRecord():
+		return because("its actor is gone; revert that one")
+	case !target.IsTool() && !owner.IsMade() && p.isHeldAfter(owner):
+		return because("its actor's name is another actor's now")
+	default:
+		return nil
+	}
+}
+
+func (p *Planner) parentObstacle(it *item, parent *things.Thing) *obstacle {
+	if it.moves() && it.now.Owner == it.Target.Owner && parent.Level == it.now.Level {
+		return because("its parent %q stays in %s", parent.Table.Actor, parent.Level)
+	}
+	if it.now.Owner == it.Target.Owner || !it.now.IsThere() {
+		return nil
+	}
+	seen := map[things.ActorID]bool{}
+	for id := it.Target.Owner; id.IsActor() && !seen[id]; id = p.view.Parent(p.actorAfter(id)) {
+		if id == it.Target.ID.Actor {
+			return because("it would be its own ancestor through %q; detach that one first", parent.Table.Actor)
+		}
+		seen[id] = true
+	}
+	return nil
+}
+
+// contentsObstacle finds someone else's record in an actor or a component that is to go.
+func (p *Planner) contentsObstacle(it *item) *obstacle {
+	if !it.goes() || !it.now.IsMade() || p.options.TakesContents && !it.Optional {
+		return nil
+	}
+	var contents []things.Thing
+	switch it.now.Kind {
+	case undo.Actor:
+		contents = p.view.Contents(it.now.Site)
+	case undo.Component:
+		contents = p.view.InTable(it.now.Level, it.now.Table)
+	default:
+	}
+	for i := range contents {
+		other := p.granted(contents[i].ID)
+		leaves := other != nil && (!other.Target.HasRecord() || other.Target.Table != contents[i].Table)
+		if contents[i].Kind == undo.Instance && !leaves {
+			return &obstacle{why: "it holds what others have put there", cause: p.maker(contents[i].Seq()), yields: true}
+		}
+	}
+	return nil
+}
+
+func (p *Planner) maker(seq uint64) Cause {
+	cause := p.options.Makers[seq]
+	cause.Seq = seq
+	return cause
+}
+
+// uidObstacle finds another instance that has taken the uid of one that returns (I15).
+func (p *Planner) uidObstacle(it *item) *obstacle {
+	uid := it.Target.Record.Details().UID
+	if uid == "" || !it.returns() {
+		return nil
+	}
+	owner, stands := p.view.Where(it.Target.Owner)
+	if !stands {
+		return nil
+	}
+	for id, table := range p.view.World.Level(owner.Level).TablesOf(owner.Table.Actor, it.Target.Table.Component) {
+		key, has := table.AddedWithUID(uid)
+		if !has {
+			continue
+		}
+		bearer, _ := p.view.At(undo.InstanceSite(owner.Level, id, world.Added, key))
+		other := p.granted(bearer.ID)
+		if other == nil || other.Target.HasRecord() && other.Target.Table == id {
+			o := because("another instance has the uid %q now; remove that one first", uid)
+			o.cause = p.maker(bearer.ID.Origin)
+			return o
+		}
+		it.waitsFor = append(it.waitsFor, other)
+	}
+	return nil
+}
+
+// sizeObstacle finds a record whose earlier parts don't fit beside its later ones.
+func sizeObstacle(target *things.Thing) *obstacle {
+	var fits bool
+	switch {
+	case target.Actor != nil:
+		state := target.Actor.State
+		fits = len(state.Values) <= events.MaxActorValues && state.SizeVT() < events.MaxEventBytes
+	case target.Player != nil:
+		state := target.Player
+		fits = len(state.Values) <= events.MaxActorValues && state.SizeVT() <= events.MaxPlayerBytes &&
+			len(state.GameRecords) <= events.MaxPlayerGameRecords
+	default:
+		fits = len(target.Record.Details().Values) <= events.MaxInstanceValues
+	}
+	if fits {
+		return nil
+	}
+	return because("its earlier values have no room beside its later ones; drop some of those first")
+}

@@ -1,0 +1,166 @@
+// Package planner turns what a repair wishes for into a plan that leaves the world whole.
+//
+// A rollback or a revert only says what each thing should hold. Those wishes may not fit together, or with the rest
+// of the world: a house returns onto a name that is taken, or goes while someone's crops are in it. The planner
+//
+//  1. adds what a wish needs, such as the children that move with a cart (needs.go);
+//  2. refuses each wish that can't be met, and those that depend on it, as conflicts (obstacles.go);
+//  3. adds what follows from those that are left, such as the contents of a house that goes (needs.go);
+//  4. writes each down as a change of one record (changes.go).
+//
+// The invariant: a thing that is in conflict stays as it is, and no record of the result
+// names an actor that isn't there.
+package planner
+
+import (
+	"slices"
+
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/things"
+)
+
+// Wish is what one thing should hold.
+type Wish struct {
+	Target things.Thing
+	// Since is the seq from which on it has held something else, or 0. What was made later may be in its place.
+	Since uint64
+	// Undoes lists the picked events that the wish undoes.
+	Undoes []uint64
+	// Why says why the thing comes along, if it wasn't asked for.
+	Why string
+	// Optional is set for a wish that is given up in silence.
+	Optional bool
+	// MayNumber lets the thing return under a numbered name, since it was an update that gave its own away (U9).
+	MayNumber bool
+	// OfPlayer is set if a player made the thing what it is. What the game then did by itself is in no one's way.
+	OfPlayer bool
+}
+
+// Cause is an event that is in a repair's way. It is zero, or has only a Seq, if no more is known.
+type Cause struct {
+	Seq                 uint64
+	Player, Shard, Type string
+}
+
+// Options say how far a repair goes.
+type Options struct {
+	Force bool
+	// TakesContents lets an actor or a component go with whatever is in it, without a conflict.
+	TakesContents bool
+	// Makers holds the events that made actors and instances lately, by their seqs.
+	Makers map[uint64]Cause
+}
+
+// Planner makes one preview.
+type Planner struct {
+	view    *things.View
+	options Options
+	preview Preview
+
+	items map[things.ID]*item
+	// order holds the same items. Only planner.sort makes that order one to rely on.
+	order []*item
+	// newcomers holds the actors and instances that are younger than some wish, by map and place. It is nil until needed.
+	newcomers map[string]*cow.Map[world.Key, undo.Site]
+}
+
+// item is a wish, beside what its thing holds now.
+type item struct {
+	Wish
+	now     things.Thing
+	refused bool
+	// overridden is set once a forced conflict is listed.
+	overridden bool
+	// waitsFor lists the items that must free a name first, and dependants those that need this one.
+	waitsFor, dependants []*item
+	// leader is an item of the same group, or nil for the first.
+	leader *item
+}
+
+// New returns a planner for a frozen world.
+func New(view *things.View, options Options) *Planner {
+	w := view.World
+	p := &Planner{view: view, options: options, items: map[things.ID]*item{}}
+	p.preview.Plan = undo.Plan{Through: w.Seq, Epoch: w.Epoch, Manifest: w.Manifest.Hash()}
+	p.preview.view = view
+	return p
+}
+
+// Wish adds one, unless its thing has one already.
+func (p *Planner) Wish(wish Wish) { p.add(wish) }
+
+func (p *Planner) add(wish Wish) *item {
+	if it := p.items[wish.Target.ID]; it != nil {
+		return it
+	}
+	it := &item{Wish: wish, now: p.view.Find(&wish.Target)}
+	p.items[wish.Target.ID] = it
+	p.order = append(p.order, it)
+	return it
+}
+
+// Conflict lists one that the caller has found.
+func (p *Planner) Conflict(c Conflict) { p.preview.Conflicts = append(p.preview.Conflicts, c) }
+
+// Cancelled notes picked events that have no effect left, since other picked events have undone them.
+func (p *Planner) Cancelled(seqs []uint64) {
+	p.preview.Cancelled = append(p.preview.Cancelled, seqs...)
+}
+
+// Left notes picked events of which something stays.
+func (p *Planner) Left(seqs []uint64) { p.preview.Left = append(p.preview.Left, seqs...) }
+
+// Plan returns what can be done of the wishes.
+func (p *Planner) Plan() (*Preview, error) {
+	p.sort()
+	p.bringChildren()
+	p.refuseBlocked()
+	p.addConsequences()
+	p.sort()
+	p.writeChanges()
+	slices.SortStableFunc(p.preview.Conflicts, func(a, b Conflict) int { return things.Order(&a.Now, &b.Now) })
+	return &p.preview, p.view.Err()
+}
+
+// sort puts the items in an order that doesn't depend on that of any map.
+func (p *Planner) sort() {
+	slices.SortFunc(p.order, func(a, b *item) int { return things.Order(&a.now, &b.now) })
+}
+
+// granted returns a thing's item, or nil if it has none or that is refused.
+func (p *Planner) granted(id things.ID) *item {
+	if it := p.items[id]; it != nil && !it.refused {
+		return it
+	}
+	return nil
+}
+
+// actorAfter returns an actor as the plan leaves it, as far as that is known yet.
+func (p *Planner) actorAfter(id things.ActorID) *things.Thing {
+	if it := p.granted(things.OfActor(id)); it != nil {
+		return &it.Target
+	}
+	return new(p.view.Actor(id))
+}
+
+// stands reports whether an actor is there, and has a design.
+func (p *Planner) stands(actor *things.Thing) bool { return p.view.Live(actor).Stands() }
+
+func (it *item) isActor() bool { return it.now.Kind == undo.Actor }
+
+// returns reports whether the thing is to be there again, and goes whether it is to be there no more.
+func (it *item) returns() bool { return !it.now.IsThere() && it.Target.IsThere() }
+func (it *item) goes() bool    { return it.now.IsThere() && !it.Target.IsThere() }
+
+// moves reports whether an actor that exists before and after goes to another level.
+func (it *item) moves() bool {
+	exists := func(t *things.Thing) bool { return t.HasRecord() || !t.IsMade() }
+	return it.isActor() && exists(&it.now) && exists(&it.Target) && it.now.Level != it.Target.Level
+}
+
+// isStructural reports whether other things depend on the change.
+func (it *item) isStructural() bool {
+	return (it.isActor() || it.now.Kind == undo.Component) && (it.returns() || it.goes() || it.moves())
+}

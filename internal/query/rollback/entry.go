@@ -1,0 +1,191 @@
+package rollback
+
+import (
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/internal/query/things"
+)
+
+// entry is what the trace knows of one thing.
+type entry struct {
+	// earlier is the thing as it would be without the picked events. Only its marked parts count.
+	earlier things.Thing
+	marks   map[things.Part]*mark
+	// ofPlayer is set if the last picked event had a player.
+	ofPlayer bool
+	// why is set if no event of the thing was picked for its own sake.
+	why string
+	// mayNumber is set once an update has brought it to a level in which its name may be taken.
+	mayNumber bool
+}
+
+// mark is on a part that picked events have written. It is also on one that
+// others have, if the thing has come or gone, since the two then go together.
+type mark struct {
+	// writes are the picked ones since anyone else last set the part.
+	writes []write
+	// isNumber is set if the part was a number before and after each, and isSum if each only added to it.
+	isNumber, isSum bool
+	// isShifted is set once someone else has added to it. It then goes back by the writes' amounts, and not to its value.
+	isShifted bool
+	// repairs are the rollbacks among those.
+	repairs []*repair
+
+	// obstacle is the last event that has set the part since, or nil. left is the part as the writes left it.
+	obstacle *cause
+	left     proto.Message
+	// isMended is set if the part has been as it was earlier since. Whatever came then is not the writes' doing.
+	isMended bool
+}
+
+// write is a picked event, and what it added to a number.
+type write struct {
+	seq    uint64
+	amount float64
+}
+
+func (e *entry) clone() *entry {
+	copied := *e
+	copied.marks = make(map[things.Part]*mark, len(e.marks))
+	for part, m := range e.marks {
+		twin := *m
+		twin.writes = slices.Clip(m.writes)
+		twin.repairs = slices.Clip(m.repairs)
+		copied.marks[part] = &twin
+	}
+	return &copied
+}
+
+func (e *entry) isMarked(part things.Part) bool { return e.marks[part] != nil }
+
+// hasWrites reports whether anything is left of a picked event.
+func (e *entry) hasWrites() bool {
+	for _, m := range e.marks {
+		if len(m.writes) > 0 && !m.isMended {
+			return true
+		}
+	}
+	return false
+}
+
+// notePicked marks the parts that a picked event has changed. Where someone else
+// had written since, it begins anew: nothing is left there of the earlier writes.
+func (e *entry) notePicked(view *things.View, pair things.Pair, parts []things.Part, by *cause) {
+	if len(e.marks) == 0 || by.why == "" {
+		e.why = by.why
+	}
+	e.ofPlayer = by.Player != ""
+	for _, part := range parts {
+		if m := e.marks[part]; m != nil && m.obstacle != nil {
+			delete(e.marks, part)
+		}
+	}
+	if slices.Contains(parts, things.Being) { // The thing's other parts come and go with it.
+		maps.DeleteFunc(e.marks, func(_ things.Part, m *mark) bool { return m.isMended })
+	}
+	e.earlier = view.Blend(pair.A, &e.earlier, e.isMarked)
+	for _, part := range parts {
+		m := e.marks[part]
+		if m == nil {
+			m = &mark{isNumber: true, isSum: true}
+			e.marks[part] = m
+		}
+		amount, isNumber := amountOf(view, pair, part)
+		m.isNumber = m.isNumber && isNumber
+		m.isSum = m.isSum && by.adds(part)
+		m.isShifted = m.isShifted && m.isNumber
+		m.writes = append(m.writes, write{by.Seq, amount})
+	}
+}
+
+// amountOf returns by how much a named value has grown, and reports whether it is a number at both ends.
+func amountOf(view *things.View, pair things.Pair, part things.Part) (float64, bool) {
+	if !part.IsValue() {
+		return 0, false
+	}
+	before, wasNumber := view.Number(pair.A, part.Name)
+	after, isNumber := view.Number(pair.B, part.Name)
+	return after - before, wasNumber && isNumber
+}
+
+// noteOther notes an event that wasn't picked on the marks that it crosses.
+func (e *entry) noteOther(view *things.View, pair things.Pair, parts []things.Part, by *cause) {
+	if by.isMove { // It has only put the playheads on another clock.
+		parts = slices.DeleteFunc(parts, things.Part.IsEngine)
+	}
+	e.earlier = view.Blend(pair.A, &e.earlier, e.isMarked)
+	comesOrGoes := e.isMarked(things.Being) || slices.Contains(parts, things.Being)
+	earlier := things.Compare(&e.earlier, pair.B)
+	for _, part := range parts {
+		m := e.marks[part]
+		if m == nil && comesOrGoes {
+			m = new(mark)
+			e.marks[part] = m
+		}
+		if m == nil {
+			continue
+		}
+		_, isNumber := amountOf(view, pair, part)
+		if isNumber && !slices.Contains(parts, things.Being) && m.shiftBy(by, part) {
+			continue
+		}
+		m.setBy(by, pair.PiecesA[part], pair.PiecesB[part], !earlier.Differs(part))
+		if m.obstacle == nil && len(m.writes) == 0 {
+			delete(e.marks, part)
+		}
+	}
+	e.earlier = view.Blend(pair.B, &e.earlier, e.isMarked)
+}
+
+// shiftBy reports whether an event has only added to a number, and notes that. A rollback of other sums has.
+func (m *mark) shiftBy(by *cause, part things.Part) bool {
+	isSum := by.adds(part) || by.repair != nil && by.repair.bySums && m.isSum
+	if m.obstacle != nil || !m.isNumber || !isSum {
+		return false
+	}
+	m.isShifted = true
+	if by.repair != nil {
+		m.repairs = append(m.repairs, by.repair)
+	}
+	return true
+}
+
+// setBy notes an event that has set the part. isEarlier is set if that has made it as it was before the writes.
+func (m *mark) setBy(by *cause, before, after proto.Message, isEarlier bool) {
+	switch {
+	case m.obstacle == nil:
+		m.left = before
+	case things.Equal(after, m.left) && (!m.isMended || by.repair != nil || len(m.writes) == 0):
+		// What came since the writes has cancelled out, as a rollback and its undo do.
+		m.obstacle = nil
+		m.isMended = false
+		return
+	}
+	m.obstacle = by
+	m.isMended = m.isMended || isEarlier && len(m.writes) > 0
+}
+
+// open returns the writes that no rollback has given back.
+func (m *mark) open() []write {
+	var standing []*repair
+	var reversed []string
+	for _, r := range slices.Backward(m.repairs) {
+		if !slices.Contains(reversed, r.id) {
+			standing = append(standing, r)
+			reversed = append(reversed, r.undoes)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(m.writes), func(w write) bool {
+		return slices.ContainsFunc(standing, func(r *repair) bool { return r.hasUndone(w.seq) })
+	})
+}
+
+func (m *mark) seqs() (seqs []uint64) {
+	for _, w := range m.open() {
+		seqs = append(seqs, w.seq)
+	}
+	return seqs
+}

@@ -1,0 +1,110 @@
+package things
+
+import (
+	"cmp"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
+	"github.com/coppice/coppice/internal/model/world"
+)
+
+// Value returns one of a thing's named values, or nil. An actor's designed values count.
+func (v *View) Value(t *Thing, name string) *structpb.Value {
+	switch t.Kind {
+	case undo.Actor:
+		live := v.Live(t)
+		return cmp.Or(live.State().GetValues()[name], live.Described().GetValues()[name])
+	case undo.Player:
+		return t.Player.GetValues()[name]
+	default:
+		return t.Record.Details().Values[name]
+	}
+}
+
+// Number returns a named value as a sum takes it, for which a missing one is 0. It reports false for any other kind.
+func (v *View) Number(t *Thing, name string) (float64, bool) {
+	value := v.Value(t, name)
+	_, isNumber := value.GetKind().(*structpb.Value_NumberValue)
+	return value.GetNumberValue(), value == nil || isNumber
+}
+
+// SetNumber gives a thing that is there a named value.
+func (v *View) SetNumber(t *Thing, name string, number float64) {
+	change := world.Values{name: structpb.NewNumberValue(number)}
+	switch t.Kind {
+	case undo.Actor:
+		if proto.Equal(change[name], v.Live(t).Described().GetValues()[name]) {
+			change[name] = structpb.NewNullValue() // A record holds only what differs (C1).
+		}
+		state := t.EditActor()
+		state.Values = world.Values(state.Values).With(change)
+		if !t.Actor.Differs() {
+			t.Actor = nil
+		}
+	case undo.Player:
+		state := cmp.Or(t.Player, &events.PlayerState{Player: t.Value.Name})
+		t.Player = world.WithPlayerChange(state, &events.PlayerChanged{Values: change})
+	default:
+		detail := t.Record.Details()
+		detail.Values = detail.Values.With(change)
+		t.Record.Detail = &detail
+		t.Record.Seq = max(t.Record.Seq, 1)
+	}
+}
+
+// Changes returns some of the parts of a pair, as a preview shows them.
+func (v *View) Changes(p Pair, parts []Part) (changes []*events.ValueChange) {
+	for _, part := range parts {
+		if part == Being {
+			continue
+		}
+		now, becomes := v.shown(p.A, part, p.PiecesA[part]), v.shown(p.B, part, p.PiecesB[part])
+		// An actor's place and parent may be the same in another level.
+		if part != Place && part != Parent || !proto.Equal(now, becomes) {
+			changes = append(changes, &events.ValueChange{Field: part.Field, Name: part.Name, Now: now, Becomes: becomes})
+		}
+	}
+	return changes
+}
+
+// shownBytes is the most that a preview gives of one part, since an actor's engine state can fill an answer.
+const shownBytes = 1024
+
+// shown returns a part as it is in a state's JSON, or nil.
+func (v *View) shown(t *Thing, part Part, piece proto.Message) *structpb.Value {
+	if part.IsValue() {
+		return v.Value(t, part.Name)
+	}
+	if part == Place && t.Kind == undo.Actor {
+		piece = &events.ActorState{At: v.Live(t).At()}
+	}
+	if part == Parent {
+		piece = nil
+		if name := v.Live(t).Parent(); name != "" {
+			piece = &events.ActorState{Parent: &name}
+		}
+	}
+	if piece == nil {
+		return nil
+	}
+	if size := proto.Size(piece); size > shownBytes {
+		return structpb.NewStringValue(fmt.Sprintf("(%d bytes)", size))
+	}
+	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(piece)
+	var fields structpb.Struct
+	v.Check(cmp.Or(err, protojson.Unmarshal(text, &fields)))
+	value := fields.Fields[part.Field]
+	switch part.Field {
+	case engineField:
+		return value.GetStructValue().GetFields()[part.Name]
+	case gameRecordsField:
+		return value.GetListValue().GetValues()[0].GetStructValue().GetFields()["data"]
+	default:
+		return value
+	}
+}
