@@ -68,7 +68,9 @@ func (p *Passage) leg(w *world.World, updates []world.Update) error {
 		return err
 	}
 	if slices.ContainsFunc(updates, func(u world.Update) bool { return u.KeepsNamesakes }) {
+		sendAfterVisitors(w)
 		partTables(w)
+		return reuniteTools(w)
 	}
 	return nil
 }

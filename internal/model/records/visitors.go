@@ -1,6 +1,8 @@
 package records
 
 import (
+	"strings"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
@@ -96,4 +98,64 @@ func (m move) withHomeRenamed(record *world.Actor) *world.Actor {
 	renamed := record.Clone()
 	renamed.State.Home = home
 	return renamed
+}
+
+// sendAfterVisitors takes the instances that an update has given to an actor at its home to where that actor is (M5).
+func sendAfterVisitors(w *world.World) {
+	for key, level := range w.Freeze().Levels.All() {
+		home := string(key)
+		for id, table := range level.Tables.All() {
+			if there, visitor := w.Visitor(home, id.Actor); visitor != nil {
+				w.SetTable(home, id, nil)
+				merge(w, there, id, table)
+			}
+		}
+	}
+}
+
+// reuniteTools is for an actor that an update has brought home. Each designed area or trigger that travelled with it has
+// met its own removal there, and got a number (U9). It is the design's again, as after a move home.
+func reuniteTools(w *world.World) error {
+	for key, level := range w.Freeze().Levels.All() {
+		name := string(key)
+		for _, a := range level.Attachments() {
+			end := strings.LastIndex(a.Name, "~")
+			if a.Kind == world.Child || end < 0 {
+				continue
+			}
+			designed, err := w.Manifest.Level(name)
+			if err != nil {
+				return err
+			}
+			stem := a.Name[:end]
+			if a.Kind == world.CarriedArea {
+				reuniteArea(w, name, a.Name, designed.Area(stem))
+			} else {
+				reuniteTrigger(w, name, a.Name, designed.Trigger(stem))
+			}
+		}
+	}
+	return nil
+}
+
+func reuniteArea(w *world.World, level, numbered string, designed *events.Area) {
+	area := w.Level(level).Area(numbered)
+	renamed := proto.CloneOf(area.Placed)
+	renamed.Name = designed.GetName()
+	if proto.Equal(renamed, designed) && w.Level(level).Area(designed.Name).Removed {
+		area.Placed = nil
+		w.SetArea(level, numbered, world.Area{})
+		w.SetArea(level, designed.Name, area)
+	}
+}
+
+func reuniteTrigger(w *world.World, level, numbered string, designed *events.Trigger) {
+	trigger := w.Level(level).Trigger(numbered)
+	renamed := proto.CloneOf(trigger.Placed)
+	renamed.Name = designed.GetName()
+	if proto.Equal(renamed, designed) && w.Level(level).Trigger(designed.Name).Removed {
+		trigger.Placed = nil
+		w.SetTrigger(level, numbered, world.Trigger{})
+		w.SetTrigger(level, designed.Name, trigger)
+	}
 }

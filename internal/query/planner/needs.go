@@ -63,7 +63,7 @@ func (p *Planner) addConsequences() {
 
 // clearWay ends the unmatched records that an earlier actor has left under the name at which one arrives.
 func (p *Planner) clearWay(it *item) {
-	if it.Target.Actor.IsUndesigned() && (it.moves() || !it.now.HasRecord()) {
+	if it.moves() || it.Target.IsSpawned() && !it.now.HasRecord() {
 		p.endAll(it, p.view.Contents(it.Target.Site), "another actor takes the name that it is kept under")
 	}
 }

@@ -45,6 +45,9 @@ func (p *Planner) refuseBlocked() {
 func (p *Planner) noteDependants() {
 	for _, it := range p.order {
 		owner := p.items[things.OfActor(it.Target.Owner)]
+		if it.isActor() {
+			owner = p.items[things.OfActor(p.view.Parent(&it.Target))]
+		}
 		arrives := it.returns() || it.moves() || it.isPlacedAnew()
 		if owner != nil && arrives && (owner.returns() || owner.moves() && it.isActor()) {
 			owner.dependants = append(owner.dependants, it)
@@ -99,18 +102,23 @@ func (p *Planner) override(it *item, o *obstacle) {
 // ownerObstacle finds a thing that would be without the actor that it needs.
 func (p *Planner) ownerObstacle(it *item) *obstacle {
 	target := &it.Target
-	if !target.HasRecord() || !target.Owner.IsActor() {
+	if !target.HasRecord() && !target.IsTool() || !target.Owner.IsActor() {
 		return nil
 	}
 	owner := p.actorAfter(target.Owner)
 	switch {
 	case it.isActor():
 		return p.parentObstacle(it, owner)
-	case target.IsPlacedTool() && p.view.World.Rules.SavesActors() && !p.stands(owner):
-		return because("the actor that carried it is gone; revert that one")
+	case target.IsTool():
+		record := p.toolRecord(it)
+		needsCarrier := record.IsPlacedTool() && (p.view.World.Rules.SavesActors() || owner.IsMade())
+		if needsCarrier && !p.stands(owner) {
+			return because("the actor that carried it is gone; revert that one")
+		}
+		return nil
 	case owner.IsMade() && !owner.HasRecord():
 		return because("its actor is gone; revert that one")
-	case !target.IsTool() && !owner.IsMade() && p.isHeldAfter(owner):
+	case !owner.IsMade() && p.isHeldAfter(owner):
 		return because("its actor's name is another actor's now")
 	default:
 		return nil

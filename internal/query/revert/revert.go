@@ -173,13 +173,14 @@ func (r *reverter) bring(actor things.ActorID, format string, args ...any) {
 
 // bringOwner takes the actor that a thing can't return without.
 func (r *reverter) bringOwner(d *difference) {
-	if !d.then.HasRecord() || !d.then.Owner.IsActor() {
+	isDesignedTool := d.then.IsTool() && d.then.IsThere() && !d.now.IsThere()
+	if !d.then.HasRecord() && !isDesignedTool || !d.then.Owner.IsActor() {
 		return
 	}
 	owner := difference{now: r.now.Actor(d.then.Owner), then: r.then.Actor(d.then.Owner)}
 	isNeeded := owner.isDisplaced()
 	if d.then.Kind != undo.Actor { // It goes to wherever its actor is, and a destroyed one keeps its instances.
-		isNeeded = isNeeded && !owner.now.IsThere() && (owner.now.IsMade() || d.then.IsPlacedTool())
+		isNeeded = isNeeded && !owner.now.IsThere() && (owner.now.IsMade() || d.then.IsTool() && d.then.IsThere())
 	}
 	if isNeeded {
 		r.bring(d.then.Owner, "what returns to the part needs %q", owner.then.Table.Actor)

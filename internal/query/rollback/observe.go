@@ -115,7 +115,8 @@ func (t *Trace) note(c *change, by *cause) {
 	}
 	// A fact that only times, carries or detaches a record leaves it its seq, and is nobody's write.
 	isSilent := c.before.Seq() != 0 && c.before.Seq() == c.after.Seq() && c.before.IsThere() == c.after.IsThere()
-	isCarried := by.isMove && c.before.Kind != undo.Actor
+	// A move only carries what an actor holds. But it drops what an earlier namesake has left in the other level.
+	isCarried := by.isMove && c.before.Kind != undo.Actor && (c.after.HasRecord() || c.after.IsTool())
 	if isSilent || isCarried || e == nil && !by.picked && !by.isKept {
 		return
 	}

@@ -11,10 +11,11 @@ import (
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/test/servicetest"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
-// A rollback and its undo, each far larger than a message, meet a kill as soon as the service writes to its file.
-func TestALargeRollbackIsAllOrNothingThroughAKill(t *testing.T) {
+// A rollback, its undo and a revert, each far larger than a message, meet a kill as soon as the service writes to its file.
+func TestALargeRepairIsAllOrNothingThroughAKill(t *testing.T) {
 	const felled = 30_000
 	data := t.TempDir()
 	service := startIngest(t, data, nil)
@@ -37,15 +38,28 @@ func TestALargeRollbackIsAllOrNothingThroughAKill(t *testing.T) {
 		}
 		return info.ModTime()
 	}
-	for round, request := range []*events.RollbackRequest{{Filter: &events.Filter{Only: &events.Selection{Players: []string{"p7"}}}}, {Undo: "last"}} {
+	rollback := &events.RollbackRequest{Filter: &events.Filter{Only: &events.Selection{Players: []string{"p7"}}}}
+	undo := &events.RollbackRequest{Undo: "last"}
+	revert := &events.RevertRequest{Reversion: &events.Reversion{ToSeq: 1, Part: &events.Part{Levels: []string{servicetest.Level}}}}
+	for _, round := range []struct {
+		verb    string
+		request codec.Message
+		removed int
+	}{{"rollback", rollback, 0}, {"rollback", undo, felled}, {"revert", revert, 0}} {
+		verb, request := round.verb, round.request
 		var preview events.Rollback
-		if err := c.Call(t.Context(), "w", "rollback", request, &preview); err != nil || preview.ChangeCount != felled {
+		if err := c.Call(t.Context(), "w", verb, request, &preview); err != nil || preview.ChangeCount != felled {
 			t.Fatal(preview.ChangeCount, err)
 		}
-		request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, client.NewID(), "desk", "test"
+		switch r := request.(type) {
+		case *events.RollbackRequest:
+			r.Plan, r.Id, r.Operator, r.Reason = preview.Plan, client.NewID(), "desk", "test"
+		case *events.RevertRequest:
+			r.Plan, r.Id, r.Operator, r.Reason = preview.Plan, client.NewID(), "desk", "test"
+		}
 		// This client gives up at the kill, so that the state can be seen before any retry.
 		once, before, sent := &client.Client{Conn: c.Conn, Patience: time.Nanosecond}, written(), make(chan error)
-		go func() { sent <- once.Call(t.Context(), "w", "rollback", request, new(events.Rollback)) }()
+		go func() { sent <- once.Call(t.Context(), "w", verb, request, new(events.Rollback)) }()
 		servicetest.Eventually(t, "the service writes", func() bool { return !written().Equal(before) })
 		service.kill()
 		t.Log("the request that met the kill:", <-sent)
@@ -53,11 +67,11 @@ func TestALargeRollbackIsAllOrNothingThroughAKill(t *testing.T) {
 		if n := len(shownRemoved(t, service)); n != 0 && n != felled {
 			t.Fatalf("after the kill %d of %d stems are removed", n, felled)
 		}
-		if err := c.Call(t.Context(), "w", "rollback", request, new(events.Rollback)); err != nil {
+		if err := c.Call(t.Context(), "w", verb, request, new(events.Rollback)); err != nil {
 			t.Fatal(err)
 		}
-		if n := len(shownRemoved(t, service)); n != round*felled {
-			t.Fatalf("after the retry %d stems are removed, want %d", n, round*felled)
+		if n := len(shownRemoved(t, service)); n != round.removed {
+			t.Fatalf("after the retry %d stems are removed, want %d", n, round.removed)
 		}
 	}
 }

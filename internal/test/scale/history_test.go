@@ -52,6 +52,17 @@ func BenchmarkHistory(b *testing.B) {
 				}
 			})
 			orchard := []*events.Shape{{Kind: &events.Shape_Sphere{Sphere: &events.Sphere{Center: []float64{0, 0, 0}, Radius: 1000}}}}
+			b.Run("revert", func(b *testing.B) {
+				for b.Loop() {
+					// Each is another moment, so that no cache has it.
+					moment := uint64(1 + perBatch*(10+random.IntN(100)))
+					wanted := &events.Reversion{ToSeq: moment, Part: &events.Part{Shapes: orchard}}
+					preview, err := s.Client.Revert(b.Context(), "w", &events.RevertRequest{Reversion: wanted})
+					if err != nil || preview.ChangeCount == 0 {
+						b.Fatal(preview, err)
+					}
+				}
+			})
 			for name, only := range map[string]*events.Selection{"player": {Players: []string{"vandal"}}, "place": {Shapes: orchard}} {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {

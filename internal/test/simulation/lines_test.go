@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"pgregory.net/rapid"
@@ -67,6 +66,11 @@ func entriesOf(t *rapid.T, source *plain, w *world.World) (list []entry) {
 			must(t, err)
 			places := [][]float64{live.At(), live.Home()}
 			add(entry{level: level.Level, actor: a.Actor, parent: live.Parent(), isActor: true, places: places}, "actor", a)
+		}
+		for name, record := range w.Level(level.Level).Actors.All() {
+			if record.IsVisitor() && record.State.Destroyed { // Only its home lists it.
+				add(entry{level: level.Level, actor: string(name), isActor: true}, "wreck", record.State)
+			}
 		}
 		for _, a := range level.Areas {
 			add(toolEntry(level.Level, a.Placed, designed.Area(a.Name)), "area", a)
@@ -136,6 +140,18 @@ func texts(list []entry, ignored *regexp.Regexp, passes func(entry) bool) []stri
 func checkLines(t *rapid.T, what string, got, want []string) {
 	t.Helper()
 	if !slices.Equal(got, want) {
-		t.Fatalf("%s: got (-), want (+):\n%s", what, cmp.Diff(got, want))
+		t.Fatalf("%s:\n- got  %s\n+ want %s", what, strings.Join(without(got, want), "\n- got  "), strings.Join(without(want, got), "\n+ want "))
 	}
+}
+
+// without returns the lines of a list that another lacks, or has fewer of.
+func without(lines, others []string) []string {
+	others = slices.Clone(others)
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		i := slices.Index(others, line)
+		if i >= 0 {
+			others[i] = ""
+		}
+		return i >= 0
+	})
 }

@@ -23,8 +23,11 @@ import (
 
 var (
 	nothing = regexp.MustCompile(`^$`)
-	// history is what a record says of its own past, and of the time that a repair gives it anew (X8).
+	// ofHistory is what a record says of its own past, and of the time that a repair gives it anew (X8).
 	ofHistory = regexp.MustCompile(` *(expires_at:\S*\d|changed_at:\S*\d|was:\{[^}]*\})`)
+	// ofHistoryOrNumber is also the number that an update gave a thing, since it met a namesake that is gone again (U9).
+	ofHistoryOrNumber = regexp.MustCompile(ofHistory.String() + `|~\d+`)
+	orRemovalTime     = regexp.MustCompile(ofHistoryOrNumber.String() + `| *removed_at:\S*\d`)
 )
 
 // TestRepairsAreExact runs short histories without the other invariants, so that thousands of them fit in minutes:
@@ -170,7 +173,11 @@ func (r *run) rollBackOnlyPlayer(t *rapid.T) {
 	}
 	if preview.ConflictCount == 0 && want != nil {
 		got, want := entriesOf(t, r.plain, r.plain.now()), entriesOf(t, r.plain, want)
-		checkLines(t, f("after rolling back all since seq %d", moment.Seq), texts(got, ofHistory, nil), texts(want, ofHistory, nil))
+		ignored := ofHistoryOrNumber
+		if moment.Rules.ResetClock() == events.Clock_game_time { // A removal is timed by the level that play has taken it to.
+			ignored = orRemovalTime
+		}
+		checkLines(t, f("after rolling back all since seq %d", moment.Seq), texts(got, ignored, nil), texts(want, ignored, nil))
 		r.count("only player")
 	} else {
 		r.count("only player, with a reset in the way")
@@ -285,7 +292,7 @@ func (r *run) revert(t *rapid.T) {
 		isAsDesigned := func(e entry) bool { return e.isListedAsDesigned }
 		then, was, is = slices.DeleteFunc(then, isAsDesigned), slices.DeleteFunc(was, isAsDesigned), slices.DeleteFunc(is, isAsDesigned)
 	}
-	kin := kinOf(slices.Concat(then, was, designedKin), isInPart)
+	kin := kinOf(slices.Concat(then, was, r.build.designedKin()), isInPart)
 	isStranger := func(e entry) bool {
 		return !isInPart(e) && (e.actor == "Foliage" && len(e.places) > 0 || !kin[e.actor])
 	}
@@ -323,7 +330,7 @@ func (s *speaker) part() (*events.Part, func(entry) bool) {
 	case "near":
 		sphere := &events.Shape_Sphere{Sphere: &events.Sphere{Center: []float64{x, 0, 0}, Radius: 60}}
 		return &events.Part{Maps: []string{isle}, Shapes: []*events.Shape{{Kind: sphere}}}, func(e entry) bool {
-			return e.level != cave && slices.Contains(s.build.levels(), e.level) &&
+			return e.level != cave && (e.level == "" || slices.Contains(s.build.levels(), e.level)) &&
 				slices.ContainsFunc(e.places, func(at []float64) bool { return len(at) > 0 && math.Abs(at[0]-x) <= 60 })
 		}
 	case "actor":
@@ -337,8 +344,15 @@ func (s *speaker) part() (*events.Part, func(entry) bool) {
 	}
 }
 
-// designedKin are the designs' parents and children, which a state lists only if they differ.
-var designedKin = []entry{{actor: "Rack"}, {actor: "Sword", parent: "Rack"}, {actor: "Boat"}, {actor: "Oar", parent: "Boat"}}
+// designedKin lists the designed actors, which a state does only if they differ.
+func (b build) designedKin() (list []entry) {
+	places := map[string]float64{"Radio": 100, "Boat": 100, "Rack": 200, "Oar": 300, b.chest: 300, "Sword": 400}
+	parents := map[string]string{"Oar": "Boat", "Sword": "Rack"}
+	for name, x := range places {
+		list = append(list, entry{actor: name, parent: parents[name], places: [][]float64{{x, 0, 0}}})
+	}
+	return list
+}
 
 // kinOf returns the names of the actors that have anything in a part, and of their parents and children.
 func kinOf(list []entry, isInPart func(entry) bool) map[string]bool {

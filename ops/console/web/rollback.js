@@ -34,10 +34,11 @@ function requested() {
  * @param {string} glyph
  */
 function listed(thing, glyph) {
-  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? thing.of_player ?? thing.actor ?? thing.instance?.component ?? thing.level);
+  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? thing.of_player ?? thing.area ?? thing.trigger ?? thing.actor ?? thing.instance?.component ?? thing.level);
   const detail = thing.seq ? [name(thing.player ?? 'the service', 'player'), ` · ${words(thing.type)} · seq ${count(thing.seq)}`] : [thing.at && place(thing.at)];
   const turn = glyph === 'restored' && thing.now && thing.becomes && ` · ${words(thing.now)} → ${words(thing.becomes)}`;
-  return entry(glyph, [subject, turn], detail, () => reveal(thing.level, thing.at));
+  const why = thing.why && name(` · ${thing.why}`);
+  return entry(glyph, [subject, turn], [...detail, why], () => reveal(thing.level, thing.at));
 }
 
 /**

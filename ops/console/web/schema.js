@@ -31,7 +31,8 @@
  *
  * @typedef {{filter?: Filter, undo?: string, force?: boolean}} RollbackRequest
  * @typedef {{level: string, instance?: InstanceKey, mesh?: string, actor?: string, parameter?: string, game_record?: string, of_player?: string,
- *   at?: number[], now?: string, becomes?: string, seq?: string, player?: string, type?: string}} RollbackEntry
+ *   at?: number[], now?: string, becomes?: string, seq?: string, player?: string, type?: string,
+ *   area?: string, trigger?: string, why?: string}} RollbackEntry
  * @typedef {{plan?: string, events?: string, change_count?: string, conflict_count?: string, changes?: RollbackEntry[],
  *   conflicts?: RollbackEntry[], receipt?: {seq: string, issues?: {message: string}[]}}} Rollback
  *

@@ -59,6 +59,7 @@ func playVerbs() map[string]func(*play, *step) (string, error) {
 		"world send":      (*play).send,
 		"world fell":      (*play).fell,
 		"world rollback":  (*play).rollback,
+		"world revert":    (*play).revert,
 		"world trim":      (*play).trim,
 		"world log":       (*play).log,
 		"world filled":    (*play).checkFilled,

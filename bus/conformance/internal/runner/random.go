@@ -34,10 +34,11 @@ var repertoire = map[string][]move{
 		(*improviser).fell, (*improviser).fell, (*improviser).fell, (*improviser).plant, (*improviser).plant,
 		(*improviser).tend, (*improviser).tend, (*improviser).tend, (*improviser).passTime,
 	},
-	"uids":   {(*improviser).plantFlag, (*improviser).fell},
-	"actors": {(*improviser).spawn, (*improviser).handle, (*improviser).handle, (*improviser).handle},
-	"cells":  {(*improviser).stream},
-	"faults": {(*improviser).breakSomething},
+	"uids":    {(*improviser).plantFlag, (*improviser).fell},
+	"actors":  {(*improviser).spawn, (*improviser).handle, (*improviser).handle, (*improviser).handle},
+	"cells":   {(*improviser).stream},
+	"repairs": {(*improviser).repairSomething},
+	"faults":  {(*improviser).breakSomething},
 }
 
 // playAtRandom plays the themes that the step names in all open games, which must then agree with the state.

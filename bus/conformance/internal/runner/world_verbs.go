@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/client"
 )
 
 // This file has what the runner does to the world by itself, past the drivers.
@@ -75,22 +74,6 @@ func (p *play) fell(step *step) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-func (p *play) rollback(step *step) (string, error) {
-	request := new(events.RollbackRequest)
-	if err := step.parse(request); err != nil {
-		return "", err
-	}
-	preview := new(events.Rollback)
-	if err := p.service.admin.Call(p.step, worldName, "rollback", request, preview); err != nil {
-		return "", err
-	}
-	request.Plan = preview.Plan
-	request.Id = client.NewID()
-	request.Operator = "desk"
-	request.Reason = "a scenario"
-	return "", p.service.admin.Call(p.step, worldName, "rollback", request, new(events.Rollback))
 }
 
 // trim drops all of the history so far.
