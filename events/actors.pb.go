@@ -216,7 +216,9 @@ type ActorChanged struct {
 	// The named values that it must have now; null for none. The log leaves this out.
 	Expect map[string]*structpb.Value `protobuf:"bytes,120,rep,name=expect,proto3" json:"expect,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Numbers to add to named values. In the log, values has the results.
-	Add           map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	Add map[string]float64 `protobuf:"bytes,121,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// It comes of the values_mended before it.
+	Mended        bool `protobuf:"varint,180,opt,name=mended,proto3" json:"mended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +321,13 @@ func (x *ActorChanged) GetAdd() map[string]float64 {
 		return x.Add
 	}
 	return nil
+}
+
+func (x *ActorChanged) GetMended() bool {
+	if x != nil {
+		return x.Mended
+	}
+	return false
 }
 
 // ActorDestroyed says that an actor is gone. Its children, areas and triggers
@@ -1030,7 +1039,7 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B\r\n" +
-	"\v_expires_at\"\x83\x05\n" +
+	"\v_expires_at\"\xa2\x05\n" +
 	"\fActorChanged\x12\x1e\n" +
 	"\x05actor\x18\x01 \x01(\tB\b\xf0\xde&\x01\xf8\xde&\x01R\x05actor\x12\x14\n" +
 	"\x02to\x18\x04 \x03(\x01B\x04\xf0\xde&\x05R\x02to\x12 \n" +
@@ -1042,7 +1051,8 @@ const file_coppice_v1_actors_proto_rawDesc = "" +
 	"\x02at\x18\n" +
 	" \x03(\x01B\b\xf0\xde&\x04\x80\xdf&\x01R\x02at\x12<\n" +
 	"\x06expect\x18x \x03(\v2$.coppice.v1.ActorChanged.ExpectEntryR\x06expect\x123\n" +
-	"\x03add\x18y \x03(\v2!.coppice.v1.ActorChanged.AddEntryR\x03add\x1aQ\n" +
+	"\x03add\x18y \x03(\v2!.coppice.v1.ActorChanged.AddEntryR\x03add\x12\x1d\n" +
+	"\x06mended\x18\xb4\x01 \x01(\bB\x04\x80\xdf&\x01R\x06mended\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +

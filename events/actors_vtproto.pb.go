@@ -233,6 +233,18 @@ func (m *ActorChanged) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Mended {
+		i--
+		if m.Mended {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0xb
+		i--
+		dAtA[i] = 0xa0
+	}
 	if len(m.Add) > 0 {
 		for k := range m.Add {
 			v := m.Add[k]
@@ -1172,6 +1184,9 @@ func (m *ActorChanged) SizeVT() (n int) {
 			mapEntrySize := 1 + len(k) + protohelpers.SizeOfVarint(uint64(len(k))) + 1 + 8
 			n += mapEntrySize + 2 + protohelpers.SizeOfVarint(uint64(mapEntrySize))
 		}
+	}
+	if m.Mended {
+		n += 3
 	}
 	n += len(m.unknownFields)
 	return n
@@ -2807,6 +2822,26 @@ func (m *ActorChanged) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Add[mapkey] = mapvalue
 			iNdEx = postIndex
+		case 180:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Mended", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Mended = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

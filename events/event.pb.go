@@ -183,6 +183,8 @@ type Event struct {
 	//	*Event_ShardEvicted
 	//	*Event_WorldRewound
 	//	*Event_WorldForked
+	//	*Event_ValuesMended
+	//	*Event_SlotMended
 	//	*Event_RolledBack
 	//	*Event_ActorRestored
 	//	*Event_ToolRestored
@@ -964,6 +966,24 @@ func (x *Event) GetWorldForked() *WorldForked {
 	return nil
 }
 
+func (x *Event) GetValuesMended() *ValuesMended {
+	if x != nil {
+		if x, ok := x.Body.(*Event_ValuesMended); ok {
+			return x.ValuesMended
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSlotMended() *SlotMended {
+	if x != nil {
+		if x, ok := x.Body.(*Event_SlotMended); ok {
+			return x.SlotMended
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetRolledBack() *RolledBack {
 	if x != nil {
 		if x, ok := x.Body.(*Event_RolledBack); ok {
@@ -1294,6 +1314,14 @@ type Event_WorldForked struct {
 	WorldForked *WorldForked `protobuf:"bytes,93,opt,name=world_forked,json=worldForked,proto3,oneof"`
 }
 
+type Event_ValuesMended struct {
+	ValuesMended *ValuesMended `protobuf:"bytes,98,opt,name=values_mended,json=valuesMended,proto3,oneof"`
+}
+
+type Event_SlotMended struct {
+	SlotMended *SlotMended `protobuf:"bytes,99,opt,name=slot_mended,json=slotMended,proto3,oneof"`
+}
+
 type Event_RolledBack struct {
 	// Only a repair writes these.
 	RolledBack *RolledBack `protobuf:"bytes,94,opt,name=rolled_back,json=rolledBack,proto3,oneof"`
@@ -1450,6 +1478,10 @@ func (*Event_ShardEvicted) isEvent_Body() {}
 func (*Event_WorldRewound) isEvent_Body() {}
 
 func (*Event_WorldForked) isEvent_Body() {}
+
+func (*Event_ValuesMended) isEvent_Body() {}
+
+func (*Event_SlotMended) isEvent_Body() {}
 
 func (*Event_RolledBack) isEvent_Body() {}
 
@@ -2209,7 +2241,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a4\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9a5\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2340,7 +2372,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\rshard_evicted\x18[ \x01(\v2\x18.coppice.v1.ShardEvictedB\b\xea\xde&\x04\b\x03\x10\x02H\x00R\fshardEvicted\x12Q\n" +
 	"\rworld_rewound\x18\\ \x01(\v2\x18.coppice.v1.WorldRewoundB\x10\xea\xde&\f\b\x03\x10\x02 \x01(\x010\x01X\x01H\x00R\fworldRewound\x12L\n" +
 	"\fworld_forked\x18] \x01(\v2\x17.coppice.v1.WorldForkedB\x0e\xea\xde&\n" +
-	"\b\x03\x10\x02 \x010\x01X\x01H\x00R\vworldForked\x12C\n" +
+	"\b\x03\x10\x02 \x010\x01X\x01H\x00R\vworldForked\x12I\n" +
+	"\rvalues_mended\x18b \x01(\v2\x18.coppice.v1.ValuesMendedB\b\xea\xde&\x04\b\x03\x10\x02H\x00R\fvaluesMended\x12C\n" +
+	"\vslot_mended\x18c \x01(\v2\x16.coppice.v1.SlotMendedB\b\xea\xde&\x04\b\x03\x10\x02H\x00R\n" +
+	"slotMended\x12C\n" +
 	"\vrolled_back\x18^ \x01(\v2\x16.coppice.v1.RolledBackB\b\xea\xde&\x04\b\x05\x10\x02H\x00R\n" +
 	"rolledBack\x12P\n" +
 	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestored\x12I\n" +
@@ -2498,11 +2533,13 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*RecordsDropped)(nil),        // 65: coppice.v1.RecordsDropped
 	(*WorldRewound)(nil),          // 66: coppice.v1.WorldRewound
 	(*WorldForked)(nil),           // 67: coppice.v1.WorldForked
-	(*RolledBack)(nil),            // 68: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 69: coppice.v1.ActorRestored
-	(*ToolRestored)(nil),          // 70: coppice.v1.ToolRestored
-	(*ListRestored)(nil),          // 71: coppice.v1.ListRestored
-	(*AreaReset)(nil),             // 72: coppice.v1.AreaReset
+	(*ValuesMended)(nil),          // 68: coppice.v1.ValuesMended
+	(*SlotMended)(nil),            // 69: coppice.v1.SlotMended
+	(*RolledBack)(nil),            // 70: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 71: coppice.v1.ActorRestored
+	(*ToolRestored)(nil),          // 72: coppice.v1.ToolRestored
+	(*ListRestored)(nil),          // 73: coppice.v1.ListRestored
+	(*AreaReset)(nil),             // 74: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2577,18 +2614,20 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	8,  // 69: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
 	66, // 70: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
 	67, // 71: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	68, // 72: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	69, // 73: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	70, // 74: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
-	71, // 75: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
-	0,  // 76: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 77: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	72, // 78: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	79, // [79:79] is the sub-list for method output_type
-	79, // [79:79] is the sub-list for method input_type
-	79, // [79:79] is the sub-list for extension type_name
-	79, // [79:79] is the sub-list for extension extendee
-	0,  // [0:79] is the sub-list for field type_name
+	68, // 72: coppice.v1.Event.values_mended:type_name -> coppice.v1.ValuesMended
+	69, // 73: coppice.v1.Event.slot_mended:type_name -> coppice.v1.SlotMended
+	70, // 74: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	71, // 75: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	72, // 76: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
+	73, // 77: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
+	0,  // 78: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 79: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	74, // 80: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	81, // [81:81] is the sub-list for method output_type
+	81, // [81:81] is the sub-list for method input_type
+	81, // [81:81] is the sub-list for extension type_name
+	81, // [81:81] is the sub-list for extension extendee
+	0,  // [0:81] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2601,6 +2640,7 @@ func file_coppice_v1_event_proto_init() {
 	file_coppice_v1_design_proto_init()
 	file_coppice_v1_engine_proto_init()
 	file_coppice_v1_instances_proto_init()
+	file_coppice_v1_mend_proto_init()
 	file_coppice_v1_players_proto_init()
 	file_coppice_v1_rules_proto_init()
 	file_coppice_v1_slots_proto_init()
@@ -2677,6 +2717,8 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_ShardEvicted)(nil),
 		(*Event_WorldRewound)(nil),
 		(*Event_WorldForked)(nil),
+		(*Event_ValuesMended)(nil),
+		(*Event_SlotMended)(nil),
 		(*Event_RolledBack)(nil),
 		(*Event_ActorRestored)(nil),
 		(*Event_ToolRestored)(nil),

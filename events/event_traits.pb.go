@@ -144,14 +144,18 @@ func (x *Event) kind() *kind {
 		return &kinds[68]
 	case *Event_WorldForked:
 		return &kinds[69]
-	case *Event_RolledBack:
+	case *Event_ValuesMended:
 		return &kinds[70]
-	case *Event_ActorRestored:
+	case *Event_SlotMended:
 		return &kinds[71]
-	case *Event_ToolRestored:
+	case *Event_RolledBack:
 		return &kinds[72]
-	case *Event_ListRestored:
+	case *Event_ActorRestored:
 		return &kinds[73]
+	case *Event_ToolRestored:
+		return &kinds[74]
+	case *Event_ListRestored:
+		return &kinds[75]
 	default:
 		return &unknownKind
 	}
@@ -228,6 +232,8 @@ var kinds = [...]kind{
 	{name: "shard_evicted", verb: "support", clock: false, ofLevel: false, needsValue: false},
 	{name: "world_rewound", verb: "support", clock: true, ofLevel: false, needsValue: false},
 	{name: "world_forked", verb: "support", clock: true, ofLevel: false, needsValue: false},
+	{name: "values_mended", verb: "support", clock: false, ofLevel: false, needsValue: false},
+	{name: "slot_mended", verb: "support", clock: false, ofLevel: false, needsValue: false},
 	{name: "rolled_back", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "actor_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
 	{name: "tool_restored", verb: "", clock: false, ofLevel: true, needsValue: false},
@@ -240,6 +246,9 @@ func (x *Event) scopeByField() (ofLevel, found bool) {
 	}
 	if x := x.GetDesignSet(); x != nil && len(x.Manifest) > 0 {
 		return false, true
+	}
+	if x := x.GetValuesMended(); x != nil && len(x.Actor) > 0 {
+		return true, true
 	}
 	return false, false
 }
@@ -386,6 +395,10 @@ func (x *Event) body() body {
 		return orEmpty(body.WorldRewound)
 	case *Event_WorldForked:
 		return orEmpty(body.WorldForked)
+	case *Event_ValuesMended:
+		return orEmpty(body.ValuesMended)
+	case *Event_SlotMended:
+		return orEmpty(body.SlotMended)
 	case *Event_RolledBack:
 		return orEmpty(body.RolledBack)
 	case *Event_ActorRestored:
@@ -845,13 +858,16 @@ func (x *ActorChanged) checkFields() *fault {
 	if f := checkUnset("at", len(x.At) > 0); f != nil {
 		return f
 	}
+	if f := checkUnset("mended", x.Mended); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *ActorChanged) hasBulk() bool { return false }
 
 func (x *ActorChanged) hasValue() bool {
-	return len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || x.HeldBy != nil || x.Parent != nil || len(x.At) > 0 || len(x.Expect) > 0 || len(x.Add) > 0
+	return len(x.To) > 0 || len(x.Rotation) > 0 || len(x.Scale) > 0 || len(x.Values) > 0 || x.HeldBy != nil || x.Parent != nil || len(x.At) > 0 || len(x.Expect) > 0 || len(x.Add) > 0 || x.Mended
 }
 
 func (x *ActorDestroyed) checkFields() *fault {
@@ -1170,13 +1186,16 @@ func (x *PlayerChanged) checkFields() *fault {
 	if f := checkValues(x.Values); f != nil {
 		return f
 	}
+	if f := checkUnset("mended", x.Mended); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *PlayerChanged) hasBulk() bool { return false }
 
 func (x *PlayerChanged) hasValue() bool {
-	return len(x.Values) > 0 || len(x.Expect) > 0 || len(x.Add) > 0 || len(x.GameRecords) > 0
+	return len(x.Values) > 0 || len(x.Expect) > 0 || len(x.Add) > 0 || len(x.GameRecords) > 0 || x.Mended
 }
 
 func (x *TriggerFired) checkFields() *fault {
@@ -1264,13 +1283,16 @@ func (x *SlotLoaded) checkFields() *fault {
 	if f := checkUnset("map", len(x.Map) > 0); f != nil {
 		return f
 	}
+	if f := checkUnset("patches", len(x.Patches) > 0); f != nil {
+		return f
+	}
 	return nil
 }
 
 func (x *SlotLoaded) hasBulk() bool { return false }
 
 func (x *SlotLoaded) hasValue() bool {
-	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory || x.Detaches || len(x.Map) > 0
+	return len(x.Slot) > 0 || x.SavedSeq != 0 || x.PlayTime != nil || x.GameTime != nil || x.Memory || x.Detaches || len(x.Map) > 0 || len(x.Patches) > 0
 }
 
 func (x *WorldWiped) checkFields() *fault {
@@ -1424,6 +1446,59 @@ func (x *WorldForked) hasBulk() bool { return false }
 
 func (x *WorldForked) hasValue() bool {
 	return len(x.World) > 0 || x.AtSeq != 0 || len(x.Staged) > 0 || x.PlayTime != nil || x.GameTime != nil || x.WithShards
+}
+
+func (x *ValuesMended) checkFields() *fault {
+	if f := checkValues(x.Values); f != nil {
+		return f
+	}
+	if f := checkName("reason", x.Reason); f != nil {
+		return f
+	}
+	if f := checkUnset("before", len(x.Before) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("at", len(x.At) > 0); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *ValuesMended) hasBulk() bool { return false }
+
+func (x *ValuesMended) hasValue() bool {
+	return len(x.OfPlayer) > 0 || len(x.Values) > 0 || len(x.Expect) > 0 || len(x.Reason) > 0 || len(x.Before) > 0 || len(x.At) > 0
+}
+
+func (x *SlotMended) checkFields() *fault {
+	if f := checkName("slot", x.Slot); f != nil {
+		return f
+	}
+	if f := checkValues(x.Values); f != nil {
+		return f
+	}
+	if f := checkName("reason", x.Reason); f != nil {
+		return f
+	}
+	if f := checkUnset("saved_seq", x.SavedSeq != 0); f != nil {
+		return f
+	}
+	if f := checkUnset("before", len(x.Before) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("patches", len(x.Patches) > 0); f != nil {
+		return f
+	}
+	if f := checkUnset("counts", x.Counts != nil); f != nil {
+		return f
+	}
+	return nil
+}
+
+func (x *SlotMended) hasBulk() bool { return false }
+
+func (x *SlotMended) hasValue() bool {
+	return len(x.Slot) > 0 || x.Memory || len(x.OfPlayer) > 0 || len(x.Level) > 0 || len(x.Actor) > 0 || len(x.Component) > 0 || len(x.At) > 0 || x.Nth != 0 || x.Added || len(x.Uid) > 0 || len(x.Mesh) > 0 || len(x.Values) > 0 || x.Drop || len(x.Expect) > 0 || x.PreviewedSeq != 0 || len(x.Reason) > 0 || x.SavedSeq != 0 || len(x.Before) > 0 || len(x.Patches) > 0 || x.Counts != nil
 }
 
 func (x *RolledBack) checkFields() *fault {

@@ -57,6 +57,7 @@ const (
 
 	SlotNotFound        = "SlotNotFound"
 	TooManySlots        = "TooManySlots"
+	TooManyMends        = "TooManyMends"
 	SaveBlocked         = "SaveBlocked"
 	BlockNotFound       = "BlockNotFound"
 	TooManyBlocks       = "TooManyBlocks"

@@ -42,6 +42,10 @@ const (
 	MaxPlayerGameRecords = 256
 	// MaxSlots bounds a world's slots, and its memory slots. All of them are in memory and in each snapshot.
 	MaxSlots = 10_000
+	// MaxSlotMendBytes, of protobuf, bounds what one slot keeps of its mends, since a load logs that in one event (V9).
+	MaxSlotMendBytes = 64 << 10
+	// MaxWorldMendBytes bounds that of all a world's slots together, which is in memory and in each snapshot.
+	MaxWorldMendBytes = 1 << 20
 	// MaxSaveBlocks bounds the blocks that stand at once, which one answer lists.
 	MaxSaveBlocks = 128
 	// MaxComponentEntries bounds one component's records (I13).
@@ -81,6 +85,8 @@ const (
 	maxWorldNameBytes = 64
 	// maxValueBytes keeps a record small enough to share a page of state.
 	maxValueBytes = 1024
+	// maxMendValues lets a mend's values, with those that they replace, fit one logged event.
+	maxMendValues = 16
 	// maxNesting stops a check from recursing without end.
 	maxNesting = 64
 	// maxHullPoints bounds the search for a hull's faces, which is quartic.

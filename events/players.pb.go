@@ -33,7 +33,9 @@ type PlayerChanged struct {
 	// Numbers to add to named values. In the log, values has the results.
 	Add map[string]float64 `protobuf:"bytes,3,rep,name=add,proto3" json:"add,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// Each with a key, and data or drop.
-	GameRecords   []*GameRecord `protobuf:"bytes,4,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	GameRecords []*GameRecord `protobuf:"bytes,4,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
+	// It comes of the values_mended before it, and is not the player's own doing.
+	Mended        bool `protobuf:"varint,180,opt,name=mended,proto3" json:"mended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,6 +96,13 @@ func (x *PlayerChanged) GetGameRecords() []*GameRecord {
 		return x.GameRecords
 	}
 	return nil
+}
+
+func (x *PlayerChanged) GetMended() bool {
+	if x != nil {
+		return x.Mended
+	}
+	return false
 }
 
 // PlayerState is what a world keeps for one player.
@@ -163,12 +172,13 @@ var File_coppice_v1_players_proto protoreflect.FileDescriptor
 const file_coppice_v1_players_proto_rawDesc = "" +
 	"\n" +
 	"\x18coppice/v1/players.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/engine.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xe2\x03\n" +
+	"coppice.v1\x1a\x17coppice/v1/engine.proto\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x81\x04\n" +
 	"\rPlayerChanged\x12C\n" +
 	"\x06values\x18\x01 \x03(\v2%.coppice.v1.PlayerChanged.ValuesEntryB\x04\xf0\xde&\x12R\x06values\x12=\n" +
 	"\x06expect\x18\x02 \x03(\v2%.coppice.v1.PlayerChanged.ExpectEntryR\x06expect\x124\n" +
 	"\x03add\x18\x03 \x03(\v2\".coppice.v1.PlayerChanged.AddEntryR\x03add\x129\n" +
-	"\fgame_records\x18\x04 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x1aQ\n" +
+	"\fgame_records\x18\x04 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12\x1d\n" +
+	"\x06mended\x18\xb4\x01 \x01(\bB\x04\x80\xdf&\x01R\x06mended\x1aQ\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +

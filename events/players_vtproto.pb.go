@@ -52,6 +52,18 @@ func (m *PlayerChanged) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Mended {
+		i--
+		if m.Mended {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0xb
+		i--
+		dAtA[i] = 0xa0
+	}
 	if len(m.GameRecords) > 0 {
 		for iNdEx := len(m.GameRecords) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.GameRecords[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -248,6 +260,9 @@ func (m *PlayerChanged) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.Mended {
+		n += 3
 	}
 	n += len(m.unknownFields)
 	return n
@@ -713,6 +728,26 @@ func (m *PlayerChanged) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 180:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Mended", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Mended = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -10,6 +10,7 @@ import (
 	_ "github.com/coppice/coppice/internal/base/traits"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -72,7 +73,7 @@ func (x SlotKind_Value) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use SlotKind_Value.Descriptor instead.
 func (SlotKind_Value) EnumDescriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10, 0}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{11, 0}
 }
 
 // SlotSaved gives the world's present state a name.
@@ -248,7 +249,9 @@ type SlotLoaded struct {
 	// What play attached to an actor that is now gone, or in another level, is detached.
 	Detaches bool `protobuf:"varint,10,opt,name=detaches,proto3" json:"detaches,omitempty"`
 	// The map that the slot was saved in, for the game to open.
-	Map           string `protobuf:"bytes,6,opt,name=map,proto3" json:"map,omitempty"`
+	Map string `protobuf:"bytes,6,opt,name=map,proto3" json:"map,omitempty"`
+	// What the slot's mends changed in the saved state.
+	Patches       []*SlotPatch `protobuf:"bytes,180,rep,name=patches,proto3" json:"patches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -330,6 +333,13 @@ func (x *SlotLoaded) GetMap() string {
 		return x.Map
 	}
 	return ""
+}
+
+func (x *SlotLoaded) GetPatches() []*SlotPatch {
+	if x != nil {
+		return x.Patches
+	}
+	return nil
 }
 
 // CheckpointRequested saves a checkpoint, now or when the last save block is lifted.
@@ -716,7 +726,12 @@ type Slot struct {
 	Location   string                 `protobuf:"bytes,9,opt,name=location,proto3" json:"location,omitempty"`
 	Reason     string                 `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The map that it was saved in, under today's name. Empty if that isn't known.
-	Map           string `protobuf:"bytes,11,opt,name=map,proto3" json:"map,omitempty"`
+	Map string `protobuf:"bytes,11,opt,name=map,proto3" json:"map,omitempty"`
+	// How often support has mended it since it was saved, and the seq of the last time.
+	Mends     uint32 `protobuf:"varint,180,opt,name=mends,proto3" json:"mends,omitempty"`
+	MendedSeq uint64 `protobuf:"varint,181,opt,name=mended_seq,json=mendedSeq,proto3" json:"mended_seq,omitempty"`
+	// What those mends change, oldest first.
+	Patches       []*SlotPatch `protobuf:"bytes,182,rep,name=patches,proto3" json:"patches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -828,6 +843,180 @@ func (x *Slot) GetMap() string {
 	return ""
 }
 
+func (x *Slot) GetMends() uint32 {
+	if x != nil {
+		return x.Mends
+	}
+	return 0
+}
+
+func (x *Slot) GetMendedSeq() uint64 {
+	if x != nil {
+		return x.MendedSeq
+	}
+	return 0
+}
+
+func (x *Slot) GetPatches() []*SlotPatch {
+	if x != nil {
+		return x.Patches
+	}
+	return nil
+}
+
+// SlotPatch is what a mend does to one record of a saved state. Only the service needs to read it.
+type SlotPatch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The names are those that held after so many of the world's updates with renames. 0 is those of the save.
+	Updates uint32 `protobuf:"varint,1,opt,name=updates,proto3" json:"updates,omitempty"`
+	// The record is that of a player or, in a level, of an area, a trigger, an actor or an instance.
+	Player    string    `protobuf:"bytes,2,opt,name=player,proto3" json:"player,omitempty"`
+	Level     string    `protobuf:"bytes,3,opt,name=level,proto3" json:"level,omitempty"`
+	Area      string    `protobuf:"bytes,4,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger   string    `protobuf:"bytes,5,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Actor     string    `protobuf:"bytes,6,opt,name=actor,proto3" json:"actor,omitempty"`
+	Component string    `protobuf:"bytes,7,opt,name=component,proto3" json:"component,omitempty"`
+	Mesh      string    `protobuf:"bytes,8,opt,name=mesh,proto3" json:"mesh,omitempty"`
+	At        []float64 `protobuf:"fixed64,9,rep,packed,name=at,proto3" json:"at,omitempty"`
+	Nth       uint32    `protobuf:"varint,10,opt,name=nth,proto3" json:"nth,omitempty"`
+	Added     bool      `protobuf:"varint,11,opt,name=added,proto3" json:"added,omitempty"`
+	Unmatched bool      `protobuf:"varint,12,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	// Null drops one.
+	Values map[string]*structpb.Value `protobuf:"bytes,13,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The whole record goes.
+	Drop          bool `protobuf:"varint,14,opt,name=drop,proto3" json:"drop,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlotPatch) Reset() {
+	*x = SlotPatch{}
+	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlotPatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlotPatch) ProtoMessage() {}
+
+func (x *SlotPatch) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlotPatch.ProtoReflect.Descriptor instead.
+func (*SlotPatch) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *SlotPatch) GetUpdates() uint32 {
+	if x != nil {
+		return x.Updates
+	}
+	return 0
+}
+
+func (x *SlotPatch) GetPlayer() string {
+	if x != nil {
+		return x.Player
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetArea() string {
+	if x != nil {
+		return x.Area
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetMesh() string {
+	if x != nil {
+		return x.Mesh
+	}
+	return ""
+}
+
+func (x *SlotPatch) GetAt() []float64 {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *SlotPatch) GetNth() uint32 {
+	if x != nil {
+		return x.Nth
+	}
+	return 0
+}
+
+func (x *SlotPatch) GetAdded() bool {
+	if x != nil {
+		return x.Added
+	}
+	return false
+}
+
+func (x *SlotPatch) GetUnmatched() bool {
+	if x != nil {
+		return x.Unmatched
+	}
+	return false
+}
+
+func (x *SlotPatch) GetValues() map[string]*structpb.Value {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *SlotPatch) GetDrop() bool {
+	if x != nil {
+		return x.Drop
+	}
+	return false
+}
+
 // SlotKind says what made a save.
 type SlotKind struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -837,7 +1026,7 @@ type SlotKind struct {
 
 func (x *SlotKind) Reset() {
 	*x = SlotKind{}
-	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	mi := &file_coppice_v1_slots_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -849,7 +1038,7 @@ func (x *SlotKind) String() string {
 func (*SlotKind) ProtoMessage() {}
 
 func (x *SlotKind) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_slots_proto_msgTypes[10]
+	mi := &file_coppice_v1_slots_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -862,7 +1051,7 @@ func (x *SlotKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotKind.ProtoReflect.Descriptor instead.
 func (*SlotKind) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{11}
 }
 
 // Counts tallies a state's records: of instances, and of actors.
@@ -879,7 +1068,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_coppice_v1_slots_proto_msgTypes[11]
+	mi := &file_coppice_v1_slots_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +1080,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_slots_proto_msgTypes[11]
+	mi := &file_coppice_v1_slots_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +1093,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_slots_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Counts) GetRemoved() uint64 {
@@ -947,7 +1136,7 @@ var File_coppice_v1_slots_proto protoreflect.FileDescriptor
 const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/slots.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x02\n" +
+	"coppice.v1\x1a\x17coppice/v1/traits.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x02\n" +
 	"\tSlotSaved\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\bR\x06memory\x12\x1a\n" +
@@ -961,7 +1150,7 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\x0edrops_designed\x18\x14 \x01(\bB\x04\x80\xdf&\x01R\rdropsDesigned\"?\n" +
 	"\vSlotDeleted\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12\x16\n" +
-	"\x06memory\x18\x02 \x01(\bR\x06memory\"\x93\x02\n" +
+	"\x06memory\x18\x02 \x01(\bR\x06memory\"\xcb\x02\n" +
 	"\n" +
 	"SlotLoaded\x12\x18\n" +
 	"\x04slot\x18\x01 \x01(\tB\x04\xf8\xde&\x01R\x04slot\x12%\n" +
@@ -971,7 +1160,8 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\x06memory\x18\x05 \x01(\bR\x06memory\x12 \n" +
 	"\bdetaches\x18\n" +
 	" \x01(\bB\x04\x80\xdf&\x01R\bdetaches\x12\x16\n" +
-	"\x03map\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\x03mapB\f\n" +
+	"\x03map\x18\x06 \x01(\tB\x04\x80\xdf&\x01R\x03map\x126\n" +
+	"\apatches\x18\xb4\x01 \x03(\v2\x15.coppice.v1.SlotPatchB\x04\x80\xdf&\x01R\apatchesB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
@@ -1007,7 +1197,7 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\breplaced\x18\t \x03(\v2\x17.coppice.v1.TriggerNameR\breplaced\"=\n" +
 	"\vTriggerName\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x18\n" +
-	"\atrigger\x18\x02 \x01(\tR\atrigger\"\xfe\x02\n" +
+	"\atrigger\x18\x02 \x01(\tR\atrigger\"\xe7\x03\n" +
 	"\x04Slot\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\tR\x04slot\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.coppice.v1.SlotKind.ValueR\x04kind\x12\x10\n" +
@@ -1022,11 +1212,34 @@ const file_coppice_v1_slots_proto_rawDesc = "" +
 	"\blocation\x18\t \x01(\tR\blocation\x12\x16\n" +
 	"\x06reason\x18\n" +
 	" \x01(\tR\x06reason\x12\x10\n" +
-	"\x03map\x18\v \x01(\tR\x03mapB\f\n" +
+	"\x03map\x18\v \x01(\tR\x03map\x12\x15\n" +
+	"\x05mends\x18\xb4\x01 \x01(\rR\x05mends\x12\x1e\n" +
+	"\n" +
+	"mended_seq\x18\xb5\x01 \x01(\x04R\tmendedSeq\x120\n" +
+	"\apatches\x18\xb6\x01 \x03(\v2\x15.coppice.v1.SlotPatchR\apatchesB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"N\n" +
+	"_game_time\"\xc1\x03\n" +
+	"\tSlotPatch\x12\x18\n" +
+	"\aupdates\x18\x01 \x01(\rR\aupdates\x12\x16\n" +
+	"\x06player\x18\x02 \x01(\tR\x06player\x12\x14\n" +
+	"\x05level\x18\x03 \x01(\tR\x05level\x12\x12\n" +
+	"\x04area\x18\x04 \x01(\tR\x04area\x12\x18\n" +
+	"\atrigger\x18\x05 \x01(\tR\atrigger\x12\x14\n" +
+	"\x05actor\x18\x06 \x01(\tR\x05actor\x12\x1c\n" +
+	"\tcomponent\x18\a \x01(\tR\tcomponent\x12\x12\n" +
+	"\x04mesh\x18\b \x01(\tR\x04mesh\x12\x0e\n" +
+	"\x02at\x18\t \x03(\x01R\x02at\x12\x10\n" +
+	"\x03nth\x18\n" +
+	" \x01(\rR\x03nth\x12\x14\n" +
+	"\x05added\x18\v \x01(\bR\x05added\x12\x1c\n" +
+	"\tunmatched\x18\f \x01(\bR\tunmatched\x129\n" +
+	"\x06values\x18\r \x03(\v2!.coppice.v1.SlotPatch.ValuesEntryR\x06values\x12\x12\n" +
+	"\x04drop\x18\x0e \x01(\bR\x04drop\x1aQ\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"N\n" +
 	"\bSlotKind\"B\n" +
 	"\x05Value\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\n" +
@@ -1055,7 +1268,7 @@ func file_coppice_v1_slots_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_slots_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_slots_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_v1_slots_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_coppice_v1_slots_proto_goTypes = []any{
 	(SlotKind_Value)(0),           // 0: coppice.v1.SlotKind.Value
 	(*SlotSaved)(nil),             // 1: coppice.v1.SlotSaved
@@ -1068,22 +1281,29 @@ var file_coppice_v1_slots_proto_goTypes = []any{
 	(*WaitingSave)(nil),           // 8: coppice.v1.WaitingSave
 	(*TriggerName)(nil),           // 9: coppice.v1.TriggerName
 	(*Slot)(nil),                  // 10: coppice.v1.Slot
-	(*SlotKind)(nil),              // 11: coppice.v1.SlotKind
-	(*Counts)(nil),                // 12: coppice.v1.Counts
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*SlotPatch)(nil),             // 11: coppice.v1.SlotPatch
+	(*SlotKind)(nil),              // 12: coppice.v1.SlotKind
+	(*Counts)(nil),                // 13: coppice.v1.Counts
+	nil,                           // 14: coppice.v1.SlotPatch.ValuesEntry
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*structpb.Value)(nil),        // 16: google.protobuf.Value
 }
 var file_coppice_v1_slots_proto_depIdxs = []int32{
 	0,  // 0: coppice.v1.SlotSaved.kind:type_name -> coppice.v1.SlotKind.Value
-	0,  // 1: coppice.v1.WaitingSave.kind:type_name -> coppice.v1.SlotKind.Value
-	9,  // 2: coppice.v1.WaitingSave.replaced:type_name -> coppice.v1.TriggerName
-	0,  // 3: coppice.v1.Slot.kind:type_name -> coppice.v1.SlotKind.Value
-	13, // 4: coppice.v1.Slot.time:type_name -> google.protobuf.Timestamp
-	12, // 5: coppice.v1.Slot.counts:type_name -> coppice.v1.Counts
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	11, // 1: coppice.v1.SlotLoaded.patches:type_name -> coppice.v1.SlotPatch
+	0,  // 2: coppice.v1.WaitingSave.kind:type_name -> coppice.v1.SlotKind.Value
+	9,  // 3: coppice.v1.WaitingSave.replaced:type_name -> coppice.v1.TriggerName
+	0,  // 4: coppice.v1.Slot.kind:type_name -> coppice.v1.SlotKind.Value
+	15, // 5: coppice.v1.Slot.time:type_name -> google.protobuf.Timestamp
+	13, // 6: coppice.v1.Slot.counts:type_name -> coppice.v1.Counts
+	11, // 7: coppice.v1.Slot.patches:type_name -> coppice.v1.SlotPatch
+	14, // 8: coppice.v1.SlotPatch.values:type_name -> coppice.v1.SlotPatch.ValuesEntry
+	16, // 9: coppice.v1.SlotPatch.ValuesEntry.value:type_name -> google.protobuf.Value
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_slots_proto_init() }
@@ -1100,7 +1320,7 @@ func file_coppice_v1_slots_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_slots_proto_rawDesc), len(file_coppice_v1_slots_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -17,6 +17,7 @@ import (
 	// Each subject registers the rules of its events.
 	_ "github.com/coppice/coppice/projection/internal/actors"
 	_ "github.com/coppice/coppice/projection/internal/instances"
+	_ "github.com/coppice/coppice/projection/internal/mends"
 	_ "github.com/coppice/coppice/projection/internal/players"
 	_ "github.com/coppice/coppice/projection/internal/resetareas"
 	_ "github.com/coppice/coppice/projection/internal/slots"

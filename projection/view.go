@@ -28,20 +28,16 @@ func ViewOf(w *world.World, source Source, of Listing, from Position, budget int
 // UnderToday returns the state saved at an earlier seq of a frozen world as a
 // load would find it: under today's names, design and rules (U7), before any build.
 func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.World, error) {
-	saved, err := source.StateAt(savedSeq)
+	return SlotUnderToday(today, source, &events.Slot{Seq: savedSeq})
+}
+
+// SlotUnderToday is [UnderToday] for one of the world's slots, with its mends (V7).
+func SlotUnderToday(today *world.World, source Source, slot *events.Slot) (*world.World, error) {
+	saved, err := source.StateAt(slot.Seq)
 	if err != nil {
 		return nil, err
 	}
-	saved, err = records.Settled(saved, today)
-	if err != nil {
-		return nil, err
-	}
-	w := today.Thaw()
-	if err := updates.CatchUp(w, saved, true); err != nil {
-		return nil, err
-	}
-	w.Seq, w.Epoch, w.Time = saved.Seq, saved.Epoch, saved.Time
-	return w, nil
+	return updates.UnderToday(today, saved, slot.Patches)
 }
 
 // NamesToday returns the present level and names of a table, given those that it had after a number of the world's updates (U6).

@@ -1850,6 +1850,7 @@ void ActorChanged::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(10, this->at);
   out.Field(120, this->expect);
   out.Field(121, this->add);
+  out.Field(180, this->mended);
 }
 
 void ActorChanged::ReadFrom(detail::Reader& in) {
@@ -1865,6 +1866,7 @@ void ActorChanged::ReadFrom(detail::Reader& in) {
       case 10: in.Field(this->at); break;
       case 120: in.Field(this->expect); break;
       case 121: in.Field(this->add); break;
+      case 180: in.Field(this->mended); break;
       default: in.Skip();
     }
   }
@@ -2045,42 +2047,6 @@ void RecordsDropped::ReadFrom(detail::Reader& in) {
   }
 }
 
-void PlayerChanged::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->values);
-  out.Field(2, this->expect);
-  out.Field(3, this->add);
-  out.Field(4, this->game_records);
-}
-
-void PlayerChanged::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->values); break;
-      case 2: in.Field(this->expect); break;
-      case 3: in.Field(this->add); break;
-      case 4: in.Field(this->game_records); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void PlayerState::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->player);
-  out.Field(2, this->values);
-  out.Field(3, this->game_records);
-}
-
-void PlayerState::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->player); break;
-      case 2: in.Field(this->values); break;
-      case 3: in.Field(this->game_records); break;
-      default: in.Skip();
-    }
-  }
-}
-
 void SlotSaved::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->slot);
   out.Field(2, this->memory);
@@ -2131,6 +2097,7 @@ void SlotLoaded::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(5, this->memory);
   out.Field(6, this->map);
   out.Field(10, this->detaches);
+  out.Field(180, this->patches);
 }
 
 void SlotLoaded::ReadFrom(detail::Reader& in) {
@@ -2143,6 +2110,7 @@ void SlotLoaded::ReadFrom(detail::Reader& in) {
       case 5: in.Field(this->memory); break;
       case 10: in.Field(this->detaches); break;
       case 6: in.Field(this->map); break;
+      case 180: in.Field(this->patches); break;
       default: in.Skip();
     }
   }
@@ -2245,6 +2213,180 @@ void TriggerName::ReadFrom(detail::Reader& in) {
     switch (in.Number()) {
       case 1: in.Field(this->level); break;
       case 2: in.Field(this->trigger); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void SlotPatch::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->updates);
+  out.Field(2, this->player);
+  out.Field(3, this->level);
+  out.Field(4, this->area);
+  out.Field(5, this->trigger);
+  out.Field(6, this->actor);
+  out.Field(7, this->component);
+  out.Field(8, this->mesh);
+  out.Field(9, this->at);
+  out.Field(10, this->nth);
+  out.Field(11, this->added);
+  out.Field(12, this->unmatched);
+  out.Field(13, this->values);
+  out.Field(14, this->drop);
+}
+
+void SlotPatch::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->updates); break;
+      case 2: in.Field(this->player); break;
+      case 3: in.Field(this->level); break;
+      case 4: in.Field(this->area); break;
+      case 5: in.Field(this->trigger); break;
+      case 6: in.Field(this->actor); break;
+      case 7: in.Field(this->component); break;
+      case 8: in.Field(this->mesh); break;
+      case 9: in.Field(this->at); break;
+      case 10: in.Field(this->nth); break;
+      case 11: in.Field(this->added); break;
+      case 12: in.Field(this->unmatched); break;
+      case 13: in.Field(this->values); break;
+      case 14: in.Field(this->drop); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Counts::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->removed);
+  out.Field(2, this->changed);
+  out.Field(3, this->added);
+  out.Field(4, this->unmatched);
+  out.Field(5, this->actors);
+}
+
+void Counts::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->removed); break;
+      case 2: in.Field(this->changed); break;
+      case 3: in.Field(this->added); break;
+      case 4: in.Field(this->unmatched); break;
+      case 5: in.Field(this->actors); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ValuesMended::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->actor);
+  out.Field(2, this->of_player);
+  out.Field(3, this->values);
+  out.Field(4, this->expect);
+  out.Field(5, this->reason);
+  out.Field(6, this->before);
+  out.Field(7, this->at);
+}
+
+void ValuesMended::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->actor); break;
+      case 2: in.Field(this->of_player); break;
+      case 3: in.Field(this->values); break;
+      case 4: in.Field(this->expect); break;
+      case 5: in.Field(this->reason); break;
+      case 6: in.Field(this->before); break;
+      case 7: in.Field(this->at); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void SlotMended::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->slot);
+  out.Field(2, this->memory);
+  out.Field(3, this->of_player);
+  out.Field(4, this->level);
+  out.Field(5, this->actor);
+  out.Field(6, this->component);
+  out.Field(7, this->at);
+  out.Field(8, this->nth);
+  out.Field(9, this->added);
+  out.Field(10, this->uid);
+  out.Field(11, this->mesh);
+  out.Field(12, this->values);
+  out.Field(13, this->drop);
+  out.Field(14, this->expect);
+  out.Field(15, this->previewed_seq);
+  out.Field(16, this->reason);
+  out.Field(17, this->saved_seq);
+  out.Field(18, this->before);
+  out.Field(19, this->patches);
+  out.Field(20, this->counts);
+}
+
+void SlotMended::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->slot); break;
+      case 2: in.Field(this->memory); break;
+      case 3: in.Field(this->of_player); break;
+      case 4: in.Field(this->level); break;
+      case 5: in.Field(this->actor); break;
+      case 6: in.Field(this->component); break;
+      case 7: in.Field(this->at); break;
+      case 8: in.Field(this->nth); break;
+      case 9: in.Field(this->added); break;
+      case 10: in.Field(this->uid); break;
+      case 11: in.Field(this->mesh); break;
+      case 12: in.Field(this->values); break;
+      case 13: in.Field(this->drop); break;
+      case 14: in.Field(this->expect); break;
+      case 15: in.Field(this->previewed_seq); break;
+      case 16: in.Field(this->reason); break;
+      case 17: in.Field(this->saved_seq); break;
+      case 18: in.Field(this->before); break;
+      case 19: in.Field(this->patches); break;
+      case 20: in.Field(this->counts); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void PlayerChanged::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->values);
+  out.Field(2, this->expect);
+  out.Field(3, this->add);
+  out.Field(4, this->game_records);
+  out.Field(180, this->mended);
+}
+
+void PlayerChanged::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->values); break;
+      case 2: in.Field(this->expect); break;
+      case 3: in.Field(this->add); break;
+      case 4: in.Field(this->game_records); break;
+      case 180: in.Field(this->mended); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void PlayerState::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->player);
+  out.Field(2, this->values);
+  out.Field(3, this->game_records);
+}
+
+void PlayerState::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->player); break;
+      case 2: in.Field(this->values); break;
+      case 3: in.Field(this->game_records); break;
       default: in.Skip();
     }
   }
@@ -2707,6 +2849,12 @@ WorldRewound& Event::mutable_world_rewound() { return body.Mutable<WorldRewound>
 const WorldForked* Event::world_forked() const { return body.Get<WorldForked>(93); }
 WorldForked& Event::mutable_world_forked() { return body.Mutable<WorldForked>(93); }
 
+const ValuesMended* Event::values_mended() const { return body.Get<ValuesMended>(98); }
+ValuesMended& Event::mutable_values_mended() { return body.Mutable<ValuesMended>(98); }
+
+const SlotMended* Event::slot_mended() const { return body.Get<SlotMended>(99); }
+SlotMended& Event::mutable_slot_mended() { return body.Mutable<SlotMended>(99); }
+
 const RolledBack* Event::rolled_back() const { return body.Get<RolledBack>(94); }
 RolledBack& Event::mutable_rolled_back() { return body.Mutable<RolledBack>(94); }
 
@@ -2826,6 +2974,8 @@ void Event::ReadFrom(detail::Reader& in) {
       case 91: in.Field(mutable_shard_evicted()); break;
       case 92: in.Field(mutable_world_rewound()); break;
       case 93: in.Field(mutable_world_forked()); break;
+      case 98: in.Field(mutable_values_mended()); break;
+      case 99: in.Field(mutable_slot_mended()); break;
       case 94: in.Field(mutable_rolled_back()); break;
       case 95: in.Field(mutable_actor_restored()); break;
       case 96: in.Field(mutable_tool_restored()); break;
@@ -3581,6 +3731,8 @@ Traits TraitsOf(const events::Event& event) {
     case 91: return {"shard_evicted", Verb::kOther, false, false, false};
     case 92: return {"world_rewound", Verb::kOther, false, true, true};
     case 93: return {"world_forked", Verb::kOther, false, true, true};
+    case 98: return {"values_mended", Verb::kOther, !event.values_mended()->actor.empty(), false, false};
+    case 99: return {"slot_mended", Verb::kOther, false, false, false};
     case 94: return {"rolled_back", Verb::kOther, false, false, false};
     case 95: return {"actor_restored", Verb::kOther, true, false, false};
     case 96: return {"tool_restored", Verb::kOther, true, false, false};
@@ -3709,6 +3861,7 @@ void CheckBody(const events::Event& event, FieldChecker& checker) {
       checker.Scale("scale", event.actor_changed()->scale);
       checker.NamedValues("values", event.actor_changed()->values);
       checker.Logged("at", !event.actor_changed()->at.empty());
+      checker.Logged("mended", event.actor_changed()->mended != decltype(event.actor_changed()->mended){});
       break;
     case 32:
       checker.Needed("actor", !event.actor_destroyed()->actor.empty());
@@ -3808,6 +3961,7 @@ void CheckBody(const events::Event& event, FieldChecker& checker) {
       break;
     case 55:
       checker.NamedValues("values", event.player_changed()->values);
+      checker.Logged("mended", event.player_changed()->mended != decltype(event.player_changed()->mended){});
       break;
     case 70:
       break;
@@ -3822,6 +3976,7 @@ void CheckBody(const events::Event& event, FieldChecker& checker) {
       checker.Logged("game_time", event.slot_loaded()->game_time.has_value());
       checker.Logged("detaches", event.slot_loaded()->detaches != decltype(event.slot_loaded()->detaches){});
       checker.Logged("map", !event.slot_loaded()->map.empty());
+      checker.Logged("patches", !event.slot_loaded()->patches.empty());
       break;
     case 73:
       break;

@@ -55,7 +55,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.revertCommand(), a.undoCommand(),
-		a.forkCommand(), a.rewindCommand(), a.replayCommand(),
+		a.forkCommand(), a.rewindCommand(), a.replayCommand(), a.mendCommand(),
 		a.shardsCommand(), a.exportCommand(), a.feedCommand(), a.resetClockCommand(),
 		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(), a.clusterCommand(),
 	)

@@ -76,6 +76,9 @@ func (a *app) connectAt(ctx context.Context, dates *calendar, world string, type
 		if m.Time != nil {
 			a.warnOfWrongTimes(ctx, c, world, m.Time.Time)
 		}
+		if m.Slot != "" {
+			a.warnOfMends(ctx, c, world, m.Slot)
+		}
 		if seqs[i], err = m.Resolve(ctx, c, world); err != nil {
 			return nil, nil, err
 		}

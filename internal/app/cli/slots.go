@@ -54,6 +54,11 @@ func (a *app) slotsCommand() *cobra.Command {
 			})
 		}
 		a.printTable(rows)
+		for _, s := range list.Slots {
+			if s.Mends > 0 {
+				a.printf("%s has %s, the last at seq %d", word(s.Slot), count(int(s.Mends), "mend"), s.MendedSeq)
+			}
+		}
 		for _, block := range list.Blocks {
 			a.printf("saves are blocked by %s, which %s set", word(block.Name), word(block.Shard))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -16,7 +17,12 @@ type Passage struct {
 	Live bool
 	// Detaches is set if what is parted from its owner is detached (C3).
 	Detaches bool
+	// Patches are those of a mended slot that have yet to be applied, and SavedSeq is the slot's (V7).
+	Patches  []*events.SlotPatch
+	SavedSeq uint64
 
+	// passed counts the world's updates that the records have been through.
+	passed int
 	// applied holds the renames of actors in the updates so far.
 	applied map[[3]string]bool
 }
@@ -27,6 +33,7 @@ type Passage struct {
 // records stop at each of those on their way.
 func (p *Passage) Through(w *world.World, updates []world.Update) (err error) {
 	today := w.Manifest
+	p.passed = len(w.Updates) - len(updates)
 	for {
 		last := slices.IndexFunc(updates, func(u world.Update) bool { return u.Grid != design.Hash{} })
 		if last < 0 || last == len(updates)-1 && updates[last].Grid == today.Hash() {
@@ -52,6 +59,10 @@ func (p *Passage) leg(w *world.World, updates []world.Update) error {
 		return err
 	}
 	for _, update := range updates {
+		if err := p.patch(w); err != nil {
+			return err
+		}
+		p.passed++
 		r := index(update)
 		if update.KeepsNamesakes {
 			r.decided, err = partNamesakes(w, r, p.judgeByPlace(w))
@@ -72,7 +83,7 @@ func (p *Passage) leg(w *world.World, updates []world.Update) error {
 		partTables(w)
 		return reuniteTools(w)
 	}
-	return nil
+	return p.patch(w)
 }
 
 // rename gives every record the names that r has for it.

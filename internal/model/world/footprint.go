@@ -14,7 +14,7 @@ const (
 func (w *World) Footprint() int64 {
 	entries := w.Levels.Len() + w.Slots.Len() + w.MemorySlots.Len() + w.Shards.Len() + w.Present.Len() + w.Inside.Len()
 	bytes := int64(entryBytes*(1+entries) + SizeOfGameRecords(w.GameRecords))
-	bytes += w.playersFootprint()
+	bytes += w.playersFootprint() + int64(decodedFactor*w.MendBytes())
 	for _, level := range w.Levels.All() {
 		bytes += level.footprint()
 	}

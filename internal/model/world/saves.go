@@ -25,6 +25,26 @@ func (s *Saves) SlotsOf(memory bool) *cow.Map[Name, *events.Slot] {
 	return &s.Slots
 }
 
+// SlotSavedAt returns the slot that was saved at a seq, or nil. Only a checkpoint makes two, and those are alike.
+func (s *Saves) SlotSavedAt(seq uint64) *events.Slot {
+	for _, memory := range []bool{false, true} {
+		for _, slot := range s.SlotsOf(memory).All() {
+			if slot.Seq == seq {
+				return slot
+			}
+		}
+	}
+	return nil
+}
+
+// Listed returns the counts as a list of slots has them.
+func (c Counts) Listed() *events.Counts {
+	return &events.Counts{
+		Removed: uint64(c.Removed), Changed: uint64(c.Changed), Added: uint64(c.Added), Unmatched: uint64(c.Unmatched),
+		Actors: uint64(c.Actors),
+	}
+}
+
 // WaitingOf returns where a waiting save of some kind is kept.
 func (s *Saves) WaitingOf(kind events.SlotKind_Value) **events.WaitingSave {
 	if kind == events.SlotKind_checkpoint {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
 )
@@ -16,7 +17,7 @@ type SlotLoss struct {
 	Records int `json:"records"`
 	Lost    int `json:"lost"`
 
-	seq uint64
+	listed *events.Slot
 }
 
 // slotLosses looks at the newest slots, and also returns how many it has left out.
@@ -24,10 +25,10 @@ func (p *preview) slotLosses(after *world.World, lacks map[string]bool) (losses 
 	var slots []SlotLoss
 	for _, memory := range []bool{false, true} {
 		for name, slot := range p.before.SlotsOf(memory).All() {
-			slots = append(slots, SlotLoss{Slot: string(name), Memory: memory, seq: slot.Seq})
+			slots = append(slots, SlotLoss{Slot: string(name), Memory: memory, listed: slot})
 		}
 	}
-	slices.SortStableFunc(slots, func(a, b SlotLoss) int { return cmp.Compare(b.seq, a.seq) })
+	slices.SortStableFunc(slots, func(a, b SlotLoss) int { return cmp.Compare(b.listed.Seq, a.listed.Seq) })
 	checked := slots[:min(len(slots), p.Slots)]
 	losses = []SlotLoss{}
 	for _, slot := range checked {
@@ -50,13 +51,13 @@ type savedAt struct {
 func (s savedAt) StateAt(uint64) (*world.World, error) { return s.saved, nil }
 
 func (p *preview) trySlot(slot *SlotLoss, after *world.World, lacks map[string]bool) error {
-	saved, err := p.Past(slot.seq)
+	saved, err := p.Past(slot.listed.Seq)
 	if err != nil {
 		return err
 	}
 	source := savedAt{p.source, saved.Freeze()}
-	today, errToday := projection.UnderToday(p.before, source, slot.seq)
-	later, err := projection.UnderToday(after, source, slot.seq)
+	today, errToday := projection.SlotUnderToday(p.before, source, slot.listed)
+	later, err := projection.SlotUnderToday(after, source, slot.listed)
 	if err = cmp.Or(errToday, err); err != nil {
 		return err
 	}

@@ -115,7 +115,8 @@ func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *eve
 				continue
 			}
 			// Players' records never ride along with a level (W4).
-			if (len(levels) > 0 || shard != nil) && event.GetPlayerChanged() != nil {
+			isOfPlayer := event.GetPlayerChanged() != nil || event.GetValuesMended().GetOfPlayer() != ""
+			if (len(levels) > 0 || shard != nil) && isOfPlayer {
 				continue
 			}
 			stamped(event, answer.Through, record)

@@ -49,8 +49,9 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	}
 	w := today
 	if at.saved != 0 {
+		slot := cmp.Or(today.SlotSavedAt(at.saved), &events.Slot{Seq: at.saved})
 		err := c.rebuilding(func() (err error) {
-			w, err = c.history.Slot(c.world, today, at.saved)
+			w, err = c.history.SlotState(c.world, today, slot)
 			return err
 		})
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
@@ -52,19 +53,25 @@ func (s source) Staged(hash design.Hash) (*world.World, error) {
 }
 
 func (s source) StateAt(seq uint64) (*world.World, error) {
-	return s.recent.get(moment{s.world, seq, 0}, func() (*world.World, error) {
+	return s.recent.get(moment{world: s.world, seq: seq}, func() (*world.World, error) {
 		rebuilt, err := s.Rebuild(s.world, seq)
 		return rebuilt.World, err
 	})
 }
 
 // Keep has [History.Of] find a frozen, committed state quickly for a while.
-func (h *History) Keep(name string, w *world.World) { h.recent.put(moment{name, w.Seq, 0}, w) }
+func (h *History) Keep(name string, w *world.World) { h.recent.put(moment{world: name, seq: w.Seq}, w) }
 
-// Slot returns what a load, in the frozen world today, would find of the state saved at a seq.
+// Slot returns what a load, in the frozen world today, would find of the state saved at a seq, without any mends.
 func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world.World, error) {
-	return h.recent.get(moment{name, today.Seq, savedSeq}, func() (*world.World, error) {
-		return projection.UnderToday(today, h.Of(name), savedSeq)
+	return h.SlotState(name, today, &events.Slot{Seq: savedSeq})
+}
+
+// SlotState returns what a load would find of one of the slots of the frozen world today, with its mends.
+func (h *History) SlotState(name string, today *world.World, slot *events.Slot) (*world.World, error) {
+	at := moment{world: name, seq: today.Seq, slot: slot.Seq, mended: slot.MendedSeq}
+	return h.recent.get(at, func() (*world.World, error) {
+		return projection.SlotUnderToday(today, h.Of(name), slot)
 	})
 }
 

@@ -11,10 +11,10 @@ import (
 )
 
 // moment names a state that can never change: a world at a seq or, if slot is
-// set, the state saved at that seq as it would load then.
+// set, the state saved at that seq as it would load then, with the mends up to the one at the seq mended.
 type moment struct {
-	world     string
-	seq, slot uint64
+	world             string
+	seq, slot, mended uint64
 }
 
 // recent keeps frozen states for the readers who page through them. A miss costs a rebuild.
@@ -46,7 +46,7 @@ func (r *recent) put(at moment, w *world.World) {
 
 // Cached returns a world's state at a seq if that takes no rebuild.
 func (h *History) Cached(name string, seq uint64) (*world.World, bool) {
-	return h.recent.states.Get(moment{name, seq, 0})
+	return h.recent.states.Get(moment{world: name, seq: seq})
 }
 
 // Forget lets go of the states that nobody has used since a time.

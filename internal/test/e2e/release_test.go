@@ -106,6 +106,12 @@ var newFeatures = []struct {
 		"[] [100 200 500]", "[Crate EastBoat WestBoat] [100 200]"},
 	{"a homecoming", []string{`{"level": "West", "records_dropped": {"actor": "WestBoat"}}`},
 		"[WestBoat] [100 200 500]", "[Crate EastBoat] [100 200]"},
+	{"a save", []string{`{"slot_saved": {"slot": "dusk"}}`},
+		"[WestBoat] [100 200 500]", "[Crate EastBoat] [100 200]"},
+	{"mends", []string{
+		`{"level": "West", "values_mended": {"actor": "WestBoat", "values": {"leak": true}, "reason": "ticket"}}`,
+		`{"slot_mended": {"slot": "dusk", "level": "East", "actor": "Crate", "drop": true, "reason": "ticket"}}`},
+		"[WestBoat] [100 200 500]", "[Crate EastBoat] [100 200]"},
 }
 
 func TestAReleasedClientEndsInTheRightState(t *testing.T) {

@@ -22,6 +22,7 @@
 //	regrid_test.go      new grids, and that no update loses what play has made
 //	repairs_test.go     rollbacks, reverts and their undos, and that each is exact
 //	lines_test.go       a shown state as lines, for those to compare
+//	mends_test.go       that a mend of a slot changes just its record, and is loaded as it is shown
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary

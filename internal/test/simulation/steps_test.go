@@ -370,6 +370,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
+	steps["mend"] = r.mendSlot
+	steps["mend again"] = r.mendSlot
 	steps["travel"] = r.travel
 	steps["travel again"] = r.travel
 	for i, theme := range themes {

@@ -126,6 +126,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.SlotSaved.Kind:   (*speaker).slot,
 	kinds.SlotDeleted.Kind: (*speaker).slot,
 	kinds.SlotLoaded.Kind:  (*speaker).slot,
+	kinds.SlotMended.Kind:  (*speaker).slotMend,
 	kinds.AreaPlaced.Kind: func(s *speaker) string {
 		return f(`{"name": %q, "resets": %q, "priority": %d, %s, "shapes": %s %s}`, pick(s, "Base", "Base", "Yard"),
 			pick(s, "never", "on_revisit", "on_new_game_plus"), pick(s, 0, 0, 1), s.carrier(), s.shapes(), s.lifetime())
@@ -196,6 +197,7 @@ var phrases = map[*kinds.Kind]func(*speaker) string{
 	kinds.ShardStarted.Kind: func(s *speaker) string {
 		return f(`{"dedicated": %t, "lease": %d}`, s.oneIn(4), pick(s, 30, 0))
 	},
+	kinds.ValuesMended.Kind: (*speaker).valuesMend,
 	kinds.ShardEvicted.Kind: func(s *speaker) string { return f(`{"shard": %q}`, pick(s, shards...)) },
 	kinds.WorldRewound.Kind: func(s *speaker) string {
 		return f(`{"to_seq": %d, "reason": "ticket"}`, rapid.Uint64Range(1, s.now.Seq).Draw(s.t, ""))

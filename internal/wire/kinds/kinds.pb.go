@@ -285,6 +285,14 @@ var (
 		func(event *events.Event, body *events.WorldForked) {
 			event.Body = &events.Event_WorldForked{WorldForked: body}
 		})
+	ValuesMended = typed(98, (*events.Event).GetValuesMended,
+		func(event *events.Event, body *events.ValuesMended) {
+			event.Body = &events.Event_ValuesMended{ValuesMended: body}
+		})
+	SlotMended = typed(99, (*events.Event).GetSlotMended,
+		func(event *events.Event, body *events.SlotMended) {
+			event.Body = &events.Event_SlotMended{SlotMended: body}
+		})
 	RolledBack = typed(94, (*events.Event).GetRolledBack,
 		func(event *events.Event, body *events.RolledBack) {
 			event.Body = &events.Event_RolledBack{RolledBack: body}
@@ -446,6 +454,10 @@ func Of(event *events.Event) *Kind {
 		return WorldRewound.Kind
 	case *events.Event_WorldForked:
 		return WorldForked.Kind
+	case *events.Event_ValuesMended:
+		return ValuesMended.Kind
+	case *events.Event_SlotMended:
+		return SlotMended.Kind
 	case *events.Event_RolledBack:
 		return RolledBack.Kind
 	case *events.Event_ActorRestored:
@@ -602,6 +614,10 @@ func Body(event *events.Event) codec.Message {
 		return body.WorldRewound
 	case *events.Event_WorldForked:
 		return body.WorldForked
+	case *events.Event_ValuesMended:
+		return body.ValuesMended
+	case *events.Event_SlotMended:
+		return body.SlotMended
 	case *events.Event_RolledBack:
 		return body.RolledBack
 	case *events.Event_ActorRestored:
@@ -704,6 +720,9 @@ func touchOf(message any) (t Touch) {
 	case *events.RecordsDropped:
 		t.Actor = x.GetActor()
 		t.Component = x.GetComponent()
+	case *events.ValuesMended:
+		t.Actor = x.GetActor()
+		t.At = x.GetAt()
 	case *events.ActorRestored:
 		t.Actor = x.GetState().GetActor()
 		t.At = x.GetAt()

@@ -37,7 +37,7 @@
  *   conflicts?: RollbackEntry[], receipt?: {seq: string, issues?: {message: string}[]}}} Rollback
  *
  * @typedef {{slot: string, kind?: string, seq: string, time: string, location?: string,
- *   counts?: Record<string, string>}} Slot
+ *   counts?: Record<string, string>, mends?: number}} Slot
  * @typedef {{at?: number[], actor?: string, name?: string, trigger?: string, key?: string, destroyed?: boolean,
  *   spawned?: boolean}} StateRecord
  * @typedef {{actor: string, component: string, mesh?: string}} ComponentState

@@ -26,7 +26,7 @@ func init() {
 
 // load decides a slot_loaded.
 func load(b *batch.Batch, e *events.SlotLoaded) error {
-	slot := find(b, e.Slot, e.Memory)
+	slot := Find(b, e.Slot, e.Memory)
 	if slot == nil {
 		return nil
 	}
@@ -36,6 +36,7 @@ func load(b *batch.Batch, e *events.SlotLoaded) error {
 	}
 	e.SavedSeq, e.PlayTime, e.GameTime = slot.Seq, slot.PlayTime, slot.GameTime
 	e.Detaches = saved.HasAttachments()
+	e.Patches = slot.Patches
 	e.Map = slot.Map
 	b.Receipt.Map = slot.Map
 	levels.TimeRestored(b, saved)
@@ -57,7 +58,7 @@ func BringBack(f batch.Fact, savedSeq uint64, detaches bool) error {
 		return err
 	}
 	before := w.Freeze()
-	if err := updates.CatchUp(w, saved, detaches); err != nil {
+	if err := updates.CatchUp(w, saved, f.GetSlotLoaded().GetPatches(), detaches); err != nil {
 		return err
 	}
 	records.BeginEpoch(w, records.Replaced)

@@ -56,11 +56,7 @@ func foldSave(f batch.Fact, e *events.SlotSaved) error {
 	slot := &events.Slot{
 		Slot: e.Slot, Kind: cmp.Or(e.Kind, events.SlotKind_manual), Checkpoint: e.Checkpoint, Location: e.Location, Reason: e.Reason,
 		Seq: f.World.Seq, Time: timestamppb.New(time.UnixMicro(f.World.Time)), PlayTime: new(f.World.Clocks.Play), GameTime: f.World.Clocks.GameTime(),
-		Map: e.Map,
-		Counts: &events.Counts{
-			Removed: uint64(f.World.Counts.Removed), Changed: uint64(f.World.Counts.Changed),
-			Added: uint64(f.World.Counts.Added), Unmatched: uint64(f.World.Counts.Unmatched), Actors: uint64(f.World.Counts.Actors),
-		},
+		Map: e.Map, Counts: f.World.Counts.Listed(),
 	}
 	if e.Memory || e.Kind == events.SlotKind_checkpoint {
 		f.World.MemorySlots.Set(f.World.Owner, world.Name(e.Slot), slot)
@@ -95,8 +91,8 @@ func sweep(w *world.World, dropsDesigned bool) error {
 	return nil
 }
 
-// find returns a slot, or gives the issue and returns nil.
-func find(b *batch.Batch, name string, memory bool) *events.Slot {
+// Find returns a slot, or gives the issue and returns nil.
+func Find(b *batch.Batch, name string, memory bool) *events.Slot {
 	slot := b.World.SlotsOf(memory).At(world.Name(name))
 	if slot == nil {
 		_ = b.Skip(events.SlotNotFound, "there is no slot %q; `coppice slots` lists the stored ones, and memory slots have names of their own", name)
@@ -106,7 +102,7 @@ func find(b *batch.Batch, name string, memory bool) *events.Slot {
 
 // decideDeletion decides a slot_deleted.
 func decideDeletion(b *batch.Batch, e *events.SlotDeleted) error {
-	if find(b, e.Slot, e.Memory) == nil {
+	if Find(b, e.Slot, e.Memory) == nil {
 		return nil
 	}
 	return b.Keep()

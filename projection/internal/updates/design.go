@@ -89,12 +89,12 @@ func foldDesign(f batch.Fact, e *events.DesignSet) error {
 }
 
 // CatchUp replaces a world's saved part with that of its earlier self, under
-// today's names, design and settings (U7). Only a fact that says so detaches (C3).
-func CatchUp(w, earlier *world.World, detaches bool) error {
+// today's names, design and settings (U7), and with a slot's patches (V7). Only a fact that says so detaches (C3).
+func CatchUp(w, earlier *world.World, patches []*events.SlotPatch, detaches bool) error {
 	today := w.Clocks
 	w.Saved = earlier.Saved
 	w.Clocks = w.Clocks.WithRealOf(today)
-	passage := records.Passage{Before: earlier.Manifest, Detaches: detaches}
+	passage := records.Passage{Before: earlier.Manifest, Detaches: detaches, Patches: patches, SavedSeq: earlier.Seq}
 	if err := passage.Through(w, w.Updates[min(len(earlier.Updates), len(w.Updates)):]); err != nil {
 		return err
 	}
@@ -102,6 +102,22 @@ func CatchUp(w, earlier *world.World, detaches bool) error {
 		return err
 	}
 	return reconcile(w, detaches)
+}
+
+// UnderToday returns a saved state as a load would find it, before any build. Both worlds are frozen, and stay so.
+func UnderToday(today, saved *world.World, patches []*events.SlotPatch) (*world.World, error) {
+	saved, err := records.Settled(saved, today)
+	if err != nil {
+		return nil, err
+	}
+	w := today.Thaw()
+	if err := CatchUp(w, saved, patches, true); err != nil {
+		return nil, err
+	}
+	w.Seq = saved.Seq
+	w.Epoch = saved.Epoch
+	w.Time = saved.Time
+	return w, nil
 }
 
 func reconcile(w *world.World, detaches bool) error {

@@ -104,8 +104,6 @@ struct ActorsReset;
 struct UndoneActor;
 struct ActorState;
 struct RecordsDropped;
-struct PlayerChanged;
-struct PlayerState;
 struct SlotSaved;
 struct SlotDeleted;
 struct SlotLoaded;
@@ -115,6 +113,12 @@ struct AutosaveEnabled;
 struct SaveBlock;
 struct WaitingSave;
 struct TriggerName;
+struct SlotPatch;
+struct Counts;
+struct ValuesMended;
+struct SlotMended;
+struct PlayerChanged;
+struct PlayerState;
 struct Filter;
 struct Selection;
 struct RolledBack;
@@ -1678,6 +1682,8 @@ struct ActorChanged {
   Map<Value> expect{};
   /// Numbers to add to named values. In the log, values has the results.
   Map<double> add{};
+  /// It comes of the values_mended before it.
+  bool mended{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -1811,32 +1817,6 @@ struct RecordsDropped {
   void ReadFrom(detail::Reader& in);
 };
 
-/// PlayerChanged changes the record of the event's player.
-struct PlayerChanged {
-  /// Named numbers, texts and booleans. Null removes one.
-  Map<Value> values{};
-  /// The named values that the player must have now; null for none. The log leaves this out.
-  Map<Value> expect{};
-  /// Numbers to add to named values. In the log, values has the results.
-  Map<double> add{};
-  /// Each with a key, and data or drop.
-  std::vector<GameRecord> game_records{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// PlayerState is what a world keeps for one player.
-struct PlayerState {
-  std::string player{};
-  Map<Value> values{};
-  /// In the order of their keys.
-  std::vector<GameRecord> game_records{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
 /// SlotSaved gives the world's present state a name.
 struct SlotSaved {
   std::string slot{};
@@ -1880,6 +1860,8 @@ struct SlotLoaded {
   bool detaches{};
   /// The map that the slot was saved in, for the game to open.
   std::string map{};
+  /// What the slot's mends changed in the saved state.
+  std::vector<SlotPatch> patches{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -1944,6 +1926,128 @@ struct WaitingSave {
 struct TriggerName {
   std::string level{};
   std::string trigger{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// SlotPatch is what a mend does to one record of a saved state. Only the service needs to read it.
+struct SlotPatch {
+  /// The names are those that held after so many of the world's updates with renames. 0 is those of the save.
+  std::uint32_t updates{};
+  /// The record is that of a player or, in a level, of an area, a trigger, an actor or an instance.
+  std::string player{};
+  std::string level{};
+  std::string area{};
+  std::string trigger{};
+  std::string actor{};
+  std::string component{};
+  std::string mesh{};
+  std::vector<double> at{};
+  std::uint32_t nth{};
+  bool added{};
+  bool unmatched{};
+  /// Null drops one.
+  Map<Value> values{};
+  /// The whole record goes.
+  bool drop{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Counts tallies a state's records: of instances, and of actors.
+struct Counts {
+  std::uint64_t removed{};
+  std::uint64_t changed{};
+  std::uint64_t added{};
+  std::uint64_t unmatched{};
+  std::uint64_t actors{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ValuesMended is support's change to named values of one actor or one player. The actor_changed or the
+/// player_changed that makes it follows in the log.
+struct ValuesMended {
+  /// One of these two. An actor is in the event's level.
+  std::string actor{};
+  std::string of_player{};
+  /// Null drops one, which for an actor puts it back as designed.
+  Map<Value> values{};
+  /// The named values that it must have now; null for none. The log leaves this out.
+  Map<Value> expect{};
+  std::string reason{};
+  /// What each of the values was; null for none.
+  Map<Value> before{};
+  /// Where the actor stood.
+  std::vector<double> at{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// SlotMended edits or drops one record in a slot, and leaves the present as it is. It names the record as the
+/// slot's state lists it today. A checkpoint's two slots are mended together.
+struct SlotMended {
+  std::string slot{};
+  bool memory{};
+  /// The record is a player's, an actor's or, with a component, an instance's.
+  std::string of_player{};
+  std::string level{};
+  std::string actor{};
+  std::string component{};
+  /// The instance's exact place, with nth and added, or else its uid.
+  std::vector<double> at{};
+  std::uint32_t nth{};
+  bool added{};
+  std::string uid{};
+  /// Needed only if the component has such a record for each of several meshes.
+  std::string mesh{};
+  /// Either values, of which a null drops one, or drop, for the whole record.
+  Map<Value> values{};
+  bool drop{};
+  /// The named values that the record must have; null for none. The log leaves this out.
+  Map<Value> expect{};
+  /// If set, the slot must not have been saved over or mended after this seq. The log leaves this out.
+  std::uint64_t previewed_seq{};
+  std::string reason{};
+  /// The seq that the slot was saved at.
+  std::uint64_t saved_seq{};
+  /// What each of the values was; null for none.
+  Map<Value> before{};
+  /// What the slot keeps of this mend, and the slot's counts afterwards.
+  std::vector<SlotPatch> patches{};
+  Boxed<Counts> counts{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// PlayerChanged changes the record of the event's player.
+struct PlayerChanged {
+  /// Named numbers, texts and booleans. Null removes one.
+  Map<Value> values{};
+  /// The named values that the player must have now; null for none. The log leaves this out.
+  Map<Value> expect{};
+  /// Numbers to add to named values. In the log, values has the results.
+  Map<double> add{};
+  /// Each with a key, and data or drop.
+  std::vector<GameRecord> game_records{};
+  /// It comes of the values_mended before it, and is not the player's own doing.
+  bool mended{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// PlayerState is what a world keeps for one player.
+struct PlayerState {
+  std::string player{};
+  Map<Value> values{};
+  /// In the order of their keys.
+  std::vector<GameRecord> game_records{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2229,6 +2333,8 @@ struct Event {
     shard_evicted = 91,
     world_rewound = 92,
     world_forked = 93,
+    values_mended = 98,
+    slot_mended = 99,
     rolled_back = 94,
     actor_restored = 95,
     tool_restored = 96,
@@ -2385,6 +2491,10 @@ struct Event {
   WorldRewound& mutable_world_rewound();
   const WorldForked* world_forked() const;
   WorldForked& mutable_world_forked();
+  const ValuesMended* values_mended() const;
+  ValuesMended& mutable_values_mended();
+  const SlotMended* slot_mended() const;
+  SlotMended& mutable_slot_mended();
   /// Only a repair writes these.
   const RolledBack* rolled_back() const;
   RolledBack& mutable_rolled_back();

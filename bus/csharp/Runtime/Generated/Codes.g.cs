@@ -77,6 +77,7 @@ namespace Coppice
         public const string NothingRecorded = "NothingRecorded";
         public const string NumberRounded = "NumberRounded";
         public const string OwnAncestor = "OwnAncestor";
+        public const string PassedOver = "PassedOver";
         public const string RemotePlayer = "RemotePlayer";
         public const string RemovedInFuture = "RemovedInFuture";
         public const string SaveBlocked = "SaveBlocked";
@@ -95,6 +96,7 @@ namespace Coppice
         public const string TooManyCollections = "TooManyCollections";
         public const string TooManyCustomFloats = "TooManyCustomFloats";
         public const string TooManyInstances = "TooManyInstances";
+        public const string TooManyMends = "TooManyMends";
         public const string TooManyPlayers = "TooManyPlayers";
         public const string TooManySlots = "TooManySlots";
         public const string TooManyValues = "TooManyValues";

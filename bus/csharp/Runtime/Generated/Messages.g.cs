@@ -123,6 +123,12 @@ namespace Coppice.Events
         public Dictionary<string, double> Add => _add ??= new Dictionary<string, double>();
         private Dictionary<string, double>? _add;
 
+        /// <summary>
+        /// It comes of the values_mended before it.
+        /// Set by the service.
+        /// </summary>
+        public bool Mended { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (!string.IsNullOrEmpty(Actor)) writer.String(1, Actor);
@@ -135,6 +141,7 @@ namespace Coppice.Events
             if (At is { } _at) writer.Vec3(10, _at);
             if (_expect is { Count: > 0 }) writer.Map(120, _expect);
             if (_add is { Count: > 0 }) writer.Map(121, _add);
+            if (Mended != default) writer.Bool(180, Mended);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -151,6 +158,7 @@ namespace Coppice.Events
                 case 82: At = reader.Vec3(); break;
                 case 962: reader.Entry(Expect); break;
                 case 970: reader.Entry(Add); break;
+                case 1440: Mended = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -161,6 +169,7 @@ namespace Coppice.Events
             Check.Rotation(Rotation) ??
             Check.Values(_values) ??
             Check.Unset("at", At != null) ??
+            Check.Unset("mended", Mended != default) ??
             null;
     }
 
@@ -1804,6 +1813,42 @@ namespace Coppice.Events
         FoliageAndPcg = 2,
     }
 
+    /// <summary>Counts tallies a state's records: of instances, and of actors.</summary>
+    public sealed partial class Counts : Message
+    {
+        public ulong Removed { get; set; }
+
+        public ulong Changed { get; set; }
+
+        public ulong Added { get; set; }
+
+        public ulong Unmatched { get; set; }
+
+        public ulong Actors { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (Removed != default) writer.UInt64(1, Removed);
+            if (Changed != default) writer.UInt64(2, Changed);
+            if (Added != default) writer.UInt64(3, Added);
+            if (Unmatched != default) writer.UInt64(4, Unmatched);
+            if (Actors != default) writer.UInt64(5, Actors);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 8: Removed = reader.UInt64(); break;
+                case 16: Changed = reader.UInt64(); break;
+                case 24: Added = reader.UInt64(); break;
+                case 32: Unmatched = reader.UInt64(); break;
+                case 40: Actors = reader.UInt64(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+    }
+
     /// <summary>CycleStarted begins New Game Plus.</summary>
     public sealed partial class CycleStarted : Message
     {
@@ -2165,6 +2210,8 @@ namespace Coppice.Events
         ShardEvicted = 91,
         WorldRewound = 92,
         WorldForked = 93,
+        ValuesMended = 98,
+        SlotMended = 99,
         RolledBack = 94,
         ActorRestored = 95,
         ToolRestored = 96,
@@ -2687,6 +2734,18 @@ namespace Coppice.Events
             set => Choose(EventKind.WorldForked, value);
         }
 
+        public ValuesMended? ValuesMended
+        {
+            get => Kind == EventKind.ValuesMended ? (ValuesMended?)_choice : null;
+            set => Choose(EventKind.ValuesMended, value);
+        }
+
+        public SlotMended? SlotMended
+        {
+            get => Kind == EventKind.SlotMended ? (SlotMended?)_choice : null;
+            set => Choose(EventKind.SlotMended, value);
+        }
+
         /// <summary>Only a repair writes these.</summary>
         public RolledBack? RolledBack
         {
@@ -2824,6 +2883,8 @@ namespace Coppice.Events
                 case 762: ActorRestored = reader.Message(new ActorRestored()); break;
                 case 770: ToolRestored = reader.Message(new ToolRestored()); break;
                 case 778: ListRestored = reader.Message(new ListRestored()); break;
+                case 786: ValuesMended = reader.Message(new ValuesMended()); break;
+                case 794: SlotMended = reader.Message(new SlotMended()); break;
                 case 800: Seq = reader.UInt64(); break;
                 case 810: Time = reader.DateTime(); break;
                 case 818: Shard = reader.String(); break;
@@ -2912,6 +2973,8 @@ namespace Coppice.Events
             EventKind.ShardEvicted => EventTraits.OfWorld,
             EventKind.WorldRewound => EventTraits.OfWorld | EventTraits.Clock | EventTraits.Reloads,
             EventKind.WorldForked => EventTraits.OfWorld | EventTraits.Clock | EventTraits.Reloads,
+            EventKind.ValuesMended => (string.IsNullOrEmpty(ValuesMended!.Actor) ? EventTraits.OfWorld : EventTraits.OfLevel),
+            EventKind.SlotMended => EventTraits.OfWorld,
             EventKind.RolledBack => EventTraits.OfWorld,
             EventKind.ActorRestored => EventTraits.OfLevel,
             EventKind.ToolRestored => EventTraits.OfLevel,
@@ -4751,12 +4814,19 @@ namespace Coppice.Events
         public List<GameRecord> GameRecords => _gameRecords ??= new List<GameRecord>();
         private List<GameRecord>? _gameRecords;
 
+        /// <summary>
+        /// It comes of the values_mended before it, and is not the player's own doing.
+        /// Set by the service.
+        /// </summary>
+        public bool Mended { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (_values is { Count: > 0 }) writer.Map(1, _values);
             if (_expect is { Count: > 0 }) writer.Map(2, _expect);
             if (_add is { Count: > 0 }) writer.Map(3, _add);
             if (_gameRecords != null) foreach (var item in _gameRecords) writer.Message(4, item);
+            if (Mended != default) writer.Bool(180, Mended);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -4767,12 +4837,14 @@ namespace Coppice.Events
                 case 18: reader.Entry(Expect); break;
                 case 26: reader.Entry(Add); break;
                 case 34: GameRecords.Add(reader.Message(new GameRecord())); break;
+                case 1440: Mended = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
 
         internal override string? FieldFault() =>
             Check.Values(_values) ??
+            Check.Unset("mended", Mended != default) ??
             null;
     }
 
@@ -5986,6 +6058,13 @@ namespace Coppice.Events
         /// </summary>
         public string Map { get; set; } = "";
 
+        /// <summary>
+        /// What the slot's mends changed in the saved state.
+        /// Set by the service.
+        /// </summary>
+        public List<SlotPatch> Patches => _patches ??= new List<SlotPatch>();
+        private List<SlotPatch>? _patches;
+
         internal override void Write(Writer writer)
         {
             if (!string.IsNullOrEmpty(Slot)) writer.String(1, Slot);
@@ -5995,6 +6074,7 @@ namespace Coppice.Events
             if (Memory != default) writer.Bool(5, Memory);
             if (!string.IsNullOrEmpty(Map)) writer.String(6, Map);
             if (Detaches != default) writer.Bool(10, Detaches);
+            if (_patches != null) foreach (var item in _patches) writer.Message(180, item);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -6008,6 +6088,7 @@ namespace Coppice.Events
                 case 40: Memory = reader.Bool(); break;
                 case 50: Map = reader.String(); break;
                 case 80: Detaches = reader.Bool(); break;
+                case 1442: Patches.Add(reader.Message(new SlotPatch())); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -6019,7 +6100,217 @@ namespace Coppice.Events
             Check.Unset("game_time", GameTime != null) ??
             Check.Unset("detaches", Detaches != default) ??
             Check.Unset("map", !string.IsNullOrEmpty(Map)) ??
+            Check.Unset("patches", _patches is { Count: > 0 }) ??
             null;
+    }
+
+    /// <summary>
+    /// SlotMended edits or drops one record in a slot, and leaves the present as it is. It names the record as the
+    /// slot's state lists it today. A checkpoint's two slots are mended together.
+    /// </summary>
+    public sealed partial class SlotMended : Message
+    {
+        public string Slot { get; set; } = "";
+
+        public bool Memory { get; set; }
+
+        /// <summary>The record is a player's, an actor's or, with a component, an instance's.</summary>
+        public string OfPlayer { get; set; } = "";
+
+        public string Level { get; set; } = "";
+
+        public string Actor { get; set; } = "";
+
+        public string Component { get; set; } = "";
+
+        /// <summary>The instance's exact place, with nth and added, or else its uid.</summary>
+        public Vec3? At { get; set; }
+
+        public uint Nth { get; set; }
+
+        public bool Added { get; set; }
+
+        public string Uid { get; set; } = "";
+
+        /// <summary>Needed only if the component has such a record for each of several meshes.</summary>
+        public string Mesh { get; set; } = "";
+
+        /// <summary>Either values, of which a null drops one, or drop, for the whole record.</summary>
+        public Dictionary<string, Value> Values => _values ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _values;
+
+        public bool Drop { get; set; }
+
+        /// <summary>The named values that the record must have; null for none. The log leaves this out.</summary>
+        public Dictionary<string, Value> Expect => _expect ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _expect;
+
+        /// <summary>If set, the slot must not have been saved over or mended after this seq. The log leaves this out.</summary>
+        public ulong PreviewedSeq { get; set; }
+
+        public string Reason { get; set; } = "";
+
+        /// <summary>
+        /// The seq that the slot was saved at.
+        /// Set by the service.
+        /// </summary>
+        public ulong SavedSeq { get; set; }
+
+        /// <summary>
+        /// What each of the values was; null for none.
+        /// Set by the service.
+        /// </summary>
+        public Dictionary<string, Value> Before => _before ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _before;
+
+        /// <summary>
+        /// What the slot keeps of this mend, and the slot's counts afterwards.
+        /// Set by the service.
+        /// </summary>
+        public List<SlotPatch> Patches => _patches ??= new List<SlotPatch>();
+        private List<SlotPatch>? _patches;
+
+        /// <summary>Set by the service.</summary>
+        public Counts? Counts { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (!string.IsNullOrEmpty(Slot)) writer.String(1, Slot);
+            if (Memory != default) writer.Bool(2, Memory);
+            if (!string.IsNullOrEmpty(OfPlayer)) writer.String(3, OfPlayer);
+            if (!string.IsNullOrEmpty(Level)) writer.String(4, Level);
+            if (!string.IsNullOrEmpty(Actor)) writer.String(5, Actor);
+            if (!string.IsNullOrEmpty(Component)) writer.String(6, Component);
+            if (At is { } _at) writer.Vec3(7, _at);
+            if (Nth != default) writer.UInt32(8, Nth);
+            if (Added != default) writer.Bool(9, Added);
+            if (!string.IsNullOrEmpty(Uid)) writer.String(10, Uid);
+            if (!string.IsNullOrEmpty(Mesh)) writer.String(11, Mesh);
+            if (_values is { Count: > 0 }) writer.Map(12, _values);
+            if (Drop != default) writer.Bool(13, Drop);
+            if (_expect is { Count: > 0 }) writer.Map(14, _expect);
+            if (PreviewedSeq != default) writer.UInt64(15, PreviewedSeq);
+            if (!string.IsNullOrEmpty(Reason)) writer.String(16, Reason);
+            if (SavedSeq != default) writer.UInt64(17, SavedSeq);
+            if (_before is { Count: > 0 }) writer.Map(18, _before);
+            if (_patches != null) foreach (var item in _patches) writer.Message(19, item);
+            if (Counts is { } _counts) writer.Message(20, _counts);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Slot = reader.String(); break;
+                case 16: Memory = reader.Bool(); break;
+                case 26: OfPlayer = reader.String(); break;
+                case 34: Level = reader.String(); break;
+                case 42: Actor = reader.String(); break;
+                case 50: Component = reader.String(); break;
+                case 58: At = reader.Vec3(); break;
+                case 64: Nth = reader.UInt32(); break;
+                case 72: Added = reader.Bool(); break;
+                case 82: Uid = reader.String(); break;
+                case 90: Mesh = reader.String(); break;
+                case 98: reader.Entry(Values); break;
+                case 104: Drop = reader.Bool(); break;
+                case 114: reader.Entry(Expect); break;
+                case 120: PreviewedSeq = reader.UInt64(); break;
+                case 130: Reason = reader.String(); break;
+                case 136: SavedSeq = reader.UInt64(); break;
+                case 146: reader.Entry(Before); break;
+                case 154: Patches.Add(reader.Message(new SlotPatch())); break;
+                case 162: Counts = reader.Message(new Counts()); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
+            Check.Name("slot", Slot, needed: true) ??
+            Check.Values(_values) ??
+            Check.Name("reason", Reason, needed: true) ??
+            Check.Unset("saved_seq", SavedSeq != default) ??
+            Check.Unset("before", _before is { Count: > 0 }) ??
+            Check.Unset("patches", _patches is { Count: > 0 }) ??
+            Check.Unset("counts", Counts != null) ??
+            null;
+    }
+
+    /// <summary>SlotPatch is what a mend does to one record of a saved state. Only the service needs to read it.</summary>
+    public sealed partial class SlotPatch : Message
+    {
+        /// <summary>The names are those that held after so many of the world's updates with renames. 0 is those of the save.</summary>
+        public uint Updates { get; set; }
+
+        /// <summary>The record is that of a player or, in a level, of an area, a trigger, an actor or an instance.</summary>
+        public string Player { get; set; } = "";
+
+        public string Level { get; set; } = "";
+
+        public string Area { get; set; } = "";
+
+        public string Trigger { get; set; } = "";
+
+        public string Actor { get; set; } = "";
+
+        public string Component { get; set; } = "";
+
+        public string Mesh { get; set; } = "";
+
+        public Vec3? At { get; set; }
+
+        public uint Nth { get; set; }
+
+        public bool Added { get; set; }
+
+        public bool Unmatched { get; set; }
+
+        /// <summary>Null drops one.</summary>
+        public Dictionary<string, Value> Values => _values ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _values;
+
+        /// <summary>The whole record goes.</summary>
+        public bool Drop { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (Updates != default) writer.UInt32(1, Updates);
+            if (!string.IsNullOrEmpty(Player)) writer.String(2, Player);
+            if (!string.IsNullOrEmpty(Level)) writer.String(3, Level);
+            if (!string.IsNullOrEmpty(Area)) writer.String(4, Area);
+            if (!string.IsNullOrEmpty(Trigger)) writer.String(5, Trigger);
+            if (!string.IsNullOrEmpty(Actor)) writer.String(6, Actor);
+            if (!string.IsNullOrEmpty(Component)) writer.String(7, Component);
+            if (!string.IsNullOrEmpty(Mesh)) writer.String(8, Mesh);
+            if (At is { } _at) writer.Vec3(9, _at);
+            if (Nth != default) writer.UInt32(10, Nth);
+            if (Added != default) writer.Bool(11, Added);
+            if (Unmatched != default) writer.Bool(12, Unmatched);
+            if (_values is { Count: > 0 }) writer.Map(13, _values);
+            if (Drop != default) writer.Bool(14, Drop);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 8: Updates = reader.UInt32(); break;
+                case 18: Player = reader.String(); break;
+                case 26: Level = reader.String(); break;
+                case 34: Area = reader.String(); break;
+                case 42: Trigger = reader.String(); break;
+                case 50: Actor = reader.String(); break;
+                case 58: Component = reader.String(); break;
+                case 66: Mesh = reader.String(); break;
+                case 74: At = reader.Vec3(); break;
+                case 80: Nth = reader.UInt32(); break;
+                case 88: Added = reader.Bool(); break;
+                case 96: Unmatched = reader.Bool(); break;
+                case 106: reader.Entry(Values); break;
+                case 112: Drop = reader.Bool(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
     }
 
     /// <summary>SlotSaved gives the world's present state a name.</summary>
@@ -7435,6 +7726,74 @@ namespace Coppice.Events
                 default: reader.Skip(tag); break;
             }
         }
+    }
+
+    /// <summary>
+    /// ValuesMended is support's change to named values of one actor or one player. The actor_changed or the
+    /// player_changed that makes it follows in the log.
+    /// </summary>
+    public sealed partial class ValuesMended : Message
+    {
+        /// <summary>One of these two. An actor is in the event's level.</summary>
+        public string Actor { get; set; } = "";
+
+        public string OfPlayer { get; set; } = "";
+
+        /// <summary>Null drops one, which for an actor puts it back as designed.</summary>
+        public Dictionary<string, Value> Values => _values ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _values;
+
+        /// <summary>The named values that it must have now; null for none. The log leaves this out.</summary>
+        public Dictionary<string, Value> Expect => _expect ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _expect;
+
+        public string Reason { get; set; } = "";
+
+        /// <summary>
+        /// What each of the values was; null for none.
+        /// Set by the service.
+        /// </summary>
+        public Dictionary<string, Value> Before => _before ??= new Dictionary<string, Value>();
+        private Dictionary<string, Value>? _before;
+
+        /// <summary>
+        /// Where the actor stood.
+        /// Set by the service.
+        /// </summary>
+        public Vec3? At { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (!string.IsNullOrEmpty(Actor)) writer.String(1, Actor);
+            if (!string.IsNullOrEmpty(OfPlayer)) writer.String(2, OfPlayer);
+            if (_values is { Count: > 0 }) writer.Map(3, _values);
+            if (_expect is { Count: > 0 }) writer.Map(4, _expect);
+            if (!string.IsNullOrEmpty(Reason)) writer.String(5, Reason);
+            if (_before is { Count: > 0 }) writer.Map(6, _before);
+            if (At is { } _at) writer.Vec3(7, _at);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 10: Actor = reader.String(); break;
+                case 18: OfPlayer = reader.String(); break;
+                case 26: reader.Entry(Values); break;
+                case 34: reader.Entry(Expect); break;
+                case 42: Reason = reader.String(); break;
+                case 50: reader.Entry(Before); break;
+                case 58: At = reader.Vec3(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
+            Check.Values(_values) ??
+            Check.Name("reason", Reason, needed: true) ??
+            Check.Unset("before", _before is { Count: > 0 }) ??
+            Check.Unset("at", At != null) ??
+            null;
     }
 
     /// <summary>WaitingSave is a checkpoint or an autosave that a block holds up. A later one of its kind replaces it.</summary>

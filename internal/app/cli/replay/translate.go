@@ -21,6 +21,7 @@ const (
 	aRollback   = "a rollback, with what it put back"
 	aRewind     = "a rewind"
 	anEarlyLoad = "a load of a slot that was saved before the stretch"
+	anEarlyMend = "a mend of a slot that was saved before the stretch"
 	aRevival    = "a removed instance that a component_synced brought back"
 	anUnknown   = "an event that this version doesn't know"
 )
@@ -105,6 +106,9 @@ type specialCase func(t *translator, fact *events.Event) (event *events.Event, l
 var specialCases = map[*kinds.Kind]specialCase{
 	kinds.WorldRewound.Kind:    (*translator).rewound,
 	kinds.SlotLoaded.Kind:      (*translator).loaded,
+	kinds.SlotMended.Kind:      (*translator).slotMended,
+	kinds.ActorChanged.Kind:    (*translator).valuesChanged,
+	kinds.PlayerChanged.Kind:   (*translator).valuesChanged,
 	kinds.SlotSaved.Kind:       (*translator).saved,
 	kinds.SaveDelayed.Kind:     (*translator).delayed,
 	kinds.SaveDropped.Kind:     (*translator).dropped,
@@ -131,6 +135,21 @@ func (*translator) rewound(*events.Event) (*events.Event, string, error) { retur
 func (t *translator) loaded(fact *events.Event) (*events.Event, string, error) {
 	if fact.GetSlotLoaded().SavedSeq <= t.from {
 		return nil, anEarlyLoad, nil
+	}
+	return fact, "", nil
+}
+
+func (t *translator) slotMended(fact *events.Event) (*events.Event, string, error) {
+	if fact.GetSlotMended().SavedSeq <= t.from {
+		return nil, anEarlyMend, nil
+	}
+	return fact, "", nil
+}
+
+// valuesChanged leaves out the change that the target makes of the values_mended before it.
+func (t *translator) valuesChanged(fact *events.Event) (*events.Event, string, error) {
+	if t.previous.GetValuesMended() != nil {
+		return nil, "", nil
 	}
 	return fact, "", nil
 }
