@@ -186,13 +186,9 @@ func (r *run) checkLoad(t *rapid.T, slot string) {
 	must(t, err)
 	seq := r.plain.w.Seq + 1
 	r.send(t, "desk", kinds.SlotLoaded.New(&events.SlotLoaded{Slot: slot}))
-	got := shownAsPlayed(t, r.plain, r.plain.states[seq])
-	for _, level := range want.Levels {
-		level.ResetAreas = nil
-	}
-	want.Levels = slices.DeleteFunc(want.Levels, func(level *events.LevelState) bool {
-		return proto.Equal(level, &events.LevelState{Level: level.Level})
-	})
+	got := shown(t, r.plain, r.plain.states[seq])
+	dropVisits(got)
+	dropVisits(want)
 	// A load begins an epoch, and times the removals that were untimed (G10).
 	diff := cmp.Diff(got, want, protocmp.Transform(),
 		protocmp.IgnoreFields(want, "seq", "epoch", "real_time"),
@@ -200,4 +196,20 @@ func (r *run) checkLoad(t *rapid.T, slot string) {
 	if diff != "" {
 		t.Fatalf("the loaded slot (-) differs from what was shown (+):\n%s", diff)
 	}
+}
+
+// dropVisits takes out of a state what a load's new visit may end (T5), and the levels that then list nothing.
+func dropVisits(state *events.State) {
+	for _, level := range state.Levels {
+		level.ResetAreas = nil
+		for _, trigger := range level.Triggers {
+			trigger.Triggered = false
+		}
+		level.Triggers = slices.DeleteFunc(level.Triggers, func(trigger *events.TriggerState) bool {
+			return proto.Equal(trigger, &events.TriggerState{Trigger: trigger.Trigger})
+		})
+	}
+	state.Levels = slices.DeleteFunc(state.Levels, func(level *events.LevelState) bool {
+		return proto.Equal(level, &events.LevelState{Level: level.Level})
+	})
 }
