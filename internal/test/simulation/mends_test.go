@@ -98,7 +98,23 @@ func (r *run) slotNow(t *rapid.T, name string) *world.World {
 	return w
 }
 
-// mendSlot edits or drops a record that a slot has, and holds that nothing else changes (V7).
+// recordAmong draws one of some records, or now and then the chest, which may have none. It returns a mend that names it.
+func (s *speaker) recordAmong(all map[string]kept) (site string, e *events.SlotMended) {
+	sites := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(site string) bool { return all[site].named == nil })
+	if len(sites) == 0 || s.oneIn(5) {
+		e = &events.SlotMended{Level: s.build.chestLevel(), Actor: s.build.chest}
+		return f("%s actor %s", e.Level, e.Actor), e
+	}
+	site = pick(s, sites...)
+	return site, proto.CloneOf(all[site].named)
+}
+
+func (r *run) mendValues(t *rapid.T) {
+	s := r.speaker(t)
+	r.send(t, "desk", s.event(kinds.ValuesMended.Kind, s.level()))
+}
+
+// mendSlot edits or drops a record in a slot, and holds that nothing else changes (V7).
 func (r *run) mendSlot(t *rapid.T) {
 	s := r.speaker(t)
 	if s.now.Slots.Len() == 0 {
@@ -107,16 +123,11 @@ func (r *run) mendSlot(t *rapid.T) {
 	}
 	slot := string(pick(s, s.now.Slots.Keys()...))
 	before := keptIn(r.slotNow(t, slot))
-	sites := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(site string) bool { return before[site].named == nil })
-	if len(sites) == 0 {
-		r.send(t, "desk", kinds.SlotSaved.New(&events.SlotSaved{Slot: slot}))
-		return
-	}
-	site := pick(s, sites...)
-	e := proto.CloneOf(before[site].named)
+	site, e := s.recordAmong(before)
+	_, recorded := before[site]
 	e.Slot = slot
 	e.Reason = "ticket"
-	e.Drop = s.oneIn(3)
+	e.Drop = recorded && s.oneIn(3)
 	// No other record has this value.
 	ticket := structpb.NewStringValue(f("%s %d", r.world, s.now.Seq))
 	if !e.Drop {
@@ -147,7 +158,9 @@ func (r *run) mendSlot(t *rapid.T) {
 
 func checkMended(t *rapid.T, site string, e *events.SlotMended, before, after map[string]kept) {
 	want := maps.Clone(before)
-	switch {
+	switch _, recorded := before[site]; {
+	case !recorded:
+		want[site] = kept{after[site].named, e.Values, after[site].rest}
 	case !e.Drop:
 		want[site] = kept{before[site].named, before[site].values.With(e.Values), before[site].rest}
 	case e.Component != "" || e.OfPlayer != "":

@@ -62,7 +62,7 @@ func (r *run) checkShardsRead(t *rapid.T) {
 	}
 	var got, want []uint64
 	for _, fact := range r.plain.facts[request.After+1:] {
-		if fact.GetPlayerChanged() != nil { // It never rides along with a level (W4).
+		if isOfPlayer(fact) { // It never rides along with a level (W4).
 			continue
 		}
 		levels := slices.Concat(
@@ -107,4 +107,8 @@ func checkUnlistedLevels(t *rapid.T, p *plain, fact *events.Event) {
 	if diff := cmp.Diff(view(before), view(after), protocmp.Transform(), timeless); diff != "" {
 		t.Fatalf("seq %d changes a level that it doesn't list:\n%s", fact.Seq, diff)
 	}
+}
+
+func isOfPlayer(fact *events.Event) bool {
+	return fact.GetPlayerChanged() != nil || fact.GetValuesMended().GetOfPlayer() != ""
 }

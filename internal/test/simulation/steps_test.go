@@ -370,8 +370,9 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
-	steps["mend"] = r.mendSlot
-	steps["mend again"] = r.mendSlot
+	steps["mend"] = r.mendValues
+	steps["mend a slot"] = r.mendSlot
+	steps["mend a slot again"] = r.mendSlot
 	steps["travel"] = r.travel
 	steps["travel again"] = r.travel
 	for i, theme := range themes {
