@@ -60,9 +60,10 @@ func stampEndOfRun(w *world.World, fact *events.Event, shard string) {
 // hasHadActors counts records that are gone too, since a rollback can bring their playheads back.
 func hasHadActors(w *world.World, level string) bool { return w.Level(level).ActorsWritten != 0 }
 
+// anyHasHadActors counts a stopped clock too, which a fork keeps for a level whose actors were all as designed again.
 func anyHasHadActors(w *world.World) bool {
 	for _, level := range w.Levels.All() {
-		if level.ActorsWritten != 0 {
+		if level.ActorsWritten != 0 || level.Clock.Stopped != nil {
 			return true
 		}
 	}
