@@ -62,7 +62,7 @@ func (x *SlotMended) checkInstance() *fault {
 // checkMend checks what the two kinds of mend share.
 func checkMend(event *Event, values, expect map[string]*structpb.Value) *fault {
 	if event.Player != "" {
-		return faultf("", "is no player's doing; leave the event's player out, and name a player's record with of_player")
+		return faultf("", "is no player's doing; leave the event's player out, and name a record with of_player")
 	}
 	if len(values) > maxMendValues {
 		return tooLargef("values", "%d are more than a mend's %d; split it", len(values), maxMendValues)

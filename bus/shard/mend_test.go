@@ -13,8 +13,10 @@ func TestAWatchFollowsAMendWithoutLoadingAgain(t *testing.T) {
 	state := w.load(c, "Forest")
 	w.write(servicetest.Event(t, `{"slot_saved": {"slot": "dusk"}}`))
 	w.write(
-		servicetest.Event(t, `{"slot_mended": {"slot": "dusk", "of_player": "ann", "values": {"gold": 1}, "reason": "r"}}`),
-		servicetest.Event(t, `{"level": "Forest", "values_mended": {"actor": "Foliage", "values": {"age": 7}, "reason": "r"}}`),
+		servicetest.Event(t, `{"slot_mended":
+			{"slot": "dusk", "of_player": "ann", "values": {"gold": 1}, "reason": "r"}}`),
+		servicetest.Event(t, `{"level": "Forest", "values_mended":
+			{"actor": "Foliage", "values": {"age": 7}, "reason": "r"}}`),
 	)
 	for event, err := range c.Watch(t.Context(), state) {
 		check(t, err)

@@ -42,7 +42,7 @@ Without --apply, mend only shows each value before and after.`,
 	asJSON := jsonFlag(cmd)
 	operator := operatorFlag(cmd)
 	flags := newMendFlags(cmd)
-	previewed := cmd.Flags().Uint64("previewed", 0, "go by the preview at this `SEQ`, and refuse if what it saw has changed")
+	previewed := cmd.Flags().Uint64("previewed", 0, "refuse if what the preview at this `SEQ` saw has changed")
 	apply := cmd.Flags().Bool("apply", false, "make the change")
 	line := watchCommandLine(cmd, takes(), slices.Concat(mendFlagNames, []string{"previewed"})...)
 
@@ -86,9 +86,10 @@ Without --apply, mend only shows each value before and after.`,
 		}
 		a.printMend(flags.subject(), summary)
 		if !summary.Applied && !mend.ChangesNothing() {
-			last := []string{"--previewed", fmt.Sprint(w.Seq), "--apply"}
+			args := slices.Concat(flags.arguments(), line.given("reason", "operator"))
+			args = append(args, "--previewed", fmt.Sprint(w.Seq), "--apply")
 			a.printf("to apply just this:")
-			a.printf("  %s", line.again(*name, slices.Concat(flags.arguments(), line.given("reason", "operator"), last)...))
+			a.printf("  %s", line.again(*name, args...))
 		}
 		return nil
 	}

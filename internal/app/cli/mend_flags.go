@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -40,7 +39,7 @@ func newMendFlags(cmd *cobra.Command) *mendFlags {
 	flags.StringVar(&e.OfPlayer, "player", "", "the record of this `PLAYER`")
 	flags.StringVar(&e.Level, "level", "", "with --actor: its `LEVEL`")
 	flags.StringVar(&e.Actor, "actor", "", "the record of this `ACTOR`")
-	flags.StringVar(&e.Component, "component", "", "with --slot and --actor: the record of an instance of this `COMPONENT`")
+	flags.StringVar(&e.Component, "component", "", "with --slot and --actor: an instance of this `COMPONENT`")
 	flags.StringVar(&f.place, "place", "", "with --component: the instance's exact `X,Y,Z`")
 	flags.Uint32Var(&e.Nth, "nth", 0, "with --place: number `N` of the instances there, from 0")
 	flags.BoolVar(&e.Added, "added", false, "with --place: the instance was added in play")
@@ -48,7 +47,7 @@ func newMendFlags(cmd *cobra.Command) *mendFlags {
 	flags.StringVar(&e.Mesh, "mesh", "", "with --component: the record's `MESH`, if several have one")
 	flags.StringArrayVar(&f.set, "set", nil, "set `NAME=VALUE`, which is a number, true or false (repeatable)")
 	flags.StringArrayVar(&f.setText, "set-text", nil, "set `NAME=TEXT`, whatever that looks like (repeatable)")
-	flags.StringArrayVar(&f.drops, "drop", nil, "drop the value of this `NAME`; an actor's is then as designed (repeatable)")
+	flags.StringArrayVar(&f.drops, "drop", nil, "drop the value of this `NAME` (repeatable)")
 	flags.BoolVar(&e.Drop, "drop-record", false, "with --slot: drop the whole record")
 	flags.StringVar(&e.Reason, "reason", "", "why, as `TEXT` for the log (required)")
 	requireFlags(cmd, "reason")
@@ -191,14 +190,16 @@ func (f *mendFlags) arguments() []string {
 // subject names the record in words.
 func (f *mendFlags) subject() string {
 	e := f.mend
-	text := "actor " + word(e.Actor) + " in level " + word(e.Level)
+	where := " in level " + word(e.Level)
+	component := word(e.Actor) + "/" + word(e.Component)
+	text := "actor " + word(e.Actor) + where
 	switch {
 	case e.OfPlayer != "":
 		text = "player " + word(e.OfPlayer)
 	case e.Uid != "":
-		text = fmt.Sprintf("instance %s of %s/%s in level %s", word(e.Uid), word(e.Actor), word(e.Component), word(e.Level))
+		text = "instance " + word(e.Uid) + " of " + component + where
 	case e.Component != "":
-		text = fmt.Sprintf("%s/%s at %s in level %s", word(e.Actor), word(e.Component), describePlace(e.At), word(e.Level))
+		text = component + " at " + describePlace(e.At) + where
 	}
 	if e.Slot != "" {
 		text += " of slot " + word(e.Slot)

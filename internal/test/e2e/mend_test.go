@@ -27,8 +27,8 @@ func TestTheNodesOfAClusterMendAlike(t *testing.T) {
 	chest := []string{"mend", "--world", "keep", "--level", "Keep", "--actor", "Chest", "--reason", "812", "--apply"}
 	desk.coppice(t, nil, append(chest, "--set", "gold=7", "--slot", "dusk")...)
 	write(`{"slot_loaded": {"slot": "dusk"}}`)
-	body := `{"id": "` + client.NewID() + `", "shard": "desk", "atomic": true, "events": [{"level": "Keep", "values_mended":
-		{"actor": "Chest", "values": {"locked": true}, "expect": {"gold": 7}, "reason": "812"}}]}`
+	body := `{"id": "` + client.NewID() + `", "shard": "desk", "atomic": true, "events": [{"level": "Keep",
+		"values_mended": {"actor": "Chest", "values": {"locked": true}, "expect": {"gold": 7}, "reason": "812"}}]}`
 	url := "http://" + strings.TrimPrefix(f.nodes[0].http, "http://") + "/v1/worlds/keep/support"
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
 	must(t, err)
@@ -44,7 +44,8 @@ func TestTheNodesOfAClusterMendAlike(t *testing.T) {
 	f.awaitAgreement()
 	f.nodes[0].kill()
 	f.nodes[1].kill()
-	if shown := string(desk.coppice(t, nil, "show", "--world", "keep")); !strings.Contains(shown, "{gold=7 locked=true}") {
+	shown := string(desk.coppice(t, nil, "show", "--world", "keep"))
+	if !strings.Contains(shown, "{gold=7 locked=true}") {
 		t.Errorf("the node that was down shows:\n%s", shown)
 	}
 }

@@ -53,7 +53,8 @@ func keptIn(w *world.World) map[string]kept {
 	all := map[string]kept{}
 	for name := range w.Players.All() {
 		state := w.PlayerState(string(name))
-		all[f("player %s", name)] = kept{&events.SlotMended{OfPlayer: state.Player}, state.Values, dumped(state.GameRecords)}
+		named := &events.SlotMended{OfPlayer: state.Player}
+		all[f("player %s", name)] = kept{named, state.Values, dumped(state.GameRecords)}
 	}
 	for key, level := range w.Levels.All() {
 		for name, record := range level.Actors.All() {
@@ -98,7 +99,7 @@ func (r *run) slotNow(t *rapid.T, name string) *world.World {
 	return w
 }
 
-// recordAmong draws one of some records, or now and then the chest, which may have none. It returns a mend that names it.
+// recordAmong draws one of some records, or now and then the chest, which may have none.
 func (s *speaker) recordAmong(all map[string]kept) (site string, e *events.SlotMended) {
 	sites := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(site string) bool { return all[site].named == nil })
 	if len(sites) == 0 || s.oneIn(5) {
@@ -169,7 +170,8 @@ func checkMended(t *rapid.T, site string, e *events.SlotMended, before, after ma
 		delete(want, site)
 		// What belongs to the actor may go or come loose, in its home too.
 		for other, k := range before {
-			if other != site && (k.named.GetActor() == e.Actor || strings.Contains(k.rest, f("%q", e.Actor)) || k.named == nil) {
+			mayBelong := k.named == nil || k.named.Actor == e.Actor || strings.Contains(k.rest, f("%q", e.Actor))
+			if other != site && mayBelong {
 				delete(want, other)
 				delete(after, other)
 			}
@@ -195,7 +197,8 @@ func (r *run) checkTicket(t *rapid.T, slot string, ticket *structpb.Value) {
 
 // checkLoad holds that a slot loads as the state verb shows it.
 func (r *run) checkLoad(t *rapid.T, slot string) {
-	want, err := r.client.State(r.ctx, r.world, &events.StateRequest{Slot: slot, WithAllPlayers: true, WithDesign: true})
+	request := &events.StateRequest{Slot: slot, WithAllPlayers: true, WithDesign: true}
+	want, err := r.client.State(r.ctx, r.world, request)
 	must(t, err)
 	seq := r.plain.w.Seq + 1
 	r.send(t, "desk", kinds.SlotLoaded.New(&events.SlotLoaded{Slot: slot}))

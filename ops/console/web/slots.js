@@ -101,7 +101,7 @@ function card(slot, others) {
     row(el('h3', {}, name(slot.slot)), spacer(), el('span', {className: 'badge'}, slot.kind ?? 'manual')),
     el('p', {}, slot.location && `${visible(slot.location)} · `, counts || 'As designed'),
     el('p', {className: 'faint'}, `${time(slot.time)} · seq ${count(slot.seq)}`),
-    slot.mends ? hint(`${counted(slot.mends, 'mend')} by support. The map shows the slot as it was saved, without.`) : null,
+    slot.mends ? hint(`${counted(slot.mends, 'mend')} by support, which the map leaves out.`) : null,
     row(button(others ? 'All slots' : 'Inspect', () => view.set({slot: others ? null : slot.slot, against: null, page: null})),
       button('Show on the map', () => travel(Number(slot.seq)))),
     others && el('label', {className: 'row'}, 'Compare with', against));

@@ -35,8 +35,8 @@ func mendSlot(b *batch.Batch, e *events.SlotMended) error {
 		return nil
 	}
 	if written := max(slot.Seq, slot.MendedSeq); e.PreviewedSeq != 0 && written > e.PreviewedSeq {
-		return b.Skip(events.ChangedSincePreview, "slot %q was saved or mended at seq %d, after the preview; preview again",
-			e.Slot, written)
+		return b.Skip(events.ChangedSincePreview,
+			"slot %q was saved or mended at seq %d, after the preview; preview again", e.Slot, written)
 	}
 	saved, err := b.Source.StateAt(slot.Seq)
 	if err != nil {
@@ -91,8 +91,8 @@ func (m *slotMend) meets(now world.Values) bool {
 }
 
 func (m *slotMend) skipUnrecorded() error {
-	return m.b.Skip(events.NothingRecorded, "slot %q holds no such record; `coppice show --slot` lists those that it has, "+
-		"under the names and places to give", m.Slot)
+	return m.b.Skip(events.NothingRecorded, "slot %q holds no such record; "+
+		"`coppice show --slot` lists those that it has, under the names and places to give", m.Slot)
 }
 
 // hasRoom reports whether the slot and the world can keep the mend's patches, and gives the issue if not.

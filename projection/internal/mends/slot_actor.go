@@ -35,6 +35,14 @@ func (m *slotMend) patchValues() ([]*events.SlotPatch, error) {
 
 func (m *slotMend) updatesToday() uint32 { return uint32(len(m.today.Updates)) }
 
+// dropping completes a patch that names a thing, so that it drops the thing's record in a level.
+func (m *slotMend) dropping(level string, patch *events.SlotPatch) *events.SlotPatch {
+	patch.Updates = m.updatesToday()
+	patch.Level = level
+	patch.Drop = true
+	return patch
+}
+
 // dropActor drops both records of a placed actor that has moved, whichever is named, so that it is at home again (M2).
 func (m *slotMend) dropActor() ([]*events.SlotPatch, error) {
 	record := m.shown.Level(m.Level).Actor(m.Actor)
@@ -53,7 +61,7 @@ func (m *slotMend) dropActor() ([]*events.SlotPatch, error) {
 			return nil, err
 		}
 		patches = append(patches, tools...)
-		patches = append(patches, &events.SlotPatch{Updates: m.updatesToday(), Level: level, Actor: m.Actor, Drop: true})
+		patches = append(patches, m.dropping(level, &events.SlotPatch{Actor: m.Actor}))
 	}
 	return patches, nil
 }
@@ -64,12 +72,12 @@ func (m *slotMend) dropTools(level string) ([]*events.SlotPatch, error) {
 	var patches []*events.SlotPatch
 	for _, name := range attached.Areas {
 		if m.shown.Level(level).Areas.Has(world.Name(name)) {
-			patches = append(patches, &events.SlotPatch{Updates: m.updatesToday(), Level: level, Area: name, Drop: true})
+			patches = append(patches, m.dropping(level, &events.SlotPatch{Area: name}))
 		}
 	}
 	for _, name := range attached.Triggers {
 		if m.shown.Level(level).Triggers.Has(world.Name(name)) {
-			patches = append(patches, &events.SlotPatch{Updates: m.updatesToday(), Level: level, Trigger: name, Drop: true})
+			patches = append(patches, m.dropping(level, &events.SlotPatch{Trigger: name}))
 		}
 	}
 	return patches, err

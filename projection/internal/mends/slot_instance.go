@@ -41,7 +41,8 @@ func (m *slotMend) patchInstance() ([]*events.SlotPatch, error) {
 	m.Before = earlierValues(now, m.Values)
 	return []*events.SlotPatch{{
 		Level: from.level, Actor: from.table.Actor, Component: from.table.Component, Mesh: from.table.Mesh,
-		At: from.key.At.Slice(), Nth: from.key.Nth, Added: from.list == world.Added, Unmatched: from.list == world.Unmatched,
+		At: from.key.At.Slice(), Nth: from.key.Nth,
+		Added: from.list == world.Added, Unmatched: from.list == world.Unmatched,
 		Values: m.Values, Drop: m.Drop,
 	}}, nil
 }
