@@ -42,7 +42,7 @@ const (
 	MaxPlayerGameRecords = 256
 	// MaxSlots bounds a world's slots, and its memory slots. All of them are in memory and in each snapshot.
 	MaxSlots = 10_000
-	// MaxSlotMendBytes, of protobuf, bounds what one slot keeps of its mends, since a load logs that in one event (V9).
+	// MaxSlotMendBytes, of protobuf, bounds what one slot keeps of its mends, since a load logs that in one event (V8).
 	MaxSlotMendBytes = 64 << 10
 	// MaxWorldMendBytes bounds that of all a world's slots together, which is in memory and in each snapshot.
 	MaxWorldMendBytes = 1 << 20

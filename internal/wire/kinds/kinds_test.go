@@ -72,6 +72,17 @@ func TestEveryLoggedFieldIsRefusedAndStripped(t *testing.T) {
 
 // fill gives a field a value that is set and well formed.
 func fill(m protoreflect.Message, field protoreflect.FieldDescriptor) {
+	switch {
+	case field.IsMap():
+		m.Mutable(field).Map().Mutable(protoreflect.ValueOfString("a").MapKey())
+		return
+	case field.Message() != nil && field.IsList():
+		m.Mutable(field).List().AppendMutable()
+		return
+	case field.Message() != nil:
+		m.Mutable(field)
+		return
+	}
 	value := map[protoreflect.Kind]any{
 		protoreflect.StringKind: "a", protoreflect.BoolKind: true, protoreflect.DoubleKind: 1.0,
 		protoreflect.Uint32Kind: uint32(1), protoreflect.Uint64Kind: uint64(1), protoreflect.EnumKind: protoreflect.EnumNumber(1),
@@ -89,6 +100,9 @@ func fill(m protoreflect.Message, field protoreflect.FieldDescriptor) {
 func TestFieldsWithTheUsualNamesSayWhatTheyHold(t *testing.T) {
 	usual := []protoreflect.Name{"actor", "component", "mesh", "at", "to", "rotation", "scale", "staged", "cause"}
 	for _, kind := range kinds.All {
+		if kind == kinds.SlotMended.Kind { // What it names is in a slot, and is no part of that thing's history.
+			continue
+		}
 		for _, name := range usual {
 			if field := kind.Field().Message().Fields().ByName(name); field != nil && traits.HeldBy(field) == traits.Holds_unspecified {
 				t.Errorf("%s needs the option (holds)", field.FullName())

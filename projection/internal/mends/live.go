@@ -1,4 +1,4 @@
-// Package mends decides and folds support's changes to single records, in the present and in slots (V6 to V9).
+// Package mends decides and folds support's changes to single records, in the present and in slots (V6 to V8).
 package mends
 
 import (
