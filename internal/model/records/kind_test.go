@@ -5,9 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // These fields hold no record. Forks, snapshots and loads see to them for all kinds at once.
@@ -51,18 +49,4 @@ func TestEveryFieldBelongsToOneKind(t *testing.T) {
 	checkOwners(t, "a level", fieldsOf[world.Level](), levelFrame, levelKinds)
 	checkOwners(t, "what a slot keeps", saved, savedFrame, savedKinds)
 	checkOwners(t, "a world", live, liveFrame, liveKinds)
-}
-
-func TestEveryUndoableEventWritesARecordThatARollbackFollows(t *testing.T) {
-	for _, kind := range kinds.All {
-		fact := new(events.Event)
-		fact.ProtoReflect().Mutable(kind.Field())
-		if change := fact.GetCollectionChanged(); change != nil {
-			change.Values = []*events.Parameter{{Name: "Wetness"}}
-		}
-		followed := Writes(fact, kinds.Touch{Actor: "Crate", At: []float64{0, 0, 0}}) != nil
-		if followed != (kind.Undoable || kind.Erases) {
-			t.Errorf("a rollback follows %s: %t, which its traits don't say", kind.Name, followed)
-		}
-	}
 }

@@ -190,29 +190,39 @@ func (s *scope) holds(view *things.View, t *things.Thing) bool {
 	case t.IsMade() && !t.HasRecord():
 		return false
 	}
-	holder := holderOf(t)
-	// A placed actor that is away still belongs to its home too.
-	if !s.hasLevel(t.Level) && !(holder.Origin == 0 && holder.Home != "" && s.hasLevel(holder.Home)) {
+	if len(s.part.Actors) > 0 && !s.hasActor(view, holderOf(t)) {
 		return false
 	}
-	if len(s.part.Actors) > 0 && !s.hasActor(view, holder) {
-		return false
+	if s.covers(view, t) {
+		return true
 	}
-	return !s.hasGround() || s.covers(view, t)
+	// What is carried, and all of a spawned actor, also goes by that actor.
+	goesByOwner := t.IsTool() && t.Owner.IsActor() || t.Kind != undo.Actor && t.Owner.Origin != 0
+	return goesByOwner && s.covers(view, new(view.Actor(t.Owner)))
 }
 
-// covers reports whether the part's ground has a thing. What is carried, and all of a spawned actor, also goes by that actor.
+// covers reports whether the part's levels and ground have a thing. A placed actor that is away also counts at home (M4).
 func (s *scope) covers(view *things.View, t *things.Thing) bool {
+	places := view.Places(t)
+	home := cmp.Or(holderOf(t).Home, t.Level)
+	if home == t.Level {
+		return s.hasAny(view, t.Level, places)
+	}
+	var atHome []geom.Vec
+	if t.Kind == undo.Actor && len(places) > 0 {
+		places, atHome = places[:1], places[1:]
+	}
+	return s.hasAny(view, t.Level, places) || s.hasAny(view, home, atHome)
+}
+
+// hasAny reports whether the part has a level and, unless it has all of that, one of some places in it.
+func (s *scope) hasAny(view *things.View, level string, places []geom.Vec) bool {
 	isInside := func(at geom.Vec) bool {
 		at = geom.Vec{at[0] - s.offset[0], at[1] - s.offset[1], at[2] - s.offset[2]}
 		return (len(s.shapes) == 0 || s.shapes.Contains(at)) &&
-			(len(s.part.Areas) == 0 || s.areas[mapOf(view, t.Level)].Contains(at))
+			(len(s.part.Areas) == 0 || s.areas[mapOf(view, level)].Contains(at))
 	}
-	if slices.ContainsFunc(view.Places(t), isInside) {
-		return true
-	}
-	goesByOwner := t.IsTool() && t.Owner.IsActor() || t.Kind != undo.Actor && t.Owner.Origin != 0
-	return goesByOwner && slices.ContainsFunc(view.Places(new(view.Actor(t.Owner))), isInside)
+	return s.hasLevel(level) && (!s.hasGround() || slices.ContainsFunc(places, isInside))
 }
 
 func (s *scope) hasActor(view *things.View, id things.ActorID) bool {

@@ -34,8 +34,9 @@ func (t *Trace) pick(batch []logged) *picks {
 	p := &picks{batch: batch, picked: make([]bool, len(batch))}
 	isRepair := batch[0].record.Rollback
 	for i, fact := range batch {
-		// A repair of a player's record bears that player's name, and is not that player's doing.
-		if isRepair && t.picking.ByPlayer || fact.seq < t.picking.First || fact.seq > t.picking.Last {
+		// A repair or a mend of a player's record bears that player's name, and is not that player's doing.
+		isSupports := isRepair || fact.GetPlayerChanged().GetMended()
+		if isSupports && t.picking.ByPlayer || fact.seq < t.picking.First || fact.seq > t.picking.Last {
 			continue
 		}
 		if !t.picking.Matcher.Matches(fact.seq, fact.record, fact.Event) {

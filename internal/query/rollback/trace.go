@@ -206,6 +206,6 @@ func (t *Trace) replace(fact logged) error {
 	}
 	today := t.w.Freeze()
 	return t.carry(saved, func(w *world.World) (*world.World, error) {
-		return things.UnderToday(today, w.Freeze())
+		return things.UnderToday(today, w.Freeze(), nil)
 	})
 }

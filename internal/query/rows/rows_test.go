@@ -25,7 +25,7 @@ func TestARemovalsDetailIsWhatReflectionGives(t *testing.T) {
 			t.Fatalf("%s, want %s", fast, plain)
 		}
 	})
-	if fields := new(events.InstanceRemoved).ProtoReflect().Descriptor().Fields().Len(); fields != 12 {
+	if fields := new(events.InstanceRemoved).ProtoReflect().Descriptor().Fields().Len(); fields != 13 {
 		t.Errorf("a removal has %d fields now; give removalDetail the new one", fields)
 	}
 }

@@ -1,12 +1,17 @@
 package things
 
 import (
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
 )
 
 // UnderToday returns an earlier state of a world as a load would find it today (U7). Both are frozen.
-func UnderToday(today, earlier *world.World) (*world.World, error) {
+// slot is the one that holds that state, and may have mends, or nil.
+func UnderToday(today, earlier *world.World, slot *events.Slot) (*world.World, error) {
+	if slot != nil {
+		return projection.SlotUnderToday(today, oneState{state: earlier}, slot)
+	}
 	return projection.UnderToday(today, oneState{state: earlier}, earlier.Seq)
 }
 

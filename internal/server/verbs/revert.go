@@ -31,8 +31,9 @@ func (c *call) revert(request *events.RevertRequest) (*events.Rollback, error) {
 // momentOf returns the moment that a revert names under a world's present design, and under its own.
 func (c *call) momentOf(wanted *events.Reversion, today *world.World, name string) (then, original *world.World, err error) {
 	seq := wanted.ToSeq
+	slot := today.Slots.At(world.Name(wanted.ToSlot))
 	if wanted.ToSlot != "" {
-		seq = today.Slots.At(world.Name(wanted.ToSlot)).GetSeq()
+		seq = slot.GetSeq()
 	}
 	switch {
 	case seq == 0:
@@ -47,7 +48,7 @@ func (c *call) momentOf(wanted *events.Reversion, today *world.World, name strin
 	if _, err := c.reserveAtLeast(2*original.Footprint()+today.Footprint(), 0); err != nil {
 		return nil, nil, err
 	}
-	then, err = things.UnderToday(today, original)
+	then, err = things.UnderToday(today, original, slot)
 	return then, original, err
 }
 

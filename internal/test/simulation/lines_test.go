@@ -65,6 +65,9 @@ func entriesOf(t *rapid.T, source *plain, w *world.World) (list []entry) {
 			live, err := w.FindActor(level.Level, a.Actor)
 			must(t, err)
 			places := [][]float64{live.At(), live.Home()}
+			if live.Record.IsVisitor() { // Its absence has its design place.
+				places = places[:1]
+			}
 			add(entry{level: level.Level, actor: a.Actor, parent: live.Parent(), isActor: true, places: places}, "actor", a)
 		}
 		for name, record := range w.Level(level.Level).Actors.All() {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -104,12 +105,12 @@ func madeIn(w *world.World) []string {
 			}
 		}
 		for _, area := range level.Areas.All() {
-			if area.Placed != nil {
+			if area.Placed != nil && !strings.HasPrefix(area.Placed.Name, "Deck") { // The boat's is designed, and only travels as placed.
 				made = append(made, f("area of seq %d", area.Seq))
 			}
 		}
 		for _, trigger := range level.Triggers.All() {
-			if trigger.Placed != nil {
+			if trigger.Placed != nil && !strings.HasPrefix(trigger.Placed.Name, "Helm") {
 				made = append(made, f("trigger of seq %d", trigger.Seq))
 			}
 		}

@@ -275,6 +275,9 @@ func atTimeOf(w, now *world.World) *world.World {
 
 // revert holds that a revert makes its part equal to the moment's, and touches nothing that is a stranger to the part.
 func (r *run) revert(t *rapid.T) {
+	if !slices.Equal(r.plain.w.Manifest.Levels(), slices.Sorted(slices.Values(r.build.levels()))) {
+		return // Play has gone on in a fork of a moment with another build.
+	}
 	s := r.speaker(t)
 	part, isInPart := s.part()
 	before, seq := r.plain.now(), r.keptSeq(t)
