@@ -10,18 +10,15 @@ import (
 	"github.com/coppice/coppice/internal/query/things"
 )
 
-// bringChildren has the children of each actor that moves go along, unless their own wishes say where they go (M1).
+// bringChildren has what play has attached to an actor go along with it, unless that has a wish of its own (M1).
 func (p *Planner) bringChildren() {
 	for i := 0; i < len(p.order); i++ { // The list grows meanwhile.
 		parent := p.order[i]
 		if !parent.moves() || !parent.Target.IsThere() {
 			continue
 		}
-		attached, err := p.view.World.AttachedTo(parent.now.Level, parent.now.Table.Actor)
-		p.view.Check(err)
-		for _, name := range attached.Children {
-			child, isThing := p.view.At(undo.ActorSite(parent.now.Level, name))
-			if isThing && p.stands(&child) && p.items[child.ID] == nil {
+		for _, child := range p.view.Attached(parent.now.Site) {
+			if child.Kind == undo.Actor && p.stands(&child) && p.items[child.ID] == nil {
 				p.bringChild(parent, &child)
 			}
 		}

@@ -144,7 +144,7 @@ func (p *Planner) parentObstacle(it *item, parent *things.Thing) *obstacle {
 
 // contentsObstacle finds someone else's record in an actor or a component that is to go.
 func (p *Planner) contentsObstacle(it *item) *obstacle {
-	if !it.goes() || !it.now.IsMade() || p.options.TakesContents && !it.Optional {
+	if !it.goes() || !it.now.IsMade() || p.options.IsRevert && !it.Optional {
 		return nil
 	}
 	var contents []things.Thing

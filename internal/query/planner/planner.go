@@ -47,8 +47,9 @@ type Cause struct {
 // Options say how far a repair goes.
 type Options struct {
 	Force bool
-	// TakesContents lets an actor or a component go with whatever is in it, without a conflict.
-	TakesContents bool
+	// IsRevert is set if the wishes say all that an actor is to hold. It then goes with whatever is in it,
+	// and moves without the children that it has got since.
+	IsRevert bool
 	// Makers holds the events that made actors and instances lately, by their seqs.
 	Makers map[uint64]Cause
 }
@@ -115,7 +116,9 @@ func (p *Planner) Left(seqs []uint64) { p.preview.Left = append(p.preview.Left, 
 // Plan returns what can be done of the wishes.
 func (p *Planner) Plan() (*Preview, error) {
 	p.sort()
-	p.bringChildren()
+	if !p.options.IsRevert {
+		p.bringChildren()
+	}
 	p.refuseBlocked()
 	p.addConsequences()
 	p.sort()

@@ -42,7 +42,7 @@ func Copy(now *world.World, source Source, force bool) (*planner.Preview, error)
 	}
 	r := reverter{now: c.now, then: things.In(c.moment.Freeze()), scope: c.scope.movedBy(source.Offset, c.now)}
 	hasGround := len(source.Part.Actors) == 0 && (r.scope.hasGround() || !c.isMoved())
-	p := planner.New(c.now, planner.Options{Force: force, TakesContents: true})
+	p := planner.New(c.now, planner.Options{Force: force, IsRevert: true})
 	for _, d := range r.differing(func(view *things.View, t *things.Thing) bool {
 		return view == r.then || hasGround && r.scope.holds(view, t)
 	}) {

@@ -27,7 +27,7 @@ func Plan(now, then, original *world.World, part *events.Part, force bool) (*pla
 	if r.scope, err = newScope(part, r.now, r.then, things.In(original)); err != nil {
 		return nil, err
 	}
-	p := planner.New(r.now, planner.Options{Force: force, TakesContents: true})
+	p := planner.New(r.now, planner.Options{Force: force, IsRevert: true})
 	for _, d := range r.differences() {
 		p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional})
 	}

@@ -2,6 +2,7 @@ package rollback
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -134,6 +135,11 @@ func (t *Trace) note(c *change, by *cause) {
 		own := *by
 		own.Seq = c.after.Seq()
 		by = &own
+		// An actor that leaves home leaves its designed parent, although neither record names one.
+		isChild := c.before.Kind == undo.Actor && view.Live(&c.before).Described().GetParent() != ""
+		if by.picked && isChild && !slices.Contains(parts, things.Parent) {
+			parts = append(parts, things.Parent)
+		}
 	}
 	if by.picked {
 		e.notePicked(view, pair, parts, by)

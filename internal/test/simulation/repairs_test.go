@@ -168,11 +168,18 @@ func (r *run) rollBackOnlyPlayer(t *rapid.T) {
 	filter := &events.Filter{Only: &events.Selection{Players: []string{name}}}
 	preview, done := r.applyRepair(t, "rollback", &events.RollbackRequest{Filter: filter})
 	want, wasReset := r.withoutPlayer(t, moment, before.Seq)
-	if preview.ConflictCount > 0 && !wasReset {
+	// A regrid may bring unmatched records of others into the player's actor, or two records onto one stack.
+	isRegridded := hasRegrid(before.Updates[len(moment.Updates):])
+	if preview.ConflictCount > 0 && !wasReset && !isRegridded {
 		t.Fatalf("nobody else has played, and yet there are conflicts: %v", preview.Conflicts)
 	}
 	if preview.ConflictCount == 0 && want != nil {
 		got, want := entriesOf(t, r.plain, r.plain.now()), entriesOf(t, r.plain, want)
+		got, want = withoutNth(got, isRegridded), withoutNth(want, isRegridded)
+		if isRegridded { // It may also have merged the player's component with another's.
+			isComponent := func(e entry) bool { return strings.HasPrefix(e.text, e.level+" component") }
+			got, want = slices.DeleteFunc(got, isComponent), slices.DeleteFunc(want, isComponent)
+		}
 		ignored := ofHistoryOrNumber
 		if moment.Rules.ResetClock() == events.Clock_game_time { // A removal is timed by the level that play has taken it to.
 			ignored = orRemovalTime
@@ -180,9 +187,38 @@ func (r *run) rollBackOnlyPlayer(t *rapid.T) {
 		checkLines(t, f("after rolling back all since seq %d", moment.Seq), texts(got, ignored, nil), texts(want, ignored, nil))
 		r.count("only player")
 	} else {
-		r.count("only player, with a reset in the way")
+		r.count("only player, with a reset or an update in the way")
 	}
 	r.checkUndo(t, before, done)
+}
+
+func hasRegrid(updates []world.Update) bool {
+	return slices.ContainsFunc(updates, func(u world.Update) bool { return len(u.Regridded()) > 0 })
+}
+
+// hasLostVisitor reports whether an actor is away from a home whose design lacks it. It then loses what it carries (C3).
+func hasLostVisitor(t *rapid.T, w *world.World) bool {
+	for name, level := range w.Levels.All() {
+		for actor, record := range level.Actors.All() {
+			live, err := w.FindActor(string(name), string(actor))
+			must(t, err)
+			if record.IsVisitor() && live.Design == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withoutNth leaves out which of the added instances in one place each is, or of all. That depends on the others (I6).
+func withoutNth(list []entry, ofAll bool) []entry {
+	nth := regexp.MustCompile(`nth:\d+`)
+	for i, e := range list {
+		if ofAll || strings.Contains(e.text, "added") {
+			list[i].text = nth.ReplaceAllString(e.text, "")
+		}
+	}
+	return list
 }
 
 // withoutPlayer folds onto a moment all that has come since, but for what play did to records. It reports whether
@@ -205,11 +241,10 @@ func (r *run) withoutPlayer(t *rapid.T, moment *world.World, through uint64) (_ 
 		fact = proto.CloneOf(fact)
 		if set := fact.GetDesignSet(); set != nil { // The service said these of the world that had the play.
 			set.Detaches = true
+			isExact = isExact && !hasLostVisitor(t, r.plain.states[fact.Seq])
 			fact.PlayheadsAt = new(real.Clocks.Play)
 		}
-		if !keepUntouched(fact, moment.Seq) {
-			continue
-		}
+		keepUntouched(fact, moment.Seq)
 		must(t, r.plain.fold(w, fact))
 	}
 	if !isExact {
@@ -218,8 +253,8 @@ func (r *run) withoutPlayer(t *rapid.T, moment *world.World, through uint64) (_ 
 	return atTimeOf(w, r.plain.states[through]), wasReset
 }
 
-// keepUntouched cuts a decision down to the records that are still those of a moment, and reports whether to fold it.
-func keepUntouched(fact *events.Event, moment uint64) bool {
+// keepUntouched cuts a decision down to the records that are still those of a moment.
+func keepUntouched(fact *events.Event, moment uint64) {
 	if e, is := kinds.Body(fact).(*events.ChangesUndone); is {
 		e.Instances = slices.DeleteFunc(e.Instances, func(u *events.UndoneChange) bool { return u.Undoes > moment })
 	}
@@ -232,7 +267,6 @@ func keepUntouched(fact *events.Event, moment uint64) bool {
 		e.Areas = slices.DeleteFunc(e.Areas, isLater)
 		e.Triggers = slices.DeleteFunc(e.Triggers, isLater)
 	}
-	return true
 }
 
 func dropsRecords(before, after *world.World) bool {
@@ -251,6 +285,12 @@ func isOfRecordsAsAt(moment, before, after *world.World) bool {
 		left := records.HoldingAt(after, site)
 		if left.Record.Removed && !thing.Record.Removed { // It has left a whole list, which the play may have begun.
 			return false
+		}
+		if thing.Owner.IsActor() && thing.Seq() <= moment.Seq { // The play may have taken it to this level.
+			owner := was.Actor(thing.Owner)
+			if owner.Seq() > moment.Seq || owner.Level != then.Actor(thing.Owner).Level {
+				return false
+			}
 		}
 		earlier := then.Find(&thing)
 		isNew := max(thing.ID.Origin, thing.ID.Actor.Origin) > moment.Seq && thing.ID.Actor.Origin < 1<<60
