@@ -101,7 +101,13 @@ func (r *reversal) printEntries(answer *events.Rollback) {
 		fate = "left alone"
 	}
 	r.printf("%s, %s:", count(int(answer.ConflictCount), "conflict"), fate)
-	r.printSome(answer.Conflicts, answer.ConflictCount, describeConflict)
+	changing := map[string]bool{}
+	for _, e := range answer.Changes {
+		changing[describeEntry(e)] = true
+	}
+	r.printSome(answer.Conflicts, answer.ConflictCount, func(e *events.RollbackEntry) string {
+		return describeConflict(e, changing[describeEntry(e)])
+	})
 }
 
 func (r *reversal) printSome(entries []*events.RollbackEntry, total uint64, describe func(*events.RollbackEntry) string) {
@@ -131,10 +137,13 @@ func describeChange(e *events.RollbackEntry) string {
 	return what
 }
 
-// describeConflict names the values that are left alone, if that isn't the whole thing.
-func describeConflict(e *events.RollbackEntry) string {
+// describeConflict gives the named values that are left alone. If others of the thing change, it gives all that are.
+func describeConflict(e *events.RollbackEntry, changesToo bool) string {
 	what := describeEntry(e)
 	for _, v := range e.Values {
+		if v.Field != "values" && !changesToo {
+			continue
+		}
 		what += fmt.Sprintf(", %s %s (was %s)", valueName(v), shownValue(v, v.Now), shownValue(v, v.Becomes))
 	}
 	var causes []string

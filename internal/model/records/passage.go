@@ -81,7 +81,9 @@ func (p *Passage) leg(w *world.World, updates []world.Update) error {
 	if slices.ContainsFunc(updates, func(u world.Update) bool { return u.KeepsNamesakes }) {
 		sendAfterVisitors(w)
 		partTables(w)
-		return reuniteTools(w)
+		if err := reuniteTools(w); err != nil {
+			return err
+		}
 	}
 	return p.patch(w)
 }
