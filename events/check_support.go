@@ -41,7 +41,15 @@ func (x *Filter) Check() error {
 
 func (x *Selection) check() *fault {
 	return cmp.Or(
+		each("players", x.GetPlayers(), checkPlayer),
+		each("shards", x.GetShards(), checkFilterName),
 		each("types", x.GetTypes(), checkType),
+		each("levels", x.GetLevels(), checkFilterName),
+		each("meshes", x.GetMeshes(), checkFilterName),
+		each("actors", x.GetActors(), checkFilterName),
+		each("components", x.GetComponents(), checkFilterName),
+		each("areas", x.GetAreas(), checkFilterName),
+		each("classes", x.GetClasses(), checkFilterName),
 		checkShapes(x.GetShapes()),
 		each("batch_ids", x.GetBatchIds(), func(id string) *fault {
 			if _, err := ulid.ParseStrict(id); err != nil {
@@ -50,6 +58,21 @@ func (x *Selection) check() *fault {
 			return nil
 		}),
 	)
+}
+
+// checkFilterName refuses an empty name, which an unset variable leaves, and which would pick all that has none.
+func checkFilterName(name string) *fault {
+	if name == "" {
+		return faultf("", "is empty; give a name, or leave it out")
+	}
+	return nil
+}
+
+func checkPlayer(name string) *fault {
+	if name == "" {
+		return faultf("", "is empty; give a name or, for events without a player, no_player")
+	}
+	return nil
 }
 
 func checkType(name string) *fault {

@@ -189,7 +189,9 @@ type Event struct {
 	//	*Event_ActorRestored
 	//	*Event_ToolRestored
 	//	*Event_ListRestored
-	Body          isEvent_Body `protobuf_oneof:"body"`
+	Body isEvent_Body `protobuf_oneof:"body"`
+	// Only in the answers of find and story: the rollback that has undone the event, unless that was reversed.
+	UndoneBy      *UndoneBy `protobuf:"bytes,170,opt,name=undone_by,json=undoneBy,proto3" json:"undone_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1016,6 +1018,13 @@ func (x *Event) GetListRestored() *ListRestored {
 		if x, ok := x.Body.(*Event_ListRestored); ok {
 			return x.ListRestored
 		}
+	}
+	return nil
+}
+
+func (x *Event) GetUndoneBy() *UndoneBy {
+	if x != nil {
+		return x.UndoneBy
 	}
 	return nil
 }
@@ -2241,7 +2250,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9a5\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd45\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2381,7 +2390,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x0eactor_restored\x18_ \x01(\v2\x19.coppice.v1.ActorRestoredB\f\xea\xde&\b\b\x05\x10\x01\x18\x048\x01H\x00R\ractorRestored\x12I\n" +
 	"\rtool_restored\x18` \x01(\v2\x18.coppice.v1.ToolRestoredB\b\xea\xde&\x04\b\x05\x10\x01H\x00R\ftoolRestored\x12K\n" +
 	"\rlist_restored\x18a \x01(\v2\x18.coppice.v1.ListRestoredB\n" +
-	"\xea\xde&\x06\b\x05\x10\x01X\x01H\x00R\flistRestoredB\x06\n" +
+	"\xea\xde&\x06\b\x05\x10\x01X\x01H\x00R\flistRestored\x128\n" +
+	"\tundone_by\x18\xaa\x01 \x01(\v2\x14.coppice.v1.UndoneByB\x04\x80\xdf&\x01R\bundoneByB\x06\n" +
 	"\x04bodyB\f\n" +
 	"\n" +
 	"_play_timeB\f\n" +
@@ -2539,7 +2549,8 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*ActorRestored)(nil),         // 71: coppice.v1.ActorRestored
 	(*ToolRestored)(nil),          // 72: coppice.v1.ToolRestored
 	(*ListRestored)(nil),          // 73: coppice.v1.ListRestored
-	(*AreaReset)(nil),             // 74: coppice.v1.AreaReset
+	(*UndoneBy)(nil),              // 74: coppice.v1.UndoneBy
+	(*AreaReset)(nil),             // 75: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
 	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
@@ -2620,14 +2631,15 @@ var file_coppice_v1_event_proto_depIdxs = []int32{
 	71, // 75: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
 	72, // 76: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
 	73, // 77: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
-	0,  // 78: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 79: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	74, // 80: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	81, // [81:81] is the sub-list for method output_type
-	81, // [81:81] is the sub-list for method input_type
-	81, // [81:81] is the sub-list for extension type_name
-	81, // [81:81] is the sub-list for extension extendee
-	0,  // [0:81] is the sub-list for field type_name
+	74, // 78: coppice.v1.Event.undone_by:type_name -> coppice.v1.UndoneBy
+	0,  // 79: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	22, // 80: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	75, // 81: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	82, // [82:82] is the sub-list for method output_type
+	82, // [82:82] is the sub-list for method input_type
+	82, // [82:82] is the sub-list for extension type_name
+	82, // [82:82] is the sub-list for extension extendee
+	0,  // [0:82] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }

@@ -443,6 +443,9 @@ func (x *Event) checkFields() *fault {
 	if f := checkUnset("changes_timed_at", x.ChangesTimedAt != nil); f != nil {
 		return f
 	}
+	if f := checkUnset("undone_by", x.UndoneBy != nil); f != nil {
+		return f
+	}
 	return nil
 }
 

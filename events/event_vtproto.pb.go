@@ -61,6 +61,18 @@ func (m *Event) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		}
 		i -= size
 	}
+	if m.UndoneBy != nil {
+		size, err := m.UndoneBy.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0xa
+		i--
+		dAtA[i] = 0xd2
+	}
 	if m.ChangesOnly != nil {
 		size, err := m.ChangesOnly.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -2512,6 +2524,10 @@ func (m *Event) SizeVT() (n int) {
 	}
 	if m.ChangesOnly != nil {
 		l = m.ChangesOnly.SizeVT()
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.UndoneBy != nil {
+		l = m.UndoneBy.SizeVT()
 		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
@@ -7147,6 +7163,42 @@ func (m *Event) UnmarshalVT(dAtA []byte) error {
 				m.ChangesOnly = &ChangedLevels{}
 			}
 			if err := m.ChangesOnly.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 170:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field UndoneBy", wireType)
+			}
+			var msglen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				msglen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if msglen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + msglen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			if m.UndoneBy == nil {
+				m.UndoneBy = &UndoneBy{}
+			}
+			if err := m.UndoneBy.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex

@@ -93,7 +93,8 @@ func (x *Filter) GetUntil() *timestamppb.Timestamp {
 	return nil
 }
 
-// Selection lists alternatives for each of an event's traits.
+// Selection lists alternatives for each of an event's traits. A name is today's, and picks the thing's earlier events
+// too. One that nothing has today picks the events that were logged under it.
 type Selection struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Players []string               `protobuf:"bytes,1,rep,name=players,proto3" json:"players,omitempty"`
@@ -110,7 +111,9 @@ type Selection struct {
 	Areas    []string `protobuf:"bytes,9,rep,name=areas,proto3" json:"areas,omitempty"`
 	BatchIds []string `protobuf:"bytes,10,rep,name=batch_ids,json=batchIds,proto3" json:"batch_ids,omitempty"`
 	// Events about actors of a class or base class, or about their instances.
-	Classes       []string `protobuf:"bytes,11,rep,name=classes,proto3" json:"classes,omitempty"`
+	Classes []string `protobuf:"bytes,11,rep,name=classes,proto3" json:"classes,omitempty"`
+	// One more alternative beside players: events that name no player.
+	NoPlayer      bool `protobuf:"varint,170,opt,name=no_player,json=noPlayer,proto3" json:"no_player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +225,13 @@ func (x *Selection) GetClasses() []string {
 	return nil
 }
 
+func (x *Selection) GetNoPlayer() bool {
+	if x != nil {
+		return x.NoPlayer
+	}
+	return false
+}
+
 var File_coppice_v1_filter_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_filter_proto_rawDesc = "" +
@@ -232,7 +242,7 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\x04only\x18\x01 \x01(\v2\x15.coppice.v1.SelectionR\x04only\x12-\n" +
 	"\x06except\x18\x02 \x01(\v2\x15.coppice.v1.SelectionR\x06except\x120\n" +
 	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xb3\x02\n" +
+	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xd1\x02\n" +
 	"\tSelection\x12\x18\n" +
 	"\aplayers\x18\x01 \x03(\tR\aplayers\x12\x16\n" +
 	"\x06shards\x18\x02 \x03(\tR\x06shards\x12\x14\n" +
@@ -247,7 +257,8 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\x05areas\x18\t \x03(\tR\x05areas\x12\x1b\n" +
 	"\tbatch_ids\x18\n" +
 	" \x03(\tR\bbatchIds\x12\x18\n" +
-	"\aclasses\x18\v \x03(\tR\aclassesB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\aclasses\x18\v \x03(\tR\aclasses\x12\x1c\n" +
+	"\tno_player\x18\xaa\x01 \x01(\bR\bnoPlayerB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_filter_proto_rawDescOnce sync.Once

@@ -123,6 +123,18 @@ func (m *Selection) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.NoPlayer {
+		i--
+		if m.NoPlayer {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0xa
+		i--
+		dAtA[i] = 0xd0
+	}
 	if len(m.Classes) > 0 {
 		for iNdEx := len(m.Classes) - 1; iNdEx >= 0; iNdEx-- {
 			i -= len(m.Classes[iNdEx])
@@ -325,6 +337,9 @@ func (m *Selection) SizeVT() (n int) {
 			l = len(s)
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.NoPlayer {
+		n += 3
 	}
 	n += len(m.unknownFields)
 	return n
@@ -908,6 +923,26 @@ func (m *Selection) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Classes = append(m.Classes, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
+		case 170:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field NoPlayer", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.NoPlayer = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

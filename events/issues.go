@@ -73,6 +73,10 @@ const (
 	ChangedSincePreview = "ChangedSincePreview"
 	PassedOver          = "PassedOver"
 
+	// These warn of a filter.
+	UnknownName    = "UnknownName"
+	HistoryTrimmed = "HistoryTrimmed"
+
 	HandlerTargetMissing       = "HandlerTargetMissing"
 	HandlerValueSkipped        = "HandlerValueSkipped"
 	HandlerEntriesDropped      = "HandlerEntriesDropped"

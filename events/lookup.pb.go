@@ -100,9 +100,13 @@ type FindRequest struct {
 	After   uint64 `protobuf:"varint,5,opt,name=after,proto3" json:"after,omitempty"`
 	Through uint64 `protobuf:"varint,6,opt,name=through,proto3" json:"through,omitempty"`
 	// The next of the previous answer, with the other fields as they were.
-	Page          string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Page string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
+	// Spares the service the search for warnings, as when a world is followed.
+	WithoutWarnings bool `protobuf:"varint,170,opt,name=without_warnings,json=withoutWarnings,proto3" json:"without_warnings,omitempty"`
+	// The filter's levels also let through what concerns the whole world, as those of a read do.
+	WithWorldEvents bool `protobuf:"varint,171,opt,name=with_world_events,json=withWorldEvents,proto3" json:"with_world_events,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *FindRequest) Reset() {
@@ -184,6 +188,20 @@ func (x *FindRequest) GetPage() string {
 	return ""
 }
 
+func (x *FindRequest) GetWithoutWarnings() bool {
+	if x != nil {
+		return x.WithoutWarnings
+	}
+	return false
+}
+
+func (x *FindRequest) GetWithWorldEvents() bool {
+	if x != nil {
+		return x.WithWorldEvents
+	}
+	return false
+}
+
 // Found is a page of events, or the tally of one. A page may be empty and still have a next.
 type Found struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -191,7 +209,9 @@ type Found struct {
 	Tally  *Tally                 `protobuf:"bytes,2,opt,name=tally,proto3" json:"tally,omitempty"`
 	Next   string                 `protobuf:"bytes,3,opt,name=next,proto3" json:"next,omitempty"`
 	// The last seq that the pages cover: follow the world from here.
-	Through       uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	Through uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	// On the first page: what may be amiss with the filter.
+	Warnings      []*Issue `protobuf:"bytes,170,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -254,6 +274,13 @@ func (x *Found) GetThrough() uint64 {
 	return 0
 }
 
+func (x *Found) GetWarnings() []*Issue {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // Tally counts events.
 type Tally struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -310,14 +337,17 @@ func (x *Tally) GetRows() []*TallyRow {
 
 // TallyRow counts one player's events of one type.
 type TallyRow struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Player        string                 `protobuf:"bytes,1,opt,name=player,proto3" json:"player,omitempty"`
-	Type          string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
-	Events        uint64                 `protobuf:"varint,3,opt,name=events,proto3" json:"events,omitempty"`
-	FirstSeq      uint64                 `protobuf:"varint,4,opt,name=first_seq,json=firstSeq,proto3" json:"first_seq,omitempty"`
-	LastSeq       uint64                 `protobuf:"varint,5,opt,name=last_seq,json=lastSeq,proto3" json:"last_seq,omitempty"`
-	FirstTime     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=first_time,json=firstTime,proto3" json:"first_time,omitempty"`
-	LastTime      *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_time,json=lastTime,proto3" json:"last_time,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Player    string                 `protobuf:"bytes,1,opt,name=player,proto3" json:"player,omitempty"`
+	Type      string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	Events    uint64                 `protobuf:"varint,3,opt,name=events,proto3" json:"events,omitempty"`
+	FirstSeq  uint64                 `protobuf:"varint,4,opt,name=first_seq,json=firstSeq,proto3" json:"first_seq,omitempty"`
+	LastSeq   uint64                 `protobuf:"varint,5,opt,name=last_seq,json=lastSeq,proto3" json:"last_seq,omitempty"`
+	FirstTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=first_time,json=firstTime,proto3" json:"first_time,omitempty"`
+	LastTime  *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_time,json=lastTime,proto3" json:"last_time,omitempty"`
+	// How many of the events a rollback has undone, wholly and in part.
+	Undone        uint64 `protobuf:"varint,170,opt,name=undone,proto3" json:"undone,omitempty"`
+	PartlyUndone  uint64 `protobuf:"varint,171,opt,name=partly_undone,json=partlyUndone,proto3" json:"partly_undone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -401,6 +431,20 @@ func (x *TallyRow) GetLastTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *TallyRow) GetUndone() uint64 {
+	if x != nil {
+		return x.Undone
+	}
+	return 0
+}
+
+func (x *TallyRow) GetPartlyUndone() uint64 {
+	if x != nil {
+		return x.PartlyUndone
+	}
+	return 0
+}
+
 // StoryRequest asks about one instance, or one actor.
 type StoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -410,8 +454,9 @@ type StoryRequest struct {
 	// With such an instance: how far to look, in centimetres; 100 by default.
 	Reach float64 `protobuf:"fixed64,3,opt,name=reach,proto3" json:"reach,omitempty"`
 	Actor string  `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
-	// In place of an instance or an actor: a reset area.
+	// In place of an instance or an actor: a reset area, or a trigger.
 	Area          string `protobuf:"bytes,140,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger       string `protobuf:"bytes,170,opt,name=trigger,proto3" json:"trigger,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -481,6 +526,13 @@ func (x *StoryRequest) GetArea() string {
 	return ""
 }
 
+func (x *StoryRequest) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
+	}
+	return ""
+}
+
 // Story is all that happened to one instance or actor, and how it stands.
 type Story struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -501,7 +553,11 @@ type Story struct {
 	// Why it came back or hasn't, in words.
 	Summary string `protobuf:"bytes,10,opt,name=summary,proto3" json:"summary,omitempty"`
 	// The level that the actor is in, or ended in, if it has moved out of the request's.
-	MovedTo       string `protobuf:"bytes,130,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
+	MovedTo string `protobuf:"bytes,130,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
+	// For an instance that isn't named by a uid: the other stems of its stack, and what else play has planted there.
+	// If there are too many for an answer, the oldest are left out and others_cut is set.
+	Others        []*Story `protobuf:"bytes,170,rep,name=others,proto3" json:"others,omitempty"`
+	OthersCut     bool     `protobuf:"varint,171,opt,name=others_cut,json=othersCut,proto3" json:"others_cut,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -611,6 +667,20 @@ func (x *Story) GetMovedTo() string {
 		return x.MovedTo
 	}
 	return ""
+}
+
+func (x *Story) GetOthers() []*Story {
+	if x != nil {
+		return x.Others
+	}
+	return nil
+}
+
+func (x *Story) GetOthersCut() bool {
+	if x != nil {
+		return x.OthersCut
+	}
+	return false
 }
 
 // Standing says how an instance or an actor is now.
@@ -1267,7 +1337,7 @@ var File_coppice_v1_lookup_proto protoreflect.FileDescriptor
 const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/lookup.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\x1a\x17coppice/v1/filter.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/support.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x01\n" +
+	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\x1a\x17coppice/v1/filter.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/support.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x02\n" +
 	"\vFindRequest\x12*\n" +
 	"\x06filter\x18\x01 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12!\n" +
 	"\fnewest_first\x18\x02 \x01(\bR\vnewestFirst\x12\x14\n" +
@@ -1275,15 +1345,18 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\x05count\x18\x04 \x01(\bR\x05count\x12\x14\n" +
 	"\x05after\x18\x05 \x01(\x04R\x05after\x12\x18\n" +
 	"\athrough\x18\x06 \x01(\x04R\athrough\x12\x12\n" +
-	"\x04page\x18\a \x01(\tR\x04page\"\x89\x01\n" +
+	"\x04page\x18\a \x01(\tR\x04page\x12*\n" +
+	"\x10without_warnings\x18\xaa\x01 \x01(\bR\x0fwithoutWarnings\x12+\n" +
+	"\x11with_world_events\x18\xab\x01 \x01(\bR\x0fwithWorldEvents\"\xb9\x01\n" +
 	"\x05Found\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.coppice.v1.EventR\x06events\x12'\n" +
 	"\x05tally\x18\x02 \x01(\v2\x11.coppice.v1.TallyR\x05tally\x12\x12\n" +
 	"\x04next\x18\x03 \x01(\tR\x04next\x12\x18\n" +
-	"\athrough\x18\x04 \x01(\x04R\athrough\"I\n" +
+	"\athrough\x18\x04 \x01(\x04R\athrough\x12.\n" +
+	"\bwarnings\x18\xaa\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"I\n" +
 	"\x05Tally\x12\x16\n" +
 	"\x06events\x18\x01 \x01(\x04R\x06events\x12(\n" +
-	"\x04rows\x18\x02 \x03(\v2\x14.coppice.v1.TallyRowR\x04rows\"\xfa\x01\n" +
+	"\x04rows\x18\x02 \x03(\v2\x14.coppice.v1.TallyRowR\x04rows\"\xb9\x02\n" +
 	"\bTallyRow\x12\x16\n" +
 	"\x06player\x18\x01 \x01(\tR\x06player\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x16\n" +
@@ -1292,13 +1365,16 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\blast_seq\x18\x05 \x01(\x04R\alastSeq\x129\n" +
 	"\n" +
 	"first_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tfirstTime\x127\n" +
-	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\"\x9a\x01\n" +
+	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\x12\x17\n" +
+	"\x06undone\x18\xaa\x01 \x01(\x04R\x06undone\x12$\n" +
+	"\rpartly_undone\x18\xab\x01 \x01(\x04R\fpartlyUndone\"\xb5\x01\n" +
 	"\fStoryRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x14\n" +
 	"\x05reach\x18\x03 \x01(\x01R\x05reach\x12\x14\n" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x13\n" +
-	"\x04area\x18\x8c\x01 \x01(\tR\x04area\"\xf6\x02\n" +
+	"\x04area\x18\x8c\x01 \x01(\tR\x04area\x12\x19\n" +
+	"\atrigger\x18\xaa\x01 \x01(\tR\atrigger\"\xc2\x03\n" +
 	"\x05Story\x123\n" +
 	"\binstance\x18\x01 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
 	"\x04mesh\x18\x02 \x01(\tR\x04mesh\x12)\n" +
@@ -1311,7 +1387,10 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\bdeciding\x18\t \x03(\tR\bdeciding\x12\x18\n" +
 	"\asummary\x18\n" +
 	" \x01(\tR\asummary\x12\x1a\n" +
-	"\bmoved_to\x18\x82\x01 \x01(\tR\amovedToB\t\n" +
+	"\bmoved_to\x18\x82\x01 \x01(\tR\amovedTo\x12*\n" +
+	"\x06others\x18\xaa\x01 \x03(\v2\x11.coppice.v1.StoryR\x06others\x12\x1e\n" +
+	"\n" +
+	"others_cut\x18\xab\x01 \x01(\bR\tothersCutB\t\n" +
 	"\a_due_atB\x06\n" +
 	"\x04_now\"s\n" +
 	"\bStanding\"g\n" +
@@ -1414,41 +1493,43 @@ var file_coppice_v1_lookup_proto_goTypes = []any{
 	(*ValueChange)(nil),           // 12: coppice.v1.ValueChange
 	(*Filter)(nil),                // 13: coppice.v1.Filter
 	(*Event)(nil),                 // 14: coppice.v1.Event
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*InstanceKey)(nil),           // 16: coppice.v1.InstanceKey
-	(*Reversion)(nil),             // 17: coppice.v1.Reversion
-	(*Receipt)(nil),               // 18: coppice.v1.Receipt
-	(*Issue)(nil),                 // 19: coppice.v1.Issue
+	(*Issue)(nil),                 // 15: coppice.v1.Issue
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*InstanceKey)(nil),           // 17: coppice.v1.InstanceKey
+	(*Reversion)(nil),             // 18: coppice.v1.Reversion
+	(*Receipt)(nil),               // 19: coppice.v1.Receipt
 	(*structpb.Value)(nil),        // 20: google.protobuf.Value
 }
 var file_coppice_v1_lookup_proto_depIdxs = []int32{
 	13, // 0: coppice.v1.FindRequest.filter:type_name -> coppice.v1.Filter
 	14, // 1: coppice.v1.Found.events:type_name -> coppice.v1.Event
 	3,  // 2: coppice.v1.Found.tally:type_name -> coppice.v1.Tally
-	4,  // 3: coppice.v1.Tally.rows:type_name -> coppice.v1.TallyRow
-	15, // 4: coppice.v1.TallyRow.first_time:type_name -> google.protobuf.Timestamp
-	15, // 5: coppice.v1.TallyRow.last_time:type_name -> google.protobuf.Timestamp
-	16, // 6: coppice.v1.StoryRequest.instance:type_name -> coppice.v1.InstanceKey
-	16, // 7: coppice.v1.Story.instance:type_name -> coppice.v1.InstanceKey
-	14, // 8: coppice.v1.Story.events:type_name -> coppice.v1.Event
-	0,  // 9: coppice.v1.Story.standing:type_name -> coppice.v1.Standing.Value
-	13, // 10: coppice.v1.RollbackRequest.filter:type_name -> coppice.v1.Filter
-	17, // 11: coppice.v1.RevertRequest.reversion:type_name -> coppice.v1.Reversion
-	11, // 12: coppice.v1.Rollback.changes:type_name -> coppice.v1.RollbackEntry
-	11, // 13: coppice.v1.Rollback.conflicts:type_name -> coppice.v1.RollbackEntry
-	18, // 14: coppice.v1.Rollback.receipt:type_name -> coppice.v1.Receipt
-	19, // 15: coppice.v1.Rollback.warnings:type_name -> coppice.v1.Issue
-	16, // 16: coppice.v1.RollbackEntry.instance:type_name -> coppice.v1.InstanceKey
-	0,  // 17: coppice.v1.RollbackEntry.now:type_name -> coppice.v1.Standing.Value
-	0,  // 18: coppice.v1.RollbackEntry.becomes:type_name -> coppice.v1.Standing.Value
-	12, // 19: coppice.v1.RollbackEntry.values:type_name -> coppice.v1.ValueChange
-	20, // 20: coppice.v1.ValueChange.now:type_name -> google.protobuf.Value
-	20, // 21: coppice.v1.ValueChange.becomes:type_name -> google.protobuf.Value
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	15, // 3: coppice.v1.Found.warnings:type_name -> coppice.v1.Issue
+	4,  // 4: coppice.v1.Tally.rows:type_name -> coppice.v1.TallyRow
+	16, // 5: coppice.v1.TallyRow.first_time:type_name -> google.protobuf.Timestamp
+	16, // 6: coppice.v1.TallyRow.last_time:type_name -> google.protobuf.Timestamp
+	17, // 7: coppice.v1.StoryRequest.instance:type_name -> coppice.v1.InstanceKey
+	17, // 8: coppice.v1.Story.instance:type_name -> coppice.v1.InstanceKey
+	14, // 9: coppice.v1.Story.events:type_name -> coppice.v1.Event
+	0,  // 10: coppice.v1.Story.standing:type_name -> coppice.v1.Standing.Value
+	6,  // 11: coppice.v1.Story.others:type_name -> coppice.v1.Story
+	13, // 12: coppice.v1.RollbackRequest.filter:type_name -> coppice.v1.Filter
+	18, // 13: coppice.v1.RevertRequest.reversion:type_name -> coppice.v1.Reversion
+	11, // 14: coppice.v1.Rollback.changes:type_name -> coppice.v1.RollbackEntry
+	11, // 15: coppice.v1.Rollback.conflicts:type_name -> coppice.v1.RollbackEntry
+	19, // 16: coppice.v1.Rollback.receipt:type_name -> coppice.v1.Receipt
+	15, // 17: coppice.v1.Rollback.warnings:type_name -> coppice.v1.Issue
+	17, // 18: coppice.v1.RollbackEntry.instance:type_name -> coppice.v1.InstanceKey
+	0,  // 19: coppice.v1.RollbackEntry.now:type_name -> coppice.v1.Standing.Value
+	0,  // 20: coppice.v1.RollbackEntry.becomes:type_name -> coppice.v1.Standing.Value
+	12, // 21: coppice.v1.RollbackEntry.values:type_name -> coppice.v1.ValueChange
+	20, // 22: coppice.v1.ValueChange.now:type_name -> google.protobuf.Value
+	20, // 23: coppice.v1.ValueChange.becomes:type_name -> google.protobuf.Value
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_lookup_proto_init() }

@@ -305,7 +305,9 @@ type RowPage struct {
 	// The last seq that the pages cover: send it as after, to get what comes later.
 	Through uint64 `protobuf:"varint,3,opt,name=through,proto3" json:"through,omitempty"`
 	// The last seq that this page has finished.
-	Reached       uint64 `protobuf:"varint,4,opt,name=reached,proto3" json:"reached,omitempty"`
+	Reached uint64 `protobuf:"varint,4,opt,name=reached,proto3" json:"reached,omitempty"`
+	// On the first page: what may be amiss with the filter.
+	Warnings      []*Issue `protobuf:"bytes,170,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -366,6 +368,13 @@ func (x *RowPage) GetReached() uint64 {
 		return x.Reached
 	}
 	return 0
+}
+
+func (x *RowPage) GetWarnings() []*Issue {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // RefillRequest has a world's rows sent to the feed again. It is answered with a Refill.
@@ -473,7 +482,7 @@ var File_coppice_v1_rows_proto protoreflect.FileDescriptor
 const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\n" +
 	"\x15coppice/v1/rows.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/filter.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x04\n" +
+	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/filter.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x04\n" +
 	"\x03Row\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x12\n" +
@@ -509,12 +518,13 @@ const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\vRowsRequest\x12*\n" +
 	"\x06filter\x18\x01 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\x04R\x05after\x12\x12\n" +
-	"\x04page\x18\x03 \x01(\tR\x04page\"v\n" +
+	"\x04page\x18\x03 \x01(\tR\x04page\"\xa6\x01\n" +
 	"\aRowPage\x12#\n" +
 	"\x04rows\x18\x01 \x03(\v2\x0f.coppice.v1.RowR\x04rows\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\tR\x04next\x12\x18\n" +
 	"\athrough\x18\x03 \x01(\x04R\athrough\x12\x18\n" +
-	"\areached\x18\x04 \x01(\x04R\areached\"%\n" +
+	"\areached\x18\x04 \x01(\x04R\areached\x12.\n" +
+	"\bwarnings\x18\xaa\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"%\n" +
 	"\rRefillRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\"0\n" +
 	"\x06Refill\x12\x14\n" +
@@ -542,16 +552,18 @@ var file_coppice_v1_rows_proto_goTypes = []any{
 	(*Refill)(nil),                // 4: coppice.v1.Refill
 	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
 	(*Filter)(nil),                // 6: coppice.v1.Filter
+	(*Issue)(nil),                 // 7: coppice.v1.Issue
 }
 var file_coppice_v1_rows_proto_depIdxs = []int32{
 	5, // 0: coppice.v1.Row.time:type_name -> google.protobuf.Timestamp
 	6, // 1: coppice.v1.RowsRequest.filter:type_name -> coppice.v1.Filter
 	0, // 2: coppice.v1.RowPage.rows:type_name -> coppice.v1.Row
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	7, // 3: coppice.v1.RowPage.warnings:type_name -> coppice.v1.Issue
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_rows_proto_init() }
@@ -559,6 +571,7 @@ func file_coppice_v1_rows_proto_init() {
 	if File_coppice_v1_rows_proto != nil {
 		return
 	}
+	file_coppice_v1_batch_proto_init()
 	file_coppice_v1_filter_proto_init()
 	file_coppice_v1_rows_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}

@@ -136,6 +136,69 @@ func (x *RolledBack) GetContinued() bool {
 	return false
 }
 
+// UndoneBy names the rollback that has undone an event.
+type UndoneBy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seq of its rolled_back, and its id.
+	Seq uint64 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Id  string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// It has left something of the event.
+	Partly        bool `protobuf:"varint,3,opt,name=partly,proto3" json:"partly,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoneBy) Reset() {
+	*x = UndoneBy{}
+	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoneBy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoneBy) ProtoMessage() {}
+
+func (x *UndoneBy) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoneBy.ProtoReflect.Descriptor instead.
+func (*UndoneBy) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *UndoneBy) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *UndoneBy) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *UndoneBy) GetPartly() bool {
+	if x != nil {
+		return x.Partly
+	}
+	return false
+}
+
 // SeqSet holds seqs as runs.
 type SeqSet struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -147,7 +210,7 @@ type SeqSet struct {
 
 func (x *SeqSet) Reset() {
 	*x = SeqSet{}
-	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	mi := &file_coppice_v1_support_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -159,7 +222,7 @@ func (x *SeqSet) String() string {
 func (*SeqSet) ProtoMessage() {}
 
 func (x *SeqSet) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[1]
+	mi := &file_coppice_v1_support_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -172,7 +235,7 @@ func (x *SeqSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeqSet.ProtoReflect.Descriptor instead.
 func (*SeqSet) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{1}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *SeqSet) GetRuns() []uint64 {
@@ -199,7 +262,7 @@ type Reversion struct {
 
 func (x *Reversion) Reset() {
 	*x = Reversion{}
-	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	mi := &file_coppice_v1_support_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -211,7 +274,7 @@ func (x *Reversion) String() string {
 func (*Reversion) ProtoMessage() {}
 
 func (x *Reversion) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[2]
+	mi := &file_coppice_v1_support_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -224,7 +287,7 @@ func (x *Reversion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reversion.ProtoReflect.Descriptor instead.
 func (*Reversion) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Reversion) GetPart() *Part {
@@ -281,7 +344,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	mi := &file_coppice_v1_support_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -293,7 +356,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[3]
+	mi := &file_coppice_v1_support_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -306,7 +369,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Part) GetLevels() []string {
@@ -372,7 +435,7 @@ type ActorRestored struct {
 
 func (x *ActorRestored) Reset() {
 	*x = ActorRestored{}
-	mi := &file_coppice_v1_support_proto_msgTypes[4]
+	mi := &file_coppice_v1_support_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -384,7 +447,7 @@ func (x *ActorRestored) String() string {
 func (*ActorRestored) ProtoMessage() {}
 
 func (x *ActorRestored) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[4]
+	mi := &file_coppice_v1_support_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -397,7 +460,7 @@ func (x *ActorRestored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorRestored.ProtoReflect.Descriptor instead.
 func (*ActorRestored) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ActorRestored) GetState() *ActorState {
@@ -439,7 +502,7 @@ type ToolRestored struct {
 
 func (x *ToolRestored) Reset() {
 	*x = ToolRestored{}
-	mi := &file_coppice_v1_support_proto_msgTypes[5]
+	mi := &file_coppice_v1_support_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +514,7 @@ func (x *ToolRestored) String() string {
 func (*ToolRestored) ProtoMessage() {}
 
 func (x *ToolRestored) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[5]
+	mi := &file_coppice_v1_support_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +527,7 @@ func (x *ToolRestored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRestored.ProtoReflect.Descriptor instead.
 func (*ToolRestored) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ToolRestored) GetArea() string {
@@ -525,7 +588,7 @@ type ListRestored struct {
 
 func (x *ListRestored) Reset() {
 	*x = ListRestored{}
-	mi := &file_coppice_v1_support_proto_msgTypes[6]
+	mi := &file_coppice_v1_support_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +600,7 @@ func (x *ListRestored) String() string {
 func (*ListRestored) ProtoMessage() {}
 
 func (x *ListRestored) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[6]
+	mi := &file_coppice_v1_support_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +613,7 @@ func (x *ListRestored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRestored.ProtoReflect.Descriptor instead.
 func (*ListRestored) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListRestored) GetActor() string {
@@ -611,7 +674,7 @@ type WorldRewound struct {
 
 func (x *WorldRewound) Reset() {
 	*x = WorldRewound{}
-	mi := &file_coppice_v1_support_proto_msgTypes[7]
+	mi := &file_coppice_v1_support_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +686,7 @@ func (x *WorldRewound) String() string {
 func (*WorldRewound) ProtoMessage() {}
 
 func (x *WorldRewound) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[7]
+	mi := &file_coppice_v1_support_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +699,7 @@ func (x *WorldRewound) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldRewound.ProtoReflect.Descriptor instead.
 func (*WorldRewound) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WorldRewound) GetToSeq() uint64 {
@@ -693,7 +756,7 @@ type WorldForked struct {
 
 func (x *WorldForked) Reset() {
 	*x = WorldForked{}
-	mi := &file_coppice_v1_support_proto_msgTypes[8]
+	mi := &file_coppice_v1_support_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +768,7 @@ func (x *WorldForked) String() string {
 func (*WorldForked) ProtoMessage() {}
 
 func (x *WorldForked) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_support_proto_msgTypes[8]
+	mi := &file_coppice_v1_support_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +781,7 @@ func (x *WorldForked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldForked.ProtoReflect.Descriptor instead.
 func (*WorldForked) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_support_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_support_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WorldForked) GetWorld() string {
@@ -779,7 +842,11 @@ const file_coppice_v1_support_proto_rawDesc = "" +
 	"\treversion\x18\xa0\x01 \x01(\v2\x15.coppice.v1.ReversionR\treversion\x12+\n" +
 	"\x06undone\x18\xa1\x01 \x01(\v2\x12.coppice.v1.SeqSetR\x06undone\x128\n" +
 	"\rpartly_undone\x18\xa2\x01 \x01(\v2\x12.coppice.v1.SeqSetR\fpartlyUndone\x12\x1d\n" +
-	"\tcontinued\x18\xa3\x01 \x01(\bR\tcontinued\"\x1c\n" +
+	"\tcontinued\x18\xa3\x01 \x01(\bR\tcontinued\"D\n" +
+	"\bUndoneBy\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
+	"\x06partly\x18\x03 \x01(\bR\x06partly\"\x1c\n" +
 	"\x06SeqSet\x12\x12\n" +
 	"\x04runs\x18\x01 \x03(\x04R\x04runs\"\x98\x01\n" +
 	"\tReversion\x12$\n" +
@@ -855,29 +922,30 @@ func file_coppice_v1_support_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_support_proto_rawDescData
 }
 
-var file_coppice_v1_support_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_coppice_v1_support_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_coppice_v1_support_proto_goTypes = []any{
 	(*RolledBack)(nil),    // 0: coppice.v1.RolledBack
-	(*SeqSet)(nil),        // 1: coppice.v1.SeqSet
-	(*Reversion)(nil),     // 2: coppice.v1.Reversion
-	(*Part)(nil),          // 3: coppice.v1.Part
-	(*ActorRestored)(nil), // 4: coppice.v1.ActorRestored
-	(*ToolRestored)(nil),  // 5: coppice.v1.ToolRestored
-	(*ListRestored)(nil),  // 6: coppice.v1.ListRestored
-	(*WorldRewound)(nil),  // 7: coppice.v1.WorldRewound
-	(*WorldForked)(nil),   // 8: coppice.v1.WorldForked
-	(*Filter)(nil),        // 9: coppice.v1.Filter
-	(*Shape)(nil),         // 10: coppice.v1.Shape
-	(*ActorState)(nil),    // 11: coppice.v1.ActorState
+	(*UndoneBy)(nil),      // 1: coppice.v1.UndoneBy
+	(*SeqSet)(nil),        // 2: coppice.v1.SeqSet
+	(*Reversion)(nil),     // 3: coppice.v1.Reversion
+	(*Part)(nil),          // 4: coppice.v1.Part
+	(*ActorRestored)(nil), // 5: coppice.v1.ActorRestored
+	(*ToolRestored)(nil),  // 6: coppice.v1.ToolRestored
+	(*ListRestored)(nil),  // 7: coppice.v1.ListRestored
+	(*WorldRewound)(nil),  // 8: coppice.v1.WorldRewound
+	(*WorldForked)(nil),   // 9: coppice.v1.WorldForked
+	(*Filter)(nil),        // 10: coppice.v1.Filter
+	(*Shape)(nil),         // 11: coppice.v1.Shape
+	(*ActorState)(nil),    // 12: coppice.v1.ActorState
 }
 var file_coppice_v1_support_proto_depIdxs = []int32{
-	9,  // 0: coppice.v1.RolledBack.filter:type_name -> coppice.v1.Filter
-	2,  // 1: coppice.v1.RolledBack.reversion:type_name -> coppice.v1.Reversion
-	1,  // 2: coppice.v1.RolledBack.undone:type_name -> coppice.v1.SeqSet
-	1,  // 3: coppice.v1.RolledBack.partly_undone:type_name -> coppice.v1.SeqSet
-	3,  // 4: coppice.v1.Reversion.part:type_name -> coppice.v1.Part
-	10, // 5: coppice.v1.Part.shapes:type_name -> coppice.v1.Shape
-	11, // 6: coppice.v1.ActorRestored.state:type_name -> coppice.v1.ActorState
+	10, // 0: coppice.v1.RolledBack.filter:type_name -> coppice.v1.Filter
+	3,  // 1: coppice.v1.RolledBack.reversion:type_name -> coppice.v1.Reversion
+	2,  // 2: coppice.v1.RolledBack.undone:type_name -> coppice.v1.SeqSet
+	2,  // 3: coppice.v1.RolledBack.partly_undone:type_name -> coppice.v1.SeqSet
+	4,  // 4: coppice.v1.Reversion.part:type_name -> coppice.v1.Part
+	11, // 5: coppice.v1.Part.shapes:type_name -> coppice.v1.Shape
+	12, // 6: coppice.v1.ActorRestored.state:type_name -> coppice.v1.ActorState
 	7,  // [7:7] is the sub-list for method output_type
 	7,  // [7:7] is the sub-list for method input_type
 	7,  // [7:7] is the sub-list for extension type_name
@@ -893,16 +961,16 @@ func file_coppice_v1_support_proto_init() {
 	file_coppice_v1_actors_proto_init()
 	file_coppice_v1_filter_proto_init()
 	file_coppice_v1_areas_proto_init()
-	file_coppice_v1_support_proto_msgTypes[5].OneofWrappers = []any{}
-	file_coppice_v1_support_proto_msgTypes[7].OneofWrappers = []any{}
+	file_coppice_v1_support_proto_msgTypes[6].OneofWrappers = []any{}
 	file_coppice_v1_support_proto_msgTypes[8].OneofWrappers = []any{}
+	file_coppice_v1_support_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_support_proto_rawDesc), len(file_coppice_v1_support_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

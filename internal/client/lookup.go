@@ -29,21 +29,30 @@ func (c *Client) Find(ctx context.Context, world string, request *events.FindReq
 }
 
 // Tally counts what a filter picks after a seq, with the pages summed. Rows are in the order of their first events.
-func (c *Client) Tally(ctx context.Context, world string, filter *events.Filter, after uint64) (*events.Tally, error) {
+// The answer has only the tally and the warnings.
+func (c *Client) Tally(ctx context.Context, world string, filter *events.Filter, after uint64) (*events.Found, error) {
 	type heading struct{ player, kind string }
-	sum, rows := new(events.Tally), map[heading]*events.TallyRow{}
+	sum := &events.Found{Tally: new(events.Tally)}
+	rows := map[heading]*events.TallyRow{}
 	for page, err := range c.Find(ctx, world, &events.FindRequest{Filter: filter, After: after, Count: true}) {
 		if err != nil {
 			return nil, err
 		}
-		sum.Events += page.Tally.GetEvents()
+		sum.Warnings = append(sum.Warnings, page.Warnings...)
+		sum.Tally.Events += page.Tally.GetEvents()
 		for _, row := range page.Tally.GetRows() {
 			h := heading{row.Player, row.Type}
-			if known := rows[h]; known != nil {
-				known.Events, known.LastSeq, known.LastTime = known.Events+row.Events, row.LastSeq, row.LastTime
-			} else {
-				rows[h], sum.Rows = row, append(sum.Rows, row)
+			known := rows[h]
+			if known == nil {
+				rows[h] = row
+				sum.Tally.Rows = append(sum.Tally.Rows, row)
+				continue
 			}
+			known.Events += row.Events
+			known.Undone += row.Undone
+			known.PartlyUndone += row.PartlyUndone
+			known.LastSeq = row.LastSeq
+			known.LastTime = row.LastTime
 		}
 	}
 	return sum, nil

@@ -25,7 +25,7 @@ func (c *console) heat(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	request := &events.FindRequest{Filter: new(events.Filter), NewestFirst: true}
+	request := &events.FindRequest{Filter: new(events.Filter), NewestFirst: true, WithoutWarnings: true}
 	if err := codec.JSON.Unmarshal(body, request.Filter); err != nil {
 		return reply{}, err
 	}

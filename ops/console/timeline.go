@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 )
 
 const activityBuckets = 120
@@ -61,7 +62,7 @@ func (c *console) moment(r *http.Request) (reply, error) {
 	}
 	if at.Before(began) {
 		return reply{}, events.Errorf(events.NotFound, "%s is before world %s began; choose a time after %s",
-			at.UTC().Format(time.RFC3339), r.PathValue("world"), began.Format(time.RFC3339))
+			clock.Format(at), r.PathValue("world"), clock.Format(began))
 	}
 	seq, err := c.service.SeqAt(r.PathValue("world"), at)
 	if err != nil {

@@ -2423,6 +2423,7 @@ void Selection::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(9, this->areas);
   out.Field(10, this->batch_ids);
   out.Field(11, this->classes);
+  out.Field(170, this->no_player);
 }
 
 void Selection::ReadFrom(detail::Reader& in) {
@@ -2439,6 +2440,7 @@ void Selection::ReadFrom(detail::Reader& in) {
       case 9: in.Field(this->areas); break;
       case 10: in.Field(this->batch_ids); break;
       case 11: in.Field(this->classes); break;
+      case 170: in.Field(this->no_player); break;
       default: in.Skip();
     }
   }
@@ -2468,6 +2470,23 @@ void RolledBack::ReadFrom(detail::Reader& in) {
       case 161: in.Field(this->undone); break;
       case 162: in.Field(this->partly_undone); break;
       case 163: in.Field(this->continued); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void UndoneBy::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->seq);
+  out.Field(2, this->id);
+  out.Field(3, this->partly);
+}
+
+void UndoneBy::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->seq); break;
+      case 2: in.Field(this->id); break;
+      case 3: in.Field(this->partly); break;
       default: in.Skip();
     }
   }
@@ -2883,6 +2902,7 @@ void Event::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(141, this->real_time_origin);
   out.Field(142, this->changes_timed_at);
   out.Field(150, this->changes_only);
+  out.Field(170, this->undone_by);
   out.Message(this->body.Number(), this->body.Content());
 }
 
@@ -2980,6 +3000,7 @@ void Event::ReadFrom(detail::Reader& in) {
       case 95: in.Field(mutable_actor_restored()); break;
       case 96: in.Field(mutable_tool_restored()); break;
       case 97: in.Field(mutable_list_restored()); break;
+      case 170: in.Field(this->undone_by); break;
       default: in.Skip();
     }
   }

@@ -160,7 +160,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		}
 		when := ""
 		if *until != "" {
-			when = fmt.Sprintf(", as of %s", restoring.Until.Format(time.RFC3339))
+			when = fmt.Sprintf(", as of %s", restoring.Until.Format(time.RFC3339Nano))
 		}
 		return a.printReport(report, *asJSON, "restored to "+*dir+when+", and verified")
 	}

@@ -62,6 +62,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
 	a.flushAfterEach(root)
+	refuseRepeats(root, args)
 	defer a.disconnect()
 	return program.RunIn(ctx, p.Getenv, root, args)
 }

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 )
 
 // The plain forms are derived from the schema, so that they show new fields and events unasked.
@@ -138,7 +138,7 @@ func moment(t *timestamppb.Timestamp) string {
 	if t == nil {
 		return "-"
 	}
-	return t.AsTime().Format(time.RFC3339)
+	return clock.Format(t.AsTime())
 }
 
 func describeWhen(t *timestamppb.Timestamp, seq uint64) string {

@@ -153,6 +153,11 @@ func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writ
 		if err := e.client.Call(ctx, world, "rows", request, &page); err != nil {
 			return err
 		}
+		// Of many worlds, most have never seen any one name.
+		if len(e.worlds) > 1 {
+			page.Warnings = withoutIssues(page.Warnings, events.UnknownName)
+		}
+		e.warnOfFilter(page.Warnings)
 		if err := to.Write(page.Rows); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +17,9 @@ import (
 )
 
 const filterHelp = `An event must meet every filter, and any one value of a filter that is repeated.
-Each but --since, --until and --radius has a --not- form, such as --not-player.`
+Each but --since, --until and --radius has a --not- form, such as --not-player.
+--no-player counts as one more --player, and its opposite is --any-player.
+Names are today's, and also pick what happened before a rename or a regrid.`
 
 // filterFlags are the filter language of every command that picks events.
 type filterFlags struct {
@@ -24,6 +27,8 @@ type filterFlags struct {
 	// names lists the flags in a fixed order, and values holds what each was given.
 	names  []string
 	values map[string]*[]string
+	// noPlayer is --no-player, and anyPlayer its --not- form.
+	noPlayer, anyPlayer *bool
 }
 
 // traits are the filters that take names.
@@ -54,6 +59,10 @@ func (a *app) filterFlags(cmd *cobra.Command) *filterFlags {
 	for _, trait := range traits {
 		addBoth(trait.flag, trait.help)
 	}
+	f.noPlayer = cmd.Flags().Bool("no-player", false, "only events without a player, or those of a --player beside it")
+	f.anyPlayer = cmd.Flags().Bool("any-player", false, "no events without a player")
+	f.names = append(f.names, "no-player", "any-player")
+	cmd.MarkFlagsMutuallyExclusive("no-player", "any-player")
 	addBoth("near", "events within --radius of `X,Y,Z`, or of X,Y at any height")
 	addBoth("box", "events between the corners `X,Y,Z,X,Y,Z`, or X,Y,X,Y at any height")
 	add("radius", "with --near or --not-near: the distance, in `CM`")
@@ -65,7 +74,13 @@ func (a *app) filterFlags(cmd *cobra.Command) *filterFlags {
 // remarkOnVariables says which filters came from the environment, where they are easily forgotten.
 func (a *app) remarkOnVariables(line *commandLine, f *filterFlags) {
 	for _, name := range line.fromVariables() {
-		a.remarkf("filtering by %s, as --%s %s", variableOf(name), name, word((*f.values[name])[0]))
+		flag := "--" + name
+		if values := f.values[name]; values != nil {
+			flag += " " + word((*values)[0])
+		} else {
+			flag += "=" + line.cmd.Flag(name).Value.String()
+		}
+		a.remarkf("filtering by %s, as %s", variableOf(name), flag)
 	}
 }
 
@@ -104,7 +119,14 @@ func (f *filterFlags) bound(name string) (*timestamppb.Timestamp, error) {
 
 // selection is nil if none of its flags is given.
 func (f *filterFlags) selection(prefix string) (*events.Selection, error) {
-	s := new(events.Selection)
+	s := &events.Selection{NoPlayer: *f.noPlayer}
+	if prefix != "" {
+		s.NoPlayer = *f.anyPlayer
+	}
+	if slices.Contains(*f.values[prefix+"player"], "") {
+		return nil, program.Usagef("--%splayer: is missing; give a name or, for events without a player, --no-player "+
+			"or --any-player", prefix)
+	}
 	for _, trait := range traits {
 		*trait.list(s) = *f.values[prefix+trait.flag]
 		if err := checkNames("--"+prefix+trait.flag, *trait.list(s)...); err != nil {
@@ -134,7 +156,16 @@ func (f *filterFlags) selection(prefix string) (*events.Selection, error) {
 // arguments spells the flags out again, with the filter's times, so that they mean the same later and elsewhere.
 func (f *filterFlags) arguments(filter *events.Filter) []string {
 	var args []string
+	if *f.noPlayer {
+		args = append(args, "--no-player")
+	}
+	if *f.anyPlayer {
+		args = append(args, "--any-player")
+	}
 	for _, name := range f.names {
+		if f.values[name] == nil {
+			continue
+		}
 		for _, value := range *f.values[name] {
 			switch name {
 			case "since":
@@ -146,6 +177,17 @@ func (f *filterFlags) arguments(filter *events.Filter) []string {
 		}
 	}
 	return args
+}
+
+// warnOfFilter prints what the service has to say of a filter.
+func (a *app) warnOfFilter(warnings []*events.Issue) {
+	for _, warning := range warnings {
+		a.warnf("%s", warning.Message)
+	}
+}
+
+func withoutIssues(list []*events.Issue, code string) []*events.Issue {
+	return slices.DeleteFunc(list, func(issue *events.Issue) bool { return issue.Code == code })
 }
 
 // parseCoordinates also takes them as show prints them, in brackets.

@@ -3,9 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
@@ -28,6 +30,36 @@ func requireWorld(cmd *cobra.Command) *string {
 	cmd.PersistentFlags().Var((*worldName)(world), "world", "the world (required)")
 	_ = cmd.MarkPersistentFlagRequired("world") // It fails only for a flag that doesn't exist.
 	return world
+}
+
+// refuseRepeats has every command refuse a flag that takes one value and is given two, of which the last would win.
+func refuseRepeats(cmd *cobra.Command, args []string) {
+	for _, child := range cmd.Commands() {
+		refuseRepeats(child, args)
+	}
+	work := cmd.RunE
+	if work == nil {
+		return
+	}
+	cmd.RunE = func(cmd *cobra.Command, given []string) error {
+		// The command line is read once more, and nothing is set.
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		flags.SetOutput(io.Discard)
+		flags.AddFlagSet(cmd.Flags())
+		values := map[string]string{}
+		err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
+			_, takesMany := flag.Value.(pflag.SliceValue)
+			if earlier, has := values[flag.Name]; has && earlier != value && !takesMany {
+				return program.Usagef("--%s is given more than once; give one", flag.Name)
+			}
+			values[flag.Name] = value
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return work(cmd, given)
+	}
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {

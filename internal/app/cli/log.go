@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coppice/coppice/events"
@@ -51,12 +52,12 @@ func (a *app) logCommand() *cobra.Command {
 			return err
 		}
 		a.warnOfWrongBounds(cmd.Context(), c, *world, filter)
-		s, levels := search{a, c, *world, filter, *after, *asJSON}, filter.Only.GetLevels()
+		s := search{app: a, client: c, world: *world, filter: filter, after: *after, asJSON: *asJSON}
 		switch {
 		case *counting:
 			err = s.printCount(cmd.Context())
-		case *last == 0 && len(flags.arguments(filter)) == 2*len(levels): // What a shard in those levels would hear.
-			err = a.printHistory(cmd.Context(), c, *world, &events.ReadRequest{After: *after, Levels: levels}, *follow, *asJSON)
+		case *last == 0 && namesOnlyLevels(filter):
+			err = s.printAsHeard(cmd.Context(), *follow)
 		default:
 			err = s.print(cmd.Context(), *last, *follow)
 		}
@@ -66,6 +67,27 @@ func (a *app) logCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func namesOnlyLevels(filter *events.Filter) bool {
+	levels := &events.Filter{Only: &events.Selection{Levels: filter.Only.GetLevels()}}
+	return filter.SizeVT() == 0 || proto.Equal(filter, levels)
+}
+
+// printAsHeard prints what a shard in the filter's levels would hear. A role that may not search gets that too, but
+// only as it is logged.
+func (s *search) printAsHeard(ctx context.Context, follow bool) error {
+	request := &events.ReadRequest{After: s.after, Limit: 1}
+	if _, err := s.client.Read(ctx, s.world, request); err != nil { // Only a read refuses a seq that the world lacks.
+		return err
+	}
+	s.withWorldEvents = true
+	err := s.print(ctx, 0, follow)
+	if !client.HasCode(err, events.Forbidden) {
+		return err
+	}
+	request = &events.ReadRequest{After: s.after, Levels: s.filter.Only.GetLevels()}
+	return s.printHistory(ctx, s.client, s.world, request, follow, s.asJSON)
 }
 
 func (a *app) printHistory(ctx context.Context, c *client.Client, world string, request *events.ReadRequest, follow, asJSON bool) error {
@@ -87,14 +109,37 @@ func (a *app) printHistory(ctx context.Context, c *client.Client, world string, 
 }
 
 func describeEvent(event *events.Event) string {
-	m := event.ProtoReflect()
 	kind, body := "(an event that this version doesn't know)", ""
 	if known := kinds.Body(event); known != nil {
 		kind = event.Type()
 		body = describe(known.ProtoReflect())
 	}
+	if repair := event.GetRolledBack(); repair != nil {
+		body = describeRepair(event.BatchId, repair)
+	}
 	// playheads_at is the fold's bookkeeping, which only --json shows.
-	common := describe(m, "seq", "time", "shard", "batch_id", "playheads_at", protoreflect.Name(event.Type()))
+	common := describe(event.ProtoReflect(),
+		"seq", "time", "shard", "batch_id", "playheads_at", "undone_by", protoreflect.Name(event.Type()))
 	line := fmt.Sprintf("%6d  %s  %s  %s", event.Seq, moment(event.Time), word(cmp.Or(event.Shard, "-")), kind)
-	return strings.TrimRight(line+"  "+strings.TrimSpace(common+" "+body), " ")
+	return strings.TrimRight(line+"  "+strings.TrimSpace(common+" "+body), " ") + describeUndoing(event.UndoneBy)
+}
+
+// describeRepair leaves out the sets of a rolled_back, which mark other lines, and gives the id that undo takes.
+func describeRepair(id string, repair *events.RolledBack) string {
+	text := describe(repair.ProtoReflect(), "undone", "partly_undone", "reversion")
+	if repair.Reversion != nil {
+		text += " reverts={" + describe(repair.Reversion.ProtoReflect()) + "}"
+	}
+	return text + " id=" + id
+}
+
+func describeUndoing(by *events.UndoneBy) string {
+	switch {
+	case by == nil:
+		return ""
+	case by.Partly:
+		return fmt.Sprintf("  (partly undone at seq %d)", by.Seq)
+	default:
+		return fmt.Sprintf("  (undone at seq %d)", by.Seq)
+	}
 }

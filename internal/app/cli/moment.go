@@ -54,7 +54,8 @@ func (c *calendar) moment(flag, text string) (Moment, error) {
 
 func (c *calendar) tellZone(text string, t Time) {
 	if t.Assumed {
-		c.remarkf("taking %q in zone %s (%s), as %s; --zone names another", text, t.Location(), t.Format("MST -07:00"), t.UTC().Format(time.RFC3339))
+		c.remarkf("taking %q in zone %s (%s), as %s; --zone names another",
+			text, t.Location(), t.Format("MST -07:00"), t.UTC().Format(time.RFC3339Nano))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/client"
 )
 
@@ -34,6 +35,11 @@ func ParseMoment(text string, now time.Time) (Moment, error) {
 	m := Moment{Text: text, labelled: slices.Contains([]string{"seq", "time", "slot"}, kind)}
 	if !m.labelled {
 		kind, rest = kindOf(text), text
+	}
+	// The seq tells an event from the others of its batch.
+	if found := seqSuffix.FindStringSubmatch(rest); found != nil && kind == "time" {
+		kind = "seq"
+		rest = found[1]
 	}
 	switch {
 	case rest == "":
@@ -98,9 +104,16 @@ func (m Moment) Resolve(ctx context.Context, c *client.Client, world string) (ui
 
 func (m Moment) seqAtTime(ctx context.Context, c *client.Client, world string, start *events.History) (uint64, error) {
 	if len(start.Events) > 0 {
-		if began := start.Events[0].Time.AsTime(); m.Time.Before(began) {
+		first := start.Events[0]
+		switch began := first.Time.AsTime(); {
+		case !m.Time.Before(began):
+		case first.Seq > 1:
+			return 0, events.Errorf(events.NotFound,
+				"%s is before the history that world %s keeps, from %s; give a later time",
+				m.Time.Format(time.RFC3339Nano), world, clock.Format(began))
+		default:
 			return 0, events.Errorf(events.NotFound, "%s is before world %s began, at %s; give a later time",
-				m.Time.Format(time.RFC3339), world, began.Format(time.RFC3339Nano))
+				m.Time.Format(time.RFC3339Nano), world, clock.Format(began))
 		}
 	}
 	request := &events.FindRequest{Filter: &events.Filter{Until: timestamppb.New(m.Time.Time)}, NewestFirst: true, Limit: 1}
@@ -112,5 +125,6 @@ func (m Moment) seqAtTime(ctx context.Context, c *client.Client, world string, s
 			return page.Events[0].Seq, nil
 		}
 	}
-	return 0, events.Errorf(events.NotFound, "world %s has no event until %s; give a later time", world, m.Time.Format(time.RFC3339))
+	return 0, events.Errorf(events.NotFound, "world %s has no event until %s; give a later time",
+		world, m.Time.Format(time.RFC3339Nano))
 }

@@ -26,6 +26,8 @@ var (
 	yearFirst = regexp.MustCompile(`^\d{4}[-/.]\d\d?[-/.]\d\d?($|[ Tt])`)
 	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}($|[ Tt,])`)
 	clockOnly = regexp.MustCompile(`^\d\d?:\d\d`)
+	// seqSuffix is what describeWhen puts after a time.
+	seqSuffix = regexp.MustCompile(` \(seq (\d+)\)$`)
 	spanTerm  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
 )
 
@@ -67,7 +69,11 @@ func ParseTime(text string, now time.Time) (Time, error) {
 		d, err := parseSpan(span)
 		return Time{Time: now.Add(-d).Truncate(time.Microsecond)}, err
 	}
-	joined := strings.ToUpper(strings.ReplaceAll(strings.Replace(text, " ", "T", 1), " ", ""))
+	joined := strings.ToUpper(seqSuffix.ReplaceAllString(text, ""))
+	if !strings.Contains(joined[:min(len(joined), len(time.DateOnly)+1)], "T") {
+		joined = strings.Replace(joined, " ", "T", 1)
+	}
+	joined = strings.ReplaceAll(strings.Replace(joined, " UTC", "Z", 1), " ", "")
 	for _, layout := range zonedLayouts {
 		if t, err := time.Parse(layout, joined); err == nil {
 			return Time{Time: t}, nil
@@ -124,6 +130,6 @@ func inZone(text string, wall time.Time, zone *time.Location) (Time, error) {
 		return Time{Time: found[0], Assumed: true}, nil
 	default:
 		return Time{}, fmt.Errorf("%q is ambiguous in zone %s, whose clocks showed it twice; give %s or %s",
-			text, zone, found[0].Format(time.RFC3339), found[1].Format(time.RFC3339))
+			text, zone, found[0].Format(time.RFC3339Nano), found[1].Format(time.RFC3339Nano))
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/repair"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -56,7 +57,7 @@ func (a *app) printReset(reset repair.Reset) {
 	if reset.Unbarred {
 		a.printf("%s it takes writes again", subject)
 	}
-	latest := reset.Latest.Format(time.RFC3339)
+	latest := clock.Format(reset.Latest)
 	events := count(int(reset.Folded), "event")
 	switch {
 	case reset.StillAhead:

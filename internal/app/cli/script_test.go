@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -37,6 +38,14 @@ func TestScripts(t *testing.T) {
 			// capture NAME keeps the last command's one line of output in a variable.
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+			},
+			// capture-match NAME PATTERN keeps what the pattern's group first matches in that output.
+			"capture-match": func(ts *testscript.TestScript, _ bool, args []string) {
+				found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+				if found == nil {
+					ts.Fatalf("no match for %s", args[1])
+				}
+				ts.Setenv(args[0], found[1])
 			},
 		},
 	})

@@ -18,7 +18,8 @@ func (a *app) storyCommand() *cobra.Command {
 
 --near picks the nearest instance. With both --actor and --component, the place is
 that of the instance's key. --actor without --near asks about the actor itself,
-and --area about a reset area.`,
+--area about a reset area, and --trigger about a trigger. With an instance come
+the other stems of its stack and all that was planted there, unless --nth is given.`,
 		Example: `  coppice story --world demo --level Forest --near 150,200,0 --radius 300
   coppice story --world demo --level Forest --actor Gate`,
 	}
@@ -33,6 +34,7 @@ and --area about a reset area.`,
 	flags.Uint32Var(&f.key.Nth, "nth", 0, "with --near: number `N` of the instances in one place, from 0")
 	flags.BoolVar(&f.key.Added, "added", false, "with --near: an instance that was added in play")
 	flags.StringVar(&f.area, "area", "", "this reset `AREA` itself")
+	flags.StringVar(&f.trigger, "trigger", "", "this `TRIGGER`")
 	requireFlags(cmd, "level")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -48,6 +50,10 @@ and --area about a reset area.`,
 		if err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("nth") {
+			story.Others = nil
+			story.OthersCut = false
+		}
 		if *asJSON {
 			return a.printMessage(story)
 		}
@@ -59,22 +65,23 @@ and --area about a reset area.`,
 type storyFlags struct {
 	cmd                 *cobra.Command
 	level, near, radius string
-	area                string
+	area, trigger       string
 	key                 *events.InstanceKey
 }
 
 func (f *storyFlags) request() (*events.StoryRequest, error) {
 	given := f.cmd.Flags().Changed
-	for _, name := range []string{"level", "actor", "component", "area"} {
+	for _, name := range []string{"level", "actor", "component", "area", "trigger"} {
 		if err := checkNames("--"+name, f.cmd.Flag(name).Value.String()); given(name) && err != nil {
 			return nil, err
 		}
 	}
-	if given("area") {
-		if slices.ContainsFunc([]string{"near", "radius", "actor", "component", "nth", "added"}, given) {
-			return nil, program.Usagef("--area names the thing by itself; give only --level with it")
+	if given("area") || given("trigger") {
+		others := []string{"near", "radius", "actor", "component", "nth", "added"}
+		if slices.ContainsFunc(others, given) || given("area") && given("trigger") {
+			return nil, program.Usagef("--area or --trigger names the thing by itself; give only --level with it")
 		}
-		return &events.StoryRequest{Level: f.level, Area: f.area}, nil
+		return &events.StoryRequest{Level: f.level, Area: f.area, Trigger: f.trigger}, nil
 	}
 	if !given("near") {
 		if !given("actor") || given("component") || given("nth") || given("added") || given("radius") {
@@ -99,9 +106,29 @@ func (f *storyFlags) request() (*events.StoryRequest, error) {
 }
 
 func (a *app) printStory(request *events.StoryRequest, story *events.Story) error {
-	if request.Area != "" {
+	if err := a.printOneStory(request, story); err != nil {
+		return err
+	}
+	for _, other := range story.Others {
+		a.printf("")
+		a.printf("also in this place:")
+		if err := a.printOneStory(request, other); err != nil {
+			return err
+		}
+	}
+	if story.OthersCut {
+		a.printf("more has been in this place; `coppice log --near` has it")
+	}
+	return nil
+}
+
+func (a *app) printOneStory(request *events.StoryRequest, story *events.Story) error {
+	switch {
+	case request.Area != "":
 		a.printf("%s area %s", word(request.Level), word(request.Area))
-	} else {
+	case request.Trigger != "":
+		a.printf("%s trigger %s", word(request.Level), word(request.Trigger))
+	default:
 		a.printf("%s", describeThing(request.Level, request.Actor, story.Instance, story.Mesh))
 	}
 	switch {

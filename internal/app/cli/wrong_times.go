@@ -16,6 +16,7 @@ import (
 // are only ever pushed later, so there is no need to look at those before.
 func (a *app) warnOfWrongTimes(ctx context.Context, c *client.Client, world string, cut time.Time) {
 	request := &events.FindRequest{Filter: &events.Filter{Since: timestamppb.New(cut)}, Limit: clock.EventsPastCut}
+	request.WithoutWarnings = true
 	var found events.Found
 	if err := c.Call(ctx, world, "find", request, &found); err != nil {
 		return // The command's own request meets the same failure, and reports it.
@@ -30,7 +31,7 @@ func (a *app) warnOfWrongTimes(ctx context.Context, c *client.Client, world stri
 		if clock.Misplaces(cut, sent, event.Time.AsTime(), now) {
 			a.warnf("%s may pick the wrong events of %s: seq %d is logged at %s, but seems to be from earlier. "+
 				"A clock was wrong, or the batch came late; check with `coppice log`, or pick by seq",
-				cut.UTC().Format(time.RFC3339), world, event.Seq, moment(event.Time))
+				clock.Format(cut), world, event.Seq, moment(event.Time))
 			return
 		}
 	}

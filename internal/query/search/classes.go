@@ -1,38 +1,33 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/records"
-	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // An event names its actor, but not the actor's class. A placed actor has that of today's design. A spawned one has
 // that of the spawning before the event, so a filter by class first reads the log's spawnings and moves.
 
-// maxBearers bounds what one search holds of them, at some 100 bytes each and their names.
-const maxBearers = 250_000
-
 // membership says which of a filter's two lists take an actor's classes.
 type membership struct{ only, except bool }
 
-// bearer is a spawned actor that has had a name in a level since some seq.
+// bearer is an actor that play has brought to a post at some seq.
 type bearer struct {
 	since uint64
-	level string
 	membership
 }
 
 // classes answers for one filter.
 type classes struct {
-	w            *world.World
+	past         *Past
 	only, except []string
-	// bearers holds, by name and oldest first, the members, and whoever had one's name after it.
-	bearers map[string][]bearer
-	count   int
+	// bearers holds, oldest first, the members, and whoever had one's post after it.
+	bearers map[post][]bearer
 }
 
 func (c *classes) of(names ...string) membership {
@@ -44,107 +39,77 @@ func (c *classes) of(names ...string) membership {
 	return m
 }
 
-// LearnClasses must come before a matcher with classes is used on a world's log.
-func (x *Index) LearnClasses(name string, m *Matcher) error {
-	c := m.classes
-	if c == nil {
-		return nil
-	}
-	updates, err := x.updateSeqs(name, c.w)
-	if err != nil {
-		return err
-	}
-	for hit, err := range x.Hits(ofTypes(name, c.w, kinds.ActorSpawned.Name, kinds.ActorMoved.Name)) {
+func (c *classes) read(p *Past) error {
+	c.past = p
+	for hit, err := range p.index.Hits(p.ofTypes(kinds.ActorSpawned.Name, kinds.ActorMoved.Name)) {
 		if err != nil {
 			return err
 		}
-		later := len(updates) - sort.Search(len(updates), func(i int) bool { return updates[i] > hit.Seq })
-		c.learn(hit, max(len(c.w.Updates)-later, 0))
-		if c.count > maxBearers {
-			return events.Errorf(events.TooLarge, "filter: over %d actors of those classes were spawned or moved; "+
-				"pick by type, player or place instead", maxBearers)
+		if move := hit.Fact.GetActorMoved(); move != nil {
+			err = c.addMoved(hit, move)
+		} else {
+			err = c.addSpawned(hit, hit.Fact.GetActorSpawned())
 		}
-	}
-	return nil
-}
-
-func ofTypes(name string, w *world.World, types ...string) *Search {
-	only := selection{Selection: &events.Selection{Types: types}}
-	except := selection{Selection: new(events.Selection)}
-	return &Search{World: name, Matcher: &Matcher{only: only, except: except}, Through: w.Seq}
-}
-
-// updateSeqs lists the updates with renames that the log still has.
-func (x *Index) updateSeqs(name string, w *world.World) ([]uint64, error) {
-	var seqs []uint64
-	for hit, err := range x.Hits(ofTypes(name, w, kinds.DesignSet.Name)) {
 		if err != nil {
-			return nil, err
-		}
-		if len(hit.Fact.GetDesignSet().Renames) > 0 {
-			seqs = append(seqs, hit.Seq)
+			return err
 		}
 	}
-	return seqs, nil
+	return p.err
 }
 
-// learn takes a class by the name that it had then, after so many updates, and by today's.
-func (c *classes) learn(hit Hit, updates int) {
-	if move := hit.Fact.GetActorMoved(); move != nil {
-		if moved, known := c.bearerAt(hit.Seq, hit.Fact.Level, move.Actor); known && move.Home == "" {
-			c.add(move.Actor, bearer{hit.Seq, move.ToLevel, moved.membership})
+func (c *classes) addMoved(hit Hit, move *events.ActorMoved) error {
+	from := addressOf(cmp.Or(move.Home, hit.Fact.Level), kinds.Touch{Actor: move.Actor, At: move.At})
+	return c.add(hit.Seq, arrivalOf(move), c.at(hit.Seq, from))
+}
+
+// addSpawned takes a class by today's name, and by the one that it had then unless that is now another's.
+func (c *classes) addSpawned(hit Hit, spawn *events.ActorSpawned) error {
+	p := c.past
+	later := 0
+	for _, u := range p.after(hit.Seq) {
+		if u.succession != nil {
+			later++
 		}
-		return
 	}
-	spawn := hit.Fact.GetActorSpawned()
 	var names []string
 	for _, class := range append(spawn.BaseClasses, spawn.Class) {
-		names = append(names, class, records.ClassToday(c.w, updates, hit.Fact.Level, class))
-	}
-	c.add(spawn.Actor, bearer{hit.Seq, hit.Fact.Level, c.of(names...)})
-}
-
-func (c *classes) add(name string, b bearer) {
-	if b.only || b.except || len(c.bearers[name]) > 0 {
-		c.bearers[name] = append(c.bearers[name], b)
-		c.count++
-	}
-}
-
-// bearerAt returns who had a name in a level at a seq.
-func (c *classes) bearerAt(seq uint64, level, name string) (bearer, bool) {
-	list := c.bearers[name]
-	list = list[:sort.Search(len(list), func(i int) bool { return list[i].since > seq })]
-	for _, b := range slices.Backward(list) {
-		if b.level == level {
-			return b, true
+		names = append(names, records.ClassToday(p.w, max(len(p.w.Updates)-later, 0), hit.Fact.Level, class))
+		if !p.isAnothers(events.Renamed_class, class, hit.Seq, records.Address{}) {
+			names = append(names, class)
 		}
 	}
-	return bearer{}, false
+	return c.add(hit.Seq, addressOf(hit.Fact.Level, kinds.Touch{Actor: spawn.Actor, At: spawn.At}), c.of(names...))
 }
 
-// at returns the membership of the actor that had a name in a level at a seq.
-func (c *classes) at(seq uint64, level, name string) membership {
-	if b, known := c.bearerAt(seq, level, name); known {
-		return b.membership
+func (c *classes) add(seq uint64, logged records.Address, m membership) error {
+	at := postOf(c.past.follow(logged, seq, way{}))
+	if !m.only && !m.except && len(c.bearers[at]) == 0 {
+		return nil
 	}
-	actor, err := c.w.FindActor(level, name)
-	if err != nil || actor.Design == nil { // A design that can't be read has no classes to pick by.
-		return membership{}
+	c.bearers[at] = append(c.bearers[at], bearer{seq, m})
+	return c.past.hold(1)
+}
+
+// at returns the membership of the actor that an event of a seq names.
+func (c *classes) at(seq uint64, logged records.Address) membership {
+	today := c.past.follow(logged, seq, way{})
+	list := c.bearers[postOf(today)]
+	if earlier := sort.Search(len(list), func(i int) bool { return list[i].since > seq }); earlier > 0 {
+		return list[earlier-1].membership
 	}
-	// The actor of today may have been spawned only later. If not, it was before a trim, or in a level's old name.
-	list := c.bearers[name]
-	if actor.State().GetSpawned() && len(list) > 0 && list[0].since > seq {
+	actor := c.past.findActor(today.Level, today.Name)
+	// The actor of today may have come only later. If not, it came before a trim.
+	if actor.Design == nil || actor.Record.IsUndesigned() && len(list) > 0 {
 		return membership{}
 	}
 	return c.of(append(slices.Clip(actor.Described().BaseClasses), actor.Described().Class)...)
 }
 
 // picks applies the filter's two lists to the actor, if any, that a fact concerns. Nil classes pick everything.
-func (c *classes) picks(seq uint64, level, actor string) bool {
+func (c *classes) picks(seq uint64, level string, t kinds.Touch) bool {
 	if c == nil {
 		return true
 	}
-	m := c.at(seq, level, actor)
+	m := c.at(seq, addressOf(level, t))
 	return (m.only || len(c.only) == 0) && !m.except
 }

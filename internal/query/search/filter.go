@@ -11,8 +11,6 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
-	"github.com/coppice/coppice/internal/wire/kinds"
-	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Matcher applies a filter's selections. Its times are for the caller, to turn into seqs.
@@ -20,6 +18,15 @@ type Matcher struct {
 	only, except selection
 	// classes is nil if the filter lists none.
 	classes *classes
+	// past is nil if names and places count only as they are logged.
+	past *Past
+	// margin is the farthest that updates may have nudged an instance sideways.
+	margin float64
+	// skipsInstances is set if the caller wants no event of an instance, which spares the search their pages.
+	skipsInstances bool
+
+	// WithWorldEvents has the filter's levels let through what concerns the whole world, as those of a read do.
+	WithWorldEvents bool
 }
 
 type selection struct {
@@ -27,6 +34,8 @@ type selection struct {
 	batches []ulid.ULID
 	shapes  design.Region
 	areas   []namedArea
+	// bounds are those of each solid of the shapes and the areas.
+	bounds []geom.Bounds
 }
 
 type namedArea struct {
@@ -35,7 +44,12 @@ type namedArea struct {
 	region design.Region
 }
 
-// Compile checks a filter, and looks up the areas that it names in a world.
+// literally returns the matcher of a selection without areas or classes, that goes by the names as they are logged.
+func literally(only *events.Selection) *Matcher {
+	return &Matcher{only: selection{Selection: only}, except: selection{Selection: new(events.Selection)}}
+}
+
+// Compile checks a filter, and looks up the areas that it names in a world. [Past.Inform] must follow.
 func Compile(filter *events.Filter, w *world.World) (*Matcher, error) {
 	if err := filter.Check(); err != nil {
 		return nil, err
@@ -47,7 +61,7 @@ func Compile(filter *events.Filter, w *world.World) (*Matcher, error) {
 	except, err := compile(filter.GetExcept(), filter.GetOnly().GetLevels(), w)
 	m := &Matcher{only: only, except: except}
 	if len(only.Classes)+len(except.Classes) > 0 {
-		m.classes = &classes{w: w, only: only.Classes, except: except.Classes, bearers: map[string][]bearer{}}
+		m.classes = &classes{only: only.Classes, except: except.Classes, bearers: map[post][]bearer{}}
 	}
 	return m, err
 }
@@ -60,111 +74,79 @@ func compile(given *events.Selection, levels []string, w *world.World) (selectio
 	for _, id := range given.BatchIds {
 		s.batches = append(s.batches, ulid.MustParseStrict(id))
 	}
+	solids := slices.Clone(s.shapes)
 	for _, name := range given.Areas {
-		found, err := findAreas(w, name, levels)
+		found, err := areasNamed(w, name, levels)
 		if err != nil {
 			return s, err
 		}
-		if len(found) == 0 {
-			return s, events.Errorf(events.NotFound, "filter: there is no area %q now; check its name, or give its shape", name)
-		}
 		s.areas = append(s.areas, found...)
+		for _, area := range found {
+			solids = append(solids, area.region...)
+		}
+	}
+	for _, solid := range solids {
+		s.bounds = append(s.bounds, solid.Bounds())
 	}
 	return s, nil
 }
 
-func findAreas(w *world.World, name string, within []string) ([]namedArea, error) {
-	all := slices.Concat(w.Manifest.Levels(), within)
-	for level := range w.Levels.All() {
-		all = append(all, string(level))
-	}
-	slices.Sort(all)
-	all = slices.Compact(all)
-	maps, wanted := map[string]map[string]bool{}, map[string]bool{}
-	for _, level := range all {
-		mapName, err := w.Manifest.MapOf(level)
-		if err != nil {
-			return nil, err
-		}
-		if maps[mapName] == nil {
-			maps[mapName] = map[string]bool{}
-		}
-		maps[mapName][level] = true
-		wanted[mapName] = wanted[mapName] || len(within) == 0 || slices.Contains(within, level)
-	}
-	var found []namedArea
-	for _, level := range all {
-		mapName, _ := w.Manifest.MapOf(level) // Its design was loaded above.
-		area, err := w.FindArea(level, name)
-		if err != nil {
-			return nil, err
-		}
-		if area.Described != nil && wanted[mapName] {
-			found = append(found, namedArea{maps[mapName], design.RegionOf(area.Described.Shapes)})
-		}
-	}
-	return found, nil
-}
-
-// Matches reports whether the filter picks a fact, or any entry of it.
-func (m *Matcher) Matches(seq uint64, record *stored.Record, fact *events.Event) bool {
-	if !m.picksEvent(record, fact) {
-		return false
-	}
-	if !m.only.aboutThings() && !m.except.aboutThings() {
-		return true
-	}
-	for t := range kinds.Touches(fact) {
-		if m.Picks(seq, fact, t) {
-			return true
-		}
-	}
-	return false
-}
-
-// allows applies one trait's two lists.
-func allows(only, except []string, value string) bool {
-	return (len(only) == 0 || slices.Contains(only, value)) && !slices.Contains(except, value)
-}
-
-func (m *Matcher) picksEvent(record *stored.Record, fact *events.Event) bool {
+// Inform has a matcher pick things' earlier events under today's names. It reads only what the filter needs.
+func (p *Past) Inform(m *Matcher) error {
 	only, except := &m.only, &m.except
-	return allows(only.Players, except.Players, fact.Player) &&
-		allows(only.Shards, except.Shards, record.Shard) &&
-		m.picksLevel(fact) &&
-		(len(only.batches) == 0 || only.hasBatch(record)) && !except.hasBatch(record) &&
-		(len(only.Types)+len(except.Types) == 0 || allows(only.Types, except.Types, fact.Type()))
+	hasPlaces := len(only.bounds)+len(except.bounds) > 0
+	hasNames := only.aboutThings() || except.aboutThings() || len(only.Levels)+len(except.Levels) > 0
+	if !hasNames {
+		return nil
+	}
+	m.past = p
+	if hasPlaces || len(p.w.Updates) > 0 {
+		if err := p.readUpdates(); err != nil {
+			return err
+		}
+	}
+	m.margin = float64(len(p.updates)) * p.tolerance
+	if hasPlaces {
+		m.margin = max(m.margin, leastMargin, float64(len(p.updates))*p.ownTolerance(only.Levels))
+	}
+	if len(only.Actors) > 0 && len(only.Levels) > 0 || len(only.Actors)+len(except.Actors) > 0 && len(p.w.Updates) > 0 {
+		if err := p.readRoutes(slices.Concat(only.Actors, except.Actors)); err != nil {
+			return err
+		}
+	}
+	if m.classes != nil {
+		return m.classes.read(p)
+	}
+	return p.err
 }
 
-// picksLevel has a move count in the level that it leads to as well.
-func (m *Matcher) picksLevel(fact *events.Event) bool {
-	to := kinds.ToLevel(fact)
-	return allows(m.only.Levels, m.except.Levels, fact.Level) || to != "" && allows(m.only.Levels, m.except.Levels, to)
+// leastMargin, in centimetres, allows for actors with a match_tolerance of their own in levels that no filter names.
+const leastMargin = 200
+
+// ownTolerance returns the greatest match_tolerance that an actor of some levels has in today's design.
+func (p *Past) ownTolerance(levels []string) (widest float64) {
+	for _, level := range levels {
+		designed, err := p.w.Manifest.Level(level)
+		p.fail(err)
+		if designed == nil {
+			continue
+		}
+		for _, actor := range designed.Actors {
+			widest = max(widest, actor.Described.GetInstances().GetMatchTolerance())
+		}
+	}
+	return widest
 }
 
-// Picks reports whether the filter picks one of the things that a matching fact concerns.
-func (m *Matcher) Picks(seq uint64, fact *events.Event, t kinds.Touch) bool {
-	only, except := &m.only, &m.except
-	return allows(only.Meshes, except.Meshes, t.Mesh) &&
-		allows(only.Actors, except.Actors, t.Actor) &&
-		allows(only.Components, except.Components, t.Component) &&
-		(len(only.shapes) == 0 || reaches(only.shapes, t)) && !reaches(except.shapes, t) &&
-		(len(only.areas) == 0 || only.inArea(fact.Level, t)) && !except.inArea(fact.Level, t) &&
-		m.classes.picks(seq, fact.Level, t.Actor)
+// Err returns the failure, if any, to read a design or a state that Matches or Picks needed. Their answers may then
+// have been wrong. [Index.Hits] asks by itself.
+func (m *Matcher) Err() error {
+	if m.past == nil {
+		return nil
+	}
+	return m.past.err
 }
 
 func (s *selection) aboutThings() bool {
-	return len(s.Meshes)+len(s.Actors)+len(s.Components)+len(s.Classes)+len(s.shapes)+len(s.areas) > 0
-}
-
-func (s *selection) hasBatch(record *stored.Record) bool {
-	return slices.ContainsFunc(s.batches, func(id ulid.ULID) bool { return string(id[:]) == string(record.BatchId) })
-}
-
-func (s *selection) inArea(level string, t kinds.Touch) bool {
-	return slices.ContainsFunc(s.areas, func(a namedArea) bool { return a.levels[level] && reaches(a.region, t) })
-}
-
-func reaches(region design.Region, t kinds.Touch) bool {
-	return len(t.At) == 3 && region.Contains(geom.At(t.At)) || len(t.To) == 3 && region.Contains(geom.At(t.To))
+	return len(s.Meshes)+len(s.Actors)+len(s.Components)+len(s.Classes)+len(s.bounds) > 0
 }

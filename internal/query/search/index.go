@@ -117,7 +117,8 @@ func (s summary) encode() []byte {
 
 // summarise writes one summary of tier 1, and those above it that it completes.
 func (x *Index) summarise(world string, n uint64) error {
-	first, terms := n*span(1)+1, summary{}
+	first := n*span(1) + 1
+	terms := summary{toolsHaveCells: ^uint32(0)}
 	for record, err := range x.store.Records(world, max(first, x.store.Head(world).Base+1), first+span(1)-1) {
 		if err != nil {
 			return err
@@ -148,20 +149,13 @@ func (x *Index) summarise(world string, n uint64) error {
 }
 
 // children returns a bit for each child of a node that may match. Without a sound summary, all may.
-func (x *Index) children(world string, q query, tier int, n uint64) uint32 {
+func (x *Index) children(world string, q *query, tier int, n uint64) uint32 {
 	all := ^uint32(0)
-	if len(q) == 0 || (n+1)*span(tier) > x.store.Head(world).GetSeq() {
+	if q.isEmpty() || (n+1)*span(tier) > x.store.Head(world).GetSeq() {
 		return all
 	}
-	_, _ = x.store.ReadSummary(world, tier, n, func(data []byte) { // The log is the truth, and the search then reads that.
-		for _, terms := range q {
-			var some uint32
-			for _, t := range terms {
-				some |= bitsOf(data, t)
-			}
-			all &= some
-		}
-	})
+	// The log is the truth, and after a failure the search reads that.
+	_, _ = x.store.ReadSummary(world, tier, n, func(data []byte) { all = q.matching(data, tier) })
 	return all
 }
 

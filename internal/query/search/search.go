@@ -3,6 +3,10 @@ package search
 import (
 	"iter"
 	"slices"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -26,14 +30,32 @@ type Hit struct {
 	Fact   *events.Event
 }
 
+// Stamped returns the fact with what its record holds for it.
+func (h Hit) Stamped() *events.Event {
+	event, record := h.Fact, h.Record
+	event.Seq = h.Seq
+	event.Time = timestamppb.New(time.UnixMicro(record.Time))
+	event.Shard = record.Shard
+	if len(record.BatchId) == len(ulid.ULID{}) {
+		event.BatchId = ulid.ULID(record.BatchId).String()
+	}
+	return event
+}
+
 // Over reports whether nothing is left to search.
 func (s *Search) Over() bool { return s.From > s.Through }
 
 // Hits yields what matches, and leaves s at the place to go on from. It stops at the first error.
 func (x *Index) Hits(s *Search) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
-		w := walk{Index: x, Search: s, query: s.Matcher.query(), yield: yield}
-		if s.From = max(s.From, x.store.Head(s.World).GetBase()+1); w.visit(topTier, 0) {
+		s.From = max(s.From, x.store.Head(s.World).GetBase()+1)
+		w := walk{Index: x, Search: s, late: s.Matcher.query(false), yield: yield}
+		if s.From <= s.Matcher.past.lastUpdate() {
+			w.early = s.Matcher.query(true)
+		}
+		if err := s.Matcher.Err(); err != nil {
+			yield(Hit{}, err)
+		} else if w.visit(topTier, 0) {
 			s.From = s.Through + 1
 		}
 	}
@@ -42,9 +64,10 @@ func (x *Index) Hits(s *Search) iter.Seq2[Hit, error] {
 type walk struct {
 	*Index
 	*Search
-	query query
-	yield func(Hit, error) bool
-	read  int
+	// early is for what lies before the world's last update, and late for the rest.
+	early, late query
+	yield       func(Hit, error) bool
+	read        int
 }
 
 // visit reports false to stop.
@@ -56,7 +79,11 @@ func (w *walk) visit(tier int, n uint64) bool {
 	case tier == 0:
 		return w.readPage(from, through)
 	}
-	children := w.children(w.World, w.query, tier, n)
+	children := w.children(w.World, &w.late, tier, n)
+	if last := w.Matcher.past.lastUpdate(); from <= last {
+		early := min((last-1-n*span(tier))/span(tier-1)+1, fan)
+		children |= w.children(w.World, &w.early, tier, n) & uint32(1<<early-1)
+	}
 	for i := range uint64(fan) {
 		if w.NewestFirst {
 			i = fan - 1 - i
@@ -84,6 +111,10 @@ func (w *walk) readPage(from, through uint64) bool {
 			}
 		}
 		w.read += len(record.Events)
+	}
+	if err := w.Matcher.Err(); err != nil {
+		w.yield(Hit{}, err)
+		return false
 	}
 	if w.NewestFirst {
 		slices.Reverse(hits)

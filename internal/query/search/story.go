@@ -1,147 +1,214 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/base/traits"
-	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/grid"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// Teller tells one thing's history, newest first, from the log of a frozen world.
+// Teller tells things' histories from the log of a frozen world. It takes and gives today's names.
 type Teller struct {
-	*Index
-	Name  string
+	*Past
 	World *world.World
-	Level string
-	// Tell gets each event, cut down to the thing, and reports whether it wants more.
-	Tell func(Hit) bool
-
-	// route is that of the thing's actor.
-	route route
 }
 
-// search passes on the hits for which about says so, until it or Tell says that it is enough.
-func (t *Teller) search(only *events.Selection, through uint64, about func(Hit, kinds.Touch) bool, enough func() bool) (more bool, err error) {
-	if err := t.retrace(only.Actors); err != nil {
-		return false, err
+// NewTeller reads the world's updates.
+func NewTeller(p *Past) (*Teller, error) { return &Teller{p, p.w}, p.readUpdates() }
+
+// Account holds the newest of one thing's events that fit a budget, each cut down to the thing.
+type Account struct {
+	// Budget is what is left, in bytes. Cut is set once an event has been left out.
+	Budget int
+	Cut    bool
+	// events are newest first.
+	events []*events.Event
+}
+
+// Events returns them oldest first.
+func (a *Account) Events() []*events.Event {
+	list := slices.Clone(a.events)
+	slices.Reverse(list)
+	return list
+}
+
+// Add takes a stamped event, in any order. The newest is always kept.
+func (a *Account) Add(event *events.Event) {
+	at, has := a.find(event.Seq)
+	if has || a.Cut && at == len(a.events) {
+		return
 	}
-	only.Levels = t.route.levels()
-	matcher, err := Compile(&events.Filter{Only: only}, t.World)
-	if err != nil {
-		return false, err
+	a.events = slices.Insert(a.events, at, event)
+	a.Budget -= event.SizeVT()
+	for a.Budget < 0 && len(a.events) > 1 {
+		oldest := len(a.events) - 1
+		a.Budget += a.events[oldest].SizeVT()
+		a.events = slices.Delete(a.events, oldest, oldest+1)
+		a.Cut = true
 	}
-	for hit, err := range t.Hits(&Search{World: t.Name, Matcher: matcher, Through: through, NewestFirst: true}) {
-		if err != nil {
-			return false, err
-		}
-		if !t.route.passes(hit.Fact.Level, hit.Seq) || hit.Fact.GetRecordsDropped().GetMoved() {
-			continue
-		}
-		var kept []kinds.Touch
-		for touched := range kinds.Touches(hit.Fact) {
-			if matcher.Picks(hit.Seq, hit.Fact, touched) && about(hit, touched) {
-				kept = append(kept, touched)
-				break
-			}
-		}
-		if len(kept) == 0 {
-			continue
-		}
-		kinds.Trim(hit.Fact, func(other kinds.Touch) bool { return sameThing(other, kept[0]) })
-		if !t.Tell(hit) {
-			return false, nil
-		}
-		if enough() {
-			break
-		}
-	}
-	return true, nil
+}
+
+func (a *Account) find(seq uint64) (int, bool) {
+	newestFirst := func(e *events.Event, seq uint64) int { return cmp.Compare(seq, e.Seq) }
+	return slices.BinarySearchFunc(a.events, seq, newestFirst)
+}
+
+// addTouch adds a hit with only one of its entries. The hit stays as it is, for other accounts.
+func (a *Account) addTouch(hit Hit, t kinds.Touch) {
+	hit.Fact = proto.CloneOf(hit.Fact)
+	kinds.Trim(hit.Fact, func(other kinds.Touch) bool { return sameThing(other, t) })
+	a.Add(hit.Stamped())
 }
 
 func sameThing(a, b kinds.Touch) bool {
-	return a.Actor == b.Actor && a.Component == b.Component && slices.Equal(a.At, b.At) && a.Nth == b.Nth && a.Added == b.Added
+	return a.Actor == b.Actor && a.Component == b.Component && slices.Equal(a.At, b.At) &&
+		a.Nth == b.Nth && a.Added == b.Added
 }
 
-func never() bool { return false }
-
-func around(key *events.InstanceKey, at geom.Vec, radius float64) *events.Selection {
-	return &events.Selection{
-		Actors: []string{key.Actor}, Components: []string{key.Component},
-		Shapes: []*events.Shape{{Kind: &events.Shape_Sphere{Sphere: &events.Sphere{Center: at.Slice(), Radius: radius}}}},
+// searchFor returns a search, newest first, that has at least the events of a selection.
+func (t *Teller) searchFor(only *events.Selection) (*Search, error) {
+	search, err := t.searchAsLogged(only)
+	if err != nil {
+		return nil, err
 	}
+	return search, t.Inform(search.Matcher)
 }
 
-// Actor tells what happened to an actor itself, and not to its instances.
-func (t *Teller) Actor(name string) error {
-	_, err := t.search(&events.Selection{Actors: []string{name}}, t.World.Seq, func(_ Hit, touched kinds.Touch) bool { return touched.Component == "" }, never)
-	return err
+func (t *Teller) searchAsLogged(only *events.Selection) (_ *Search, err error) {
+	matcher := literally(only)
+	matcher.only, err = compile(only, nil, t.w)
+	return &Search{World: t.name, Matcher: matcher, Through: t.w.Seq, NewestFirst: true}, err
 }
 
-// Area tells what happened to a reset area itself.
-func (t *Teller) Area(name string) error {
-	only := &events.Selection{Types: []string{kinds.ToolsReset.Name}}
-	for _, kind := range kinds.All {
-		if kind.Writes == traits.Writes_area {
-			only.Types = append(only.Types, kind.Name)
-		}
-	}
-	isOther := func(entry *events.UndoneTool) bool { return entry.Name != name }
-	_, err := t.search(only, t.World.Seq, func(hit Hit, _ kinds.Touch) bool {
-		if reset := hit.Fact.GetToolsReset(); reset != nil {
-			reset.Areas = slices.DeleteFunc(reset.Areas, isOther)
-			reset.Triggers = nil
-			return len(reset.Areas) > 0
-		}
-		body, named := kinds.Body(hit.Fact).(interface{ GetName() string })
-		return named && body.GetName() == name
-	}, never)
-	return err
-}
-
-// Designed tells of a design instance, also under the places that it had before
-// an update nudged it. basis is nil for a key that matches no design.
-func (t *Teller) Designed(key *events.InstanceKey, basis *design.Component, reach geom.Reach) error {
-	at := geom.At(key.At)
-	_, err := t.search(around(key, at, reach.Distance+reach.Height), t.World.Seq, func(_ Hit, touched kinds.Touch) bool {
-		if touched.Added || touched.Nth != key.Nth || len(touched.At) != 3 {
-			return false
-		}
-		found, ok := basis.Find(geom.At(touched.At), touched.Nth, nil, reach)
-		return geom.At(touched.At) == at || ok && found.At == at
-	}, never)
-	return err
-}
-
-// Added tells of an added instance, following it back from place to place. origin
-// is its identity, or 0 for the last one that had the key.
-func (t *Teller) Added(key *events.InstanceKey, origin uint64) error {
-	at, through := geom.At(key.At), t.World.Seq
-	for moved := true; moved; {
-		moved = false
-		born := false
-		more, err := t.search(around(key, at, 0), through, func(hit Hit, touched kinds.Touch) bool {
-			own := touched.Origin
-			if own == 0 && hit.Fact.GetInstanceAdded() != nil {
-				own = hit.Seq
-			}
-			if origin == 0 && touched.Added && touched.Nth == key.Nth {
-				origin = own
-			}
-			if !touched.Added || own != origin {
-				return false
-			}
-			if born = hit.Seq == origin; geom.At(touched.At) != at {
-				moved, at, through = true, geom.At(touched.At), hit.Seq-1
-			}
-			return true
-		}, func() bool { return moved || born })
-		if !more {
+// scan gives meet each thing that a search picks, until that reports that it has enough.
+func (t *Teller) scan(search *Search, meet func(Hit, kinds.Touch) (enough bool)) error {
+	for hit, err := range t.index.Hits(search) {
+		if err != nil {
 			return err
 		}
+		kinds.Trim(hit.Fact, func(touch kinds.Touch) bool { return search.Matcher.Picks(hit.Seq, hit.Fact, touch) })
+		for touch := range kinds.Touches(hit.Fact) {
+			if meet(hit, touch) {
+				return t.err
+			}
+		}
 	}
-	return nil
+	return t.err
+}
+
+// isOf reports whether an address of today is that of an actor, an area or a trigger, or of one of its instances.
+func (t *Teller) isOf(a records.Address, thing grid.Thing) bool {
+	return a.Of == thing.Of && a.Name == thing.Name && t.isIn(a, thing.Level)
+}
+
+// anchor makes sure of the event that last wrote a record, which is the truth where following names has guessed wrong.
+// If the account lacked that event, it returns today's addresses of what the event names.
+func (t *Teller) anchor(account *Account, seq uint64, exact bool) ([]records.Address, error) {
+	if _, has := account.find(seq); has || seq == 0 {
+		return nil, nil
+	}
+	search := &Search{World: t.name, Matcher: literally(new(events.Selection)), From: seq, Through: seq}
+	for hit, err := range t.index.Hits(search) {
+		if err != nil {
+			return nil, err
+		}
+		account.Add(hit.Stamped())
+		for touch := range kinds.Touches(hit.Fact) {
+			return t.addresses(addressOf(hit.Fact.Level, touch), seq, exact), t.err
+		}
+	}
+	return nil, nil
+}
+
+// Today returns an address as it is if today's world has its names. Otherwise it returns what the latest thing to
+// have had them is called now, if that is anything.
+func (t *Teller) Today(a records.Address) (records.Address, error) {
+	if t.exists(a) {
+		return a, t.err
+	}
+	for _, u := range slices.Backward(t.updates) {
+		if u.succession == nil {
+			continue
+		}
+		if later := t.follow(a, u.seq-1, way{exact: true}); t.exists(later) {
+			return later, t.err
+		}
+	}
+	return a, t.err
+}
+
+func (t *Teller) exists(a records.Address) bool {
+	level := t.w.Level(a.Level)
+	designed, err := t.w.Manifest.Level(a.Level)
+	t.fail(err)
+	switch {
+	case a.Name == "":
+		return designed != nil || level.HasRecords()
+	case a.Of == events.Renamed_area:
+		return designed.Area(a.Name) != nil || level.Areas.Has(world.Name(a.Name))
+	case a.Of == events.Renamed_trigger:
+		return designed.Trigger(a.Name) != nil || level.Triggers.Has(world.Name(a.Name))
+	}
+	actor := t.findActor(a.Level, a.Name)
+	if a.Component == "" {
+		return actor.Design != nil || actor.Record != nil
+	}
+	return actor.Design.Component(a.Component) != nil || len(level.TableIDs(a.Name, a.Component)) > 0
+}
+
+// Whereabouts returns where an actor is, or ended, which is another level if it has moved out of its own (M7).
+func (t *Teller) Whereabouts(actor grid.Thing) (grid.Thing, error) {
+	if err := t.readRoutes([]string{actor.Name}); err != nil {
+		return actor, err
+	}
+	return t.whereabouts(actor), t.err
+}
+
+// Actor tells what happened to an actor itself and to what it carries, but not to its instances.
+func (t *Teller) Actor(actor grid.Thing, account *Account) error {
+	if err := t.actorThrough(actor, t.w.Seq, account); err != nil {
+		return err
+	}
+	record := t.w.Level(actor.Level).Actor(actor.Name)
+	if record == nil {
+		return nil
+	}
+	aliases, err := t.anchor(account, record.Seq, false)
+	// A parent's end writes its children's records too.
+	if len(aliases) == 0 || records.Unnumbered(aliases[0].Name) != records.Unnumbered(actor.Name) {
+		return err
+	}
+	return t.actorThrough(aliases[0].Thing, record.Seq, account)
+}
+
+func (t *Teller) actorThrough(actor grid.Thing, through uint64, account *Account) error {
+	search, err := t.searchFor(&events.Selection{Actors: []string{actor.Name}, Levels: []string{actor.Level}})
+	if err != nil {
+		return err
+	}
+	search.Through = through
+	search.Matcher.skipsInstances = true
+	return t.scan(search, func(hit Hit, touch kinds.Touch) bool {
+		isOwn := touch.Component == "" || kinds.Of(hit.Fact).Writes == traits.Writes_actor
+		if isOwn && !hit.Fact.GetRecordsDropped().GetMoved() && t.concerns(hit, touch, actor) {
+			account.addTouch(hit, touch)
+		}
+		return account.Cut
+	})
+}
+
+// concerns reports whether a touch is of an actor or of something that it holds.
+func (t *Teller) concerns(hit Hit, touch kinds.Touch, actor grid.Thing) bool {
+	logged := addressOf(hit.Fact.Level, touch)
+	logged.Component = ""
+	return slices.ContainsFunc(t.addresses(logged, hit.Seq, false), func(a records.Address) bool {
+		return t.isOf(a, actor)
+	})
 }

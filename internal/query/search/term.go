@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
@@ -26,7 +27,13 @@ const (
 	meshTrait
 	actorTrait
 	cellTrait
+	// editionTrait says of a summary what it covers.
+	editionTrait
 )
+
+// toolsHaveCells is in each summary that has the cells of area_placed and trigger_placed. Those of the first
+// release lack them.
+var toolsHaveCells = editionTrait.of("tools have cells")
 
 const (
 	// cellSide, in centimetres, is about an orchard.
@@ -60,7 +67,7 @@ func termsOf(record *stored.Record, fact *events.Event, add func(term)) {
 	for t := range kinds.Touches(fact) {
 		add(meshTrait.of(t.Mesh))
 		add(actorTrait.of(t.Actor))
-		for _, place := range [][]float64{t.At, t.To} {
+		for _, place := range [][]float64{placeOf(fact, t), t.To} {
 			if len(place) == 3 {
 				add(cellTerm(cellOf(place[0]), cellOf(place[1])))
 			}
@@ -68,41 +75,93 @@ func termsOf(record *stored.Record, fact *events.Event, add func(term)) {
 	}
 }
 
-// query is what a page must hold to be worth reading: a term from each list.
-type query [][]term
+// query is what a page must hold to be worth reading: a term from each list, and one of the cells if there are any.
+type query struct {
+	lists [][]term
+	cells [][]term
+}
 
-func (m *Matcher) query() query {
+func (q *query) isEmpty() bool { return len(q.lists)+len(q.cells) == 0 }
+
+func (q *query) add(t trait, texts []string) {
+	var terms []term
+	for _, text := range texts {
+		terms = append(terms, t.of(text))
+	}
+	if len(terms) > 0 {
+		q.lists = append(q.lists, terms)
+	}
+}
+
+// query returns that for the pages after the last update or, if early is set, for any page.
+func (m *Matcher) query(early bool) query {
 	var q query
 	only := &m.only
-	for t, texts := range [...][]string{
-		playerTrait: only.Players, shardTrait: only.Shards, typeTrait: only.Types, levelTrait: only.Levels, meshTrait: only.Meshes, actorTrait: only.Actors,
-	} {
-		var terms []term
-		for _, text := range texts {
-			terms = append(terms, trait(t).of(text))
-		}
-		q = q.and(terms)
+	players := only.Players
+	if only.NoPlayer {
+		players = append(slices.Clip(players), "")
 	}
+	q.add(playerTrait, players)
+	q.add(shardTrait, only.Shards)
+	q.add(typeTrait, only.Types)
+
+	levels, meshes, actors := only.Levels, only.Meshes, only.Actors
+	margin := 0.0
+	if early {
+		levels = m.past.forerunners(events.Renamed_level, levels, false)
+		meshes = m.past.forerunners(events.Renamed_mesh, meshes, false)
+		actors = m.past.forerunners(events.Renamed_actor, actors, !m.skipsInstances)
+		margin = m.margin
+	}
+	if !m.WithWorldEvents && (m.past == nil || len(m.past.routes.arriving) == 0) {
+		q.add(levelTrait, levels)
+	}
+	q.add(meshTrait, meshes)
+	q.add(actorTrait, actors)
+
 	var areas design.Region
 	for _, area := range only.areas {
 		areas = append(areas, area.region...)
 	}
-	return q.and(cellsOf(only.shapes)).and(cellsOf(areas))
+	for _, region := range []design.Region{only.shapes, areas} {
+		if cells := cellsOf(region, margin); len(cells) > 0 {
+			q.cells = append(q.cells, cells)
+		}
+	}
+	return q
 }
 
-func (q query) and(terms []term) query {
-	if len(terms) == 0 {
-		return q
+// matching returns a bit for each child of a summary that may match.
+func (q *query) matching(data []byte, tier int) uint32 {
+	all := ^uint32(0)
+	for _, terms := range q.lists {
+		all &= bitsOfAny(data, terms)
 	}
-	return append(q, terms)
+	// A summary of a higher tier may have been made from some that lack the tools' cells.
+	var unplaced uint32
+	if tier > 1 || bitsOf(data, toolsHaveCells) == 0 {
+		unplaced = bitsOfAny(data, []term{typeTrait.of(kinds.AreaPlaced.Name), typeTrait.of(kinds.TriggerPlaced.Name)})
+	}
+	for _, cells := range q.cells {
+		all &= bitsOfAny(data, cells) | unplaced
+	}
+	return all
+}
+
+func bitsOfAny(data []byte, terms []term) (bits uint32) {
+	for _, t := range terms {
+		bits |= bitsOf(data, t)
+	}
+	return bits
 }
 
 // cellsOf returns nothing for a region too wide to be worth it.
-func cellsOf(region design.Region) []term {
+func cellsOf(region design.Region, margin float64) []term {
 	var terms []term
 	for _, solid := range region {
 		b := solid.Bounds()
-		left, right, low, high := cellOf(b.Min[0]), cellOf(b.Max[0]), cellOf(b.Min[1]), cellOf(b.Max[1])
+		left, right := cellOf(b.Min[0]-margin), cellOf(b.Max[0]+margin)
+		low, high := cellOf(b.Min[1]-margin), cellOf(b.Max[1]+margin)
 		if float64(len(terms))+float64(right-left+1)*float64(high-low+1) > maxCells {
 			return nil
 		}

@@ -1,13 +1,12 @@
 package verbs
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
-	"github.com/oklog/ulid/v2"
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -16,6 +15,9 @@ import (
 
 // findEffort keeps one answer to about a second.
 const findEffort = 500_000
+
+// markBytes is about what an undone_by takes.
+const markBytes = 40
 
 const findTokenFormat = "%d-%d-%d"
 
@@ -42,22 +44,31 @@ func (c *call) find(request *events.FindRequest) (*events.Found, error) {
 			return nil, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", request.Page)
 		}
 	}
+	search.Matcher.WithWorldEvents = request.WithWorldEvents
 	if request.Count {
-		found.Tally, err = c.tally(search)
+		found.Tally, err = c.tally(search, w)
 	} else {
-		found.Events, err = c.list(search, int(request.Limit))
+		found.Events, err = c.list(search, int(request.Limit), w)
 	}
 	if !search.Over() {
 		found.Next = fmt.Sprintf(findTokenFormat, search.From, search.Through, found.Through)
 	}
+	if err == nil && request.Page == "" && !request.WithoutWarnings {
+		found.Warnings, err = c.warningsAfter(request.Filter, request.After, w)
+	}
 	return found, err
+}
+
+// past returns what has become of the things in a frozen world's log.
+func (c *call) past(w *world.World) *search.Past {
+	return c.index.PastOf(c.world, w, search.Source{Designs: c.Designs(), StateAt: c.stateAt})
 }
 
 // search returns a search of a world's log up to its seq, within the filter's times.
 func (c *call) search(filter *events.Filter, w *world.World) (*search.Search, error) {
 	matcher, err := search.Compile(filter, w)
 	if err == nil {
-		err = c.index.LearnClasses(c.world, matcher)
+		err = c.past(w).Inform(matcher)
 	}
 	search := &search.Search{World: c.world, Matcher: matcher, From: 1, Through: w.Seq}
 	if since := filter.GetSince(); since != nil && err == nil {
@@ -67,59 +78,49 @@ func (c *call) search(filter *events.Filter, w *world.World) (*search.Search, er
 	if until := filter.GetUntil(); until != nil && err == nil {
 		search.Through, err = c.store.SeqAt(c.world, until.AsTime().UnixMicro())
 		if search.Through = min(search.Through, w.Seq); err == nil && search.Through == 0 {
-			err = events.Errorf(events.NotFound, "filter.until: %s is before world %s began", until.AsTime().Format(time.RFC3339), c.world)
+			err = c.untilTooEarly(until.AsTime())
 		}
 	}
 	return search, err
 }
 
-func (c *call) list(search *search.Search, limit int) ([]*events.Event, error) {
+func (c *call) untilTooEarly(until time.Time) error {
+	head := c.store.Head(c.world)
+	if head.GetBase() == 0 {
+		return events.Errorf(events.NotFound, "filter.until: %s is before world %s began", clock.Format(until), c.world)
+	}
+	return events.Errorf(events.NotFound,
+		"filter.until: %s is before the history that world %s keeps; give a time after %s",
+		clock.Format(until), c.world, clock.Format(time.UnixMicro(head.Horizon)))
+}
+
+// isContinuation is true for a rolled_back that only goes on with the sets of the one before it.
+func isContinuation(fact *events.Event) bool { return fact.GetRolledBack().GetContinued() }
+
+func (c *call) list(search *search.Search, limit int, w *world.World) ([]*events.Event, error) {
 	var list []*events.Event
 	budget := c.budget
 	for hit, err := range c.index.Hits(search) {
 		if err != nil {
 			return nil, err
 		}
+		if isContinuation(hit.Fact) {
+			continue
+		}
 		kinds.Trim(hit.Fact, func(t kinds.Touch) bool { return search.Matcher.Picks(hit.Seq, hit.Fact, t) })
-		list = append(list, stamped(hit.Fact, hit.Seq, hit.Record))
-		if budget -= hit.Fact.SizeVT() + 3; budget <= 0 || len(list) == limit {
+		list = append(list, hit.Stamped())
+		budget -= hit.Fact.SizeVT() + 3
+		if hit.Seq < w.LastRollback {
+			budget -= markBytes
+		}
+		if budget <= 0 || len(list) == limit {
 			break
 		}
 	}
-	return list, nil
+	return list, cmp.Or(search.Matcher.Err(), c.past(w).MarkUndone(list))
 }
 
 // stamped fills in what an event's record holds for it.
 func stamped(event *events.Event, seq uint64, record *stored.Record) *events.Event {
-	event.Seq, event.Time, event.Shard = seq, timestamppb.New(time.UnixMicro(record.Time)), record.Shard
-	if len(record.BatchId) == len(ulid.ULID{}) {
-		event.BatchId = ulid.ULID(record.BatchId).String()
-	}
-	return event
-}
-
-func (c *call) tally(search *search.Search) (*events.Tally, error) {
-	type heading struct{ player, kind string }
-	tally, rows, budget := new(events.Tally), map[heading]*events.TallyRow{}, c.budget
-	for hit, err := range c.index.Hits(search) {
-		if err != nil {
-			return nil, err
-		}
-		h := heading{hit.Fact.Player, hit.Fact.Type()}
-		row := rows[h]
-		if row == nil {
-			at := timestamppb.New(time.UnixMicro(hit.Record.Time))
-			row = &events.TallyRow{Player: h.player, Type: h.kind, FirstSeq: hit.Seq, LastSeq: hit.Seq, FirstTime: at, LastTime: at}
-			rows[h], tally.Rows, budget = row, append(tally.Rows, row), budget-row.SizeVT()-8
-		}
-		if hit.Seq < row.FirstSeq {
-			row.FirstSeq, row.FirstTime = hit.Seq, timestamppb.New(time.UnixMicro(hit.Record.Time))
-		} else {
-			row.LastSeq, row.LastTime = hit.Seq, timestamppb.New(time.UnixMicro(hit.Record.Time))
-		}
-		if row.Events, tally.Events = row.Events+1, tally.Events+1; budget <= 0 {
-			break
-		}
-	}
-	return tally, nil
+	return search.Hit{Seq: seq, Record: record, Fact: event}.Stamped()
 }

@@ -41,6 +41,11 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 		}
 	}
 	page := &events.RowPage{Through: max(search.Through, request.After)}
+	if request.Page == "" {
+		if page.Warnings, err = c.warningsAfter(request.Filter, request.After, w); err != nil {
+			return nil, err
+		}
+	}
 	maker, first, budget := rows.Maker{World: c.world}, search.From, c.budget
 	for hit, err := range c.index.Hits(search) {
 		if err != nil {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -149,7 +149,8 @@ func (c *call) firstPage(request *events.StateRequest) (w *world.World, saved ui
 		if seq, err = c.store.SeqAt(c.world, request.AtTime.AsTime().UnixMicro()); err == nil && seq == 0 && c.store.Head(c.world).Base > 0 {
 			err = store.ErrTrimmed
 		} else if err == nil && seq == 0 {
-			err = events.Errorf(events.NotFound, "at_time: %s is before world %s began", request.AtTime.AsTime().Format(time.RFC3339), c.world)
+			err = events.Errorf(events.NotFound, "at_time: %s is before world %s began",
+				clock.Format(request.AtTime.AsTime()), c.world)
 		} else if err == nil {
 			w, err = c.stateAt(seq)
 		}

@@ -10,11 +10,11 @@ import (
 	"github.com/coppice/coppice/areas"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/search"
-	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 const defaultReach = 100
@@ -23,8 +23,12 @@ const defaultReach = 100
 type storyteller struct {
 	*call
 	*events.Story
-	search.Teller
+	*search.Teller
+	// Level is the thing's, and cover holds the areas over that.
+	Level string
 	cover areas.Cover
+	// account holds the events until the story is summed up.
+	account *search.Account
 }
 
 func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
@@ -32,53 +36,54 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 	if err == nil {
 		err = checkStoryRequest(request)
 	}
+	if err == nil {
+		err = c.reserve(pageBytes)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := storyteller{call: c, Story: new(events.Story), Teller: search.Teller{Index: c.index, Name: c.world, World: w, Level: request.Level}}
-	budget := c.budget
-	s.Tell = func(hit search.Hit) bool {
-		if s.Cut = budget <= 0; !s.Cut {
-			s.Events = append(s.Events, stamped(hit.Fact, hit.Seq, hit.Record))
-			budget -= hit.Fact.SizeVT()
-		}
-		return !s.Cut
+	s := &storyteller{call: c, Story: new(events.Story), account: &search.Account{Budget: c.budget}}
+	if s.Teller, err = search.NewTeller(c.past(w)); err != nil {
+		return nil, err
 	}
-	if actor := cmp.Or(request.Actor, request.Instance.GetActor()); actor != "" {
-		if err := s.FollowActor(actor); err != nil {
-			return nil, err
-		}
-	}
-	if s.Level != request.Level {
-		s.MovedTo = s.Level
-	}
-	if s.cover, err = new(areas.Atlas).Over(w, s.Level); err != nil {
+	subject, err := s.find(request)
+	if err != nil {
 		return nil, err
 	}
 	switch {
 	case request.Area != "":
-		err = s.ofArea(request.Area)
+		err = s.ofArea(subject.Thing)
+	case request.Trigger != "":
+		err = s.ofTrigger(subject.Thing)
 	case request.Instance == nil:
-		err = s.ofActor(request.Actor)
+		err = s.ofActor(subject.Thing)
 	default:
-		err = s.ofInstance(request.Instance, cmp.Or(request.Reach, defaultReach))
+		err = s.ofInstance(subject, request.Instance, cmp.Or(request.Reach, defaultReach))
 	}
-	slices.Reverse(s.Events)
-	return s.Story, err
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Clone(s.Events)
+	for _, other := range s.Others {
+		all = append(all, other.Events...)
+	}
+	return s.Story, s.MarkUndone(all)
 }
 
 func checkStoryRequest(r *events.StoryRequest) error {
 	at := r.Instance.GetAt()
+	isOutside := func(v float64) bool { return !(math.Abs(v) <= events.MaxCoordinate) }
+	isTool := r.Area != "" || r.Trigger != ""
 	switch {
-	case r.Area != "" && (r.Instance != nil || r.Actor != ""):
-		return events.Errorf(events.Invalid, "give an area without an instance or an actor")
-	case r.Area == "" && (r.Instance == nil) == (r.Actor == ""):
-		return events.Errorf(events.Invalid, "give either an instance or an actor, or else an area")
+	case isTool && (r.Instance != nil || r.Actor != "") || r.Area != "" && r.Trigger != "":
+		return events.Errorf(events.Invalid, "give an area or a trigger by itself, without an instance or an actor")
+	case !isTool && (r.Instance == nil) == (r.Actor == ""):
+		return events.Errorf(events.Invalid, "give either an instance or an actor, or else an area or a trigger")
 	case r.Instance.GetUid() != "" && (r.Instance.Actor == "" || r.Instance.Component == ""):
 		return events.Errorf(events.Invalid, "instance.uid: needs the actor and the component beside it")
 	case r.Instance.GetUid() != "":
 		return cmp.Or(events.CheckName("instance.uid", r.Instance.Uid), events.CheckName("level", r.Level))
-	case r.Instance != nil && (len(at) != 3 || slices.ContainsFunc(at, func(v float64) bool { return !(math.Abs(v) <= events.MaxCoordinate) })):
+	case r.Instance != nil && (len(at) != 3 || slices.ContainsFunc(at, isOutside)):
 		return events.Errorf(events.Invalid, "instance.at: needs three numbers [x, y, z] within ±%g", events.MaxCoordinate)
 	case !(r.Reach >= 0 && r.Reach <= events.MaxCoordinate):
 		return events.Errorf(events.Invalid, "reach: %g is not a distance; use centimetres, 0 or more", r.Reach)
@@ -87,133 +92,104 @@ func checkStoryRequest(r *events.StoryRequest) error {
 	}
 }
 
-func (s *storyteller) ofActor(name string) error {
-	actor, err := s.World.FindActor(s.Level, name)
+// find returns today's address of what a request names, and goes to its level.
+func (s *storyteller) find(r *events.StoryRequest) (a records.Address, err error) {
+	a.Thing = grid.Thing{Of: events.Renamed_actor, Level: r.Level, Name: cmp.Or(r.Actor, r.Instance.GetActor())}
+	switch {
+	case r.Area != "":
+		a.Thing = grid.Thing{Of: events.Renamed_area, Level: r.Level, Name: r.Area}
+	case r.Trigger != "":
+		a.Thing = grid.Thing{Of: events.Renamed_trigger, Level: r.Level, Name: r.Trigger}
+	case r.Instance != nil:
+		a.Component = r.Instance.Component
+		a.Nth = r.Instance.Nth
+		a.Added = r.Instance.Added
+		if r.Instance.Uid == "" {
+			a.At = grid.PlaceOf(r.Instance.At)
+		}
+	}
+	// The level alone comes first, since the thing may be one that is gone.
+	level, err := s.Today(records.Address{Thing: grid.Thing{Level: r.Level}})
+	if err == nil && a.Name != "" {
+		a, err = s.Today(a)
+	}
+	if a.Level == r.Level {
+		a.Level = level.Level
+	}
+	if err != nil {
+		return a, err
+	}
+	return s.withItsActor(a)
+}
+
+// withItsActor has an address, and the story, go to the level that its actor has moved to. An instance with an
+// unmatched record that was made after the actor had left stays behind (M3).
+func (s *storyteller) withItsActor(a records.Address) (_ records.Address, err error) {
+	from := a.Level
+	staysBehind := a.At != nil && a.Component != "" &&
+		(s.heldAt(a, world.Unmatched).Record.Seq != 0 || s.heldAt(a, world.Added).Record.Seq != 0)
+	if a.Of == events.Renamed_actor && a.Name != "" && !staysBehind {
+		a.Thing, err = s.Whereabouts(a.Thing)
+	}
+	if err != nil {
+		return a, err
+	}
+	if a.Level != from {
+		s.MovedTo = a.Level
+	}
+	return a, s.goTo(a.Level)
+}
+
+func (s *storyteller) goTo(level string) (err error) {
+	if s.Level != level {
+		s.Level = level
+		s.cover, err = new(areas.Atlas).Over(s.World, level)
+	}
+	return err
+}
+
+func (s *storyteller) ofActor(thing grid.Thing) error {
+	actor, err := s.World.FindActor(thing.Level, thing.Name)
 	if err == nil {
-		err = s.Actor(name)
+		err = s.Actor(thing, s.account)
 	}
 	if err != nil {
 		return err
 	}
-	held := undo.Holding{Site: undo.ActorSite(s.Level, name), Actor: actor.Record}
-	switch s.Standing = records.Standing(&held, &held); {
+	held := undo.Holding{Site: undo.ActorSite(thing.Level, thing.Name), Actor: actor.Record}
+	s.Standing = records.Standing(&held, &held)
+	switch {
 	case actor.Design == nil && actor.Record != nil:
 		s.Standing = events.Standing_unmatched
-	case actor.Design == nil && len(s.Events) == 0:
-		return events.Errorf(events.NotFound, "%s has no actor %.80q, and never had", s.Level, name)
+	case actor.Design == nil && len(s.account.Events()) == 0:
+		return s.neverHad(fmt.Sprintf("%s has no actor %.80q", thing.Level, thing.Name))
 	case actor.Design == nil:
 		s.Standing = events.Standing_gone
 	}
 	// A visitor resets by the areas of its home (M4).
-	level := world.DesignLevel(s.Level, actor.Record)
-	if level != s.Level {
-		if s.cover, err = new(areas.Atlas).Over(s.World, level); err != nil {
-			return err
-		}
+	if err := s.goTo(world.DesignLevel(thing.Level, actor.Record)); err != nil {
+		return err
 	}
 	var deciding []world.LiveArea
 	if home := actor.Home(); len(home) > 0 {
-		deciding = s.cover.Deciding(areas.Subject{At: geom.At(home), Actor: actor.Described(), Level: level})
+		deciding = s.cover.Deciding(areas.Subject{At: geom.At(home), Actor: actor.Described(), Level: s.Level})
 	}
 	var expiry string
 	if state := actor.State(); state.GetExpiresAfter() > 0 {
-		expiry, err = s.expiry(state.ExpiresAt, name)
+		expiry, err = s.expiry(state.ExpiresAt, thing.Name)
 	}
-	s.sumUp(expiry, deciding)
-	return err
-}
-
-func (s *storyteller) ofInstance(key *events.InstanceKey, reach float64) (err error) {
-	w := s.World
-	var origin uint64
-	if key.Uid != "" {
-		if key, origin, err = s.Named(key); err != nil {
-			return err
-		}
-	}
-	if key.Actor == "" || key.Component == "" {
-		if key, err = nearestInstance(w, s.Level, key, reach); err != nil {
-			return err
-		}
-	}
-	binding, err := w.Bind(s.Level, key.Actor, key.Component)
 	if err != nil {
 		return err
 	}
-	id := world.TableID{Actor: key.Actor, Component: key.Component}
-	site := undo.InstanceSite(s.Level, id, world.Added, world.KeyOf(geom.At(key.At), key.Nth))
-	if binding.Design != nil {
-		site.Table.Mesh = binding.Design.Mesh
-	} else if ids := w.Level(s.Level).TableIDs(key.Actor, key.Component); len(ids) > 0 {
-		site.Table = ids[0]
-	}
-	table := w.Level(s.Level).Tables.At(site.Table)
-	basis, err := binding.BasisOf(table, s.Designs())
-	if err != nil {
-		return err
-	}
-	if found, ok := basis.Find(site.Key.At, key.Nth, key.Id, binding.Settings.Reach()); ok && !key.Added {
-		site.List, site.Key = world.Designed, world.KeyOf(found.At, found.Nth)
-	} else if !key.Added {
-		site.List = world.Unmatched
-	}
-	held := records.HoldingAt(w, site)
-	if origin != 0 { // It is gone, and another may have its key.
-		held = undo.Holding{Site: site}
-	}
-	s.Instance = &events.InstanceKey{Actor: key.Actor, Component: key.Component, At: site.Key.At.Slice(), Nth: site.Key.Nth, Added: key.Added}
-	s.Instance.Uid = cmp.Or(key.Uid, held.Record.Details().UID)
-	if s.Mesh, s.Standing = site.Table.Mesh, records.Standing(&held, &held); key.Added {
-		err = s.Added(s.Instance, cmp.Or(origin, held.Record.Details().Origin))
-	} else {
-		err = s.Designed(s.Instance, basis, binding.Settings.Reach())
-	}
-	if err == nil && site.List != world.Designed && held.Seq() == 0 && len(s.Events) == 0 {
-		return events.Errorf(events.NotFound, "%s/%s has no such instance at %v, and never had", key.Actor, key.Component, key.At)
-	}
-	subject, regrowth := areas.Subject{At: site.Key.At, Instance: true, Actor: binding.Described()}, ""
-	if held.Record.Removed {
-		regrowth = s.regrowth(held.Record, binding.Settings.RegrowAfter(s.Mesh), table.Whole, subject)
-	}
-	if after := binding.Settings.RestoreAfter(s.Mesh); after > 0 && s.Standing == events.Standing_changed {
-		regrowth = s.restoration(held.Record, after, table.Whole, subject)
-	}
-	s.sumUp(regrowth, s.cover.Deciding(subject))
-	return err
+	return s.sumUp(records.Address{Thing: thing}, held.Seq(), expiry, deciding)
 }
 
-// nearestInstance looks among the designed and the added instances of the components that key leaves open.
-func nearestInstance(w *world.World, level string, key *events.InstanceKey, reach float64) (*events.InstanceKey, error) {
-	designed, err := w.Manifest.Level(level)
-	if err != nil {
-		return nil, err
+// neverHad is the refusal of a thing that neither the world nor its log has.
+func (s *storyteller) neverHad(lack string) error {
+	if s.store.Head(s.world).GetBase() > 0 {
+		return events.Errorf(events.NotFound, "%s, nor had in the history that is kept", lack)
 	}
-	var best *events.InstanceKey
-	at := geom.At(key.At)
-	offer := func(actor, component string, place geom.Vec, added bool) {
-		wanted := cmp.Or(key.Actor, actor) == actor && cmp.Or(key.Component, component) == component && (added || !key.Added)
-		if d := math.Sqrt(place.DistanceSquared(at)); wanted && (d < reach || d == reach && best == nil) {
-			best, reach = &events.InstanceKey{Actor: actor, Component: component, At: place.Slice(), Nth: key.Nth, Added: added}, d
-		}
-	}
-	if designed != nil {
-		for _, actor := range designed.Actors {
-			for _, component := range actor.Components {
-				if place, ok := component.Tree().Nearest(at, geom.Reach{Distance: reach}); ok {
-					offer(actor.Described.Name, component.Name, component.Place(place), false)
-				}
-			}
-		}
-	}
-	for id, table := range w.Level(level).Tables.All() {
-		for added := range world.Within(table.Records(world.Added), geom.Around(at, geom.Vec{reach, reach, reach})) {
-			offer(id.Actor, id.Component, added.At, true)
-		}
-	}
-	if best == nil {
-		return nil, events.Errorf(events.NotFound, "%s has no instance within %g cm of %v; look farther, or name its actor and component", level, reach, key.At)
-	}
-	return best, nil
+	return events.Errorf(events.NotFound, "%s, and never had", lack)
 }
 
 var standingWords = map[events.Standing_Value]string{
@@ -225,11 +201,15 @@ var standingWords = map[events.Standing_Value]string{
 	events.Standing_unmatched:   "Its record matches nothing in today's design.",
 }
 
-func (s *storyteller) sumUp(regrowth string, deciding []world.LiveArea) {
-	words := []string{standingWords[s.Standing], regrowth}
-	if (s.Standing == events.Standing_as_designed || s.Standing == events.Standing_gone) && len(s.Events) > 0 {
-		words = append(words, whyUndone(s.Events[0]))
+// sumUp ends a story. written is the seq of the thing's record, or 0, and outlook says what will become of it.
+func (s *storyteller) sumUp(thing records.Address, written uint64, outlook string, deciding []world.LiveArea) error {
+	cause, err := s.cause(thing, written)
+	if err != nil {
+		return err
 	}
+	s.Events = s.account.Events()
+	s.Cut = s.account.Cut
+	words := []string{standingWords[s.Standing], cause, outlook}
 	if s.MovedTo != "" {
 		words = append(words, fmt.Sprintf("It has moved to %s.", s.MovedTo))
 	}
@@ -237,30 +217,12 @@ func (s *storyteller) sumUp(regrowth string, deciding []world.LiveArea) {
 		s.Deciding = append(s.Deciding, area.Described.Name)
 	}
 	if len(deciding) > 0 {
-		words = append(words, fmt.Sprintf("The area %q decides here, and resets %s.", s.Deciding[0], deciding[0].Described.Resets))
+		area := deciding[0].Described
+		words = append(words, fmt.Sprintf("The area %q decides here, and resets %s.", area.Name, area.Resets))
+	}
+	if base := s.store.Head(s.world).GetBase(); base > 0 && (len(s.Events) == 0 || written != 0 && written <= base) {
+		words = append(words, fmt.Sprintf("The history up to seq %d is trimmed.", base))
 	}
 	s.Summary = strings.Join(slices.DeleteFunc(words, func(text string) bool { return text == "" }), " ")
-}
-
-// whyUndone explains the last event of a thing that has no record.
-func whyUndone(last *events.Event) string {
-	cause, area := kinds.Grounds(last)
-	switch {
-	case cause == events.Cause_regrowth:
-		return fmt.Sprintf("It regrew at seq %d.", last.Seq)
-	case cause == events.Cause_restoration:
-		return fmt.Sprintf("It was restored at seq %d.", last.Seq)
-	case cause == events.Cause_expiry:
-		return fmt.Sprintf("It expired at seq %d.", last.Seq)
-	case last.GetToolsReset() != nil:
-		return fmt.Sprintf("It was reset at seq %d.", last.Seq)
-	case cause == events.Cause_rollback:
-		return fmt.Sprintf("A rollback undid it at seq %d.", last.Seq)
-	case area != "":
-		return fmt.Sprintf("The area %q reset it at seq %d.", area, last.Seq)
-	case cause == events.Cause_reset:
-		return fmt.Sprintf("Its level started afresh at seq %d.", last.Seq)
-	default:
-		return fmt.Sprintf("Its last event is seq %d; if that left a record, a load, wipe, rewind or drop has replaced it since.", last.Seq)
-	}
+	return nil
 }

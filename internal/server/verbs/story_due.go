@@ -55,7 +55,12 @@ func (s *storyteller) findHolder(subject areas.Subject) {
 func (s *storyteller) returnsAt(reading float64) string {
 	clock := s.World.Rules.ResetClock()
 	s.DueAt = &reading
-	due := fmt.Sprintf("It is due at %s %g, and the clock reads %g.", clock, reading, s.GetNow())
+	verb := "is"
+	if reading < s.GetNow() {
+		verb = "was"
+	}
+	due := fmt.Sprintf("It %s due %s, at %s %s, and the clock reads %s.",
+		verb, describeDue(reading, s.GetNow()), clock, describeReading(reading), describeReading(s.GetNow()))
 	switch {
 	case s.HeldBy != "":
 		return due + fmt.Sprintf(" The area %q holds it for as long as that lasts.", s.HeldBy)
@@ -77,8 +82,9 @@ func (s *storyteller) expiry(expiresAt *float64, actor string) (string, error) {
 		return "Its time has not begun: that takes a game_time reading, and then a renewal.", nil
 	}
 	s.DueAt = expiresAt
-	due := fmt.Sprintf("It expires at %s %g unless it is renewed, and the clock reads %g.",
-		s.World.Rules.ResetClock(), *expiresAt, s.GetNow())
+	due := fmt.Sprintf("It expires %s, at %s %s, unless it is renewed, and the clock reads %s.",
+		describeDue(max(*expiresAt, s.GetNow()), s.GetNow()), s.World.Rules.ResetClock(),
+		describeReading(*expiresAt), describeReading(s.GetNow()))
 	held, err := s.World.HandsIn(s.Level).Hold(actor)
 	if held {
 		due += " It stays for as long as a player holds it."

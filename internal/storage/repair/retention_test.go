@@ -87,7 +87,8 @@ func TestATrimKeepsTheStateAndEverySlot(t *testing.T) {
 			t.Errorf("case %d: %v", i, err)
 		}
 	}
-	if tally, err := r.Client.Tally(t.Context(), "a", &events.Filter{Only: &events.Selection{Players: []string{"p7"}}}, 0); err != nil || tally.Events != 100 {
+	ofOne := &events.Filter{Only: &events.Selection{Players: []string{"p7"}}}
+	if tally, err := r.Client.Tally(t.Context(), "a", ofOne, 0); err != nil || tally.Tally.Events != 100 {
 		t.Errorf("a search finds %v, %v", tally, err)
 	}
 	r.trim("a", time.Now())

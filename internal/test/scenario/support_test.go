@@ -36,16 +36,36 @@ func (r *run) call(t *testing.T, verb string, request, reply codec.Message) stri
 func (r *run) find(t *testing.T, d *datadriven.TestData) string {
 	var found events.Found
 	var out strings.Builder
-	out.WriteString(r.ask(t, d, new(events.FindRequest), &found) + lines(found.Events))
+	out.WriteString(r.ask(t, d, new(events.FindRequest), &found))
+	out.WriteString(markedLines(found.Events))
 	for _, row := range found.Tally.GetRows() {
 		fmt.Fprintf(&out, "%s: %d %s\n", row.Player, row.Events, row.Type)
+	}
+	for _, warning := range found.Warnings {
+		fmt.Fprintf(&out, "%s: %s\n", warning.Code, warning.Message)
 	}
 	return out.String()
 }
 
+// markedLines leaves out the rollbacks' ids, which differ from run to run.
+func markedLines(list []*events.Event) string {
+	for _, event := range list {
+		if event.UndoneBy != nil {
+			event.UndoneBy.Id = ""
+		}
+	}
+	return lines(list)
+}
+
 func (r *run) story(t *testing.T, d *datadriven.TestData) string {
 	var story events.Story
-	return r.ask(t, d, &events.StoryRequest{}, &story) + lines(story.Events) + story.Summary
+	var out strings.Builder
+	out.WriteString(r.ask(t, d, &events.StoryRequest{}, &story))
+	out.WriteString(markedLines(story.Events) + story.Summary)
+	for _, other := range story.Others {
+		out.WriteString("\nalso " + line(other.Instance) + markedLines(other.Events) + other.Summary)
+	}
+	return out.String()
 }
 
 func (r *run) previewRepair(t *testing.T, d *datadriven.TestData) string {

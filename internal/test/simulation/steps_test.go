@@ -373,6 +373,7 @@ func (r *run) steps() map[string]func(*rapid.T) {
 	steps["mend"] = r.mendValues
 	steps["mend a slot"] = r.mendSlot
 	steps["mend a slot again"] = r.mendSlot
+	steps["story"] = r.checkStories
 	steps["travel"] = r.travel
 	steps["travel again"] = r.travel
 	for i, theme := range themes {

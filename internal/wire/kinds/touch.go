@@ -86,3 +86,14 @@ func TakeEntries(event *events.Event) []codec.Message {
 
 // HasEntries reports whether the kind is a decision that lists the things it concerns.
 func (k *Kind) HasEntries() bool { return k.entries != nil }
+
+// Tool returns the name of the area, or of the trigger, that an event acts on. Most events have neither.
+func Tool(event *events.Event) (area, trigger string) {
+	if value, ok := held(event, traits.Holds_area); ok {
+		area = value.String()
+	}
+	if value, ok := held(event, traits.Holds_trigger); ok {
+		trigger = value.String()
+	}
+	return area, trigger
+}

@@ -4,7 +4,7 @@ import {el, name} from './dom.js';
 import {icon} from './glyphs.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
-import {count, counted, time, words} from './wording.js';
+import {count, counted, exactTime, words} from './wording.js';
 /** @import {Child} from './dom.js' */
 /** @import {Body, LogEvent} from './schema.js' */
 
@@ -37,11 +37,14 @@ export function reveal(level, at) {
   if (at) moveTo(at, Math.min(camera.span, 10000));
 }
 
+/** The objects that an event may have beside its body. */
+const NOT_BODIES = ['changes_only', 'undone_by'];
+
 /**
  * @param {LogEvent} event
- * @returns {[string, Body]} Its type, and the only one of its fields that is an object.
+ * @returns {[string, Body]} Its type, and its body.
  */
-export const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(event).find(([, value]) => typeof value === 'object') ?? ['event', {}]);
+export const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(event).find(([key, value]) => typeof value === 'object' && !NOT_BODIES.includes(key)) ?? ['event', {}]);
 
 /**
  * A press goes to the event's moment and place.
@@ -52,7 +55,8 @@ export function eventEntry(event) {
   const subject = body.mesh ?? body.actor ?? body.name ?? body.slot ?? body.trigger ?? body.reason ?? (body.instances && counted(body.instances.length, 'instance'));
   return entry(GLYPH_OF_TYPE[type],
     [event.player && name(event.player, 'player'), event.player && ' · ', words(type), body.cause && !type.endsWith(body.cause) && ` by ${body.cause}`, subject && ' · ', subject && name(subject)],
-    [`${time(event.time)} · seq ${count(event.seq)}`, event.shard && ' · ', event.shard && name(event.shard)],
+    [`${exactTime(event.time)} · seq ${count(event.seq)}`, event.shard && ' · ', event.shard && name(event.shard),
+      event.undone_by && ` · ${event.undone_by.partly ? 'partly undone' : 'undone'} at seq ${count(event.undone_by.seq)}`],
     () => {
       travel(Number(event.seq));
       reveal(event.level, body.to ?? body.at ?? body.instances?.[0]?.at);

@@ -8,7 +8,7 @@ import {icon} from './glyphs.js';
 import {theme} from './theme.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
-import {count, counted, countedEvents, time} from './wording.js';
+import {count, counted, countedEvents, exactTime} from './wording.js';
 /** @import {Filter, Found, LogEvent, TallyRow} from './schema.js' */
 
 /** @typedef {{world: string, filter: Filter, narrowed: boolean}} Question */
@@ -35,11 +35,11 @@ function addRow(doers, tallied) {
 
 /** @param {Doer} doer */
 function card({player, events, types, first, last}) {
-  const [from, to] = [time(first.first_time), time(last.last_time)];
+  const [from, to] = [exactTime(first.first_time), exactTime(last.last_time)];
   return el('article', {className: 'card'},
     row(el('h3', {}, name(player)), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
     row(...[...types].map(([type, n]) => el('span', {className: 'check'}, icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
-    el('p', {className: 'faint'}, from === to ? to : `${from.slice(0, 19)} to ${from.slice(0, 10) === to.slice(0, 10) ? to.slice(11) : to}`),
+    el('p', {className: 'faint'}, from === to ? to : `${from} to ${to}`),
     row(
       button('Before', () => travel(Number(first.first_seq) - 1)),
       button('After', () => travel(Number(last.last_seq))),
@@ -64,7 +64,7 @@ async function showDoers(question, outdated) {
   }
   /** @type {Found[]} */
   const found = [];
-  for await (const page of pages(of(question.world, 'find'), {filter: question.filter, count: true, after: tally.through})) {
+  for await (const page of pages(of(question.world, 'find'), {filter: question.filter, count: true, after: tally.through, without_warnings: true})) {
     if (outdated()) return;
     found.push(page);
   }
@@ -94,12 +94,15 @@ async function showEvents(question, outdated, page = '') {
   browsing = page && JSON.stringify(question);
   /** @type {LogEvent[]} */
   const events = [];
+  /** @type {string[]} */
+  const warnings = [];
   let next = page;
   do {
     /** @type {Found} */
     const found = await ask(of(question.world, 'find'), {body: {filter: question.filter, newest_first: true, limit: EVENTS_A_PAGE, page: next}});
     if (outdated()) return;
     events.push(...found.events ?? []);
+    warnings.push(...(found.warnings ?? []).filter(({code}) => question.narrowed || code !== 'HistoryTrimmed').map(({message}) => message));
     next = found.next ?? '';
   } while (next && !events.length);
   suggestions.shard = new Set(events.flatMap((event) => event.shard ?? []));
@@ -107,7 +110,8 @@ async function showEvents(question, outdated, page = '') {
     browsing = '';
     showEvents(question, outdated).catch(complain);
   };
-  fill(byId('events'), heading('Events, newest first'), events.length ? entries(events.map(eventEntry)) : hint('None.'),
+  fill(byId('events'), heading('Events, newest first'), ...warnings.map((text) => el('p', {className: 'faint'}, name(`Warning: ${text}`))),
+    events.length ? entries(events.map(eventEntry)) : hint('None.'),
     row(page && button('Newest', newest), next && button('Older', () => showEvents(question, outdated, next).catch(complain))));
 }
 

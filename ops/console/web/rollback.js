@@ -6,7 +6,7 @@ import {bodyOf, entries, entry, reveal} from './entries.js';
 import {filter, terms} from './filter.js';
 import {change} from './scene.js';
 import * as view from './view.js';
-import {count, counted, place, time, words} from './wording.js';
+import {count, counted, exactTime, place, words} from './wording.js';
 import {learnHead} from './worlds.js';
 /** @import {Found, LogEvent, Rollback, RollbackEntry, RollbackRequest} from './schema.js' */
 
@@ -130,7 +130,7 @@ function pastRollback(event) {
   return el('article', {className: 'card'},
     row(el('h3', {}, name(operator)), undoes && el('span', {className: 'badge'}, 'an undo'), spacer(), button('Undo…', undo)),
     el('p', {}, name(reason)),
-    el('p', {className: 'faint'}, `${time(event.time)} · seq ${count(event.seq)}`));
+    el('p', {className: 'faint'}, `${exactTime(event.time)} · seq ${count(event.seq)}`));
 }
 
 /**

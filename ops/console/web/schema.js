@@ -21,13 +21,15 @@
  * @property {string} [undoes]
  * @property {InstanceKey[]} [instances]
  *
- * @typedef {{seq: string, time: string, level?: string, player?: string, shard?: string, batch_id?: string}} LogEvent
+ * @typedef {{seq: string, time: string, level?: string, player?: string, shard?: string, batch_id?: string,
+ *   undone_by?: {seq: string, partly?: boolean}}} LogEvent
  * @typedef {{player?: string, type: string, events: string, first_seq: string, last_seq: string,
  *   first_time: string, last_time: string}} TallyRow
- * @typedef {{events?: LogEvent[], tally?: {rows?: TallyRow[]}, next?: string, through?: string}} Found
+ * @typedef {{events?: LogEvent[], tally?: {rows?: TallyRow[]}, next?: string, through?: string,
+ *   warnings?: {code: string, message: string}[]}} Found
  * @typedef {{level: string, instance?: InstanceKey, actor?: string}} StoryRequest
  * @typedef {{instance?: InstanceKey, mesh?: string, events?: LogEvent[], cut?: boolean, standing?: string,
- *   summary?: string}} Story
+ *   summary?: string, others?: Story[], others_cut?: boolean}} Story
  *
  * @typedef {{filter?: Filter, undo?: string, force?: boolean}} RollbackRequest
  * @typedef {{level: string, instance?: InstanceKey, mesh?: string, actor?: string, parameter?: string, game_record?: string, of_player?: string,

@@ -4,7 +4,7 @@ import {button, byId, el, failIn, fill, heading, hint, name, option, row, spacer
 import {entries, entry, reveal} from './entries.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
-import {count, counted, place, time, words} from './wording.js';
+import {count, counted, exactTime, place, words} from './wording.js';
 /** @import {Slot, State, StateRecord} from './schema.js' */
 
 /** @typedef {{list: string, level: string, owner: string, record: StateRecord, side: string}} Line */
@@ -100,7 +100,7 @@ function card(slot, others) {
   return el('article', {className: 'card', ariaCurrent: String(Boolean(others))},
     row(el('h3', {}, name(slot.slot)), spacer(), el('span', {className: 'badge'}, slot.kind ?? 'manual')),
     el('p', {}, slot.location && `${visible(slot.location)} · `, counts || 'As designed'),
-    el('p', {className: 'faint'}, `${time(slot.time)} · seq ${count(slot.seq)}`),
+    el('p', {className: 'faint'}, `${exactTime(slot.time)} · seq ${count(slot.seq)}`),
     slot.mends ? hint(`${counted(slot.mends, 'mend')} by support, which the map leaves out.`) : null,
     row(button(others ? 'All slots' : 'Inspect', () => view.set({slot: others ? null : slot.slot, against: null, page: null})),
       button('Show on the map', () => travel(Number(slot.seq)))),

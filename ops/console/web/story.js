@@ -36,20 +36,31 @@ export async function pick([x, y]) {
   view.set(thing ? {story: JSON.stringify(thing), tab: 'story'} : {story: null});
 }
 
+/**
+ * @param {Story} story
+ * @param {string} [actor]
+ */
+function told({instance, mesh, standing, summary, events = [], cut}, actor) {
+  return [
+    el('div', {className: 'card'},
+      row(el('h3', {}, name(mesh ?? actor ?? 'Instance')), spacer(), el('span', {className: 'badge'}, `now ${words(standing)}`)),
+      instance && el('p', {className: 'faint'}, name(`${instance.actor} / ${instance.component}`), ` at ${place(instance.at)}`, instance.nth ? `, nth ${instance.nth}` : ''),
+      summary && el('p', {}, name(summary))),
+    heading('Events, oldest first'),
+    (cut || events.length > MAX_EVENTS) && hint('The oldest events are left out.'),
+    events.length ? entries(events.slice(-MAX_EVENTS).map(eventEntry)) : hint('Nobody has touched it.'),
+  ];
+}
+
 export function startStory() {
   const panel = byId('story');
   const select = () => view.tab() === 'story' && view.world() && {world: view.world(), thing: picked(), head: view.known.head, theme: theme()};
   view.watch(select, async ({world, thing}) => {
     if (!thing) return fill(panel, hint('Click an instance or an actor on the map. With the keyboard, move it under the ring and press Enter.'));
     /** @type {Story} */
-    const {instance, mesh, standing, summary, events = [], cut} = await ask(of(world, 'story'), {body: thing.story});
-    fill(panel,
-      el('div', {className: 'card'},
-        row(el('h3', {}, name(mesh ?? thing.story.actor ?? 'Instance')), spacer(), el('span', {className: 'badge'}, `now ${words(standing)}`)),
-        instance && el('p', {className: 'faint'}, name(`${instance.actor} / ${instance.component}`), ` at ${place(instance.at)}`, instance.nth ? `, nth ${instance.nth}` : ''),
-        summary && el('p', {}, name(summary))),
-      heading('Events, oldest first'),
-      (cut || events.length > MAX_EVENTS) && hint('The oldest events are left out.'),
-      events.length ? entries(events.slice(-MAX_EVENTS).map(eventEntry)) : hint('Nobody has touched it.'));
+    const story = await ask(of(world, 'story'), {body: thing.story});
+    fill(panel, ...told(story, thing.story.actor),
+      ...(story.others ?? []).flatMap((other) => [heading('Also in this place'), ...told(other)]),
+      story.others_cut && hint('More has been in this place.'));
   }, failIn(panel));
 }

@@ -3,7 +3,7 @@ import {ask, of} from './api.js';
 import {byId, el, field, fill, onSubmit} from './dom.js';
 import {scene} from './scene.js';
 import * as view from './view.js';
-import {count, parseTime, time} from './wording.js';
+import {count, exactTime, parseTime, time} from './wording.js';
 
 /** The slider's stops within a bar. They share its events equally, so that a burst can be taken apart. */
 const STOPS = 10;
@@ -109,7 +109,7 @@ export function startTimeline() {
   view.watch(() => [view.get('at'), scene.seq, view.known.head], ([at]) => {
     byId('live').ariaPressed = String(!at);
     slider.ariaValueText = scene.seq ? `${time(scene.time)}, seq ${scene.seq}` : '';
-    fill(byId('moment'), ...scene.seq ? [el('b', {}, time(scene.time)), el('span', {className: 'faint'}, ` · seq ${count(scene.seq)} of ${count(view.known.head)}`)] : []);
+    fill(byId('moment'), ...scene.seq ? [el('b', {}, exactTime(scene.time)), el('span', {className: 'faint'}, ` · seq ${count(scene.seq)} of ${count(view.known.head)}`)] : []);
     placeSlider();
   });
 }

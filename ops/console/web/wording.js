@@ -1,7 +1,6 @@
 // Numbers, places and times as people read and write them.
 
 const numbers = new Intl.NumberFormat('en');
-const zones = new Intl.DateTimeFormat('en', {timeZoneName: 'short'});
 /** @type {Record<string, number>} */
 const SECONDS = {s: 1, m: 60, h: 3600, d: 86400};
 
@@ -35,14 +34,23 @@ export function length(centimetres) {
 /** @param {Date} date */
 const wallClock = (date) => new Date(date.getTime() - date.getTimezoneOffset() * 60e3).toISOString().slice(0, 19).replace('T', ' ');
 
+/** @param {Date} date */
+function offsetOf(date) {
+  const minutes = -date.getTimezoneOffset();
+  return minutes ? `${minutes < 0 ? '-' : '+'}${new Date(Math.abs(minutes) * 60e3).toISOString().slice(11, 16)}` : 'UTC';
+}
+
 /**
- * Writes a time in the browser's zone, and names the zone.
+ * Writes a time in the browser's zone, with its offset, so that it can be pasted into a filter or a command.
  * @param {string} timestamp
  */
-export function time(timestamp) {
-  const date = new Date(timestamp);
-  return `${wallClock(date)} ${zones.formatToParts(date).find((part) => part.type === 'timeZoneName')?.value}`;
-}
+export const time = (timestamp) => `${wallClock(new Date(timestamp))} ${offsetOf(new Date(timestamp))}`;
+
+/**
+ * Writes an event's time with its fraction of a second, without which an "until" would miss the event.
+ * @param {string} timestamp
+ */
+export const exactTime = (timestamp) => `${wallClock(new Date(timestamp))}${/\.\d+/.exec(timestamp)?.[0] ?? ''} ${offsetOf(new Date(timestamp))}`;
 
 /**
  * Reads RFC 3339, "2026-03-01 14:00" in the browser's zone, or "2h ago".
@@ -53,14 +61,14 @@ export function parseTime(text) {
   const ago = /^(\d{1,4}(?:\.\d+)?) ?([smhd]) ago$/.exec(text.trim());
   if (ago) return new Date(Date.now() - Number(ago[1]) * SECONDS[ago[2]] * 1000).toISOString();
 
-  const parts = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d{1,9})?(Z| UTC|[+-]\d\d:\d\d)?)?$/.exec(text.trim());
+  const parts = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d{1,9})?(Z| UTC| ?[+-]\d\d:\d\d)?)?$/.exec(text.trim());
   if (!parts) throw new Error(`"${text}" is not a time that can be read in only one way. Write it like 2026-03-01 14:00, or 2h ago.`);
   const [, day, minute = '00:00', second = ':00', fraction = '', zone = ''] = parts;
   const wall = `${day}T${minute}${second}`;
   const asUTC = new Date(`${wall}Z`);
   if (Number.isNaN(asUTC.getTime()) || !asUTC.toISOString().startsWith(wall)) throw new Error(`"${text}" is not in the calendar. Write year-month-day.`);
   if (zone) {
-    const exact = wall + fraction + zone.replace(' UTC', 'Z');
+    const exact = wall + fraction + zone.replace(' UTC', 'Z').trim();
     if (Number.isNaN(Date.parse(exact))) throw new Error(`"${text}" has no real offset. Write one like +01:00.`);
     return exact;
   }

@@ -122,6 +122,7 @@ struct PlayerState;
 struct Filter;
 struct Selection;
 struct RolledBack;
+struct UndoneBy;
 struct SeqSet;
 struct Reversion;
 struct Part;
@@ -2066,7 +2067,8 @@ struct Filter {
   void ReadFrom(detail::Reader& in);
 };
 
-/// Selection lists alternatives for each of an event's traits.
+/// Selection lists alternatives for each of an event's traits. A name is today's, and picks the thing's earlier events
+/// too. One that nothing has today picks the events that were logged under it.
 struct Selection {
   std::vector<std::string> players{};
   std::vector<std::string> shards{};
@@ -2083,6 +2085,8 @@ struct Selection {
   std::vector<std::string> batch_ids{};
   /// Events about actors of a class or base class, or about their instances.
   std::vector<std::string> classes{};
+  /// One more alternative beside players: events that name no player.
+  bool no_player{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2104,6 +2108,18 @@ struct RolledBack {
   Boxed<SeqSet> partly_undone{};
   /// This opens nothing. It goes on with the sets of the one before it, which one event couldn't hold.
   bool continued{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// UndoneBy names the rollback that has undone an event.
+struct UndoneBy {
+  /// The seq of its rolled_back, and its id.
+  std::uint64_t seq{};
+  std::string id{};
+  /// It has left something of the event.
+  bool partly{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2257,6 +2273,8 @@ struct Event {
   std::optional<std::int64_t> real_time_origin{};
   /// The reading that this event gave to the changed instances that had none.
   std::optional<double> changes_timed_at{};
+  /// Only in the answers of find and story: the rollback that has undone the event, unless that was reversed.
+  Boxed<UndoneBy> undone_by{};
 
   /// Holds one of the messages below. `x()` is null unless that is x, and `mutable_x()` makes it x.
   detail::OneOf body{};

@@ -55,6 +55,7 @@ namespace Coppice
         public const string HandlerFindsNothing = "HandlerFindsNothing";
         public const string HandlerTargetMissing = "HandlerTargetMissing";
         public const string HandlerValueSkipped = "HandlerValueSkipped";
+        public const string HistoryTrimmed = "HistoryTrimmed";
         public const string IdInUse = "IdInUse";
         public const string IndexMapRebuilt = "IndexMapRebuilt";
         public const string InstancesLeftOut = "InstancesLeftOut";
@@ -103,6 +104,7 @@ namespace Coppice
         public const string TriggerNotFound = "TriggerNotFound";
         public const string UidExists = "UidExists";
         public const string Unexpected = "Unexpected";
+        public const string UnknownName = "UnknownName";
         public const string Unsettled = "Unsettled";
     }
 }

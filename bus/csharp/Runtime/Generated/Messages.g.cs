@@ -2771,6 +2771,12 @@ namespace Coppice.Events
             set => Choose(EventKind.ListRestored, value);
         }
 
+        /// <summary>
+        /// Only in the answers of find and story: the rollback that has undone the event, unless that was reversed.
+        /// Set by the service.
+        /// </summary>
+        public UndoneBy? UndoneBy { get; set; }
+
         /// <summary>Which alternative is set. Setting one clears the others.</summary>
         public EventKind Kind { get; private set; }
         private Message? _choice;
@@ -2799,6 +2805,7 @@ namespace Coppice.Events
             if (RealTimeOrigin is { } _realTimeOrigin) writer.Int64(141, _realTimeOrigin);
             if (ChangesTimedAt is { } _changesTimedAt) writer.Double(142, _changesTimedAt);
             if (ChangesOnly is { } _changesOnly) writer.Message(150, _changesOnly);
+            if (UndoneBy is { } _undoneBy) writer.Message(170, _undoneBy);
             if (_choice != null) writer.Message((int)Kind, _choice);
         }
 
@@ -2897,6 +2904,7 @@ namespace Coppice.Events
                 case 1128: RealTimeOrigin = reader.Int64(); break;
                 case 1137: ChangesTimedAt = reader.Double(); break;
                 case 1202: ChangesOnly = reader.Message(new ChangedLevels()); break;
+                case 1362: UndoneBy = reader.Message(new UndoneBy()); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -2992,6 +3000,7 @@ namespace Coppice.Events
             Check.Unset("changes_only", ChangesOnly != null) ??
             Check.Unset("real_time_origin", RealTimeOrigin != null) ??
             Check.Unset("changes_timed_at", ChangesTimedAt != null) ??
+            Check.Unset("undone_by", UndoneBy != null) ??
             null;
     }
 
@@ -5509,7 +5518,10 @@ namespace Coppice.Events
         }
     }
 
-    /// <summary>Selection lists alternatives for each of an event's traits.</summary>
+    /// <summary>
+    /// Selection lists alternatives for each of an event's traits. A name is today's, and picks the thing's earlier events
+    /// too. One that nothing has today picks the events that were logged under it.
+    /// </summary>
     public sealed partial class Selection : Message
     {
         public List<string> Players => _players ??= new List<string>();
@@ -5549,6 +5561,9 @@ namespace Coppice.Events
         public List<string> Classes => _classes ??= new List<string>();
         private List<string>? _classes;
 
+        /// <summary>One more alternative beside players: events that name no player.</summary>
+        public bool NoPlayer { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (_players != null) foreach (var item in _players) writer.String(1, item);
@@ -5562,6 +5577,7 @@ namespace Coppice.Events
             if (_areas != null) foreach (var item in _areas) writer.String(9, item);
             if (_batchIds != null) foreach (var item in _batchIds) writer.String(10, item);
             if (_classes != null) foreach (var item in _classes) writer.String(11, item);
+            if (NoPlayer != default) writer.Bool(170, NoPlayer);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -5579,6 +5595,7 @@ namespace Coppice.Events
                 case 74: Areas.Add(reader.String()); break;
                 case 82: BatchIds.Add(reader.String()); break;
                 case 90: Classes.Add(reader.String()); break;
+                case 1360: NoPlayer = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -7625,6 +7642,36 @@ namespace Coppice.Events
                 case 32: Destroyed = reader.Bool(); break;
                 case 42: At = reader.Vec3(); break;
                 case 1042: MovedTo = reader.String(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+    }
+
+    /// <summary>UndoneBy names the rollback that has undone an event.</summary>
+    public sealed partial class UndoneBy : Message
+    {
+        /// <summary>The seq of its rolled_back, and its id.</summary>
+        public ulong Seq { get; set; }
+
+        public string Id { get; set; } = "";
+
+        /// <summary>It has left something of the event.</summary>
+        public bool Partly { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (Seq != default) writer.UInt64(1, Seq);
+            if (!string.IsNullOrEmpty(Id)) writer.String(2, Id);
+            if (Partly != default) writer.Bool(3, Partly);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 8: Seq = reader.UInt64(); break;
+                case 18: Id = reader.String(); break;
+                case 24: Partly = reader.Bool(); break;
                 default: reader.Skip(tag); break;
             }
         }
