@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/handlers"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/things"
@@ -18,6 +20,9 @@ import (
 // must fare as it would have in the world. So the trace puts all of them into a world of their own, has that undergo
 // the same, and reads them out again. Each is told by a tag in place of its seq. One without a record gets a probe:
 // a record that is only there to be found again.
+
+// asideName begins the names that things have only in that world. No other name can.
+const asideName = "\x00"
 
 // passage is what has befallen the trace's world. It returns the result, and may change the world that it is given.
 type passage func(*world.World) (*world.World, error)
@@ -68,6 +73,11 @@ func (c *carrier) putAside(e *entry) {
 	case !thing.HasRecord():
 		thing = c.probe(&thing)
 	}
+	// Areas or triggers that never met may have had one name. But one that stands in for a designed one must follow that.
+	if thing.IsPlacedTool() && !c.before.IsDesignedName(thing.Site) {
+		thing.Value.Name = fmt.Sprint(asideName, len(c.tagged))
+		thing.SetPlaced(thing.Placed(), thing.Placed().GetActor())
+	}
 	if thing.Owner.IsActor() {
 		owner := c.putActor(thing.Owner)
 		switch {
@@ -83,7 +93,9 @@ func (c *carrier) putAside(e *entry) {
 			thing.Level = thing.Owner.Home
 		}
 	}
-	c.put(&thing, e)
+	if there := records.HoldingAt(c.aside, thing.Site); e.earlier.HasRecord() || !there.HasRecord() {
+		c.put(&thing, e)
+	}
 }
 
 // probe returns a record for a thing that had none: the one that it has now, or else the least that there can be.
@@ -140,7 +152,7 @@ func (c *carrier) putActor(id things.ActorID) undo.Site {
 		state.HeldBy = "probe"
 	}
 	if id.Origin != 0 { // Actors that never met may have had one name.
-		actor.Table.Actor = fmt.Sprint("\x00", id.Origin)
+		actor.Table.Actor = fmt.Sprint(asideName, id.Origin)
 		actor.Actor.Origin = id.Origin
 		state.Actor = actor.Table.Actor
 	}
@@ -192,6 +204,11 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 func (c *carrier) take(e *entry, thing *things.Thing) {
 	old := e.earlier
 	thing.SetSeq(old.Seq())
+	if thing.IsTool() && strings.HasPrefix(thing.Value.Name, asideName) {
+		thing.Value = old.Value
+		thing.ID.Value = old.Value
+		thing.SetPlaced(thing.Placed(), old.Placed().GetActor())
+	}
 	if !old.HasRecord() {
 		*thing = thing.Blank()
 	}

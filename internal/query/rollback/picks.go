@@ -34,8 +34,8 @@ func (t *Trace) pick(batch []logged) *picks {
 	p := &picks{batch: batch, picked: make([]bool, len(batch))}
 	isRepair := batch[0].record.Rollback
 	for i, fact := range batch {
-		// A repair or a mend of a player's record bears that player's name, and is not that player's doing.
-		isSupports := isRepair || fact.GetPlayerChanged().GetMended()
+		// Support's facts have no player or, for a player's record, that one's name. They are no play.
+		isSupports := isRepair || fact.GetPlayerChanged().GetMended() || fact.GetActorChanged().GetMended()
 		if isSupports && t.picking.ByPlayer || fact.seq < t.picking.First || fact.seq > t.picking.Last {
 			continue
 		}

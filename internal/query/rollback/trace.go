@@ -18,7 +18,7 @@ type Picking struct {
 	Matcher *search.Matcher
 	// First and Last bound their seqs.
 	First, Last uint64
-	// ByPlayer is set if the filter names players.
+	// ByPlayer is set if the filter goes by who played. An earlier repair is then no part of that.
 	ByPlayer bool
 	// Revisited lists the seqs that a later load or rewind goes back to.
 	Revisited []uint64

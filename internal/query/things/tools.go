@@ -56,6 +56,12 @@ func (v *View) DesignedTool(t *Thing) (grid.Tool, bool) {
 	return designed, has && t.ID.Actor.Origin == 0 && designed.GetActor() == t.ID.Actor.Name
 }
 
+// IsDesignedName reports whether a level's design has an area or a trigger at a site, whatever carries that.
+func (v *View) IsDesignedName(site undo.Site) bool {
+	_, has := v.designedIn(site.Level, site)
+	return has
+}
+
 func (v *View) designedIn(level string, site undo.Site) (grid.Tool, bool) {
 	if site.Kind == undo.Area {
 		area := v.Design(level).Area(site.Value.Name)

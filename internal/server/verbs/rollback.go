@@ -26,7 +26,13 @@ func (c *call) rollback(request *events.RollbackRequest) (*events.Rollback, erro
 				return nil, err
 			}
 		}
-		return c.previewRollback(filter, w, request.Force)
+		preview, err := c.previewRollback(filter, w, request.Force)
+		if err != nil {
+			return nil, err
+		}
+		warnings, err := c.filterWarnings(request.Filter, w)
+		preview.Warnings = append(warnings, preview.Warnings...)
+		return preview, err
 	})
 }
 
@@ -84,7 +90,8 @@ func (c *call) previewRollback(filter *events.Filter, w *world.World, force bool
 	if err != nil {
 		return nil, err
 	}
-	picking := rollback.Picking{Matcher: search.Matcher, Last: search.Through, ByPlayer: len(filter.GetOnly().GetPlayers()) > 0}
+	picking := rollback.Picking{Matcher: search.Matcher, Last: search.Through}
+	picking.ByPlayer = len(filter.GetOnly().GetPlayers()) > 0 || filter.GetOnly().GetNoPlayer()
 	first, err := firstHit(c.index, search)
 	if err != nil || first.Seq == 0 {
 		return new(planner.Preview), err
@@ -116,7 +123,8 @@ func (c *call) previewRollback(filter *events.Filter, w *world.World, force bool
 			return nil, err
 		}
 	}
-	return trace.Plan(force)
+	preview, err := trace.Plan(force)
+	return preview, cmp.Or(err, search.Matcher.Err())
 }
 
 // firstHit returns the zero Hit if there is none.
