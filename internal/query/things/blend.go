@@ -129,7 +129,10 @@ func blendInstance(now, earlier *Thing, side func(Part) *Thing) Thing {
 	if hasParts {
 		instance.Record = world.Record{Seq: max(now.Seq(), earlier.Seq()), Detail: &detail}
 	}
-	instance.Whole = cmp.Or(now.Whole, earlier.Whole)
+	instance.Whole = now.Whole
+	if earlier.HasRecord() {
+		instance.Whole = earlier.Whole
+	}
 	if Same(&instance, earlier) { // That one also knows when it was last changed.
 		instance.Record = earlier.Record
 	}

@@ -46,7 +46,7 @@ func TestRowsNeedNoJoin(t *testing.T) {
 		`6 0 1 clock_advanced test 0 false 70 9 true {"play_time":70,"game_time":9}`,
 		`7 0 1 instances_regrown regrowth SM_Pine 100 true 70 9 false {"undoes":"3"}`,
 		`7 1 1 instances_regrown regrowth SM_Pine 100 true 70 9 false {"nth":1,"undoes":"4"}`,
-		`8 0 1 rolled_back rollback desk 0 false 70 9 true {"operator":"desk","reason":"ticket","filter":{"only":{"players":["p8"]}}}`,
+		`8 0 1 rolled_back rollback desk 0 false 70 9 true {"operator":"desk","reason":"ticket","filter":{"only":{"players":["p8"]}},"undone":{"runs":["5","1"]}}`,
 		`9 0 1 instances_forgotten rollback desk SM_Pine 900 false 70 9 true {"undoes":"5"}`,
 		`10 0 2 world_wiped test 0 false 0 0 true`,
 	}

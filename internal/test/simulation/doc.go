@@ -20,7 +20,9 @@
 //	moves_test.go       actors that travel, and that each is in one level
 //	areas_test.go       the same, of parents, resets and the order of stream-ins
 //	regrid_test.go      new grids, and that no update loses what play has made
-//	repairs_test.go     rollbacks, reverts and their undos, and that each is exact
+//	repairs_test.go     repairs, and that an undo leaves an empty diff
+//	only_player_test.go that rolling back the only player gives the moment before
+//	reverts_test.go     that a revert or a copy makes its part equal, and touches nothing else
 //	lines_test.go       a shown state as lines, for those to compare
 //	mends_test.go       that a mend of a slot changes just its record, and is loaded as it is shown
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -76,10 +77,10 @@ func entriesOf(t *rapid.T, source *plain, w *world.World) (list []entry) {
 			}
 		}
 		for _, a := range level.Areas {
-			add(toolEntry(level.Level, a.Placed, designed.Area(a.Name)), "area", a)
+			add(toolEntry(level.Level, a.Name, a.Placed, designed.Area(a.Name)), "area", a)
 		}
 		for _, trigger := range level.Triggers {
-			add(toolEntry(level.Level, trigger.Placed, designed.Trigger(trigger.Trigger)), "trigger", trigger)
+			add(toolEntry(level.Level, trigger.Trigger, trigger.Placed, designed.Trigger(trigger.Trigger)), "trigger", trigger)
 		}
 		for _, value := range level.Collections {
 			add(entry{level: level.Level}, "collection", value)
@@ -91,13 +92,14 @@ func entriesOf(t *rapid.T, source *plain, w *world.World) (list []entry) {
 func toolEntry[T interface {
 	comparable
 	grid.Tool
-}](level string, placed, designed T) entry {
+}](level, name string, placed, designed T) entry {
 	var none T
 	tool := placed
 	if tool == none {
 		tool = designed
 	}
-	e := entry{level: level, actor: tool.GetActor()}
+	// One that nothing carries stands for itself, wherever it is placed anew.
+	e := entry{level: level, actor: cmp.Or(tool.GetActor(), "tool "+name)}
 	if middle := grid.MiddleOf(tool); middle != nil {
 		e.places = [][]float64{middle.Slice()}
 	}

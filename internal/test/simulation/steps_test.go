@@ -357,6 +357,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"rollback":       r.rollBack,
 		"rollback again": r.rollBackAndUndo,
 		"revert":         r.revert,
+		"copy":           r.copyFromFork,
+		"pinned list":    rarely(r.repairPinnedList),
 		"trim":           r.trim,
 		"restart":        r.restart,
 		"fork":           rarely(r.fork),

@@ -1,0 +1,159 @@
+package simulation
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"pgregory.net/rapid"
+
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/projection"
+)
+
+// revert holds that a revert makes its part equal to the moment's, and touches nothing that is a stranger to the part.
+func (r *run) revert(t *rapid.T) {
+	if !r.hasOwnBuild() {
+		return
+	}
+	s := r.speaker(t)
+	part, isInPart := s.part()
+	before, seq := r.plain.now(), r.keptSeq(t)
+	for seq < before.Seq && r.plain.facts[seq+1].Time.AsTime().Equal(r.plain.facts[seq].Time.AsTime()) {
+		seq++ // Within a batch, a parent may be in its new level and the child not yet.
+	}
+	request := &events.RevertRequest{Reversion: &events.Reversion{Part: part, ToSeq: seq}}
+	preview, done := r.applyRepair(t, "revert", request)
+	moment, err := projection.UnderToday(before, r.plain, seq)
+	must(t, err)
+	then := entriesOf(t, r.plain, atTimeOf(moment, r.plain.now()))
+	was, is := entriesOf(t, r.plain, before), entriesOf(t, r.plain, r.plain.now())
+
+	if len(part.Shapes) > 0 { // One record anywhere has a whole list show all that is as designed.
+		isAsDesigned := func(e entry) bool { return e.isListedAsDesigned }
+		then, was, is = slices.DeleteFunc(then, isAsDesigned), slices.DeleteFunc(was, isAsDesigned), slices.DeleteFunc(is, isAsDesigned)
+	}
+	kin := kinOf(slices.Concat(then, was, r.build.designedKin()), isInPart)
+	isStranger := func(e entry) bool {
+		return !isInPart(e) && (e.actor == "Foliage" && len(e.places) > 0 || !kin[e.actor])
+	}
+	checkLines(t, "outside a revert's part", texts(is, nothing, isStranger), texts(was, nothing, isStranger))
+	if preview.ConflictCount > 0 && len(part.Maps) > 1 {
+		t.Fatalf("nothing can be in the way of the whole world's revert, but there is: %v", preview.Conflicts)
+	}
+	if preview.ConflictCount == 0 {
+		// What an actor holds is wherever that is, and the actor itself may be outside the part.
+		isSettled := func(e entry) bool {
+			levels := r.build.levels()
+			return isInPart(e) && (e.isActor || len(part.Shapes) == 0 ||
+				slices.Equal(whereStanding(t, moment, levels, e.actor), whereStanding(t, r.plain.now(), levels, e.actor)))
+		}
+		checkLines(t, f("within the part, after a revert to seq %d", seq),
+			texts(is, ofHistory, isSettled), texts(then, ofHistory, isSettled))
+		r.count("reverted")
+		var again events.Rollback
+		must(t, r.client.Call(r.ctx, r.world, "revert", request, &again))
+		if again.ChangeCount > 0 {
+			t.Fatalf("a second revert would change %v", again.Changes)
+		}
+	} else {
+		r.count("reverted, with a conflict")
+	}
+	r.checkUndo(t, before, done)
+}
+
+// part draws one, and returns it with the test of whether an entry is in it by itself.
+func (s *speaker) part() (*events.Part, func(entry) bool) {
+	level, x := s.level(), pick(s, places...)
+	switch pick(s, "level", "near", "all", "actor") {
+	case "level":
+		return &events.Part{Levels: []string{level}}, func(e entry) bool { return e.level == level }
+	case "near":
+		sphere := &events.Shape_Sphere{Sphere: &events.Sphere{Center: []float64{x, 0, 0}, Radius: 60}}
+		return &events.Part{Maps: []string{isle}, Shapes: []*events.Shape{{Kind: sphere}}}, func(e entry) bool {
+			return e.level != cave && (e.level == "" || slices.Contains(s.build.levels(), e.level)) &&
+				slices.ContainsFunc(e.places, func(at []float64) bool { return len(at) > 0 && math.Abs(at[0]-x) <= 60 })
+		}
+	case "actor":
+		actor := pick(s, "Boat", "Rack", "Radio", "Foliage")
+		return &events.Part{Actors: []string{actor}}, func(e entry) bool { return e.actor == actor }
+	default:
+		part := &events.Part{Maps: []string{isle, cave}, Players: players, GameRecords: true}
+		return part, func(e entry) bool {
+			return slices.Contains(s.build.levels(), e.level) || e.level == "" && !strings.Contains(e.text, `"eve`)
+		}
+	}
+}
+
+// designedKin lists the designed actors, which a state does only if they differ.
+func (b build) designedKin() (list []entry) {
+	places := map[string]float64{"Radio": 100, "Boat": 100, "Rack": 200, "Oar": 300, b.chest: 300, "Sword": 400}
+	parents := map[string]string{"Oar": "Boat", "Sword": "Rack"}
+	for name, x := range places {
+		list = append(list, entry{actor: name, parent: parents[name], places: [][]float64{{x, 0, 0}}})
+	}
+	return list
+}
+
+// kinOf returns the names of the actors that have anything in a part, and of their parents and children.
+func kinOf(list []entry, isInPart func(entry) bool) map[string]bool {
+	kin := map[string]bool{}
+	for grown := true; grown; {
+		known := len(kin)
+		for _, e := range list {
+			if e.actor != "" && (isInPart(e) || kin[e.actor] || kin[e.parent]) {
+				kin[e.actor] = true
+				kin[cmp.Or(e.parent, e.actor)] = true
+			}
+		}
+		grown = len(kin) > known
+	}
+	return kin
+}
+
+// copyFromFork copies a part of a fork of an earlier moment. Whatever the offset, the
+// world stays whole, all that play had made there arrives, and an undo takes it away again.
+func (r *run) copyFromFork(t *rapid.T) {
+	if !r.hasOwnBuild() {
+		return
+	}
+	s := r.speaker(t)
+	before, seq, fork := r.plain.now(), r.keptSeq(t), r.newWorld()
+	if r.plain.states[seq].Manifest != before.Manifest {
+		seq = before.Seq
+	}
+	forking := kinds.WorldForked.New(&events.WorldForked{World: r.world, AtSeq: seq})
+	_, err := r.client.Write(r.ctx, fork, &events.Batch{Id: r.newID(), Shard: "desk", Events: []*events.Event{forking}})
+	must(t, err)
+	wanted := &events.Reversion{FromWorld: fork, ToSeq: 1, Part: &events.Part{Levels: r.build.levels()}}
+	shift := pick(s, 0.0, 100, -1000)
+	wanted.Offset = []float64{shift, 0, 0}
+	preview, done := r.applyRepair(t, "revert", &events.RevertRequest{Reversion: wanted, Force: true})
+	if !slices.ContainsFunc(preview.Conflicts, (*events.RollbackEntry).GetStays) {
+		arrived := spawnedIn(r.plain.now(), r.build.levels(), 0)
+		missing := without(spawnedIn(r.plain.states[seq], r.build.levels(), shift), arrived)
+		checkLines(t, "not copied", missing, nil)
+		r.count("copied")
+	}
+	r.checkUndo(t, before, done)
+}
+
+// spawnedIn lists the spawned actors of some levels, as they would be after a shift along x.
+func spawnedIn(w *world.World, levels []string, shift float64) (lines []string) {
+	for _, level := range levels {
+		for _, record := range w.Level(level).Actors.All() {
+			if state := record.State; state.Spawned {
+				lines = append(lines, f("%s at %g with %d values", state.Class, state.At[0]+shift, len(state.Values)))
+			}
+		}
+	}
+	return lines
+}
+
+// hasOwnBuild is false if play has gone on in a fork of a moment that had another.
+func (r *run) hasOwnBuild() bool {
+	return slices.Equal(r.plain.w.Manifest.Levels(), slices.Sorted(slices.Values(r.build.levels())))
+}
