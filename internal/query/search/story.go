@@ -176,6 +176,9 @@ func (t *Teller) Actor(actor grid.Thing, account *Account) error {
 	if err := t.actorThrough(actor, t.w.Seq, account); err != nil {
 		return err
 	}
+	if err := t.sinceSpawning(actor, account); err != nil {
+		return err
+	}
 	record := t.w.Level(actor.Level).Actor(actor.Name)
 	if record == nil {
 		return nil

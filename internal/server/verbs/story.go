@@ -156,6 +156,15 @@ func (s *storyteller) ofActor(thing grid.Thing) error {
 	if err != nil {
 		return err
 	}
+	if actor.Design == nil && actor.Record == nil {
+		standing, hasReturned, err := s.Returned(thing, s.account)
+		if err != nil {
+			return err
+		}
+		if hasReturned {
+			return s.ofReturned(thing, standing)
+		}
+	}
 	held := undo.Holding{Site: undo.ActorSite(thing.Level, thing.Name), Actor: actor.Record}
 	s.Standing = records.Standing(&held, &held)
 	switch {
@@ -182,6 +191,20 @@ func (s *storyteller) ofActor(thing grid.Thing) error {
 		return err
 	}
 	return s.sumUp(records.Address{Thing: thing}, held.Seq(), expiry, deciding)
+}
+
+// ofReturned goes on with the story of an actor that has come back elsewhere than it ended.
+func (s *storyteller) ofReturned(ended, standing grid.Thing) error {
+	if standing.Level != ended.Level {
+		s.MovedTo = standing.Level
+	}
+	if err := s.ofActor(standing); err != nil {
+		return err
+	}
+	if standing.Name != ended.Name {
+		s.Summary += fmt.Sprintf(" It is called %q now.", standing.Name)
+	}
+	return nil
 }
 
 // neverHad is the refusal of a thing that neither the world nor its log has.
