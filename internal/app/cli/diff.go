@@ -37,6 +37,8 @@ Lines with - are only in A, and lines with + only in B.
 		if err != nil {
 			return err
 		}
+		unchanged := namesWithoutRecords(&events.StateRequest{Levels: *levels}, difference.OnlyA, difference.OnlyB)
+		a.warnOfUnknownNames(cmd.Context(), c, *world, unchanged)
 		if *asJSON {
 			return a.printDifferenceJSON(difference)
 		}

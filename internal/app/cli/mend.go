@@ -69,6 +69,9 @@ Without --apply, mend only shows each value before and after.`,
 			return err
 		}
 		mend, guarded, err := inspect.PreviewMend(w, service.Of(ctx, *name), event)
+		if err != nil || flags.mend.OfPlayer != "" { // Any player can be given a record, so a wrong name is no error.
+			a.warnOfUnknownNames(ctx, c, *name, flags.names())
+		}
 		if err != nil {
 			return err
 		}

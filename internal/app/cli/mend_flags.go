@@ -187,6 +187,14 @@ func (f *mendFlags) arguments() []string {
 	return args
 }
 
+// names returns those of the record that is mended.
+func (f *mendFlags) names() *events.Selection {
+	e := f.mend
+	return &events.Selection{
+		Players: ifNamed(e.OfPlayer), Levels: ifNamed(e.Level), Actors: ifNamed(e.Actor), Components: ifNamed(e.Component),
+	}
+}
+
 // subject names the record in words.
 func (f *mendFlags) subject() string {
 	e := f.mend

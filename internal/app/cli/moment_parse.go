@@ -102,28 +102,38 @@ func (m Moment) Resolve(ctx context.Context, c *client.Client, world string) (ui
 	}
 }
 
+// lastTrimmed returns the seq through which a world's history is trimmed, or 0. start is the first page of its log.
+func lastTrimmed(start *events.History) uint64 {
+	if len(start.Events) == 0 {
+		return start.Seq
+	}
+	return start.Events[0].Seq - 1
+}
+
+// seqAtTime leaves it to the service to refuse a time that is trimmed, since only that knows when the kept history
+// starts. From then until the first kept event, the world was as the last trimmed one left it.
 func (m Moment) seqAtTime(ctx context.Context, c *client.Client, world string, start *events.History) (uint64, error) {
-	if len(start.Events) > 0 {
-		first := start.Events[0]
-		switch began := first.Time.AsTime(); {
-		case !m.Time.Before(began):
-		case first.Seq > 1:
-			return 0, events.Errorf(events.NotFound,
-				"%s is before the history that world %s keeps, from %s; give a later time",
-				m.Time.Format(time.RFC3339Nano), world, clock.Format(began))
-		default:
+	base := lastTrimmed(start)
+	if base == 0 && len(start.Events) > 0 {
+		if began := start.Events[0].Time.AsTime(); m.Time.Before(began) {
 			return 0, events.Errorf(events.NotFound, "%s is before world %s began, at %s; give a later time",
 				m.Time.Format(time.RFC3339Nano), world, clock.Format(began))
 		}
 	}
 	request := &events.FindRequest{Filter: &events.Filter{Until: timestamppb.New(m.Time.Time)}, NewestFirst: true, Limit: 1}
 	for page, err := range c.Find(ctx, world, request) {
+		if refusal, ok := errors.AsType[*events.Error](err); ok { // The person gave a moment, and no filter.
+			refusal.Message = strings.TrimPrefix(refusal.Message, "filter.until: ")
+		}
 		if err != nil {
 			return 0, err
 		}
 		if len(page.Events) > 0 {
 			return page.Events[0].Seq, nil
 		}
+	}
+	if base > 0 {
+		return base, nil
 	}
 	return 0, events.Errorf(events.NotFound, "world %s has no event until %s; give a later time",
 		world, m.Time.Format(time.RFC3339Nano))

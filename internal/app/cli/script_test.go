@@ -39,9 +39,9 @@ func TestScripts(t *testing.T) {
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 			},
-			// capture-match NAME PATTERN keeps what the pattern's group first matches in that output.
+			// capture-match NAME PATTERN keeps what the pattern's group first matches in that output, or else on stderr.
 			"capture-match": func(ts *testscript.TestScript, _ bool, args []string) {
-				found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+				found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
 				if found == nil {
 					ts.Fatalf("no match for %s", args[1])
 				}

@@ -59,6 +59,10 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfUnknownNames(cmd.Context(), c, *world, namesWithoutRecords(request, state))
+		if request.Map != "" && len(state.Levels) == 0 {
+			a.warnOfUnknownMap(cmd.Context(), c, state.Design, request.Map)
+		}
 		if *asJSON {
 			return a.printMessage(state)
 		}

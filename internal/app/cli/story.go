@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client"
 )
 
 func (a *app) storyCommand() *cobra.Command {
@@ -47,6 +48,11 @@ the other stems of its stack and all that was planted there, unless --nth is giv
 			return err
 		}
 		story, err := c.Story(cmd.Context(), *world, request)
+		if client.HasCode(err, events.NotFound) {
+			a.warnOfUnknownNames(cmd.Context(), c, *world, &events.Selection{
+				Levels: ifNamed(f.level), Actors: ifNamed(f.key.Actor), Components: ifNamed(f.key.Component),
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -57,7 +63,11 @@ the other stems of its stack and all that was planted there, unless --nth is giv
 		if *asJSON {
 			return a.printMessage(story)
 		}
-		return a.printStory(request, story)
+		start, err := c.Read(cmd.Context(), *world, &events.ReadRequest{Limit: 1})
+		if err != nil {
+			return err
+		}
+		return a.printStory(request, story, lastTrimmed(start) > 0)
 	}
 	return cmd
 }
@@ -105,14 +115,14 @@ func (f *storyFlags) request() (*events.StoryRequest, error) {
 	return &events.StoryRequest{Level: f.level, Instance: f.key, Reach: reach}, nil
 }
 
-func (a *app) printStory(request *events.StoryRequest, story *events.Story) error {
-	if err := a.printOneStory(request, story); err != nil {
+func (a *app) printStory(request *events.StoryRequest, story *events.Story, isTrimmed bool) error {
+	if err := a.printOneStory(request, story, isTrimmed); err != nil {
 		return err
 	}
 	for _, other := range story.Others {
 		a.printf("")
 		a.printf("also in this place:")
-		if err := a.printOneStory(request, other); err != nil {
+		if err := a.printOneStory(request, other, isTrimmed); err != nil {
 			return err
 		}
 	}
@@ -122,7 +132,7 @@ func (a *app) printStory(request *events.StoryRequest, story *events.Story) erro
 	return nil
 }
 
-func (a *app) printOneStory(request *events.StoryRequest, story *events.Story) error {
+func (a *app) printOneStory(request *events.StoryRequest, story *events.Story, isTrimmed bool) error {
 	switch {
 	case request.Area != "":
 		a.printf("%s area %s", word(request.Level), word(request.Area))
@@ -134,6 +144,8 @@ func (a *app) printOneStory(request *events.StoryRequest, story *events.Story) e
 	switch {
 	case story.Cut:
 		a.printf("its oldest events are left out; `coppice log` has them")
+	case len(story.Events) == 0 && isTrimmed:
+		a.printf("no kept event concerns it")
 	case len(story.Events) == 0:
 		a.printf("no event concerns it")
 	}

@@ -94,6 +94,9 @@ designed again. Without --apply, drop only shows what would go.`,
 		}
 		summary := dropSummary{Applied: *apply}
 		if summary.Records, err = inspect.PreviewDrop(w, service.Of(ctx, *world), event.Level, drop); err != nil {
+			a.warnOfUnknownNames(ctx, c, *world, &events.Selection{
+				Levels: ifNamed(event.Level), Actors: ifNamed(drop.Actor), Components: ifNamed(drop.Component),
+			})
 			return err
 		}
 		if *apply {

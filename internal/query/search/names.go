@@ -139,6 +139,11 @@ func (c *census) surveyState() {
 			c.meet(playerNames, name)
 		}
 	}
+	if len(c.missingOf(playerNames)) > 0 { // The log may not name a player who has a record.
+		for player := range w.Players.All() {
+			c.meet(playerNames, string(player))
+		}
+	}
 	for shard := range w.Shards.All() {
 		c.meet(shardNames, string(shard))
 	}
