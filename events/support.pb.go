@@ -249,7 +249,7 @@ func (x *SeqSet) GetRuns() []uint64 {
 type Reversion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Part  *Part                  `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
-	// The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.
+	// The moment, as a seq or as a slot.
 	ToSeq  uint64 `protobuf:"varint,2,opt,name=to_seq,json=toSeq,proto3" json:"to_seq,omitempty"`
 	ToSlot string `protobuf:"bytes,3,opt,name=to_slot,json=toSlot,proto3" json:"to_slot,omitempty"`
 	// The world whose moment it is, if that is another. The part then goes by that world's names and places.

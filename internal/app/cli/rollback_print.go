@@ -82,6 +82,9 @@ func (r *reversal) printApplied(done *events.Rollback) error {
 		what = "reverted to " + r.moment
 	}
 	r.printf("%s: %s changed; %s is at seq %d", what, count(int(changed), "thing"), *r.world, done.Receipt.GetSeq())
+	if changed < done.ChangeCount {
+		r.printf("the plan was this, of which the things in the warning are left as they were:")
+	}
 	r.printEntries(done)
 	r.printf("to reverse this:")
 	r.printf("  coppice undo %s --world %s --apply", done.Id, *r.world)
@@ -139,12 +142,12 @@ func describeChange(e *events.RollbackEntry) string {
 
 // describeConflict gives the named values that are left alone. If others of the thing change, it gives all that are.
 func describeConflict(e *events.RollbackEntry, changesToo bool) string {
-	what := describeEntry(e)
+	what := []string{describeEntry(e)}
 	for _, v := range e.Values {
 		if v.Field != "values" && !changesToo {
 			continue
 		}
-		what += fmt.Sprintf(", %s %s (was %s)", valueName(v), shownValue(v, v.Now), shownValue(v, v.Becomes))
+		what = append(what, fmt.Sprintf("%s %s (was %s)", valueName(v), shownValue(v, v.Now), shownValue(v, v.Becomes)))
 	}
 	var causes []string
 	if e.Why != "" {
@@ -163,7 +166,7 @@ func describeConflict(e *events.RollbackEntry, changesToo bool) string {
 	if e.Stays {
 		causes = append(causes, "--force leaves it alone too")
 	}
-	return what + ": " + strings.Join(causes, "; ")
+	return strings.Join(what, ", ") + ": " + strings.Join(causes, "; ")
 }
 
 func valueName(v *events.ValueChange) string {

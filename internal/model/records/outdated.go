@@ -1,6 +1,9 @@
 package records
 
 import (
+	"slices"
+
+	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -9,9 +12,10 @@ import (
 func StillDue(w *world.World, plan *undo.Plan) (due, late []undo.Change) {
 	outdated := make([]bool, len(plan.Changes))
 	spoilt := map[uint32]bool{}
+	newcomers := newcomers{w: w, through: plan.Through, places: map[string][]geom.Vec{}}
 	for i := range plan.Changes {
 		change := &plan.Changes[i]
-		outdated[i] = isOutdated(w, change, plan.Through)
+		outdated[i] = isOutdated(w, change, plan.Through) || newcomers.areInPlaceOf(change)
 		if outdated[i] && change.Group != 0 {
 			spoilt[change.Group] = true
 		}
@@ -25,6 +29,52 @@ func StillDue(w *world.World, plan *undo.Plan) (due, late []undo.Change) {
 	}
 	return due, late
 }
+
+// SamePlace is how near, in centimetres, a newer thing must be to stand in the place of one that returns (R5).
+// Coppice knows no sizes, so this finds what was rebuilt on the spot, and not what overlaps.
+const SamePlace = 10
+
+// newcomers finds what has been built since a preview, where a thing of its own kind is to return.
+type newcomers struct {
+	w       *world.World
+	through uint64
+	// places holds those of each level's newly spawned actors.
+	places map[string][]geom.Vec
+}
+
+func (n newcomers) areInPlaceOf(change *undo.Change) bool {
+	target := &change.Target
+	switch {
+	case n.w.Seq <= n.through || change.Now.HasRecord() || !target.HasRecord():
+	case target.IsSpawned():
+		at := geom.At(target.Actor.State.At)
+		return slices.ContainsFunc(n.actorsIn(target.Level), func(other geom.Vec) bool { return isSamePlace(at, other) })
+	case target.IsAdded():
+		added := n.w.Level(target.Level).Tables.At(target.Table).Records(world.Added)
+		for key, record := range world.Within(added, geom.Around(target.Key.At, geom.Vec{SamePlace, SamePlace, SamePlace})) {
+			if record.Seq > n.through && isSamePlace(key.At, target.Key.At) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (n newcomers) actorsIn(level string) []geom.Vec {
+	places, isKnown := n.places[level]
+	if isKnown {
+		return places
+	}
+	for _, actor := range n.w.Level(level).Actors.All() {
+		if origin := actor.Identity(level); n.through < origin && origin <= n.w.Seq {
+			places = append(places, geom.At(actor.State.At))
+		}
+	}
+	n.places[level] = places
+	return places
+}
+
+func isSamePlace(a, b geom.Vec) bool { return a.DistanceSquared(b) <= SamePlace*SamePlace }
 
 // isOutdated reports whether anything that a change counts on has been written after a seq.
 func isOutdated(w *world.World, change *undo.Change, through uint64) bool {

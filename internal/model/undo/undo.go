@@ -4,6 +4,7 @@ package undo
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/coppice/coppice/events"
@@ -140,6 +141,20 @@ func (s Site) IsValue() bool {
 
 // IsTool reports whether the site is that of an area or a trigger.
 func (s Site) IsTool() bool { return s.Kind == Area || s.Kind == Trigger }
+
+// Describe names a site in a message.
+func (s Site) Describe() string {
+	switch s.Kind {
+	case Player:
+		return fmt.Sprintf("the record of player %q", s.Value.Name)
+	case GameRecord:
+		return fmt.Sprintf("the game record %q", s.Value.Name)
+	case Instance:
+		return fmt.Sprintf("the instance at %v in %q", s.Key.At, s.Level)
+	default:
+		return fmt.Sprintf("%q in %q", cmp.Or(s.Value.Name, s.Table.Component, s.Table.Actor), s.Level)
+	}
+}
 
 // IsAdded reports whether the site is that of an instance added in play.
 func (s Site) IsAdded() bool { return s.Kind == Instance && s.List == world.Added }

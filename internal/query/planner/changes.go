@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/records"
@@ -28,7 +29,30 @@ func (p *Planner) writeChanges() {
 		p.preview.changed = append(p.preview.changed, changed{it.now, it.Target, it.Why})
 		written = append(written, it)
 	}
+	p.tieTrades(written)
 	p.numberGroups(written)
+}
+
+// tieTrades has a plan that changes a number in a player's record change all numbers or none.
+// Else a late write to a thief's record would let the chest have its gold back, and the thief keep it.
+func (p *Planner) tieTrades(written []*item) {
+	isPurse := func(it *item) bool { return it.now.Kind == undo.Player && p.changesNumber(it) }
+	purse := slices.IndexFunc(written, isPurse)
+	if purse < 0 {
+		return
+	}
+	for _, it := range written {
+		if p.changesNumber(it) {
+			p.join(written[purse], it)
+		}
+	}
+}
+
+func (p *Planner) changesNumber(it *item) bool {
+	return slices.ContainsFunc(things.Compare(&it.now, &it.Target).Differing(), func(part things.Part) bool {
+		_, isNumber := p.view.Number(&it.Target, part.Name)
+		return part.IsValue() && isNumber
+	})
 }
 
 // recordNow returns the record that a thing has. One that is gone counts as being where it returns to.

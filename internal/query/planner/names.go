@@ -20,6 +20,10 @@ func (p *Planner) nameObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 	if !it.MayNumber && !p.options.Force {
 		return o
 	}
+	if p.isBackByNumber(it) {
+		it.refused = true
+		return nil
+	}
 	if !it.MayNumber {
 		p.override(it, o)
 	}
@@ -30,6 +34,22 @@ func (p *Planner) nameObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 	}
 	it.Why = fmt.Sprintf("the name %q is taken", name)
 	return nil
+}
+
+// isBackByNumber reports whether an earlier repair has brought an area or a trigger back already. Those have no origin.
+func (p *Planner) isBackByNumber(it *item) bool {
+	twin := it.Target
+	for number := 2; twin.IsTool(); number++ {
+		twin.Value.Name = records.Numbered(it.Target.Value.Name, number)
+		holder, isHeld := p.holder(p.toolRecord(&item{Wish: Wish{Target: twin}}).Site)
+		if !isHeld {
+			break
+		}
+		if holder.Owner == twin.Owner && p.granted(holder.ID) == nil && things.Same(&holder, &twin) {
+			return true
+		}
+	}
+	return false
 }
 
 // canNumber reports whether a thing that play made returns, and so may have any name.
@@ -129,6 +149,11 @@ func (p *Planner) yieldsName(it *item, holder *things.Thing) bool {
 			return p.waitFor(it, carrier)
 		}
 	}
+	if other != nil && it.moves() && !holder.IsThere() && !other.Target.HasRecord() {
+		other.refused = true // What arrives stands in for the designed one again, as it did before it left (M2).
+		p.Cancelled(other.Undoes)
+		return true
+	}
 	after := holder
 	if other != nil {
 		after = &other.Target
@@ -136,7 +161,7 @@ func (p *Planner) yieldsName(it *item, holder *things.Thing) bool {
 	}
 	// Play may place an area or a trigger over a designed one, but not move one there (A1, M3).
 	_, isDesigned := p.view.DesignedTool(after)
-	return !after.HasRecord() && !(it.moves() && isDesigned) || it.moves() && !holder.IsThere() && !after.IsThere()
+	return !after.HasRecord() && (!it.moves() || !isDesigned) || it.moves() && !holder.IsThere() && !after.IsThere()
 }
 
 // waitFor notes that a wish needs another to be met first. It reports false if the two would wait for each other.

@@ -12,7 +12,7 @@ import (
 
 // bringChildren has what play has attached to an actor go along with it, unless that has a wish of its own (M1).
 func (p *Planner) bringChildren() {
-	for i := 0; i < len(p.order); i++ { // The list grows meanwhile.
+	for i := 0; i < len(p.order); i++ { //nolint:intrange // The list grows meanwhile.
 		parent := p.order[i]
 		if !parent.moves() || !parent.Target.IsThere() {
 			continue

@@ -61,6 +61,9 @@ func (it *item) isPlacedAnew() bool { return it.Target.IsPlacedTool() && !it.now
 func (p *Planner) refuse(it *item, o *obstacle) {
 	it.refused = true
 	p.Left(it.Undoes)
+	if it.goes() {
+		p.Keep(&it.now)
+	}
 	if !it.Optional {
 		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause, Stays: !o.yields})
 	}
@@ -75,7 +78,7 @@ func (p *Planner) refuse(it *item, o *obstacle) {
 // obstacleOf returns nil if nothing is in a wish's way, or if force overrides what is.
 func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
 	it.waitsFor = nil
-	if o := p.ownerObstacle(it); o != nil {
+	if o := cmp.Or(p.keptObstacle(it), p.ownerObstacle(it)); o != nil {
 		return o
 	}
 	if o := p.nameObstacle(it, claims); o != nil {
@@ -97,6 +100,21 @@ func (p *Planner) override(it *item, o *obstacle) {
 		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause})
 	}
 	it.overridden = true
+}
+
+// keptObstacle finds what would have gone with an actor that stays.
+func (p *Planner) keptObstacle(it *item) *obstacle {
+	owner := it.now.Owner
+	if it.isActor() {
+		owner = p.view.Parent(&it.now)
+	}
+	name, isKept := p.kept[owner]
+	isContent := !it.isActor() && !it.now.IsTool() && owner.Origin != 0
+	ends := it.goes() || it.now.IsPlacedTool() && !it.Target.IsPlacedTool()
+	if !isKept || !ends && !isContent {
+		return nil
+	}
+	return &obstacle{why: fmt.Sprintf("it belongs to %q, which is left alone", name), yields: true}
 }
 
 // ownerObstacle finds a thing that would be without the actor that it needs.
@@ -188,7 +206,7 @@ func (p *Planner) uidObstacle(it *item) *obstacle {
 		}
 		bearer, _ := p.view.At(undo.InstanceSite(owner.Level, id, world.Added, key))
 		other := p.granted(bearer.ID)
-		if other == nil || other.Target.HasRecord() && other.Target.Table == id {
+		if other == nil || other.Target.Table == id && other.Target.Record.Details().UID == uid {
 			o := because("another instance has the uid %q now; remove that one first", uid)
 			o.cause = p.maker(bearer.ID.Origin)
 			return o

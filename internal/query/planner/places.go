@@ -6,19 +6,21 @@ import (
 
 	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/things"
 )
 
-// samePlace, in centimetres, is how near a newer thing must be to stand in the place of one that returns.
-// Coppice knows no sizes, so this finds what was rebuilt on the spot, and not what overlaps.
-const samePlace = 10
+const samePlace = records.SamePlace
 
-// placeObstacle finds what someone has built where an actor or an instance was, since it went.
+// placeObstacle finds what someone has built where an actor or an instance was, since it went or was moved away.
 func (p *Planner) placeObstacle(it *item) *obstacle {
 	target := &it.Target
-	if it.Since == 0 || !it.returns() || target.Kind != undo.Actor && target.Kind != undo.Instance {
+	if it.Since == 0 || !target.IsThere() || target.Kind != undo.Actor && target.Kind != undo.Instance {
+		return nil
+	}
+	if !it.returns() && !things.Compare(&it.now, target).Differs(things.Place) {
 		return nil
 	}
 	places := p.view.Places(target)

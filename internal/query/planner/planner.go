@@ -63,6 +63,8 @@ type Planner struct {
 	items map[things.ID]*item
 	// order holds the same items. Only planner.sort makes that order one to rely on.
 	order []*item
+	// kept holds the names of the actors that would go, but for a conflict.
+	kept map[things.ActorID]string
 	// newcomers holds the actors and instances that are younger than some wish, by map and place. It is nil until needed.
 	newcomers map[string]*cow.Map[world.Key, undo.Site]
 }
@@ -83,7 +85,7 @@ type item struct {
 // New returns a planner for a frozen world.
 func New(view *things.View, options Options) *Planner {
 	w := view.World
-	p := &Planner{view: view, options: options, items: map[things.ID]*item{}}
+	p := &Planner{view: view, options: options, items: map[things.ID]*item{}, kept: map[things.ActorID]string{}}
 	p.preview.Plan = undo.Plan{Through: w.Seq, Epoch: w.Epoch, Manifest: w.Manifest.Hash()}
 	p.preview.view = view
 	return p
@@ -104,6 +106,13 @@ func (p *Planner) add(wish Wish) *item {
 
 // Conflict lists one that the caller has found.
 func (p *Planner) Conflict(c Conflict) { p.preview.Conflicts = append(p.preview.Conflicts, c) }
+
+// Keep notes a thing that a conflict leaves as it is. If that is an actor that stands, it keeps all that it has.
+func (p *Planner) Keep(thing *things.Thing) {
+	if thing.Kind == undo.Actor && thing.IsThere() {
+		p.kept[thing.ID.Actor] = thing.Table.Actor
+	}
+}
 
 // Cancelled notes picked events that have no effect left, since other picked events have undone them.
 func (p *Planner) Cancelled(seqs []uint64) {

@@ -118,7 +118,7 @@ func (p *Preview) describe(now, target *things.Thing, parts []things.Part) *even
 	isStanding := func(t *things.Thing, standing events.Standing_Value) bool {
 		return t.IsThere() && (standing != events.Standing_gone || t.Kind == undo.Player)
 	}
-	if isStanding(now, entry.Now) && isStanding(target, entry.Becomes) {
+	if isStanding(now, entry.Now) && isStanding(target, entry.Becomes) || now.Record.Removed && target.Record.Removed {
 		pair := things.Compare(now, target)
 		if parts == nil {
 			parts = pair.Differing()

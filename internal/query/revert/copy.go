@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -55,8 +56,9 @@ func Copy(now *world.World, source Source, force bool) (*planner.Preview, error)
 	for _, hash := range slices.Sorted(maps.Keys(c.designs)) {
 		preview.Designs = append(preview.Designs, c.designs[hash].described)
 	}
-	preview.PassOver(c.unmatched, "%d records of designed things have no such thing to go to here, and are not copied",
-		c.unmatched)
+	preview.PassOver(c.unmatched, "records of designed things have no such thing to go to here, and are not copied: "+
+		"%d in all, such as %s", c.unmatched, strings.Join(c.examples, ", "))
+	warnOfPlayers(preview, source.Part, now, source.World)
 	return preview, cmp.Or(c.from.Err(), r.then.Err())
 }
 
@@ -75,6 +77,16 @@ type copier struct {
 	// origins counts the actors and instances that are new here, and unmatched the records that are passed over.
 	origins   uint64
 	unmatched int
+	// examples names the first of those. Actors come first.
+	examples []string
+}
+
+func (c *copier) passOver(thing *things.Thing) {
+	const most = 10
+	c.unmatched++
+	if len(c.examples) < most {
+		c.examples = append(c.examples, thing.Describe())
+	}
 }
 
 func (c *copier) isMoved() bool { return c.Offset != geom.Vec{} }

@@ -27,12 +27,23 @@ func Plan(now, then, original *world.World, part *events.Part, force bool) (*pla
 	if r.scope, err = newScope(part, r.now, r.then, things.In(original)); err != nil {
 		return nil, err
 	}
+	r.scope.then = r.then
 	p := planner.New(r.now, planner.Options{Force: force, IsRevert: true})
 	for _, d := range r.differences() {
 		p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional})
 	}
 	preview, err := p.Plan()
+	warnOfPlayers(preview, part, now, then)
 	return preview, cmp.Or(err, r.then.Err())
+}
+
+// warnOfPlayers warns of each of a part's players of whom neither state has a record.
+func warnOfPlayers(preview *planner.Preview, part *events.Part, now, then *world.World) {
+	for _, player := range part.Players {
+		if !now.Players.Has(world.Name(player)) && !then.Players.Has(world.Name(player)) {
+			preview.PassOver(1, "player %q has no record, now or at that moment; check the spelling", player)
+		}
+	}
 }
 
 // reverter finds what differs in one part.
@@ -88,6 +99,7 @@ func (r *reverter) differing(passes func(*things.View, *things.Thing) bool) (lis
 			seen[thing.ID] = true
 			d := difference{now: r.now.Find(&thing), then: r.then.Find(&thing)}
 			r.fitVisit(&d)
+			r.fitRemoval(&d)
 			if !things.Same(&d.now, &d.then) {
 				list = append(list, d)
 			}
@@ -102,6 +114,21 @@ func (r *reverter) fitVisit(d *difference) {
 		if trigger.Trigger.Fired && trigger.Trigger.Visit != r.now.World.Level(trigger.Level).LastBuild {
 			trigger.Trigger.Visit = world.PastVisit
 		}
+	}
+}
+
+// fitRemoval keeps a removal from being dated in the future, after a load or a wipe has set the clock back.
+func (r *reverter) fitRemoval(d *difference) {
+	clock := r.now.World.Rules.ResetClock()
+	now, _ := r.now.World.Clocks.Read(clock)
+	then, _ := r.then.World.Clocks.Read(clock)
+	record := &d.then.Record
+	switch {
+	case !record.Timed || then <= now || record.RemovedAt <= now:
+	case d.now.Record.Timed:
+		record.RemovedAt = d.now.Record.RemovedAt
+	default:
+		record.RemovedAt = now
 	}
 }
 

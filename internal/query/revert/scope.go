@@ -24,6 +24,8 @@ type scope struct {
 	areas map[string]design.Region
 	// offset is added to both.
 	offset geom.Vec
+	// then is the moment, unless that is of another world.
+	then *things.View
 	// inActors remembers which actors of each view are among the part's, or descend from one.
 	inActors map[*things.View]map[things.ActorID]bool
 }
@@ -235,6 +237,23 @@ func (s *scope) hasActor(view *things.View, id things.ActorID) bool {
 	}
 	known[id] = false // An update can make a loop of parents.
 	actor := view.Actor(id)
-	known[id] = slices.Contains(s.part.Actors, actor.Table.Actor) || s.hasActor(view, view.Parent(&actor))
+	isNamed := slices.Contains(s.part.Actors, actor.Table.Actor) && !s.isNamesake(&actor)
+	known[id] = isNamed || s.hasActor(view, view.Parent(&actor))
 	return known[id]
+}
+
+// isNamesake reports whether an actor was spawned since the moment, under a name that then meant another.
+func (s *scope) isNamesake(actor *things.Thing) bool {
+	if s.then == nil || !actor.IsSpawned() {
+		return false
+	}
+	if _, stood := s.then.Where(actor.ID.Actor); stood {
+		return false
+	}
+	for name, level := range s.then.World.Levels.All() {
+		if s.hasLevel(string(name)) && level.Actor(actor.Table.Actor) != nil {
+			return true
+		}
+	}
+	return false
 }

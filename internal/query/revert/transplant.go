@@ -59,7 +59,7 @@ func (c *copier) putActor(id things.ActorID, placed map[things.ActorID]bool) {
 	placed[id] = true
 	source := c.from.Actor(id)
 	if !source.IsSpawned() && (c.isMoved() || c.now.Design(id.Home).Actor(id.Name) == nil) {
-		c.unmatched++
+		c.passOver(&source)
 		return
 	}
 	actor := source
@@ -118,7 +118,7 @@ func (c *copier) putOther(thing things.Thing) {
 	if isPlaced {
 		c.from.Check(things.Put(c.moment, &thing))
 	} else {
-		c.unmatched++
+		c.passOver(&thing)
 	}
 }
 

@@ -190,6 +190,8 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 		}
 		if heir, has := heirs.of(&was); has && !e.earlier.IsMade() {
 			c.rename(e, &heir)
+		} else if kept := c.after.Find(&was); was.Kind == undo.Instance && !was.IsMade() && was.HasRecord() && kept.Seq() == was.Seq() {
+			c.rename(e, &kept) // A probe may have pushed it along its stack, but the real record has stayed.
 		}
 		if now := c.after.Find(&e.earlier); now.HasRecord() && now.Seq() != was.Seq() && !now.IsValue() {
 			continue // The update has given its instance, or its name, to another's record.

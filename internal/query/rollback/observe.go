@@ -118,6 +118,7 @@ func (t *Trace) note(c *change, by *cause) {
 	isSilent := c.before.Seq() != 0 && c.before.Seq() == c.after.Seq() && c.before.IsThere() == c.after.IsThere()
 	// A move only carries what an actor holds. But it drops what an earlier namesake has left in the other level.
 	isCarried := by.isMove && c.before.Kind != undo.Actor && (c.after.HasRecord() || c.after.IsTool())
+	isCarried = isCarried && (!c.after.IsTool() || c.after.Owner.IsActor()) // Nor a designed one that a carried one had replaced.
 	if isSilent || isCarried || e == nil && !by.picked && !by.isKept {
 		return
 	}

@@ -1,6 +1,7 @@
 package rollback
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,6 +97,7 @@ func (j *judge) whole(obstacle *cause) {
 	}
 	if obstacle != nil && !j.force {
 		j.planner.Left(seqs)
+		j.planner.Keep(&j.now)
 		return
 	}
 	j.wish(target, seqs, isKept)
@@ -174,8 +176,8 @@ func (j *judge) wish(target things.Thing, undoes []uint64, optional bool) {
 	wish := planner.Wish{
 		Target: target, Undoes: undoes, Why: j.why, Optional: optional, MayNumber: j.mayNumber, OfPlayer: j.ofPlayer,
 	}
-	if being := j.marks[things.Being]; being != nil && len(being.writes) > 0 {
-		wish.Since = being.writes[0].seq
+	if m := cmp.Or(j.marks[things.Being], j.marks[things.Place]); m != nil && len(m.writes) > 0 {
+		wish.Since = m.writes[0].seq
 	}
 	j.planner.Wish(wish)
 }

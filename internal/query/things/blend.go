@@ -24,6 +24,8 @@ func (v *View) Blend(now, earlier *Thing, takes func(Part) bool) Thing {
 	}
 	base := side(Being)
 	switch {
+	case now.Record.Removed && earlier.Record.Removed: // A removal keeps the changes from before it.
+		return blendInstance(now, earlier, side)
 	case !base.IsThere():
 		return *base
 	case now.IsTool():
@@ -128,6 +130,11 @@ func blendInstance(now, earlier *Thing, side func(Part) *Thing) Thing {
 	instance.Record = world.Record{}
 	if hasParts {
 		instance.Record = world.Record{Seq: max(now.Seq(), earlier.Seq()), Detail: &detail}
+	}
+	if being := side(Being).Record; being.Removed {
+		detail.Was = being.Details().Was
+		being.Detail = &detail
+		instance.Record = being
 	}
 	instance.Whole = now.Whole
 	if earlier.HasRecord() {

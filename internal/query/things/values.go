@@ -61,6 +61,7 @@ func (v *View) SetNumber(t *Thing, name string, number float64) {
 func (v *View) Changes(p Pair, parts []Part) (changes []*events.ValueChange) {
 	for _, part := range parts {
 		if part == Being {
+			changes = append(changes, v.describedChanges(p)...)
 			continue
 		}
 		now, becomes := v.shown(p.A, part, p.PiecesA[part]), v.shown(p.B, part, p.PiecesB[part])
@@ -70,6 +71,42 @@ func (v *View) Changes(p Pair, parts []Part) (changes []*events.ValueChange) {
 		}
 	}
 	return changes
+}
+
+// describedChanges lists what differs in an area or a trigger that was placed anew, or in the time of a removal.
+func (v *View) describedChanges(p Pair) (changes []*events.ValueChange) {
+	var a, b proto.Message
+	switch {
+	case p.A.IsPlacedTool() && p.B.IsPlacedTool():
+		a, _ = p.A.Placed().(proto.Message)
+		b, _ = p.B.Placed().(proto.Message)
+	case p.A.Record.Removed && p.B.Record.Removed:
+		a, b = p.PiecesA[Being], p.PiecesB[Being]
+	default:
+		return nil
+	}
+	now, becomes := v.fieldsOf(a), v.fieldsOf(b)
+	fields := a.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		if name := string(fields.Get(i).Name()); !proto.Equal(now[name], becomes[name]) {
+			changes = append(changes, &events.ValueChange{Field: name, Now: short(now[name]), Becomes: short(becomes[name])})
+		}
+	}
+	return changes
+}
+
+func (v *View) fieldsOf(m proto.Message) map[string]*structpb.Value {
+	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(m)
+	var fields structpb.Struct
+	v.Check(cmp.Or(err, protojson.Unmarshal(text, &fields)))
+	return fields.Fields
+}
+
+func short(value *structpb.Value) *structpb.Value {
+	if size := proto.Size(value); size > shownBytes {
+		return structpb.NewStringValue(fmt.Sprintf("(%d bytes)", size))
+	}
+	return value
 }
 
 // shownBytes is the most that a preview gives of one part, since an actor's engine state can fill an answer.
@@ -95,10 +132,7 @@ func (v *View) shown(t *Thing, part Part, piece proto.Message) *structpb.Value {
 	if size := proto.Size(piece); size > shownBytes {
 		return structpb.NewStringValue(fmt.Sprintf("(%d bytes)", size))
 	}
-	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(piece)
-	var fields structpb.Struct
-	v.Check(cmp.Or(err, protojson.Unmarshal(text, &fields)))
-	value := fields.Fields[part.Field]
+	value := v.fieldsOf(piece)[part.Field]
 	switch part.Field {
 	case engineField:
 		return value.GetStructValue().GetFields()[part.Name]

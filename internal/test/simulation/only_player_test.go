@@ -38,8 +38,12 @@ func (r *run) rollBackOnlyPlayer(t *rapid.T) {
 		got, want := entriesOf(t, r.plain, r.plain.now()), entriesOf(t, r.plain, want)
 		got, want = withoutNth(got, isRegridded), withoutNth(want, isRegridded)
 		if isRegridded { // It may also have merged the player's component with another's.
-			isComponent := func(e entry) bool { return strings.HasPrefix(e.text, e.level+" component") }
+			isComponent := func(e entry) bool { return e.isListedAsDesigned || strings.HasPrefix(e.text, e.level+" component") }
 			got, want = slices.DeleteFunc(got, isComponent), slices.DeleteFunc(want, isComponent)
+		}
+		if slices.ContainsFunc(r.plain.facts[moment.Seq+1:], isShownAgain) { // That keeps only a standing trigger's firing (R4).
+			isBell := func(e entry) bool { return strings.Contains(e.text, `"Bell"`) }
+			got, want = slices.DeleteFunc(got, isBell), slices.DeleteFunc(want, isBell)
 		}
 		ignored := ofHistoryOrNumber
 		if moment.Rules.ResetClock() == events.Clock_game_time { // A removal is timed by the level that play has taken it to.
@@ -51,6 +55,10 @@ func (r *run) rollBackOnlyPlayer(t *rapid.T) {
 		r.count("only player, with a reset or an update in the way")
 	}
 	r.checkUndo(t, before, done)
+}
+
+func isShownAgain(fact *events.Event) bool {
+	return fact.GetLevelEntered().GetBy() == events.Entry_shown_again
 }
 
 func hasRegrid(updates []world.Update) bool {
@@ -89,12 +97,12 @@ func (r *run) withoutPlayer(t *rapid.T, moment *world.World, through uint64) (_ 
 	isExact := true
 	for _, fact := range r.plain.facts[moment.Seq+1 : through+1] {
 		kind := kinds.Of(fact)
-		real := r.plain.states[fact.Seq-1]
-		w.Seq, w.Clocks = real.Seq, real.Clocks
+		actual := r.plain.states[fact.Seq-1]
+		w.Seq, w.Clocks = actual.Seq, actual.Clocks
 		isDecision := kind.Verb == traits.Verb_decide || fact.GetSlotSaved() != nil
-		if isDecision && dropsRecords(real, r.plain.states[fact.Seq]) {
+		if isDecision && dropsRecords(actual, r.plain.states[fact.Seq]) {
 			wasReset = true
-			isExact = isExact && isOfRecordsAsAt(moment, real, r.plain.states[fact.Seq])
+			isExact = isExact && isOfRecordsAsAt(moment, actual, r.plain.states[fact.Seq])
 		}
 		if kind.Writes != traits.Writes_unspecified && fact.Shard != "" {
 			continue
@@ -103,7 +111,7 @@ func (r *run) withoutPlayer(t *rapid.T, moment *world.World, through uint64) (_ 
 		if set := fact.GetDesignSet(); set != nil { // The service said these of the world that had the play.
 			set.Detaches = true
 			isExact = isExact && !hasLostVisitor(t, r.plain.states[fact.Seq])
-			fact.PlayheadsAt = new(real.Clocks.Play)
+			fact.PlayheadsAt = new(actual.Clocks.Play)
 		}
 		keepUntouched(fact, moment.Seq)
 		unswept := w.Freeze()

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -15,7 +16,8 @@ import (
 )
 
 var (
-	nothing = regexp.MustCompile(`^$`)
+	nothing   = regexp.MustCompile(`^$`)
+	skinnedID = regexp.MustCompile(` id:\d+`)
 	// ofHistory is what a record says of its own past, and of the time that a repair gives it anew (X8).
 	ofHistory = regexp.MustCompile(` *(expires_at:\S*\d|changed_at:\S*\d|was:\{[^}]*\})`)
 	// ofHistoryOrNumber is also the number that an update gave a thing, since it met a namesake that is gone again (U9).
@@ -120,11 +122,19 @@ func (r *run) checkUndo(t *rapid.T, before *world.World, done *events.Rollback) 
 		return
 	}
 	preview, undone := r.applyRepair(t, "rollback", &events.RollbackRequest{Undo: done.Id})
+	if preview.ConflictCount > 0 && hasLostVisitor(t, before) { // An update may have given its name to another.
+		r.count("undone, with a conflict")
+		return
+	}
 	if preview.ConflictCount > 0 {
 		t.Fatalf("the undo has conflicts: %v", preview.Conflicts)
 	}
 	got, want := entriesOf(t, r.plain, r.plain.now()), entriesOf(t, r.plain, before)
-	checkLines(t, "after a repair and its undo", texts(got, nothing, nil), texts(want, nothing, nil))
+	ignored := nothing
+	if slices.ContainsFunc(undone.GetReceipt().GetIssues(), func(i *events.Issue) bool { return i.Code == events.IDInUse }) {
+		ignored = skinnedID // A regrid has brought two with one id together (I11).
+	}
+	checkLines(t, "after a repair and its undo", texts(got, ignored, nil), texts(want, ignored, nil))
 	r.count("undone")
 	if undone != nil && r.speaker(t).oneIn(2) {
 		r.applyRepair(t, "rollback", &events.RollbackRequest{Undo: undone.Id})
@@ -140,7 +150,7 @@ func (r *run) rollBackAndUndo(t *rapid.T) {
 	switch {
 	case s.oneIn(4):
 		filter.Only.Types = []string{pick(s, "actor_destroyed", "instance_removed", "actor_moved", "area_placed")}
-	case s.oneIn(4):
+	case s.oneIn(3):
 		filter.Only.Actors = []string{s.actor()}
 	}
 	before := r.plain.now()

@@ -51,8 +51,12 @@ func (r *run) revert(t *rapid.T) {
 			return isInPart(e) && (e.isActor || len(part.Shapes) == 0 ||
 				slices.Equal(whereStanding(t, moment, levels, e.actor), whereStanding(t, r.plain.now(), levels, e.actor)))
 		}
+		ignored := ofHistoryOrNumber
+		if now := r.plain.now().Clocks; moment.Clocks.Play > now.Play || moment.Clocks.Game > now.Game {
+			ignored = orRemovalTime
+		}
 		checkLines(t, f("within the part, after a revert to seq %d", seq),
-			texts(is, ofHistory, isSettled), texts(then, ofHistory, isSettled))
+			texts(withoutNudge(is), ignored, isSettled), texts(withoutNudge(then), ignored, isSettled))
 		r.count("reverted")
 		var again events.Rollback
 		must(t, r.client.Call(r.ctx, r.world, "revert", request, &again))
@@ -63,6 +67,16 @@ func (r *run) revert(t *rapid.T) {
 		r.count("reverted, with a conflict")
 	}
 	r.checkUndo(t, before, done)
+}
+
+// withoutNudge hides which of two designs a whole list has stayed with (I8). A revert leaves that as it is.
+func withoutNudge(list []entry) []entry {
+	for i, e := range list {
+		if strings.HasPrefix(e.text, e.level+" listed") {
+			list[i].text = strings.Replace(e.text, "00.3", "00", 1)
+		}
+	}
+	return list
 }
 
 // part draws one, and returns it with the test of whether an entry is in it by itself.

@@ -2,6 +2,8 @@
 package support
 
 import (
+	"strings"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/handlers"
@@ -25,7 +27,8 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 	changes, late := records.StillDue(b.World, plan)
 	if len(late) > 0 {
 		b.Warn(events.ChangedSincePreview,
-			"%d things were changed after the preview and are left alone; preview again to see them", len(late))
+			"%d things were changed after the preview and are left alone; preview again to see them (%s)",
+			len(late), nameSome(late))
 		b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(len(late))
 	}
 	wholly, partly := plan.Undone(changes, late)
@@ -37,6 +40,18 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 		KeepsExpiry: b.Event.GetRolledBack().Undoes != "",
 	}
 	return rollback.Restore(changes)
+}
+
+func nameSome(changes []undo.Change) string {
+	const most = 5
+	var names []string
+	for i := range changes[:min(len(changes), most)] {
+		names = append(names, changes[i].Now.Describe())
+	}
+	if len(changes) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
 }
 
 // runsPerEvent keeps the two sets of a rolled_back within a quarter of an event, beside its filter.

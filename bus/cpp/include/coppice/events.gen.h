@@ -2137,7 +2137,7 @@ struct SeqSet {
 /// Reversion says which part of a world is to be as it was at which moment.
 struct Reversion {
   Boxed<Part> part{};
-  /// The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.
+  /// The moment, as a seq or as a slot.
   std::uint64_t to_seq{};
   std::string to_slot{};
   /// The world whose moment it is, if that is another. The part then goes by that world's names and places.

@@ -5233,7 +5233,7 @@ namespace Coppice.Events
     {
         public Part? Part { get; set; }
 
-        /// <summary>The moment, as a seq or as a slot. With from_world, it may be neither, for that world's present.</summary>
+        /// <summary>The moment, as a seq or as a slot.</summary>
         public ulong ToSeq { get; set; }
 
         public string ToSlot { get; set; } = "";
