@@ -179,6 +179,31 @@ func TestWorkAcrossPartitions(t *testing.T) {
 	}
 }
 
+func TestARevertCopiesFromAnotherPartition(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.node("a", 0)
+	r.node("b", 1)
+	source, own := r.forest(inSecond, 100), r.forest(inFirst, 100)
+	revert := func(world string, wanted *events.Reversion) {
+		t.Helper()
+		wanted.Part = &events.Part{Levels: []string{servicetest.Level}}
+		request := &events.RevertRequest{Reversion: wanted}
+		preview, err := r.client.Revert(t.Context(), world, request)
+		r.must(err)
+		request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, client.NewID(), "desk", "test"
+		if done, err := r.client.Revert(t.Context(), world, request); err != nil || done.ChangeCount != 100 {
+			t.Fatal(done.GetChangeCount(), err)
+		}
+	}
+	revert(inFirst, &events.Reversion{ToSeq: 1})
+	if after, err := r.client.State(t.Context(), inFirst, new(events.StateRequest)); err != nil || len(after.Levels) > 0 {
+		t.Errorf("after the revert: %.200v, %v", after, err)
+	}
+	revert(inFirst, &events.Reversion{FromWorld: inSecond, ToSeq: source.Seq})
+	r.sameState(own, inFirst)
+}
+
 func TestADeadNodeHoldsTrimmingUntilItIsRetiredAndANewOneCopies(t *testing.T) {
 	long.Test(t)
 	t.Parallel()
