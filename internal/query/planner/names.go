@@ -40,7 +40,7 @@ func (p *Planner) nameObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 func (p *Planner) isBackByNumber(it *item) bool {
 	twin := it.Target
 	for number := 2; twin.IsTool(); number++ {
-		twin.Value.Name = records.Numbered(it.Target.Value.Name, number)
+		rename(&twin, records.Numbered(it.Target.Value.Name, number))
 		holder, isHeld := p.holder(p.toolRecord(&item{Wish: Wish{Target: twin}}).Site)
 		if !isHeld {
 			break
@@ -60,6 +60,7 @@ func (p *Planner) canNumber(it *item) bool {
 func rename(thing *things.Thing, name string) {
 	if thing.IsTool() {
 		thing.Value.Name = name
+		thing.SetPlaced(thing.Placed(), thing.Placed().GetActor())
 	} else {
 		thing.Table.Actor = name
 	}
@@ -109,18 +110,26 @@ func (p *Planner) sitesNeeded(it *item) []undo.Site {
 
 // carriedSites lists where the areas and triggers go that move with an actor, and have no wish of their own.
 func (p *Planner) carriedSites(it *item) (sites []undo.Site) {
+	for _, tool := range p.toolsLeftOn(it) {
+		sites = append(sites, undo.ToolSite(tool.Kind, it.Target.Level, tool.Value.Name))
+	}
+	return sites
+}
+
+// toolsLeftOn lists, in order, the areas and triggers that an actor carries, and that have no wish of their own.
+func (p *Planner) toolsLeftOn(it *item) (tools []things.Thing) {
 	attached, err := p.view.World.AttachedTo(it.now.Level, it.now.Table.Actor)
 	p.view.Check(err)
 	for kind, names := range map[undo.Kind][]string{undo.Area: attached.Areas, undo.Trigger: attached.Triggers} {
 		for _, name := range names {
 			tool, _ := p.view.At(undo.ToolSite(kind, it.now.Level, name))
 			if tool.IsThere() && p.granted(tool.ID) == nil {
-				sites = append(sites, undo.ToolSite(kind, it.Target.Level, name))
+				tools = append(tools, tool)
 			}
 		}
 	}
-	slices.SortFunc(sites, undo.Site.Compare)
-	return sites
+	slices.SortFunc(tools, func(a, b things.Thing) int { return things.Order(&a, &b) })
+	return tools
 }
 
 // holder returns the thing that has a name now, and reports whether there is one.

@@ -73,6 +73,9 @@ func (p *Planner) letGo(it *item) {
 	if !it.goes() && !it.moves() {
 		return
 	}
+	if it.goes() && it.moves() { // What the design has given it would travel, and stand there without it.
+		p.endAll(it, p.toolsLeftOn(it), "its actor goes")
+	}
 	for _, attached := range p.view.Attached(it.now.Site) {
 		switch {
 		case attached.Kind == undo.Actor:

@@ -192,7 +192,7 @@ func (p *Planner) maker(seq uint64) Cause {
 // uidObstacle finds another instance that has taken the uid of one that returns (I15).
 func (p *Planner) uidObstacle(it *item) *obstacle {
 	uid := it.Target.Record.Details().UID
-	if uid == "" || !it.returns() {
+	if uid == "" || !it.returns() && uid == it.now.Record.Details().UID {
 		return nil
 	}
 	owner, stands := p.view.Where(it.Target.Owner)

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/planner"
@@ -21,7 +22,9 @@ import (
 
 // Plan says what it takes to make a part of a world as it was. Both states are frozen, and have today's design.
 // original is the moment under its own design, which has the areas as they were.
-func Plan(now, then, original *world.World, part *events.Part, force bool) (*planner.Preview, error) {
+func Plan(
+	now, then, original *world.World, designs *design.Library, part *events.Part, force bool,
+) (*planner.Preview, error) {
 	r := reverter{now: things.In(now), then: things.In(then), since: then.Seq}
 	var err error
 	if r.scope, err = newScope(part, r.now, r.then, things.In(original)); err != nil {
@@ -29,8 +32,8 @@ func Plan(now, then, original *world.World, part *events.Part, force bool) (*pla
 	}
 	r.scope.then = r.then
 	p := planner.New(r.now, planner.Options{Force: force, IsRevert: true})
-	for _, d := range r.differences() {
-		p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional})
+	for _, d := range r.withoutEqualLists(r.differences(), designs) {
+		p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional, MayNumber: r.wasRenamed(&d)})
 	}
 	preview, err := p.Plan()
 	warnOfPlayers(preview, part, now, then)
@@ -106,6 +109,20 @@ func (r *reverter) differing(passes func(*things.View, *things.Thing) bool) (lis
 		}
 	}
 	return list
+}
+
+// wasRenamed reports whether an actor's name at the moment is now that of another which stood then too.
+// Only an update does that, when it numbers namesakes (U9).
+func (r *reverter) wasRenamed(d *difference) bool {
+	if d.then.Kind != undo.Actor {
+		return false
+	}
+	holder, isHeld := r.now.Recorded(d.then.Site)
+	if !isHeld || !holder.IsSpawned() || holder.ID == d.then.ID {
+		return false
+	}
+	site, stood := r.then.Where(holder.ID.Actor)
+	return stood && site.Table.Actor != holder.Table.Actor
 }
 
 // fitVisit counts a trigger's firings in any two visits that are over as alike.

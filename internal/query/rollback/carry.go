@@ -209,7 +209,11 @@ func (c *carrier) take(e *entry, thing *things.Thing) {
 	if thing.IsTool() && strings.HasPrefix(thing.Value.Name, asideName) {
 		thing.Value = old.Value
 		thing.ID.Value = old.Value
-		thing.SetPlaced(thing.Placed(), old.Placed().GetActor())
+		carrier := ""
+		if thing.Owner.IsActor() { // Else the update has detached it.
+			carrier = old.Placed().GetActor()
+		}
+		thing.SetPlaced(thing.Placed(), carrier)
 	}
 	if !old.HasRecord() {
 		*thing = thing.Blank()

@@ -120,7 +120,7 @@ func blendInstance(now, earlier *Thing, side func(Part) *Thing) Thing {
 	hasParts := join(state, now, earlier, func(part Part) bool { return side(part) == earlier })
 	detail := world.Looks{
 		To: state.To, Rotation: state.Rotation, Scale: state.Scale, Custom: state.Custom, Animation: state.Animation,
-		ID: cmp.Or(state.Id, now.Record.Detail.SkinnedID(), earlier.Record.Detail.SkinnedID()),
+		ID: skinnedID(state, now, earlier),
 	}.Detail()
 	detail.Values = state.Values
 	detail.UID = state.Uid
@@ -144,6 +144,14 @@ func blendInstance(now, earlier *Thing, side func(Part) *Thing) Thing {
 		instance.Record = earlier.Record
 	}
 	return instance
+}
+
+// skinnedID returns a blended instance's. Only an added one's is a part, since any other has it from the design.
+func skinnedID(state *events.InstanceState, now, earlier *Thing) *int32 {
+	if state.Added {
+		return state.Id
+	}
+	return cmp.Or(state.Id, now.Record.Detail.SkinnedID(), earlier.Record.Detail.SkinnedID())
 }
 
 func blendTool(side func(Part) *Thing) Thing {

@@ -136,7 +136,7 @@ func TestEachRoleHasItsVerbsAndNoOthers(t *testing.T) {
 	long.Test(t)
 	allowed := map[string]string{
 		"shard":     "append fetch read renew shards slots stage state",
-		"support":   "fetch find read rollback rows shards slots state story support worlds",
+		"support":   "fetch find read revert rollback rows shards slots state story support worlds",
 		"analytics": "read refill rows worlds",
 		"compactor": "decide fetch read worlds",
 	}

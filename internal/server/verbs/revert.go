@@ -24,7 +24,7 @@ func (c *call) revert(request *events.RevertRequest) (*events.Rollback, error) {
 		if err != nil {
 			return nil, err
 		}
-		return revert.Plan(w, then, original, wanted.Part, request.Force)
+		return revert.Plan(w, then, original, design.NewLibrary(c.blob), wanted.Part, request.Force)
 	})
 }
 
