@@ -84,7 +84,7 @@ func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
 	if o := p.nameObstacle(it, claims); o != nil {
 		return o
 	}
-	if o := cmp.Or(p.uidObstacle(it), sizeObstacle(&it.Target)); o != nil {
+	if o := cmp.Or(p.uidObstacle(it, claims), sizeObstacle(&it.Target)); o != nil {
 		return o
 	}
 	o := cmp.Or(p.contentsObstacle(it), p.placeObstacle(it))
@@ -184,17 +184,27 @@ func (p *Planner) contentsObstacle(it *item) *obstacle {
 }
 
 func (p *Planner) maker(seq uint64) Cause {
+	if seq > p.view.World.Seq { // The origin of what a fork began with is no seq.
+		return Cause{}
+	}
 	cause := p.options.Makers[seq]
 	cause.Seq = seq
 	return cause
 }
 
 // uidObstacle finds another instance that has taken the uid of one that returns (I15).
-func (p *Planner) uidObstacle(it *item) *obstacle {
+func (p *Planner) uidObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 	uid := it.Target.Record.Details().UID
 	if uid == "" || !it.returns() && uid == it.now.Record.Details().UID {
 		return nil
 	}
+	// A copy can bring the instances of two cells into one.
+	claim := undo.Site{Kind: undo.Instance, Level: it.Target.Level, Table: it.Target.Table, Value: world.ParameterID{Name: uid}}
+	claim.Table.Mesh = ""
+	if rival := claims[claim]; rival != nil && rival.Target.Owner == it.Target.Owner {
+		return because("another instance that arrives has the uid %q too", uid)
+	}
+	claims[claim] = it
 	owner, stands := p.view.Where(it.Target.Owner)
 	if !stands {
 		return nil

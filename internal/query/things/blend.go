@@ -26,6 +26,8 @@ func (v *View) Blend(now, earlier *Thing, takes func(Part) bool) Thing {
 	switch {
 	case now.Record.Removed && earlier.Record.Removed: // A removal keeps the changes from before it.
 		return blendInstance(now, earlier, side)
+	case now.Actor != nil && earlier.Actor != nil && !now.IsThere() && !earlier.IsThere(): // A wreck has only its level.
+		return *side(Place)
 	case !base.IsThere():
 		return *base
 	case now.IsTool():
