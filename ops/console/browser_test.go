@@ -172,7 +172,7 @@ func TestThePageRefusesBadInput(t *testing.T) {
 		"2026-02-30":       "not in the calendar",
 		"2025-10-26 02:30": "clocks changed",
 		"2025-03-30 02:30": "clocks changed",
-		"2001-01-01 01:00": "2001-01-01T00:00:00Z is before world valley began",
+		"2001-01-01 01:00": "2001-01-01T00:00:00.000000Z is before world valley began",
 		"999999":           "no seq 999999",
 	} {
 		b.write("#go-to", text+"\r")
