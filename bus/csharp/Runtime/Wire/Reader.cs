@@ -86,6 +86,7 @@ namespace Coppice.Wire
         public double[] Doubles(double[] earlier) => Packed(earlier, reader => reader.Double());
         public int[] Int32s(int[] earlier) => Packed(earlier, reader => reader.Int32());
         public uint[] UInt32s(uint[] earlier) => Packed(earlier, reader => reader.UInt32());
+        public ulong[] UInt64s(ulong[] earlier) => Packed(earlier, reader => reader.UInt64());
 
         public T Message<T>(T message) where T : Message
         {

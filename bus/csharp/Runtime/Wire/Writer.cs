@@ -95,6 +95,7 @@ namespace Coppice.Wire
         public void Int32s(int field, int[] values) => Varints(field, Array.ConvertAll(values, value => (ulong)value));
         public void UInt32s(int field, uint[] values) =>
             Varints(field, Array.ConvertAll(values, value => (ulong)value));
+        public void UInt64s(int field, ulong[] values) => Varints(field, values);
 
         public void Message(int field, Message message)
         {
