@@ -113,7 +113,8 @@ void OnComplaint(natsConnection* connection, natsSubscription* /*subscription*/,
   const char* complaint = nullptr;
   natsConnection_GetLastError(connection, &complaint);
   if (status == NATS_NOT_PERMITTED && complaint != nullptr) {
-    InboxOf(closure).FailForbidden(complaint);
+    // The next complaint overwrites this one. A request whose complaint is lost so is tried again, and gets another.
+    InboxOf(closure).FailForbidden(std::string(complaint));
   }
 }
 

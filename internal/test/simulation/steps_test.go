@@ -220,6 +220,7 @@ func (r *run) play(t *rapid.T, list []*kinds.Kind) {
 		if handlers.MovesPlayhead(event) && s.oneIn(3) { // The shard's clock lags.
 			event.PlayTime = new(max(s.now.Clocks.Play-5, 0))
 		}
+		aimRenewal(event, batch)
 		batch = append(batch, event)
 	}
 	if len(batch) > 0 {
@@ -383,4 +384,16 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		steps[f("play anything %d", i)] = r.playAnything
 	}
 	return steps
+}
+
+// aimRenewal has a renewal name what its batch has just made. By chance, it would hardly ever find a thing.
+func aimRenewal(event *events.Event, earlier []*events.Event) {
+	for _, made := range earlier {
+		if renewal, area := event.GetAreaRenewed(), made.GetAreaPlaced(); renewal != nil && area != nil {
+			renewal.Name = area.Name
+		}
+		if renewal, actor := event.GetActorRenewed(), made.GetActorSpawned(); renewal != nil && actor != nil {
+			renewal.Actor = actor.Actor
+		}
+	}
 }
