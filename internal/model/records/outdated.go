@@ -1,8 +1,10 @@
 package records
 
 import (
+	"iter"
 	"slices"
 
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -30,9 +32,20 @@ func StillDue(w *world.World, plan *undo.Plan) (due, late []undo.Change) {
 	return due, late
 }
 
-// SamePlace is how near, in centimetres, a newer thing must be to stand in the place of one that returns (R5).
+// samePlace is how near, in centimetres, a newer thing must be to stand in the place of one that returns (R5).
 // Coppice knows no sizes, so this finds what was rebuilt on the spot, and not what overlaps.
-const SamePlace = 10
+const samePlace = 10
+
+// InPlaceOf yields the entries that stand in the place of a thing that returns.
+func InPlaceOf[V any](at geom.Vec, entries cow.Map[world.Key, V]) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for key, entry := range world.Within(entries, geom.Around(at, geom.Vec{samePlace, samePlace, samePlace})) {
+			if isSamePlace(key.At, at) && !yield(entry) {
+				return
+			}
+		}
+	}
+}
 
 // newcomers finds what has been built since a preview, where a thing of its own kind is to return.
 type newcomers struct {
@@ -51,8 +64,8 @@ func (n newcomers) areInPlaceOf(change *undo.Change) bool {
 		return slices.ContainsFunc(n.actorsIn(target.Level), func(other geom.Vec) bool { return isSamePlace(at, other) })
 	case target.IsAdded():
 		added := n.w.Level(target.Level).Tables.At(target.Table).Records(world.Added)
-		for key, record := range world.Within(added, geom.Around(target.Key.At, geom.Vec{SamePlace, SamePlace, SamePlace})) {
-			if record.Seq > n.through && isSamePlace(key.At, target.Key.At) {
+		for record := range InPlaceOf(target.Key.At, added) {
+			if record.Seq > n.through {
 				return true
 			}
 		}
@@ -74,7 +87,7 @@ func (n newcomers) actorsIn(level string) []geom.Vec {
 	return places
 }
 
-func isSamePlace(a, b geom.Vec) bool { return a.DistanceSquared(b) <= SamePlace*SamePlace }
+func isSamePlace(a, b geom.Vec) bool { return a.DistanceSquared(b) <= samePlace*samePlace }
 
 // isOutdated reports whether anything that a change counts on has been written after a seq.
 func isOutdated(w *world.World, change *undo.Change, through uint64) bool {

@@ -22,6 +22,10 @@ func because(format string, args ...any) *obstacle {
 	return &obstacle{why: fmt.Sprintf(format, args...)}
 }
 
+func belongingTo(actor string, yields bool) *obstacle {
+	return &obstacle{why: fmt.Sprintf("it belongs to %q, which is left alone", actor), yields: yields}
+}
+
 // refuseBlocked refuses wishes until all that are left can be met. One refusal may bring
 // about another, as when a name isn't freed after all.
 func (p *Planner) refuseBlocked() {
@@ -69,8 +73,7 @@ func (p *Planner) refuse(it *item, o *obstacle) {
 	}
 	for _, dependant := range it.dependants {
 		if !dependant.refused {
-			why := fmt.Sprintf("it belongs to %q, which is left alone", it.Target.Table.Actor)
-			p.refuse(dependant, &obstacle{why: why, yields: o.yields})
+			p.refuse(dependant, belongingTo(it.Target.Table.Actor, o.yields))
 		}
 	}
 }
@@ -114,7 +117,7 @@ func (p *Planner) keptObstacle(it *item) *obstacle {
 	if !isKept || !ends && !isContent {
 		return nil
 	}
-	return &obstacle{why: fmt.Sprintf("it belongs to %q, which is left alone", name), yields: true}
+	return belongingTo(name, true)
 }
 
 // ownerObstacle finds a thing that would be without the actor that it needs.

@@ -5,14 +5,11 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/internal/base/cow"
-	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/things"
 )
-
-const samePlace = records.SamePlace
 
 // placeObstacle finds what someone has built where an actor or an instance was, since it went or was moved away.
 func (p *Planner) placeObstacle(it *item) *obstacle {
@@ -27,14 +24,12 @@ func (p *Planner) placeObstacle(it *item) *obstacle {
 	if len(places) == 0 || target.List == world.Unmatched {
 		return nil
 	}
-	at := places[0]
-	near := geom.Around(at, geom.Vec{samePlace, samePlace, samePlace})
-	for key, site := range world.Within(p.newcomersIn(target.Level), near) {
+	for site := range records.InPlaceOf(places[0], p.newcomersIn(target.Level)) {
 		newcomer, _ := p.view.At(site)
 		origin := cmp.Or(newcomer.ID.Origin, newcomer.ID.Actor.Origin)
 		cause := p.maker(origin)
 		isReaction := it.OfPlayer && cause.Player == "" // Such as the stump of a felled tree.
-		if origin > it.Since && !isReaction && key.At.DistanceSquared(at) <= samePlace*samePlace && p.staysPut(&newcomer) {
+		if origin > it.Since && !isReaction && p.staysPut(&newcomer) {
 			return &obstacle{why: "something else has been put in its place", cause: cause, yields: true}
 		}
 	}
