@@ -98,6 +98,8 @@ type Event struct {
 	Shard string `protobuf:"bytes,102,opt,name=shard,proto3" json:"shard,omitempty"`
 	// The batch that it came in.
 	BatchId string `protobuf:"bytes,103,opt,name=batch_id,json=batchId,proto3" json:"batch_id,omitempty"`
+	// The login that the service verified for a control or support action.
+	User string `protobuf:"bytes,180,opt,name=user,proto3" json:"user,omitempty"`
 	// The reading that this event gave to untimed removals.
 	TimedAt *float64 `protobuf:"fixed64,104,opt,name=timed_at,json=timedAt,proto3,oneof" json:"timed_at,omitempty"`
 	// From this event on, the world notes when and by whom its clocks are read, since its rules need that.
@@ -285,6 +287,13 @@ func (x *Event) GetShard() string {
 func (x *Event) GetBatchId() string {
 	if x != nil {
 		return x.BatchId
+	}
+	return ""
+}
+
+func (x *Event) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -2250,7 +2259,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd45\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef5\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2260,7 +2269,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\x03seq\x18d \x01(\x04B\x04\x80\xdf&\x01R\x03seq\x124\n" +
 	"\x04time\x18e \x01(\v2\x1a.google.protobuf.TimestampB\x04\x80\xdf&\x01R\x04time\x12\x1a\n" +
 	"\x05shard\x18f \x01(\tB\x04\x80\xdf&\x01R\x05shard\x12\x1f\n" +
-	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12$\n" +
+	"\bbatch_id\x18g \x01(\tB\x04\x80\xdf&\x01R\abatchId\x12\x19\n" +
+	"\x04user\x18\xb4\x01 \x01(\tB\x04\x80\xdf&\x01R\x04user\x12$\n" +
 	"\btimed_at\x18h \x01(\x01B\x04\x80\xdf&\x01H\x03R\atimedAt\x88\x01\x01\x12+\n" +
 	"\x0ewatches_clocks\x18j \x01(\bB\x04\x80\xdf&\x01R\rwatchesClocks\x12,\n" +
 	"\fplayheads_at\x18n \x01(\x01B\x04\x80\xdf&\x01H\x04R\vplayheadsAt\x88\x01\x01\x12C\n" +

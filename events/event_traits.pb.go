@@ -425,6 +425,9 @@ func (x *Event) checkFields() *fault {
 	if f := checkUnset("batch_id", len(x.BatchId) > 0); f != nil {
 		return f
 	}
+	if f := checkUnset("user", len(x.User) > 0); f != nil {
+		return f
+	}
 	if f := checkUnset("timed_at", x.TimedAt != nil); f != nil {
 		return f
 	}

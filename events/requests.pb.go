@@ -315,7 +315,9 @@ type WorldsRequest struct {
 	// Only worlds with clock events that are not decided yet.
 	Owed bool `protobuf:"varint,2,opt,name=owed,proto3" json:"owed,omitempty"`
 	// With owed: seconds to hold the request until there is one.
-	Wait          float64 `protobuf:"fixed64,3,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait float64 `protobuf:"fixed64,3,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Also give each world's size and shards, which takes longer.
+	WithDetails   bool `protobuf:"varint,180,opt,name=with_details,json=withDetails,proto3" json:"with_details,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -369,6 +371,13 @@ func (x *WorldsRequest) GetWait() float64 {
 		return x.Wait
 	}
 	return 0
+}
+
+func (x *WorldsRequest) GetWithDetails() bool {
+	if x != nil {
+		return x.WithDetails
+	}
+	return false
 }
 
 // WorldList is a page of worlds.
@@ -438,7 +447,12 @@ type WorldInfo struct {
 	// The seq that the compactor has decided through.
 	Decided uint64 `protobuf:"varint,7,opt,name=decided,proto3" json:"decided,omitempty"`
 	// The W3C trace context of a clock event that is owed, if one was traced. A compactor goes on with it.
-	Traceparent   string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Traceparent string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	// With with_details: about how many bytes of the data file are the world's.
+	Bytes *uint64 `protobuf:"varint,180,opt,name=bytes,proto3,oneof" json:"bytes,omitempty"`
+	// With with_details: how many shards are in it, and the first of their names.
+	ShardCount    *uint32  `protobuf:"varint,181,opt,name=shard_count,json=shardCount,proto3,oneof" json:"shard_count,omitempty"`
+	Shards        []string `protobuf:"bytes,182,rep,name=shards,proto3" json:"shards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -527,6 +541,27 @@ func (x *WorldInfo) GetTraceparent() string {
 		return x.Traceparent
 	}
 	return ""
+}
+
+func (x *WorldInfo) GetBytes() uint64 {
+	if x != nil && x.Bytes != nil {
+		return *x.Bytes
+	}
+	return 0
+}
+
+func (x *WorldInfo) GetShardCount() uint32 {
+	if x != nil && x.ShardCount != nil {
+		return *x.ShardCount
+	}
+	return 0
+}
+
+func (x *WorldInfo) GetShards() []string {
+	if x != nil {
+		return x.Shards
+	}
+	return nil
 }
 
 // StageRequest stores a design or a manifest under its hash. No world changes
@@ -922,14 +957,15 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\x05slots\x18\x01 \x03(\v2\x10.coppice.v1.SlotR\x05slots\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\tR\x04next\x12-\n" +
 	"\x06blocks\x18\x03 \x03(\v2\x15.coppice.v1.SaveBlockR\x06blocks\x121\n" +
-	"\awaiting\x18\x04 \x03(\v2\x17.coppice.v1.WaitingSaveR\awaiting\"K\n" +
+	"\awaiting\x18\x04 \x03(\v2\x17.coppice.v1.WaitingSaveR\awaiting\"o\n" +
 	"\rWorldsRequest\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\tR\x04page\x12\x12\n" +
 	"\x04owed\x18\x02 \x01(\bR\x04owed\x12\x12\n" +
-	"\x04wait\x18\x03 \x01(\x01R\x04wait\"N\n" +
+	"\x04wait\x18\x03 \x01(\x01R\x04wait\x12\"\n" +
+	"\fwith_details\x18\xb4\x01 \x01(\bR\vwithDetails\"N\n" +
 	"\tWorldList\x12-\n" +
 	"\x06worlds\x18\x01 \x03(\v2\x15.coppice.v1.WorldInfoR\x06worlds\x12\x12\n" +
-	"\x04next\x18\x02 \x01(\tR\x04next\"\xe1\x01\n" +
+	"\x04next\x18\x02 \x01(\tR\x04next\"\xd7\x02\n" +
 	"\tWorldInfo\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -938,7 +974,13 @@ const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\x06design\x18\x05 \x01(\tR\x06design\x12\x12\n" +
 	"\x04owed\x18\x06 \x01(\x04R\x04owed\x12\x18\n" +
 	"\adecided\x18\a \x01(\x04R\adecided\x12 \n" +
-	"\vtraceparent\x18\b \x01(\tR\vtraceparent\"{\n" +
+	"\vtraceparent\x18\b \x01(\tR\vtraceparent\x12\x1a\n" +
+	"\x05bytes\x18\xb4\x01 \x01(\x04H\x00R\x05bytes\x88\x01\x01\x12%\n" +
+	"\vshard_count\x18\xb5\x01 \x01(\rH\x01R\n" +
+	"shardCount\x88\x01\x01\x12\x17\n" +
+	"\x06shards\x18\xb6\x01 \x03(\tR\x06shardsB\b\n" +
+	"\x06_bytesB\x0e\n" +
+	"\f_shard_count\"{\n" +
 	"\fStageRequest\x12,\n" +
 	"\x06design\x18\x01 \x01(\v2\x12.coppice.v1.DesignH\x00R\x06design\x122\n" +
 	"\bmanifest\x18\x02 \x01(\v2\x14.coppice.v1.ManifestH\x00R\bmanifestB\t\n" +
@@ -1022,6 +1064,7 @@ func file_coppice_v1_requests_proto_init() {
 	file_coppice_v1_event_proto_init()
 	file_coppice_v1_slots_proto_init()
 	file_coppice_v1_requests_proto_msgTypes[0].OneofWrappers = []any{}
+	file_coppice_v1_requests_proto_msgTypes[6].OneofWrappers = []any{}
 	file_coppice_v1_requests_proto_msgTypes[7].OneofWrappers = []any{
 		(*StageRequest_Design)(nil),
 		(*StageRequest_Manifest)(nil),

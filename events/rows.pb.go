@@ -52,7 +52,9 @@ type Row struct {
 	GameTime *float64 `protobuf:"fixed64,19,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	BatchId  string   `protobuf:"bytes,20,opt,name=batch_id,json=batchId,proto3" json:"batch_id,omitempty"`
 	// The rest of the event's fields, as the text of a JSON object.
-	Detail        string `protobuf:"bytes,21,opt,name=detail,proto3" json:"detail,omitempty"`
+	Detail string `protobuf:"bytes,21,opt,name=detail,proto3" json:"detail,omitempty"`
+	// The verified login of a control or support action.
+	User          string `protobuf:"bytes,180,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -230,6 +232,13 @@ func (x *Row) GetBatchId() string {
 func (x *Row) GetDetail() string {
 	if x != nil {
 		return x.Detail
+	}
+	return ""
+}
+
+func (x *Row) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -477,12 +486,351 @@ func (x *Refill) GetSeq() uint64 {
 	return 0
 }
 
+// StateRow is one instance or actor, designed or not, as it stands at a moment.
+type StateRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	World string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	// The moment, and the time of the event there.
+	Seq   uint64                 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
+	Time  *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	Map   string                 `protobuf:"bytes,4,opt,name=map,proto3" json:"map,omitempty"`
+	Level string                 `protobuf:"bytes,5,opt,name=level,proto3" json:"level,omitempty"`
+	// instance or actor.
+	Kind string `protobuf:"bytes,6,opt,name=kind,proto3" json:"kind,omitempty"`
+	// as_designed, removed, changed or added.
+	Status    string `protobuf:"bytes,7,opt,name=status,proto3" json:"status,omitempty"`
+	Actor     string `protobuf:"bytes,8,opt,name=actor,proto3" json:"actor,omitempty"`
+	Class     string `protobuf:"bytes,9,opt,name=class,proto3" json:"class,omitempty"`
+	Component string `protobuf:"bytes,10,opt,name=component,proto3" json:"component,omitempty"`
+	Mesh      string `protobuf:"bytes,11,opt,name=mesh,proto3" json:"mesh,omitempty"`
+	// Where it stands or, if it is removed, where it was designed.
+	X *float64 `protobuf:"fixed64,12,opt,name=x,proto3,oneof" json:"x,omitempty"`
+	Y *float64 `protobuf:"fixed64,13,opt,name=y,proto3,oneof" json:"y,omitempty"`
+	Z *float64 `protobuf:"fixed64,14,opt,name=z,proto3,oneof" json:"z,omitempty"`
+	// The seq of the event that last changed it; 0 if it is as designed.
+	ChangedSeq uint64 `protobuf:"varint,15,opt,name=changed_seq,json=changedSeq,proto3" json:"changed_seq,omitempty"`
+	// What else is known of it, as the text of a JSON object.
+	Detail        string `protobuf:"bytes,16,opt,name=detail,proto3" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateRow) Reset() {
+	*x = StateRow{}
+	mi := &file_coppice_v1_rows_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateRow) ProtoMessage() {}
+
+func (x *StateRow) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_rows_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateRow.ProtoReflect.Descriptor instead.
+func (*StateRow) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_rows_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *StateRow) GetWorld() string {
+	if x != nil {
+		return x.World
+	}
+	return ""
+}
+
+func (x *StateRow) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *StateRow) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *StateRow) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *StateRow) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *StateRow) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *StateRow) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *StateRow) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *StateRow) GetClass() string {
+	if x != nil {
+		return x.Class
+	}
+	return ""
+}
+
+func (x *StateRow) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *StateRow) GetMesh() string {
+	if x != nil {
+		return x.Mesh
+	}
+	return ""
+}
+
+func (x *StateRow) GetX() float64 {
+	if x != nil && x.X != nil {
+		return *x.X
+	}
+	return 0
+}
+
+func (x *StateRow) GetY() float64 {
+	if x != nil && x.Y != nil {
+		return *x.Y
+	}
+	return 0
+}
+
+func (x *StateRow) GetZ() float64 {
+	if x != nil && x.Z != nil {
+		return *x.Z
+	}
+	return 0
+}
+
+func (x *StateRow) GetChangedSeq() uint64 {
+	if x != nil {
+		return x.ChangedSeq
+	}
+	return 0
+}
+
+func (x *StateRow) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+// StateRowsRequest asks for a world's state as flat rows. It is answered with a StateRowPage.
+type StateRowsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most one of at_seq, at_time and slot; without any, the present.
+	AtSeq  *uint64                `protobuf:"varint,1,opt,name=at_seq,json=atSeq,proto3,oneof" json:"at_seq,omitempty"`
+	AtTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at_time,json=atTime,proto3" json:"at_time,omitempty"`
+	Slot   string                 `protobuf:"bytes,3,opt,name=slot,proto3" json:"slot,omitempty"`
+	// With slot: it is a memory slot.
+	Memory bool `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
+	// Without either, every level.
+	Levels []string `protobuf:"bytes,5,rep,name=levels,proto3" json:"levels,omitempty"`
+	Map    string   `protobuf:"bytes,6,opt,name=map,proto3" json:"map,omitempty"`
+	// The next of the previous answer, with the other fields as they were.
+	Page          string `protobuf:"bytes,7,opt,name=page,proto3" json:"page,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateRowsRequest) Reset() {
+	*x = StateRowsRequest{}
+	mi := &file_coppice_v1_rows_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateRowsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateRowsRequest) ProtoMessage() {}
+
+func (x *StateRowsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_rows_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateRowsRequest.ProtoReflect.Descriptor instead.
+func (*StateRowsRequest) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_rows_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StateRowsRequest) GetAtSeq() uint64 {
+	if x != nil && x.AtSeq != nil {
+		return *x.AtSeq
+	}
+	return 0
+}
+
+func (x *StateRowsRequest) GetAtTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AtTime
+	}
+	return nil
+}
+
+func (x *StateRowsRequest) GetSlot() string {
+	if x != nil {
+		return x.Slot
+	}
+	return ""
+}
+
+func (x *StateRowsRequest) GetMemory() bool {
+	if x != nil {
+		return x.Memory
+	}
+	return false
+}
+
+func (x *StateRowsRequest) GetLevels() []string {
+	if x != nil {
+		return x.Levels
+	}
+	return nil
+}
+
+func (x *StateRowsRequest) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *StateRowsRequest) GetPage() string {
+	if x != nil {
+		return x.Page
+	}
+	return ""
+}
+
+// StateRowPage is a page of a state's rows. It may be empty and still have a next.
+type StateRowPage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Rows  []*StateRow            `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	Next  string                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
+	// The moment that all the pages are of.
+	Seq uint64 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	// On the first page: what may be amiss with the request, or is left out.
+	Warnings      []*Issue `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateRowPage) Reset() {
+	*x = StateRowPage{}
+	mi := &file_coppice_v1_rows_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateRowPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateRowPage) ProtoMessage() {}
+
+func (x *StateRowPage) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_rows_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateRowPage.ProtoReflect.Descriptor instead.
+func (*StateRowPage) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_rows_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *StateRowPage) GetRows() []*StateRow {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *StateRowPage) GetNext() string {
+	if x != nil {
+		return x.Next
+	}
+	return ""
+}
+
+func (x *StateRowPage) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *StateRowPage) GetWarnings() []*Issue {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 var File_coppice_v1_rows_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\n" +
 	"\x15coppice/v1/rows.proto\x12\n" +
-	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/filter.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x04\n" +
+	"coppice.v1\x1a\x16coppice/v1/batch.proto\x1a\x17coppice/v1/filter.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x04\n" +
 	"\x03Row\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x12\n" +
@@ -505,7 +853,8 @@ const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\tplay_time\x18\x12 \x01(\x01H\x04R\bplayTime\x88\x01\x01\x12 \n" +
 	"\tgame_time\x18\x13 \x01(\x01H\x05R\bgameTime\x88\x01\x01\x12\x19\n" +
 	"\bbatch_id\x18\x14 \x01(\tR\abatchId\x12\x16\n" +
-	"\x06detail\x18\x15 \x01(\tR\x06detailB\x04\n" +
+	"\x06detail\x18\x15 \x01(\tR\x06detail\x12\x13\n" +
+	"\x04user\x18\xb4\x01 \x01(\tR\x04userB\x04\n" +
 	"\x02_xB\x04\n" +
 	"\x02_yB\x04\n" +
 	"\x02_zB\n" +
@@ -529,7 +878,43 @@ const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\"0\n" +
 	"\x06Refill\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x10\n" +
-	"\x03seq\x18\x02 \x01(\x04R\x03seqB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\x03seq\x18\x02 \x01(\x04R\x03seq\"\x98\x03\n" +
+	"\bStateRow\x12\x14\n" +
+	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
+	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12.\n" +
+	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x10\n" +
+	"\x03map\x18\x04 \x01(\tR\x03map\x12\x14\n" +
+	"\x05level\x18\x05 \x01(\tR\x05level\x12\x12\n" +
+	"\x04kind\x18\x06 \x01(\tR\x04kind\x12\x16\n" +
+	"\x06status\x18\a \x01(\tR\x06status\x12\x14\n" +
+	"\x05actor\x18\b \x01(\tR\x05actor\x12\x14\n" +
+	"\x05class\x18\t \x01(\tR\x05class\x12\x1c\n" +
+	"\tcomponent\x18\n" +
+	" \x01(\tR\tcomponent\x12\x12\n" +
+	"\x04mesh\x18\v \x01(\tR\x04mesh\x12\x11\n" +
+	"\x01x\x18\f \x01(\x01H\x00R\x01x\x88\x01\x01\x12\x11\n" +
+	"\x01y\x18\r \x01(\x01H\x01R\x01y\x88\x01\x01\x12\x11\n" +
+	"\x01z\x18\x0e \x01(\x01H\x02R\x01z\x88\x01\x01\x12\x1f\n" +
+	"\vchanged_seq\x18\x0f \x01(\x04R\n" +
+	"changedSeq\x12\x16\n" +
+	"\x06detail\x18\x10 \x01(\tR\x06detailB\x04\n" +
+	"\x02_xB\x04\n" +
+	"\x02_yB\x04\n" +
+	"\x02_z\"\xd8\x01\n" +
+	"\x10StateRowsRequest\x12\x1a\n" +
+	"\x06at_seq\x18\x01 \x01(\x04H\x00R\x05atSeq\x88\x01\x01\x123\n" +
+	"\aat_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x06atTime\x12\x12\n" +
+	"\x04slot\x18\x03 \x01(\tR\x04slot\x12\x16\n" +
+	"\x06memory\x18\x04 \x01(\bR\x06memory\x12\x16\n" +
+	"\x06levels\x18\x05 \x03(\tR\x06levels\x12\x10\n" +
+	"\x03map\x18\x06 \x01(\tR\x03map\x12\x12\n" +
+	"\x04page\x18\a \x01(\tR\x04pageB\t\n" +
+	"\a_at_seq\"\x8d\x01\n" +
+	"\fStateRowPage\x12(\n" +
+	"\x04rows\x18\x01 \x03(\v2\x14.coppice.v1.StateRowR\x04rows\x12\x12\n" +
+	"\x04next\x18\x02 \x01(\tR\x04next\x12\x10\n" +
+	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12-\n" +
+	"\bwarnings\x18\x04 \x03(\v2\x11.coppice.v1.IssueR\bwarningsB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_rows_proto_rawDescOnce sync.Once
@@ -543,27 +928,34 @@ func file_coppice_v1_rows_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_rows_proto_rawDescData
 }
 
-var file_coppice_v1_rows_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_coppice_v1_rows_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_coppice_v1_rows_proto_goTypes = []any{
 	(*Row)(nil),                   // 0: coppice.v1.Row
 	(*RowsRequest)(nil),           // 1: coppice.v1.RowsRequest
 	(*RowPage)(nil),               // 2: coppice.v1.RowPage
 	(*RefillRequest)(nil),         // 3: coppice.v1.RefillRequest
 	(*Refill)(nil),                // 4: coppice.v1.Refill
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(*Filter)(nil),                // 6: coppice.v1.Filter
-	(*Issue)(nil),                 // 7: coppice.v1.Issue
+	(*StateRow)(nil),              // 5: coppice.v1.StateRow
+	(*StateRowsRequest)(nil),      // 6: coppice.v1.StateRowsRequest
+	(*StateRowPage)(nil),          // 7: coppice.v1.StateRowPage
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Filter)(nil),                // 9: coppice.v1.Filter
+	(*Issue)(nil),                 // 10: coppice.v1.Issue
 }
 var file_coppice_v1_rows_proto_depIdxs = []int32{
-	5, // 0: coppice.v1.Row.time:type_name -> google.protobuf.Timestamp
-	6, // 1: coppice.v1.RowsRequest.filter:type_name -> coppice.v1.Filter
-	0, // 2: coppice.v1.RowPage.rows:type_name -> coppice.v1.Row
-	7, // 3: coppice.v1.RowPage.warnings:type_name -> coppice.v1.Issue
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	8,  // 0: coppice.v1.Row.time:type_name -> google.protobuf.Timestamp
+	9,  // 1: coppice.v1.RowsRequest.filter:type_name -> coppice.v1.Filter
+	0,  // 2: coppice.v1.RowPage.rows:type_name -> coppice.v1.Row
+	10, // 3: coppice.v1.RowPage.warnings:type_name -> coppice.v1.Issue
+	8,  // 4: coppice.v1.StateRow.time:type_name -> google.protobuf.Timestamp
+	8,  // 5: coppice.v1.StateRowsRequest.at_time:type_name -> google.protobuf.Timestamp
+	5,  // 6: coppice.v1.StateRowPage.rows:type_name -> coppice.v1.StateRow
+	10, // 7: coppice.v1.StateRowPage.warnings:type_name -> coppice.v1.Issue
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_rows_proto_init() }
@@ -574,13 +966,15 @@ func file_coppice_v1_rows_proto_init() {
 	file_coppice_v1_batch_proto_init()
 	file_coppice_v1_filter_proto_init()
 	file_coppice_v1_rows_proto_msgTypes[0].OneofWrappers = []any{}
+	file_coppice_v1_rows_proto_msgTypes[5].OneofWrappers = []any{}
+	file_coppice_v1_rows_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_rows_proto_rawDesc), len(file_coppice_v1_rows_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2903,6 +2903,7 @@ void Event::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(142, this->changes_timed_at);
   out.Field(150, this->changes_only);
   out.Field(170, this->undone_by);
+  out.Field(180, this->user);
   out.Message(this->body.Number(), this->body.Content());
 }
 
@@ -2918,6 +2919,7 @@ void Event::ReadFrom(detail::Reader& in) {
       case 101: in.Field(this->time); break;
       case 102: in.Field(this->shard); break;
       case 103: in.Field(this->batch_id); break;
+      case 180: in.Field(this->user); break;
       case 104: in.Field(this->timed_at); break;
       case 106: in.Field(this->watches_clocks); break;
       case 110: in.Field(this->playheads_at); break;

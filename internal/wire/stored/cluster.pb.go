@@ -179,7 +179,11 @@ type Proposed struct {
 	Joined   *Pieces                `protobuf:"bytes,10,opt,name=joined,proto3" json:"joined,omitempty"`
 	Marking  *Marking               `protobuf:"bytes,11,opt,name=marking,proto3" json:"marking,omitempty"`
 	// The real time of the node that took the write, in Unix microseconds.
-	RealTime      int64 `protobuf:"varint,140,opt,name=real_time,json=realTime,proto3" json:"real_time,omitempty"`
+	RealTime int64 `protobuf:"varint,140,opt,name=real_time,json=realTime,proto3" json:"real_time,omitempty"`
+	// The verified login of a control or support action.
+	User string `protobuf:"bytes,180,opt,name=user,proto3" json:"user,omitempty"`
+	// What the audit list gets for upkeep. If there is nothing else, it is all that the entry does.
+	Action        *events.Action `protobuf:"bytes,181,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,6 +300,20 @@ func (x *Proposed) GetRealTime() int64 {
 		return x.RealTime
 	}
 	return 0
+}
+
+func (x *Proposed) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Proposed) GetAction() *events.Action {
+	if x != nil {
+		return x.Action
+	}
+	return nil
 }
 
 // Plan is a rollback's, as far as applying it needs.
@@ -1094,13 +1112,15 @@ func (x *Standing) GetFirstDeferred() uint64 {
 
 // Forward is a request that one node passes to another, and Forwarded the answer.
 type Forward struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	World         string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
-	Verb          string                 `protobuf:"bytes,2,opt,name=verb,proto3" json:"verb,omitempty"`
-	Format        string                 `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
-	Body          []byte                 `protobuf:"bytes,4,opt,name=body,proto3" json:"body,omitempty"`
-	Traceparent   string                 `protobuf:"bytes,5,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
-	Tracestate    string                 `protobuf:"bytes,6,opt,name=tracestate,proto3" json:"tracestate,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	World       string                 `protobuf:"bytes,1,opt,name=world,proto3" json:"world,omitempty"`
+	Verb        string                 `protobuf:"bytes,2,opt,name=verb,proto3" json:"verb,omitempty"`
+	Format      string                 `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
+	Body        []byte                 `protobuf:"bytes,4,opt,name=body,proto3" json:"body,omitempty"`
+	Traceparent string                 `protobuf:"bytes,5,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Tracestate  string                 `protobuf:"bytes,6,opt,name=tracestate,proto3" json:"tracestate,omitempty"`
+	// The login that the first node has verified.
+	User          string `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1173,6 +1193,13 @@ func (x *Forward) GetTraceparent() string {
 func (x *Forward) GetTracestate() string {
 	if x != nil {
 		return x.Tracestate
+	}
+	return ""
+}
+
+func (x *Forward) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -1294,7 +1321,7 @@ var File_coppice_stored_cluster_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1dcoppice/stored/snapshot.proto\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
+	"\x1ccoppice/stored/cluster.proto\x12\x0ecoppice.stored\x1a\x1dcoppice/stored/snapshot.proto\x1a\x1bcoppice/stored/upkeep.proto\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x16coppice/v1/audit.proto\x1a\x16coppice/v1/batch.proto\x1a\x18coppice/v1/cluster.proto\x1a\x17coppice/v1/engine.proto\x1a\x19coppice/v1/handlers.proto\x1a\x1acoppice/v1/instances.proto\x1a\x18coppice/v1/players.proto\x1a\x19coppice/v1/requests.proto\x1a\x19coppice/v1/triggers.proto\"\xa2\x01\n" +
 	"\bProposal\x12\x1a\n" +
 	"\bproposer\x18\x01 \x01(\x04R\bproposer\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x04R\x06number\x12\x12\n" +
@@ -1306,7 +1333,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x05shard\x18\x02 \x01(\tR\x05shard\x12\x1d\n" +
 	"\asession\x18\x03 \x01(\x04H\x00R\asession\x88\x01\x01B\n" +
 	"\n" +
-	"\b_session\"\xb7\x03\n" +
+	"\b_session\"\xf9\x03\n" +
 	"\bProposed\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12'\n" +
 	"\x05batch\x18\x02 \x01(\v2\x11.coppice.v1.BatchR\x05batch\x12\x0e\n" +
@@ -1320,7 +1347,9 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x06joined\x18\n" +
 	" \x01(\v2\x16.coppice.stored.PiecesR\x06joined\x121\n" +
 	"\amarking\x18\v \x01(\v2\x17.coppice.stored.MarkingR\amarking\x12\x1c\n" +
-	"\treal_time\x18\x8c\x01 \x01(\x03R\brealTime\"\xe9\x01\n" +
+	"\treal_time\x18\x8c\x01 \x01(\x03R\brealTime\x12\x13\n" +
+	"\x04user\x18\xb4\x01 \x01(\tR\x04user\x12+\n" +
+	"\x06action\x18\xb5\x01 \x01(\v2\x12.coppice.v1.ActionR\x06action\"\xe9\x01\n" +
 	"\x04Plan\x12\x18\n" +
 	"\athrough\x18\x01 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1a\n" +
@@ -1399,7 +1428,7 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\x04hold\x18\x06 \x01(\tR\x04hold\x12*\n" +
 	"\x04held\x18\a \x01(\v2\x16.coppice.stored.CursorR\x04held\x12\x16\n" +
 	"\x06broker\x18\b \x01(\tR\x06broker\x12%\n" +
-	"\x0efirst_deferred\x18\t \x01(\x04R\rfirstDeferred\"\xa1\x01\n" +
+	"\x0efirst_deferred\x18\t \x01(\x04R\rfirstDeferred\"\xb5\x01\n" +
 	"\aForward\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x16\n" +
@@ -1408,7 +1437,8 @@ const file_coppice_stored_cluster_proto_rawDesc = "" +
 	"\vtraceparent\x18\x05 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x06 \x01(\tR\n" +
-	"tracestate\"L\n" +
+	"tracestate\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04user\"L\n" +
 	"\tForwarded\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\x12+\n" +
 	"\afailure\x18\x02 \x01(\v2\x11.coppice.v1.ErrorR\afailure\"K\n" +
@@ -1450,20 +1480,21 @@ var file_coppice_stored_cluster_proto_goTypes = []any{
 	(*Upkeep)(nil),                 // 16: coppice.stored.Upkeep
 	(*Pieces)(nil),                 // 17: coppice.stored.Pieces
 	(*Marking)(nil),                // 18: coppice.stored.Marking
-	(*events.InstanceChanged)(nil), // 19: coppice.v1.InstanceChanged
-	(*events.InstanceKey)(nil),     // 20: coppice.v1.InstanceKey
-	(*events.ComponentAdded)(nil),  // 21: coppice.v1.ComponentAdded
-	(*events.ActorState)(nil),      // 22: coppice.v1.ActorState
-	(*events.Parameter)(nil),       // 23: coppice.v1.Parameter
-	(*events.GameRecord)(nil),      // 24: coppice.v1.GameRecord
-	(*events.PlayerState)(nil),     // 25: coppice.v1.PlayerState
-	(*Area)(nil),                   // 26: coppice.stored.Area
-	(*Trigger)(nil),                // 27: coppice.stored.Trigger
-	(*Basis)(nil),                  // 28: coppice.stored.Basis
-	(*events.Area)(nil),            // 29: coppice.v1.Area
-	(*events.Trigger)(nil),         // 30: coppice.v1.Trigger
-	(*events.Follower)(nil),        // 31: coppice.v1.Follower
-	(*events.Error)(nil),           // 32: coppice.v1.Error
+	(*events.Action)(nil),          // 19: coppice.v1.Action
+	(*events.InstanceChanged)(nil), // 20: coppice.v1.InstanceChanged
+	(*events.InstanceKey)(nil),     // 21: coppice.v1.InstanceKey
+	(*events.ComponentAdded)(nil),  // 22: coppice.v1.ComponentAdded
+	(*events.ActorState)(nil),      // 23: coppice.v1.ActorState
+	(*events.Parameter)(nil),       // 24: coppice.v1.Parameter
+	(*events.GameRecord)(nil),      // 25: coppice.v1.GameRecord
+	(*events.PlayerState)(nil),     // 26: coppice.v1.PlayerState
+	(*Area)(nil),                   // 27: coppice.stored.Area
+	(*Trigger)(nil),                // 28: coppice.stored.Trigger
+	(*Basis)(nil),                  // 29: coppice.stored.Basis
+	(*events.Area)(nil),            // 30: coppice.v1.Area
+	(*events.Trigger)(nil),         // 31: coppice.v1.Trigger
+	(*events.Follower)(nil),        // 32: coppice.v1.Follower
+	(*events.Error)(nil),           // 33: coppice.v1.Error
 }
 var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	1,  // 0: coppice.stored.Proposal.renewals:type_name -> coppice.stored.Renewal
@@ -1473,31 +1504,32 @@ var file_coppice_stored_cluster_proto_depIdxs = []int32{
 	16, // 4: coppice.stored.Proposed.upkeep:type_name -> coppice.stored.Upkeep
 	17, // 5: coppice.stored.Proposed.joined:type_name -> coppice.stored.Pieces
 	18, // 6: coppice.stored.Proposed.marking:type_name -> coppice.stored.Marking
-	5,  // 7: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
-	4,  // 8: coppice.stored.Plan.terms:type_name -> coppice.stored.Terms
-	19, // 9: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
-	20, // 10: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
-	21, // 11: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
-	22, // 12: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
-	6,  // 13: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
-	23, // 14: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
-	24, // 15: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
-	25, // 16: coppice.stored.Holding.player:type_name -> coppice.v1.PlayerState
-	26, // 17: coppice.stored.Holding.area:type_name -> coppice.stored.Area
-	27, // 18: coppice.stored.Holding.trigger:type_name -> coppice.stored.Trigger
-	28, // 19: coppice.stored.Holding.basis:type_name -> coppice.stored.Basis
-	29, // 20: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
-	30, // 21: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
-	8,  // 22: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
-	10, // 23: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
-	31, // 24: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
-	7,  // 25: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
-	32, // 26: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	19, // 7: coppice.stored.Proposed.action:type_name -> coppice.v1.Action
+	5,  // 8: coppice.stored.Plan.holdings:type_name -> coppice.stored.Holding
+	4,  // 9: coppice.stored.Plan.terms:type_name -> coppice.stored.Terms
+	20, // 10: coppice.stored.Holding.instance:type_name -> coppice.v1.InstanceChanged
+	21, // 11: coppice.stored.Holding.was:type_name -> coppice.v1.InstanceKey
+	22, // 12: coppice.stored.Holding.in_play:type_name -> coppice.v1.ComponentAdded
+	23, // 13: coppice.stored.Holding.actor:type_name -> coppice.v1.ActorState
+	6,  // 14: coppice.stored.Holding.tools:type_name -> coppice.stored.HeldTool
+	24, // 15: coppice.stored.Holding.parameter:type_name -> coppice.v1.Parameter
+	25, // 16: coppice.stored.Holding.game_record:type_name -> coppice.v1.GameRecord
+	26, // 17: coppice.stored.Holding.player:type_name -> coppice.v1.PlayerState
+	27, // 18: coppice.stored.Holding.area:type_name -> coppice.stored.Area
+	28, // 19: coppice.stored.Holding.trigger:type_name -> coppice.stored.Trigger
+	29, // 20: coppice.stored.Holding.basis:type_name -> coppice.stored.Basis
+	30, // 21: coppice.stored.HeldTool.area:type_name -> coppice.v1.Area
+	31, // 22: coppice.stored.HeldTool.trigger:type_name -> coppice.v1.Trigger
+	8,  // 23: coppice.stored.Cursor.deferred:type_name -> coppice.stored.Deferred
+	10, // 24: coppice.stored.Report.standings:type_name -> coppice.stored.Standing
+	32, // 25: coppice.stored.Standing.follower:type_name -> coppice.v1.Follower
+	7,  // 26: coppice.stored.Standing.held:type_name -> coppice.stored.Cursor
+	33, // 27: coppice.stored.Forwarded.failure:type_name -> coppice.v1.Error
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_cluster_proto_init() }

@@ -37,7 +37,9 @@ type Record struct {
 	PlayTime float64  `protobuf:"fixed64,6,opt,name=play_time,json=playTime,proto3" json:"play_time,omitempty"`
 	GameTime *float64 `protobuf:"fixed64,7,opt,name=game_time,json=gameTime,proto3,oneof" json:"game_time,omitempty"`
 	// The events are those of a rollback.
-	Rollback      bool            `protobuf:"varint,8,opt,name=rollback,proto3" json:"rollback,omitempty"`
+	Rollback bool `protobuf:"varint,8,opt,name=rollback,proto3" json:"rollback,omitempty"`
+	// The verified login of a control or support action.
+	User          string          `protobuf:"bytes,9,opt,name=user,proto3" json:"user,omitempty"`
 	Events        []*events.Event `protobuf:"bytes,15,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -127,6 +129,13 @@ func (x *Record) GetRollback() bool {
 		return x.Rollback
 	}
 	return false
+}
+
+func (x *Record) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
 }
 
 func (x *Record) GetEvents() []*events.Event {
@@ -609,7 +618,7 @@ var File_coppice_stored_log_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_log_proto_rawDesc = "" +
 	"\n" +
-	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\"\x89\x02\n" +
+	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\"\x9d\x02\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\x12\x14\n" +
@@ -618,7 +627,8 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1b\n" +
 	"\tplay_time\x18\x06 \x01(\x01R\bplayTime\x12 \n" +
 	"\tgame_time\x18\a \x01(\x01H\x00R\bgameTime\x88\x01\x01\x12\x1a\n" +
-	"\brollback\x18\b \x01(\bR\brollback\x12)\n" +
+	"\brollback\x18\b \x01(\bR\brollback\x12\x12\n" +
+	"\x04user\x18\t \x01(\tR\x04user\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
 	"_game_time\"\xb0\x02\n" +

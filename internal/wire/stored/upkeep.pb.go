@@ -514,6 +514,7 @@ type Entry struct {
 	//	*Entry_Part
 	//	*Entry_Feed
 	//	*Entry_End
+	//	*Entry_Action
 	Item isEntry_Item `protobuf_oneof:"item"`
 	// A blob's mark. A backup that has none counts its manifests as kept.
 	Mark          *int64 `protobuf:"zigzag64,11,opt,name=mark,proto3,oneof" json:"mark,omitempty"`
@@ -648,6 +649,15 @@ func (x *Entry) GetEnd() []byte {
 	return nil
 }
 
+func (x *Entry) GetAction() *Pair {
+	if x != nil {
+		if x, ok := x.Item.(*Entry_Action); ok {
+			return x.Action
+		}
+	}
+	return nil
+}
+
 func (x *Entry) GetMark() int64 {
 	if x != nil && x.Mark != nil {
 		return *x.Mark
@@ -706,6 +716,11 @@ type Entry_End struct {
 	End []byte `protobuf:"bytes,10,opt,name=end,proto3,oneof"`
 }
 
+type Entry_Action struct {
+	// The key is an action's place in the audit list, and the value a coppice.v1.Action.
+	Action *Pair `protobuf:"bytes,12,opt,name=action,proto3,oneof"`
+}
+
 func (*Entry_Begin) isEntry_Item() {}
 
 func (*Entry_Head) isEntry_Item() {}
@@ -725,6 +740,8 @@ func (*Entry_Part) isEntry_Item() {}
 func (*Entry_Feed) isEntry_Item() {}
 
 func (*Entry_End) isEntry_Item() {}
+
+func (*Entry_Action) isEntry_Item() {}
 
 // Pair is a key and its value.
 type Pair struct {
@@ -919,7 +936,7 @@ const file_coppice_stored_upkeep_proto_rawDesc = "" +
 	"\x04from\x18\x02 \x01(\x12H\x00R\x04from\x88\x01\x01\x12\x0e\n" +
 	"\x02to\x18\x03 \x01(\x12R\x02to\x12\x14\n" +
 	"\x05frees\x18\x04 \x01(\bR\x05freesB\a\n" +
-	"\x05_from\"\xce\x03\n" +
+	"\x05_from\"\xfe\x03\n" +
 	"\x05Entry\x12-\n" +
 	"\x05begin\x18\x01 \x01(\v2\x15.coppice.stored.BeginH\x00R\x05begin\x12*\n" +
 	"\x04head\x18\x02 \x01(\v2\x14.coppice.stored.HeadH\x00R\x04head\x12*\n" +
@@ -931,7 +948,8 @@ const file_coppice_stored_upkeep_proto_rawDesc = "" +
 	"\x04part\x18\b \x01(\v2\x14.coppice.stored.PairH\x00R\x04part\x12*\n" +
 	"\x04feed\x18\t \x01(\v2\x14.coppice.stored.PairH\x00R\x04feed\x12\x12\n" +
 	"\x03end\x18\n" +
-	" \x01(\fH\x00R\x03end\x12\x17\n" +
+	" \x01(\fH\x00R\x03end\x12.\n" +
+	"\x06action\x18\f \x01(\v2\x14.coppice.stored.PairH\x00R\x06action\x12\x17\n" +
 	"\x04mark\x18\v \x01(\x12H\x01R\x04mark\x88\x01\x01B\x06\n" +
 	"\x04itemB\a\n" +
 	"\x05_mark\".\n" +
@@ -992,11 +1010,12 @@ var file_coppice_stored_upkeep_proto_depIdxs = []int32{
 	8,  // 11: coppice.stored.Entry.snapshot:type_name -> coppice.stored.Pair
 	8,  // 12: coppice.stored.Entry.part:type_name -> coppice.stored.Pair
 	8,  // 13: coppice.stored.Entry.feed:type_name -> coppice.stored.Pair
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	8,  // 14: coppice.stored.Entry.action:type_name -> coppice.stored.Pair
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_upkeep_proto_init() }
@@ -1024,6 +1043,7 @@ func file_coppice_stored_upkeep_proto_init() {
 		(*Entry_Part)(nil),
 		(*Entry_Feed)(nil),
 		(*Entry_End)(nil),
+		(*Entry_Action)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

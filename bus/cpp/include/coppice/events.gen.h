@@ -2260,6 +2260,8 @@ struct Event {
   std::string shard{};
   /// The batch that it came in.
   std::string batch_id{};
+  /// The login that the service verified for a control or support action.
+  std::string user{};
   /// The reading that this event gave to untimed removals.
   std::optional<double> timed_at{};
   /// From this event on, the world notes when and by whom its clocks are read, since its rules need that.

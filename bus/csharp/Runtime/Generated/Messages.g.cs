@@ -2266,6 +2266,12 @@ namespace Coppice.Events
         public string BatchId { get; set; } = "";
 
         /// <summary>
+        /// The login that the service verified for a control or support action.
+        /// Set by the service.
+        /// </summary>
+        public string User { get; set; } = "";
+
+        /// <summary>
         /// The reading that this event gave to untimed removals.
         /// Set by the service.
         /// </summary>
@@ -2806,6 +2812,7 @@ namespace Coppice.Events
             if (ChangesTimedAt is { } _changesTimedAt) writer.Double(142, _changesTimedAt);
             if (ChangesOnly is { } _changesOnly) writer.Message(150, _changesOnly);
             if (UndoneBy is { } _undoneBy) writer.Message(170, _undoneBy);
+            if (!string.IsNullOrEmpty(User)) writer.String(180, User);
             if (_choice != null) writer.Message((int)Kind, _choice);
         }
 
@@ -2905,6 +2912,7 @@ namespace Coppice.Events
                 case 1137: ChangesTimedAt = reader.Double(); break;
                 case 1202: ChangesOnly = reader.Message(new ChangedLevels()); break;
                 case 1362: UndoneBy = reader.Message(new UndoneBy()); break;
+                case 1442: User = reader.String(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -2994,6 +3002,7 @@ namespace Coppice.Events
             Check.Unset("time", Time != null) ??
             Check.Unset("shard", !string.IsNullOrEmpty(Shard)) ??
             Check.Unset("batch_id", !string.IsNullOrEmpty(BatchId)) ??
+            Check.Unset("user", !string.IsNullOrEmpty(User)) ??
             Check.Unset("timed_at", TimedAt != null) ??
             Check.Unset("watches_clocks", WatchesClocks != default) ??
             Check.Unset("playheads_at", PlayheadsAt != null) ??
