@@ -167,6 +167,7 @@ type Event struct {
 	//	*Event_SaveDelayed
 	//	*Event_SaveDropped
 	//	*Event_RemovalsTimed
+	//	*Event_WorldRestored
 	//	*Event_RulesSet
 	//	*Event_DesignSet
 	//	*Event_SlotLoaded
@@ -815,6 +816,15 @@ func (x *Event) GetRemovalsTimed() *RemovalsTimed {
 	return nil
 }
 
+func (x *Event) GetWorldRestored() *WorldRestored {
+	if x != nil {
+		if x, ok := x.Body.(*Event_WorldRestored); ok {
+			return x.WorldRestored
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetRulesSet() *Rules {
 	if x != nil {
 		if x, ok := x.Body.(*Event_RulesSet); ok {
@@ -1253,6 +1263,11 @@ type Event_RemovalsTimed struct {
 	RemovalsTimed *RemovalsTimed `protobuf:"bytes,64,opt,name=removals_timed,json=removalsTimed,proto3,oneof"`
 }
 
+type Event_WorldRestored struct {
+	// Only a restore or a salvage writes this.
+	WorldRestored *WorldRestored `protobuf:"bytes,68,opt,name=world_restored,json=worldRestored,proto3,oneof"`
+}
+
 type Event_RulesSet struct {
 	// Changes to the whole world, sent with the control verb.
 	RulesSet *Rules `protobuf:"bytes,70,opt,name=rules_set,json=rulesSet,proto3,oneof"`
@@ -1460,6 +1475,8 @@ func (*Event_SaveDelayed) isEvent_Body() {}
 func (*Event_SaveDropped) isEvent_Body() {}
 
 func (*Event_RemovalsTimed) isEvent_Body() {}
+
+func (*Event_WorldRestored) isEvent_Body() {}
 
 func (*Event_RulesSet) isEvent_Body() {}
 
@@ -2162,6 +2179,62 @@ func (x *AreasReset) GetOfPart() bool {
 	return false
 }
 
+// WorldRestored follows the last event that a restore or a salvage has brought back. Any event that had its seq
+// before, or a later one, is lost.
+type WorldRestored struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The epoch that it begins, which no lost history has had: about the restore's time, in Unix milliseconds.
+	Epoch uint64 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// Where a running service restored this one world: the seq that the world had reached.
+	ReplacedSeq   uint64 `protobuf:"varint,2,opt,name=replaced_seq,json=replacedSeq,proto3" json:"replaced_seq,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WorldRestored) Reset() {
+	*x = WorldRestored{}
+	mi := &file_coppice_v1_event_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorldRestored) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorldRestored) ProtoMessage() {}
+
+func (x *WorldRestored) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_event_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorldRestored.ProtoReflect.Descriptor instead.
+func (*WorldRestored) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *WorldRestored) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *WorldRestored) GetReplacedSeq() uint64 {
+	if x != nil {
+		return x.ReplacedSeq
+	}
+	return 0
+}
+
 // WorldWiped starts the world as designed.
 type WorldWiped struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2171,7 +2244,7 @@ type WorldWiped struct {
 
 func (x *WorldWiped) Reset() {
 	*x = WorldWiped{}
-	mi := &file_coppice_v1_event_proto_msgTypes[13]
+	mi := &file_coppice_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2183,7 +2256,7 @@ func (x *WorldWiped) String() string {
 func (*WorldWiped) ProtoMessage() {}
 
 func (x *WorldWiped) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[13]
+	mi := &file_coppice_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2196,7 +2269,7 @@ func (x *WorldWiped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldWiped.ProtoReflect.Descriptor instead.
 func (*WorldWiped) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 // CycleStarted begins New Game Plus.
@@ -2212,7 +2285,7 @@ type CycleStarted struct {
 
 func (x *CycleStarted) Reset() {
 	*x = CycleStarted{}
-	mi := &file_coppice_v1_event_proto_msgTypes[14]
+	mi := &file_coppice_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2297,7 @@ func (x *CycleStarted) String() string {
 func (*CycleStarted) ProtoMessage() {}
 
 func (x *CycleStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_event_proto_msgTypes[14]
+	mi := &file_coppice_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2310,7 @@ func (x *CycleStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CycleStarted.ProtoReflect.Descriptor instead.
 func (*CycleStarted) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_coppice_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CycleStarted) GetMap() string {
@@ -2259,7 +2332,7 @@ var File_coppice_v1_event_proto protoreflect.FileDescriptor
 const file_coppice_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16coppice/v1/event.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef5\n" +
+	"coppice.v1\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x15coppice/v1/mend.proto\x1a\x18coppice/v1/players.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x18coppice/v1/support.proto\x1a\x17coppice/v1/traits.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc16\n" +
 	"\x05Event\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12 \n" +
@@ -2355,7 +2428,8 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"\fsave_dropped\x18? \x01(\v2\x17.coppice.v1.WaitingSaveB\n" +
 	"\xea\xde&\x06\b\x06\x10\x02H\x01H\x00R\vsaveDropped\x12N\n" +
 	"\x0eremovals_timed\x18@ \x01(\v2\x19.coppice.v1.RemovalsTimedB\n" +
-	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\rremovalsTimed\x12<\n" +
+	"\xea\xde&\x06\b\x06\x10\x01H\x01H\x00R\rremovalsTimed\x12P\n" +
+	"\x0eworld_restored\x18D \x01(\v2\x19.coppice.v1.WorldRestoredB\f\xea\xde&\b\b\x06\x10\x02H\x01X\x01H\x00R\rworldRestored\x12<\n" +
 	"\trules_set\x18F \x01(\v2\x11.coppice.v1.RulesB\n" +
 	"\xea\xde&\x06\b\x02\x10\x02X\x01H\x00R\brulesSet\x12B\n" +
 	"\n" +
@@ -2463,7 +2537,10 @@ const file_coppice_v1_event_proto_rawDesc = "" +
 	"AreasReset\x12\x14\n" +
 	"\x05began\x18\x01 \x01(\x04R\x05began\x12+\n" +
 	"\x05areas\x18\x02 \x03(\v2\x15.coppice.v1.AreaResetR\x05areas\x12\x1d\n" +
-	"\aof_part\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06ofPart\"\f\n" +
+	"\aof_part\x18\x03 \x01(\bB\x04\x80\xdf&\x01R\x06ofPart\"H\n" +
+	"\rWorldRestored\x12\x14\n" +
+	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12!\n" +
+	"\freplaced_seq\x18\x02 \x01(\x04R\vreplacedSeq\"\f\n" +
 	"\n" +
 	"WorldWiped\"6\n" +
 	"\fCycleStarted\x12\x10\n" +
@@ -2483,7 +2560,7 @@ func file_coppice_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_coppice_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_coppice_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_coppice_v1_event_proto_goTypes = []any{
 	(Entry_Value)(0),              // 0: coppice.v1.Entry.Value
 	(*Event)(nil),                 // 1: coppice.v1.Event
@@ -2499,157 +2576,159 @@ var file_coppice_v1_event_proto_goTypes = []any{
 	(*LevelLeft)(nil),             // 11: coppice.v1.LevelLeft
 	(*LevelBuilt)(nil),            // 12: coppice.v1.LevelBuilt
 	(*AreasReset)(nil),            // 13: coppice.v1.AreasReset
-	(*WorldWiped)(nil),            // 14: coppice.v1.WorldWiped
-	(*CycleStarted)(nil),          // 15: coppice.v1.CycleStarted
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*InstanceRemoved)(nil),       // 17: coppice.v1.InstanceRemoved
-	(*InstanceChanged)(nil),       // 18: coppice.v1.InstanceChanged
-	(*InstanceAdded)(nil),         // 19: coppice.v1.InstanceAdded
-	(*InstancesCleared)(nil),      // 20: coppice.v1.InstancesCleared
-	(*ComponentAdded)(nil),        // 21: coppice.v1.ComponentAdded
-	(*ComponentRemoved)(nil),      // 22: coppice.v1.ComponentRemoved
-	(*ComponentSynced)(nil),       // 23: coppice.v1.ComponentSynced
-	(*SlotSaved)(nil),             // 24: coppice.v1.SlotSaved
-	(*SlotDeleted)(nil),           // 25: coppice.v1.SlotDeleted
-	(*Area)(nil),                  // 26: coppice.v1.Area
-	(*AreaEnabled)(nil),           // 27: coppice.v1.AreaEnabled
-	(*AreaMarked)(nil),            // 28: coppice.v1.AreaMarked
-	(*AreaRemoved)(nil),           // 29: coppice.v1.AreaRemoved
-	(*AreaRenewed)(nil),           // 30: coppice.v1.AreaRenewed
-	(*ActorRenewed)(nil),          // 31: coppice.v1.ActorRenewed
-	(*ActorSpawned)(nil),          // 32: coppice.v1.ActorSpawned
-	(*ActorChanged)(nil),          // 33: coppice.v1.ActorChanged
-	(*ActorDestroyed)(nil),        // 34: coppice.v1.ActorDestroyed
-	(*ActorMoved)(nil),            // 35: coppice.v1.ActorMoved
-	(*Trigger)(nil),               // 36: coppice.v1.Trigger
-	(*TriggerTouched)(nil),        // 37: coppice.v1.TriggerTouched
-	(*TriggerEnabled)(nil),        // 38: coppice.v1.TriggerEnabled
-	(*TriggerRearmed)(nil),        // 39: coppice.v1.TriggerRearmed
-	(*TriggerRemoved)(nil),        // 40: coppice.v1.TriggerRemoved
-	(*CheckpointRequested)(nil),   // 41: coppice.v1.CheckpointRequested
-	(*AutosaveRequested)(nil),     // 42: coppice.v1.AutosaveRequested
-	(*AutosaveEnabled)(nil),       // 43: coppice.v1.AutosaveEnabled
-	(*SaveBlock)(nil),             // 44: coppice.v1.SaveBlock
-	(*MaterialState)(nil),         // 45: coppice.v1.MaterialState
-	(*TimelineState)(nil),         // 46: coppice.v1.TimelineState
-	(*SequenceState)(nil),         // 47: coppice.v1.SequenceState
-	(*MontageState)(nil),          // 48: coppice.v1.MontageState
-	(*SoundState)(nil),            // 49: coppice.v1.SoundState
-	(*PhysicsState)(nil),          // 50: coppice.v1.PhysicsState
-	(*TargetsAdded)(nil),          // 51: coppice.v1.TargetsAdded
-	(*TargetRemoved)(nil),         // 52: coppice.v1.TargetRemoved
-	(*CollectionChanged)(nil),     // 53: coppice.v1.CollectionChanged
-	(*GameRecord)(nil),            // 54: coppice.v1.GameRecord
-	(*PlayerChanged)(nil),         // 55: coppice.v1.PlayerChanged
-	(*TriggerFired)(nil),          // 56: coppice.v1.TriggerFired
-	(*SlotScreenRequested)(nil),   // 57: coppice.v1.SlotScreenRequested
-	(*WaitingSave)(nil),           // 58: coppice.v1.WaitingSave
-	(*Rules)(nil),                 // 59: coppice.v1.Rules
-	(*DesignSet)(nil),             // 60: coppice.v1.DesignSet
-	(*SlotLoaded)(nil),            // 61: coppice.v1.SlotLoaded
-	(*ChangesUndone)(nil),         // 62: coppice.v1.ChangesUndone
-	(*ActorsReset)(nil),           // 63: coppice.v1.ActorsReset
-	(*ToolsReset)(nil),            // 64: coppice.v1.ToolsReset
-	(*RecordsDropped)(nil),        // 65: coppice.v1.RecordsDropped
-	(*WorldRewound)(nil),          // 66: coppice.v1.WorldRewound
-	(*WorldForked)(nil),           // 67: coppice.v1.WorldForked
-	(*ValuesMended)(nil),          // 68: coppice.v1.ValuesMended
-	(*SlotMended)(nil),            // 69: coppice.v1.SlotMended
-	(*RolledBack)(nil),            // 70: coppice.v1.RolledBack
-	(*ActorRestored)(nil),         // 71: coppice.v1.ActorRestored
-	(*ToolRestored)(nil),          // 72: coppice.v1.ToolRestored
-	(*ListRestored)(nil),          // 73: coppice.v1.ListRestored
-	(*UndoneBy)(nil),              // 74: coppice.v1.UndoneBy
-	(*AreaReset)(nil),             // 75: coppice.v1.AreaReset
+	(*WorldRestored)(nil),         // 14: coppice.v1.WorldRestored
+	(*WorldWiped)(nil),            // 15: coppice.v1.WorldWiped
+	(*CycleStarted)(nil),          // 16: coppice.v1.CycleStarted
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*InstanceRemoved)(nil),       // 18: coppice.v1.InstanceRemoved
+	(*InstanceChanged)(nil),       // 19: coppice.v1.InstanceChanged
+	(*InstanceAdded)(nil),         // 20: coppice.v1.InstanceAdded
+	(*InstancesCleared)(nil),      // 21: coppice.v1.InstancesCleared
+	(*ComponentAdded)(nil),        // 22: coppice.v1.ComponentAdded
+	(*ComponentRemoved)(nil),      // 23: coppice.v1.ComponentRemoved
+	(*ComponentSynced)(nil),       // 24: coppice.v1.ComponentSynced
+	(*SlotSaved)(nil),             // 25: coppice.v1.SlotSaved
+	(*SlotDeleted)(nil),           // 26: coppice.v1.SlotDeleted
+	(*Area)(nil),                  // 27: coppice.v1.Area
+	(*AreaEnabled)(nil),           // 28: coppice.v1.AreaEnabled
+	(*AreaMarked)(nil),            // 29: coppice.v1.AreaMarked
+	(*AreaRemoved)(nil),           // 30: coppice.v1.AreaRemoved
+	(*AreaRenewed)(nil),           // 31: coppice.v1.AreaRenewed
+	(*ActorRenewed)(nil),          // 32: coppice.v1.ActorRenewed
+	(*ActorSpawned)(nil),          // 33: coppice.v1.ActorSpawned
+	(*ActorChanged)(nil),          // 34: coppice.v1.ActorChanged
+	(*ActorDestroyed)(nil),        // 35: coppice.v1.ActorDestroyed
+	(*ActorMoved)(nil),            // 36: coppice.v1.ActorMoved
+	(*Trigger)(nil),               // 37: coppice.v1.Trigger
+	(*TriggerTouched)(nil),        // 38: coppice.v1.TriggerTouched
+	(*TriggerEnabled)(nil),        // 39: coppice.v1.TriggerEnabled
+	(*TriggerRearmed)(nil),        // 40: coppice.v1.TriggerRearmed
+	(*TriggerRemoved)(nil),        // 41: coppice.v1.TriggerRemoved
+	(*CheckpointRequested)(nil),   // 42: coppice.v1.CheckpointRequested
+	(*AutosaveRequested)(nil),     // 43: coppice.v1.AutosaveRequested
+	(*AutosaveEnabled)(nil),       // 44: coppice.v1.AutosaveEnabled
+	(*SaveBlock)(nil),             // 45: coppice.v1.SaveBlock
+	(*MaterialState)(nil),         // 46: coppice.v1.MaterialState
+	(*TimelineState)(nil),         // 47: coppice.v1.TimelineState
+	(*SequenceState)(nil),         // 48: coppice.v1.SequenceState
+	(*MontageState)(nil),          // 49: coppice.v1.MontageState
+	(*SoundState)(nil),            // 50: coppice.v1.SoundState
+	(*PhysicsState)(nil),          // 51: coppice.v1.PhysicsState
+	(*TargetsAdded)(nil),          // 52: coppice.v1.TargetsAdded
+	(*TargetRemoved)(nil),         // 53: coppice.v1.TargetRemoved
+	(*CollectionChanged)(nil),     // 54: coppice.v1.CollectionChanged
+	(*GameRecord)(nil),            // 55: coppice.v1.GameRecord
+	(*PlayerChanged)(nil),         // 56: coppice.v1.PlayerChanged
+	(*TriggerFired)(nil),          // 57: coppice.v1.TriggerFired
+	(*SlotScreenRequested)(nil),   // 58: coppice.v1.SlotScreenRequested
+	(*WaitingSave)(nil),           // 59: coppice.v1.WaitingSave
+	(*Rules)(nil),                 // 60: coppice.v1.Rules
+	(*DesignSet)(nil),             // 61: coppice.v1.DesignSet
+	(*SlotLoaded)(nil),            // 62: coppice.v1.SlotLoaded
+	(*ChangesUndone)(nil),         // 63: coppice.v1.ChangesUndone
+	(*ActorsReset)(nil),           // 64: coppice.v1.ActorsReset
+	(*ToolsReset)(nil),            // 65: coppice.v1.ToolsReset
+	(*RecordsDropped)(nil),        // 66: coppice.v1.RecordsDropped
+	(*WorldRewound)(nil),          // 67: coppice.v1.WorldRewound
+	(*WorldForked)(nil),           // 68: coppice.v1.WorldForked
+	(*ValuesMended)(nil),          // 69: coppice.v1.ValuesMended
+	(*SlotMended)(nil),            // 70: coppice.v1.SlotMended
+	(*RolledBack)(nil),            // 71: coppice.v1.RolledBack
+	(*ActorRestored)(nil),         // 72: coppice.v1.ActorRestored
+	(*ToolRestored)(nil),          // 73: coppice.v1.ToolRestored
+	(*ListRestored)(nil),          // 74: coppice.v1.ListRestored
+	(*UndoneBy)(nil),              // 75: coppice.v1.UndoneBy
+	(*AreaReset)(nil),             // 76: coppice.v1.AreaReset
 }
 var file_coppice_v1_event_proto_depIdxs = []int32{
-	16, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
+	17, // 0: coppice.v1.Event.time:type_name -> google.protobuf.Timestamp
 	7,  // 1: coppice.v1.Event.changes_only:type_name -> coppice.v1.ChangedLevels
-	17, // 2: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
-	18, // 3: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
-	19, // 4: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
+	18, // 2: coppice.v1.Event.instance_removed:type_name -> coppice.v1.InstanceRemoved
+	19, // 3: coppice.v1.Event.instance_changed:type_name -> coppice.v1.InstanceChanged
+	20, // 4: coppice.v1.Event.instance_added:type_name -> coppice.v1.InstanceAdded
 	2,  // 5: coppice.v1.Event.clock_advanced:type_name -> coppice.v1.ClockAdvanced
-	20, // 6: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
-	21, // 7: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
-	22, // 8: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
-	23, // 9: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
+	21, // 6: coppice.v1.Event.instances_cleared:type_name -> coppice.v1.InstancesCleared
+	22, // 7: coppice.v1.Event.component_added:type_name -> coppice.v1.ComponentAdded
+	23, // 8: coppice.v1.Event.component_removed:type_name -> coppice.v1.ComponentRemoved
+	24, // 9: coppice.v1.Event.component_synced:type_name -> coppice.v1.ComponentSynced
 	3,  // 10: coppice.v1.Event.regrowth_checked:type_name -> coppice.v1.RegrowthChecked
 	5,  // 11: coppice.v1.Event.shard_started:type_name -> coppice.v1.ShardStarted
 	9,  // 12: coppice.v1.Event.level_entered:type_name -> coppice.v1.LevelEntered
 	11, // 13: coppice.v1.Event.level_left:type_name -> coppice.v1.LevelLeft
-	24, // 14: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
-	25, // 15: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
-	26, // 16: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
-	27, // 17: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
-	28, // 18: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
-	29, // 19: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
-	30, // 20: coppice.v1.Event.area_renewed:type_name -> coppice.v1.AreaRenewed
-	31, // 21: coppice.v1.Event.actor_renewed:type_name -> coppice.v1.ActorRenewed
-	32, // 22: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
-	33, // 23: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
-	34, // 24: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
-	35, // 25: coppice.v1.Event.actor_moved:type_name -> coppice.v1.ActorMoved
-	36, // 26: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
-	37, // 27: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
-	37, // 28: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
-	37, // 29: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
-	38, // 30: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
-	39, // 31: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
-	40, // 32: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
-	41, // 33: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
-	42, // 34: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
-	43, // 35: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
-	44, // 36: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
-	44, // 37: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
-	45, // 38: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
-	46, // 39: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
-	47, // 40: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
-	48, // 41: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
-	49, // 42: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
-	50, // 43: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
-	51, // 44: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
-	52, // 45: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
-	53, // 46: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
-	54, // 47: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
-	55, // 48: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
-	56, // 49: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
-	57, // 50: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
-	58, // 51: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
-	58, // 52: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
+	25, // 14: coppice.v1.Event.slot_saved:type_name -> coppice.v1.SlotSaved
+	26, // 15: coppice.v1.Event.slot_deleted:type_name -> coppice.v1.SlotDeleted
+	27, // 16: coppice.v1.Event.area_placed:type_name -> coppice.v1.Area
+	28, // 17: coppice.v1.Event.area_enabled:type_name -> coppice.v1.AreaEnabled
+	29, // 18: coppice.v1.Event.area_marked:type_name -> coppice.v1.AreaMarked
+	30, // 19: coppice.v1.Event.area_removed:type_name -> coppice.v1.AreaRemoved
+	31, // 20: coppice.v1.Event.area_renewed:type_name -> coppice.v1.AreaRenewed
+	32, // 21: coppice.v1.Event.actor_renewed:type_name -> coppice.v1.ActorRenewed
+	33, // 22: coppice.v1.Event.actor_spawned:type_name -> coppice.v1.ActorSpawned
+	34, // 23: coppice.v1.Event.actor_changed:type_name -> coppice.v1.ActorChanged
+	35, // 24: coppice.v1.Event.actor_destroyed:type_name -> coppice.v1.ActorDestroyed
+	36, // 25: coppice.v1.Event.actor_moved:type_name -> coppice.v1.ActorMoved
+	37, // 26: coppice.v1.Event.trigger_placed:type_name -> coppice.v1.Trigger
+	38, // 27: coppice.v1.Event.trigger_entered:type_name -> coppice.v1.TriggerTouched
+	38, // 28: coppice.v1.Event.trigger_left:type_name -> coppice.v1.TriggerTouched
+	38, // 29: coppice.v1.Event.trigger_used:type_name -> coppice.v1.TriggerTouched
+	39, // 30: coppice.v1.Event.trigger_enabled:type_name -> coppice.v1.TriggerEnabled
+	40, // 31: coppice.v1.Event.trigger_rearmed:type_name -> coppice.v1.TriggerRearmed
+	41, // 32: coppice.v1.Event.trigger_removed:type_name -> coppice.v1.TriggerRemoved
+	42, // 33: coppice.v1.Event.checkpoint_requested:type_name -> coppice.v1.CheckpointRequested
+	43, // 34: coppice.v1.Event.autosave_requested:type_name -> coppice.v1.AutosaveRequested
+	44, // 35: coppice.v1.Event.autosave_enabled:type_name -> coppice.v1.AutosaveEnabled
+	45, // 36: coppice.v1.Event.save_blocked:type_name -> coppice.v1.SaveBlock
+	45, // 37: coppice.v1.Event.save_unblocked:type_name -> coppice.v1.SaveBlock
+	46, // 38: coppice.v1.Event.material_changed:type_name -> coppice.v1.MaterialState
+	47, // 39: coppice.v1.Event.timeline_changed:type_name -> coppice.v1.TimelineState
+	48, // 40: coppice.v1.Event.sequence_changed:type_name -> coppice.v1.SequenceState
+	49, // 41: coppice.v1.Event.montage_changed:type_name -> coppice.v1.MontageState
+	50, // 42: coppice.v1.Event.sound_changed:type_name -> coppice.v1.SoundState
+	51, // 43: coppice.v1.Event.physics_changed:type_name -> coppice.v1.PhysicsState
+	52, // 44: coppice.v1.Event.targets_added:type_name -> coppice.v1.TargetsAdded
+	53, // 45: coppice.v1.Event.target_removed:type_name -> coppice.v1.TargetRemoved
+	54, // 46: coppice.v1.Event.collection_changed:type_name -> coppice.v1.CollectionChanged
+	55, // 47: coppice.v1.Event.game_record_set:type_name -> coppice.v1.GameRecord
+	56, // 48: coppice.v1.Event.player_changed:type_name -> coppice.v1.PlayerChanged
+	57, // 49: coppice.v1.Event.trigger_fired:type_name -> coppice.v1.TriggerFired
+	58, // 50: coppice.v1.Event.slot_screen_requested:type_name -> coppice.v1.SlotScreenRequested
+	59, // 51: coppice.v1.Event.save_delayed:type_name -> coppice.v1.WaitingSave
+	59, // 52: coppice.v1.Event.save_dropped:type_name -> coppice.v1.WaitingSave
 	4,  // 53: coppice.v1.Event.removals_timed:type_name -> coppice.v1.RemovalsTimed
-	59, // 54: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
-	60, // 55: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
-	61, // 56: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
-	14, // 57: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
-	15, // 58: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
-	62, // 59: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
-	62, // 60: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
-	62, // 61: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
-	62, // 62: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
-	12, // 63: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
-	13, // 64: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
-	63, // 65: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
-	64, // 66: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
-	6,  // 67: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
-	65, // 68: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
-	8,  // 69: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
-	66, // 70: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
-	67, // 71: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
-	68, // 72: coppice.v1.Event.values_mended:type_name -> coppice.v1.ValuesMended
-	69, // 73: coppice.v1.Event.slot_mended:type_name -> coppice.v1.SlotMended
-	70, // 74: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
-	71, // 75: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
-	72, // 76: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
-	73, // 77: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
-	74, // 78: coppice.v1.Event.undone_by:type_name -> coppice.v1.UndoneBy
-	0,  // 79: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
-	22, // 80: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
-	75, // 81: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
-	82, // [82:82] is the sub-list for method output_type
-	82, // [82:82] is the sub-list for method input_type
-	82, // [82:82] is the sub-list for extension type_name
-	82, // [82:82] is the sub-list for extension extendee
-	0,  // [0:82] is the sub-list for field type_name
+	14, // 54: coppice.v1.Event.world_restored:type_name -> coppice.v1.WorldRestored
+	60, // 55: coppice.v1.Event.rules_set:type_name -> coppice.v1.Rules
+	61, // 56: coppice.v1.Event.design_set:type_name -> coppice.v1.DesignSet
+	62, // 57: coppice.v1.Event.slot_loaded:type_name -> coppice.v1.SlotLoaded
+	15, // 58: coppice.v1.Event.world_wiped:type_name -> coppice.v1.WorldWiped
+	16, // 59: coppice.v1.Event.cycle_started:type_name -> coppice.v1.CycleStarted
+	63, // 60: coppice.v1.Event.instances_regrown:type_name -> coppice.v1.ChangesUndone
+	63, // 61: coppice.v1.Event.instances_reset:type_name -> coppice.v1.ChangesUndone
+	63, // 62: coppice.v1.Event.instances_forgotten:type_name -> coppice.v1.ChangesUndone
+	63, // 63: coppice.v1.Event.instances_delisted:type_name -> coppice.v1.ChangesUndone
+	12, // 64: coppice.v1.Event.level_built:type_name -> coppice.v1.LevelBuilt
+	13, // 65: coppice.v1.Event.areas_reset:type_name -> coppice.v1.AreasReset
+	64, // 66: coppice.v1.Event.actors_reset:type_name -> coppice.v1.ActorsReset
+	65, // 67: coppice.v1.Event.tools_reset:type_name -> coppice.v1.ToolsReset
+	6,  // 68: coppice.v1.Event.lease_expired:type_name -> coppice.v1.LeaseExpired
+	66, // 69: coppice.v1.Event.records_dropped:type_name -> coppice.v1.RecordsDropped
+	8,  // 70: coppice.v1.Event.shard_evicted:type_name -> coppice.v1.ShardEvicted
+	67, // 71: coppice.v1.Event.world_rewound:type_name -> coppice.v1.WorldRewound
+	68, // 72: coppice.v1.Event.world_forked:type_name -> coppice.v1.WorldForked
+	69, // 73: coppice.v1.Event.values_mended:type_name -> coppice.v1.ValuesMended
+	70, // 74: coppice.v1.Event.slot_mended:type_name -> coppice.v1.SlotMended
+	71, // 75: coppice.v1.Event.rolled_back:type_name -> coppice.v1.RolledBack
+	72, // 76: coppice.v1.Event.actor_restored:type_name -> coppice.v1.ActorRestored
+	73, // 77: coppice.v1.Event.tool_restored:type_name -> coppice.v1.ToolRestored
+	74, // 78: coppice.v1.Event.list_restored:type_name -> coppice.v1.ListRestored
+	75, // 79: coppice.v1.Event.undone_by:type_name -> coppice.v1.UndoneBy
+	0,  // 80: coppice.v1.LevelEntered.by:type_name -> coppice.v1.Entry.Value
+	23, // 81: coppice.v1.LevelBuilt.ended_components:type_name -> coppice.v1.ComponentRemoved
+	76, // 82: coppice.v1.AreasReset.areas:type_name -> coppice.v1.AreaReset
+	83, // [83:83] is the sub-list for method output_type
+	83, // [83:83] is the sub-list for method input_type
+	83, // [83:83] is the sub-list for extension type_name
+	83, // [83:83] is the sub-list for extension extendee
+	0,  // [0:83] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_event_proto_init() }
@@ -2721,6 +2800,7 @@ func file_coppice_v1_event_proto_init() {
 		(*Event_SaveDelayed)(nil),
 		(*Event_SaveDropped)(nil),
 		(*Event_RemovalsTimed)(nil),
+		(*Event_WorldRestored)(nil),
 		(*Event_RulesSet)(nil),
 		(*Event_DesignSet)(nil),
 		(*Event_SlotLoaded)(nil),
@@ -2754,7 +2834,7 @@ func file_coppice_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_event_proto_rawDesc), len(file_coppice_v1_event_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -108,54 +108,56 @@ func (x *Event) kind() *kind {
 		return &kinds[50]
 	case *Event_RemovalsTimed:
 		return &kinds[51]
-	case *Event_RulesSet:
+	case *Event_WorldRestored:
 		return &kinds[52]
-	case *Event_DesignSet:
+	case *Event_RulesSet:
 		return &kinds[53]
-	case *Event_SlotLoaded:
+	case *Event_DesignSet:
 		return &kinds[54]
-	case *Event_WorldWiped:
+	case *Event_SlotLoaded:
 		return &kinds[55]
-	case *Event_CycleStarted:
+	case *Event_WorldWiped:
 		return &kinds[56]
-	case *Event_InstancesRegrown:
+	case *Event_CycleStarted:
 		return &kinds[57]
-	case *Event_InstancesReset:
+	case *Event_InstancesRegrown:
 		return &kinds[58]
-	case *Event_InstancesForgotten:
+	case *Event_InstancesReset:
 		return &kinds[59]
-	case *Event_InstancesDelisted:
+	case *Event_InstancesForgotten:
 		return &kinds[60]
-	case *Event_LevelBuilt:
+	case *Event_InstancesDelisted:
 		return &kinds[61]
-	case *Event_AreasReset:
+	case *Event_LevelBuilt:
 		return &kinds[62]
-	case *Event_ActorsReset:
+	case *Event_AreasReset:
 		return &kinds[63]
-	case *Event_ToolsReset:
+	case *Event_ActorsReset:
 		return &kinds[64]
-	case *Event_LeaseExpired:
+	case *Event_ToolsReset:
 		return &kinds[65]
-	case *Event_RecordsDropped:
+	case *Event_LeaseExpired:
 		return &kinds[66]
-	case *Event_ShardEvicted:
+	case *Event_RecordsDropped:
 		return &kinds[67]
-	case *Event_WorldRewound:
+	case *Event_ShardEvicted:
 		return &kinds[68]
-	case *Event_WorldForked:
+	case *Event_WorldRewound:
 		return &kinds[69]
-	case *Event_ValuesMended:
+	case *Event_WorldForked:
 		return &kinds[70]
-	case *Event_SlotMended:
+	case *Event_ValuesMended:
 		return &kinds[71]
-	case *Event_RolledBack:
+	case *Event_SlotMended:
 		return &kinds[72]
-	case *Event_ActorRestored:
+	case *Event_RolledBack:
 		return &kinds[73]
-	case *Event_ToolRestored:
+	case *Event_ActorRestored:
 		return &kinds[74]
-	case *Event_ListRestored:
+	case *Event_ToolRestored:
 		return &kinds[75]
+	case *Event_ListRestored:
+		return &kinds[76]
 	default:
 		return &unknownKind
 	}
@@ -214,6 +216,7 @@ var kinds = [...]kind{
 	{name: "save_delayed", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "save_dropped", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "removals_timed", verb: "", clock: false, ofLevel: true, needsValue: false},
+	{name: "world_restored", verb: "", clock: false, ofLevel: false, needsValue: false},
 	{name: "rules_set", verb: "control", clock: false, ofLevel: false, needsValue: false},
 	{name: "design_set", verb: "control", clock: false, ofLevel: true, needsValue: false},
 	{name: "slot_loaded", verb: "control", clock: true, ofLevel: false, needsValue: false},
@@ -359,6 +362,8 @@ func (x *Event) body() body {
 		return orEmpty(body.SaveDropped)
 	case *Event_RemovalsTimed:
 		return orEmpty(body.RemovalsTimed)
+	case *Event_WorldRestored:
+		return orEmpty(body.WorldRestored)
 	case *Event_RulesSet:
 		return orEmpty(body.RulesSet)
 	case *Event_DesignSet:
@@ -1237,6 +1242,14 @@ func (x *RemovalsTimed) checkFields() *fault {
 func (x *RemovalsTimed) hasBulk() bool { return false }
 
 func (x *RemovalsTimed) hasValue() bool { return len(x.Shard) > 0 || x.RemovedAt != 0 }
+
+func (x *WorldRestored) checkFields() *fault {
+	return nil
+}
+
+func (x *WorldRestored) hasBulk() bool { return false }
+
+func (x *WorldRestored) hasValue() bool { return x.Epoch != 0 || x.ReplacedSeq != 0 }
 
 func (x *Rules) checkFields() *fault {
 	return nil

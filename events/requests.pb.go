@@ -37,7 +37,9 @@ type ReadRequest struct {
 	// The request renews the shard's lease.
 	Shard string `protobuf:"bytes,150,opt,name=shard,proto3" json:"shard,omitempty"`
 	// With shard: renew the lease only if this is the shard's latest start.
-	Session       *uint64 `protobuf:"varint,151,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	Session *uint64 `protobuf:"varint,151,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	// The epoch of the state or the answer that gave after. With it, the answer tells of a restore since then.
+	Epoch         uint64 `protobuf:"varint,190,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -114,6 +116,13 @@ func (x *ReadRequest) GetSession() uint64 {
 	return 0
 }
 
+func (x *ReadRequest) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
 // History is a stretch of a world's log.
 type History struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -121,9 +130,12 @@ type History struct {
 	// How far the answer looked: send it as the next after.
 	Through uint64 `protobuf:"varint,2,opt,name=through,proto3" json:"through,omitempty"`
 	// The world's present epoch, manifest and seq.
-	Epoch         uint64 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Design        string `protobuf:"bytes,4,opt,name=design,proto3" json:"design,omitempty"`
-	Seq           uint64 `protobuf:"varint,5,opt,name=seq,proto3" json:"seq,omitempty"`
+	Epoch  uint64 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Design string `protobuf:"bytes,4,opt,name=design,proto3" json:"design,omitempty"`
+	Seq    uint64 `protobuf:"varint,5,opt,name=seq,proto3" json:"seq,omitempty"`
+	// Set if the world was restored since the request's epoch. If after was not before its seq, what the reader has
+	// heard from there on is lost, and the events go on from there instead.
+	Restored      *RestoreMark `protobuf:"bytes,190,opt,name=restored,proto3" json:"restored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -193,6 +205,66 @@ func (x *History) GetSeq() uint64 {
 	return 0
 }
 
+func (x *History) GetRestored() *RestoreMark {
+	if x != nil {
+		return x.Restored
+	}
+	return nil
+}
+
+// RestoreMark locates a world_restored.
+type RestoreMark struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Seq           uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreMark) Reset() {
+	*x = RestoreMark{}
+	mi := &file_coppice_v1_requests_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreMark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreMark) ProtoMessage() {}
+
+func (x *RestoreMark) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_requests_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreMark.ProtoReflect.Descriptor instead.
+func (*RestoreMark) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *RestoreMark) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *RestoreMark) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
 // SlotsRequest asks for a world's slots, in the order of their names.
 type SlotsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -203,7 +275,7 @@ type SlotsRequest struct {
 
 func (x *SlotsRequest) Reset() {
 	*x = SlotsRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[2]
+	mi := &file_coppice_v1_requests_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -215,7 +287,7 @@ func (x *SlotsRequest) String() string {
 func (*SlotsRequest) ProtoMessage() {}
 
 func (x *SlotsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[2]
+	mi := &file_coppice_v1_requests_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -228,7 +300,7 @@ func (x *SlotsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotsRequest.ProtoReflect.Descriptor instead.
 func (*SlotsRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{2}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SlotsRequest) GetPage() string {
@@ -252,7 +324,7 @@ type SlotList struct {
 
 func (x *SlotList) Reset() {
 	*x = SlotList{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[3]
+	mi := &file_coppice_v1_requests_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +336,7 @@ func (x *SlotList) String() string {
 func (*SlotList) ProtoMessage() {}
 
 func (x *SlotList) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[3]
+	mi := &file_coppice_v1_requests_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +349,7 @@ func (x *SlotList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotList.ProtoReflect.Descriptor instead.
 func (*SlotList) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{3}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SlotList) GetSlots() []*Slot {
@@ -324,7 +396,7 @@ type WorldsRequest struct {
 
 func (x *WorldsRequest) Reset() {
 	*x = WorldsRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[4]
+	mi := &file_coppice_v1_requests_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -336,7 +408,7 @@ func (x *WorldsRequest) String() string {
 func (*WorldsRequest) ProtoMessage() {}
 
 func (x *WorldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[4]
+	mi := &file_coppice_v1_requests_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -349,7 +421,7 @@ func (x *WorldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldsRequest.ProtoReflect.Descriptor instead.
 func (*WorldsRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WorldsRequest) GetPage() string {
@@ -391,7 +463,7 @@ type WorldList struct {
 
 func (x *WorldList) Reset() {
 	*x = WorldList{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[5]
+	mi := &file_coppice_v1_requests_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -403,7 +475,7 @@ func (x *WorldList) String() string {
 func (*WorldList) ProtoMessage() {}
 
 func (x *WorldList) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[5]
+	mi := &file_coppice_v1_requests_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -416,7 +488,7 @@ func (x *WorldList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldList.ProtoReflect.Descriptor instead.
 func (*WorldList) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WorldList) GetWorlds() []*WorldInfo {
@@ -459,7 +531,7 @@ type WorldInfo struct {
 
 func (x *WorldInfo) Reset() {
 	*x = WorldInfo{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[6]
+	mi := &file_coppice_v1_requests_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +543,7 @@ func (x *WorldInfo) String() string {
 func (*WorldInfo) ProtoMessage() {}
 
 func (x *WorldInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[6]
+	mi := &file_coppice_v1_requests_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +556,7 @@ func (x *WorldInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorldInfo.ProtoReflect.Descriptor instead.
 func (*WorldInfo) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WorldInfo) GetWorld() string {
@@ -579,7 +651,7 @@ type StageRequest struct {
 
 func (x *StageRequest) Reset() {
 	*x = StageRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[7]
+	mi := &file_coppice_v1_requests_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -591,7 +663,7 @@ func (x *StageRequest) String() string {
 func (*StageRequest) ProtoMessage() {}
 
 func (x *StageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[7]
+	mi := &file_coppice_v1_requests_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -604,7 +676,7 @@ func (x *StageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StageRequest.ProtoReflect.Descriptor instead.
 func (*StageRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StageRequest) GetContent() isStageRequest_Content {
@@ -658,7 +730,7 @@ type Staged struct {
 
 func (x *Staged) Reset() {
 	*x = Staged{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[8]
+	mi := &file_coppice_v1_requests_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +742,7 @@ func (x *Staged) String() string {
 func (*Staged) ProtoMessage() {}
 
 func (x *Staged) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[8]
+	mi := &file_coppice_v1_requests_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +755,7 @@ func (x *Staged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Staged.ProtoReflect.Descriptor instead.
 func (*Staged) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Staged) GetHash() string {
@@ -709,7 +781,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[9]
+	mi := &file_coppice_v1_requests_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +793,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[9]
+	mi := &file_coppice_v1_requests_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +806,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FetchRequest) GetWhat() isFetchRequest_What {
@@ -800,7 +872,7 @@ type Fetched struct {
 
 func (x *Fetched) Reset() {
 	*x = Fetched{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[10]
+	mi := &file_coppice_v1_requests_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +884,7 @@ func (x *Fetched) String() string {
 func (*Fetched) ProtoMessage() {}
 
 func (x *Fetched) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[10]
+	mi := &file_coppice_v1_requests_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +897,7 @@ func (x *Fetched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetched.ProtoReflect.Descriptor instead.
 func (*Fetched) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Fetched) GetData() []byte {
@@ -867,7 +939,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_coppice_v1_requests_proto_msgTypes[11]
+	mi := &file_coppice_v1_requests_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -879,7 +951,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_requests_proto_msgTypes[11]
+	mi := &file_coppice_v1_requests_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -892,7 +964,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{11}
+	return file_coppice_v1_requests_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Decision) GetEpoch() uint64 {
@@ -935,22 +1007,27 @@ var File_coppice_v1_requests_proto protoreflect.FileDescriptor
 const file_coppice_v1_requests_proto_rawDesc = "" +
 	"\n" +
 	"\x19coppice/v1/requests.proto\x12\n" +
-	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x16coppice/v1/slots.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x01\n" +
+	"coppice.v1\x1a\x17coppice/v1/design.proto\x1a\x16coppice/v1/event.proto\x1a\x16coppice/v1/slots.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x01\n" +
 	"\vReadRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x12\n" +
 	"\x04wait\x18\x03 \x01(\x01R\x04wait\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\x12\x15\n" +
 	"\x05shard\x18\x96\x01 \x01(\tR\x05shard\x12\x1e\n" +
-	"\asession\x18\x97\x01 \x01(\x04H\x00R\asession\x88\x01\x01B\n" +
+	"\asession\x18\x97\x01 \x01(\x04H\x00R\asession\x88\x01\x01\x12\x15\n" +
+	"\x05epoch\x18\xbe\x01 \x01(\x04R\x05epochB\n" +
 	"\n" +
-	"\b_session\"\x8e\x01\n" +
+	"\b_session\"\xc4\x01\n" +
 	"\aHistory\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.coppice.v1.EventR\x06events\x12\x18\n" +
 	"\athrough\x18\x02 \x01(\x04R\athrough\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06design\x18\x04 \x01(\tR\x06design\x12\x10\n" +
-	"\x03seq\x18\x05 \x01(\x04R\x03seq\"\"\n" +
+	"\x03seq\x18\x05 \x01(\x04R\x03seq\x124\n" +
+	"\brestored\x18\xbe\x01 \x01(\v2\x17.coppice.v1.RestoreMarkR\brestored\"5\n" +
+	"\vRestoreMark\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\"\"\n" +
 	"\fSlotsRequest\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\tR\x04page\"\xa8\x01\n" +
 	"\bSlotList\x12&\n" +
@@ -1016,43 +1093,45 @@ func file_coppice_v1_requests_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_requests_proto_rawDescData
 }
 
-var file_coppice_v1_requests_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_coppice_v1_requests_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_coppice_v1_requests_proto_goTypes = []any{
 	(*ReadRequest)(nil),           // 0: coppice.v1.ReadRequest
 	(*History)(nil),               // 1: coppice.v1.History
-	(*SlotsRequest)(nil),          // 2: coppice.v1.SlotsRequest
-	(*SlotList)(nil),              // 3: coppice.v1.SlotList
-	(*WorldsRequest)(nil),         // 4: coppice.v1.WorldsRequest
-	(*WorldList)(nil),             // 5: coppice.v1.WorldList
-	(*WorldInfo)(nil),             // 6: coppice.v1.WorldInfo
-	(*StageRequest)(nil),          // 7: coppice.v1.StageRequest
-	(*Staged)(nil),                // 8: coppice.v1.Staged
-	(*FetchRequest)(nil),          // 9: coppice.v1.FetchRequest
-	(*Fetched)(nil),               // 10: coppice.v1.Fetched
-	(*Decision)(nil),              // 11: coppice.v1.Decision
-	(*Event)(nil),                 // 12: coppice.v1.Event
-	(*Slot)(nil),                  // 13: coppice.v1.Slot
-	(*SaveBlock)(nil),             // 14: coppice.v1.SaveBlock
-	(*WaitingSave)(nil),           // 15: coppice.v1.WaitingSave
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*Design)(nil),                // 17: coppice.v1.Design
-	(*Manifest)(nil),              // 18: coppice.v1.Manifest
+	(*RestoreMark)(nil),           // 2: coppice.v1.RestoreMark
+	(*SlotsRequest)(nil),          // 3: coppice.v1.SlotsRequest
+	(*SlotList)(nil),              // 4: coppice.v1.SlotList
+	(*WorldsRequest)(nil),         // 5: coppice.v1.WorldsRequest
+	(*WorldList)(nil),             // 6: coppice.v1.WorldList
+	(*WorldInfo)(nil),             // 7: coppice.v1.WorldInfo
+	(*StageRequest)(nil),          // 8: coppice.v1.StageRequest
+	(*Staged)(nil),                // 9: coppice.v1.Staged
+	(*FetchRequest)(nil),          // 10: coppice.v1.FetchRequest
+	(*Fetched)(nil),               // 11: coppice.v1.Fetched
+	(*Decision)(nil),              // 12: coppice.v1.Decision
+	(*Event)(nil),                 // 13: coppice.v1.Event
+	(*Slot)(nil),                  // 14: coppice.v1.Slot
+	(*SaveBlock)(nil),             // 15: coppice.v1.SaveBlock
+	(*WaitingSave)(nil),           // 16: coppice.v1.WaitingSave
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Design)(nil),                // 18: coppice.v1.Design
+	(*Manifest)(nil),              // 19: coppice.v1.Manifest
 }
 var file_coppice_v1_requests_proto_depIdxs = []int32{
-	12, // 0: coppice.v1.History.events:type_name -> coppice.v1.Event
-	13, // 1: coppice.v1.SlotList.slots:type_name -> coppice.v1.Slot
-	14, // 2: coppice.v1.SlotList.blocks:type_name -> coppice.v1.SaveBlock
-	15, // 3: coppice.v1.SlotList.waiting:type_name -> coppice.v1.WaitingSave
-	6,  // 4: coppice.v1.WorldList.worlds:type_name -> coppice.v1.WorldInfo
-	16, // 5: coppice.v1.WorldInfo.time:type_name -> google.protobuf.Timestamp
-	17, // 6: coppice.v1.StageRequest.design:type_name -> coppice.v1.Design
-	18, // 7: coppice.v1.StageRequest.manifest:type_name -> coppice.v1.Manifest
-	12, // 8: coppice.v1.Decision.events:type_name -> coppice.v1.Event
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	13, // 0: coppice.v1.History.events:type_name -> coppice.v1.Event
+	2,  // 1: coppice.v1.History.restored:type_name -> coppice.v1.RestoreMark
+	14, // 2: coppice.v1.SlotList.slots:type_name -> coppice.v1.Slot
+	15, // 3: coppice.v1.SlotList.blocks:type_name -> coppice.v1.SaveBlock
+	16, // 4: coppice.v1.SlotList.waiting:type_name -> coppice.v1.WaitingSave
+	7,  // 5: coppice.v1.WorldList.worlds:type_name -> coppice.v1.WorldInfo
+	17, // 6: coppice.v1.WorldInfo.time:type_name -> google.protobuf.Timestamp
+	18, // 7: coppice.v1.StageRequest.design:type_name -> coppice.v1.Design
+	19, // 8: coppice.v1.StageRequest.manifest:type_name -> coppice.v1.Manifest
+	13, // 9: coppice.v1.Decision.events:type_name -> coppice.v1.Event
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_requests_proto_init() }
@@ -1064,23 +1143,23 @@ func file_coppice_v1_requests_proto_init() {
 	file_coppice_v1_event_proto_init()
 	file_coppice_v1_slots_proto_init()
 	file_coppice_v1_requests_proto_msgTypes[0].OneofWrappers = []any{}
-	file_coppice_v1_requests_proto_msgTypes[6].OneofWrappers = []any{}
-	file_coppice_v1_requests_proto_msgTypes[7].OneofWrappers = []any{
+	file_coppice_v1_requests_proto_msgTypes[7].OneofWrappers = []any{}
+	file_coppice_v1_requests_proto_msgTypes[8].OneofWrappers = []any{
 		(*StageRequest_Design)(nil),
 		(*StageRequest_Manifest)(nil),
 	}
-	file_coppice_v1_requests_proto_msgTypes[9].OneofWrappers = []any{
+	file_coppice_v1_requests_proto_msgTypes[10].OneofWrappers = []any{
 		(*FetchRequest_Hash)(nil),
 		(*FetchRequest_StateAt)(nil),
 	}
-	file_coppice_v1_requests_proto_msgTypes[11].OneofWrappers = []any{}
+	file_coppice_v1_requests_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_requests_proto_rawDesc), len(file_coppice_v1_requests_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

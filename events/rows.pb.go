@@ -250,7 +250,10 @@ type RowsRequest struct {
 	// Only rows after this seq.
 	After uint64 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
 	// The next of the previous answer, with the other fields as they were.
-	Page          string `protobuf:"bytes,3,opt,name=page,proto3" json:"page,omitempty"`
+	Page string `protobuf:"bytes,3,opt,name=page,proto3" json:"page,omitempty"`
+	// That of the answer which gave after. With it, the answer tells of a restore since then.
+	// "0" is for an after from before any restore.
+	Lineage       string `protobuf:"bytes,190,opt,name=lineage,proto3" json:"lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -306,6 +309,13 @@ func (x *RowsRequest) GetPage() string {
 	return ""
 }
 
+func (x *RowsRequest) GetLineage() string {
+	if x != nil {
+		return x.Lineage
+	}
+	return ""
+}
+
 // RowPage is a page of rows. It may be empty and still have a next.
 type RowPage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -316,7 +326,11 @@ type RowPage struct {
 	// The last seq that this page has finished.
 	Reached uint64 `protobuf:"varint,4,opt,name=reached,proto3" json:"reached,omitempty"`
 	// On the first page: what may be amiss with the filter.
-	Warnings      []*Issue `protobuf:"bytes,170,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []*Issue `protobuf:"bytes,170,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// On the last page: which history through is a seq of. Send it with that.
+	Lineage string `protobuf:"bytes,190,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	// On the first page, after a restore: the reader's rows from this seq on are void, and the pages go on from there.
+	VoidFrom      uint64 `protobuf:"varint,191,opt,name=void_from,json=voidFrom,proto3" json:"void_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -384,6 +398,20 @@ func (x *RowPage) GetWarnings() []*Issue {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *RowPage) GetLineage() string {
+	if x != nil {
+		return x.Lineage
+	}
+	return ""
+}
+
+func (x *RowPage) GetVoidFrom() uint64 {
+	if x != nil {
+		return x.VoidFrom
+	}
+	return 0
 }
 
 // RefillRequest has a world's rows sent to the feed again. It is answered with a Refill.
@@ -863,17 +891,20 @@ const file_coppice_v1_rows_proto_rawDesc = "" +
 	"\n" +
 	"_play_timeB\f\n" +
 	"\n" +
-	"_game_time\"c\n" +
+	"_game_time\"~\n" +
 	"\vRowsRequest\x12*\n" +
 	"\x06filter\x18\x01 \x01(\v2\x12.coppice.v1.FilterR\x06filter\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\x04R\x05after\x12\x12\n" +
-	"\x04page\x18\x03 \x01(\tR\x04page\"\xa6\x01\n" +
+	"\x04page\x18\x03 \x01(\tR\x04page\x12\x19\n" +
+	"\alineage\x18\xbe\x01 \x01(\tR\alineage\"\xdf\x01\n" +
 	"\aRowPage\x12#\n" +
 	"\x04rows\x18\x01 \x03(\v2\x0f.coppice.v1.RowR\x04rows\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\tR\x04next\x12\x18\n" +
 	"\athrough\x18\x03 \x01(\x04R\athrough\x12\x18\n" +
 	"\areached\x18\x04 \x01(\x04R\areached\x12.\n" +
-	"\bwarnings\x18\xaa\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\"%\n" +
+	"\bwarnings\x18\xaa\x01 \x03(\v2\x11.coppice.v1.IssueR\bwarnings\x12\x19\n" +
+	"\alineage\x18\xbe\x01 \x01(\tR\alineage\x12\x1c\n" +
+	"\tvoid_from\x18\xbf\x01 \x01(\x04R\bvoidFrom\"%\n" +
 	"\rRefillRequest\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\"0\n" +
 	"\x06Refill\x12\x14\n" +

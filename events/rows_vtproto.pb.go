@@ -248,6 +248,15 @@ func (m *RowsRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Lineage) > 0 {
+		i -= len(m.Lineage)
+		copy(dAtA[i:], m.Lineage)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Lineage)))
+		i--
+		dAtA[i] = 0xb
+		i--
+		dAtA[i] = 0xf2
+	}
 	if len(m.Page) > 0 {
 		i -= len(m.Page)
 		copy(dAtA[i:], m.Page)
@@ -302,6 +311,22 @@ func (m *RowPage) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.VoidFrom != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.VoidFrom))
+		i--
+		dAtA[i] = 0xb
+		i--
+		dAtA[i] = 0xf8
+	}
+	if len(m.Lineage) > 0 {
+		i -= len(m.Lineage)
+		copy(dAtA[i:], m.Lineage)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Lineage)))
+		i--
+		dAtA[i] = 0xb
+		i--
+		dAtA[i] = 0xf2
 	}
 	if len(m.Warnings) > 0 {
 		for iNdEx := len(m.Warnings) - 1; iNdEx >= 0; iNdEx-- {
@@ -836,6 +861,10 @@ func (m *RowsRequest) SizeVT() (n int) {
 	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	l = len(m.Lineage)
+	if l > 0 {
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -867,6 +896,13 @@ func (m *RowPage) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	l = len(m.Lineage)
+	if l > 0 {
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.VoidFrom != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.VoidFrom))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1762,6 +1798,38 @@ func (m *RowsRequest) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Page = string(dAtA[iNdEx:postIndex])
 			iNdEx = postIndex
+		case 190:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Lineage", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Lineage = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -1951,6 +2019,57 @@ func (m *RowPage) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 190:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Lineage", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Lineage = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
+		case 191:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field VoidFrom", wireType)
+			}
+			m.VoidFrom = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.VoidFrom |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -82,7 +82,9 @@ type ShardList struct {
 	Shards []*ShardInfo           `protobuf:"bytes,1,rep,name=shards,proto3" json:"shards,omitempty"`
 	Next   string                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
 	// The world's seq, as of which the page is true.
-	Seq           uint64 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	Seq uint64 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	// Its epoch then.
+	Epoch         uint64 `protobuf:"varint,190,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,6 +136,13 @@ func (x *ShardList) GetNext() string {
 func (x *ShardList) GetSeq() uint64 {
 	if x != nil {
 		return x.Seq
+	}
+	return 0
+}
+
+func (x *ShardList) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
 	}
 	return 0
 }
@@ -360,11 +369,12 @@ const file_coppice_v1_shards_proto_rawDesc = "" +
 	"coppice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"9\n" +
 	"\rShardsRequest\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\tR\x04page\x12\x14\n" +
-	"\x05shard\x18\x02 \x01(\tR\x05shard\"`\n" +
+	"\x05shard\x18\x02 \x01(\tR\x05shard\"w\n" +
 	"\tShardList\x12-\n" +
 	"\x06shards\x18\x01 \x03(\v2\x15.coppice.v1.ShardInfoR\x06shards\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\tR\x04next\x12\x10\n" +
-	"\x03seq\x18\x03 \x01(\x04R\x03seq\"\x91\x02\n" +
+	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x15\n" +
+	"\x05epoch\x18\xbe\x01 \x01(\x04R\x05epoch\"\x91\x02\n" +
 	"\tShardInfo\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\tR\x06levels\x12\x18\n" +

@@ -255,6 +255,201 @@ func (x *Imported) GetSeq() uint64 {
 	return 0
 }
 
+// RestoreRequest previews the replacing of a world by its backup, stages a piece of that, or applies it.
+// It is answered with a Restoration.
+type RestoreRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// To preview: the backup's last seq, and which history that is of.
+	Seq     uint64 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Lineage string `protobuf:"bytes,2,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	// To stage.
+	Piece []byte `protobuf:"bytes,3,opt,name=piece,proto3" json:"piece,omitempty"`
+	// To apply: the hashes of all the pieces, in order, and a ULID by which a repeat is known.
+	Pieces        []string `protobuf:"bytes,4,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	Id            string   `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	Operator      string   `protobuf:"bytes,6,opt,name=operator,proto3" json:"operator,omitempty"`
+	Reason        string   `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreRequest) Reset() {
+	*x = RestoreRequest{}
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreRequest) ProtoMessage() {}
+
+func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
+func (*RestoreRequest) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RestoreRequest) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *RestoreRequest) GetLineage() string {
+	if x != nil {
+		return x.Lineage
+	}
+	return ""
+}
+
+func (x *RestoreRequest) GetPiece() []byte {
+	if x != nil {
+		return x.Piece
+	}
+	return nil
+}
+
+func (x *RestoreRequest) GetPieces() []string {
+	if x != nil {
+		return x.Pieces
+	}
+	return nil
+}
+
+func (x *RestoreRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RestoreRequest) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *RestoreRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// Restoration is what a restore of one world would do, or did.
+type Restoration struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Of a preview: the world as it is, unless there never was one.
+	Now     *WorldInfo `protobuf:"bytes,1,opt,name=now,proto3" json:"now,omitempty"`
+	Deleted bool       `protobuf:"varint,2,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// The last seq that the world and the backup share, and how many events the world has after that.
+	Shared uint64 `protobuf:"varint,3,opt,name=shared,proto3" json:"shared,omitempty"`
+	Lost   uint64 `protobuf:"varint,4,opt,name=lost,proto3" json:"lost,omitempty"`
+	// The world's latest restore, if that went back to this very point.
+	Earlier *RestoreMark `protobuf:"bytes,5,opt,name=earlier,proto3" json:"earlier,omitempty"`
+	// Of a staged piece.
+	Hash string `protobuf:"bytes,6,opt,name=hash,proto3" json:"hash,omitempty"`
+	// Once it is applied.
+	Mark          *RestoreMark `protobuf:"bytes,7,opt,name=mark,proto3" json:"mark,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restoration) Reset() {
+	*x = Restoration{}
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restoration) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restoration) ProtoMessage() {}
+
+func (x *Restoration) ProtoReflect() protoreflect.Message {
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restoration.ProtoReflect.Descriptor instead.
+func (*Restoration) Descriptor() ([]byte, []int) {
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Restoration) GetNow() *WorldInfo {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+func (x *Restoration) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
+func (x *Restoration) GetShared() uint64 {
+	if x != nil {
+		return x.Shared
+	}
+	return 0
+}
+
+func (x *Restoration) GetLost() uint64 {
+	if x != nil {
+		return x.Lost
+	}
+	return 0
+}
+
+func (x *Restoration) GetEarlier() *RestoreMark {
+	if x != nil {
+		return x.Earlier
+	}
+	return nil
+}
+
+func (x *Restoration) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+func (x *Restoration) GetMark() *RestoreMark {
+	if x != nil {
+		return x.Mark
+	}
+	return nil
+}
+
 // TrimRequest previews or applies the folding of a world's older history into a base. It is answered with a Trim.
 type TrimRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -266,7 +461,7 @@ type TrimRequest struct {
 
 func (x *TrimRequest) Reset() {
 	*x = TrimRequest{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[4]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +473,7 @@ func (x *TrimRequest) String() string {
 func (*TrimRequest) ProtoMessage() {}
 
 func (x *TrimRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[4]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,7 +486,7 @@ func (x *TrimRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrimRequest.ProtoReflect.Descriptor instead.
 func (*TrimRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{4}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TrimRequest) GetBefore() *timestamppb.Timestamp {
@@ -326,7 +521,7 @@ type Trim struct {
 
 func (x *Trim) Reset() {
 	*x = Trim{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[5]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +533,7 @@ func (x *Trim) String() string {
 func (*Trim) ProtoMessage() {}
 
 func (x *Trim) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[5]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +546,7 @@ func (x *Trim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trim.ProtoReflect.Descriptor instead.
 func (*Trim) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{5}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Trim) GetWorld() string {
@@ -406,7 +601,7 @@ type DeleteRequest struct {
 
 func (x *DeleteRequest) Reset() {
 	*x = DeleteRequest{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[6]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -418,7 +613,7 @@ func (x *DeleteRequest) String() string {
 func (*DeleteRequest) ProtoMessage() {}
 
 func (x *DeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[6]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -431,7 +626,7 @@ func (x *DeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRequest.ProtoReflect.Descriptor instead.
 func (*DeleteRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{6}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeleteRequest) GetApply() bool {
@@ -456,7 +651,7 @@ type Deletion struct {
 
 func (x *Deletion) Reset() {
 	*x = Deletion{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[7]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +663,7 @@ func (x *Deletion) String() string {
 func (*Deletion) ProtoMessage() {}
 
 func (x *Deletion) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[7]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +676,7 @@ func (x *Deletion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deletion.ProtoReflect.Descriptor instead.
 func (*Deletion) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{7}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Deletion) GetWorld() string {
@@ -528,7 +723,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[8]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +735,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[8]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +748,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{8}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{10}
 }
 
 // KeepRequest keeps a staged manifest and its designs, whether or not a world is bound to it. It is answered with a Kept.
@@ -571,7 +766,7 @@ type KeepRequest struct {
 
 func (x *KeepRequest) Reset() {
 	*x = KeepRequest{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +778,7 @@ func (x *KeepRequest) String() string {
 func (*KeepRequest) ProtoMessage() {}
 
 func (x *KeepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[9]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +791,7 @@ func (x *KeepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeepRequest.ProtoReflect.Descriptor instead.
 func (*KeepRequest) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{9}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KeepRequest) GetManifest() string {
@@ -631,7 +826,7 @@ type Kept struct {
 
 func (x *Kept) Reset() {
 	*x = Kept{}
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +838,7 @@ func (x *Kept) String() string {
 func (*Kept) ProtoMessage() {}
 
 func (x *Kept) ProtoReflect() protoreflect.Message {
-	mi := &file_coppice_v1_upkeep_proto_msgTypes[10]
+	mi := &file_coppice_v1_upkeep_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +851,7 @@ func (x *Kept) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Kept.ProtoReflect.Descriptor instead.
 func (*Kept) Descriptor() ([]byte, []int) {
-	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{10}
+	return file_coppice_v1_upkeep_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Kept) GetManifests() []string {
@@ -678,7 +873,7 @@ var File_coppice_v1_upkeep_proto protoreflect.FileDescriptor
 const file_coppice_v1_upkeep_proto_rawDesc = "" +
 	"\n" +
 	"\x17coppice/v1/upkeep.proto\x12\n" +
-	"coppice.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"W\n" +
+	"coppice.v1\x1a\x19coppice/v1/requests.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"W\n" +
 	"\rBackupRequest\x12\x14\n" +
 	"\x05since\x18\x01 \x01(\tR\x05since\x12\x12\n" +
 	"\x04page\x18\x02 \x01(\tR\x04page\x12\x1c\n" +
@@ -695,7 +890,23 @@ const file_coppice_v1_upkeep_proto_rawDesc = "" +
 	"\x06pieces\x18\x02 \x03(\tR\x06pieces\"0\n" +
 	"\bImported\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\tR\x04hash\x12\x10\n" +
-	"\x03seq\x18\x02 \x01(\x04R\x03seq\"W\n" +
+	"\x03seq\x18\x02 \x01(\x04R\x03seq\"\xae\x01\n" +
+	"\x0eRestoreRequest\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x18\n" +
+	"\alineage\x18\x02 \x01(\tR\alineage\x12\x14\n" +
+	"\x05piece\x18\x03 \x01(\fR\x05piece\x12\x16\n" +
+	"\x06pieces\x18\x04 \x03(\tR\x06pieces\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1a\n" +
+	"\boperator\x18\x06 \x01(\tR\boperator\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\"\xf0\x01\n" +
+	"\vRestoration\x12'\n" +
+	"\x03now\x18\x01 \x01(\v2\x15.coppice.v1.WorldInfoR\x03now\x12\x18\n" +
+	"\adeleted\x18\x02 \x01(\bR\adeleted\x12\x16\n" +
+	"\x06shared\x18\x03 \x01(\x04R\x06shared\x12\x12\n" +
+	"\x04lost\x18\x04 \x01(\x04R\x04lost\x121\n" +
+	"\aearlier\x18\x05 \x01(\v2\x17.coppice.v1.RestoreMarkR\aearlier\x12\x12\n" +
+	"\x04hash\x18\x06 \x01(\tR\x04hash\x12+\n" +
+	"\x04mark\x18\a \x01(\v2\x17.coppice.v1.RestoreMarkR\x04mark\"W\n" +
 	"\vTrimRequest\x122\n" +
 	"\x06before\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x06before\x12\x14\n" +
 	"\x05apply\x18\x02 \x01(\bR\x05apply\"\x9a\x01\n" +
@@ -736,29 +947,36 @@ func file_coppice_v1_upkeep_proto_rawDescGZIP() []byte {
 	return file_coppice_v1_upkeep_proto_rawDescData
 }
 
-var file_coppice_v1_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_coppice_v1_upkeep_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_coppice_v1_upkeep_proto_goTypes = []any{
 	(*BackupRequest)(nil),         // 0: coppice.v1.BackupRequest
 	(*BackupPage)(nil),            // 1: coppice.v1.BackupPage
 	(*ImportRequest)(nil),         // 2: coppice.v1.ImportRequest
 	(*Imported)(nil),              // 3: coppice.v1.Imported
-	(*TrimRequest)(nil),           // 4: coppice.v1.TrimRequest
-	(*Trim)(nil),                  // 5: coppice.v1.Trim
-	(*DeleteRequest)(nil),         // 6: coppice.v1.DeleteRequest
-	(*Deletion)(nil),              // 7: coppice.v1.Deletion
-	(*CreateRequest)(nil),         // 8: coppice.v1.CreateRequest
-	(*KeepRequest)(nil),           // 9: coppice.v1.KeepRequest
-	(*Kept)(nil),                  // 10: coppice.v1.Kept
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*RestoreRequest)(nil),        // 4: coppice.v1.RestoreRequest
+	(*Restoration)(nil),           // 5: coppice.v1.Restoration
+	(*TrimRequest)(nil),           // 6: coppice.v1.TrimRequest
+	(*Trim)(nil),                  // 7: coppice.v1.Trim
+	(*DeleteRequest)(nil),         // 8: coppice.v1.DeleteRequest
+	(*Deletion)(nil),              // 9: coppice.v1.Deletion
+	(*CreateRequest)(nil),         // 10: coppice.v1.CreateRequest
+	(*KeepRequest)(nil),           // 11: coppice.v1.KeepRequest
+	(*Kept)(nil),                  // 12: coppice.v1.Kept
+	(*WorldInfo)(nil),             // 13: coppice.v1.WorldInfo
+	(*RestoreMark)(nil),           // 14: coppice.v1.RestoreMark
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
 }
 var file_coppice_v1_upkeep_proto_depIdxs = []int32{
-	11, // 0: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
-	11, // 1: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
-	2,  // [2:2] is the sub-list for method output_type
-	2,  // [2:2] is the sub-list for method input_type
-	2,  // [2:2] is the sub-list for extension type_name
-	2,  // [2:2] is the sub-list for extension extendee
-	0,  // [0:2] is the sub-list for field type_name
+	13, // 0: coppice.v1.Restoration.now:type_name -> coppice.v1.WorldInfo
+	14, // 1: coppice.v1.Restoration.earlier:type_name -> coppice.v1.RestoreMark
+	14, // 2: coppice.v1.Restoration.mark:type_name -> coppice.v1.RestoreMark
+	15, // 3: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
+	15, // 4: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
+	5,  // [5:5] is the sub-list for method output_type
+	5,  // [5:5] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_upkeep_proto_init() }
@@ -766,13 +984,14 @@ func file_coppice_v1_upkeep_proto_init() {
 	if File_coppice_v1_upkeep_proto != nil {
 		return
 	}
+	file_coppice_v1_requests_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_coppice_v1_upkeep_proto_rawDesc), len(file_coppice_v1_upkeep_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

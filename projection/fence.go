@@ -14,7 +14,7 @@ import (
 func fence(w *world.World, sent *events.Batch) *events.Error {
 	shard := w.Shards.At(world.Name(sent.Shard))
 	switch {
-	case sent.Session != nil && *sent.Session != shard.Session:
+	case sent.Session != nil && !w.AcceptsSession(sent.Shard, *sent.Session):
 		return events.Errorf(events.StaleSession, "session %d is not the latest start of shard %s: another process has its name; stop this one", *sent.Session, sent.Shard)
 	case sent.Epoch != nil && *sent.Epoch != w.Epoch:
 		return staleEpoch(w, *sent.Epoch)

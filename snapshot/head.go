@@ -19,6 +19,8 @@ const (
 // Write puts a frozen world's parts into sink, and returns the head.
 func Write(w *world.World, sink Sink) ([]byte, error) {
 	head := &stored.Snapshot{Version: version, Seq: w.Seq, Epoch: w.Epoch, Time: w.Time, LastRollback: w.LastRollback}
+	head.RestoredSeq = w.LastRestore.Seq
+	head.RestoredEpoch = w.LastRestore.Epoch
 	records.WriteWorld(w, head)
 	for name, level := range w.Levels.All() {
 		id := records.PartID(level.Written, 0, levelKind, string(name))
@@ -68,6 +70,7 @@ func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Lib
 	w.Epoch = h.Epoch
 	w.Time = h.Time
 	w.LastRollback = h.LastRollback
+	w.LastRestore = world.Restore{Seq: h.RestoredSeq, Epoch: h.RestoredEpoch}
 	w.Foreign.Fields = h.ProtoReflect().GetUnknown()
 	return w, nil
 }

@@ -2814,6 +2814,9 @@ WaitingSave& Event::mutable_save_dropped() { return body.Mutable<WaitingSave>(63
 const RemovalsTimed* Event::removals_timed() const { return body.Get<RemovalsTimed>(64); }
 RemovalsTimed& Event::mutable_removals_timed() { return body.Mutable<RemovalsTimed>(64); }
 
+const WorldRestored* Event::world_restored() const { return body.Get<WorldRestored>(68); }
+WorldRestored& Event::mutable_world_restored() { return body.Mutable<WorldRestored>(68); }
+
 const Rules* Event::rules_set() const { return body.Get<Rules>(70); }
 Rules& Event::mutable_rules_set() { return body.Mutable<Rules>(70); }
 
@@ -2978,6 +2981,7 @@ void Event::ReadFrom(detail::Reader& in) {
       case 62: in.Field(mutable_save_delayed()); break;
       case 63: in.Field(mutable_save_dropped()); break;
       case 64: in.Field(mutable_removals_timed()); break;
+      case 68: in.Field(mutable_world_restored()); break;
       case 70: in.Field(mutable_rules_set()); break;
       case 71: in.Field(mutable_design_set()); break;
       case 72: in.Field(mutable_slot_loaded()); break;
@@ -3175,6 +3179,21 @@ void AreasReset::ReadFrom(detail::Reader& in) {
   }
 }
 
+void WorldRestored::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->epoch);
+  out.Field(2, this->replaced_seq);
+}
+
+void WorldRestored::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->epoch); break;
+      case 2: in.Field(this->replaced_seq); break;
+      default: in.Skip();
+    }
+  }
+}
+
 void WorldWiped::WriteTo([[maybe_unused]] detail::Writer& out) const {
 }
 
@@ -3325,6 +3344,7 @@ void ReadRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(4, this->limit);
   out.Field(150, this->shard);
   out.Field(151, this->session);
+  out.Field(190, this->epoch);
 }
 
 void ReadRequest::ReadFrom(detail::Reader& in) {
@@ -3336,6 +3356,7 @@ void ReadRequest::ReadFrom(detail::Reader& in) {
       case 4: in.Field(this->limit); break;
       case 150: in.Field(this->shard); break;
       case 151: in.Field(this->session); break;
+      case 190: in.Field(this->epoch); break;
       default: in.Skip();
     }
   }
@@ -3347,6 +3368,7 @@ void History::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(3, this->epoch);
   out.Field(4, this->design);
   out.Field(5, this->seq);
+  out.Field(190, this->restored);
 }
 
 void History::ReadFrom(detail::Reader& in) {
@@ -3357,6 +3379,22 @@ void History::ReadFrom(detail::Reader& in) {
       case 3: in.Field(this->epoch); break;
       case 4: in.Field(this->design); break;
       case 5: in.Field(this->seq); break;
+      case 190: in.Field(this->restored); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void RestoreMark::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->seq);
+  out.Field(2, this->epoch);
+}
+
+void RestoreMark::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->seq); break;
+      case 2: in.Field(this->epoch); break;
       default: in.Skip();
     }
   }
@@ -3414,6 +3452,7 @@ void ShardList::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->shards);
   out.Field(2, this->next);
   out.Field(3, this->seq);
+  out.Field(190, this->epoch);
 }
 
 void ShardList::ReadFrom(detail::Reader& in) {
@@ -3422,6 +3461,7 @@ void ShardList::ReadFrom(detail::Reader& in) {
       case 1: in.Field(this->shards); break;
       case 2: in.Field(this->next); break;
       case 3: in.Field(this->seq); break;
+      case 190: in.Field(this->epoch); break;
       default: in.Skip();
     }
   }
@@ -3736,6 +3776,7 @@ Traits TraitsOf(const events::Event& event) {
     case 62: return {"save_delayed", Verb::kOther, false, false, false};
     case 63: return {"save_dropped", Verb::kOther, false, false, false};
     case 64: return {"removals_timed", Verb::kOther, true, false, false};
+    case 68: return {"world_restored", Verb::kOther, false, false, true};
     case 70: return {"rules_set", Verb::kControl, false, false, true};
     case 71: return {"design_set", Verb::kControl, event.design_set()->manifest.empty(), false, true};
     case 72: return {"slot_loaded", Verb::kControl, false, true, true};

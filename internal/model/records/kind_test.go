@@ -12,7 +12,7 @@ import (
 var (
 	levelFrame = []string{"owner", "Written", "Changed", "Foreign"}
 	savedFrame = []string{"Levels", "Counts", "Unswept", "pruned"}
-	liveFrame  = []string{"Owner", "Seq", "Epoch", "Time", "LastRollback", "Foreign"}
+	liveFrame  = []string{"Owner", "Seq", "Epoch", "Time", "LastRollback", "LastRestore", "Foreign"}
 )
 
 // fieldsOf lists a struct's fields, with those of embedded structs in their place.

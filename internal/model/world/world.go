@@ -49,8 +49,20 @@ type World struct {
 	RealOrigin int64
 	// LastRollback is the seq of the latest rolled_back, or 0.
 	LastRollback uint64
+	// LastRestore is the latest world_restored, or zero.
+	LastRestore Restore
 	// Foreign is what a later version put in the snapshot that this world came from (U8).
 	Foreign Foreign
+}
+
+// Restore is the seq of a world_restored, and the epoch that it began.
+type Restore struct{ Seq, Epoch uint64 }
+
+// AcceptsSession reports whether a session may be that of a shard's latest start. A later one than the world knows
+// of may be, if a restore has lost it and the shard has not started since.
+func (w *World) AcceptsSession(shard string, session uint64) bool {
+	known := w.Shards.At(Name(shard)).Session
+	return session == known || session > known && known < w.LastRestore.Seq
 }
 
 // Update is what a design_set with renames has done to names.

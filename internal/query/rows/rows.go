@@ -78,6 +78,9 @@ func (m *Maker) passTo(record *stored.Record, seq uint64) *events.Event {
 		if kinds.Of(fact).ReplacesState {
 			m.epoch++
 		}
+		if restore := fact.GetWorldRestored(); restore != nil {
+			m.epoch = restore.Epoch
+		}
 	}
 	return record.Events[seq-record.Seq]
 }

@@ -62,7 +62,7 @@ func (c *call) renew(request *events.RenewRequest) (*events.Renewed, error) {
 	}
 	name := world.Name(request.Shard)
 	shard := w.Shards.At(name)
-	if request.Session != nil && *request.Session != shard.Session {
+	if request.Session != nil && !w.AcceptsSession(request.Shard, *request.Session) {
 		return nil, events.Errorf(events.StaleSession, "session %d is not the latest start of shard %s: "+
 			"another process has its name; stop this one", *request.Session, name)
 	}

@@ -215,6 +215,10 @@ var (
 		func(event *events.Event, body *events.RemovalsTimed) {
 			event.Body = &events.Event_RemovalsTimed{RemovalsTimed: body}
 		})
+	WorldRestored = typed(68, (*events.Event).GetWorldRestored,
+		func(event *events.Event, body *events.WorldRestored) {
+			event.Body = &events.Event_WorldRestored{WorldRestored: body}
+		})
 	RulesSet = typed(70, (*events.Event).GetRulesSet,
 		func(event *events.Event, body *events.Rules) { event.Body = &events.Event_RulesSet{RulesSet: body} })
 	DesignSet = typed(71, (*events.Event).GetDesignSet,
@@ -418,6 +422,8 @@ func Of(event *events.Event) *Kind {
 		return SaveDropped.Kind
 	case *events.Event_RemovalsTimed:
 		return RemovalsTimed.Kind
+	case *events.Event_WorldRestored:
+		return WorldRestored.Kind
 	case *events.Event_RulesSet:
 		return RulesSet.Kind
 	case *events.Event_DesignSet:
@@ -578,6 +584,8 @@ func Body(event *events.Event) codec.Message {
 		return body.SaveDropped
 	case *events.Event_RemovalsTimed:
 		return body.RemovalsTimed
+	case *events.Event_WorldRestored:
+		return body.WorldRestored
 	case *events.Event_RulesSet:
 		return body.RulesSet
 	case *events.Event_DesignSet:

@@ -164,7 +164,12 @@ type Head struct {
 	// While any lease runs: a seq since which the set of them hasn't changed.
 	Leased uint64 `protobuf:"varint,150,opt,name=leased,proto3" json:"leased,omitempty"`
 	// The service's real time, in Unix microseconds, at which the compactor must look at the world; 0 for never.
-	Alarm         int64 `protobuf:"varint,140,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	Alarm int64 `protobuf:"varint,140,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	// The latest restores in its history, in order. No trim or deletion drops them.
+	Restores []*events.RestoreMark `protobuf:"bytes,13,rep,name=restores,proto3" json:"restores,omitempty"`
+	// The block at which this file last had the world's history replaced, or 0. What it holds of the world from before
+	// is dead.
+	FirstBlock    uint64 `protobuf:"varint,14,opt,name=first_block,json=firstBlock,proto3" json:"first_block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -286,6 +291,20 @@ func (x *Head) GetLeased() uint64 {
 func (x *Head) GetAlarm() int64 {
 	if x != nil {
 		return x.Alarm
+	}
+	return 0
+}
+
+func (x *Head) GetRestores() []*events.RestoreMark {
+	if x != nil {
+		return x.Restores
+	}
+	return nil
+}
+
+func (x *Head) GetFirstBlock() uint64 {
+	if x != nil {
+		return x.FirstBlock
 	}
 	return 0
 }
@@ -557,8 +576,10 @@ type FeedCursor struct {
 	// The last seq whose rows are all there.
 	Seq uint64 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
 	// The stream's identity, and its number for the world's last message.
-	Stream        string `protobuf:"bytes,2,opt,name=stream,proto3" json:"stream,omitempty"`
-	Message       uint64 `protobuf:"varint,3,opt,name=message,proto3" json:"message,omitempty"`
+	Stream  string `protobuf:"bytes,2,opt,name=stream,proto3" json:"stream,omitempty"`
+	Message uint64 `protobuf:"varint,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Which history seq is of.
+	Lineage       string `protobuf:"bytes,4,opt,name=lineage,proto3" json:"lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -614,11 +635,18 @@ func (x *FeedCursor) GetMessage() uint64 {
 	return 0
 }
 
+func (x *FeedCursor) GetLineage() string {
+	if x != nil {
+		return x.Lineage
+	}
+	return ""
+}
+
 var File_coppice_stored_log_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_log_proto_rawDesc = "" +
 	"\n" +
-	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\"\x9d\x02\n" +
+	"\x18coppice/stored/log.proto\x12\x0ecoppice.stored\x1a\x16coppice/v1/batch.proto\x1a\x16coppice/v1/event.proto\x1a\x19coppice/v1/requests.proto\"\x9d\x02\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\x12\x14\n" +
@@ -631,7 +659,7 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x04user\x18\t \x01(\tR\x04user\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\xb0\x02\n" +
+	"_game_time\"\x86\x03\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
@@ -646,7 +674,10 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\ahorizon\x18\v \x01(\x03R\ahorizon\x12\x18\n" +
 	"\adeleted\x18\f \x01(\bR\adeleted\x12\x17\n" +
 	"\x06leased\x18\x96\x01 \x01(\x04R\x06leased\x12\x15\n" +
-	"\x05alarm\x18\x8c\x01 \x01(\x03R\x05alarm\"@\n" +
+	"\x05alarm\x18\x8c\x01 \x01(\x03R\x05alarm\x123\n" +
+	"\brestores\x18\r \x03(\v2\x17.coppice.v1.RestoreMarkR\brestores\x12\x1f\n" +
+	"\vfirst_block\x18\x0e \x01(\x04R\n" +
+	"firstBlock\"@\n" +
 	"\tDirectory\x123\n" +
 	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
 	"\aSegment\x12(\n" +
@@ -662,12 +693,13 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\areceipt\x18\x02 \x01(\v2\x13.coppice.v1.ReceiptH\x00R\areceipt\x12-\n" +
 	"\arefusal\x18\x03 \x01(\v2\x11.coppice.v1.ErrorH\x00R\arefusal\x12\x14\n" +
 	"\x05after\x18\x04 \x01(\x04R\x05afterB\b\n" +
-	"\x06answer\"P\n" +
+	"\x06answer\"j\n" +
 	"\n" +
 	"FeedCursor\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\x04R\amessageB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
+	"\amessage\x18\x03 \x01(\x04R\amessage\x12\x18\n" +
+	"\alineage\x18\x04 \x01(\tR\alineageB7Z5github.com/coppice/coppice/internal/wire/storedb\x06proto3"
 
 var (
 	file_coppice_stored_log_proto_rawDescOnce sync.Once
@@ -683,28 +715,30 @@ func file_coppice_stored_log_proto_rawDescGZIP() []byte {
 
 var file_coppice_stored_log_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_coppice_stored_log_proto_goTypes = []any{
-	(*Record)(nil),         // 0: coppice.stored.Record
-	(*Head)(nil),           // 1: coppice.stored.Head
-	(*Directory)(nil),      // 2: coppice.stored.Directory
-	(*Segment)(nil),        // 3: coppice.stored.Segment
-	(*IndexRun)(nil),       // 4: coppice.stored.IndexRun
-	(*Outcome)(nil),        // 5: coppice.stored.Outcome
-	(*FeedCursor)(nil),     // 6: coppice.stored.FeedCursor
-	(*events.Event)(nil),   // 7: coppice.v1.Event
-	(*events.Receipt)(nil), // 8: coppice.v1.Receipt
-	(*events.Error)(nil),   // 9: coppice.v1.Error
+	(*Record)(nil),             // 0: coppice.stored.Record
+	(*Head)(nil),               // 1: coppice.stored.Head
+	(*Directory)(nil),          // 2: coppice.stored.Directory
+	(*Segment)(nil),            // 3: coppice.stored.Segment
+	(*IndexRun)(nil),           // 4: coppice.stored.IndexRun
+	(*Outcome)(nil),            // 5: coppice.stored.Outcome
+	(*FeedCursor)(nil),         // 6: coppice.stored.FeedCursor
+	(*events.Event)(nil),       // 7: coppice.v1.Event
+	(*events.RestoreMark)(nil), // 8: coppice.v1.RestoreMark
+	(*events.Receipt)(nil),     // 9: coppice.v1.Receipt
+	(*events.Error)(nil),       // 10: coppice.v1.Error
 }
 var file_coppice_stored_log_proto_depIdxs = []int32{
-	7, // 0: coppice.stored.Record.events:type_name -> coppice.v1.Event
-	3, // 1: coppice.stored.Directory.segments:type_name -> coppice.stored.Segment
-	1, // 2: coppice.stored.Segment.head:type_name -> coppice.stored.Head
-	8, // 3: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
-	9, // 4: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	7,  // 0: coppice.stored.Record.events:type_name -> coppice.v1.Event
+	8,  // 1: coppice.stored.Head.restores:type_name -> coppice.v1.RestoreMark
+	3,  // 2: coppice.stored.Directory.segments:type_name -> coppice.stored.Segment
+	1,  // 3: coppice.stored.Segment.head:type_name -> coppice.stored.Head
+	9,  // 4: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
+	10, // 5: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_log_proto_init() }

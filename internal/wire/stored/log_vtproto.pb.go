@@ -181,6 +181,35 @@ func (m *Head) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xe0
 	}
+	if m.FirstBlock != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.FirstBlock))
+		i--
+		dAtA[i] = 0x70
+	}
+	if len(m.Restores) > 0 {
+		for iNdEx := len(m.Restores) - 1; iNdEx >= 0; iNdEx-- {
+			if vtmsg, ok := interface{}(m.Restores[iNdEx]).(interface {
+				MarshalToSizedBufferVT([]byte) (int, error)
+			}); ok {
+				size, err := vtmsg.MarshalToSizedBufferVT(dAtA[:i])
+				if err != nil {
+					return 0, err
+				}
+				i -= size
+				i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+			} else {
+				encoded, err := proto.Marshal(m.Restores[iNdEx])
+				if err != nil {
+					return 0, err
+				}
+				i -= len(encoded)
+				copy(dAtA[i:], encoded)
+				i = protohelpers.EncodeVarint(dAtA, i, uint64(len(encoded)))
+			}
+			i--
+			dAtA[i] = 0x6a
+		}
+	}
 	if m.Deleted {
 		i--
 		if m.Deleted {
@@ -583,6 +612,13 @@ func (m *FeedCursor) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Lineage) > 0 {
+		i -= len(m.Lineage)
+		copy(dAtA[i:], m.Lineage)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Lineage)))
+		i--
+		dAtA[i] = 0x22
+	}
 	if m.Message != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Message))
 		i--
@@ -696,6 +732,21 @@ func (m *Head) SizeVT() (n int) {
 	}
 	if m.Deleted {
 		n += 2
+	}
+	if len(m.Restores) > 0 {
+		for _, e := range m.Restores {
+			if size, ok := interface{}(e).(interface {
+				SizeVT() int
+			}); ok {
+				l = size.SizeVT()
+			} else {
+				l = proto.Size(e)
+			}
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	if m.FirstBlock != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.FirstBlock))
 	}
 	if m.Alarm != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.Alarm))
@@ -842,6 +893,10 @@ func (m *FeedCursor) SizeVT() (n int) {
 	}
 	if m.Message != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Message))
+	}
+	l = len(m.Lineage)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1420,6 +1475,67 @@ func (m *Head) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Deleted = bool(v != 0)
+		case 13:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Restores", wireType)
+			}
+			var msglen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				msglen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if msglen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + msglen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Restores = append(m.Restores, &events.RestoreMark{})
+			if unmarshal, ok := interface{}(m.Restores[len(m.Restores)-1]).(interface {
+				UnmarshalVT([]byte) error
+			}); ok {
+				if err := unmarshal.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+					return err
+				}
+			} else {
+				if err := proto.Unmarshal(dAtA[iNdEx:postIndex], m.Restores[len(m.Restores)-1]); err != nil {
+					return err
+				}
+			}
+			iNdEx = postIndex
+		case 14:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FirstBlock", wireType)
+			}
+			m.FirstBlock = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.FirstBlock |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		case 140:
 			if wireType != 0 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Alarm", wireType)
@@ -2267,6 +2383,38 @@ func (m *FeedCursor) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 4:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Lineage", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Lineage = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -50,6 +50,8 @@ type Snapshot struct {
 	GameRecords     []*events.GameRecord   `protobuf:"bytes,21,rep,name=game_records,json=gameRecords,proto3" json:"game_records,omitempty"`
 	Watch           *Watch                 `protobuf:"bytes,22,opt,name=watch,proto3" json:"watch,omitempty"`
 	LastRollback    uint64                 `protobuf:"varint,30,opt,name=last_rollback,json=lastRollback,proto3" json:"last_rollback,omitempty"`
+	RestoredSeq     uint64                 `protobuf:"varint,31,opt,name=restored_seq,json=restoredSeq,proto3" json:"restored_seq,omitempty"`
+	RestoredEpoch   uint64                 `protobuf:"varint,32,opt,name=restored_epoch,json=restoredEpoch,proto3" json:"restored_epoch,omitempty"`
 	RealOrigin      int64                  `protobuf:"varint,140,opt,name=real_origin,json=realOrigin,proto3" json:"real_origin,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
@@ -242,6 +244,20 @@ func (x *Snapshot) GetWatch() *Watch {
 func (x *Snapshot) GetLastRollback() uint64 {
 	if x != nil {
 		return x.LastRollback
+	}
+	return 0
+}
+
+func (x *Snapshot) GetRestoredSeq() uint64 {
+	if x != nil {
+		return x.RestoredSeq
+	}
+	return 0
+}
+
+func (x *Snapshot) GetRestoredEpoch() uint64 {
+	if x != nil {
+		return x.RestoredEpoch
 	}
 	return 0
 }
@@ -2703,7 +2719,7 @@ var File_coppice_stored_snapshot_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\a\n" +
+	"\x1dcoppice/stored/snapshot.proto\x12\x0ecoppice.stored\x1a\x17coppice/v1/actors.proto\x1a\x16coppice/v1/areas.proto\x1a\x17coppice/v1/design.proto\x1a\x17coppice/v1/engine.proto\x1a\x1acoppice/v1/instances.proto\x1a\x16coppice/v1/rules.proto\x1a\x16coppice/v1/slots.proto\x1a\x19coppice/v1/triggers.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xc7\b\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x14\n" +
@@ -2728,7 +2744,9 @@ const file_coppice_stored_snapshot_proto_rawDesc = "" +
 	"\x06inside\x18\x14 \x03(\v2\x16.coppice.stored.InsideR\x06inside\x129\n" +
 	"\fgame_records\x18\x15 \x03(\v2\x16.coppice.v1.GameRecordR\vgameRecords\x12+\n" +
 	"\x05watch\x18\x16 \x01(\v2\x15.coppice.stored.WatchR\x05watch\x12#\n" +
-	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollback\x12 \n" +
+	"\rlast_rollback\x18\x1e \x01(\x04R\flastRollback\x12!\n" +
+	"\frestored_seq\x18\x1f \x01(\x04R\vrestoredSeq\x12%\n" +
+	"\x0erestored_epoch\x18  \x01(\x04R\rrestoredEpoch\x12 \n" +
 	"\vreal_origin\x18\x8c\x01 \x01(\x03R\n" +
 	"realOriginB\f\n" +
 	"\n" +

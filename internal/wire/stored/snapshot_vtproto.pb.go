@@ -61,6 +61,20 @@ func (m *Snapshot) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xe0
 	}
+	if m.RestoredEpoch != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.RestoredEpoch))
+		i--
+		dAtA[i] = 0x2
+		i--
+		dAtA[i] = 0x80
+	}
+	if m.RestoredSeq != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.RestoredSeq))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xf8
+	}
 	if m.LastRollback != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.LastRollback))
 		i--
@@ -3012,6 +3026,12 @@ func (m *Snapshot) SizeVT() (n int) {
 	if m.LastRollback != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.LastRollback))
 	}
+	if m.RestoredSeq != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.RestoredSeq))
+	}
+	if m.RestoredEpoch != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.RestoredEpoch))
+	}
 	if m.RealOrigin != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.RealOrigin))
 	}
@@ -4745,6 +4765,44 @@ func (m *Snapshot) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.LastRollback |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 31:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RestoredSeq", wireType)
+			}
+			m.RestoredSeq = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.RestoredSeq |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 32:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field RestoredEpoch", wireType)
+			}
+			m.RestoredEpoch = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.RestoredEpoch |= uint64(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}

@@ -31,7 +31,9 @@ type Base struct {
 	// The state then, and the earlier ones that slots and rewinds refer to.
 	States []*BaseState `protobuf:"bytes,4,rep,name=states,proto3" json:"states,omitempty"`
 	// The parts that those share.
-	Parts         []*BundledPart `protobuf:"bytes,5,rep,name=parts,proto3" json:"parts,omitempty"`
+	Parts []*BundledPart `protobuf:"bytes,5,rep,name=parts,proto3" json:"parts,omitempty"`
+	// That of the world's head, by which a salvage tells it from a base of a history that was replaced.
+	FirstBlock    uint64 `protobuf:"varint,6,opt,name=first_block,json=firstBlock,proto3" json:"first_block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -101,6 +103,13 @@ func (x *Base) GetParts() []*BundledPart {
 	return nil
 }
 
+func (x *Base) GetFirstBlock() uint64 {
+	if x != nil {
+		return x.FirstBlock
+	}
+	return 0
+}
+
 // BaseState is the head of one snapshot.
 type BaseState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -163,6 +172,7 @@ type Upkeep struct {
 	//	*Upkeep_Delete
 	//	*Upkeep_Create
 	//	*Upkeep_Import
+	//	*Upkeep_Restore
 	Action        isUpkeep_Action `protobuf_oneof:"action"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -241,6 +251,15 @@ func (x *Upkeep) GetImport() *Pieces {
 	return nil
 }
 
+func (x *Upkeep) GetRestore() *Pieces {
+	if x != nil {
+		if x, ok := x.Action.(*Upkeep_Restore); ok {
+			return x.Restore
+		}
+	}
+	return nil
+}
+
 type isUpkeep_Action interface {
 	isUpkeep_Action()
 }
@@ -261,6 +280,11 @@ type Upkeep_Import struct {
 	Import *Pieces `protobuf:"bytes,4,opt,name=import,proto3,oneof"`
 }
 
+type Upkeep_Restore struct {
+	// An export takes the place of all that the world has. This one does log an event.
+	Restore *Pieces `protobuf:"bytes,5,opt,name=restore,proto3,oneof"`
+}
+
 func (*Upkeep_Trim) isUpkeep_Action() {}
 
 func (*Upkeep_Delete) isUpkeep_Action() {}
@@ -269,13 +293,17 @@ func (*Upkeep_Create) isUpkeep_Action() {}
 
 func (*Upkeep_Import) isUpkeep_Action() {}
 
+func (*Upkeep_Restore) isUpkeep_Action() {}
+
 // Trimming was planned on a world with an earlier base, at the seq through.
 type Trimming struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Earlier       uint64                 `protobuf:"varint,1,opt,name=earlier,proto3" json:"earlier,omitempty"`
-	Through       uint64                 `protobuf:"varint,2,opt,name=through,proto3" json:"through,omitempty"`
-	Horizon       int64                  `protobuf:"varint,3,opt,name=horizon,proto3" json:"horizon,omitempty"`
-	Base          *Base                  `protobuf:"bytes,4,opt,name=base,proto3" json:"base,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Earlier uint64                 `protobuf:"varint,1,opt,name=earlier,proto3" json:"earlier,omitempty"`
+	Through uint64                 `protobuf:"varint,2,opt,name=through,proto3" json:"through,omitempty"`
+	Horizon int64                  `protobuf:"varint,3,opt,name=horizon,proto3" json:"horizon,omitempty"`
+	Base    *Base                  `protobuf:"bytes,4,opt,name=base,proto3" json:"base,omitempty"`
+	// The epoch of the world's latest restore then, or 0.
+	Restored      uint64 `protobuf:"varint,5,opt,name=restored,proto3" json:"restored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +364,13 @@ func (x *Trimming) GetBase() *Base {
 		return x.Base
 	}
 	return nil
+}
+
+func (x *Trimming) GetRestored() uint64 {
+	if x != nil {
+		return x.Restored
+	}
+	return 0
 }
 
 // Pieces names the staged pages of something larger than a message.
@@ -905,27 +940,31 @@ var File_coppice_stored_upkeep_proto protoreflect.FileDescriptor
 
 const file_coppice_stored_upkeep_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcoppice/stored/upkeep.proto\x12\x0ecoppice.stored\x1a\x18coppice/stored/log.proto\x1a\x1dcoppice/stored/snapshot.proto\"\xa8\x01\n" +
+	"\x1bcoppice/stored/upkeep.proto\x12\x0ecoppice.stored\x1a\x18coppice/stored/log.proto\x1a\x1dcoppice/stored/snapshot.proto\"\xc9\x01\n" +
 	"\x04Base\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05chain\x18\x02 \x01(\fR\x05chain\x12\x12\n" +
 	"\x04time\x18\x03 \x01(\x03R\x04time\x121\n" +
 	"\x06states\x18\x04 \x03(\v2\x19.coppice.stored.BaseStateR\x06states\x121\n" +
-	"\x05parts\x18\x05 \x03(\v2\x1b.coppice.stored.BundledPartR\x05parts\"1\n" +
+	"\x05parts\x18\x05 \x03(\v2\x1b.coppice.stored.BundledPartR\x05parts\x12\x1f\n" +
+	"\vfirst_block\x18\x06 \x01(\x04R\n" +
+	"firstBlock\"1\n" +
 	"\tBaseState\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
-	"\x04head\x18\x02 \x01(\fR\x04head\"\xa8\x01\n" +
+	"\x04head\x18\x02 \x01(\fR\x04head\"\xdc\x01\n" +
 	"\x06Upkeep\x12.\n" +
 	"\x04trim\x18\x01 \x01(\v2\x18.coppice.stored.TrimmingH\x00R\x04trim\x12\x18\n" +
 	"\x06delete\x18\x02 \x01(\bH\x00R\x06delete\x12\x18\n" +
 	"\x06create\x18\x03 \x01(\bH\x00R\x06create\x120\n" +
-	"\x06import\x18\x04 \x01(\v2\x16.coppice.stored.PiecesH\x00R\x06importB\b\n" +
-	"\x06action\"\x82\x01\n" +
+	"\x06import\x18\x04 \x01(\v2\x16.coppice.stored.PiecesH\x00R\x06import\x122\n" +
+	"\arestore\x18\x05 \x01(\v2\x16.coppice.stored.PiecesH\x00R\arestoreB\b\n" +
+	"\x06action\"\x9e\x01\n" +
 	"\bTrimming\x12\x18\n" +
 	"\aearlier\x18\x01 \x01(\x04R\aearlier\x12\x18\n" +
 	"\athrough\x18\x02 \x01(\x04R\athrough\x12\x18\n" +
 	"\ahorizon\x18\x03 \x01(\x03R\ahorizon\x12(\n" +
-	"\x04base\x18\x04 \x01(\v2\x14.coppice.stored.BaseR\x04base\" \n" +
+	"\x04base\x18\x04 \x01(\v2\x14.coppice.stored.BaseR\x04base\x12\x1a\n" +
+	"\brestored\x18\x05 \x01(\x04R\brestored\" \n" +
 	"\x06Pieces\x12\x16\n" +
 	"\x06hashes\x18\x01 \x03(\fR\x06hashes\"?\n" +
 	"\aMarking\x124\n" +
@@ -1000,22 +1039,23 @@ var file_coppice_stored_upkeep_proto_depIdxs = []int32{
 	10, // 1: coppice.stored.Base.parts:type_name -> coppice.stored.BundledPart
 	3,  // 2: coppice.stored.Upkeep.trim:type_name -> coppice.stored.Trimming
 	4,  // 3: coppice.stored.Upkeep.import:type_name -> coppice.stored.Pieces
-	0,  // 4: coppice.stored.Trimming.base:type_name -> coppice.stored.Base
-	6,  // 5: coppice.stored.Marking.changes:type_name -> coppice.stored.MarkChange
-	9,  // 6: coppice.stored.Entry.begin:type_name -> coppice.stored.Begin
-	11, // 7: coppice.stored.Entry.head:type_name -> coppice.stored.Head
-	8,  // 8: coppice.stored.Entry.base:type_name -> coppice.stored.Pair
-	8,  // 9: coppice.stored.Entry.blob:type_name -> coppice.stored.Pair
-	8,  // 10: coppice.stored.Entry.outcome:type_name -> coppice.stored.Pair
-	8,  // 11: coppice.stored.Entry.snapshot:type_name -> coppice.stored.Pair
-	8,  // 12: coppice.stored.Entry.part:type_name -> coppice.stored.Pair
-	8,  // 13: coppice.stored.Entry.feed:type_name -> coppice.stored.Pair
-	8,  // 14: coppice.stored.Entry.action:type_name -> coppice.stored.Pair
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	4,  // 4: coppice.stored.Upkeep.restore:type_name -> coppice.stored.Pieces
+	0,  // 5: coppice.stored.Trimming.base:type_name -> coppice.stored.Base
+	6,  // 6: coppice.stored.Marking.changes:type_name -> coppice.stored.MarkChange
+	9,  // 7: coppice.stored.Entry.begin:type_name -> coppice.stored.Begin
+	11, // 8: coppice.stored.Entry.head:type_name -> coppice.stored.Head
+	8,  // 9: coppice.stored.Entry.base:type_name -> coppice.stored.Pair
+	8,  // 10: coppice.stored.Entry.blob:type_name -> coppice.stored.Pair
+	8,  // 11: coppice.stored.Entry.outcome:type_name -> coppice.stored.Pair
+	8,  // 12: coppice.stored.Entry.snapshot:type_name -> coppice.stored.Pair
+	8,  // 13: coppice.stored.Entry.part:type_name -> coppice.stored.Pair
+	8,  // 14: coppice.stored.Entry.feed:type_name -> coppice.stored.Pair
+	8,  // 15: coppice.stored.Entry.action:type_name -> coppice.stored.Pair
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_upkeep_proto_init() }
@@ -1030,6 +1070,7 @@ func file_coppice_stored_upkeep_proto_init() {
 		(*Upkeep_Delete)(nil),
 		(*Upkeep_Create)(nil),
 		(*Upkeep_Import)(nil),
+		(*Upkeep_Restore)(nil),
 	}
 	file_coppice_stored_upkeep_proto_msgTypes[6].OneofWrappers = []any{}
 	file_coppice_stored_upkeep_proto_msgTypes[7].OneofWrappers = []any{

@@ -143,6 +143,7 @@ struct LevelEntered;
 struct LevelLeft;
 struct LevelBuilt;
 struct AreasReset;
+struct WorldRestored;
 struct WorldWiped;
 struct CycleStarted;
 struct Batch;
@@ -152,6 +153,7 @@ struct Failure;
 struct Error;
 struct ReadRequest;
 struct History;
+struct RestoreMark;
 struct StageRequest;
 struct Staged;
 struct ShardsRequest;
@@ -2335,6 +2337,7 @@ struct Event {
     save_delayed = 62,
     save_dropped = 63,
     removals_timed = 64,
+    world_restored = 68,
     rules_set = 70,
     design_set = 71,
     slot_loaded = 72,
@@ -2468,6 +2471,9 @@ struct Event {
   WaitingSave& mutable_save_dropped();
   const RemovalsTimed* removals_timed() const;
   RemovalsTimed& mutable_removals_timed();
+  /// Only a restore or a salvage writes this.
+  const WorldRestored* world_restored() const;
+  WorldRestored& mutable_world_restored();
   /// Changes to the whole world, sent with the control verb.
   const Rules* rules_set() const;
   Rules& mutable_rules_set();
@@ -2647,6 +2653,18 @@ struct AreasReset {
   void ReadFrom(detail::Reader& in);
 };
 
+/// WorldRestored follows the last event that a restore or a salvage has brought back. Any event that had its seq
+/// before, or a later one, is lost.
+struct WorldRestored {
+  /// The epoch that it begins, which no lost history has had: about the restore's time, in Unix milliseconds.
+  std::uint64_t epoch{};
+  /// Where a running service restored this one world: the seq that the world had reached.
+  std::uint64_t replaced_seq{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
 /// WorldWiped starts the world as designed.
 struct WorldWiped {
 
@@ -2768,6 +2786,8 @@ struct ReadRequest {
   std::string shard{};
   /// With shard: renew the lease only if this is the shard's latest start.
   std::optional<std::uint64_t> session{};
+  /// The epoch of the state or the answer that gave after. With it, the answer tells of a restore since then.
+  std::uint64_t epoch{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2782,6 +2802,18 @@ struct History {
   std::uint64_t epoch{};
   std::string design{};
   std::uint64_t seq{};
+  /// Set if the world was restored since the request's epoch. If after was not before its seq, what the reader has
+  /// heard from there on is lost, and the events go on from there instead.
+  Boxed<RestoreMark> restored{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// RestoreMark locates a world_restored.
+struct RestoreMark {
+  std::uint64_t seq{};
+  std::uint64_t epoch{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2833,6 +2865,8 @@ struct ShardList {
   std::string next{};
   /// The world's seq, as of which the page is true.
   std::uint64_t seq{};
+  /// Its epoch then.
+  std::uint64_t epoch{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);

@@ -2192,6 +2192,7 @@ namespace Coppice.Events
         SaveDelayed = 62,
         SaveDropped = 63,
         RemovalsTimed = 64,
+        WorldRestored = 68,
         RulesSet = 70,
         DesignSet = 71,
         SlotLoaded = 72,
@@ -2623,6 +2624,13 @@ namespace Coppice.Events
             set => Choose(EventKind.RemovalsTimed, value);
         }
 
+        /// <summary>Only a restore or a salvage writes this.</summary>
+        public WorldRestored? WorldRestored
+        {
+            get => Kind == EventKind.WorldRestored ? (WorldRestored?)_choice : null;
+            set => Choose(EventKind.WorldRestored, value);
+        }
+
         /// <summary>Changes to the whole world, sent with the control verb.</summary>
         public Rules? RulesSet
         {
@@ -2875,6 +2883,7 @@ namespace Coppice.Events
                 case 498: SaveDelayed = reader.Message(new WaitingSave()); break;
                 case 506: SaveDropped = reader.Message(new WaitingSave()); break;
                 case 514: RemovalsTimed = reader.Message(new RemovalsTimed()); break;
+                case 546: WorldRestored = reader.Message(new WorldRestored()); break;
                 case 554: LeaseExpired = reader.Message(new LeaseExpired()); break;
                 case 562: RulesSet = reader.Message(new Rules()); break;
                 case 570: DesignSet = reader.Message(new DesignSet()); break;
@@ -2971,6 +2980,7 @@ namespace Coppice.Events
             EventKind.SaveDelayed => EventTraits.OfWorld,
             EventKind.SaveDropped => EventTraits.OfWorld,
             EventKind.RemovalsTimed => EventTraits.OfLevel,
+            EventKind.WorldRestored => EventTraits.OfWorld | EventTraits.Reloads,
             EventKind.RulesSet => EventTraits.OfWorld | EventTraits.Control | EventTraits.Reloads,
             EventKind.DesignSet => (string.IsNullOrEmpty(DesignSet!.Manifest) ? EventTraits.OfLevel : EventTraits.OfWorld) | EventTraits.Control | EventTraits.Reloads,
             EventKind.SlotLoaded => EventTraits.OfWorld | EventTraits.Control | EventTraits.Clock | EventTraits.Reloads,
@@ -3207,6 +3217,12 @@ namespace Coppice.Events
 
         public ulong Seq { get; set; }
 
+        /// <summary>
+        /// Set if the world was restored since the request's epoch. If after was not before its seq, what the reader has
+        /// heard from there on is lost, and the events go on from there instead.
+        /// </summary>
+        public RestoreMark? Restored { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (_events != null) foreach (var item in _events) writer.Message(1, item);
@@ -3214,6 +3230,7 @@ namespace Coppice.Events
             if (Epoch != default) writer.UInt64(3, Epoch);
             if (!string.IsNullOrEmpty(Design)) writer.String(4, Design);
             if (Seq != default) writer.UInt64(5, Seq);
+            if (Restored is { } _restored) writer.Message(190, _restored);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -3225,6 +3242,7 @@ namespace Coppice.Events
                 case 24: Epoch = reader.UInt64(); break;
                 case 34: Design = reader.String(); break;
                 case 40: Seq = reader.UInt64(); break;
+                case 1522: Restored = reader.Message(new RestoreMark()); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -4922,6 +4940,9 @@ namespace Coppice.Events
         /// <summary>With shard: renew the lease only if this is the shard's latest start.</summary>
         public ulong? Session { get; set; }
 
+        /// <summary>The epoch of the state or the answer that gave after. With it, the answer tells of a restore since then.</summary>
+        public ulong Epoch { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (After != default) writer.UInt64(1, After);
@@ -4930,6 +4951,7 @@ namespace Coppice.Events
             if (Limit != default) writer.UInt32(4, Limit);
             if (!string.IsNullOrEmpty(Shard)) writer.String(150, Shard);
             if (Session is { } _session) writer.UInt64(151, _session);
+            if (Epoch != default) writer.UInt64(190, Epoch);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -4942,6 +4964,7 @@ namespace Coppice.Events
                 case 32: Limit = reader.UInt32(); break;
                 case 1202: Shard = reader.String(); break;
                 case 1208: Session = reader.UInt64(); break;
+                case 1520: Epoch = reader.UInt64(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -5235,6 +5258,30 @@ namespace Coppice.Events
         AfterGameTime = 2,
         OnNewGamePlus = 3,
         Never = 4,
+    }
+
+    /// <summary>RestoreMark locates a world_restored.</summary>
+    internal sealed partial class RestoreMark : Message
+    {
+        public ulong Seq { get; set; }
+
+        public ulong Epoch { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (Seq != default) writer.UInt64(1, Seq);
+            if (Epoch != default) writer.UInt64(2, Epoch);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 8: Seq = reader.UInt64(); break;
+                case 16: Epoch = reader.UInt64(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
     }
 
     /// <summary>Reversion says which part of a world is to be as it was at which moment.</summary>
@@ -5940,11 +5987,15 @@ namespace Coppice.Events
         /// <summary>The world's seq, as of which the page is true.</summary>
         public ulong Seq { get; set; }
 
+        /// <summary>Its epoch then.</summary>
+        public ulong Epoch { get; set; }
+
         internal override void Write(Writer writer)
         {
             if (_shards != null) foreach (var item in _shards) writer.Message(1, item);
             if (!string.IsNullOrEmpty(Next)) writer.String(2, Next);
             if (Seq != default) writer.UInt64(3, Seq);
+            if (Epoch != default) writer.UInt64(190, Epoch);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -5954,6 +6005,7 @@ namespace Coppice.Events
                 case 10: Shards.Add(reader.Message(new ShardInfo())); break;
                 case 18: Next = reader.String(); break;
                 case 24: Seq = reader.UInt64(); break;
+                case 1520: Epoch = reader.UInt64(); break;
                 default: reader.Skip(tag); break;
             }
         }
@@ -7990,6 +8042,38 @@ namespace Coppice.Events
                 default: reader.Skip(tag); break;
             }
         }
+    }
+
+    /// <summary>
+    /// WorldRestored follows the last event that a restore or a salvage has brought back. Any event that had its seq
+    /// before, or a later one, is lost.
+    /// </summary>
+    public sealed partial class WorldRestored : Message
+    {
+        /// <summary>The epoch that it begins, which no lost history has had: about the restore's time, in Unix milliseconds.</summary>
+        public ulong Epoch { get; set; }
+
+        /// <summary>Where a running service restored this one world: the seq that the world had reached.</summary>
+        public ulong ReplacedSeq { get; set; }
+
+        internal override void Write(Writer writer)
+        {
+            if (Epoch != default) writer.UInt64(1, Epoch);
+            if (ReplacedSeq != default) writer.UInt64(2, ReplacedSeq);
+        }
+
+        internal override void ReadField(Reader reader, uint tag)
+        {
+            switch (tag)
+            {
+                case 8: Epoch = reader.UInt64(); break;
+                case 16: ReplacedSeq = reader.UInt64(); break;
+                default: reader.Skip(tag); break;
+            }
+        }
+
+        internal override string? FieldFault() =>
+            null;
     }
 
     /// <summary>WorldRewound returns the world's state and clocks to an earlier seq, as a load of a slot saved there would.</summary>
