@@ -64,6 +64,13 @@ func (b *Batch) meets(expect world.Values, whose string, now world.Values) bool 
 			name, whose, spell(has), spell(want))
 		return false
 	}
+	// Two long ids that differ only in their last digits are one number here, so the wrong owner may have passed (I12).
+	name, rounded := expect.FirstRounded()
+	if rounded {
+		b.Warn(events.NumberRounded, "the condition on %q is met as %.17g, and so by any number near it, "+
+			"since a number from 2^53 on loses its last digits; send such an id as text",
+			name, expect[name].GetNumberValue())
+	}
 	return true
 }
 
