@@ -101,6 +101,9 @@ func (a *app) slotCommand(world *string, verb, done, short string, event func(sl
 			return a.printMessage(receipt)
 		}
 		a.printf("%s %s; %s is at seq %d, epoch %d", done, word(args[0]), *world, receipt.Seq, receipt.Epoch)
+		if receipt.Map != "" {
+			a.printf("it was saved in the map %s", word(receipt.Map))
+		}
 		return nil
 	}
 	return cmd
