@@ -18,10 +18,64 @@ import (
 const wholeWorld = "the clocks, game records or players"
 
 // Fork returns the event that makes a target for the stretch of a source after from. Its AtSeq is the stretch's From:
-// the decisions that follow at once are taken in, since a fork doesn't owe the regrowth that its source did.
+// what follows at once from the event there is taken in, since a fork doesn't owe the firings and regrowth that its source did.
 func Fork(ctx context.Context, c *client.Client, source string, from, until uint64) (*events.WorldForked, error) {
-	decided, err := afterDecisions(ctx, c, source, from)
-	return &events.WorldForked{World: source, AtSeq: min(decided, until), WithShards: true}, err
+	settled, err := afterConsequences(ctx, c, mirror.New(ctx, c), source, from)
+	return &events.WorldForked{World: source, AtSeq: min(settled, until), WithShards: true}, err
+}
+
+// afterConsequences returns the seq at which the event at seq has had its results, and the compactor's decisions.
+func afterConsequences(ctx context.Context, c *client.Client, service *mirror.Mirror, name string, seq uint64) (uint64, error) {
+	seq, err := afterResults(ctx, c, service, name, seq)
+	if err != nil {
+		return 0, err
+	}
+	return afterDecisions(ctx, c, name, seq)
+}
+
+// afterResults returns the last seq of the facts that come straight after seq in its batch and that no event is sent
+// for, such as a trigger's firing and its save. Without any, it returns seq.
+func afterResults(ctx context.Context, c *client.Client, service *mirror.Mirror, name string, seq uint64) (uint64, error) {
+	if seq <= 1 {
+		return seq, nil // A world's first fact has no state before it to translate it in.
+	}
+	page, err := c.Read(ctx, name, &events.ReadRequest{After: seq - 1, Limit: 2})
+	if client.HasCode(err, events.TooOld) {
+		return seq, nil // A trim ends with a batch.
+	}
+	if err != nil || len(page.Events) < 2 {
+		return seq, err
+	}
+	cause := page.Events[0]
+	if cause.BatchId == "" || page.Events[1].BatchId != cause.BatchId {
+		return seq, nil
+	}
+
+	before, err := service.StateAt(ctx, name, seq-1)
+	if err != nil {
+		return 0, err
+	}
+	t := newTranslator(service.Designs(), before)
+	_, _, err = t.translate(cause)
+	if err != nil {
+		return 0, err
+	}
+	for {
+		page, err := c.Read(ctx, name, &events.ReadRequest{After: seq})
+		if err != nil || len(page.Events) == 0 {
+			return seq, err
+		}
+		for _, fact := range page.Events {
+			if fact.BatchId != cause.BatchId {
+				return seq, nil
+			}
+			event, lost, err := t.translate(fact)
+			if err != nil || event != nil || lost != "" {
+				return seq, err
+			}
+			seq = fact.Seq
+		}
+	}
 }
 
 // afterDecisions returns the last seq of the compactor's decisions that come straight after seq, or else seq.
@@ -48,7 +102,7 @@ func isServicesReading(fact *events.Event) bool {
 // compareEnds notes where the target ends unlike the source. No list of what can't be carried over is
 // complete, since a fork has no past and the source's compactor may have been late.
 func (p *player) compareEnds(ctx context.Context) error {
-	until, err := afterDecisions(ctx, p.client, p.Source, p.Until)
+	until, err := afterConsequences(ctx, p.client, p.service, p.Source, p.Until)
 	if err != nil {
 		return err
 	}

@@ -82,6 +82,8 @@ type player struct {
 	seqs    []uint64
 	// taken is the source's last seq that is done or pending.
 	taken uint64
+	// causedEarlier is the source's last seq that is a result of the event before the stretch.
+	causedEarlier uint64
 }
 
 // Play returns once every event has its receipt. After an error, the report says how far it got.
@@ -109,12 +111,10 @@ func (p *player) seat(ctx context.Context) error {
 	}
 	p.epoch, p.Seq = target.Epoch, target.Seq
 	p.alike = isSetUpAlike(source, target)
-	p.translator = translator{
-		designs: p.service.Designs(), manifest: source.Manifest, from: p.From, waiting: map[events.SlotKind_Value]bool{},
-		realTime: source.Clocks.RealTime(),
-	}
-	for _, save := range source.Waiting() {
-		p.waiting[save.Kind] = true
+	p.translator = newTranslator(p.service.Designs(), source)
+	p.causedEarlier, err = afterResults(ctx, p.client, p.service, p.Source, p.From)
+	if err != nil {
+		return err
 	}
 	for _, event := range seating(source, target) {
 		shard := event.Shard
@@ -166,6 +166,8 @@ func (p *player) take(ctx context.Context, fact *events.Event) error {
 		}
 		// A block may have been lifted by another shard's event.
 		return p.add(ctx, cmp.Or(fact.GetSaveUnblocked().GetShard(), fact.Shard, ownShard), fact.Seq, event)
+	case fact.Seq <= p.causedEarlier:
+		note(&p.Lost, anEarlyCause, "", fact.Seq)
 	case !p.rollback:
 		p.Derived++
 	}

@@ -18,12 +18,13 @@ import (
 
 // Why a fact can't be carried over.
 const (
-	aRollback   = "a rollback, with what it put back"
-	aRewind     = "a rewind"
-	anEarlyLoad = "a load of a slot that was saved before the stretch"
-	anEarlyMend = "a mend of a slot that was saved before the stretch"
-	aRevival    = "a removed instance that a component_synced brought back"
-	anUnknown   = "an event that this version doesn't know"
+	aRollback    = "a rollback, with what it put back"
+	aRewind      = "a rewind"
+	anEarlyLoad  = "a load of a slot that was saved before the stretch"
+	anEarlyMend  = "a mend of a slot that was saved before the stretch"
+	anEarlyCause = "a result of the event before the stretch, such as a trigger's firing"
+	aRevival     = "a removed instance that a component_synced brought back"
+	anUnknown    = "an event that this version doesn't know"
 )
 
 // translator turns logged facts, in their order, back into what a shard sent.
@@ -43,6 +44,18 @@ type translator struct {
 	rearming []*events.TriggerName
 	// waiting holds the kinds of save that the target makes by itself once no block stands.
 	waiting map[events.SlotKind_Value]bool
+}
+
+// newTranslator is for the facts that come after a state of the source.
+func newTranslator(designs *design.Library, source *world.World) translator {
+	t := translator{
+		designs: designs, manifest: source.Manifest, from: source.Seq, waiting: map[events.SlotKind_Value]bool{},
+		realTime: source.Clocks.RealTime(),
+	}
+	for _, save := range source.Waiting() {
+		t.waiting[save.Kind] = true
+	}
+	return t
 }
 
 // translate returns the event that brings a fact about. Without one, lost says

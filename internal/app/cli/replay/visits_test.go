@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/replay"
 	"github.com/coppice/coppice/internal/test/servicetest"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
 // These make L the main level of a map, and give it the parts East and West.
@@ -102,5 +103,51 @@ func TestAForkRearmsAWaitingCheckpointsTriggerUnlessItKeepsTheShards(t *testing.
 	}
 	if report := f.play(stretch); !slices.Equal(report.Differing, []string{"L"}) {
 		t.Errorf("the replay doesn't warn that L differs: %+v", report)
+	}
+}
+
+// sendWithResults sends one batch whose events each log further facts, and returns the seqs before and after it.
+func (f fixture) sendWithResults() (before, after uint64) {
+	before = f.send("eu-1", enter("L", "travel"),
+		`{"level": "L", "actor_spawned": {"actor": "Cart", "class": "Cart", "at": [500,0,0]}}`,
+		`{"level": "L", "actor_spawned": {"actor": "Load", "class": "Crate", "at": [500,0,0], "parent": "Cart"}}`)
+	after = f.send("eu-1", useGate, ringBell,
+		`{"level": "L", "actor_moved": {"actor": "Cart", "to_level": "East"}}`, cut("West", 0))
+	return before, after
+}
+
+func TestAReplayThatBeginsOrEndsWithinABatchEndsAlike(t *testing.T) {
+	f := startOnAMap(t)
+	before, after := f.sendWithResults()
+	check := func(from, until uint64) {
+		fork, err := replay.Fork(t.Context(), f.Client, "source", from, until)
+		if err != nil {
+			t.Fatal(err)
+		}
+		target := fmt.Sprintf("from-%d-until-%d", from, until)
+		f.Write(target, kinds.WorldForked.New(fork))
+		report := f.play(replay.Stretch{Source: "source", From: fork.AtSeq, Until: until, Target: target})
+		if len(report.Differing)+len(report.Lost) > 0 {
+			t.Errorf("%s, forked at seq %d, ends with %+v", target, fork.AtSeq, report)
+		}
+		if fork.AtSeq == after && from < after-1 {
+			t.Errorf("%s has the batch's last event in its fork, and not replayed", target)
+		}
+	}
+	for seq := before + 1; seq < after; seq++ {
+		check(seq, after)
+		check(before, seq)
+	}
+}
+
+func TestAReplayUnderOtherRulesWarnsOfAFiringThatItsStartCutsOff(t *testing.T) {
+	f := startOnAMap(t)
+	before, _ := f.sendWithResults()
+	used := before + 1
+	stretch := f.fork(used)
+	f.Write("target", servicetest.Event(t, rules, 600))
+	report := f.play(stretch)
+	if len(report.Lost) != 1 || report.Lost[0].FirstSeq != used+1 {
+		t.Errorf("the replay doesn't say that Gate's firing at seq %d is lost: %+v", used+1, report)
 	}
 }
