@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/server/compactor"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -72,11 +73,38 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 			}
 		}
 	}
+	for _, tool := range placedToolsReset(before.Level(fact.Level), fact.GetToolsReset()) {
+		if tool.GetActor() == "" {
+			if middle := grid.MiddleOf(tool); middle != nil {
+				check("", middle.Slice(), true)
+			}
+		} else if !before.Level(fact.Level).Actor(tool.GetActor()).IsVisitor() {
+			check(tool.GetActor(), nil, false)
+		}
+	}
 	for _, body := range []*events.ChangesUndone{fact.GetInstancesRegrown(), fact.GetInstancesReset(), fact.GetInstancesForgotten()} {
 		for _, undone := range body.GetInstances() {
 			check(undone.Actor, undone.At, body.Cause != events.Cause_reset)
 		}
 	}
+}
+
+// placedToolsReset lists the areas and triggers of play that a reset takes. Any can expire (X7).
+func placedToolsReset(level *world.Level, reset *events.ToolsReset) (tools []grid.Tool) {
+	if reset.GetCause() == events.Cause_expiry {
+		return nil
+	}
+	for _, undone := range reset.GetAreas() {
+		if placed := level.Area(undone.Name).Placed; placed != nil {
+			tools = append(tools, placed)
+		}
+	}
+	for _, undone := range reset.GetTriggers() {
+		if placed := level.Trigger(undone.Name).Placed; placed != nil {
+			tools = append(tools, placed)
+		}
+	}
+	return tools
 }
 
 func placesOfInstances(level *world.Level, actor string) (places [][]float64) {
