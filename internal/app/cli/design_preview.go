@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,7 @@ type previewed struct {
 	World string `json:"world"`
 	Seq   uint64 `json:"seq,string"`
 	*inspect.Update
+	NearNames []nearName `json:"near_names,omitempty"`
 }
 
 // dryRun reports what binding an update, or else a staged manifest, would do. It only reads.
@@ -56,7 +58,7 @@ func (a *app) warnBeforeBinding(ctx context.Context, binding *bindFlags, u *upda
 	}
 	// Any other failure is one of the update itself, which the service is about to name.
 	for _, p := range worlds {
-		for _, line := range warningsOf(p.Update) {
+		for _, line := range warningsOf(p) {
 			a.warnf("%s: %s", p.World, line)
 		}
 	}
@@ -100,7 +102,15 @@ func (a *app) preview(ctx context.Context, binding *bindFlags, u *update, manife
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		worlds = append(worlds, previewed{name, w.Seq, result})
+		listed, err := draft.Designs().Manifest(design.ParseHash(set.Manifest))
+		if err != nil {
+			return nil, err
+		}
+		near, err := nearNames(result, w.Manifest, listed, slices.Concat(set.Renames, listed.Renames()))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		worlds = append(worlds, previewed{name, w.Seq, result, near})
 	}
 	return worlds, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/inspect"
 )
@@ -31,7 +33,7 @@ func (a *app) printPreview(p previewed) {
 	if len(p.Former) > 0 {
 		a.printf("levels that lose their designs: %s", someWords(p.Former))
 	}
-	for _, line := range findingsOf(p.Update) {
+	for _, line := range findingsOf(p) {
 		a.printf("%s", line)
 	}
 	if p.IfRenamed == nil {
@@ -56,14 +58,15 @@ func componentLine(c *inspect.ComponentFates) string {
 }
 
 // warningsOf is a dry run's report without what goes well.
-func warningsOf(u *inspect.Update) []string {
+func warningsOf(p previewed) []string {
+	u := p.Update
 	var lines []string
 	for _, c := range u.Components {
 		if c.Astray() > c.AlreadyAstray {
 			lines = append(lines, fmt.Sprintf("level %s: %s", word(c.Level), componentLine(c)))
 		}
 	}
-	lines = slices.Concat(someLines(lines, "components"), findingsOf(u))
+	lines = slices.Concat(someLines(lines, "components"), findingsOf(p))
 	if u.IfRenamed != nil && len(lines) > 0 {
 		lines = append(lines, fmt.Sprintf("the places suggest %s; --dry-run lists them", count(len(u.Renames), "rename")))
 	}
@@ -71,8 +74,10 @@ func warningsOf(u *inspect.Update) []string {
 }
 
 // findingsOf says all that an update does, beside the fates of instances.
-func findingsOf(u *inspect.Update) []string {
+func findingsOf(p previewed) []string {
+	u := p.Update
 	return slices.Concat(
+		linesOf(p.NearNames, "names", nearName.String),
 		linesOf(u.IdleRenames, "renames", idleRenameLine),
 		linesOf(u.Actors, "actors", func(actor inspect.ActorName) string {
 			return fmt.Sprintf("the record of actor %s in level %s is orphaned", word(actor.Actor), word(actor.Level))
@@ -124,7 +129,7 @@ func idleRenameLine(idle inspect.IdleRename) string {
 	if idle.Nearest == "" {
 		return line
 	}
-	return fmt.Sprintf("%s; did you mean %q?", line, idle.Nearest)
+	return line + "; " + didYouMean(idle.Unknown, idle.Nearest)
 }
 
 func erasureLine(e *inspect.Erasure) string {
@@ -198,12 +203,16 @@ func describeFates(f inspect.Fates) string {
 }
 
 // renameLine is an item of a YAML list. Its names are quoted, since a bare one might be read as a number.
+// One that isn't in NFC is escaped, or a terminal or an editor might compose it on the way.
 func renameLine(r *events.Rename) string {
 	parts := []string{"of: " + r.Of.String()}
 	fields := [][2]string{{"from", r.From}, {"to", r.To}, {"level", r.Level}, {"actor", r.Actor}, {"to_level", r.ToLevel}}
 	for _, field := range fields {
 		if field[1] != "" {
 			quoted, _ := json.Marshal(field[1]) // A string always encodes.
+			if !norm.NFC.IsNormalString(field[1]) {
+				quoted = strconv.AppendQuoteToASCII(nil, field[1])
+			}
 			parts = append(parts, field[0]+": "+string(quoted))
 		}
 	}

@@ -5,15 +5,17 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
-// Nearest returns the known name that differs least, or "" if none is alike. Letter case counts for nothing.
+// Nearest returns the known name that differs least, or "" if none is alike.
+// Letter case and the Unicode form count for nothing.
 func Nearest(name string, known []string) string {
-	name = strings.ToLower(name)
+	name = strings.ToLower(norm.NFC.String(name))
 	nearest := ""
 	least := len(name)/3 + 1
 	for _, other := range known {
-		distance := levenshtein.ComputeDistance(name, strings.ToLower(other))
+		distance := levenshtein.ComputeDistance(name, strings.ToLower(norm.NFC.String(other)))
 		if distance < least || distance == least && (nearest == "" || other < nearest) {
 			nearest = other
 			least = distance
