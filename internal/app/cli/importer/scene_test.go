@@ -95,6 +95,17 @@ func patterns(t *testing.T, texts ...string) []*scene.Pattern {
 	return parsed
 }
 
+func TestAPatternMatchesEitherUnicodeForm(t *testing.T) {
+	const composed, decomposed = "\u00c9pic\u00e9a", "E\u0301pice\u0301a"
+	for mesh, typed := range map[string]string{composed: decomposed, decomposed: composed} {
+		options := importer.Options{Filter: scene.Filter{OnlyMeshes: patterns(t, typed)}}
+		r := readFile(file("l.gltf", strings.Replace(onePine, "Pine", mesh, 1)), options)
+		if r.err != nil || r.summary.Instances[mesh] != 1 {
+			t.Errorf("%+q gives %v and error %v, want one %+q", typed, r.summary, r.err, mesh)
+		}
+	}
+}
+
 func TestKnownFormatsAreNamed(t *testing.T) {
 	for _, test := range []struct{ name, start, want string }{
 		{"a.UMAP", "\xc1\x83\x2a\x9e\x00\x00", "an Unreal Engine level…glTF"},

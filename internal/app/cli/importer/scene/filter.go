@@ -5,6 +5,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Filter narrows a scene to some of its meshes and nodes. The zero Filter takes everything.
@@ -14,6 +16,7 @@ type Filter struct {
 }
 
 // Pattern is a name in which * stands for any text.
+// It matches a name in either Unicode form, since a typist can't see which one a file has.
 type Pattern struct {
 	// Flag is how the user gave it, such as --only-mesh "Pine*".
 	Flag       string
@@ -24,7 +27,7 @@ type Pattern struct {
 func ParsePatterns(flag string, texts []string) ([]*Pattern, error) {
 	var patterns []*Pattern
 	for _, text := range texts {
-		quoted := strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*")
+		quoted := strings.ReplaceAll(regexp.QuoteMeta(norm.NFC.String(text)), `\*`, ".*")
 		expression, err := regexp.Compile("(?s)^" + quoted + "$")
 		if err != nil || text == "" {
 			return nil, fmt.Errorf("%s %q is not a name; give one, with * for any text", flag, text)
@@ -92,7 +95,7 @@ func (b *Builder) match(patterns []*Pattern, names ...string) bool {
 	found := false
 	for _, pattern := range patterns {
 		for _, name := range names {
-			if pattern.expression.MatchString(name) {
+			if pattern.expression.MatchString(norm.NFC.String(name)) {
 				b.summary.Matched[pattern] = true
 				found = true
 			}
