@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/coppice/coppice/internal/app/cli/importer/gltf"
+	"github.com/coppice/coppice/internal/app/cli/importer/scene"
 	"github.com/coppice/coppice/internal/base/source"
 )
 
@@ -108,7 +109,7 @@ var (
 	gltfStart = regexp.MustCompile(`^` + gltf.Magic + `[\x01\x02]\x00|^\{\s*"(asset|accessors|animations|buffers|` +
 		`bufferViews|cameras|extensions\w*|images|materials|meshes|nodes|samplers|scenes?|skins|textures)"`)
 	godotStart = regexp.MustCompile(`^(;.*\s*)*\[gd_scene `)
-	lfsStart   = regexp.MustCompile(`^version https://git-lfs`)
+	lfsStart   = regexp.MustCompile("^" + scene.PointerStart)
 )
 
 // designFormat goes by the extension, and failing that by how the file starts. It leaves it
@@ -123,7 +124,7 @@ func (f *File) designFormat() (format, error) {
 	named := formatOf(f.Name)
 	switch {
 	case startsLike(head, lfsStart):
-		return named, source.Position{}.Errorf("this is a pointer of Git LFS, not the file; run git lfs pull")
+		return named, source.Position{}.Errorf("this %v", scene.ErrPointer)
 	case Foreign(f.Name) != "":
 		return named, source.Position{}.Errorf("this is %s", Foreign(f.Name))
 	case named != unknownFormat && named != jsonFormat:

@@ -121,6 +121,16 @@ func TestKnownFormatsAreNamed(t *testing.T) {
 	wantRefusal(t, readText("a.prefab", "").err, "a.prefab: this is a Unity prefab")
 }
 
+func TestAPointerBesideASceneIsNamed(t *testing.T) {
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0123\nsize 9000\n"
+	for _, text := range []string{beside("b.bin"), twoPines(`{"byteLength": 9000, "uri": "b.bin"}`)} {
+		r := files{"l.gltf": text, "b.bin": pointer}.read(t, "l.gltf")
+		wantRefusal(t, r.err, `l.gltf: buffers[0]: "b.bin" is a pointer of Git LFS`)
+	}
+	r := files{"l.tscn": withResource("m.tres"), "m.tres": pointer}.read(t, "l.tscn")
+	wantRefusal(t, r.err, `l.tscn:…"m.tres" is a pointer of Git LFS`)
+}
+
 func TestAnyFileGetsItsMap(t *testing.T) {
 	for name, text := range (files{"t.csv": cleanTable, "d.json": richDesign, "l.gltf": onePine, "l.tscn": godot4}) {
 		r := readFile(file(name, text), importer.Options{Map: "Coast"})

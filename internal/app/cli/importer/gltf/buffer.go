@@ -8,6 +8,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/coppice/coppice/internal/app/cli/importer/scene"
 )
 
 // scheme also takes in a drive's letter.
@@ -71,6 +73,10 @@ func (r *reader) find(uri string, chunk []byte) (*storage, error) {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if r.files[name] == nil {
 		size, err := r.Folder.Size(name)
+		if err == nil && size <= scene.MaxPointerBytes {
+			// Otherwise a pointer of Git LFS would pass for a buffer that is cut short.
+			_, err = r.Folder.Read(name)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%.200q %w", name, err)
 		}

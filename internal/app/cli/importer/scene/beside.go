@@ -1,12 +1,24 @@
 package scene
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
+
+// A checkout without Git LFS has a short text in place of each large file.
+const (
+	// PointerStart is how such a text begins.
+	PointerStart = "version https://git-lfs"
+	// MaxPointerBytes is the most that Git LFS allows it.
+	MaxPointerBytes = 1024
+)
+
+// ErrPointer follows the name of a file that is such a text.
+var ErrPointer = errors.New("is a pointer of Git LFS, not the file; run git lfs pull")
 
 // Folder holds the files that a scene refers to. Nothing outside it can be reached, even through a link,
 // so a file from a stranger can't have this machine's other files sent as a design.
@@ -39,7 +51,7 @@ func (f Folder) Size(name string) (int64, error) {
 	return info.Size(), nil
 }
 
-// Read returns a file's content, and fails as [Folder.Size] does.
+// Read returns a file's content, and fails as [Folder.Size] does, or with [ErrPointer].
 func (f Folder) Read(name string) ([]byte, error) {
 	if _, err := f.Size(name); err != nil {
 		return nil, err
@@ -52,6 +64,9 @@ func (f Folder) Read(name string) ([]byte, error) {
 	content, err := root.ReadFile(filepath.FromSlash(name))
 	if err != nil {
 		return nil, unreadable(err)
+	}
+	if bytes.HasPrefix(content, []byte(PointerStart)) {
+		return nil, ErrPointer
 	}
 	return content, nil
 }
