@@ -18,7 +18,7 @@ func (a *app) printPreview(p previewed) {
 		a.printf("%s doesn't exist yet, and would be made", p.World)
 		return
 	}
-	a.printf("%s at seq %d: %s", p.World, p.Seq, describeFates(p.Total))
+	a.printf("%s at seq %d: %s", p.World, p.Seq, headline(p.Update))
 	level := ""
 	for _, c := range p.Components {
 		if c.Level != level {
@@ -39,7 +39,11 @@ func (a *app) printPreview(p previewed) {
 	if p.IfRenamed == nil {
 		return
 	}
-	a.printf("the places suggest %s, which would leave: %s", count(len(p.Renames), "rename"), describeFates(*p.IfRenamed))
+	suggestion := "the places suggest " + count(len(p.Renames), "rename")
+	if *p.IfRenamed != (inspect.Fates{}) {
+		suggestion += ", which would leave: " + describeFates(*p.IfRenamed)
+	}
+	a.printf("%s", suggestion)
 	a.printf("put these lines at the top of a file for design push --renames:")
 	for _, rename := range p.Renames {
 		a.printf("%s", renameLine(rename.Value))
@@ -195,11 +199,21 @@ func remarksOf(u *inspect.Update) []string {
 	return lines
 }
 
-func describeFates(f inspect.Fates) string {
-	return tallyOf("no records of instances", []amount{
+// noInstances doesn't speak of the whole world, whose other levels may well have records.
+const noInstances = "no records of instances in the update's levels"
+
+// headline also counts the records that stay behind, which are in none of the update's levels.
+func headline(u *inspect.Update) string {
+	return tallyOf(noInstances, append(amountsOf(u.Total), amount{u.StrandedInstances, "left behind"}))
+}
+
+func describeFates(f inspect.Fates) string { return tallyOf(noInstances, amountsOf(f)) }
+
+func amountsOf(f inspect.Fates) []amount {
+	return []amount{
 		{f.Matched, "still matched"}, {f.MatchedAnew, "matched anew"}, {f.Superseded, "superseded"}, {f.Dormant, "dormant"},
 		{f.OtherMesh, "kept for another mesh"}, {f.Dropped, "dropped at the next save"}, {f.Orphaned, "orphaned"},
-	})
+	}
 }
 
 // renameLine is an item of a YAML list. Its names are quoted, since a bare one might be read as a number.
