@@ -95,7 +95,8 @@ func (v *tableView) heading() {
 	case unmatched.Len() > 0:
 		for example := range unmatched.All() {
 			v.issue(events.InstancesNotMatched, unmatched.Len(), "changes match no instance within %g cm, such as the one at %v; "+
-				"undo the update that moved them, or raise match_tolerance before the next",
+				"if the ground has moved, raise height_tolerance; "+
+				"otherwise undo the update that moved them, or raise match_tolerance before the next",
 				v.Settings.Tolerance(), example.At)
 			break
 		}
