@@ -109,6 +109,20 @@ func TestARegridOfAWholeIsland(t *testing.T) {
 	}
 }
 
+// Allocated bytes stand in for time, which a busy machine would blur.
+func TestARegridCostsByItsCellsAndChanges(t *testing.T) {
+	cost := func(stems int) uint64 {
+		w, regrid := newIsland(stems).played(t)
+		return allocated(func() { w.Send(regrid) })
+	}
+	small := cost(5000)
+	large := cost(50_000)
+	t.Logf("5,000 stems allocate %d KiB, and 50,000 allocate %d", small>>10, large>>10)
+	if large > 15*small {
+		t.Error("ten times the cells and changes cost over fifteen times as much")
+	}
+}
+
 // BenchmarkRegrid includes the loading of the new designs.
 func BenchmarkRegrid(b *testing.B) {
 	for _, stems := range []int{50_000, 500_000} {
