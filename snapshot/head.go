@@ -49,21 +49,33 @@ func Write(w *world.World, sink Sink) ([]byte, error) {
 
 // Read is the reverse of [Write]. The world is the caller's to change.
 func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Library) (*world.World, error) {
-	var h stored.Snapshot
+	return read(head, &records.Reader{Part: part, Designs: designs})
+}
+
+func decodeHead(head []byte) (*stored.Snapshot, error) {
+	h := new(stored.Snapshot)
 	if err := h.UnmarshalVT(head); err != nil {
 		return nil, err
 	}
 	if h.Version > version {
 		return nil, fmt.Errorf("snapshot format %d was %w, and this one reads up to %d; upgrade it", h.Version, ErrNewer, version)
 	}
+	return h, nil
+}
+
+func read(head []byte, r *records.Reader) (*world.World, error) {
+	h, err := decodeHead(head)
+	if err != nil {
+		return nil, err
+	}
 	w := world.New()
-	r := &records.Reader{World: w, Part: part, Designs: designs}
+	r.World = w
 	for _, ref := range h.Parts {
 		if err := readPart(r, ref); err != nil {
 			return nil, err
 		}
 	}
-	if err := r.ReadWorld(&h); err != nil {
+	if err := r.ReadWorld(h); err != nil {
 		return nil, err
 	}
 	w.Seq = h.Seq

@@ -9,7 +9,6 @@ package snapshot
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
@@ -74,17 +73,7 @@ func Unpack(data []byte, designs *design.Library) (*world.World, error) {
 
 // FromParts is [Read] with the parts at hand.
 func FromParts(head []byte, list []*stored.BundledPart, designs *design.Library) (*world.World, error) {
-	parts := make(map[string][]byte, len(list))
-	for _, part := range list {
-		parts[string(part.Id)] = part.Data
-	}
-	return Read(head, func(id []byte) ([]byte, error) {
-		data, ok := parts[string(id)]
-		if !ok {
-			return nil, fmt.Errorf("the snapshot lacks its part %x", id)
-		}
-		return data, nil
-	}, designs)
+	return Read(head, IndexParts(list).part, designs)
 }
 
 type bundle struct{ stored.Bundle }

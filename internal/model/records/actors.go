@@ -35,7 +35,7 @@ const pageActors = 1024
 func (actors) write(to Sink, name string, from *world.Level, into *stored.Level) error {
 	into.ActorsWritten = from.ActorsWritten
 	for first := 0; first < from.Actors.Len(); first += pageActors {
-		id := PartID(from.ActorsWritten, len(into.ActorPages), "actors", name)
+		id := actorPageID(into, len(into.ActorPages))
 		if err := putPage(to, id, func() ([]byte, error) { return codec.Canonical(actorPage(from, first)) }); err != nil {
 			return err
 		}
@@ -43,9 +43,13 @@ func (actors) write(to Sink, name string, from *world.Level, into *stored.Level)
 	}
 	var err error
 	if shared, ok := to.(*SharedSink); ok && len(into.ActorPages) > 0 {
-		into.ActorPages, err = shared.actorPages(into.ActorPages[0], from)
+		into.ActorPages, err = shared.actorPages(name, from)
 	}
 	return err
+}
+
+func actorPageID(level *stored.Level, page int) []byte {
+	return PartID(level.ActorsWritten, page, "actors", level.Name)
 }
 
 func actorPage(level *world.Level, first int) *stored.ActorPage {
@@ -65,6 +69,9 @@ func storedActor(actor *world.Actor) *stored.Actor {
 
 func (actors) read(r *Reader, from *stored.Level) error {
 	for _, id := range from.ActorPages {
+		if r.Seen.repeats("actors", id) {
+			continue
+		}
 		var page stored.ActorPage
 		if err := r.decode(id, &page); err != nil {
 			return err

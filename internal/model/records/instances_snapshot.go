@@ -56,7 +56,7 @@ func writeTable(to Sink, level string, id world.TableID, table *world.Table) (*s
 	}
 	for _, list := range world.Lists {
 		for from := 0; from < table.Records(list).Len(); from += pageRecords {
-			page := PartID(table.Written, len(t.Pages), "records", level, id.Actor, id.Component, id.Mesh)
+			page := recordPageID(level, t, len(t.Pages))
 			encode := func() ([]byte, error) {
 				return recordPage(list, keyedRecords(table.Records(list), from, pageRecords)).MarshalVT()
 			}
@@ -68,9 +68,13 @@ func writeTable(to Sink, level string, id world.TableID, table *world.Table) (*s
 	}
 	var err error
 	if shared, ok := to.(*SharedSink); ok && len(t.Pages) > 0 {
-		t.Pages, err = shared.tablePages(t.Pages[0], table)
+		t.Pages, err = shared.tablePages(level, id, table)
 	}
 	return t, err
+}
+
+func recordPageID(level string, t *stored.Table, page int) []byte {
+	return PartID(t.Written, page, "records", level, t.Actor, t.Component, t.Mesh)
 }
 
 func readTable(r *Reader, level string, t *stored.Table) (err error) {
@@ -81,7 +85,13 @@ func readTable(r *Reader, level string, t *stored.Table) (err error) {
 			Design: design.HashFrom(basis.GetDesign()), Actor: basis.GetActor(), Component: basis.GetComponent(),
 			Fingerprint: design.HashFrom(basis.GetFingerprint()), Size: int(basis.GetSize()), CustomCount: int(basis.GetCustomCount()),
 		}
+		if r.Seen != nil {
+			table.InPlay = true // The world drops any other table that has no records, and its basis with it.
+		}
 		for _, id := range t.Pages {
+			if r.Seen.repeats("records", id) {
+				continue
+			}
 			var page stored.RecordPage
 			if err = r.decode(id, &page); err != nil {
 				return

@@ -20,7 +20,7 @@ func (players) read(*Reader, *stored.Snapshot) error { return nil }
 func WritePlayers(to Sink, w *world.World) ([]byte, error) {
 	part := &stored.Players{Written: w.PlayersWritten}
 	for first := 0; first < w.Players.Len(); first += pagePlayers {
-		id := PartID(w.PlayersWritten, len(part.Pages), "player page")
+		id := playerPageID(part, len(part.Pages))
 		err := putPage(to, id, func() ([]byte, error) { return playerPage(storedPlayers(w, first, pagePlayers)) })
 		if err != nil {
 			return nil, err
@@ -28,8 +28,7 @@ func WritePlayers(to Sink, w *world.World) ([]byte, error) {
 		part.Pages = append(part.Pages, id)
 	}
 	if shared, ok := to.(*SharedSink); ok {
-		all := storedPlayers(w, 0, w.Players.Len())
-		pages, err := sharePages(shared, all, pagePlayers, (*stored.Player).GetSeq, playerPage)
+		pages, err := shared.playerPages(w)
 		if err != nil {
 			return nil, err
 		}
@@ -44,9 +43,17 @@ func storedPlayers(w *world.World, first, most int) []*stored.Player {
 		if len(list) == most {
 			break
 		}
-		list = append(list, &stored.Player{Name: string(name), Seq: record.Seq, State: []byte(record.Encoded)})
+		list = append(list, storedPlayer(name, record))
 	}
 	return list
+}
+
+func storedPlayer(name world.Name, record world.Player) *stored.Player {
+	return &stored.Player{Name: string(name), Seq: record.Seq, State: []byte(record.Encoded)}
+}
+
+func playerPageID(part *stored.Players, page int) []byte {
+	return PartID(part.Written, page, "player page")
 }
 
 func playerPage(list []*stored.Player) ([]byte, error) {
@@ -60,6 +67,9 @@ func (r *Reader) ReadPlayers(id []byte) error {
 		return err
 	}
 	for _, pageID := range part.Pages {
+		if r.Seen.repeats("players", pageID) {
+			continue
+		}
 		var page stored.PlayerPage
 		if err := r.decode(pageID, &page); err != nil {
 			return err

@@ -1,10 +1,7 @@
 package records
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"math"
-	"slices"
 
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/codec"
@@ -20,17 +17,34 @@ import (
 // adds to the end of that and regrowth takes from its start. A page ends after a
 // record whose seq has a certain hash, so a change moves no other page's ends.
 //
+// The states must be frozen. Each costs by what differs from the one before it.
+//
 // A reader takes any pages under any ids, so this is no format of its own.
 type SharedSink struct {
 	Parts []*stored.BundledPart
 	has   map[string]bool
-	// pages holds the ids of the pages of each version of a table, or of a level's actors.
-	pages map[string][][]byte
+	// These have the pages of the version that was written last of each list of records, level's actors, and the players.
+	records map[recordList]*pager[world.Key, world.Record]
+	actors  map[string]*pager[world.Name, *world.Actor]
+	players *pager[world.Name, world.Player]
 }
+
+type recordList struct {
+	level string
+	table world.TableID
+	list  world.List
+}
+
+// sharedIDBytes is the length of a page's id in a SharedSink. That of a [PartID] is another.
+const sharedIDBytes = 16
 
 // NewSharedSink returns one that is empty.
 func NewSharedSink() *SharedSink {
-	return &SharedSink{has: map[string]bool{}, pages: map[string][][]byte{}}
+	return &SharedSink{
+		has:     map[string]bool{},
+		records: map[recordList]*pager[world.Key, world.Record]{},
+		actors:  map[string]*pager[world.Name, *world.Actor]{},
+	}
 }
 
 // Has implements [Sink].
@@ -52,92 +66,73 @@ func putPage(to Sink, id []byte, encode func() ([]byte, error)) error {
 	return PutPart(to, id, encode)
 }
 
-// endsPage is true for one seq in 256. The multiplier is that of Fibonacci hashing, and spreads seqs that follow a pattern.
-func endsPage(seq uint64) bool { return seq*0x9e3779b97f4a7c15>>56 == 0 }
-
-// sharePages stores some items in pages of at most so many, and returns the pages' ids.
-func sharePages[T any](s *SharedSink, items []T, most int, seqOf func(T) uint64, encode func([]T) ([]byte, error)) ([][]byte, error) {
-	const idBytes = 16
-	items = bySeq(items, seqOf)
-	var ids [][]byte
-	first := 0
-	for i, item := range items {
-		isLast := i == len(items)-1
-		// A fork's records all have one seq, which must not end a page for each.
-		isCut := !isLast && endsPage(seqOf(item)) && seqOf(items[i+1]) != seqOf(item)
-		if !isLast && !isCut && i+1-first < most {
-			continue
-		}
-		data, err := encode(items[first : i+1])
-		if err != nil {
-			return nil, err
-		}
-		sum := sha256.Sum256(data)
-		id := sum[:idBytes]
-		if err := PutPart(s, id, func() ([]byte, error) { return data, nil }); err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-		first = i + 1
-	}
-	return ids, nil
+// putShared stores a page under an id that is made of its bytes.
+func (s *SharedSink) putShared(data []byte) ([]byte, error) {
+	sum := sha256.Sum256(data)
+	id := sum[:sharedIDBytes]
+	return id, PutPart(s, id, func() ([]byte, error) { return data, nil })
 }
 
-// bySeq sorts items, and keeps the order of those with one seq. It sorts small pairs, which lie close in memory.
-func bySeq[T any](items []T, seqOf func(T) uint64) []T {
-	type position struct {
-		seq   uint64
-		index int
-	}
-	order := make([]position, len(items))
-	for i, item := range items {
-		order[i] = position{seqOf(item), i}
-	}
-	slices.SortFunc(order, func(a, b position) int {
-		if a.seq != b.seq {
-			return cmp.Compare(a.seq, b.seq)
-		}
-		return a.index - b.index
-	})
-	sorted := make([]T, len(items))
-	for i, at := range order {
-		sorted[i] = items[at.index]
-	}
-	return sorted
-}
-
-// tablePages returns the pages of a table. version is the id of its first ordinary page, which changes with the table.
-func (s *SharedSink) tablePages(version []byte, table *world.Table) ([][]byte, error) {
-	if ids, known := s.pages[string(version)]; known {
-		return ids, nil
-	}
+// tablePages stores a table's records, and returns the pages' ids.
+func (s *SharedSink) tablePages(level string, id world.TableID, table *world.Table) ([][]byte, error) {
 	var all [][]byte
 	for _, list := range world.Lists {
-		items := keyedRecords(table.Records(list), 0, math.MaxInt)
-		ids, err := sharePages(s, items, pageRecords, func(k *keyed) uint64 { return k.record.Seq }, func(page []*keyed) ([]byte, error) {
-			return recordPage(list, page).MarshalVT()
-		})
+		name := recordList{level, id, list}
+		if table.Records(list).Len() == 0 {
+			delete(s.records, name)
+			continue
+		}
+		if s.records[name] == nil {
+			s.records[name] = newRecordPager(list)
+		}
+		ids, err := s.records[name].write(s, table.Records(list))
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, ids...)
 	}
-	s.pages[string(version)] = all
 	return all, nil
 }
 
-// actorPages is tablePages for a level's actors.
-func (s *SharedSink) actorPages(version []byte, level *world.Level) ([][]byte, error) {
-	if ids, known := s.pages[string(version)]; known {
-		return ids, nil
-	}
-	var items []*stored.Actor
-	for _, actor := range level.Actors.All() {
-		items = append(items, storedActor(actor))
-	}
-	ids, err := sharePages(s, items, pageActors, (*stored.Actor).GetSeq, func(page []*stored.Actor) ([]byte, error) {
-		return codec.Canonical(&stored.ActorPage{Actors: page})
+func newRecordPager(list world.List) *pager[world.Key, world.Record] {
+	seqOf := func(record world.Record) uint64 { return record.Seq }
+	return newPager(pageRecords, seqOf, func(page []pageEntry[world.Key, world.Record]) ([]byte, error) {
+		entries := make([]*keyed, len(page))
+		for i, entry := range page {
+			entries[i] = &keyed{entry.key, entry.value}
+		}
+		return recordPage(list, entries).MarshalVT()
 	})
-	s.pages[string(version)] = ids
-	return ids, err
+}
+
+// actorPages is tablePages for a level's actors.
+func (s *SharedSink) actorPages(name string, level *world.Level) ([][]byte, error) {
+	if s.actors[name] == nil {
+		s.actors[name] = newPager(pageActors, func(actor *world.Actor) uint64 { return actor.Seq }, encodeActors)
+	}
+	return s.actors[name].write(s, level.Actors)
+}
+
+func encodeActors(entries []pageEntry[world.Name, *world.Actor]) ([]byte, error) {
+	page := new(stored.ActorPage)
+	for _, entry := range entries {
+		page.Actors = append(page.Actors, storedActor(entry.value))
+	}
+	return codec.Canonical(page)
+}
+
+// playerPages is tablePages for a world's players.
+func (s *SharedSink) playerPages(w *world.World) ([][]byte, error) {
+	if s.players == nil {
+		s.players = newPager(pagePlayers, func(player world.Player) uint64 { return player.Seq }, encodePlayers)
+	}
+	return s.players.write(s, w.Players)
+}
+
+func encodePlayers(entries []pageEntry[world.Name, world.Player]) ([]byte, error) {
+	list := make([]*stored.Player, len(entries))
+	for i, entry := range entries {
+		list[i] = storedPlayer(entry.key, entry.value)
+	}
+	return playerPage(list)
 }

@@ -64,6 +64,25 @@ type Reader struct {
 	World   *world.World
 	Part    func(id []byte) ([]byte, error)
 	Designs *design.Library
+	// Seen, if set, has the reader leave out the levels and pages that are in it, and add the others.
+	// The world is then good only for finding what it refers to.
+	Seen Seen
+}
+
+// Seen is the parts that have been read of some states that share them.
+type Seen map[seenPart]bool
+
+type seenPart struct{ kind, id string }
+
+// repeats notes a part, and reports whether it was there already. A nil Seen notes nothing.
+func (s Seen) repeats(kind string, id []byte) bool {
+	if s == nil {
+		return false
+	}
+	part := seenPart{kind, string(id)}
+	wasSeen := s[part]
+	s[part] = true
+	return wasSeen
 }
 
 func (r *Reader) decode(id []byte, into codec.Message) error {
@@ -86,6 +105,9 @@ func (r *Reader) ReadWorld(head *stored.Snapshot) error {
 
 // ReadLevel is the reverse of [WriteLevel].
 func (r *Reader) ReadLevel(id []byte) error {
+	if r.Seen.repeats("level", id) {
+		return nil
+	}
 	part := new(stored.Level)
 	if err := r.decode(id, part); err != nil {
 		return err

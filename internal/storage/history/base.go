@@ -35,8 +35,12 @@ func (h *History) MakeBase(name string, seq uint64, also []uint64) (*stored.Base
 	shared := records.NewSharedSink()
 	seqs := slices.Concat(also, SlotSeqs(then), []uint64{seq})
 	slices.Sort(seqs)
+	seqs = slices.Compact(seqs)
+	if base.States, err = carryOver(earlier, seqs, shared); err != nil {
+		return nil, err
+	}
 	var w *world.World
-	for _, at := range slices.Compact(seqs) {
+	for _, at := range seqs[len(base.States):] {
 		if w, err = h.advance(name, earlier, w, at); err != nil {
 			return nil, err
 		}
@@ -53,6 +57,29 @@ func (h *History) MakeBase(name string, seq uint64, also []uint64) (*stored.Base
 	}
 	base.Parts = shared.Parts
 	return base, nil
+}
+
+// carryOver returns the states at the first of some sorted seqs, for as long as an earlier base has them in the form
+// that a new one needs. It puts their parts into shared. That base's own state isn't in this form, since it lists its slots.
+func carryOver(earlier *stored.Base, seqs []uint64, shared *records.SharedSink) ([]*stored.BaseState, error) {
+	parts := snapshot.IndexParts(earlier.GetParts())
+	bySeq := map[uint64]*stored.BaseState{}
+	for _, state := range earlier.GetStates() {
+		bySeq[state.Seq] = state
+	}
+	var carried []*stored.BaseState
+	for _, seq := range seqs {
+		state := bySeq[seq]
+		if state == nil || seq >= earlier.Seq {
+			break
+		}
+		isCarried, err := parts.Carry(state.Head, shared)
+		if err != nil || !isCarried {
+			return carried, err
+		}
+		carried = append(carried, state)
+	}
+	return carried, nil
 }
 
 // advance returns a world at a seq, for the caller to change. It goes on from w, which is earlier or nil, where it can.

@@ -64,8 +64,7 @@ func (log Log) Prove(designs *design.Library) (blobs []store.BlobID, err error) 
 
 // survey adds the blobs that a log names to needs. It returns, for each seq, how many facts bring its state back.
 func (log Log) survey(needs *Needs) (earlier map[uint64]int, err error) {
-	for _, state := range log.Base.GetStates() {
-		w, err := snapshot.FromParts(state.Head, log.Base.Parts, needs.Designs)
+	for w, err := range snapshot.Skim(log.Base, needs.Designs) {
 		if err != nil {
 			return nil, err
 		}

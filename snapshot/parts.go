@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/records"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// Parts has the parts of one or more snapshots, by their ids.
+type Parts map[string][]byte
+
+// IndexParts returns the parts in a list.
+func IndexParts(list []*stored.BundledPart) Parts {
+	parts := make(Parts, len(list))
+	for _, part := range list {
+		parts[string(part.Id)] = part.Data
+	}
+	return parts
+}
+
+func (p Parts) has(id []byte) bool {
+	_, ok := p[string(id)]
+	return ok
+}
+
+func (p Parts) part(id []byte) ([]byte, error) {
+	data, ok := p[string(id)]
+	if !ok {
+		return nil, fmt.Errorf("the snapshot lacks its part %x", id)
+	}
+	return data, nil
+}
+
+// Skim yields each of a base's states without the levels and pages that an earlier one had, so it costs by the base's
+// size and not by the states'. Together they refer to all that the whole states do, and they are good for nothing else.
+func Skim(base *stored.Base, designs *design.Library) iter.Seq2[*world.World, error] {
+	return func(yield func(*world.World, error) bool) {
+		reader := &records.Reader{Part: IndexParts(base.GetParts()).part, Designs: designs, Seen: records.Seen{}}
+		for _, state := range base.GetStates() {
+			if !yield(read(state.Head, reader)) {
+				return
+			}
+		}
+	}
+}
+
+// Carry puts all that a head needs into a sink, without reading any page, and reports whether it did.
+// It does nothing unless the parts came from such a sink too.
+func (p Parts) Carry(head []byte, to *records.SharedSink) (bool, error) {
+	h, err := decodeHead(head)
+	if err != nil {
+		return false, err
+	}
+	pages := &records.Pages{Has: p.has}
+	for _, ref := range h.Parts {
+		if err := p.list(ref, pages, to); err != nil {
+			return false, err
+		}
+	}
+	if pages.IsUnshared {
+		return false, nil
+	}
+	for _, id := range pages.IDs {
+		if err := records.PutPart(to, id, func() ([]byte, error) { return p.part(id) }); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// list adds a part to pages, after those that it refers to, unless the sink has it.
+func (p Parts) list(ref *stored.PartRef, pages *records.Pages, to Sink) error {
+	if has, err := to.Has(ref.Id); has || err != nil {
+		return err
+	}
+	data, err := p.part(ref.Id)
+	if err != nil {
+		return err
+	}
+	switch ref.Kind {
+	case levelKind:
+		err = pages.AddLevel(data)
+	case playersKind:
+		err = pages.AddPlayers(data)
+	}
+	pages.IDs = append(pages.IDs, ref.Id)
+	return err
+}
