@@ -113,7 +113,7 @@ func (c *chart) refresh(w *world.World) error {
 		}
 		l := newLayer(live, old)
 		l.state = w.Level(level).Areas
-		layers.Set(owner, world.Name(level), l)
+		cow.Set(&layers, owner, world.Name(level), l)
 	}
 	clear(c.stale)
 	if layers.Same(c.layers) {

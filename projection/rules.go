@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -78,5 +79,5 @@ func Fold(w *world.World, source Source, record *stored.Record, fact *events.Eve
 func noteEpoch(w *world.World, name string) {
 	shard := w.Shards.At(world.Name(name))
 	shard.Epoch = w.Epoch
-	w.Shards.Set(w.Owner, world.Name(name), shard)
+	cow.Set(&w.Shards, w.Owner, world.Name(name), shard)
 }

@@ -71,7 +71,7 @@ func (q *queue) follow(table *world.Table) {
 	for _, list := range removalLists {
 		for change := range cow.Diff(q.table.Records(list), table.Records(list)) {
 			if at, waits := q.since(list, change.Old); waits {
-				q.waiting.Delete(q.owner, removal{at, list, change.Key})
+				cow.Delete(&q.waiting, q.owner, removal{at, list, change.Key})
 			}
 			q.add(list, change.Key, change.New)
 		}
@@ -81,7 +81,7 @@ func (q *queue) follow(table *world.Table) {
 
 func (q *queue) add(list world.List, key world.Key, record world.Record) {
 	if at, waits := q.since(list, record); waits {
-		q.waiting.Set(q.owner, removal{at, list, key}, struct{}{})
+		cow.Set(&q.waiting, q.owner, removal{at, list, key}, struct{}{})
 	}
 }
 
@@ -128,7 +128,7 @@ func (q *queue) due(now float64, cover areas.Cover) iter.Seq[decision.Change] {
 			}
 		}
 		for _, r := range held {
-			q.waiting.Delete(q.owner, r)
+			cow.Delete(&q.waiting, q.owner, r)
 		}
 	}
 }

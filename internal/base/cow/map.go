@@ -34,7 +34,7 @@ func PrefixOf(text string) uint64 {
 	return binary.BigEndian.Uint64(first[:])
 }
 
-// Map is a B+ tree. Its zero value is empty.
+// Map is a B+ tree. Its zero value is empty. [Set] and [Delete] change it.
 type Map[K Key[K], V any] struct {
 	root *node[K, V]
 }
@@ -77,38 +77,6 @@ func (m Map[K, V]) At(key K) V {
 func (m Map[K, V]) Has(key K) bool {
 	_, ok := m.Get(key)
 	return ok
-}
-
-// Set gives key a value, and returns the one that it had.
-func (m *Map[K, V]) Set(owner Owner, key K, value V) (old V, replaced bool) {
-	if m.root == nil {
-		m.root = &node[K, V]{owner: owner}
-	}
-	m.root = m.root.ownedBy(owner)
-	old, replaced, sibling := m.root.set(new(seek(key)), value)
-	if sibling != nil {
-		first := m.root
-		m.root = &node[K, V]{owner: owner, height: first.height + 1, size: first.size + sibling.size}
-		m.root.insertChild(0, first)
-		m.root.insertChild(1, sibling)
-	}
-	return old, replaced
-}
-
-// Delete removes key, and returns the value that it had.
-func (m *Map[K, V]) Delete(owner Owner, key K) (old V, deleted bool) {
-	if old, deleted = m.Get(key); !deleted {
-		return old, false
-	}
-	m.root = m.root.ownedBy(owner)
-	m.root.remove(new(seek(key)))
-	for len(m.root.children) == 1 {
-		m.root = m.root.children[0]
-	}
-	if m.root.size == 0 {
-		m.root = nil
-	}
-	return old, true
 }
 
 // Rank counts the keys less than key.

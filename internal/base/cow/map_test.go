@@ -32,12 +32,12 @@ func history(seed uint64) []version {
 			key := number(random.IntN(6000))
 			if random.IntN(20) >= round {
 				now.model[key] = 1 + random.IntN(3)
-				now.tree.Set(owner, key, now.model[key])
+				Set(&now.tree, owner, key, now.model[key])
 				continue
 			}
 			for k := key; k < key+4; k++ {
 				delete(now.model, k)
-				now.tree.Delete(owner, k)
+				Delete(&now.tree, owner, k)
 			}
 		}
 		versions = append(versions, version{now.tree, maps.Clone(now.model)})
@@ -100,10 +100,10 @@ func TestDiffSkipsSharedNodes(t *testing.T) {
 	var before Map[counted, int]
 	owner := NewOwner()
 	for n := range 100_000 {
-		before.Set(owner, counted{2 * n, &compares}, 1)
+		Set(&before, owner, counted{2 * n, &compares}, 1)
 	}
 	after := before
-	after.Set(NewOwner(), counted{77_777, &compares}, 1)
+	Set(&after, NewOwner(), counted{77_777, &compares}, 1)
 	compares = 0
 	if changes := slices.Collect(Diff(before, after)); len(changes) != 1 || compares > 3*fanout {
 		t.Errorf("%d changes after %d comparisons, want 1 after a leaf or two", len(changes), compares)
@@ -120,7 +120,7 @@ func TestWritersOfOneCopyKeepApart(t *testing.T) {
 				for range 300 {
 					key := number(random.IntN(6000))
 					b.model[key] = 10 + i
-					b.tree.Set(owner, key, b.model[key])
+					Set(&b.tree, owner, key, b.model[key])
 				}
 			})
 		}

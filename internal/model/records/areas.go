@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -19,7 +20,7 @@ func (areas) fork(f *forking, name string, from *world.Level) {
 		f.w.SetArea(name, string(area), forkArea(record))
 	}
 	for id, record := range from.Lingering.All() {
-		f.w.EditLevel(name).Lingering.Set(f.w.Owner, id, new(forkArea(record)))
+		cow.Set(&f.w.EditLevel(name).Lingering, f.w.Owner, id, new(forkArea(record)))
 	}
 }
 
@@ -52,12 +53,12 @@ func (areas) read(r *Reader, from *stored.Level) error {
 	level := r.World.EditLevel(from.Name)
 	for _, a := range from.LingeringAreas {
 		if a.Area != nil {
-			level.Lingering.Set(r.World.Owner, world.AreaID{Level: a.Level, Name: a.Area.Name}, new(readArea(a.Area)))
+			cow.Set(&level.Lingering, r.World.Owner, world.AreaID{Level: a.Level, Name: a.Area.Name}, new(readArea(a.Area)))
 		}
 	}
 	level.ResetIn = from.ResetIn
 	for _, area := range from.ResetAreas {
-		level.Reset.Set(r.World.Owner, world.AreaID{Level: area.Level, Name: area.Name}, struct{}{})
+		cow.Set(&level.Reset, r.World.Owner, world.AreaID{Level: area.Level, Name: area.Name}, struct{}{})
 	}
 	return nil
 }
@@ -99,12 +100,12 @@ func renameLingering(m move) {
 		if host == id.Level && name == id.Name && m.to() == m.from {
 			continue
 		}
-		m.w.EditLevel(m.from).Lingering.Delete(m.w.Owner, id)
+		cow.Delete(&m.w.EditLevel(m.from).Lingering, m.w.Owner, id)
 		if host == m.to() { // The two levels have become one, whose own build has been.
 			continue
 		}
 		m.later(func() {
-			m.w.EditLevel(m.to()).Lingering.Set(m.w.Owner, world.AreaID{Level: host, Name: name}, record)
+			cow.Set(&m.w.EditLevel(m.to()).Lingering, m.w.Owner, world.AreaID{Level: host, Name: name}, record)
 		})
 	}
 }

@@ -1,6 +1,9 @@
 package records
 
-import "github.com/coppice/coppice/internal/model/world"
+import (
+	"github.com/coppice/coppice/internal/base/cow"
+	"github.com/coppice/coppice/internal/model/world"
+)
 
 // forkSeq is the seq of a world_forked, and so of every record that the new world begins with.
 const forkSeq = 1
@@ -49,7 +52,7 @@ func Fork(from *world.World, withShards bool) (*world.World, error) {
 // keepShards leaves out sessions, leases and epochs, which count in the other world.
 func (f *forking) keepShards(from *world.World) {
 	for name, shard := range from.Shards.All() {
-		f.w.Shards.Set(f.w.Owner, name, world.Shard{Dedicated: shard.Dedicated, Barred: shard.Barred})
+		cow.Set(&f.w.Shards, f.w.Owner, name, world.Shard{Dedicated: shard.Dedicated, Barred: shard.Barred})
 	}
 	f.w.Present = from.Present
 	f.w.Inside = from.Inside

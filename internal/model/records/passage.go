@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -117,7 +118,7 @@ func (p *Passage) rename(w *world.World, r renames) error {
 			}
 		}
 		if m.to() != m.from {
-			w.Levels.Delete(w.Owner, name)
+			cow.Delete(&w.Levels, w.Owner, name)
 		}
 	}
 	for _, arrive := range arrivals {

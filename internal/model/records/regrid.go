@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
@@ -190,7 +191,7 @@ func (p *regridPlan) inheritVisits(before *world.World) {
 	for name, level := range p.w.Freeze().Levels.All() {
 		isGone := p.all.of(string(name)) != nil && p.w.Manifest.DesignHash(string(name)) == design.Hash{}
 		if isGone && !level.HasRecords() {
-			p.w.Levels.Delete(p.w.Owner, name)
+			cow.Delete(&p.w.Levels, p.w.Owner, name)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -35,10 +36,10 @@ func (saves) write(from *world.World, into *stored.Snapshot) {
 func (saves) read(r *Reader, from *stored.Snapshot) error {
 	w := r.World
 	for _, slot := range from.Slots {
-		w.Slots.Set(w.Owner, world.Name(slot.Slot), slot)
+		cow.Set(&w.Slots, w.Owner, world.Name(slot.Slot), slot)
 	}
 	for _, slot := range from.MemorySlots {
-		w.MemorySlots.Set(w.Owner, world.Name(slot.Slot), slot)
+		cow.Set(&w.MemorySlots, w.Owner, world.Name(slot.Slot), slot)
 	}
 	for _, save := range from.Waiting {
 		*w.WaitingOf(save.Kind) = save

@@ -19,7 +19,7 @@ func renameSaves(w *world.World, r renames) error {
 			}
 			renamed := proto.CloneOf(slot)
 			renamed.Map = r.level(slot.Map)
-			w.SlotsOf(memory).Set(w.Owner, name, renamed)
+			cow.Set(w.SlotsOf(memory), w.Owner, name, renamed)
 		}
 	}
 	for _, save := range before.Waiting() {
@@ -73,7 +73,7 @@ func renamePawns(w *world.World, r renames) (err error) {
 		if err != nil {
 			return err
 		}
-		w.Inside.Set(w.Owner, id, pawn)
+		cow.Set(&w.Inside, w.Owner, id, pawn)
 	}
 	return nil
 }

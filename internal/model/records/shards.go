@@ -20,7 +20,7 @@ func (shards) owns() []string { return []string{"Shards", "Leases", "Present", "
 func (shards) fork(to, from *world.World) {
 	for level := range from.Levels.All() {
 		if from.IsAway(string(level)) {
-			to.Present.Set(to.Owner, level, world.Presence{})
+			cow.Set(&to.Present, to.Owner, level, world.Presence{})
 		}
 	}
 }
@@ -47,20 +47,20 @@ func (shards) read(r *Reader, from *stored.Snapshot) error {
 	w := r.World
 	for _, s := range from.Shards {
 		shard := world.Shard{Epoch: s.Epoch, Session: s.Session, Dedicated: s.Dedicated, Barred: s.Barred, Lease: s.Lease}
-		w.Shards.Set(w.Owner, world.Name(s.Name), shard)
+		cow.Set(&w.Shards, w.Owner, world.Name(s.Name), shard)
 		if s.LeaseBegan != 0 {
-			w.Leases.Set(w.Owner, world.Name(s.Name), s.LeaseBegan)
+			cow.Set(&w.Leases, w.Owner, world.Name(s.Name), s.LeaseBegan)
 		}
 	}
 	for _, p := range from.Present {
-		w.Present.Set(w.Owner, world.Name(p.Level), world.Presence{Shards: p.Shards, Ousted: p.Ousted})
+		cow.Set(&w.Present, w.Owner, world.Name(p.Level), world.Presence{Shards: p.Shards, Ousted: p.Ousted})
 	}
 	for _, i := range from.Inside {
 		id := world.PawnID{Level: i.Level, Trigger: i.Trigger, Pawn: i.Pawn}
 		if i.Namesake {
 			id.Of = i.Shard
 		}
-		w.Inside.Set(w.Owner, id, world.Pawn{Shard: i.Shard, Player: i.Player, Shapes: i.Shapes, Players: i.Players})
+		cow.Set(&w.Inside, w.Owner, id, world.Pawn{Shard: i.Shard, Player: i.Player, Shapes: i.Shapes, Players: i.Players})
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func (shards) rename(w *world.World, r renames) {
 	before := w.Freeze()
 	for name := range before.Present.All() {
 		if r.level(string(name)) != string(name) {
-			w.Present.Delete(w.Owner, name)
+			cow.Delete(&w.Present, w.Owner, name)
 		}
 	}
 	for name, presence := range before.Present.All() {
@@ -81,7 +81,7 @@ func (shards) rename(w *world.World, r renames) {
 		both := slices.Concat(presence.Shards, w.Present.At(to).Shards)
 		slices.Sort(both)
 		presence.Shards = slices.Compact(both)
-		w.Present.Set(w.Owner, to, presence)
+		cow.Set(&w.Present, w.Owner, to, presence)
 	}
 }
 

@@ -92,7 +92,7 @@ func (arrivals) fork(to, from *world.World) {
 		arrival.Seq = forkSeq
 		arrival.Judged.Seq = forkSeq
 		arrival.Previous = 0
-		to.Arrivals.Set(to.Owner, name, arrival)
+		cow.Set(&to.Arrivals, to.Owner, name, arrival)
 	}
 }
 
@@ -104,7 +104,7 @@ func (arrivals) write(from *world.World, into *stored.Snapshot) {
 
 func (arrivals) read(r *Reader, from *stored.Snapshot) error {
 	for _, arrival := range from.Arrivals {
-		r.World.Arrivals.Set(r.World.Owner, world.Name(arrival.Map), buildFrom(arrival.Build))
+		cow.Set(&r.World.Arrivals, r.World.Owner, world.Name(arrival.Map), buildFrom(arrival.Build))
 	}
 	return nil
 }

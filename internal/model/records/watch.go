@@ -1,6 +1,7 @@
 package records
 
 import (
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -36,7 +37,7 @@ func (watch) read(r *Reader, from *stored.Snapshot) error {
 	w := r.World
 	w.Watch = world.Watch{On: true, Play: paceFrom(from.Watch.Play), Game: paceFrom(from.Watch.Game)}
 	for _, run := range from.Watch.Runs {
-		w.Watch.Runs.Set(w.Owner, world.Name(run.Shard), world.Run{Number: run.Number, Clocks: clocksFrom(run.Clocks)})
+		cow.Set(&w.Watch.Runs, w.Owner, world.Name(run.Shard), world.Run{Number: run.Number, Clocks: clocksFrom(run.Clocks)})
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/design"
 )
@@ -75,13 +76,13 @@ func (w *World) SetActor(levelName, name string, actor *Actor) {
 func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 	level := w.EditLevel(levelName)
 	level.ActorsWritten, level.Changed = w.Seq, w.Seq
-	if old, ok := level.Actors.Delete(w.Owner, Name(name)); ok {
+	if old, ok := cow.Delete(&level.Actors, w.Owner, Name(name)); ok {
 		w.Counts.Actors--
 		if old.IsVisitor() {
 			level.visitors--
 		}
 		if old.State.Spawned {
-			level.spawned.Delete(w.Owner, old.place)
+			cow.Delete(&level.spawned, w.Owner, old.place)
 		}
 		w.unindex(level, Attachment{old.State.GetParent(), Child, name})
 	}
@@ -92,10 +93,10 @@ func (w *World) UpdateActor(levelName, name string, actor *Actor) {
 	if record.State.Spawned {
 		at := geom.At(record.State.At)
 		record.place = KeyOf(at, LowestFreeNth(level.spawned, at))
-		level.spawned.Set(w.Owner, record.place, name)
+		cow.Set(&level.spawned, w.Owner, record.place, name)
 	}
 	w.index(level, Attachment{record.State.GetParent(), Child, name})
-	level.Actors.Set(w.Owner, Name(name), &record)
+	cow.Set(&level.Actors, w.Owner, Name(name), &record)
 	w.Counts.Actors++
 	if record.IsVisitor() {
 		level.visitors++

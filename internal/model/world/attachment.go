@@ -37,11 +37,11 @@ func (a Attachment) Prefix() uint64 { return cow.PrefixOf(a.Owner) }
 
 func (w *World) index(level *Level, a Attachment) {
 	if a.Owner != "" {
-		level.attached.Set(w.Owner, a, struct{}{})
+		cow.Set(&level.attached, w.Owner, a, struct{}{})
 	}
 }
 
-func (w *World) unindex(level *Level, a Attachment) { level.attached.Delete(w.Owner, a) }
+func (w *World) unindex(level *Level, a Attachment) { cow.Delete(&level.attached, w.Owner, a) }
 
 // Attachments lists all of a level's.
 func (l *Level) Attachments() []Attachment { return l.attached.Keys() }
@@ -227,6 +227,6 @@ func (w *World) Only(levelName string, actors []string) (*Level, error) {
 
 func keep[K cow.Key[K], V any](owner cow.Owner, into *cow.Map[K, V], from cow.Map[K, V], key K) {
 	if value, ok := from.Get(key); ok {
-		into.Set(owner, key, value)
+		cow.Set(into, owner, key, value)
 	}
 }

@@ -34,9 +34,9 @@ type CollectionValue struct {
 func (w *World) SetCollectionValue(levelName string, id ParameterID, value CollectionValue) {
 	level := w.EditLevel(levelName)
 	if level.Changed = w.Seq; value.Value == nil {
-		level.Collections.Delete(w.Owner, id)
+		cow.Delete(&level.Collections, w.Owner, id)
 	} else {
-		level.Collections.Set(w.Owner, id, value)
+		cow.Set(&level.Collections, w.Owner, id, value)
 	}
 }
 
@@ -72,13 +72,13 @@ func (w *World) IsPruned(level string) bool { return w.pruned.At(Name(level)) ==
 // MarkPruned spares later saves the level's actors, for as long as its design and the rules stay.
 func (w *World) MarkPruned(level string) {
 	if w.Levels.Has(Name(level)) { // An update takes the marks only of levels that have records.
-		w.pruned.Set(w.Owner, Name(level), w.pruningToday(level))
+		cow.Set(&w.pruned, w.Owner, Name(level), w.pruningToday(level))
 	}
 }
 
 // MarkUnpruned has the next save look at a level's engine records.
 func (w *World) MarkUnpruned(level string) {
-	w.pruned.Delete(w.Owner, Name(level))
+	cow.Delete(&w.pruned, w.Owner, Name(level))
 	w.MarkUnswept(level)
 }
 

@@ -143,7 +143,7 @@ func (w *World) EditLevel(name string) *Level {
 	if level.owner != w.Owner {
 		copied := *level
 		copied.owner, level = w.Owner, &copied
-		w.Levels.Set(w.Owner, Name(name), level)
+		cow.Set(&w.Levels, w.Owner, Name(name), level)
 	}
 	level.Written = w.Seq
 	return level
@@ -167,9 +167,9 @@ func (w *World) SetArea(levelName, name string, area Area) {
 	level := w.EditLevel(levelName)
 	w.unindex(level, Attachment{level.Area(name).Placed.GetActor(), CarriedArea, name})
 	if area == (Area{Seq: area.Seq}) {
-		level.Areas.Delete(w.Owner, Name(name))
+		cow.Delete(&level.Areas, w.Owner, Name(name))
 		return
 	}
 	w.index(level, Attachment{area.Placed.GetActor(), CarriedArea, name})
-	level.Areas.Set(w.Owner, Name(name), &area)
+	cow.Set(&level.Areas, w.Owner, Name(name), &area)
 }

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 )
 
 // Player is what a world keeps for one player (W4). A world holds a million, so each stays encoded.
@@ -40,9 +41,9 @@ func (w *World) SetPlayer(name string, player Player) {
 	var old Player
 	var had bool
 	if player.Encoded == "" {
-		old, had = w.Players.Delete(w.Owner, Name(name))
+		old, had = cow.Delete(&w.Players, w.Owner, Name(name))
 	} else {
-		old, had = w.Players.Set(w.Owner, Name(name), player)
+		old, had = cow.Set(&w.Players, w.Owner, Name(name), player)
 		w.PlayerBytes += len(name) + len(player.Encoded)
 	}
 	if had {

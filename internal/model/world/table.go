@@ -108,13 +108,13 @@ func (t *Table) Records(list List) Records {
 
 // Put writes a record.
 func (t *Table) Put(list List, key Key, record Record) {
-	old, _ := t.lists[list].Set(t.owner, key, record)
+	old, _ := cow.Set(&t.lists[list], t.owner, key, record)
 	t.tally(list, key, old, record)
 }
 
 // Drop deletes a record, if it is there.
 func (t *Table) Drop(list List, key Key) {
-	old, _ := t.lists[list].Delete(t.owner, key)
+	old, _ := cow.Delete(&t.lists[list], t.owner, key)
 	t.tally(list, key, old, Record{})
 }
 
@@ -130,7 +130,7 @@ func (t *Table) Clear(list List) {
 	}
 	for _, untimed := range t.untimed.Keys() {
 		if untimed.list == list {
-			t.untimed.Delete(t.owner, untimed)
+			cow.Delete(&t.untimed, t.owner, untimed)
 		}
 	}
 }
@@ -147,9 +147,9 @@ func (t *Table) tally(list List, key Key, old, now Record) {
 		t.removed++
 	}
 	if now.Removed && !now.Timed {
-		t.untimed.Set(t.owner, untimedKey{list, key}, struct{}{})
+		cow.Set(&t.untimed, t.owner, untimedKey{list, key}, struct{}{})
 	} else if old.Removed && !old.Timed {
-		t.untimed.Delete(t.owner, untimedKey{list, key})
+		cow.Delete(&t.untimed, t.owner, untimedKey{list, key})
 	}
 }
 
@@ -157,7 +157,7 @@ func (t *Table) tally(list List, key Key, old, now Record) {
 func (t *Table) TimeRemovals(reading float64) {
 	for untimed := range t.untimed.All() {
 		record := t.lists[untimed.list].At(untimed.key)
-		t.lists[untimed.list].Set(t.owner, untimed.key, record.timed(reading))
+		cow.Set(&t.lists[untimed.list], t.owner, untimed.key, record.timed(reading))
 	}
 	t.untimed = cow.Map[untimedKey, struct{}]{}
 }
@@ -241,7 +241,7 @@ func (w *World) EditTable(levelName string, id TableID, edit func(*Table)) {
 			*copied = *table
 		}
 		copied.owner, table = w.Owner, copied
-		level.Tables.Set(w.Owner, id, table)
+		cow.Set(&level.Tables, w.Owner, id, table)
 	}
 	table.Written, level.Changed = w.Seq, w.Seq
 	edit(table)
@@ -251,7 +251,7 @@ func (w *World) EditTable(levelName string, id TableID, edit func(*Table)) {
 		w.MarkUnswept(levelName)
 	}
 	if table.Len() == 0 && !table.InPlay {
-		level.Tables.Delete(w.Owner, id)
+		cow.Delete(&level.Tables, w.Owner, id)
 	}
 }
 

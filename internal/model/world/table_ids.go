@@ -1,6 +1,10 @@
 package world
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/coppice/coppice/internal/base/cow"
+)
 
 // addedID is an added instance under its skinned id. The key is part of it, since older logs may give an id to several.
 type addedID struct {
@@ -14,10 +18,10 @@ func (a addedID) Prefix() uint64 { return uint64(a.id) }
 
 func (t *Table) indexID(key Key, old, now *Detail) {
 	if old != nil && old.Parts&HasID != 0 {
-		t.addedIDs.Delete(t.owner, addedID{uint32(old.ID), key})
+		cow.Delete(&t.addedIDs, t.owner, addedID{uint32(old.ID), key})
 	}
 	if now != nil && now.Parts&HasID != 0 {
-		t.addedIDs.Set(t.owner, addedID{uint32(now.ID), key}, struct{}{})
+		cow.Set(&t.addedIDs, t.owner, addedID{uint32(now.ID), key}, struct{}{})
 	}
 }
 

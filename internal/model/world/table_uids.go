@@ -21,10 +21,10 @@ func (a addedUID) Prefix() uint64 { return cow.PrefixOf(a.uid) }
 
 func (t *Table) indexUID(key Key, old, now *Detail) {
 	if old != nil && old.UID != "" {
-		t.addedUIDs.Delete(t.owner, addedUID{old.UID, key})
+		cow.Delete(&t.addedUIDs, t.owner, addedUID{old.UID, key})
 	}
 	if now != nil && now.UID != "" {
-		t.addedUIDs.Set(t.owner, addedUID{now.UID, key}, struct{}{})
+		cow.Set(&t.addedUIDs, t.owner, addedUID{now.UID, key}, struct{}{})
 	}
 }
 

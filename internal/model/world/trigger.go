@@ -54,11 +54,11 @@ func (w *World) SetTrigger(levelName, name string, trigger Trigger) {
 	level := w.EditLevel(levelName)
 	w.unindex(level, Attachment{level.Trigger(name).Placed.GetActor(), CarriedTrigger, name})
 	if trigger == (Trigger{Seq: trigger.Seq}) {
-		level.Triggers.Delete(w.Owner, Name(name))
+		cow.Delete(&level.Triggers, w.Owner, Name(name))
 		return
 	}
 	w.index(level, Attachment{trigger.Placed.GetActor(), CarriedTrigger, name})
-	level.Triggers.Set(w.Owner, Name(name), &trigger)
+	cow.Set(&level.Triggers, w.Owner, Name(name), &trigger)
 }
 
 // LiveTrigger is a trigger with what play did to it. Its Given is nil if it doesn't exist.
@@ -143,6 +143,6 @@ func (w *World) ForgetPawns(level, trigger, shard string) {
 		}
 	}
 	for _, id := range gone {
-		w.Inside.Delete(w.Owner, id)
+		cow.Delete(&w.Inside, w.Owner, id)
 	}
 }

@@ -26,7 +26,7 @@ func (w *World) RunOf(shard string) uint32 {
 	run, known := w.Watch.Runs.Get(Name(shard))
 	if !known {
 		run.Number = uint32(w.Watch.Runs.Len() + 1)
-		w.Watch.Runs.Set(w.Owner, Name(shard), run)
+		cow.Set(&w.Watch.Runs, w.Owner, Name(shard), run)
 	}
 	return run.Number
 }

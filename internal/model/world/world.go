@@ -171,7 +171,7 @@ func (w *World) IsOccupied(level string) bool {
 
 // MarkUnswept asks the next save to look at a level.
 func (w *World) MarkUnswept(level string) {
-	w.Unswept.Set(w.Owner, Name(level), struct{}{})
+	cow.Set(&w.Unswept, w.Owner, Name(level), struct{}{})
 }
 
 // LevelsOf lists the levels that a shard is in.

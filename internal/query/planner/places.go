@@ -76,7 +76,7 @@ func (p *Planner) indexNewcomers() {
 			p.newcomers[mapName] = new(cow.Map[world.Key, undo.Site])
 		}
 		index := p.newcomers[mapName]
-		index.Set(owner, world.KeyOf(at, world.LowestFreeNth(*index, at)), site)
+		cow.Set(index, owner, world.KeyOf(at, world.LowestFreeNth(*index, at)), site)
 	}
 }
 

@@ -70,11 +70,11 @@ func areasEnd(area *world.Area) *float64 {
 func (x *lifetimes) move(thing lifetime, from, to *float64) {
 	if from != nil {
 		thing.ends = *from
-		x.queued.Delete(x.owner, thing)
+		cow.Delete(&x.queued, x.owner, thing)
 	}
 	if to != nil {
 		thing.ends = *to
-		x.queued.Set(x.owner, thing, struct{}{})
+		cow.Set(&x.queued, x.owner, thing, struct{}{})
 	}
 }
 

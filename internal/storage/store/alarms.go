@@ -35,10 +35,10 @@ func (a *alarms) has(head *stored.Head) bool { return a.set.Has(alarmOf(head)) }
 // replace follows a world from one head, which may be nil, to the next.
 func (a *alarms) replace(old, head *stored.Head) {
 	if old.GetAlarm() != 0 {
-		a.set.Delete(a.owner, alarmOf(old))
+		cow.Delete(&a.set, a.owner, alarmOf(old))
 	}
 	if head.Alarm != 0 {
-		a.set.Set(a.owner, alarmOf(head), struct{}{})
+		cow.Set(&a.set, a.owner, alarmOf(head), struct{}{})
 	}
 }
 
@@ -55,7 +55,7 @@ func (s *Store) Ring(now int64) {
 		due = append(due, a)
 	}
 	for _, a := range due {
-		c.alarms.set.Delete(c.alarms.owner, a)
+		cow.Delete(&c.alarms.set, c.alarms.owner, a)
 		if c.owed[a.world] == nil {
 			c.owed[a.world] = c.worlds[a.world]
 			c.worlds[a.world].waiting = time.Now().UnixMicro()

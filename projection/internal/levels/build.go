@@ -43,7 +43,7 @@ func BeginVisit(w *world.World, name string, by events.Entry_Value) error {
 	}
 	occupied, err := w.OccupiedParts(mapName)
 	if len(occupied) == 0 {
-		w.Arrivals.Set(w.Owner, world.Name(mapName), build)
+		cow.Set(&w.Arrivals, w.Owner, world.Name(mapName), build)
 	}
 	return err
 }
@@ -87,7 +87,7 @@ func announceResets(b *batch.Batch, e *events.AreasReset) error {
 func foldResets(f batch.Fact, e *events.AreasReset) error {
 	level := editResets(f.World, f.Level, e.Began)
 	for _, reset := range e.Areas {
-		level.Reset.Set(f.World.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
+		cow.Set(&level.Reset, f.World.Owner, world.AreaID{Level: reset.Level, Name: reset.Name}, struct{}{})
 		if area := level.Area(reset.Name); reset.Level == "" && area.Mark != 0 && area.Mark == reset.Mark {
 			area.Mark = 0
 			if !e.OfPart {

@@ -2,6 +2,7 @@ package levels
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
@@ -62,6 +63,6 @@ func noteReading(w *world.World, shard world.Name) {
 	reading := world.Clocks{Game: w.Clocks.Game, HasGame: w.Clocks.HasGame}
 	if known && run.Clocks != reading {
 		run.Clocks = reading
-		w.Watch.Runs.Set(w.Owner, shard, run)
+		cow.Set(&w.Watch.Runs, w.Owner, shard, run)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -128,7 +129,7 @@ func foldSlotMend(f batch.Fact, e *events.SlotMended) error {
 	slot.Patches = append(slot.Patches, e.Patches...)
 	slot.Counts = e.Counts
 	for _, memory := range mendedTogether(w, e) {
-		w.SlotsOf(memory).Set(w.Owner, world.Name(e.Slot), slot)
+		cow.Set(w.SlotsOf(memory), w.Owner, world.Name(e.Slot), slot)
 	}
 	return nil
 }

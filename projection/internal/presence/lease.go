@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -17,9 +18,9 @@ func init() {
 func resetLease(w *world.World, name string) {
 	shard := w.Shards.At(world.Name(name))
 	if shard.Lease > 0 && !shard.Barred {
-		w.Leases.Set(w.Owner, world.Name(name), w.Seq)
+		cow.Set(&w.Leases, w.Owner, world.Name(name), w.Seq)
 	} else {
-		w.Leases.Delete(w.Owner, world.Name(name))
+		cow.Delete(&w.Leases, w.Owner, world.Name(name))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/projection/internal/batch"
@@ -78,7 +79,7 @@ func foldEntry(f batch.Fact, e *events.LevelEntered) error {
 		}
 	}
 	presence := f.World.Present.At(world.Name(f.Level))
-	f.World.Present.Set(f.World.Owner, world.Name(f.Level), world.Presence{Shards: with(presence.Shards, f.Writer), Ousted: without(presence.Ousted, f.Writer)})
+	cow.Set(&f.World.Present, f.World.Owner, world.Name(f.Level), world.Presence{Shards: with(presence.Shards, f.Writer), Ousted: without(presence.Ousted, f.Writer)})
 	return nil
 }
 
@@ -144,7 +145,7 @@ func foldStart(f batch.Fact, e *events.ShardStarted) error {
 		putOut(f.World, f.Writer, level, false)
 	}
 	run := world.Shard{Session: f.World.Seq, Dedicated: e.Dedicated, Lease: e.Lease}
-	f.World.Shards.Set(f.World.Owner, world.Name(f.Writer), run)
+	cow.Set(&f.World.Shards, f.World.Owner, world.Name(f.Writer), run)
 	resetLease(f.World, f.Writer)
 	return nil
 }
@@ -181,7 +182,7 @@ func setBarred(w *world.World, name string, barred bool) {
 	shard := w.Shards.At(world.Name(name))
 	if shard.Barred != barred {
 		shard.Barred = barred
-		w.Shards.Set(w.Owner, world.Name(name), shard)
+		cow.Set(&w.Shards, w.Owner, world.Name(name), shard)
 		resetLease(w, name)
 	}
 }
@@ -191,6 +192,6 @@ func putOut(w *world.World, shard, level string, ousted bool) {
 	if presence.Shards = without(presence.Shards, shard); ousted {
 		presence.Ousted = with(presence.Ousted, shard)
 	}
-	w.Present.Set(w.Owner, world.Name(level), presence)
+	cow.Set(&w.Present, w.Owner, world.Name(level), presence)
 	w.ForgetPawns(level, "", shard)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/decision"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -69,7 +70,7 @@ func linger(w *world.World, host string, undone *events.UndoneTool) error {
 		record = record.Detached()
 	}
 	for _, name := range levels {
-		w.EditLevel(name).Lingering.Set(w.Owner, world.AreaID{Level: host, Name: undone.Name}, &record)
+		cow.Set(&w.EditLevel(name).Lingering, w.Owner, world.AreaID{Level: host, Name: undone.Name}, &record)
 	}
 	return nil
 }

@@ -59,10 +59,10 @@ func foldSave(f batch.Fact, e *events.SlotSaved) error {
 		Map: e.Map, Counts: f.World.Counts.Listed(),
 	}
 	if e.Memory || e.Kind == events.SlotKind_checkpoint {
-		f.World.MemorySlots.Set(f.World.Owner, world.Name(e.Slot), slot)
+		cow.Set(&f.World.MemorySlots, f.World.Owner, world.Name(e.Slot), slot)
 	}
 	if !e.Memory {
-		f.World.Slots.Set(f.World.Owner, world.Name(e.Slot), slot)
+		cow.Set(&f.World.Slots, f.World.Owner, world.Name(e.Slot), slot)
 		f.World.LastSave = slot.PlayTime
 	}
 	if e.Kind != events.SlotKind_unspecified {
@@ -109,6 +109,6 @@ func decideDeletion(b *batch.Batch, e *events.SlotDeleted) error {
 }
 
 func foldDeletion(f batch.Fact, e *events.SlotDeleted) error {
-	f.World.SlotsOf(e.Memory).Delete(f.World.Owner, world.Name(e.Slot))
+	cow.Delete(f.World.SlotsOf(e.Memory), f.World.Owner, world.Name(e.Slot))
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/settings"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -222,7 +223,7 @@ func foldEntry(f batch.Fact, e *events.TriggerTouched) error {
 	if !slices.Contains(shapes, e.Shape) {
 		shapes = append(slices.Clip(shapes), e.Shape)
 	}
-	f.World.Inside.Set(f.World.Owner, id, world.Pawn{Shard: f.Writer, Player: f.Player, Shapes: shapes, Players: e.Players})
+	cow.Set(&f.World.Inside, f.World.Owner, id, world.Pawn{Shard: f.Writer, Player: f.Player, Shapes: shapes, Players: e.Players})
 	return nil
 }
 
@@ -231,9 +232,9 @@ func foldLeave(f batch.Fact, e *events.TriggerTouched) error {
 	id := pawnOf(f.Level, f.Writer, e)
 	pawn := f.World.Inside.At(id)
 	if pawn.Shapes = slices.DeleteFunc(slices.Clone(pawn.Shapes), func(shape uint32) bool { return shape == e.Shape }); len(pawn.Shapes) == 0 {
-		f.World.Inside.Delete(f.World.Owner, id)
+		cow.Delete(&f.World.Inside, f.World.Owner, id)
 	} else {
-		f.World.Inside.Set(f.World.Owner, id, pawn)
+		cow.Set(&f.World.Inside, f.World.Owner, id, pawn)
 	}
 	return nil
 }
