@@ -32,6 +32,8 @@ type Options struct {
 // Server is a running NATS server.
 type Server struct {
 	nats *server.Server
+	// config is as it was before the server filled in its defaults.
+	config *server.Options
 }
 
 // Start returns once the server accepts connections.
@@ -48,7 +50,7 @@ func Start(options Options) (*Server, error) {
 	if options.Configure != nil {
 		options.Configure(config)
 	}
-	s, err := server.NewServer(config)
+	s, err := server.NewServer(config.Clone())
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +69,7 @@ func Start(options Options) (*Server, error) {
 		s.Shutdown()
 		return nil, fmt.Errorf("cannot listen on %s: %w", options.Listen, err)
 	}
-	return &Server{s}, nil
+	return &Server{nats: s, config: config}, nil
 }
 
 // URL is the address for clients.
@@ -77,6 +79,10 @@ func (s *Server) URL() string { return s.nats.ClientURL() }
 func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 	return bus.Connect(bus.DefaultURL, append(options, nats.InProcessServer(s.nats))...)
 }
+
+// Reauthorize checks every connection's login again, for a server with a CustomClientAuthentication whose answers
+// have changed. Those that fail are closed, and the others get their present permissions.
+func (s *Server) Reauthorize() error { return s.nats.ReloadOptions(s.config.Clone()) }
 
 // Unsent returns the bytes that the server holds for clients that have yet to read them.
 func (s *Server) Unsent() int64 {

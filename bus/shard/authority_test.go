@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/server/compactor"
 )
 
@@ -133,7 +134,7 @@ func TestALoadHearsOfATakeoverDuringItsBuild(t *testing.T) {
 	check(t, err)
 
 	ctx, stop := context.WithCancel(t.Context())
-	deciding.Go(func() error { return compactor.RunExternal(ctx, s.url, slog.New(slog.DiscardHandler)) })
+	deciding.Go(func() error { return compactor.RunExternal(ctx, s.url, broker.Login{}, slog.New(slog.DiscardHandler)) })
 	err = loading.Wait()
 	stop()
 	check(t, deciding.Wait())

@@ -13,12 +13,13 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/internal/base/program"
-	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/server/compactor"
 )
 
 func main() {
-	var urls, ca string
+	var urls string
+	var login broker.Login
 	cmd := &cobra.Command{
 		Use:     "compactor",
 		Short:   "Apply regrowth and reset-area rules for an ingest that runs with --compactor external",
@@ -27,10 +28,10 @@ func main() {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return compactor.RunExternal(ctx, urls, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), client.Trusting(ca)...)
+			return compactor.RunExternal(ctx, urls, login, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 		},
 	}
 	cmd.Flags().StringVar(&urls, "nats", bus.DefaultURL, "the `URL` of the NATS server that ingest uses (COPPICE_NATS)")
-	cmd.Flags().StringVar(&ca, "ca", "", "trust the certificates in this `FILE` for that server")
+	login.AddFlags(cmd.Flags())
 	os.Exit(program.Run(context.Background(), cmd, os.Args[1:]))
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -40,7 +41,8 @@ func newCommand() *cobra.Command {
 		Use:     "ingest",
 		Short:   "Run the Coppice service",
 		Version: program.Version(),
-		Long:    "Run the Coppice service until SIGTERM or an interrupt.\nEvery flag has a variable: --data is COPPICE_DATA.",
+		Long: "Run the Coppice service until SIGTERM or an interrupt. SIGHUP reads the access file again.\n" +
+			"Every flag has a variable: --data is COPPICE_DATA.",
 		Example: "  ingest --data /var/lib/coppice\n" +
 			"  ingest --nats nats://127.0.0.1:4222 --compactor external",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -55,12 +57,18 @@ func newCommand() *cobra.Command {
 			} else if options.MaxMemory < ingest.LeastMemory {
 				return program.Usagef("--max-memory is %s; give 128MiB or more", (*program.Size)(&options.MaxMemory))
 			}
+			if options.Cluster.On { // A node embeds no server, so --listen says nothing against the variable.
+				options.NATS = cmp.Or(options.NATS, os.Getenv("COPPICE_NATS"))
+			}
 			if err := options.Cluster.Check(); err != nil {
 				return program.Usagef("%w", err)
 			} else if options.Cluster.On && options.NATS == "" {
 				return program.Usagef("--cluster needs --nats, with the URLs of three NATS servers")
 			}
 			options.ExternalCompactor, options.Log = compactor == "external", slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			reloads := make(chan os.Signal, 1)
+			signal.Notify(reloads, syscall.SIGHUP)
+			options.Reloads = reloads
 			return ingest.Run(cmd.Context(), options)
 		},
 	}
@@ -70,7 +78,9 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8422", "the HTTP `address`; empty for none")
 	flags.StringSliceVar(&options.HTTPHosts, "http-host", nil, "a further `name` by which browsers reach the HTTP address")
 	flags.StringVar(&options.NATS, "nats", "", "use the NATS server at this `URL`, and embed none")
-	flags.StringVar(&options.CA, "ca", "", "trust the certificates in this `file` for that server")
+	options.Login.AddFlags(flags)
+	// A shell that exports COPPICE_NATS for the command can still start the service that it names.
+	program.BeatsVariable(flags, "listen", "nats")
 	flags.StringVar(&options.Access, "access", "", "the `file` of users and TLS, from coppice access init")
 	flags.BoolVar(&options.Insecure, "insecure", false, "listen beyond loopback without users and TLS")
 	flags.StringVar(&compactor, "compactor", "hosted", "hosted, or external if the compactor runs in its own process")
@@ -85,5 +95,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.Cluster.Node, "node", "", "this node's `name`")
 	flags.IntVar(&options.Cluster.Partitions, "partitions", 0, "how many partitions the cluster has; 8 for a new one")
 	flags.IntSliceVar(&options.Cluster.Follow, "follow", nil, "the `partitions` that this node keeps, such as 0,1,2; all by default")
+	flags.Var((*program.Size)(&options.Cluster.StreamMaxBytes), "stream-max-bytes",
+		"the size of each partition's stream, for a NATS account that requires one")
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/wire/codec"
-	"github.com/coppice/coppice/internal/wire/tracing"
 )
 
 const (
@@ -23,28 +21,14 @@ const (
 	firstCopy = time.Second
 )
 
-var protobufHeader = nats.Header{"Content-Type": {string(codec.Protobuf)}}
-
-func headerFor(ctx context.Context) nats.Header {
-	trace := tracing.From(ctx)
-	if trace.Parent == "" {
-		return protobufHeader
-	}
-	header := maps.Clone(protobufHeader)
-	if header.Set(tracing.ParentHeader, trace.Parent); trace.State != "" {
-		header.Set(tracing.StateHeader, trace.State)
-	}
-	return header
-}
-
 // answered ends an attempt whose copy was answered first.
 type answered struct{ *nats.Msg }
 
 func (answered) Error() string { return "a copy of the request was answered" }
 
 // try sends a request, which the service may hold for a while on purpose. With copies, it is one that is cheap to repeat.
-func (c *Client) try(ctx context.Context, subject string, body []byte, reply codec.Message, held time.Duration, copies bool) error {
-	request := &nats.Msg{Subject: subject, Header: headerFor(ctx), Data: body}
+func (c *Client) try(ctx context.Context, request *nats.Msg, reply codec.Message, held time.Duration, copies bool) error {
+	subject := request.Subject
 	attempt, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	reconnects := c.Conn.Stats().Reconnects
@@ -110,20 +94,4 @@ func (c *Client) lookAfter(attempt context.Context, end context.CancelCauseFunc,
 		}
 	}
 	return nil
-}
-
-// Trusting returns the options with which a connection trusts the certificates in a file, if one is named.
-func Trusting(caFile string) []nats.Option {
-	if caFile == "" {
-		return nil
-	}
-	return []nats.Option{nats.RootCAs(caFile)}
-}
-
-// WithRemedy adds to a command's failure to connect what its user should do.
-func WithRemedy(err error) error {
-	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrTLS) { // bus.Connect has said it.
-		return err
-	}
-	return fmt.Errorf("%w; start ingest, or give its address with --nats", err)
 }

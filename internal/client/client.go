@@ -63,7 +63,7 @@ func (c *Client) Call(ctx context.Context, world, verb string, request, reply co
 	}
 	broker := mover{conn: c.Conn}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		err := c.try(ctx, bus.Subject(world, verb), body, reply, held, copies)
+		err := c.try(ctx, c.message(ctx, world, verb, body), reply, held, copies)
 		if backoff == firstBackoff { // Being held as asked was no outage.
 			began = began.Add(min(time.Since(began), held))
 		}

@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 
+	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
@@ -15,7 +16,8 @@ func (c *console) pass(r *http.Request, world, verb string) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	body, failure := verbs.Ask(r.Context(), c.service, verbs.Request{World: world, Verb: verb, Format: codec.JSON, Body: body})
+	request := verbs.Request{World: world, Verb: verb, Format: codec.JSON, Body: body, User: access.NameOf(r)}
+	body, failure := verbs.Ask(r.Context(), c.service, request)
 	if failure != nil {
 		return reply{}, failure
 	}

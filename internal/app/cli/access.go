@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"os/user"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +20,9 @@ func (a *app) accessCommand() *cobra.Command {
 	}
 	worlds := fresh.Flags().StringSlice("worlds", []string{"*"}, "the `WORLDS` of the shard user")
 	hosts := fresh.Flags().StringSlice("hosts", nil, "the `NAMES` and addresses of the service, for the certificate")
+	group := fresh.Flags().String("group", "", "let this `GROUP`, such as the service's, read the files too")
 	fresh.RunE = func(_ *cobra.Command, args []string) error {
-		if err := access.Init(args[0], *worlds, *hosts); err != nil {
+		if err := initAccess(args[0], *worlds, *hosts, *group); err != nil {
 			return err
 		}
 		in := func(name string) string { return filepath.Join(args[0], name) }
@@ -48,4 +52,34 @@ func (a *app) accessCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "access", Short: "Set up users, roles and TLS", Example: fresh.Example}
 	cmd.AddCommand(fresh, external)
 	return cmd
+}
+
+// initAccess writes nothing if it is given a group that doesn't exist.
+func initAccess(dir string, worlds, hosts []string, groupName string) error {
+	if groupName == "" {
+		return access.Init(dir, worlds, hosts)
+	}
+	groupID, err := groupIDOf(groupName)
+	if err != nil {
+		return err
+	}
+	if err := access.Init(dir, worlds, hosts); err != nil {
+		return err
+	}
+	if err := access.ShareWith(dir, groupID); err != nil {
+		return fmt.Errorf("the files are written, but --group can't read them: %w; use chgrp and chmod g+r as root", err)
+	}
+	return nil
+}
+
+// groupIDOf takes a name, or the number of a group that this machine need not have, such as a container's.
+func groupIDOf(name string) (int, error) {
+	if id, err := strconv.Atoi(name); err == nil && id >= 0 {
+		return id, nil
+	}
+	group, err := user.LookupGroup(name)
+	if err != nil {
+		return 0, fmt.Errorf("--group: %w; make it first, as ops/deploy/coppice.sysusers.conf does", err)
+	}
+	return strconv.Atoi(group.Gid)
 }

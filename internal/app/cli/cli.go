@@ -16,6 +16,7 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client/broker"
 )
 
 // Process is what a run of the command has of the world outside.
@@ -49,14 +50,14 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		Version: program.Version(),
 	}
 	root.PersistentFlags().StringVar(&a.url, "nats", bus.DefaultURL, "the `URL` of the service's NATS server")
-	root.PersistentFlags().StringVar(&a.ca, "ca", "", "trust the certificates in this `FILE` for that server")
+	a.login.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().DurationVar(&a.patience, "patience", time.Minute, "how long a command that writes, or a pull, waits for a service that went away")
 	root.AddCommand(
 		a.demoCommand(), a.designCommand(), a.rulesCommand(), a.publishCommand(), a.showCommand(), a.logCommand(),
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.revertCommand(), a.undoCommand(),
 		a.forkCommand(), a.rewindCommand(), a.replayCommand(), a.mendCommand(),
-		a.shardsCommand(), a.exportCommand(), a.feedCommand(), a.resetClockCommand(),
+		a.shardsCommand(), a.exportCommand(), a.feedCommand(), a.resetClockCommand(), a.auditCommand(),
 		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(), a.clusterCommand(),
 	)
 	root.SetOut(p.Stdout)
@@ -71,7 +72,8 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 type app struct {
 	*console
 	stdin    io.Reader
-	url, ca  string
+	url      string
+	login    broker.Login
 	patience time.Duration
 	// conn is set once a command has connected.
 	conn *nats.Conn

@@ -50,7 +50,7 @@ func (a *app) clusterOperator(ctx context.Context) (*cluster.Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cluster.NewOperator(ctx, c.Conn)
+	return cluster.NewOperator(ctx, c.Conn, a.login.Domain)
 }
 
 // upgrade returns how the followers stand. With apply it first drains them, and waits a while for that.

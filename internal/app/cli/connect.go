@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
@@ -18,9 +19,9 @@ const firstPatience = 2 * time.Second
 
 // connect returns a client that soon gives up, as a person at a prompt would.
 func (a *app) connect() (*client.Client, error) {
-	conn, err := bus.Connect(a.url, append(client.Trusting(a.ca), nats.Name(ownShard), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+	conn, err := a.login.Connect(a.url, nats.Name(ownShard), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	if err != nil {
-		return nil, client.WithRemedy(err)
+		return nil, broker.IfUnreachable(err, "start ingest, or give its address with --nats")
 	}
 	a.conn = conn
 	return &client.Client{Conn: conn, Patience: min(firstPatience, max(a.patience, time.Nanosecond))}, nil

@@ -1,9 +1,13 @@
 package ingest
 
 import (
+	"context"
 	"crypto/rand"
+	"crypto/subtle"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -14,12 +18,12 @@ import (
 // readAccess refuses to open the service to a network unless it has users and TLS, or is told to.
 func (s *Service) readAccess(options Options) (err error) {
 	if options.Access != "" {
-		if s.access, err = access.Read(options.Access); err != nil {
+		if s.guard, err = access.Open(options.Access); err != nil {
 			return err
 		}
 	}
-	if s.tls, err = s.access.ServerTLS(); err != nil || s.tls != nil {
-		return err
+	if s.guard.Certificate() != nil {
+		return nil
 	}
 	if options.NATS != "" {
 		options.Listen = ""
@@ -42,19 +46,73 @@ func isLoopback(address string) bool {
 	return err == nil && resolved.IP.IsLoopback()
 }
 
+// ReloadAccess reads the access file and its certificate again. After an error, the old ones stay in force.
+func (s *Service) ReloadAccess() error {
+	if s.guard == nil {
+		return errors.New("the service was started without --access")
+	}
+	if err := s.guard.Reload(); err != nil {
+		return err
+	}
+	if s.broker == nil {
+		return nil
+	}
+	return s.broker.Reauthorize()
+}
+
+// reloadAtEach reloads the access file at each signal, until ctx ends.
+func (s *Service) reloadAtEach(ctx context.Context, signals <-chan os.Signal) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+		}
+		if err := s.ReloadAccess(); err != nil {
+			s.log.Error("cannot read the access file again; users and TLS stay as they were", "cause", err)
+			continue
+		}
+		about := []any{"users", len(s.guard.File().Users)}
+		if certificate := s.guard.Certificate(); certificate != nil {
+			about = append(about, "certificate_expires", certificate.Leaf.NotAfter)
+		}
+		s.log.Info("read the access file again", about...)
+	}
+}
+
 // guardBroker returns how to give an embedded server the users, and how ingest itself logs in there.
 func (s *Service) guardBroker() (func(*server.Options), []nats.Option) {
-	if s.access == nil {
+	if s.guard == nil {
 		return nil, nil
 	}
-	own := &server.User{Username: "ingest-" + rand.Text(), Password: rand.Text()}
+	logins := brokerLogins{guard: s.guard, ownToken: rand.Text()}
 	return func(config *server.Options) {
-		config.Users, config.TLSConfig = []*server.User{own}, s.tls
-		for _, u := range s.access.Users {
-			publish, subscribe := u.Subjects()
-			config.Users = append(config.Users, &server.User{Username: u.Name, Password: u.Secret, Permissions: &server.Permissions{
-				Publish: &server.SubjectPermission{Allow: publish}, Subscribe: &server.SubjectPermission{Allow: subscribe},
-			}})
-		}
-	}, []nats.Option{nats.UserInfo(own.Username, own.Password)}
+		config.CustomClientAuthentication = logins
+		config.TLSConfig = s.guard.ServerTLS()
+	}, []nats.Option{nats.Token(logins.ownToken)}
+}
+
+// brokerLogins lets the users of the access file that is in force into the embedded server.
+type brokerLogins struct {
+	guard *access.Guard
+	// ownToken is that of ingest's own connections, which may do everything.
+	ownToken string
+}
+
+// Check implements [server.Authentication].
+func (l brokerLogins) Check(conn server.ClientAuthentication) bool {
+	given := conn.GetOpts()
+	if subtle.ConstantTimeCompare([]byte(given.Token), []byte(l.ownToken)) == 1 {
+		return true
+	}
+	user := l.guard.File().WithLogin(given.Username, given.Password)
+	if user == nil {
+		return false
+	}
+	publish, subscribe := user.Subjects()
+	conn.RegisterUser(&server.User{Permissions: &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: publish},
+		Subscribe: &server.SubjectPermission{Allow: subscribe},
+	}})
+	return true
 }

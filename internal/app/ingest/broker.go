@@ -11,6 +11,7 @@ import (
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/bus/embedded"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/server/natsapi"
 )
 
@@ -21,8 +22,8 @@ const (
 
 // connect reaches the NATS server that options name, or embeds one.
 func (s *Service) connect(options Options) (err error) {
-	open := func(more ...nats.Option) (*nats.Conn, error) { return bus.Connect(options.NATS, more...) }
-	login := client.Trusting(options.CA)
+	open := func(more ...nats.Option) (*nats.Conn, error) { return options.Login.Connect(options.NATS, more...) }
+	var login []nats.Option
 	if options.NATS == "" {
 		config := embedded.Options{Listen: options.Listen, Log: s.log}
 		config.Configure, login = s.guardBroker()
@@ -34,13 +35,14 @@ func (s *Service) connect(options Options) (err error) {
 			return fmt.Errorf("%w; choose another address with --listen", err)
 		}
 		s.onStop(server.Close)
+		s.broker = server
 		s.url, open = server.URL(), server.Connect
 		s.backlog = &natsapi.Backlog{Limit: s.memory.Unread(), Measure: server.Unsent}
 	}
 	s.dial = func(name string) (*nats.Conn, error) {
 		conn, err := open(append([]nats.Option{nats.Name(name), client.LogOutages(s.log)}, login...)...)
 		if err != nil {
-			return nil, fmt.Errorf("%w; start that server, or leave out --nats to embed one", err)
+			return nil, broker.IfUnreachable(err, "start that server, or leave out --nats to embed one")
 		}
 		s.onStop(conn.Close)
 		return conn, nil
@@ -80,7 +82,7 @@ func checkClusterVersion(version string) error {
 }
 
 func (s *Service) serveNATS(Options) error {
-	server, err := natsapi.Serve(s.conn, s.verbs, s.backlog, s.log)
+	server, err := natsapi.Serve(s.conn, s.verbs, s.guard, s.backlog, s.log)
 	if err == nil {
 		s.onStop(server.Close)
 	}

@@ -35,6 +35,10 @@ func (s *Service) startKeepers(ctx context.Context, options Options) (err error)
 	}
 	config.Clock = options.Clock
 	config.Conn = s.conn
+	if options.NATS != "" {
+		config.Feed.Domain = options.Login.Domain
+		options.Cluster.Domain = options.Login.Domain
+	}
 	if options.Feed.On {
 		if config.FeedConn, err = s.dial("coppice feed"); err != nil {
 			return err

@@ -42,17 +42,17 @@ func (s *Service) serveHTTP(options Options) error {
 	host, _, _ := net.SplitHostPort(options.HTTP) // Listen has accepted it.
 	hosts := append([]string{host}, options.HTTPHosts...)
 	routes.Handle("/v1/", httpapi.New(s.verbs, httpapi.Options{
-		Access: s.access, Hosts: hosts, Loopback: isLoopback(listener.Addr().String()), Outgoing: s.memory.Outgoing,
+		HasUsers: s.guard != nil, Hosts: hosts, Loopback: isLoopback(listener.Addr().String()), Outgoing: s.memory.Outgoing,
 	}))
-	routes.Handle("/", s.access.Login(console.New(s.verbs, s.log, hosts...)))
+	routes.Handle("/", s.guard.Login(console.New(s.verbs, s.log, hosts...)))
 	server := &http.Server{
-		Handler: routes, ReadTimeout: httpapi.SlowClient, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderBytes,
+		Handler: s.guard.Identify(routes), ReadTimeout: httpapi.SlowClient, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return s.verbs.Waits() },
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	s.httpURL, listener = "http://"+listener.Addr().String(), netutil.LimitListener(listener, maxConnections)
-	if s.tls != nil {
-		s.httpURL, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, s.tls)
+	if config := s.guard.ServerTLS(); config != nil {
+		s.httpURL, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, config)
 	}
 	served := make(chan struct{})
 	go func() {

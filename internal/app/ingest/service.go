@@ -4,9 +4,9 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,8 +14,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/coppice/coppice/bus/embedded"
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/cluster"
@@ -36,11 +38,13 @@ type Options struct {
 	HTTP string
 	// HTTPHosts are further names by which a browser may reach that address.
 	HTTPHosts []string
-	// CA names the certificates to trust for those servers.
-	CA string
+	// Login is that for the servers that NATS names.
+	Login broker.Login
 	// Access names the file of users and TLS. Without one that has TLS, only Insecure allows an address beyond loopback.
 	Access   string
 	Insecure bool
+	// Reloads, if set, has [Run] read that file again at each signal.
+	Reloads <-chan os.Signal
 	// ExternalCompactor leaves the decisions to another process.
 	ExternalCompactor bool
 	Feed              feed.Options
@@ -59,15 +63,15 @@ type Options struct {
 // Service is a running ingest.
 type Service struct {
 	log       *slog.Logger
-	access    *access.File
-	tls       *tls.Config
+	guard     *access.Guard
 	memory    *verbs.Memory
 	telemetry *telemetry.Telemetry
 	data      *store.Store
 	node      *cluster.Node
 	verbs     *verbs.Drain
 	conn      *nats.Conn
-	// backlog is nil unless the broker is embedded.
+	// broker and backlog are nil unless the broker is embedded.
+	broker  *embedded.Server
 	backlog *natsapi.Backlog
 	// dial opens a further connection, which closes with the service.
 	dial    func(name string) (*nats.Conn, error)
@@ -133,6 +137,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	s.runUntilStop(func(ctx context.Context) { paceCollector(ctx, s.memory.Limit) })
+	s.runUntilStop(func(ctx context.Context) { s.reloadAtEach(ctx, options.Reloads) })
 	s.log.Info("ready", "nats", s.url, "http", s.httpURL, "data", options.Data,
 		"max_memory", new(program.Size(s.memory.Limit)))
 	<-ctx.Done()

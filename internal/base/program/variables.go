@@ -17,6 +17,27 @@ var typedOnly = []string{"all-worlds", "apply", "force", "regrid", "replace", "y
 // exclusiveGroups is the annotation in which cobra lists a flag's mutually exclusive groups.
 const exclusiveGroups = "cobra_annotation_mutually_exclusive"
 
+// Annotations of a flag.
+const (
+	otherVariables = "coppice_other_variables"
+	beatenBy       = "coppice_beaten_by"
+)
+
+// AlsoFrom has a flag take another program's variable where its own is unset.
+func AlsoFrom(flag *pflag.Flag, variable string) { annotate(flag, otherVariables, variable) }
+
+// BeatsVariable has one flag, if it is typed, keep another from taking its variable.
+func BeatsVariable(flags *pflag.FlagSet, typed, other string) {
+	annotate(flags.Lookup(other), beatenBy, typed)
+}
+
+func annotate(flag *pflag.Flag, name, value string) {
+	if flag.Annotations == nil {
+		flag.Annotations = map[string][]string{}
+	}
+	flag.Annotations[name] = append(flag.Annotations[name], value)
+}
+
 // applyVariables sets each flag that wasn't typed from its variable. An empty variable is unset.
 func applyVariables(cmd *cobra.Command, getenv func(string) string) error {
 	var open []*pflag.Flag
@@ -29,6 +50,11 @@ func applyVariables(cmd *cobra.Command, getenv func(string) string) error {
 	})
 	for _, flag := range open {
 		variable := "COPPICE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		for _, other := range flag.Annotations[otherVariables] {
+			if getenv(variable) == "" {
+				variable = other
+			}
+		}
 		switch value := getenv(variable); {
 		case value == "":
 		case slices.Contains(typedOnly, flag.Name):
@@ -44,7 +70,8 @@ func applyVariables(cmd *cobra.Command, getenv func(string) string) error {
 
 // rivalTyped reports whether the command line has a flag that excludes this one, and so beats its variable.
 func rivalTyped(flags *pflag.FlagSet, flag *pflag.Flag) bool {
-	return slices.ContainsFunc(flag.Annotations[exclusiveGroups], func(group string) bool {
+	groups := slices.Concat(flag.Annotations[exclusiveGroups], flag.Annotations[beatenBy])
+	return slices.ContainsFunc(groups, func(group string) bool {
 		return slices.ContainsFunc(strings.Fields(group), flags.Changed)
 	})
 }

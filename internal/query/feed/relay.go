@@ -5,6 +5,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
+	"github.com/coppice/coppice/internal/wire/streams"
 )
 
 const (
@@ -50,7 +52,7 @@ type Relay struct {
 
 // New returns a relay of a log, which does nothing until it runs.
 func New(log *store.Store, conn *nats.Conn, options Options, logger *slog.Logger) (*Relay, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	js, err := streams.Open(conn, options.Domain, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,8 @@ func (r *Relay) Run(ctx context.Context) {
 		switch {
 		case err != nil && ctx.Err() == nil:
 			if !failing {
-				r.logger.Warn("cannot relay to the feed; nothing is lost, and it is tried again. Is JetStream on, with room for the stream?", "cause", err)
+				remedy := cmp.Or(streams.Remedy(err, "--feed-max-bytes"), streams.Silence(r.options.Domain))
+				r.logger.Warn("cannot relay to the feed; nothing is lost, and it is tried again", "cause", err, "remedy", remedy)
 			}
 			failing, pause = true, retryAfter
 			r.stream.Store(nil)

@@ -29,6 +29,8 @@ type Options struct {
 	MaxAge   time.Duration
 	// Replicas is that of a stream that has to be made; 0 is one.
 	Replicas int
+	// Domain is that of JetStream, if it is not the server's own.
+	Domain string
 	// Shared says that other nodes relay the same logs, and may be further on in them.
 	Shared bool
 }

@@ -40,6 +40,7 @@ func AppendLine(line []byte, r *events.Row) []byte {
 	line = appendOptional(append(line, `,"game_time":`...), r.GameTime)
 	line = appendText(append(line, `,"batch_id":`...), r.BatchId)
 	line = appendText(append(line, `,"detail":`...), r.Detail)
+	line = appendText(append(line, `,"user":`...), r.User)
 	return append(line, "}\n"...)
 }
 

@@ -46,7 +46,7 @@ func (m *Maker) Rows(record *stored.Record, seq uint64) iter.Seq2[kinds.Touch, *
 			row := &events.Row{
 				World: m.World, Seq: seq, Part: uint32(part), Epoch: m.epoch, Time: m.time, Type: kind, Cause: cause,
 				Shard: record.Shard, Player: fact.Player, Level: fact.Level, Actor: thing.Actor, Component: thing.Component, Mesh: thing.Mesh,
-				PlayTime: &play, GameTime: game.GameTime(), BatchId: m.batchID, Detail: detail,
+				PlayTime: &play, GameTime: game.GameTime(), BatchId: m.batchID, Detail: detail, User: record.User,
 			}
 			if len(thing.At) == 3 {
 				row.X, row.Y, row.Z = &thing.At[0], &thing.At[1], &thing.At[2]

@@ -36,6 +36,7 @@ func (h Hit) Stamped() *events.Event {
 	event.Seq = h.Seq
 	event.Time = timestamppb.New(time.UnixMicro(record.Time))
 	event.Shard = record.Shard
+	event.User = record.User
 	if len(record.BatchId) == len(ulid.ULID{}) {
 		event.BatchId = ulid.ULID(record.BatchId).String()
 	}

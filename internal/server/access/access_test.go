@@ -2,7 +2,6 @@ package access_test
 
 import (
 	"bytes"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -25,6 +24,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
@@ -39,6 +39,8 @@ type guarded struct {
 	dir     string
 	secrets map[string]string
 	admin   *client.Client
+	// external is nil for an embedded broker.
+	external *embedded.Server
 }
 
 func must(t *testing.T, err error) {
@@ -53,29 +55,19 @@ func eachBroker(t *testing.T, test func(*guarded)) {
 	for _, kind := range []string{"embedded", "external"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			g := &guarded{T: t, dir: t.TempDir(), secrets: map[string]string{}}
-			must(t, access.Init(g.dir, []string{"mine"}, nil))
-			path := filepath.Join(g.dir, access.FileName)
-			file, err := access.Read(path)
-			must(t, err)
-			for _, u := range file.Users {
-				g.secrets[u.Name] = u.Secret
-			}
+			g := withKeys(t)
 			var log bytes.Buffer
 			options := ingest.Options{
-				Data: t.TempDir(), Listen: "127.0.0.1:0", HTTP: "127.0.0.1:0", Access: path, Feed: feed.Options{On: true},
+				Data: t.TempDir(), Listen: "127.0.0.1:0", HTTP: "127.0.0.1:0", Access: g.path(), Feed: feed.Options{On: true},
 				Log: slog.New(slog.NewTextHandler(&log, nil)),
 			}
 			if kind == "external" {
-				broker, err := embedded.Start(embedded.Options{Listen: "127.0.0.1:0", StoreDir: t.TempDir(), Configure: func(o *server.Options) {
-					must(t, o.ProcessConfigFile(filepath.Join(g.dir, access.NATSName)))
-				}})
-				must(t, err)
-				t.Cleanup(broker.Close)
-				options.NATS, options.CA = g.withLogin(broker.URL(), "ingest"), g.ca()
+				g.startBroker()
+				options.NATS, options.Login.CA = g.withLogin(g.external.URL(), "ingest"), g.ca()
 			}
-			g.Service, err = ingest.Start(options)
+			service, err := ingest.Start(options)
 			must(t, err)
+			g.Service = service
 			t.Cleanup(func() {
 				must(t, g.Close())
 				for name, secret := range g.secrets {
@@ -92,6 +84,29 @@ func eachBroker(t *testing.T, test func(*guarded)) {
 		})
 	}
 }
+
+// withKeys returns a guarded that has its access file, and no service yet.
+func withKeys(t *testing.T) *guarded {
+	g := &guarded{T: t, dir: t.TempDir(), secrets: map[string]string{}}
+	must(t, access.Init(g.dir, []string{"mine"}, nil))
+	file, err := access.Read(g.path())
+	must(t, err)
+	for _, u := range file.Users {
+		g.secrets[u.Name] = u.Secret
+	}
+	return g
+}
+
+func (g *guarded) startBroker() {
+	var err error
+	g.external, err = embedded.Start(embedded.Options{Listen: "127.0.0.1:0", StoreDir: g.TempDir(), Configure: func(o *server.Options) {
+		must(g.T, o.ProcessConfigFile(filepath.Join(g.dir, access.NATSName)))
+	}})
+	must(g.T, err)
+	g.Cleanup(g.external.Close)
+}
+
+func (g *guarded) path() string { return filepath.Join(g.dir, access.FileName) }
 
 func (g *guarded) ca() string { return filepath.Join(g.dir, access.CertificateName) }
 
@@ -113,19 +128,22 @@ func (g *guarded) denied(conn *nats.Conn, subject string) bool {
 }
 
 func (g *guarded) status(method, path string, prepare func(*http.Request)) int {
+	response := g.request(method, path, "not a request", prepare)
+	must(g.T, response.Body.Close())
+	return response.StatusCode
+}
+
+func (g *guarded) request(method, path, body string, prepare func(*http.Request)) *http.Response {
 	pem, err := os.ReadFile(g.ca())
 	must(g.T, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(pem)
-	ctx, cancel := context.WithCancel(g.Context())
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, g.HTTPURL()+path, strings.NewReader("not a request"))
+	request, err := http.NewRequestWithContext(g.Context(), method, g.HTTPURL()+path, strings.NewReader(body))
 	must(g.T, err)
 	prepare(request)
 	response, err := (&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}).RoundTrip(request)
 	must(g.T, err)
-	must(g.T, response.Body.Close())
-	return response.StatusCode
+	return response
 }
 
 func (g *guarded) bearer(user string) func(*http.Request) {
@@ -136,7 +154,7 @@ func TestEachRoleHasItsVerbsAndNoOthers(t *testing.T) {
 	long.Test(t)
 	allowed := map[string]string{
 		"shard":     "append fetch read renew shards slots stage state",
-		"support":   "fetch find read revert rollback rows shards slots state story support worlds",
+		"support":   "audit fetch find read revert rollback rows shards slots state story support worlds",
 		"analytics": "read refill rows worlds",
 		"compactor": "decide fetch read worlds",
 	}
@@ -310,9 +328,9 @@ func FuzzAnErrorQuotesNoSecret(f *testing.F) {
 
 func TestAFailureToConnectNamesItsOwnRemedy(t *testing.T) {
 	eachBroker(t, func(g *guarded) {
-		for remedy, options := range map[string][]nats.Option{"--ca": nil, "NAME:SECRET": client.Trusting(g.ca())} {
-			_, err := bus.Connect(g.URL(), options...)
-			if text := client.WithRemedy(err).Error(); !strings.Contains(text, remedy) || strings.Contains(text, "start ingest") {
+		for remedy, login := range map[string]broker.Login{"--ca": {}, "NAME:SECRET": {CA: g.ca()}} {
+			_, err := login.Connect(g.URL())
+			if text := broker.IfUnreachable(err, "start ingest").Error(); !strings.Contains(text, remedy) || strings.Contains(text, "start ingest") {
 				g.Errorf("%s should come to %s", text, remedy)
 			}
 		}

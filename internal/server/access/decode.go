@@ -18,8 +18,8 @@ import (
 
 var (
 	lineOfError = regexp.MustCompile(`line (\d+)`)
-	// quotedValue finds the only two fields that aren't texts.
-	quotedValue = regexp.MustCompile(`\b(format|control)["']?\s*:\s*["'](?:\s*\d+\s*|(?i:true|false))["']`)
+	// quotedValue finds the only fields that aren't texts.
+	quotedValue = regexp.MustCompile(`\b(format|control|require_user)["']?\s*:\s*["'](?:\s*\d+\s*|(?i:true|false))["']`)
 )
 
 // decode reads an access file's YAML. The parser's errors quote the file, so only their line is passed on.
@@ -29,7 +29,7 @@ func decode(content []byte) (*File, error) {
 	if err := cmp.Or(reader.Err(), source.CheckYAMLSpaces(text)); err != nil {
 		return nil, err
 	}
-	f := &File{bySecret: map[[sha256.Size]byte]*User{}}
+	f := &File{bySecret: map[[sha256.Size]byte]*User{}, byName: map[string]*User{}}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	err := decoder.Decode(f)
@@ -51,8 +51,9 @@ func explain(text string, err error) error {
 	if _, parsed := errors.AsType[*yaml.TypeError](err); parsed {
 		cause = blameQuotes(text, at)
 	}
-	return cmp.Or(cause, at.Errorf("this is not as an access file has it: the fields are format, "+
-		"tls (certificate, key) and users (name, role, secret, worlds, control); check them, and their indentation"))
+	return cmp.Or(cause, at.Errorf("this is not as an access file has it: the fields are format, require_user, "+
+		"tls (certificate, key) and users (name, role, secret, second_secret, worlds, control); "+
+		"check them, and their indentation"))
 }
 
 func blameQuotes(text string, at source.Position) error {
@@ -66,6 +67,6 @@ func blameQuotes(text string, at source.Position) error {
 	case match[1] == "format":
 		return at.Errorf("format is a number in quotes, which make it a text; remove them")
 	default:
-		return at.Errorf("the value of control is in quotes, which make it a text; remove them")
+		return at.Errorf("the value of %s is in quotes, which make it a text; remove them", match[1])
 	}
 }

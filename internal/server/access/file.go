@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/coppice/coppice/events"
@@ -19,15 +21,19 @@ const (
 	minSecretBytes = 16
 )
 
-// File is an access file. A nil File lets everyone do everything.
+// File is an access file.
 type File struct {
 	Format int `yaml:"format"`
 	// TLS is nil if the listeners are to speak in the clear.
-	TLS   *TLS    `yaml:"tls,omitempty"`
-	Users []*User `yaml:"users"`
+	TLS *TLS `yaml:"tls,omitempty"`
+	// RequireUser refuses a staff action whose sender doesn't prove who it is.
+	RequireUser bool    `yaml:"require_user,omitempty"`
+	Users       []*User `yaml:"users"`
 
 	// bySecret goes by hashes, so the time of a look-up says nothing of a secret.
 	bySecret map[[sha256.Size]byte]*User
+	// byName also has the names that go with second secrets.
+	byName map[string]*User
 }
 
 // TLS names the listeners' certificate and its key, from the access file's folder.
@@ -39,6 +45,9 @@ type TLS struct {
 // Read reads and checks an access file. Its errors quote nothing of the file, since anything there may be a secret.
 func Read(path string) (*File, error) {
 	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w; let this program's user read it, as `coppice access init --group` does", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; `coppice access init` writes one", err)
 	}
@@ -73,18 +82,41 @@ func parse(content []byte) (*File, error) {
 	case f.TLS != nil && (f.TLS.Certificate == "" || f.TLS.Key == ""):
 		return nil, errors.New("tls needs both a certificate and a key")
 	}
-	names := map[string]bool{}
 	for i, u := range f.Users {
 		err := u.check()
-		if err == nil && (names[u.Name] || f.WithSecret(u.Secret) != nil) {
-			err = errors.New("an earlier user has that name or that secret; give each its own")
+		if err == nil {
+			err = f.index(u)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("user %d: %w", i+1, err)
 		}
-		names[u.Name], f.bySecret[sha256.Sum256([]byte(u.Secret))] = true, u
 	}
 	return f, nil
+}
+
+// index lets a user be found by its names and its secrets.
+func (f *File) index(u *User) error {
+	names := []string{u.Name}
+	if u.SecondSecret != "" {
+		names = append(names, u.Name+secondSuffix)
+	}
+	for _, name := range names {
+		if f.byName[name] != nil {
+			return errors.New("an earlier user has that name, or has it for its second secret; give each its own")
+		}
+		f.byName[name] = u
+	}
+	for _, secret := range u.secrets() {
+		if f.WithSecret(secret) != nil {
+			return errors.New("that secret is in the file twice; give each user its own, and a second one that differs")
+		}
+		f.bySecret[sha256.Sum256([]byte(secret))] = u
+	}
+	return nil
+}
+
+func isWeak(secret string) bool {
+	return len(secret) < minSecretBytes || !plainSecret.MatchString(secret)
 }
 
 func (u *User) check() error {
@@ -93,8 +125,10 @@ func (u *User) check() error {
 		return errors.New("give it a name of up to 64 of a-z, 0-9, _ and -")
 	case verbsOf[u.Role] == nil:
 		return errors.New("its role is none of shard, support, analytics, compactor, admin and ingest")
-	case len(u.Secret) < minSecretBytes || !plainSecret.MatchString(u.Secret):
+	case len(u.secrets()) == 0 || slices.ContainsFunc(u.secrets(), isWeak):
 		return fmt.Errorf("give it a secret of %d or more letters, digits and any of %s", minSecretBytes, strings.Join([]string{"-", "_", ".", "~"}, " "))
+	case u.SecondSecret != "" && events.CheckWorld(u.Name+secondSuffix) != nil:
+		return fmt.Errorf("its name leaves no room for %s, which a second secret needs; shorten it", secondSuffix)
 	case (u.Role == Shard) != (len(u.Worlds) > 0):
 		return errors.New(`a shard lists its worlds, or "*"; the other roles have all, and list none`)
 	case u.Control && u.Role != Shard && u.Role != Support:
@@ -110,3 +144,11 @@ func (u *User) check() error {
 
 // WithSecret returns the user who has a secret, or nil.
 func (f *File) WithSecret(secret string) *User { return f.bySecret[sha256.Sum256([]byte(secret))] }
+
+// WithLogin returns the user who has a name and a secret, or nil.
+func (f *File) WithLogin(name, secret string) *User {
+	if u := f.WithSecret(secret); u != nil && u == f.byName[name] {
+		return u
+	}
+	return nil
+}

@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -57,6 +58,21 @@ func Init(dir string, worlds, hosts []string) error {
 		}))
 	}
 	return err
+}
+
+// ShareWith lets a group read what Init has written, and everyone the certificate, which is no secret.
+func ShareWith(dir string, groupID int) error {
+	modes := map[string]fs.FileMode{".": 0o755, CertificateName: 0o644, FileName: 0o640, keyName: 0o640, NATSName: 0o640}
+	for name, mode := range modes {
+		path := filepath.Join(dir, name)
+		if err := os.Chown(path, -1, groupID); err != nil {
+			return err
+		}
+		if err := os.Chmod(path, mode); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func selfSigned(hosts []string) (certificate, key []byte, err error) {

@@ -1,49 +1,72 @@
 package access
 
 import (
-	"crypto/tls"
-	"fmt"
+	"context"
+	"crypto/sha256"
 	"net/http"
 	"strings"
 )
 
-// UserOf returns who sent a request: by a bearer token, or by a name and a secret as a browser sends them. It is nil for a stranger.
-func (f *File) UserOf(r *http.Request) *User {
-	if name, secret, ok := r.BasicAuth(); ok {
-		if u := f.WithSecret(secret); u != nil && u.Name == name {
-			return u
+// userKey holds a request's user in its context.
+type userKey struct{}
+
+// Identify finds out who sent each request, for [UserOf]. A request's context ends when its secret loses its rights,
+// and with it any watch.
+func (g *Guard) Identify(next http.Handler) http.Handler {
+	if g == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		held := g.inForce.Load().grantOf(r)
+		if held == nil {
+			next.ServeHTTP(w, r)
+			return
 		}
+		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), userKey{}, held.user))
+		defer cancel()
+		stop := context.AfterFunc(held.life, cancel)
+		defer stop()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// grantOf goes by a bearer token, or by a name and a secret as a browser sends them. It is nil for a stranger.
+func (in *reading) grantOf(r *http.Request) *grant {
+	name, secret, isBasic := r.BasicAuth()
+	if isBasic && in.WithLogin(name, secret) == nil {
 		return nil
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return f.WithSecret(strings.TrimSpace(token))
+		secret = strings.TrimSpace(token)
 	}
-	return nil
+	return in.grants[sha256.Sum256([]byte(secret))]
+}
+
+// UserOf returns who sent a request that has passed [Guard.Identify], or nil.
+func UserOf(r *http.Request) *User {
+	user, _ := r.Context().Value(userKey{}).(*User)
+	return user
+}
+
+// NameOf is [UserOf] for the user's name, or "".
+func NameOf(r *http.Request) string {
+	if user := UserOf(r); user != nil {
+		return user.Name
+	}
+	return ""
 }
 
 // Login has a browser ask for a name and a secret, and lets only support and admins through.
-func (f *File) Login(console http.Handler) http.Handler {
-	if f == nil {
+func (g *Guard) Login(console http.Handler) http.Handler {
+	if g == nil {
 		return console
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if u := f.UserOf(r); u == nil || !u.MayUseConsole() {
+		if u := UserOf(r); u == nil || !u.MayUseConsole() {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Coppice console", charset="UTF-8"`)
 			http.Error(w, "Log in with the name and the secret of a support or admin user.", http.StatusUnauthorized)
 			return
 		}
 		console.ServeHTTP(w, r)
 	})
-}
-
-// ServerTLS returns the listeners' configuration, or nil if they have none.
-func (f *File) ServerTLS() (*tls.Config, error) {
-	if f == nil || f.TLS == nil {
-		return nil, nil
-	}
-	pair, err := tls.LoadX509KeyPair(f.TLS.Certificate, f.TLS.Key)
-	if err != nil {
-		return nil, fmt.Errorf("the access file's certificate and key can't be used: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }

@@ -26,7 +26,7 @@ const every = "*"
 
 var verbsOf = map[Role][]string{
 	Shard:     {"append", "state", "read", "slots", "stage", "fetch", "shards", "renew"},
-	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "revert", "support", "shards"},
+	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "revert", "support", "shards", "audit"},
 	Analytics: {"read", "rows", "refill", "worlds"},
 	Compactor: {"read", "fetch", "worlds", "decide"},
 	Admin:     {every},
@@ -37,11 +37,26 @@ var verbsOf = map[Role][]string{
 type User struct {
 	Name   string `yaml:"name"`
 	Role   Role   `yaml:"role"`
-	Secret string `yaml:"secret"`
+	Secret string `yaml:"secret,omitempty"`
+	// SecondSecret is as good as the first. During a rotation, a user has both.
+	SecondSecret string `yaml:"second_secret,omitempty"`
 	// Worlds are a shard's; "*" is all. The other roles have all.
 	Worlds []string `yaml:"worlds,omitempty,flow"`
 	// Control lets a shard, or support, change whole worlds.
 	Control bool `yaml:"control,omitempty"`
+}
+
+// secondSuffix ends the name that goes with a second secret, since a NATS server has one password for each name.
+const secondSuffix = "_second"
+
+// secrets returns one or two.
+func (u *User) secrets() []string {
+	return slices.DeleteFunc([]string{u.Secret, u.SecondSecret}, func(secret string) bool { return secret == "" })
+}
+
+// hasRightsOf reports whether another entry is of the same user, with the same role.
+func (u *User) hasRightsOf(other *User) bool {
+	return u.Name == other.Name && u.Role == other.Role && u.Control == other.Control && slices.Equal(u.Worlds, other.Worlds)
 }
 
 func (u *User) verbs() []string {
@@ -92,5 +107,9 @@ func (u *User) Subjects() (publish, subscribe []string) {
 	if u.Role == Admin {
 		publish = append(publish, "$SRV.>")
 	}
-	return publish, []string{"_INBOX." + u.Name + ".>"}
+	subscribe = []string{"_INBOX." + u.Name + ".>"}
+	if u.SecondSecret != "" {
+		subscribe = append(subscribe, "_INBOX."+u.Name+secondSuffix+".>")
+	}
+	return publish, subscribe
 }

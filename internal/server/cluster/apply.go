@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -24,7 +25,9 @@ type applier struct {
 	dropped []store.BlobID
 	// marks are the changes of one entry, which has a commit to itself.
 	marks []*stored.MarkChange
-	steps []step
+	// actions are those that change no world.
+	actions []*events.Action
+	steps   []step
 }
 
 // step moves the cursor past one entry of a message or, if isEnd is set, past the message's end.
@@ -139,6 +142,11 @@ func (a *applier) addEntry(proposal *stored.Proposal, at place) (*task, error) {
 	}
 	if proposed.Marking != nil {
 		return nil, a.addMarking(proposed.Marking, t.pages)
+	}
+	if proposed.Action != nil && proposed.Upkeep == nil {
+		a.actions = append(a.actions, proposed.Action)
+		a.dropped = append(a.dropped, t.pages...)
+		return nil, nil
 	}
 	t.write, err = writeOf(proposed, proposal.Time)
 	if err != nil {

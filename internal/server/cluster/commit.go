@@ -28,7 +28,7 @@ func (a *applier) commit() error {
 	if len(turns) == 0 && len(a.steps) == 0 {
 		return nil
 	}
-	commit := sequencer.Commit{Blobs: a.blobs, Dropped: a.dropped, Marks: a.marks}
+	commit := sequencer.Commit{Blobs: a.blobs, Dropped: a.dropped, Marks: a.marks, Actions: a.actions}
 	for _, t := range turns {
 		if t.err != nil {
 			abandonAll(turns)
@@ -42,7 +42,7 @@ func (a *applier) commit() error {
 		}
 	}
 
-	m := move{to: f.cursor.clone(), durable: len(turns) > 0 || a.changesBlobs()}
+	m := move{to: f.cursor.clone(), durable: len(turns) > 0 || a.changesBlobs() || len(a.actions) > 0}
 	m.undefer(turns)
 	m.take(a.steps)
 	if m.durable {

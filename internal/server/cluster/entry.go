@@ -77,6 +77,8 @@ func writeOf(proposed *stored.Proposed, time int64) (w *sequencer.Write, err err
 		Rollback: undo.Decode(proposed.Rollback),
 		Decision: proposed.Decision,
 		Upkeep:   proposed.Upkeep,
+		User:     proposed.User,
+		Action:   proposed.Action,
 		Time:     time,
 
 		ServiceTime: proposed.RealTime,

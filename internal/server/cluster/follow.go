@@ -41,6 +41,7 @@ func (f *follower) followStream(ctx context.Context) error {
 	}
 
 	r := &reader{conn: f.node.conn, stream: streamName(f.partition), announcements: announcements}
+	r.domain = f.node.options.Domain
 	if err := f.resume(ctx, r); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/streams"
 )
 
 const (
@@ -43,13 +44,17 @@ func (n *Node) join(ctx context.Context) error {
 	for isFirst := true; ; isFirst = false {
 		err := n.tryToJoin(ctx, marker)
 		_, isFinal := errors.AsType[refusal](err)
+		remedy := streams.Remedy(err, "--stream-max-bytes")
+		silence := streams.Silence(n.options.Domain)
 		switch {
 		case err == nil || isFinal:
 			return err
+		case remedy != "":
+			return fmt.Errorf("JetStream refuses the cluster's streams: %w; %s", err, remedy)
 		case time.Now().After(deadline):
-			return fmt.Errorf("JetStream doesn't answer: %w; a cluster needs three NATS servers with it turned on", err)
+			return fmt.Errorf("JetStream doesn't answer: %w; a cluster needs three NATS servers, so %s", err, silence)
 		case isFirst:
-			n.log.Info("waiting for JetStream", "cause", err)
+			n.log.Info("waiting for JetStream", "cause", err, "if_it_lasts", silence)
 		}
 		if !pause(ctx, retryAfter) {
 			return context.Cause(ctx)
@@ -163,6 +168,7 @@ func (n *Node) found(ctx context.Context, marker *store.Marker) (jetstream.Strea
 		Storage:           jetstream.FileStorage,
 		Replicas:          n.options.replicas(),
 		MaxMsgsPerSubject: 1,
+		MaxBytes:          min(n.options.StreamMaxBytes, controlStreamBytes),
 		Metadata:          metadata,
 	})
 }
@@ -172,6 +178,7 @@ func (n *Node) findStreams(ctx context.Context) error {
 	young := n.control.CachedInfo().State.LastSeq == 0
 	for p := range n.partitions {
 		want := n.streamConfig(p, n.options.replicas(), rand.Text())
+		want.MaxBytes = n.options.StreamMaxBytes
 		stream, err := n.js.Stream(ctx, want.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) && young {
 			stream, err = n.js.CreateStream(ctx, want)
@@ -184,6 +191,26 @@ func (n *Node) findStreams(ctx context.Context) error {
 		if err := checkStream(stream.CachedInfo().Config, want); err != nil {
 			return refusal{err}
 		}
+		if err := n.resize(ctx, stream.CachedInfo().Config); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// resize gives a partition's stream the size that the options name. A stream is never made smaller, since the server
+// would drop its oldest messages to fit.
+func (n *Node) resize(ctx context.Context, config jetstream.StreamConfig) error {
+	size := n.options.StreamMaxBytes
+	if size == 0 || size == config.MaxBytes {
+		return nil
+	}
+	if config.MaxBytes <= 0 || size < config.MaxBytes {
+		n.log.Warn("--stream-max-bytes leaves a larger stream as it is, since a smaller one could lose messages",
+			"stream", config.Name, "max_bytes", config.MaxBytes)
+		return nil
+	}
+	config.MaxBytes = size
+	_, err := n.js.UpdateStream(ctx, config)
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/streams"
 )
 
 // Node takes any request, and has a follower of its partition answer: its own, or another node's.
@@ -51,7 +52,7 @@ type Node struct {
 func Start(
 	ctx context.Context, conn *nats.Conn, data string, options Options, config verbs.KeeperConfig,
 ) (*Node, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(askTimeout))
+	js, err := streams.Open(conn, options.Domain, jetstream.WithDefaultTimeout(askTimeout))
 	if err != nil {
 		return nil, err
 	}

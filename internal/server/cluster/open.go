@@ -136,7 +136,8 @@ func (f *follower) downloadBackup(ctx context.Context, out io.Writer) error {
 // Asking again is safe. A peer repeats the page that it gave last, and a request for the first page begins another
 // backup, while the abandoned one expires.
 func (f *follower) fetchPage(ctx context.Context, request *events.BackupRequest) (*events.BackupPage, error) {
-	address := verbs.Request{World: bus.NoWorld, Verb: "backup"}
+	// No login has a colon, so the audit list tells a node's copy from anybody's backup.
+	address := verbs.Request{World: bus.NoWorld, Verb: "backup", User: "node:" + f.node.options.Node}
 	for patience := firstPagePatience; ; patience *= 2 {
 		page := new(events.BackupPage)
 		attempt, cancel := context.WithTimeout(ctx, patience)
@@ -168,6 +169,8 @@ func (l serviceLink) Stage(blob store.Blob) error { return l.proposer.stage(blob
 func (l serviceLink) Partitions() int { return l.node.Partitions() }
 
 func (l serviceLink) Mark(marking *stored.Marking) error { return l.proposer.mark(marking) }
+
+func (l serviceLink) Note(action *events.Action) error { return l.proposer.note(action) }
 
 func (l serviceLink) Blob(ctx context.Context, id store.BlobID) ([]byte, error) {
 	return l.node.Blob(ctx, id)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/coppice/coppice/internal/wire/streams"
 )
 
 // Operator acts on a cluster's streams directly. It is for what can't be asked of the nodes, since they are of an
@@ -18,14 +20,14 @@ type Operator struct {
 }
 
 // NewOperator finds the cluster on a connection, which must have the permissions of the nodes' own.
-func NewOperator(ctx context.Context, conn *nats.Conn) (*Operator, error) {
-	js, err := jetstream.New(conn)
+func NewOperator(ctx context.Context, conn *nats.Conn, domain string) (*Operator, error) {
+	js, err := streams.Open(conn, domain)
 	if err != nil {
 		return nil, err
 	}
 	control, err := js.Stream(ctx, controlStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, nats.ErrNoResponders) {
-		return nil, errors.New("this NATS has no cluster; name the cluster's servers with --nats")
+		return nil, errors.New("this NATS has no cluster; name the cluster's servers with --nats, and any --js-domain")
 	}
 	if err != nil {
 		return nil, streamFailure(err)

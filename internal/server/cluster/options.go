@@ -22,7 +22,14 @@ type Options struct {
 	Follow []int
 	// Replicas is 3 unless a test, which may have one server, says otherwise.
 	Replicas int
+	// Domain is that of JetStream, if it is not the servers' own.
+	Domain string
+	// StreamMaxBytes sizes each partition's stream; 0 leaves a new one unbounded, and any other as it is.
+	StreamMaxBytes int64
 }
+
+// leastStreamBytes hold a design or a repair that is staged in pages, with room for play.
+const leastStreamBytes = 64 << 20
 
 func (o Options) replicas() int { return cmp.Or(o.Replicas, 3) }
 
@@ -31,6 +38,10 @@ func (o Options) Check() error {
 	switch {
 	case !o.On && (o.Node != "" || o.Partitions != 0 || len(o.Follow) > 0):
 		return errors.New("--node, --partitions and --follow go with --cluster")
+	case !o.On && o.StreamMaxBytes != 0:
+		return errors.New("--stream-max-bytes goes with --cluster; the feed has --feed-max-bytes")
+	case o.StreamMaxBytes != 0 && o.StreamMaxBytes < leastStreamBytes:
+		return errors.New("--stream-max-bytes is too small; give 64MiB or more")
 	case o.On && events.CheckWorld(o.Node) != nil:
 		return errors.New("--cluster needs --node, with a name of its own of up to 64 of a-z, 0-9, _ and -")
 	case o.Partitions < 0 || o.Partitions > store.MostPartitions:

@@ -65,6 +65,7 @@ func (h *peerHandler) handle(ctx context.Context, msg *nats.Msg) {
 		Verb:   in.Verb,
 		Format: codec.Format(in.Format),
 		Body:   in.Body,
+		User:   in.User,
 		Trace:  tracing.Context{Parent: in.Traceparent, State: in.Tracestate},
 	})
 	out := stored.Forwarded{Body: body, Failure: failure}

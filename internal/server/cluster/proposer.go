@@ -119,6 +119,8 @@ func (p *proposer) submit(w *sequencer.Write) (*events.Receipt, error) {
 		Decision: w.Decision,
 		Upkeep:   w.Upkeep,
 		RealTime: w.ServiceTime,
+		User:     w.User,
+		Action:   w.Action,
 	})
 }
 
@@ -131,6 +133,12 @@ func (p *proposer) stage(blob store.Blob) error {
 // mark is submit for changes of blobs' marks.
 func (p *proposer) mark(marking *stored.Marking) error {
 	_, err := p.propose(&stored.Proposed{Marking: marking})
+	return err
+}
+
+// note is submit for an action that changes no world.
+func (p *proposer) note(action *events.Action) error {
+	_, err := p.propose(&stored.Proposed{Action: action})
 	return err
 }
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/coppice/coppice/internal/wire/streams"
 )
 
 const (
@@ -34,6 +36,7 @@ func messageOf(msg *nats.Msg) message {
 type reader struct {
 	conn          *nats.Conn
 	stream        string
+	domain        string
 	announcements *nats.Subscription
 }
 
@@ -93,7 +96,7 @@ func (r *reader) fetch(ctx context.Context, seq uint64, count int) ([]message, e
 	if err != nil {
 		return nil, err
 	}
-	if err := r.conn.PublishRequest("$JS.API.DIRECT.GET."+r.stream, answers.Subject, request); err != nil {
+	if err := r.conn.PublishRequest(streams.APIPrefix(r.domain)+"DIRECT.GET."+r.stream, answers.Subject, request); err != nil {
 		return nil, err
 	}
 

@@ -37,6 +37,8 @@ func (n *Node) Answer(ctx context.Context, r verbs.Request) ([]byte, *events.Err
 		return n.backup(ctx, r)
 	case r.World == bus.NoWorld && r.Verb == "worlds":
 		return answer(r, func(in *events.WorldsRequest) (*events.WorldList, error) { return n.worlds(ctx, in) })
+	case r.World == bus.NoWorld && r.Verb == "audit":
+		return answer(r, func(in *events.AuditRequest) (*events.ActionList, error) { return n.audit(ctx, in) })
 	case r.World == bus.NoWorld && r.Verb == "cluster":
 		return answer(r, func(in *events.ClusterRequest) (*events.Cluster, error) { return n.status(ctx, in) })
 	}
@@ -139,6 +141,7 @@ func (n *Node) forward(ctx context.Context, subject string, r verbs.Request) ([]
 		Verb:   r.Verb,
 		Format: string(r.Format),
 		Body:   r.Body,
+		User:   r.User,
 		// These are cut so that the largest body still fits a message.
 		Traceparent: fmt.Sprintf("%.100s", r.Trace.Parent),
 		Tracestate:  fmt.Sprintf("%.512s", r.Trace.State),

@@ -47,7 +47,7 @@ func (r *rig) slowNode() *slowNode {
 	var err error
 	n.Node, err = cluster.Start(r.Context(), conn, n.data, r.options("a", "", 0).Cluster, config)
 	r.must(err)
-	server, err := natsapi.Serve(conn, verbs.NewDrain(n.Node), nil, log)
+	server, err := natsapi.Serve(conn, verbs.NewDrain(n.Node), nil, nil, log)
 	r.must(err)
 	r.must(conn.Flush())
 	n.deafen = sync.OnceFunc(server.Close)

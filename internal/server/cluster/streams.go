@@ -12,6 +12,9 @@ const (
 	// controlStream holds each node's latest report. Its metadata says what the cluster is.
 	controlStream = "COPPICE_CLUSTER"
 
+	// controlStreamBytes is ample for the reports of a thousand nodes.
+	controlStreamBytes = 16 << 20
+
 	idKey         = "coppice.id"
 	partitionsKey = "coppice.partitions"
 	// seededKey is set if the first node brought data, which the streams then never held.

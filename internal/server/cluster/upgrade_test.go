@@ -29,7 +29,7 @@ func (r *rig) firstStream() jetstream.Stream {
 
 func (r *rig) operator() *cluster.Operator {
 	r.Helper()
-	operator, err := cluster.NewOperator(r.Context(), r.client.Conn)
+	operator, err := cluster.NewOperator(r.Context(), r.client.Conn, "")
 	r.must(err)
 	return operator
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/client/mirror"
 	"github.com/coppice/coppice/internal/server/telemetry"
 )
@@ -17,10 +17,10 @@ import (
 const patience = 3 * time.Second
 
 // RunExternal follows the log over the NATS servers at urls, and decides until ctx ends.
-func RunExternal(ctx context.Context, urls string, logger *slog.Logger, options ...nats.Option) error {
-	conn, err := bus.Connect(urls, append(options, nats.Name("coppice compactor"), client.LogOutages(logger))...)
+func RunExternal(ctx context.Context, urls string, login broker.Login, logger *slog.Logger) error {
+	conn, err := login.Connect(urls, nats.Name("coppice compactor"), client.LogOutages(logger))
 	if err != nil {
-		return client.WithRemedy(err)
+		return broker.IfUnreachable(err, "start ingest, or give its address with --nats")
 	}
 	defer conn.Close()
 	observer, err := telemetry.Start("compactor", logger)

@@ -31,9 +31,9 @@ const (
 
 // Options say whom the API answers.
 type Options struct {
-	// Access is nil if everyone may do everything.
-	Access *access.File
-	Hosts  access.Hosts
+	// HasUsers says that a request must have one, which [access.Guard.Identify] finds.
+	HasUsers bool
+	Hosts    access.Hosts
 	// Loopback says that only this machine can connect, and so that any other Host is a browser led astray.
 	Loopback bool
 	// Outgoing bounds the answers that wait for their clients to take them.
@@ -71,19 +71,20 @@ func (a *api) guarded(next route) http.Handler {
 		request := verbs.Request{
 			World: r.PathValue("world"), Verb: cmp.Or(r.PathValue("verb"), "read"), Format: formatOf(r), // A watch is a read.
 			Trace: tracing.Context{Parent: r.Header.Get(tracing.ParentHeader), State: r.Header.Get(tracing.StateHeader)},
+			User:  access.NameOf(r),
 		}
 		failure := access.CheckSameOrigin(r)
 		switch {
 		case failure != nil:
-		case a.Access == nil:
+		case !a.HasUsers:
 			if a.Loopback || r.Header.Get("Origin") != "" {
 				failure = a.Hosts.Check(r)
 			}
-		case a.Access.UserOf(r) == nil:
+		case access.UserOf(r) == nil:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			replyFailure(w, r, http.StatusUnauthorized, events.Errorf(events.Forbidden, "send a user's secret in the header Authorization: Bearer SECRET"))
 			return
-		case !a.Access.UserOf(r).May(request.World, request.Verb):
+		case !access.UserOf(r).May(request.World, request.Verb):
 			failure = events.Errorf(events.Forbidden, "this user may not send %.40q to %.80q; use one whose role has that verb and world", request.Verb, request.World)
 		}
 		if failure == nil {

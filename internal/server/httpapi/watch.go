@@ -30,6 +30,10 @@ func (a *api) watch(w http.ResponseWriter, r *http.Request, request verbs.Reques
 	}
 	w.Header().Set("X-Accel-Buffering", "no")
 	begin(w, http.StatusOK, "text/event-stream")
+	if r.Method == http.MethodHead { // Writes to it are dropped, so nothing would ever end the loop.
+		release()
+		return nil
+	}
 	s.reading.Wait = heartbeat
 	for {
 		err := send(w, text)

@@ -14,11 +14,15 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
 
 	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/workers"
+	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/signature"
 	"github.com/coppice/coppice/internal/wire/tracing"
 )
 
@@ -36,6 +40,10 @@ type Server struct {
 	discovery    *discovery
 	subscription *nats.Subscription
 	backlog      *Backlog
+	guard        *access.Guard
+
+	// refusals keeps a sender from flooding the log.
+	refusals rate.Sometimes
 
 	// handlers has the goroutines that answer requests.
 	handlers *workers.Pool
@@ -45,8 +53,11 @@ type Server struct {
 }
 
 // Serve returns once the broker sends requests to the server. backlog is nil for a broker in another process.
-func Serve(conn *nats.Conn, to *verbs.Drain, backlog *Backlog, log *slog.Logger) (*Server, error) {
-	s := &Server{conn: conn, verbs: to, backlog: backlog, log: log, discovery: newDiscovery(), handlers: workers.New()}
+func Serve(conn *nats.Conn, to *verbs.Drain, guard *access.Guard, backlog *Backlog, log *slog.Logger) (*Server, error) {
+	s := &Server{conn: conn, verbs: to, guard: guard, backlog: backlog, log: log}
+	s.discovery = newDiscovery()
+	s.handlers = workers.New()
+	s.refusals.Interval = time.Second
 	if err := s.subscribe(); err != nil {
 		s.Close()
 		return nil, err
@@ -92,13 +103,30 @@ func (s *Server) receive(msg *nats.Msg) {
 
 	s.admitting.RLock()
 	defer s.admitting.RUnlock()
-	refusal := s.verbs.Admit(request)
+	refusal := s.identify(&request, msg.Header)
+	if refusal == nil {
+		refusal = s.verbs.Admit(request)
+	}
 	if refusal != nil {
 		s.discovery.count(request.Verb, 0, refusal)
 		s.reply(msg, request.Format, nil, refusal)
 		return
 	}
 	s.handlers.Go(func() { s.handle(msg, request) })
+}
+
+// identify gives a request the user who has signed it. Play isn't signed, and pays nothing for that.
+func (s *Server) identify(request *verbs.Request, header nats.Header) (refusal *events.Error) {
+	if !signature.Covers(request.Verb) {
+		return nil
+	}
+	request.User, refusal = s.guard.Signer(headerValue(header, signature.Header), request.World, request.Verb, request.Body)
+	if refusal != nil {
+		s.refusals.Do(func() {
+			s.log.Warn("refused a staff action for its login", "verb", request.Verb, "cause", verbs.Printable(refusal))
+		})
+	}
+	return refusal
 }
 
 // handle answers an admitted request.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
+	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -83,11 +84,22 @@ func (t *turn) apply(w *Write) (err error) {
 	if w.ServiceTime == 0 {
 		w.ServiceTime = now
 	}
+	var actions []*events.Action
+	if w.isStaffBatch() {
+		actions = audit.OfBatch(w.Batch)
+	}
 	outcome, err := t.decideAndFold(w, now)
 	if err != nil {
 		return err
 	}
-	return t.addToRun(w, &outcome)
+	if err := t.addToRun(w, &outcome); err != nil {
+		return err
+	}
+	if len(actions) == 0 {
+		return nil
+	}
+	audit.MarkRefused(actions, outcome.Receipt, outcome.Refusal)
+	return t.note(w, now, actions...)
 }
 
 // timeOf returns a write's time, in Unix microseconds. In a cluster it depends only on the stream.
@@ -134,6 +146,7 @@ func (t *turn) addToRun(w *Write, outcome *projection.Outcome) error {
 		if w.Batch != nil {
 			record.BatchId = w.ID[:]
 			record.Rollback = w.Rollback != nil
+			record.User = w.User
 		}
 		if err := t.appendRecord(record); err != nil {
 			return err

@@ -24,6 +24,8 @@ type Commit struct {
 	Blobs   []store.Blob
 	Marks   []*stored.MarkChange
 	Dropped []store.BlobID
+	// Actions, which changed no world, go in the audit list.
+	Actions []*events.Action
 	// Cursor says which of the stream's entries the store has after the transaction.
 	Cursor []byte
 }
@@ -95,11 +97,17 @@ func (q *Sequencer) Follow(c Commit) error {
 		blobs.DropBlob(id)
 	}
 	blobs.ChangeMarks(c.Marks...)
+	var err error
+	for _, action := range c.Actions {
+		err = errors.Join(err, blobs.Note(action))
+	}
 	runs := []*store.Run{blobs}
 	for _, a := range c.Turns {
 		runs = append(runs, a.turn.run)
 	}
-	err := q.commitRuns(runs, c.Cursor)
+	if err == nil {
+		err = q.commitRuns(runs, c.Cursor)
+	}
 	for _, a := range c.Turns {
 		a.end(err == nil)
 	}

@@ -39,6 +39,8 @@ func (t *turn) applyUpkeep(w *Write, now int64) error {
 	}
 	t.runIsPartial = false
 
+	// A repeat of a deletion or a creation leaves the run empty.
+	hasActed := w.err == nil && !t.run.Empty()
 	w.receipt = new(events.Receipt)
 	// Asking the run for the head of a world that doesn't exist would create it.
 	exists := head != nil || !t.run.Empty()
@@ -46,7 +48,10 @@ func (t *turn) applyUpkeep(w *Write, now int64) error {
 		w.receipt.Seq = t.run.Head().Seq
 		w.receipt.Epoch = t.run.Head().Epoch
 	}
-	return nil
+	if !hasActed || w.Action == nil {
+		return nil
+	}
+	return t.note(w, now, w.Action)
 }
 
 // trim replaces the world's early history by a base. The plan was made outside any turn, so it is refused if the world

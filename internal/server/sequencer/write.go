@@ -24,6 +24,11 @@ type Write struct {
 	Decision *events.Decision
 	Upkeep   *stored.Upkeep
 
+	// User is the verified login of a control or support action, if it has one.
+	User string
+	// Action is what the audit list gets for upkeep. The turn fills in where, when and who.
+	Action *events.Action
+
 	// Time, in Unix microseconds, is set if the write was ordered elsewhere.
 	Time int64
 	// ServiceTime is what real_time goes by. If it is 0, that is the write's time.
@@ -51,8 +56,10 @@ func (w *Write) fail(err error) {
 // standsAlone reports whether the write needs a turn to itself. Upkeep, and control and support batches, may read
 // history. That has only what is committed, so it would lack the earlier writes of a shared turn.
 func (w *Write) standsAlone() bool {
-	if w.Upkeep != nil {
-		return true
-	}
+	return w.Upkeep != nil || w.isStaffBatch()
+}
+
+// isStaffBatch reports whether the write is a control or support batch, or a repair.
+func (w *Write) isStaffBatch() bool {
 	return w.Batch != nil && w.Batch.Events[0].Verb() != "append"
 }

@@ -3,7 +3,7 @@ package telemetry
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -25,7 +25,9 @@ const (
 
 // protocolOf says how a signal, TRACES or METRICS, is sent. Unlike the standard's
 // default, nothing is sent unless a variable names an endpoint or the exporter.
-func protocolOf(signal string) (protocol, error) {
+//
+// A value that isn't known here is ignored with a warning, as the standard says.
+func protocolOf(signal string, log *slog.Logger) protocol {
 	setting := func(name string) string {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
@@ -36,39 +38,51 @@ func protocolOf(signal string) (protocol, error) {
 		case exporter == "otlp":
 			sent = true
 		case exporter != "" && exporter != "none" && (exporter != "prometheus" || signal != "METRICS"):
-			return notSent, fmt.Errorf("%s: there is no exporter %q here; use otlp or none", variable, exporter)
+			log.Warn("ignoring an exporter that there is none of here; use otlp or none", variable, exporter)
 		}
 	}
 	switch name := strings.ToLower(setting("PROTOCOL")); {
 	case !sent:
-		return notSent, nil
-	case name == "" || name == "http/protobuf":
-		return overHTTP, nil
+		return notSent
 	case name == "grpc":
-		return overGRPC, nil
-	default:
-		return notSent, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL: %q is not spoken here; use http/protobuf or grpc", name)
+		return overGRPC
+	case name != "" && name != "http/protobuf":
+		log.Warn("using http/protobuf in place of a protocol that isn't spoken here; the other is grpc",
+			"OTEL_EXPORTER_OTLP_PROTOCOL", name)
 	}
+	return overHTTP
 }
 
-func spanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
-	switch how, err := protocolOf("TRACES"); how {
+// spanExporter returns nil if traces go nowhere.
+func spanExporter(ctx context.Context, log *slog.Logger) (exporter sdktrace.SpanExporter) {
+	var err error
+	switch protocolOf("TRACES", log) {
 	case overHTTP:
-		return otlptracehttp.New(ctx)
+		exporter, err = otlptracehttp.New(ctx)
 	case overGRPC:
-		return otlptracegrpc.New(ctx)
-	default:
-		return nil, err
+		exporter, err = otlptracegrpc.New(ctx)
+	case notSent:
 	}
+	if err != nil {
+		log.Warn("sending no traces; check the OTEL_EXPORTER_OTLP_ variables", "cause", err)
+		return nil
+	}
+	return exporter
 }
 
-func metricExporter(ctx context.Context) (sdkmetric.Exporter, error) {
-	switch how, err := protocolOf("METRICS"); how {
+// metricExporter returns nil if metrics are only scraped.
+func metricExporter(ctx context.Context, log *slog.Logger) (exporter sdkmetric.Exporter) {
+	var err error
+	switch protocolOf("METRICS", log) {
 	case overHTTP:
-		return otlpmetrichttp.New(ctx)
+		exporter, err = otlpmetrichttp.New(ctx)
 	case overGRPC:
-		return otlpmetricgrpc.New(ctx)
-	default:
-		return nil, err
+		exporter, err = otlpmetricgrpc.New(ctx)
+	case notSent:
 	}
+	if err != nil {
+		log.Warn("sending no metrics; check the OTEL_EXPORTER_OTLP_ variables", "cause", err)
+		return nil
+	}
+	return exporter
 }

@@ -5,7 +5,6 @@ package telemetry
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -45,27 +45,23 @@ type Telemetry struct {
 
 // Start returns the telemetry of a program, or nil if OTEL_SDK_DISABLED is set.
 func Start(program string, log *slog.Logger) (*Telemetry, error) {
-	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+	if isDisabled(log) {
 		return nil, nil
 	}
+	// While the SDK is set up, its errors are about the variables that it reads.
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("ignoring an OTEL_ setting", "cause", err) }))
+	defer warnOfLosses(log)
 	ctx := context.Background()
-	spans, spansErr := spanExporter(ctx)
-	metrics, metricsErr := metricExporter(ctx)
-	about, aboutErr := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "coppice-"+program)),
-		resource.WithHost(), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	spans := spanExporter(ctx, log)
+	metrics := metricExporter(ctx, log)
+	about := describe(ctx, program)
 	t := &Telemetry{registry: prometheus.NewRegistry()}
 	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(t.registry), otelprometheus.WithoutScopeInfo())
-	if err := errors.Join(spansErr, metricsErr, aboutErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	t.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options := []sdkmetric.Option{sdkmetric.WithResource(about), sdkmetric.WithReader(scraped)}
-	if spans != nil || metrics != nil {
-		seldom := &rate.Sometimes{Interval: time.Minute}
-		otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
-			seldom.Do(func() { log.Warn("cannot send telemetry, which is dropped; check the collector", "cause", err) })
-		}))
-	}
 	if metrics != nil {
 		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(metrics)))
 	}
@@ -79,6 +75,35 @@ func Start(program string, log *slog.Logger) (*Telemetry, error) {
 	meters := sdkmetric.NewMeterProvider(options...)
 	t.closers = append(t.closers, meters.Shutdown)
 	return t, t.makeInstruments(meters.Meter(scope))
+}
+
+func isDisabled(log *slog.Logger) bool {
+	value := strings.ToLower(os.Getenv("OTEL_SDK_DISABLED"))
+	if value != "" && value != "true" && value != "false" {
+		log.Warn("ignoring a value that is neither true nor false", "OTEL_SDK_DISABLED", value)
+	}
+	return value == "true"
+}
+
+// describe says which process the telemetry is of. The variables come last, and so win.
+func describe(ctx context.Context, program string) *resource.Resource {
+	own := resource.WithAttributes(
+		attribute.String("service.name", "coppice-"+program),
+		attribute.String("service.instance.id", uuid.NewString()),
+	)
+	about, err := resource.New(ctx, own, resource.WithHost(), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	if err != nil { // The resource has all that could be read.
+		otel.Handle(err)
+	}
+	return about
+}
+
+// warnOfLosses has the SDK's errors logged, at most once a minute.
+func warnOfLosses(log *slog.Logger) {
+	seldom := &rate.Sometimes{Interval: time.Minute}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
+		seldom.Do(func() { log.Warn("cannot send telemetry, which is dropped; check the collector", "cause", err) })
+	}))
 }
 
 // Handler serves the metrics for Prometheus.

@@ -100,6 +100,10 @@ func (c *call) beginBackup(request *events.BackupRequest) (id string, err error)
 	case request.Since != "" && !c.store.Owns(request.Since):
 		return "", events.Errorf(events.Invalid, "since: %v, which may have been restored since; make a whole backup", store.ErrForeignMark)
 	}
+	// A full disk must not bar a backup, so the service's log stands in for the audit list then.
+	if err := c.note("backup", request); err != nil {
+		c.log.Warn("cannot note a backup in the audit list", "user", c.user, "world", c.world, "cause", err)
+	}
 	all := &c.backups
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -32,6 +32,9 @@ func (c *call) keep(request *events.KeepRequest) (*events.Kept, error) {
 	} else if err := c.requireStaged(store.ManifestBlob, request.Manifest); err != nil {
 		return nil, err
 	}
+	if err := c.note("keep", request); err != nil {
+		return nil, err
+	}
 	return new(events.Kept), c.order.Mark(&stored.Marking{Changes: []*stored.MarkChange{change}})
 }
 

@@ -110,6 +110,7 @@ func (c *call) applyRepair(
 	return c.submit(c.ctx, verb, &sequencer.Write{
 		World: c.world, ID: ulid.MustParseStrict(request.GetId()), Digest: digest[:digestBytes], Rollback: &preview.Plan,
 		Batch: &events.Batch{Shard: opening.Operator, Events: []*events.Event{kinds.RolledBack.New(opening)}},
+		User:  c.user,
 	})
 }
 

@@ -23,6 +23,8 @@ type Request struct {
 	World, Verb string
 	Format      codec.Format
 	Body        []byte
+	// User is the sender's login, if the transport has verified one.
+	User string
 	// Trace is the sender's, if it gave one.
 	Trace tracing.Context
 }
@@ -32,6 +34,7 @@ type call struct {
 	*Service
 	ctx   context.Context
 	world string
+	user  string
 	// budget is the size in bytes at which a paged answer should stop.
 	budget int
 	// giveBack is set while the call holds memory.
@@ -73,7 +76,7 @@ func (s *Service) dispatch(ctx context.Context, r Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &call{Service: s, ctx: ctx, world: r.World}
+	c := &call{Service: s, ctx: ctx, world: r.World, user: r.User}
 	defer c.release()
 	reply, err := verb.answer(c, r)
 	if err != nil {

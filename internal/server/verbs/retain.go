@@ -10,6 +10,9 @@ import (
 	"github.com/coppice/coppice/events"
 )
 
+// retentionUser stands in the audit list for the service itself. No login has a colon.
+const retentionUser = "ingest:retain"
+
 // Retain trims every world to an age, until ctx ends. Ages are counted back from the confirmed time, so that a clock
 // that has jumped makes nothing old.
 func (k *Keeper) Retain(ctx context.Context, age time.Duration) {
@@ -34,7 +37,7 @@ func (s *Service) trimAll(ctx context.Context, now time.Time, age time.Duration)
 	for _, head := range s.store.Heads() {
 		overdue, err := s.store.SeqAt(head.World, now.Add(-age-age/10).UnixMicro())
 		if err == nil && overdue > head.Base && !head.Deleted && ctx.Err() == nil {
-			_, err = (&call{Service: s, ctx: ctx, world: head.World}).trim(request)
+			_, err = (&call{Service: s, ctx: ctx, world: head.World, user: retentionUser}).trim(request)
 		}
 		_, overtaken := errors.AsType[*events.Error](err)
 		if err != nil && !overtaken {

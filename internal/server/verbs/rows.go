@@ -81,6 +81,9 @@ func (c *call) refill(request *events.RefillRequest) (*events.Refill, error) {
 	case request.After >= head.Seq:
 		return nil, events.Errorf(events.Invalid, "after: world %s has nothing after seq %d; its last is %d", c.world, request.After, head.Seq)
 	}
+	if err := c.note("refill", request); err != nil {
+		return nil, err
+	}
 	if err := c.feed.Refill(c.ctx, c.world, request.After); err != nil {
 		return nil, events.Errorf(events.Unavailable, "the feed's stream doesn't take the rows (%v); try again", err)
 	}

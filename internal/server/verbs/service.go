@@ -40,6 +40,7 @@ type Order interface {
 	Submit(*sequencer.Write) (*events.Receipt, error)
 	Stage(store.Blob) error
 	Mark(*stored.Marking) error
+	Note(*events.Action) error
 }
 
 // Parts are what a service is made of.

@@ -7,9 +7,11 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -19,11 +21,14 @@ var upkeepVerbs = []Verb{
 	{"trim", "Preview or apply the folding of older history into a base", OneWorld, typed((*call).trim)},
 	{"delete", "Preview or apply the deletion of a world", OneWorld, typed((*call).deleteWorld)},
 	{"keep", "Keep a manifest that no world needs, forget it, or list those", OneWorld | NoWorld, typed((*call).keep)},
+	{"audit", "List what staff have done, in all worlds or in one", OneWorld | NoWorld, typed((*call).audit)},
 	{"create", "Have a deleted world take writes again", OneWorld, typed((*call).create)},
 }
 
-func (c *call) upkeep(verb string, action *stored.Upkeep) (*events.Receipt, error) {
-	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{World: c.world, Upkeep: action})
+// upkeep stores a change of what is kept of a world. The audit list gets the fields of the details.
+func (c *call) upkeep(verb string, upkeep *stored.Upkeep, details ...codec.Message) (*events.Receipt, error) {
+	action := &events.Action{Type: verb, Detail: audit.Detail(details...)}
+	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{World: c.world, Upkeep: upkeep, User: c.user, Action: action})
 	wake(c.trimmed)
 	return receipt, err
 }
@@ -60,7 +65,8 @@ func (c *call) deleteWorld(request *events.DeleteRequest) (*events.Deletion, err
 		World: c.world, Events: w.Seq - head.GetBase(), Slots: uint64(len(history.SlotSeqs(w))), Time: timestamppb.New(time.UnixMicro(w.Time)), Applied: request.Apply,
 	}
 	if request.Apply {
-		_, err = c.upkeep("delete", &stored.Upkeep{Action: &stored.Upkeep_Delete{Delete: true}})
+		_, err = c.upkeep("delete", &stored.Upkeep{Action: &stored.Upkeep_Delete{Delete: true}},
+			&events.Deletion{Events: answer.Events, Slots: answer.Slots})
 	}
 	return answer, err
 }
@@ -141,7 +147,9 @@ func (c *call) applyTrim(plan *stored.Trimming, seq uint64) error {
 		}
 	}
 	if plan.Base, err = c.history.MakeBase(c.world, seq, rewoundTo); err == nil {
-		_, err = c.upkeep("trim", &stored.Upkeep{Action: &stored.Upkeep_Trim{Trim: plan}})
+		_, err = c.upkeep("trim", &stored.Upkeep{Action: &stored.Upkeep_Trim{Trim: plan}},
+			&events.Trim{Events: seq - plan.Earlier, Base: seq},
+			&events.TrimRequest{Before: timestamppb.New(time.UnixMicro(plan.Horizon))})
 	}
 	return err
 }

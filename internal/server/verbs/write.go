@@ -56,12 +56,11 @@ func (c *call) write(verb string, batch *events.Batch) (*events.Receipt, error) 
 			return nil, err
 		}
 	}
-	receipt, err := c.submit(c.ctx, verb, &sequencer.Write{
-		World:  c.world,
-		Batch:  batch,
-		ID:     ulid.MustParseStrict(batch.Id),
-		Digest: digest,
-	})
+	w := &sequencer.Write{World: c.world, Batch: batch, ID: ulid.MustParseStrict(batch.Id), Digest: digest}
+	if verb != "append" {
+		w.User = c.user
+	}
+	receipt, err := c.submit(c.ctx, verb, w)
 	if err != nil || len(toSettle) == 0 {
 		return receipt, err
 	}

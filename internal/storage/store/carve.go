@@ -36,13 +36,14 @@ type Carving struct {
 	blobs    map[string]place
 	blocks   []carvedBlock
 	outcomes map[string]place
+	actions  map[string]place
 }
 
 // Carve reads a file that may be damaged or cut short, and changes nothing.
 func Carve(file *os.File) (*Carving, error) {
 	c := &Carving{
 		file: file, heads: map[string]*stored.Head{}, bases: map[string]place{}, baseSeqs: map[string]uint64{},
-		blobs: map[string]place{}, outcomes: map[string]place{},
+		blobs: map[string]place{}, outcomes: map[string]place{}, actions: map[string]place{},
 	}
 	info, err := file.Stat()
 	if err != nil {
@@ -105,6 +106,8 @@ func (c *Carving) take(p place, data []byte) {
 			c.takeHead(segment.Head)
 		}
 		c.blocks = append(c.blocks, b)
+	} else if actionOf(&stored.Pair{Key: p.key, Value: data}) != nil {
+		c.actions[string(p.key)] = p
 	} else if _, err := blobOf(&stored.Pair{Key: p.key, Value: compressed}); err == nil {
 		c.blobs[string(p.key)] = place{p.key, p.at + int64(len(data)-len(compressed)), int64(len(compressed))}
 	} else if base, err := decodeBase(data); p.key[0] == 0xff && err == nil {
@@ -159,6 +162,11 @@ func (c *Carving) Entries() iter.Seq2[*stored.Entry, error] {
 		}
 		for _, b := range c.blocks {
 			give(b.place, func(v []byte) *stored.Entry { return &stored.Entry{Item: &stored.Entry_Block{Block: v}} })
+		}
+		for _, p := range c.actions {
+			give(p, func(v []byte) *stored.Entry {
+				return &stored.Entry{Item: &stored.Entry_Action{Action: &stored.Pair{Key: p.key, Value: v}}}
+			})
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.outcomes)) {
 			give(c.outcomes[key], func(v []byte) *stored.Entry {

@@ -81,6 +81,7 @@ type commit struct {
 	blobs    []Blob
 	dropped  []BlobID
 	marks    []*stored.MarkChange
+	actions  []*stored.Pair
 	// bases holds the new base of each world that is trimmed, imported or deleted.
 	bases  map[string][]byte
 	cursor []byte
@@ -97,6 +98,7 @@ func (c *commit) addRun(r *Run) {
 	c.blobs = append(c.blobs, r.blobs...)
 	c.dropped = append(c.dropped, r.dropped...)
 	c.marks = append(c.marks, r.marks...)
+	c.actions = append(c.actions, r.actions...)
 	if r.newBase != nil {
 		c.bases[r.world] = r.newBase
 	}
@@ -153,6 +155,9 @@ func (s *Store) write(tx *bolt.Tx, c *commit) error {
 		if err := changeMark(tx, change); err != nil {
 			return err
 		}
+	}
+	if err := c.writeActions(tx); err != nil {
+		return err
 	}
 	if err := writeBases(tx, c.bases); err != nil {
 		return err

@@ -89,7 +89,7 @@ func (s *Store) Dump(out io.Writer, begin *stored.Begin) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range []func() error{d.blobs, d.blocks, d.outcomes, d.snapshots, d.feed} {
+	for _, step := range []func() error{d.blobs, d.blocks, d.outcomes, d.actions, d.snapshots, d.feed} {
 		if err := step(); err != nil {
 			return err
 		}

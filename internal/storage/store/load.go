@@ -78,6 +78,8 @@ func (l *Loader) Add(entry *stored.Entry) (err error) {
 		err = l.block(item.Block)
 	case *stored.Entry_Outcome:
 		err = l.outcome(item.Outcome)
+	case *stored.Entry_Action:
+		err = l.action(item.Action)
 	case *stored.Entry_Snapshot:
 		err = l.snapshot(snapshotsBucket, item.Snapshot)
 	case *stored.Entry_Part:

@@ -33,6 +33,7 @@ type Run struct {
 	blobs    []Blob
 	dropped  []BlobID
 	marks    []*stored.MarkChange
+	actions  []*stored.Pair
 	// newBase is the encoded state that replaces the world's early history, if the run trims that.
 	newBase []byte
 	size    int
@@ -61,7 +62,7 @@ func (r *Run) Facts() int { return int(r.seq() - r.base.GetSeq()) }
 
 // Empty reports whether there is nothing to commit.
 func (r *Run) Empty() bool {
-	return r.head == nil && len(r.outcomes) == 0 && len(r.blobs) == 0 && len(r.dropped) == 0 && len(r.marks) == 0
+	return r.head == nil && len(r.outcomes)+len(r.blobs)+len(r.dropped)+len(r.marks)+len(r.actions) == 0
 }
 
 // Head returns the head that the world will have, for the caller to set its epoch,
@@ -168,6 +169,7 @@ func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
 		PlayTime: record.PlayTime,
 		GameTime: record.GameTime,
 		Rollback: record.Rollback,
+		User:     record.User,
 	}
 	size := header.SizeVT()
 	buf = slices.Grow(buf, size)[:len(buf)+size]

@@ -118,7 +118,21 @@ func WithRemedy(err error) error {
 
 // IsFull reports whether an error is for want of room. bbolt passes some on only as text.
 func IsFull(err error) bool {
-	return slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, func(full error) bool {
+	return isFullOn(runtime.GOOS, err)
+}
+
+// Windows has numbers of its own, which mean other things elsewhere.
+const (
+	windowsHandleDiskFull = syscall.Errno(39)
+	windowsDiskFull       = syscall.Errno(112)
+)
+
+func isFullOn(system string, err error) bool {
+	causes := []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
+	if system == "windows" {
+		causes = append(causes, windowsHandleDiskFull, windowsDiskFull)
+	}
+	return slices.ContainsFunc(causes, func(full error) bool {
 		return errors.Is(err, full) || strings.Contains(err.Error(), full.Error())
 	})
 }

@@ -73,9 +73,10 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 	return nil
 }
 
-// VerifyRest checks the checksums of the designs, the outcomes and the index, and then bbolt's own structure.
+// VerifyRest checks the checksums of the designs, the outcomes, the index and the audit list, and then bbolt's own
+// structure.
 func (s *Store) VerifyRest() error {
-	for _, bucket := range [][]byte{blobsBucket, marksBucket, outcomesBucket, indexBucket, metaBucket} {
+	for _, bucket := range [][]byte{blobsBucket, marksBucket, outcomesBucket, indexBucket, auditBucket, metaBucket} {
 		for pair, err := range s.walk(bucket, nil) {
 			if err == nil && bytes.Equal(bucket, blobsBucket) {
 				_, pair.Value = splitBlob(pair.Value)

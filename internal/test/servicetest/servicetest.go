@@ -14,6 +14,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/server/compactor"
 )
 
@@ -78,7 +79,7 @@ func (s *Service) StartCompactor() (stop func()) {
 	var running sync.WaitGroup
 	url := s.URL()
 	running.Go(func() {
-		if err := compactor.RunExternal(ctx, url, s.Options.Log); err != nil {
+		if err := compactor.RunExternal(ctx, url, broker.Login{}, s.Options.Log); err != nil {
 			s.t.Error(err)
 		}
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/coppice/coppice/internal/query/rows"
 )
 
-const csvHeader = "world,seq,part,epoch,time,type,cause,shard,player,level,actor,component,mesh,x,y,z,matched,play_time,game_time,batch_id,detail\n"
+const csvHeader = "world,seq,part,epoch,time,type,cause,shard,player,level,actor,component,mesh,x,y,z,matched,play_time,game_time,batch_id,detail,user\n"
 
 // csvWriter doesn't use encoding/csv, which can't be told to quote a field. Text with a
 // semicolon needs it: where that is the list separator, a spreadsheet would begin a cell there.
@@ -34,6 +34,7 @@ func (w csvWriter) Write(page []*events.Row) error {
 			r.World, whole(r.Seq), whole(uint64(r.Part)), whole(r.Epoch), r.Time.AsTime().Format(rows.TimeLayout), r.Type, r.Cause,
 			cell(r.Shard), cell(r.Player), cell(r.Level), cell(r.Actor), cell(r.Component), cell(r.Mesh),
 			number(r.X), number(r.Y), number(r.Z), matched, number(r.PlayTime), number(r.GameTime), r.BatchId, cell(escapeSemicolons.Replace(r.Detail)),
+			cell(r.User),
 		}, ",") + "\n")
 	}
 	return w.out.Flush()

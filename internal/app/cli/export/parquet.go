@@ -34,6 +34,7 @@ type parquetRow struct {
 	GameTime  *float64 `parquet:"game_time"`
 	BatchID   string   `parquet:"batch_id,optional,dict"`
 	Detail    string   `parquet:"detail,optional,plain"`
+	User      string   `parquet:"user,optional,dict"`
 }
 
 type parquetWriter struct {
@@ -50,7 +51,7 @@ func (w *parquetWriter) Write(page []*events.Row) error {
 	for _, r := range page {
 		w.page = append(w.page, parquetRow{
 			r.World, int64(r.Seq), int32(r.Part), int64(r.Epoch), r.Time.AsTime().UnixMicro(), r.Type, r.Cause, r.Shard, r.Player, r.Level,
-			r.Actor, r.Component, r.Mesh, r.X, r.Y, r.Z, r.Matched, r.PlayTime, r.GameTime, r.BatchId, r.Detail,
+			r.Actor, r.Component, r.Mesh, r.X, r.Y, r.Z, r.Matched, r.PlayTime, r.GameTime, r.BatchId, r.Detail, r.User,
 		})
 	}
 	_, err := w.GenericWriter.Write(w.page)
