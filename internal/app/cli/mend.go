@@ -12,7 +12,6 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/client/mirror"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/inspect"
 )
@@ -55,20 +54,12 @@ Without --apply, mend only shows each value before and after.`,
 		if cmd.Flags().Changed("previewed") && *previewed == 0 {
 			return program.Usagef("--previewed is 0; give the seq that the preview printed, or leave the flag out")
 		}
-		writer, err := checkAction(*operator, event)
+		opened, err := a.openAction(ctx, *name, *previewed, *operator, event)
 		if err != nil {
 			return err
 		}
-		c, err := a.connect()
-		if err != nil {
-			return err
-		}
-		service := mirror.New(ctx, c)
-		w, err := service.StateAt(ctx, *name, *previewed)
-		if err != nil {
-			return err
-		}
-		mend, guarded, err := inspect.PreviewMend(w, service.Of(ctx, *name), event)
+		c, w := opened.client, opened.state
+		mend, guarded, err := inspect.PreviewMend(w, opened.history, event)
 		if err != nil || flags.mend.OfPlayer != "" { // Any player can be given a record, so a wrong name is no error.
 			a.warnOfUnknownNames(ctx, c, *name, flags.names())
 		}
@@ -79,7 +70,7 @@ Without --apply, mend only shows each value before and after.`,
 		summary := mendSummary{Mend: mend, PreviewedSeq: w.Seq, Applied: *apply && !mend.ChangesNothing()}
 		if summary.Applied {
 			c.Patience = max(c.Patience, a.patience)
-			summary.Seq, err = sendMend(ctx, c, *name, mendBatch(w, writer, guarded))
+			summary.Seq, err = sendMend(ctx, c, *name, mendBatch(w, opened.operator, guarded))
 		}
 		switch {
 		case err != nil:

@@ -10,7 +10,9 @@ import (
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/client/mirror"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/inspect"
+	"github.com/coppice/coppice/projection"
 )
 
 // operatorFlag says whom the log names for a support action.
@@ -24,6 +26,33 @@ func checkAction(operator string, event *events.Event) (string, error) {
 		return "", program.Usagef("%w", withoutCode(err))
 	}
 	return operatorName(operator)
+}
+
+// action is a support action that is previewed on a world's state before it is sent.
+type action struct {
+	client   *client.Client
+	operator string
+	// state is the world that the preview goes by, and history is that world's.
+	state   *world.World
+	history projection.Source
+}
+
+// openAction checks an action, and only then connects. It fetches the world as it was at a seq, or for 0 as it is.
+func (a *app) openAction(ctx context.Context, name string, seq uint64, operator string, event *events.Event) (*action, error) {
+	operator, err := checkAction(operator, event)
+	if err != nil {
+		return nil, err
+	}
+	c, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	service := mirror.New(ctx, c)
+	state, err := service.StateAt(ctx, name, seq)
+	if err != nil {
+		return nil, err
+	}
+	return &action{client: c, operator: operator, state: state, history: service.Of(ctx, name)}, nil
 }
 
 // operatorName returns the flag's value, or else the user's name.
@@ -79,28 +108,19 @@ designed again. Without --apply, drop only shows what would go.`,
 		if cmd.Flags().Changed("component") && drop.Component == "" {
 			return program.Usagef("--component is empty; name one, or leave the flag out to drop the whole actor's records")
 		}
-		name, err := checkAction(*operator, event)
-		if err != nil {
-			return err
-		}
-		c, err := a.connect()
-		if err != nil {
-			return err
-		}
-		service := mirror.New(ctx, c)
-		w, err := service.StateAt(ctx, *world, 0)
+		opened, err := a.openAction(ctx, *world, 0, *operator, event)
 		if err != nil {
 			return err
 		}
 		summary := dropSummary{Applied: *apply}
-		if summary.Records, err = inspect.PreviewDrop(w, service.Of(ctx, *world), event.Level, drop); err != nil {
-			a.warnOfUnknownNames(ctx, c, *world, &events.Selection{
+		if summary.Records, err = inspect.PreviewDrop(opened.state, opened.history, event.Level, drop); err != nil {
+			a.warnOfUnknownNames(ctx, opened.client, *world, &events.Selection{
 				Levels: ifNamed(event.Level), Actors: ifNamed(drop.Actor), Components: ifNamed(drop.Component),
 			})
 			return err
 		}
 		if *apply {
-			receipt, err := a.act(ctx, c, *world, name, w.Epoch, event)
+			receipt, err := a.act(ctx, opened.client, *world, opened.operator, opened.state.Epoch, event)
 			if err != nil {
 				return err
 			}

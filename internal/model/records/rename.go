@@ -2,6 +2,7 @@ package records
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/grid"
@@ -72,9 +73,15 @@ func (r renames) thing(from grid.Thing) grid.Thing {
 
 // LevelAfter returns the name that one update's renames give a level, or a map.
 func LevelAfter(list []*events.Rename, name string) string {
-	for _, rename := range list {
-		if rename.Of == events.Renamed_level && rename.From == name {
-			return rename.To
+	return NameAfter([]world.Update{{Renames: list}}, events.Renamed_level, name)
+}
+
+// NameAfter returns what some updates make of a name, by the first rename of it in each, wherever that applies.
+func NameAfter(updates []world.Update, of events.Renamed_Value, name string) string {
+	for _, update := range updates {
+		isOfIt := func(r *events.Rename) bool { return r.Of == of && r.From == name }
+		if i := slices.IndexFunc(update.Renames, isOfIt); i >= 0 {
+			name = update.Renames[i].To
 		}
 	}
 	return name

@@ -10,18 +10,31 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// A repair drops the record of an area or a trigger, and makes the earlier one with the events that play would send.
-// A tool_restored sets what those can't.
+// tools restores areas and triggers. It drops the present record, and makes the earlier one with the events that play
+// would send. A tool_restored sets what those can't.
+type tools struct{}
 
-func (a areas) restorers() map[undo.Kind]restorer { return map[undo.Kind]restorer{undo.Area: a} }
+func (areas) restorers() map[undo.Kind]restorer { return map[undo.Kind]restorer{undo.Area: tools{}} }
 
-func (areas) holding(w *world.World, site undo.Site) undo.Holding {
-	return undo.Holding{Site: site, Area: w.Level(site.Level).Area(site.Value.Name)}
+func (triggers) restorers() map[undo.Kind]restorer {
+	return map[undo.Kind]restorer{undo.Trigger: tools{}}
 }
 
-func (areas) content(h *undo.Holding) proto.Message {
+func (tools) holding(w *world.World, site undo.Site) undo.Holding {
+	if site.Kind == undo.Area {
+		return undo.Holding{Site: site, Area: w.Level(site.Level).Area(site.Value.Name)}
+	}
+	return undo.Holding{Site: site, Trigger: w.Level(site.Level).Trigger(site.Value.Name)}
+}
+
+func (tools) content(h *undo.Holding) proto.Message {
 	if !h.HasRecord() {
 		return nil
+	}
+	if t := &h.Trigger; h.Kind == undo.Trigger {
+		return &stored.Trigger{
+			Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit,
+		}
 	}
 	placed := proto.CloneOf(h.Area.Placed)
 	if placed != nil {
@@ -30,90 +43,78 @@ func (areas) content(h *undo.Holding) proto.Message {
 	return &events.AreaState{Placed: placed, Enabled: h.Area.Enabled, Marked: h.Area.Mark != 0, Removed: h.Area.Removed}
 }
 
-func (areas) standing(h, other *undo.Holding) events.Standing_Value { return toolStanding(h, other) }
-
-func (areas) restore(r *Rollback, change *undo.Change) error {
-	level, name, target := change.Target.Level, change.Target.Value.Name, change.Target.Area
+func (t tools) restore(r *Rollback, change *undo.Change) error {
+	target := &change.Target
 	var facts []*events.Event
-	if seq := r.World.Level(level).Area(name).Seq; seq != 0 {
-		reset := &events.ToolsReset{Cause: events.Cause_rollback, Areas: []*events.UndoneTool{{Name: name, Undoes: seq}}}
-		facts = append(facts, kinds.ToolsReset.New(reset))
+	if now := t.holding(r.World, target.Site); now.Seq() != 0 {
+		facts = append(facts, toolReset(&now))
 	}
-	if target.Placed != nil {
-		placed := proto.CloneOf(target.Placed)
+	if err := r.log(target.Level, append(facts, r.playOfTool(change)...)...); err != nil {
+		return err
+	}
+	made := t.holding(r.World, target.Site)
+	has, rest := toolRestored(&made), toolRestored(target)
+	if (has.Enabled == nil) == (rest.Enabled == nil) && has.Removed == rest.Removed && rest.FiredAt == nil {
+		return nil
+	}
+	return r.log(target.Level, kinds.ToolRestored.New(rest))
+}
+
+// toolReset returns the fact that takes the record of an area or a trigger away.
+func toolReset(h *undo.Holding) *events.Event {
+	reset := &events.ToolsReset{Cause: events.Cause_rollback}
+	entries := []*events.UndoneTool{{Name: h.Value.Name, Undoes: h.Seq()}}
+	if h.Kind == undo.Area {
+		reset.Areas = entries
+	} else {
+		reset.Triggers = entries
+	}
+	return kinds.ToolsReset.New(reset)
+}
+
+// playOfTool returns the facts by which play would make a change's target. Of its area and its trigger, one is empty.
+func (r *Rollback) playOfTool(change *undo.Change) (facts []*events.Event) {
+	name, area, trigger := change.Target.Value.Name, &change.Target.Area, &change.Target.Trigger
+	if area.Placed != nil {
+		placed := proto.CloneOf(area.Placed)
 		placed.ExpiresAt = r.areaExpiry(change.Now.Area.Placed, placed)
 		facts = append(facts, kinds.AreaPlaced.New(placed))
 	}
-	if target.Removed {
+	if area.Removed {
 		facts = append(facts, kinds.AreaRemoved.New(&events.AreaRemoved{Name: name}))
 	}
-	if target.Enabled != nil {
-		facts = append(facts, kinds.AreaEnabled.New(&events.AreaEnabled{Name: name, Enabled: target.Enabled}))
+	if area.Enabled != nil {
+		facts = append(facts, kinds.AreaEnabled.New(&events.AreaEnabled{Name: name, Enabled: area.Enabled}))
 	}
-	if target.Mark != 0 {
+	if area.Mark != 0 {
 		facts = append(facts, kinds.AreaMarked.New(&events.AreaMarked{Name: name}))
 	}
-	if err := r.log(level, facts...); err != nil {
-		return err
+	if trigger.Placed != nil {
+		facts = append(facts, kinds.TriggerPlaced.New(trigger.Placed))
 	}
-	made := r.World.Level(level).Area(name)
-	if (made.Enabled == nil) == (target.Enabled == nil) && made.Removed == target.Removed {
-		return nil
-	}
-	rest := &events.ToolRestored{Area: name, Enabled: target.Enabled, Removed: target.Removed}
-	return r.log(level, kinds.ToolRestored.New(rest))
-}
-
-func (t triggers) restorers() map[undo.Kind]restorer { return map[undo.Kind]restorer{undo.Trigger: t} }
-
-func (triggers) holding(w *world.World, site undo.Site) undo.Holding {
-	return undo.Holding{Site: site, Trigger: w.Level(site.Level).Trigger(site.Value.Name)}
-}
-
-func (triggers) content(h *undo.Holding) proto.Message {
-	if !h.HasRecord() {
-		return nil
-	}
-	t := &h.Trigger
-	return &stored.Trigger{
-		Placed: t.Placed, Enabled: t.Enabled, Removed: t.Removed, Fired: t.Fired, FiredAt: t.FiredAt, Visit: t.Visit,
-	}
-}
-
-func (triggers) standing(h, other *undo.Holding) events.Standing_Value { return toolStanding(h, other) }
-
-func (triggers) restore(r *Rollback, change *undo.Change) error {
-	level, name, target := change.Target.Level, change.Target.Value.Name, change.Target.Trigger
-	var facts []*events.Event
-	if seq := r.World.Level(level).Trigger(name).Seq; seq != 0 {
-		reset := &events.ToolsReset{Cause: events.Cause_rollback, Triggers: []*events.UndoneTool{{Name: name, Undoes: seq}}}
-		facts = append(facts, kinds.ToolsReset.New(reset))
-	}
-	if target.Placed != nil {
-		facts = append(facts, kinds.TriggerPlaced.New(target.Placed))
-	}
-	if target.Removed {
+	if trigger.Removed {
 		facts = append(facts, kinds.TriggerRemoved.New(&events.TriggerRemoved{Trigger: name}))
 	}
-	if target.Enabled != nil {
-		facts = append(facts, kinds.TriggerEnabled.New(&events.TriggerEnabled{Trigger: name, Enabled: target.Enabled}))
+	if trigger.Enabled != nil {
+		facts = append(facts, kinds.TriggerEnabled.New(&events.TriggerEnabled{Trigger: name, Enabled: trigger.Enabled}))
 	}
-	if err := r.log(level, facts...); err != nil {
-		return err
-	}
-	made := r.World.Level(level).Trigger(name)
-	if (made.Enabled == nil) == (target.Enabled == nil) && made.Removed == target.Removed && !target.Fired {
-		return nil
-	}
-	rest := &events.ToolRestored{Trigger: name, Enabled: target.Enabled, Removed: target.Removed}
-	if target.Fired {
-		rest.FiredAt = &target.FiredAt
-		rest.InThisVisit = target.Visit != world.PastVisit
-	}
-	return r.log(level, kinds.ToolRestored.New(rest))
+	return facts
 }
 
-func toolStanding(h, other *undo.Holding) events.Standing_Value {
+// toolRestored says of a record what play's events may fail to set.
+func toolRestored(h *undo.Holding) *events.ToolRestored {
+	if h.Kind == undo.Area {
+		return &events.ToolRestored{Area: h.Value.Name, Enabled: h.Area.Enabled, Removed: h.Area.Removed}
+	}
+	e := &events.ToolRestored{Trigger: h.Value.Name, Enabled: h.Trigger.Enabled, Removed: h.Trigger.Removed}
+	if h.Trigger.Fired {
+		e.FiredAt = new(h.Trigger.FiredAt)
+		e.InThisVisit = h.Trigger.Visit != world.PastVisit
+	}
+	return e
+}
+
+func (tools) standing(h, other *undo.Holding) events.Standing_Value {
 	switch {
 	case h.IsPlacedTool():
 		return events.Standing_added

@@ -129,12 +129,9 @@ func (s *scope) findArea(name string, views []*things.View) error {
 
 // mapToday returns the present name of the map that a level of an earlier view was of.
 func mapToday(today, earlier *things.View, level string) string {
-	name := mapOf(earlier, level)
 	updates := today.World.Updates
-	for _, update := range updates[min(len(earlier.World.Updates), len(updates)):] {
-		name = records.LevelAfter(update.Renames, name)
-	}
-	return name
+	since := updates[min(len(earlier.World.Updates), len(updates)):]
+	return records.NameAfter(since, events.Renamed_level, mapOf(earlier, level))
 }
 
 func (s *scope) addArea(mapName string, area *events.Area) {

@@ -18,7 +18,7 @@ func areasNamed(w *world.World, name string, within []string) ([]namedArea, erro
 		return nil, err
 	}
 	for i := len(w.Updates); i >= 0; i-- {
-		today := areaAfter(w.Updates[i:], name)
+		today := records.NameAfter(w.Updates[i:], events.Renamed_area, name)
 		if today == name && i < len(w.Updates) {
 			continue
 		}
@@ -34,16 +34,6 @@ func areasNamed(w *world.World, name string, within []string) ([]namedArea, erro
 	return nil, events.Errorf(events.NotFound, "filter: there is no area %q now; %s", name, remedy)
 }
 
-func areaAfter(updates []world.Update, name string) string {
-	for _, update := range updates {
-		isOfIt := func(r *events.Rename) bool { return r.Of == events.Renamed_area && r.From == name }
-		if i := slices.IndexFunc(update.Renames, isOfIt); i >= 0 {
-			name = update.Renames[i].To
-		}
-	}
-	return name
-}
-
 // levelsByMap returns the levels of each map that has one of some levels, or of every map if none is given.
 func levelsByMap(w *world.World, within []string) (map[string]map[string]bool, error) {
 	wanted := setOf(within)
@@ -51,10 +41,7 @@ func levelsByMap(w *world.World, within []string) (map[string]map[string]bool, e
 		if w.Manifest.Has(level) {
 			continue
 		}
-		for _, update := range w.Updates {
-			level = records.LevelAfter(update.Renames, level)
-		}
-		wanted[level] = true
+		wanted[records.NameAfter(w.Updates, events.Renamed_level, level)] = true
 	}
 	all := slices.AppendSeq(slices.Clone(w.Manifest.Levels()), maps.Keys(wanted))
 	for level := range w.Levels.All() {
