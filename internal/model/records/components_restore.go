@@ -65,30 +65,49 @@ func restoreList(r *Rollback, first *undo.Holding) error {
 	}))
 }
 
-// announceEndedLists has watchers load again where a whole list has lost all its records, and so its earlier design.
-func announceEndedLists(r *Rollback, changes []undo.Change) error {
-	seen := map[tableSite]bool{}
+// announceLists has watchers load again where a repair's facts can't tell them what a component now holds.
+func announceLists(r *Rollback, changes []undo.Change) error {
+	announced := map[tableSite]bool{}
 	for i := range changes {
-		was, site := changes[i].Now.Whole, tableSite{changes[i].Target.Level, changes[i].Target.Table}
-		if was == nil || seen[site] {
+		change := &changes[i]
+		site := tableSite{change.Target.Level, change.Target.Table}
+		if change.Now.Kind != undo.Instance || announced[site] {
 			continue
 		}
-		seen[site] = true
-		binding, err := r.World.Bind(site.level, site.id.Actor, site.id.Component)
+		isBeyond, err := isBeyondBuild(r.World, change)
 		if err != nil {
 			return err
 		}
-		is := binding.Basis()
-		if table := r.World.Level(site.level).Tables.At(site.id); table != nil {
-			is = table.Basis
-		}
-		if binding.Design == nil || is.Fingerprint == was.Fingerprint {
+		if !isBeyond {
 			continue
 		}
-		ended := &events.ListRestored{Actor: site.id.Actor, Component: site.id.Component, Mesh: site.id.Mesh}
-		if err := r.log(site.level, kinds.ListRestored.New(ended)); err != nil {
+		announced[site] = true
+		notice := &events.ListRestored{Actor: site.id.Actor, Component: site.id.Component, Mesh: site.id.Mesh}
+		if err := r.log(site.level, kinds.ListRestored.New(notice)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isBeyondBuild reports whether a change of an instance, which has been made, goes by another design than a game has.
+func isBeyondBuild(w *world.World, change *undo.Change) (bool, error) {
+	now, target := &change.Now, &change.Target
+	binding, err := w.Bind(target.Level, target.Table.Actor, target.Table.Component)
+	if err != nil || binding.Design == nil {
+		return false, err
+	}
+	if binding.Design.Mesh != target.Table.Mesh { // A game would take the record for one of today's mesh (U3).
+		return target.HasRecord() && target.List != world.Unmatched, nil
+	}
+	if now.Whole == nil {
+		return false, nil
+	}
+	today := binding.Basis().Fingerprint
+	is := today
+	if table := w.Level(target.Level).Tables.At(target.Table); table != nil {
+		is = table.Basis.Fingerprint
+	}
+	// A whole list has lost its earlier design with its last record, or an instance is as that design has it again (I8).
+	return is != now.Whole.Fingerprint || is != today && now.HasRecord() && now.List == world.Designed, nil
 }

@@ -166,10 +166,16 @@ func (v *tableView) changes() {
 }
 
 func (v *tableView) added(key world.Key, record world.Record) *events.InstanceState {
-	state := v.instance(key, record)
+	state := v.inFull(key, record)
 	if v.isDesignedID(state.Id) {
 		state.Id = nil
 	}
+	return state
+}
+
+// inFull is for a record that says all of its instance, and so has nothing to take from the design.
+func (v *tableView) inFull(key world.Key, record world.Record) *events.InstanceState {
+	state := v.instance(key, record)
 	if record.Detail.CustomIsStale(v.customCount()) && state.Custom != nil {
 		state.Custom = carriedOver(state.Custom, make([]float32, v.customCount()))
 	}
@@ -226,7 +232,7 @@ func (v *tableView) wholeList() {
 			full.Overlay(record.Detail)
 			full.Values = record.Detail.Values
 		}
-		state := v.added(key, world.Record{Detail: &full})
+		state := v.inFull(key, world.Record{Detail: &full})
 		if record.Detail != nil {
 			v.compareWithDesign(key, state)
 		}

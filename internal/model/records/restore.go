@@ -90,7 +90,7 @@ func (r *Rollback) Restore(changes []undo.Change) error {
 	if err := r.restoreValues(changes); err != nil {
 		return err
 	}
-	if err := announceEndedLists(r, changes); err != nil {
+	if err := announceLists(r, changes); err != nil {
 		return err
 	}
 	return r.announceMoves(moves, changes)
