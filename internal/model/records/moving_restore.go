@@ -11,6 +11,23 @@ import (
 
 // A repair takes an actor back to another level by moving it, as play would. So it keeps one history (M7).
 
+// leaveBehind removes the designed areas and triggers that are not to travel with their carriers, and returns the other
+// changes. One that went along would replace whatever has its name in the other level, or be refused for that.
+func (r *Rollback) leaveBehind(changes []undo.Change) ([]undo.Change, error) {
+	leaves := map[undo.Site]bool{}
+	for i := range changes {
+		if changes[i].Moves() {
+			leaves[changes[i].Now.Site] = true
+		}
+	}
+	staysBehind := func(c *undo.Change) bool {
+		isRemoval := c.Target.Area.Removed || c.Target.Trigger.Removed
+		return isRemoval && leaves[undo.ActorSite(c.Target.Level, c.Anchor.Actor)] && c.Anchor.Level == c.Target.Level
+	}
+	err := r.restoreKinds(changes, staysBehind, undo.Area, undo.Trigger)
+	return slices.DeleteFunc(changes, func(c undo.Change) bool { return staysBehind(&c) }), err
+}
+
 // relocate makes the changes' moves, each once its name is free. It returns the changes that can go on, and the moves.
 func (r *Rollback) relocate(changes []undo.Change) (rest []undo.Change, moves []*events.Event, err error) {
 	var waiting []*undo.Change

@@ -67,7 +67,7 @@ type Rollback struct {
 // is left is their order:
 //
 //  1. What goes, goes, from the inside out. That frees names and keys, and no record ends unannounced with its actor.
-//  2. Actors move, and take along what they hold.
+//  2. Actors move, and take along what they hold. A designed area or trigger that is to be removed goes first.
 //  3. What is to stand is made, from the outside in.
 func (r *Rollback) Restore(changes []undo.Change) error {
 	if err := removeInstances(r, changes); err != nil {
@@ -75,6 +75,10 @@ func (r *Rollback) Restore(changes []undo.Change) error {
 	}
 	changes = parentsFirst(changes)
 	err := r.restoreKinds(changes, isEnd, undo.Area, undo.Trigger, undo.Component, undo.Actor)
+	if err != nil {
+		return err
+	}
+	changes, err = r.leaveBehind(changes)
 	if err != nil {
 		return err
 	}

@@ -158,11 +158,10 @@ func (p *Planner) toolRecord(it *item) undo.Holding {
 		tool.SetPlaced(tool.Placed(), carrier.Table.Actor)
 	case !isDesigned && !tool.HasRecord(), isDesigned && !tool.IsThere() && it.now.Level != home && it.now.IsThere():
 		return undo.Holding{Site: it.now.Site}
-	case !isDesigned, carrier.Level == home, it.now.Level == home && it.now.IsThere() && p.isAway(tool.Owner):
+	case !isDesigned, !tool.IsThere(), carrier.Level == home,
+		it.now.Level == home && it.now.IsThere() && p.isAway(tool.Owner):
 		tool.Level = home // It doesn't travel.
 		return tool.Holding
-	case !tool.IsThere():
-		tool = tool.Blank()
 	default:
 		tool.SetPlaced(designed, carrier.Table.Actor)
 		tool.SetSeq(max(tool.Seq(), 1))
@@ -189,6 +188,9 @@ func (p *Planner) anchor(it *item) undo.Anchor {
 func (p *Planner) tie(it *item) {
 	for _, other := range it.waitsFor {
 		p.join(other, it)
+	}
+	if needed := p.granted(it.Needs); needed != nil {
+		p.join(needed, it)
 	}
 	for _, id := range []things.ActorID{it.now.Owner, it.Target.Owner} {
 		if owner := p.granted(things.OfActor(id)); owner != nil && owner.isStructural() {

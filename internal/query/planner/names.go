@@ -16,7 +16,6 @@ func (p *Planner) nameObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 	if o == nil || !p.canNumber(it) {
 		return o
 	}
-	o.yields = true
 	if !it.MayNumber && !p.options.Force {
 		return o
 	}

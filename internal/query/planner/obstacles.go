@@ -14,16 +14,14 @@ import (
 type obstacle struct {
 	why   string
 	cause Cause
-	// yields is set if force overrides it.
-	yields bool
 }
 
 func because(format string, args ...any) *obstacle {
 	return &obstacle{why: fmt.Sprintf(format, args...)}
 }
 
-func belongingTo(actor string, yields bool) *obstacle {
-	return &obstacle{why: fmt.Sprintf("it belongs to %q, which is left alone", actor), yields: yields}
+func belongingTo(actor string) *obstacle {
+	return because("it belongs to %q, which is left alone", actor)
 }
 
 // refuseBlocked refuses wishes until all that are left can be met. One refusal may bring
@@ -69,11 +67,11 @@ func (p *Planner) refuse(it *item, o *obstacle) {
 		p.Keep(&it.now)
 	}
 	if !it.Optional {
-		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause, Stays: !o.yields})
+		p.Conflict(Conflict{Now: it.now, Target: it.Target, Why: o.why, Cause: o.cause, Stays: true})
 	}
 	for _, dependant := range it.dependants {
 		if !dependant.refused {
-			p.refuse(dependant, belongingTo(it.Target.Table.Actor, o.yields))
+			p.refuse(dependant, belongingTo(it.Target.Table.Actor))
 		}
 	}
 }
@@ -81,6 +79,9 @@ func (p *Planner) refuse(it *item, o *obstacle) {
 // obstacleOf returns nil if nothing is in a wish's way, or if force overrides what is.
 func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
 	it.waitsFor = nil
+	if needed := p.items[it.Needs]; needed != nil && needed.refused {
+		return because("%s is left alone, which this goes with", needed.now.Describe())
+	}
 	if o := cmp.Or(p.keptObstacle(it), p.ownerObstacle(it)); o != nil {
 		return o
 	}
@@ -117,7 +118,7 @@ func (p *Planner) keptObstacle(it *item) *obstacle {
 	if !isKept || !ends && !isContent {
 		return nil
 	}
-	return belongingTo(name, true)
+	return belongingTo(name)
 }
 
 // ownerObstacle finds a thing that would be without the actor that it needs.
@@ -134,16 +135,24 @@ func (p *Planner) ownerObstacle(it *item) *obstacle {
 		record := p.toolRecord(it)
 		needsCarrier := record.IsPlacedTool() && (p.view.World.Rules.SavesActors() || owner.IsMade())
 		if needsCarrier && !p.stands(owner) {
-			return because("the actor that carried it is gone; revert that one")
+			return p.without(target.Owner, "the actor that carried it")
 		}
 		return nil
 	case owner.IsMade() && !owner.HasRecord():
-		return because("its actor is gone; revert that one")
+		return p.without(target.Owner, "its actor")
 	case !owner.IsMade() && p.isHeldAfter(owner):
 		return because("its actor's name is another actor's now")
 	default:
 		return nil
 	}
+}
+
+// without is the obstacle of an actor that is gone, and that the plan doesn't bring back.
+func (p *Planner) without(actor things.ActorID, role string) *obstacle {
+	if it := p.items[things.OfActor(actor)]; it != nil && it.refused {
+		return belongingTo(it.Target.Table.Actor)
+	}
+	return because("%s is gone; revert that one", role)
 }
 
 func (p *Planner) parentObstacle(it *item, parent *things.Thing) *obstacle {
@@ -178,9 +187,9 @@ func (p *Planner) contentsObstacle(it *item) *obstacle {
 	}
 	for i := range contents {
 		other := p.granted(contents[i].ID)
-		leaves := other != nil && (!other.Target.HasRecord() || other.Target.Table != contents[i].Table)
+		leaves := other != nil && (!other.Target.HasRecord() || other.changesTable())
 		if contents[i].Kind == undo.Instance && !leaves {
-			return &obstacle{why: "it holds what others have put there", cause: p.maker(contents[i].Seq()), yields: true}
+			return &obstacle{why: "it holds what others have put there", cause: p.maker(contents[i].Seq())}
 		}
 	}
 	return nil
@@ -198,7 +207,7 @@ func (p *Planner) maker(seq uint64) Cause {
 // uidObstacle finds another instance that has taken the uid of one that returns (I15).
 func (p *Planner) uidObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 	uid := it.Target.Record.Details().UID
-	if uid == "" || !it.returns() && uid == it.now.Record.Details().UID {
+	if uid == "" || !it.returns() && !it.changesTable() && uid == it.now.Record.Details().UID {
 		return nil
 	}
 	// A copy can bring the instances of two cells into one.
@@ -219,7 +228,10 @@ func (p *Planner) uidObstacle(it *item, claims map[undo.Site]*item) *obstacle {
 		}
 		bearer, _ := p.view.At(undo.InstanceSite(owner.Level, id, world.Added, key))
 		other := p.granted(bearer.ID)
-		if other == nil || other.Target.Table == id && other.Target.Record.Details().UID == uid {
+		if other == it || bearer.Owner != it.Target.Owner {
+			continue
+		}
+		if other == nil || !other.changesTable() && other.Target.Record.Details().UID == uid {
 			o := because("another instance has the uid %q now; remove that one first", uid)
 			o.cause = p.maker(bearer.ID.Origin)
 			return o

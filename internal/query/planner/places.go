@@ -30,7 +30,7 @@ func (p *Planner) placeObstacle(it *item) *obstacle {
 		cause := p.maker(origin)
 		isReaction := it.OfPlayer && cause.Player == "" // Such as the stump of a felled tree.
 		if origin > it.Since && !isReaction && p.staysPut(&newcomer) {
-			return &obstacle{why: "something else has been put in its place", cause: cause, yields: true}
+			return &obstacle{why: "something else has been put in its place", cause: cause}
 		}
 	}
 	return nil

@@ -36,6 +36,8 @@ type Wish struct {
 	MayNumber bool
 	// OfPlayer is set if a player made the thing what it is. What the game then did by itself is in no one's way.
 	OfPlayer bool
+	// Needs, unless it is zero, is a thing without whose wish this one must not be met.
+	Needs things.ID
 }
 
 // Cause is an event that is in a repair's way. It is zero, or has only a Seq, if no more is known.
@@ -99,6 +101,9 @@ func (p *Planner) add(wish Wish) *item {
 		return it
 	}
 	it := &item{Wish: wish, now: p.view.Find(&wish.Target)}
+	if p.view.IsDefault(&it.Target) && !things.Same(&it.now, &it.Target) { // No fact can leave such a record.
+		it.Target = it.Target.Blank()
+	}
 	p.items[wish.Target.ID] = it
 	p.order = append(p.order, it)
 	return it
@@ -136,6 +141,30 @@ func (p *Planner) Plan() (*Preview, error) {
 	return &p.preview, p.view.Err()
 }
 
+// WithOutlook makes a preview, and has each of its conflicts say whether force would help. One conflict may hang on
+// another in many ways, so it finds that out by planning with force too.
+func WithOutlook(force bool, plan func(force bool) (*Preview, error)) (*Preview, error) {
+	preview, err := plan(force)
+	if err != nil || force || len(preview.Conflicts) == 0 {
+		return preview, err
+	}
+	forced, err := plan(true)
+	if err != nil {
+		return nil, err
+	}
+	stays := map[things.ID]bool{}
+	for i := range forced.Conflicts {
+		if c := &forced.Conflicts[i]; c.Stays {
+			stays[c.Now.ID] = true
+		}
+	}
+	for i := range preview.Conflicts {
+		c := &preview.Conflicts[i]
+		c.Stays = stays[c.Now.ID]
+	}
+	return preview, nil
+}
+
 // sort puts the items in an order that doesn't depend on that of any map.
 func (p *Planner) sort() {
 	slices.SortFunc(p.order, func(a, b *item) int { return things.Order(&a.now, &b.now) })
@@ -171,6 +200,9 @@ func (it *item) moves() bool {
 	exists := func(t *things.Thing) bool { return t.HasRecord() || !t.IsMade() }
 	return it.isActor() && exists(&it.now) && exists(&it.Target) && it.now.Level != it.Target.Level
 }
+
+// changesTable reports whether an instance goes to another component, or to that of another actor.
+func (it *item) changesTable() bool { return it.now.ComponentID() != it.Target.ComponentID() }
 
 // isStructural reports whether other things depend on the change.
 func (it *item) isStructural() bool {

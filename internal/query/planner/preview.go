@@ -40,7 +40,7 @@ type Conflict struct {
 	Parts []things.Part
 	Why   string
 	Cause Cause
-	// Stays is set if force doesn't override it.
+	// Stays is set if force doesn't override it. Without force, only [WithOutlook] knows that.
 	Stays bool
 }
 
@@ -142,6 +142,9 @@ func (p *Preview) name(entry *events.RollbackEntry, now, target *things.Thing) {
 		entry.Instance = &events.InstanceKey{
 			Actor: now.Table.Actor, Component: now.Table.Component, At: entry.At, Nth: now.Key.Nth, Added: now.IsAdded(),
 			Uid: cmp.Or(now.Record.Details().UID, target.Record.Details().UID),
+		}
+		if target.Level != now.Level && (things.Pair{A: now, B: target}).ChangesHands() {
+			entry.ToLevel = target.Level
 		}
 	case undo.Component:
 		entry.Actor = now.Table.Actor

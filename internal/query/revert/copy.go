@@ -43,13 +43,16 @@ func Copy(now *world.World, source Source, force bool) (*planner.Preview, error)
 	}
 	r := reverter{now: c.now, then: things.In(c.moment.Freeze()), scope: c.scope.movedBy(source.Offset, c.now)}
 	hasGround := len(source.Part.Actors) == 0 && (r.scope.hasGround() || !c.isMoved())
-	p := planner.New(c.now, planner.Options{Force: force, IsRevert: true})
-	for _, d := range r.differing(func(view *things.View, t *things.Thing) bool {
+	differences := r.differing(func(view *things.View, t *things.Thing) bool {
 		return view == r.then || hasGround && r.scope.holds(view, t)
-	}) {
-		c.wish(p, &d, force)
-	}
-	preview, err := p.Plan()
+	})
+	preview, err := planner.WithOutlook(force, func(force bool) (*planner.Preview, error) {
+		p := planner.New(c.now, planner.Options{Force: force, IsRevert: true})
+		for i := range differences {
+			c.wish(p, &differences[i], force)
+		}
+		return p.Plan()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +61,7 @@ func Copy(now *world.World, source Source, force bool) (*planner.Preview, error)
 	}
 	preview.PassOver(c.unmatched, "records of designed things have no such thing to go to here, and are not copied: "+
 		"%d in all, such as %s", c.unmatched, strings.Join(c.examples, ", "))
+	c.warnOfFarPlaces(preview, r.then, differences)
 	warnOfPlayers(preview, source.Part, now, source.World)
 	return preview, cmp.Or(c.from.Err(), r.then.Err())
 }

@@ -1,6 +1,8 @@
 package revert
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -10,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/grid"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/planner"
 	"github.com/coppice/coppice/internal/query/things"
 )
 
@@ -31,6 +34,61 @@ func (c *copier) levelFor(level string, at *geom.Vec) string {
 		return level
 	}
 	return c.gridOf(level).Covering(*at)
+}
+
+// farOutside is how many centimetres a place may be from all of a map's levels, before its offset looks like a mistake.
+const farOutside = 10_000
+
+// warnOfFarPlaces warns of what an offset takes far from every level. It is kept in the nearest, where nobody may find it.
+func (c *copier) warnOfFarPlaces(preview *planner.Preview, moment *things.View, differences []difference) {
+	if !c.isMoved() {
+		return
+	}
+	extents := map[string]*geom.Bounds{}
+	var far int
+	var example string
+	for i := range differences {
+		thing := &differences[i].then
+		places := moment.Places(thing)
+		if !thing.HasRecord() || len(places) == 0 {
+			continue
+		}
+		distance := c.distanceToMap(thing.Level, places[0], extents)
+		if distance <= farOutside {
+			continue
+		}
+		if far == 0 {
+			example = fmt.Sprintf("%s is %.0f m away", thing.Describe(), distance/100)
+		}
+		far++
+	}
+	preview.PassOver(far, "the offset takes things far outside every level of their map: %d in all, and %s; "+
+		"check the offset, which is in centimetres", far, example)
+}
+
+// distanceToMap is that from a place to the nearest cell of a level's map or to its main level, and 0 if neither has
+// any ground. extents holds the ground of the levels that were asked about, or nil for none.
+func (c *copier) distanceToMap(level string, at geom.Vec, extents map[string]*geom.Bounds) float64 {
+	g := c.gridOf(level)
+	if g == nil {
+		return 0
+	}
+	var distances []float64
+	for _, name := range []string{g.Covering(at), g.Map} {
+		if _, isKnown := extents[name]; !isKnown {
+			extents[name] = nil
+			if bounds, has := grid.Extent(g.Level(name)); has {
+				extents[name] = &bounds
+			}
+		}
+		if bounds := extents[name]; bounds != nil {
+			distances = append(distances, math.Sqrt(bounds.DistanceSquared(at)))
+		}
+	}
+	if len(distances) == 0 {
+		return 0
+	}
+	return slices.Min(distances)
 }
 
 // gridOf returns that of a level's map, or nil if the level has no design.

@@ -31,13 +31,16 @@ func Plan(
 		return nil, err
 	}
 	r.scope.then = r.then
-	p := planner.New(r.now, planner.Options{Force: force, IsRevert: true})
-	for _, d := range r.withoutEqualLists(r.differences(), designs) {
-		p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional, MayNumber: r.wasRenamed(&d)})
-	}
-	preview, err := p.Plan()
-	warnOfPlayers(preview, part, now, then)
-	return preview, cmp.Or(err, r.then.Err())
+	differences := r.withoutEqualLists(r.differences(), designs)
+	return planner.WithOutlook(force, func(force bool) (*planner.Preview, error) {
+		p := planner.New(r.now, planner.Options{Force: force, IsRevert: true})
+		for _, d := range differences {
+			p.Wish(planner.Wish{Target: d.then, Since: r.since, Why: d.why, Optional: d.optional, MayNumber: r.wasRenamed(&d)})
+		}
+		preview, err := p.Plan()
+		warnOfPlayers(preview, part, now, then)
+		return preview, cmp.Or(err, r.then.Err())
+	})
 }
 
 // warnOfPlayers warns of each of a part's players of whom neither state has a record.

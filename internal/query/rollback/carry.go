@@ -43,11 +43,9 @@ type carrier struct {
 func (t *Trace) carry(before *world.World, pass passage) error {
 	c := carrier{
 		before: things.In(before), after: things.In(t.w.Freeze()), entries: t.entries,
-		aside: before.Thaw(), tagged: map[uint64]*entry{}, actors: map[things.ActorID]undo.Site{},
+		aside: scratchCopy(before), tagged: map[uint64]*entry{}, actors: map[things.ActorID]undo.Site{},
 	}
 	c.aside.Saved = world.Saved{Clocks: before.Clocks}
-	c.aside.Saves = world.Saves{}
-	c.aside.Inside = cow.Map[world.PawnID, world.Pawn]{}
 	ordered := slices.SortedFunc(maps.Values(t.entries), func(a, b *entry) int {
 		return things.Order(&a.earlier, &b.earlier)
 	})
@@ -58,8 +56,23 @@ func (t *Trace) carry(before *world.World, pass passage) error {
 	if err != nil {
 		return err
 	}
+	unpicked, err := c.passUnpicked(ordered, pass)
+	if err != nil {
+		return err
+	}
 	t.entries = c.readBack(things.In(passed), ordered)
+	if unpicked != nil {
+		c.noteDisplaced(things.In(unpicked), t.entries)
+	}
 	return cmp.Or(c.before.Err(), c.after.Err())
+}
+
+// scratchCopy returns a world to try a passage on. It lacks what a passage would change besides the records.
+func scratchCopy(w *world.World) *world.World {
+	w = w.Thaw()
+	w.Saves = world.Saves{}
+	w.Inside = cow.Map[world.PawnID, world.Pawn]{}
+	return w
 }
 
 func (c *carrier) putAside(e *entry) {

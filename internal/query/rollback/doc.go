@@ -17,6 +17,7 @@
 //   - on a mark, any later event that wrote that part again. That is an obstacle, unless it only added to a number.
 //
 // An update takes the earlier selves along by the very code that takes the world's records (carry.go).
+// It also notes the others' records that went elsewhere only for the picked events' sake (displaced.go).
 // A load brings back the entries as they were at the save.
 //
 // # The plan

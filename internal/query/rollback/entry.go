@@ -6,6 +6,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/handlers"
 	"github.com/coppice/coppice/internal/query/things"
 )
 
@@ -20,6 +22,8 @@ type entry struct {
 	why string
 	// mayNumber is set once an update has brought it to a level in which its name may be taken.
 	mayNumber bool
+	// gives is the seq of a displaced record that is to leave this thing, and takes that of one that is to come to it.
+	gives, takes uint64
 }
 
 // mark is on a part that picked events have written. It is also on one that
@@ -39,9 +43,12 @@ type mark struct {
 	left     proto.Message
 	// isMended is set if the part has been as it was earlier since. Whatever came then is not the writes' doing.
 	isMended bool
+	// followsPlace is set on playheads that the writes only took to another level's clock. They go back with the
+	// actor's place, and are never a conflict of their own.
+	followsPlace bool
 }
 
-// write is a picked event, and what it added to a number.
+// write is a picked event, and what it added to a number. It has no seq if it is an update's side effect (displaced.go).
 type write struct {
 	seq    uint64
 	amount float64
@@ -71,15 +78,29 @@ func (e *entry) hasWrites() bool {
 	return false
 }
 
+// isUntouched reports whether nobody else has written any of the marked parts since.
+func (e *entry) isUntouched() bool {
+	for _, m := range e.marks {
+		if m.obstacle != nil || m.isShifted {
+			return false
+		}
+	}
+	return true
+}
+
 // notePicked marks the parts that a picked event has changed. Where someone else
 // had written since, it begins anew: nothing is left there of the earlier writes.
 func (e *entry) notePicked(view *things.View, pair things.Pair, parts []things.Part, by *cause) {
+	parts, carried := partPlayheads(view, pair, parts)
+	if place := e.marks[things.Place]; place != nil && place.obstacle != nil && slices.Contains(parts, things.Place) {
+		maps.DeleteFunc(e.marks, func(_ things.Part, m *mark) bool { return m.followsPlace })
+	}
 	if len(e.marks) == 0 || by.why == "" {
 		e.why = by.why
 	}
 	e.ofPlayer = by.Player != ""
-	for _, part := range parts {
-		if m := e.marks[part]; m != nil && m.obstacle != nil {
+	for _, part := range slices.Concat(parts, carried) {
+		if m := e.marks[part]; m != nil && m.obstacle != nil && (m.followsPlace || slices.Contains(parts, part)) {
 			delete(e.marks, part)
 		}
 	}
@@ -97,8 +118,48 @@ func (e *entry) notePicked(view *things.View, pair things.Pair, parts []things.P
 		m.isNumber = m.isNumber && isNumber
 		m.isSum = m.isSum && by.adds(part)
 		m.isShifted = m.isShifted && m.isNumber
+		m.followsPlace = false
 		m.writes = append(m.writes, write{by.Seq, amount})
 	}
+	for _, part := range carried {
+		if !e.isMarked(part) {
+			e.marks[part] = &mark{writes: []write{{seq: by.Seq}}, followsPlace: true}
+		}
+	}
+}
+
+// movedPlayheads lists the parts of an actor that have playheads, if it has gone to another level. That has a clock of
+// its own (E9), so they count as written even if their records are alike: the two clocks may drift apart.
+func movedPlayheads(pair things.Pair) (parts []things.Part) {
+	if pair.A.Actor == nil || pair.B.Actor == nil || pair.A.Level == pair.B.Level {
+		return nil
+	}
+	for part, piece := range pair.PiecesA {
+		state, _ := piece.(*events.ActorState)
+		if handlers.HasPlayheads(state.GetEngine()) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// partPlayheads takes the parts in which a pair differs. It returns those that were set, and the playheads that
+// have only gone on from where they were, on another level's clock.
+func partPlayheads(view *things.View, pair things.Pair, parts []things.Part) (set, carried []things.Part) {
+	moved := movedPlayheads(pair)
+	if len(moved) == 0 {
+		return parts, nil
+	}
+	set = slices.DeleteFunc(parts, func(part things.Part) bool { return slices.Contains(moved, part) })
+	arrived := things.Compare(view.OnClockOf(pair.B.Level, pair.A), pair.B)
+	for _, part := range moved {
+		if arrived.Differs(part) {
+			set = append(set, part)
+		} else {
+			carried = append(carried, part)
+		}
+	}
+	return set, carried
 }
 
 // amountOf returns by how much a named value has grown, and reports whether it is a number at both ends.
@@ -185,7 +246,9 @@ func (m *mark) open() []write {
 
 func (m *mark) seqs() (seqs []uint64) {
 	for _, w := range m.open() {
-		seqs = append(seqs, w.seq)
+		if w.seq != 0 {
+			seqs = append(seqs, w.seq)
+		}
 	}
 	return seqs
 }

@@ -16,12 +16,23 @@ func (t *Trace) Plan(force bool) (*planner.Preview, error) {
 	if err := t.foldBatch(); err != nil {
 		return nil, err
 	}
+	return planner.WithOutlook(force, t.plan)
+}
+
+func (t *Trace) plan(force bool) (*planner.Preview, error) {
 	view := things.In(t.w.Freeze())
 	p := planner.New(view, planner.Options{Force: force, Makers: t.makers})
+	takers := takersOf(t.entries)
+	stranded := strandedIn(t.entries, takers, force)
 	for _, e := range t.entries {
 		j := judge{entry: e, view: view, planner: p, force: force, now: view.Find(&e.earlier)}
 		j.pair = things.Compare(&j.now, &e.earlier)
-		j.run()
+		j.taker = takers[e.given()]
+		if stranded[e] {
+			j.keepStranded()
+		} else {
+			j.run()
+		}
 	}
 	preview, err := p.Plan()
 	if err != nil {
@@ -46,6 +57,8 @@ type judge struct {
 	now     things.Thing
 	// pair is of now and the earlier self.
 	pair things.Pair
+	// taker is the entry of the thing that this one's record is to go to, or nil.
+	taker *entry
 }
 
 func (j *judge) run() {
@@ -80,16 +93,18 @@ func (j *judge) othersWork() (last *cause) {
 // whole deals with a thing that comes or goes, and so can't be put back in part. obstacle may be nil.
 func (j *judge) whole(obstacle *cause) {
 	var seqs []uint64
+	isOpen := false
 	for _, m := range j.marks {
 		if !m.isMended {
 			seqs = append(seqs, m.seqs()...)
+			isOpen = isOpen || len(m.open()) > 0
 		}
 	}
 	target := j.view.Blend(&j.now, &j.earlier, func(part things.Part) bool {
 		return j.isMarked(part) && !j.marks[part].isMended
 	})
 	isKept := !slices.ContainsFunc(slices.Collect(maps.Values(j.marks)), func(m *mark) bool { return len(m.writes) > 0 })
-	if len(seqs) == 0 && !isKept {
+	if !isOpen && !isKept {
 		return
 	}
 	if obstacle != nil && !isKept {
@@ -112,6 +127,9 @@ func (j *judge) byParts() {
 	for _, part := range slices.SortedFunc(maps.Keys(j.marks), things.Part.Compare) {
 		m := j.marks[part]
 		if len(m.open()) == 0 || m.obstacle != nil && !j.isBlocked(part) {
+			continue
+		}
+		if m.followsPlace && (m.obstacle != nil || !taken[things.Place]) { // The place sorts before it.
 			continue
 		}
 		sum, isSpent := j.givenBack(part, m)
@@ -178,6 +196,9 @@ func (j *judge) wish(target things.Thing, undoes []uint64, optional bool) {
 	}
 	if m := cmp.Or(j.marks[things.Being], j.marks[things.Place]); m != nil && len(m.writes) > 0 {
 		wish.Since = m.writes[0].seq
+	}
+	if j.taker != nil {
+		wish.Needs = j.taker.earlier.ID
 	}
 	j.planner.Wish(wish)
 }

@@ -19,7 +19,7 @@ type Part struct{ Field, Name string }
 var (
 	// Being is whether a thing is there, and what it is. A thing that has no other part has this one.
 	Being = Part{}
-	// Place is where an actor or an added instance is, an actor's level included.
+	// Place is where an actor or an added instance is, an actor's level and an instance's actor included.
 	Place = Part{Field: "at"}
 	// Parent is an actor's.
 	Parent = Part{Field: "parent"}
@@ -152,7 +152,15 @@ func (p Pair) Differs(part Part) bool {
 	if part == Parent && p.A.Kind == undo.Actor && (p.A.Owner.IsActor() || p.B.Owner.IsActor()) {
 		return p.A.Owner != p.B.Owner // Its name says too little.
 	}
+	if part == Place && p.ChangesHands() {
+		return true
+	}
 	return !Equal(p.PiecesA[part], p.PiecesB[part])
+}
+
+// ChangesHands reports whether an added instance is another actor's in each, as an update can make it.
+func (p Pair) ChangesHands() bool {
+	return p.A.IsAdded() && p.A.HasRecord() && p.B.HasRecord() && p.A.Owner != p.B.Owner
 }
 
 // Differing lists, in order, the parts in which the two differ.

@@ -26,6 +26,14 @@ func (v *View) Value(t *Thing, name string) *structpb.Value {
 	}
 }
 
+// IsDefault reports whether a thing is a collection's parameter with the value that today's design gives it (E11).
+func (v *View) IsDefault(t *Thing) bool {
+	if t.Kind != undo.Parameter || t.Parameter.Value == nil {
+		return false
+	}
+	return proto.Equal(t.Parameter.Value, v.Design(t.Level).Collection(t.Value.Collection)[t.Value.Name])
+}
+
 // Number returns a named value as a sum takes it, for which a missing one is 0. It reports false for any other kind.
 func (v *View) Number(t *Thing, name string) (float64, bool) {
 	value := v.Value(t, name)
