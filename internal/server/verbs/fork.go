@@ -13,6 +13,9 @@ func (c *call) prepareFork(fork *events.WorldForked) error {
 	if c.store.Head(c.world) != nil {
 		return nil // It is a repeat, or it will be refused.
 	}
+	if err := c.refuseHalfRepair(fork.World, fork.AtSeq); err != nil {
+		return err
+	}
 	from, err := c.anyWorld(fork.World, fork.AtSeq)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -132,14 +133,40 @@ func (c *call) stageDesignsOf(preview *planner.Preview) error {
 }
 
 // reserveAtLeast has the call hold some bytes, and returns how many it holds. It refuses what could never fit.
-func (c *call) reserveAtLeast(bytes, held int64) (int64, error) {
-	if bytes <= held {
+func (c *call) reserveAtLeast(size, held int64) (int64, error) {
+	if size <= held {
 		return held, nil
 	}
-	if most := c.memory.Limit / 2; bytes > most && held > 0 {
+	if most := c.memory.Limit / 2; size > most && held > 0 {
 		return 0, events.Errorf(events.TooLarge, "the repair would take more than the %d MiB that the service has for "+
 			"one; make it in several parts, by place or by time, or raise --max-memory", most>>20)
 	}
-	bytes += bytes / 2
-	return bytes, c.reserve(bytes)
+	size += size / 2
+	return size, c.reserve(size)
+}
+
+// refuseHalfRepair refuses a moment within a repair, for a world to go on from. A repair takes records away and makes
+// them anew in many facts, and only after the last of those is the world whole.
+func (c *call) refuseHalfRepair(name string, seq uint64) error {
+	head := c.store.Head(name)
+	if seq <= head.GetBase() || seq >= head.GetSeq() {
+		return nil
+	}
+	var id []byte
+	end := seq
+	for record, err := range c.store.Records(name, seq, head.Seq) {
+		if err != nil {
+			return err
+		}
+		if !record.Rollback || id != nil && !bytes.Equal(id, record.BatchId) {
+			break
+		}
+		id = record.BatchId
+		end = record.Seq + uint64(len(record.Events)) - 1
+	}
+	if end == seq {
+		return nil
+	}
+	return events.Errorf(events.Invalid, "seq %d of world %s is in the middle of a repair; "+
+		"give seq %d, at which that ends, or one before its rolled_back", seq, name, end)
 }

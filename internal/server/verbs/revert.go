@@ -41,6 +41,9 @@ func (c *call) momentOf(wanted *events.Reversion, today *world.World, name strin
 	case seq > today.Seq:
 		return nil, nil, events.Errorf(events.NotFound, "world %s has no seq %d; it runs from 1 to %d", name, seq, today.Seq)
 	}
+	if err := c.refuseHalfRepair(name, seq); err != nil {
+		return nil, nil, err
+	}
 	if original, err = c.anyWorld(name, seq); err != nil {
 		return nil, nil, err
 	}

@@ -135,6 +135,9 @@ func (c *call) requireStaged(kind store.BlobKind, hashes ...string) error {
 // prepare stages what an event carries, and checks what it names, before it is ordered.
 func (c *call) prepare(event *events.Event) error {
 	kind := kinds.Of(event)
+	if kind == kinds.WorldRewound.Kind {
+		return c.refuseHalfRepair(c.world, event.GetWorldRewound().ToSeq)
+	}
 	if !kind.NamesBlobs() {
 		return nil
 	}

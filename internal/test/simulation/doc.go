@@ -23,6 +23,7 @@
 //	repairs_test.go     repairs, and that an undo leaves an empty diff
 //	only_player_test.go that rolling back the only player gives the moment before
 //	reverts_test.go     that a revert or a copy makes its part equal, and touches nothing else
+//	watcher*_test.go    that a game which follows a repair ends as one that loads the state
 //	lines_test.go       a shown state as lines, for those to compare
 //	mends_test.go       that a mend of a slot changes just its record, and is loaded as it is shown
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes

@@ -39,7 +39,7 @@ func TestRepairsAreExact(t *testing.T) {
 		r.revert(t2)
 		r.rollBackAndUndo(t2)
 	})
-	for _, check := range []string{"undone", "only player", "reverted", "copied"} {
+	for _, check := range []string{"undone", "only player", "reverted", "copied", "levels watched"} {
 		if t.Logf("%6d %s", tally[check], check); tally[check] == 0 && !t.Failed() {
 			t.Errorf("no run has come to the check %q", check)
 		}
@@ -100,6 +100,7 @@ func (r *run) applyRepair(t *rapid.T, verb string, request codec.Message) (previ
 	case *events.RevertRequest:
 		request.Plan, request.Id, request.Operator, request.Reason = preview.Plan, r.newID(), "desk", "ticket"
 	}
+	watcher := r.watch(t)
 	done = new(events.Rollback)
 	must(t, r.client.Call(r.ctx, r.world, verb, request, done))
 	for _, issue := range done.Receipt.Issues {
@@ -113,7 +114,22 @@ func (r *run) applyRepair(t *rapid.T, verb string, request codec.Message) (previ
 	r.prompt = prompt
 	checkNoStrays(t, r.plain.now())
 	checkVisitors(t, r.plain.now())
+	r.checkWatcher(t, watcher)
 	return preview, done
+}
+
+// endOfRepair returns the seq at which the repair ends that a seq is in, or else that seq.
+func (r *run) endOfRepair(seq uint64) uint64 {
+	facts := r.plain.facts
+	isOfBatch := func(fact *events.Event) bool { return fact != nil && fact.BatchId == facts[seq].BatchId }
+	if facts[slices.IndexFunc(facts, isOfBatch)].GetRolledBack() == nil {
+		return seq
+	}
+	end := seq
+	for end < r.plain.w.Seq && isOfBatch(facts[end+1]) {
+		end++
+	}
+	return end
 }
 
 // checkUndo holds that the undo of a repair leaves an empty diff. It then has the repair stand again, or not.

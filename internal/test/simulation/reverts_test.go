@@ -135,7 +135,7 @@ func (r *run) copyFromFork(t *rapid.T) {
 		return
 	}
 	s := r.speaker(t)
-	before, seq, fork := r.plain.now(), r.keptSeq(t), r.newWorld()
+	before, seq, fork := r.plain.now(), r.endOfRepair(r.keptSeq(t)), r.newWorld()
 	if r.plain.states[seq].Manifest != before.Manifest {
 		seq = before.Seq
 	}

@@ -48,6 +48,8 @@ type run struct {
 	players []string
 	// tally counts the checks of repairs, unless it is nil.
 	tally map[string]int
+	// watcher has followed the last repair, if there was one.
+	watcher *watcher
 }
 
 // snapshotsOften has a restart nearly always meet a snapshot and a tail.
@@ -110,6 +112,12 @@ func (r *run) send(t *rapid.T, shard string, list ...*events.Event) {
 	t.Logf("%s sends to %s: %v", shard, r.world, list)
 	receipt, err := r.client.Write(r.ctx, r.world, batch)
 	if client.HasCode(err, events.TooOld) {
+		return
+	}
+	if rewind := list[0].GetWorldRewound(); rewind != nil && r.endOfRepair(rewind.ToSeq) != rewind.ToSeq {
+		if !client.HasCode(err, events.Invalid) {
+			t.Fatalf("a rewind into the middle of a repair got %v", err)
+		}
 		return
 	}
 	if batch.Atomic {
@@ -313,7 +321,7 @@ func (r *run) restart(t *rapid.T) {
 func (r *run) fork(t *rapid.T) {
 	seq := r.plain.w.Seq
 	if r.speaker(t).oneIn(2) {
-		seq = r.keptSeq(t)
+		seq = r.endOfRepair(r.keptSeq(t))
 	}
 	from, source := r.world, r.plain
 	r.world, r.plain = r.newWorld(), newPlain(source.designs)
