@@ -14,6 +14,9 @@ import (
 // maxStops bounds the levels in which one event of a much-travelled actor counts. The latest are kept.
 const maxStops = 64
 
+// stopBytes is what one of those takes.
+const stopBytes = 40
+
 // post is an actor's name in one level, as it would be today had the actor stayed there.
 type post struct{ where, actor string }
 
@@ -65,6 +68,9 @@ func (p *Past) readRoutes(actors []string) error {
 		h.stops = r.stopsFrom(postOf(h.to), h.seq+1)
 		if !slices.Contains(h.stops, h.to.Thing) && len(h.stops) < maxStops {
 			h.stops = append(slices.Clip(h.stops), h.to.Thing)
+			if err := p.hold(cap(h.stops) * stopBytes / heldBytes); err != nil {
+				return err
+			}
 		}
 	}
 	for _, name := range names {

@@ -32,10 +32,10 @@ type storyteller struct {
 }
 
 func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
-	w, err := c.World(c.world, 0)
-	if err == nil {
-		err = checkStoryRequest(request)
+	if err := cmp.Or(checkStoryRequest(request), checkStoryNames(request)); err != nil {
+		return nil, err
 	}
+	w, err := c.World(c.world, 0)
 	if err == nil {
 		err = c.reserve(pageBytes)
 	}
@@ -90,6 +90,19 @@ func checkStoryRequest(r *events.StoryRequest) error {
 	default:
 		return events.CheckName("level", r.Level)
 	}
+}
+
+// checkStoryNames checks those that are given, since a refusal or a summary may quote them.
+func checkStoryNames(r *events.StoryRequest) error {
+	for _, given := range []struct{ field, name string }{
+		{"actor", r.Actor}, {"area", r.Area}, {"trigger", r.Trigger},
+		{"instance.actor", r.Instance.GetActor()}, {"instance.component", r.Instance.GetComponent()},
+	} {
+		if err := events.CheckName(given.field, given.name); err != nil && given.name != "" {
+			return err
+		}
+	}
+	return nil
 }
 
 // find returns today's address of what a request names, and goes to its level.

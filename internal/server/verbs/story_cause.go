@@ -117,6 +117,8 @@ func describeRepair(repair *events.RolledBack) string {
 	switch {
 	case repair.Undoes != "":
 		return "The undo of a repair"
+	case repair.Reversion.GetFromWorld() != "":
+		return fmt.Sprintf("A copy from the world %q", repair.Reversion.FromWorld)
 	case repair.Reversion != nil:
 		return "A revert"
 	default:
@@ -137,6 +139,8 @@ func (s *storyteller) holderOf(thing records.Address) records.Address {
 			name = body.Parent
 		case *events.ActorMoved:
 			name = body.Parent
+		case *events.ActorRestored:
+			name = body.State.GetParent()
 		case *events.ActorChanged:
 			name = *cmp.Or(body.Parent, &name)
 		case *events.Area, *events.Trigger:

@@ -142,7 +142,10 @@ func (s *storyteller) findPlants(sp *spot) error {
 	}
 	if held := s.heldAt(a, world.Added); held.Seq() != 0 {
 		sp.plant = &search.Plant{Origin: held.Record.Details().Origin, Address: a}
-	} else if sp.plant, err = s.lastPlantAt(a); sp.plant == nil {
+	} else {
+		sp.plant, err = s.lastPlantAt(a)
+	}
+	if sp.plant == nil || err != nil {
 		return err
 	}
 	sp.plants = slices.DeleteFunc(sp.plants, func(p *search.Plant) bool { return p.Origin == sp.plant.Origin })
@@ -248,7 +251,7 @@ func (s *storyteller) ofNamedPlant(a records.Address, uid string) (err error) {
 	if plant == nil {
 		plant, err = s.PlantNamed(a, uid)
 	}
-	if plant == nil {
+	if plant == nil || err != nil {
 		return cmp.Or(err, s.neverHad(fmt.Sprintf("%s/%s has no instance with the uid %q", a.Name, a.Component, uid)))
 	}
 	plant.Account = s.account
