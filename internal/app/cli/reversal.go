@@ -25,6 +25,8 @@ type reversal struct {
 	reason, plan    string
 	// moment is set for a revert, and says in words what it returns to.
 	moment string
+	// isCopy is set if that is a moment of another world.
+	isCopy bool
 }
 
 func (a *app) reversalFlags(cmd *cobra.Command) *reversal {

@@ -196,6 +196,7 @@ func (r *reversal) revert(ctx context.Context, wanted *events.Reversion, to Mome
 	}
 	if wanted.FromWorld != "" {
 		r.moment += " of " + source
+		r.isCopy = true
 	}
 	return r.run(ctx, flags.arguments(pinned), func(plan, id string) (*events.Rollback, error) {
 		return c.Revert(ctx, *r.world, &events.RevertRequest{

@@ -23,8 +23,11 @@ func (r *reversal) printPreview(preview *events.Rollback, picking []string) erro
 	picked, nothing := "the filter picks "+count(int(preview.Events), "event"), "nothing to roll back"
 	switch {
 	case preview.Undoes != "":
-		picked = "undoing rollback " + preview.Undoes
+		picked = "undoing repair " + preview.Undoes
 		picking = []string{preview.Undoes}
+	case r.isCopy:
+		picked = "copying from " + r.moment
+		nothing = "nothing to copy"
 	case r.moment != "":
 		picked = "reverting to " + r.moment
 		nothing = "nothing to revert"
@@ -77,7 +80,9 @@ func (r *reversal) printApplied(done *events.Rollback) error {
 	what := "rolled back " + count(int(done.Events), "event")
 	switch {
 	case done.Undoes != "":
-		what = "undid rollback " + done.Undoes
+		what = "undid repair " + done.Undoes
+	case r.isCopy:
+		what = "copied from " + r.moment
 	case r.moment != "":
 		what = "reverted to " + r.moment
 	}
@@ -92,7 +97,7 @@ func (r *reversal) printApplied(done *events.Rollback) error {
 }
 
 func (r *reversal) printEntries(answer *events.Rollback) {
-	r.printSome(answer.Changes[:min(len(answer.Changes), mostChanges)], answer.ChangeCount, describeChange)
+	r.printSome(answer.Changes[:min(len(answer.Changes), mostChanges)], answer.ChangeCount, r.describeChange)
 	if answer.ConflictCount == 0 {
 		return
 	}
@@ -122,7 +127,7 @@ func (r *reversal) printSome(entries []*events.RollbackEntry, total uint64, desc
 	}
 }
 
-func describeChange(e *events.RollbackEntry) string {
+func (r *reversal) describeChange(e *events.RollbackEntry) string {
 	var parts []string
 	for _, v := range e.Values {
 		parts = append(parts, fmt.Sprintf("%s %s -> %s", valueName(v), shownValue(v, v.Now), shownValue(v, v.Becomes)))
@@ -130,7 +135,11 @@ func describeChange(e *events.RollbackEntry) string {
 	if len(parts) == 0 || e.Becomes == events.Standing_as_designed {
 		parts = slices.Insert(parts, 0, strings.ReplaceAll(fmt.Sprintf("%s -> %s", e.Now, e.Becomes), "_", " "))
 	}
-	if e.ToLevel != "" {
+	switch {
+	case e.ToLevel == "":
+	case r.isCopy:
+		parts = append(parts, "to "+word(e.ToLevel))
+	default:
 		parts = append(parts, "back to "+word(e.ToLevel))
 	}
 	what := describeEntry(e) + ": " + strings.Join(parts, ", ")
