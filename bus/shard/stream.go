@@ -27,7 +27,7 @@ type Update struct {
 
 // Stream is one watch for all the levels that the shard is in, as they come and go. The game only sends level_entered
 // and level_left. Stream yields each entered level's state and then its events, and the world's events once. When a
-// load or an update outdates some levels, it yields their states again.
+// load, a restore or an update outdates some levels, it yields their states again.
 //
 // It begins with the state of the levels that the shard is in already, so the world must exist: call [Client.Start]
 // first. The sequence ends only with an error: [ErrClosed], that of ctx, or a refusal, which is StaleSession once
@@ -56,9 +56,11 @@ var errStopped = errors.New("the loop has ended")
 type stream struct {
 	client *Client
 	yield  func(Update, error) bool
-	// in is where the shard was at the seq after.
-	in    *streaming.Levels
-	after uint64
+	// after is how far the log has been read, and epoch the world's when that was last done.
+	after, epoch uint64
+	// in is where the shard was at the later of after and seated.
+	in     *streaming.Levels
+	seated uint64
 	// loaded has the seq of each level's last state, and stale the levels that are due another.
 	loaded map[string]uint64
 	stale  map[string]bool
@@ -85,6 +87,8 @@ func (s *stream) seat(ctx context.Context) error {
 	}
 	s.in = streaming.NewLevels(options.Shard, levels)
 	s.after = list.Seq
+	s.seated = list.Seq
+	s.epoch = list.Epoch
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(s.loaded)), s.in.Has)
 	clear(s.loaded)
 	clear(s.stale)
@@ -104,7 +108,9 @@ func (s *stream) step(ctx context.Context) error {
 	}
 	c := s.client
 	session := c.presentRun().session
-	request := &events.ReadRequest{After: s.after, Shard: c.options.Shard, Session: session, Wait: watchSeconds}
+	request := &events.ReadRequest{
+		After: s.after, Epoch: s.epoch, Shard: c.options.Shard, Session: session, Wait: watchSeconds,
+	}
 	history, err := c.service.Read(ctx, c.options.World, request)
 	// What it has missed is trimmed, or the log has run back, as after a restore from a backup.
 	if client.HasCode(err, events.TooOld) || client.HasCode(err, events.Invalid) {
@@ -113,12 +119,27 @@ func (s *stream) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if history.Restored != nil {
+		return s.seatAfter(ctx, history.Restored)
+	}
 	for _, event := range history.Events {
 		if err := s.take(ctx, event); err != nil {
 			return err
 		}
 	}
 	s.after = history.Through
+	s.epoch = history.Epoch
+	return nil
+}
+
+// seatAfter begins anew after a restore, which may have put the shard in other levels. The levels' states cover their
+// events, but the world's own are still to be told, from the world_restored on.
+func (s *stream) seatAfter(ctx context.Context, mark *events.RestoreMark) error {
+	after := min(s.after, mark.Seq-1)
+	if err := s.seat(ctx); err != nil {
+		return err
+	}
+	s.after = min(s.after, after)
 	return nil
 }
 
@@ -146,6 +167,9 @@ func (s *stream) take(ctx context.Context, event *events.Event) error {
 		if err := s.tell(Update{Event: event}); err != nil {
 			return err
 		}
+	}
+	if event.Seq <= s.seated {
+		return nil
 	}
 	entered, left := s.in.Follow(event, event.Shard)
 	for _, level := range left {

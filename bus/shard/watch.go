@@ -13,8 +13,8 @@ import (
 )
 
 // ErrReload ends a watch when events alone can no longer keep a loaded state
-// true: the world has a new epoch, or a watched level has a new design or new
-// rules, or support has dropped records of one. Load again, and watch from there.
+// true: the world has a new epoch, as after a restore, or a watched level has a new
+// design or new rules, or support has dropped records of one. Load again, and watch from there.
 var ErrReload = errors.New("the world's state was replaced; load it again")
 
 // watchSeconds is how long the service may hold a read that has nothing to tell.
@@ -40,9 +40,12 @@ func (c *Client) Watch(ctx context.Context, from *events.State) iter.Seq2[*event
 		ctx, cancel := c.whileOpen(ctx)
 		defer cancel()
 		design := design // The sequence may be run again.
-		for request := (&events.ReadRequest{After: seq, Levels: levels, Wait: watchSeconds}); ; {
+		for request := (&events.ReadRequest{After: seq, Epoch: epoch, Levels: levels, Wait: watchSeconds}); ; {
 			history, err := c.service.Read(ctx, c.options.World, request)
 			design = designAfter(history, design)
+			if err == nil && history.Restored != nil { // The log no longer tells who was put out since seq.
+				err = ErrReload
+			}
 			if err == nil && (history.Epoch != epoch || c.outdates(history, request, design)) {
 				// A shard that was put out must not be told to load, which would enter again.
 				err = cmp.Or(c.checkStillIn(ctx, levels, request.After, history.Seq), ErrReload)

@@ -1,4 +1,5 @@
-// An analytics consumer: it counts each world's fellings from the feed, and skips repeats.
+// An analytics consumer: it counts each world's fellings from the feed, skips repeats, and takes back what a
+// restore has lost.
 //
 //   npm install && node harvest.js
 //   COPPICE_NATS=tls://analytics:SECRET@HOST:4222 COPPICE_CA=coppice.crt node harvest.js
@@ -9,25 +10,37 @@ import {jetstream} from '@nats-io/jetstream';
 import {connect} from '@nats-io/transport-node';
 
 /**
- * @typedef {{world: string, seq: number, part: number, type: string, cause: ?string, player: ?string,
+ * @typedef {{world: string, epoch: number, seq: number, part: number, type: string, cause: ?string, player: ?string,
  *   mesh: ?string, x: ?number, y: ?number}} Row
  */
 
 /** @type {Map<string, Row>} The last row of each world. */
 const latest = new Map();
-/** @type {Map<string, number>} */
+/** @type {Map<string, number[]>} The seqs of each world's fellings, in order. */
 const felled = new Map();
 
 /**
- * A world's rows come in order, so one that isn't past the last is a repeat.
+ * A world's rows come in the order of epoch, seq and part, so one that isn't past the last is a repeat.
  * @param {Row} row
  * @returns {boolean}
  */
 function isNew(row) {
   const last = latest.get(row.world);
-  if (last && (row.seq - last.seq || row.part - last.part) <= 0) return false;
+  if (last && (row.epoch - last.epoch || row.seq - last.seq || row.part - last.part) <= 0) return false;
+  if (last && row.epoch > last.epoch && row.seq <= last.seq) takeBack(row.world, row.seq);
   latest.set(row.world, row);
   return true;
+}
+
+/**
+ * After a restore the seqs go back, in a higher epoch. The earlier rows from that seq on are void.
+ * @param {string} world
+ * @param {number} seq
+ */
+function takeBack(world, seq) {
+  const kept = (felled.get(world) ?? []).filter((earlier) => earlier < seq);
+  felled.set(world, kept);
+  console.log(`${world} was restored to seq ${seq - 1}: ${kept.length} felled`);
 }
 
 /**
@@ -62,7 +75,9 @@ for await (const message of await consumer.consume()) {
     /** @type {Row} */
     const row = JSON.parse(line);
     if (!isNew(row) || row.type !== 'instance_removed' || row.cause) continue;
-    felled.set(row.world, (felled.get(row.world) ?? 0) + 1);
-    console.log(`${row.mesh} at ${row.x},${row.y} by ${row.player ?? 'nobody'}: ${felled.get(row.world)} felled in ${row.world}`);
+    const seqs = felled.get(row.world) ?? [];
+    seqs.push(row.seq);
+    felled.set(row.world, seqs);
+    console.log(`${row.mesh} at ${row.x},${row.y} by ${row.player ?? 'nobody'}: ${seqs.length} felled in ${row.world}`);
   }
 }

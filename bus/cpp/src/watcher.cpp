@@ -19,6 +19,7 @@ void Watcher::Begin(std::optional<std::uint64_t> session) {
   worker_.Post([this, session] {
     membership_.Reset({});
     after_ = session.value_or(0);
+    epoch_ = 0;
     loaded_.clear();
     stale_.clear();
     heard_.clear();
@@ -43,6 +44,7 @@ Result<> Watcher::Seat() {
   const std::vector<std::string> levels = list->shards.empty() ? std::vector<std::string>() : list->shards[0].levels;
   membership_.Reset(levels);
   after_ = list->seq;
+  epoch_ = list->epoch;
   loaded_.clear();
   stale_ = {levels.begin(), levels.end()};
 
@@ -54,6 +56,7 @@ Result<> Watcher::Seat() {
 Result<> Watcher::FollowOnePage() {
   events::ReadRequest request;
   request.after = after_;
+  request.epoch = epoch_;
   request.shard = shard_;
   request.session = lease_.Session();
   request.wait = kLongestHold.count();
@@ -63,6 +66,10 @@ Result<> Watcher::FollowOnePage() {
     const bool is_astray = page.error().code == codes::kTooOld || page.error().code == codes::kInvalid;
     return is_astray ? Seat() : page.error();
   }
+  if (page->restored) {
+    return Seat();
+  }
+  epoch_ = page->epoch;
 
   std::unique_lock lock(mutex_);
   Result<> outcome;

@@ -61,6 +61,8 @@ class Watcher {
   /// Where the shard was at the seq after_.
   Membership membership_;
   std::uint64_t after_ = 0;
+  /// The world's epoch when after_ was learnt, or 0. By that the service tells of a restore.
+  std::uint64_t epoch_ = 0;
   /// The seq of each level's last state, and the levels that are due another.
   std::map<std::string, std::uint64_t> loaded_;
   std::set<std::string> stale_;

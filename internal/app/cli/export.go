@@ -30,6 +30,8 @@ type exporting struct {
 	// cursor says where each world starts, and moves on as it is written.
 	cursor *export.Cursor
 	rows   int
+	// voidFrom has, for each world that was restored, the seq from which earlier exports' rows are void.
+	voidFrom map[string]uint64
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -148,7 +150,8 @@ func (e *exporting) write(ctx context.Context, to export.Writer) error {
 
 func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writer, advance func(int)) error {
 	e.warnOfWrongBounds(ctx, e.client, world, e.filter)
-	for request := (&events.RowsRequest{Filter: e.filter, After: e.cursor.Worlds[world]}); ; {
+	request := &events.RowsRequest{Filter: e.filter, After: e.cursor.Worlds[world], Lineage: e.cursor.LineageOf(world)}
+	for {
 		var page events.RowPage
 		if err := e.client.Call(ctx, world, "rows", request, &page); err != nil {
 			return err
@@ -158,6 +161,7 @@ func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writ
 			page.Warnings = withoutIssues(page.Warnings, events.UnknownName)
 		}
 		e.warnOfFilter(page.Warnings)
+		e.followLineage(world, &page)
 		if err := to.Write(page.Rows); err != nil {
 			return err
 		}
@@ -177,10 +181,11 @@ func (e *exporting) report(path string, asJSON bool) error {
 	case asJSON:
 		delete(e.cursor.Worlds, "")
 		return e.printSummary(struct {
-			File    string            `json:"file"`
-			Rows    int               `json:"rows"`
-			Through map[string]uint64 `json:"through"`
-		}{path, e.rows, e.cursor.Worlds})
+			File     string            `json:"file"`
+			Rows     int               `json:"rows"`
+			Through  map[string]uint64 `json:"through"`
+			VoidFrom map[string]uint64 `json:"void_from,omitempty"`
+		}{path, e.rows, e.cursor.Worlds, e.voidFrom})
 	default:
 		e.printf("wrote %s to %s", what, path)
 	}

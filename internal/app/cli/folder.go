@@ -50,7 +50,8 @@ Stop ingest first, or verify a backup, which is restored to a temporary folder f
 				return failed
 			}
 			defer os.RemoveAll(scratch) //nolint:errcheck // It is in the temporary folder.
-			report, err = repair.Restore(cmd.Context(), scratch, repair.Restoring{Files: files, Progress: progress})
+			restoring := repair.Restoring{Files: files, Progress: progress, Unmarked: true}
+			report, err = repair.Restore(cmd.Context(), scratch, restoring)
 		case *dir == "":
 			return program.Usagef("give --data, or the files of a backup")
 		default:

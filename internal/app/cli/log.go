@@ -98,7 +98,9 @@ func (a *app) printHistory(ctx context.Context, c *client.Client, world string, 
 		if err != nil {
 			return err
 		}
-		end, request.After = cmp.Or(end, page.Seq), max(request.After, page.Through)
+		end = min(cmp.Or(end, page.Seq), page.Seq)
+		request.After = max(a.afterRestore(world, request.After, page), page.Through)
+		request.Epoch = page.Epoch
 		if err := a.printEvents(page.Events, asJSON); err != nil || !follow && request.After >= end {
 			return err
 		}

@@ -44,6 +44,13 @@ func (a *app) printEvents(list []*events.Event, asJSON bool) error {
 
 // print prints all that is found or, unless last is 0, that many of the newest.
 func (s *search) print(ctx context.Context, last uint32, follow bool) (err error) {
+	// The epoch is asked for first, so that no restore can come unnoticed between that and the events.
+	var now *events.History
+	if follow {
+		if now, err = head(ctx, s.client, s.world); err != nil {
+			return err
+		}
+	}
 	if last > 0 {
 		err = s.printLast(ctx, last)
 	} else {
@@ -51,7 +58,10 @@ func (s *search) print(ctx context.Context, last uint32, follow bool) (err error
 	}
 	for follow && err == nil {
 		s.client.Patience = 0
-		if _, err = s.client.Read(ctx, s.world, &events.ReadRequest{After: s.after, Wait: followWait, Limit: 1}); err == nil {
+		request := &events.ReadRequest{After: s.after, Epoch: now.Epoch, Wait: followWait, Limit: 1}
+		now, err = s.client.Read(ctx, s.world, request)
+		if err == nil {
+			s.after = s.afterRestore(s.world, s.after, now)
 			err = s.printNew(ctx)
 		}
 	}

@@ -80,8 +80,9 @@ func (m *Mirror) Current(ctx context.Context, name string, earlier *world.World)
 	w, history := earlier.Thaw(), m.Of(ctx, name)
 	// The head of the first answer ends a batch; a page may not.
 	for target := uint64(0); target == 0 || w.Seq < target; {
-		page, err := m.client.Read(ctx, name, &events.ReadRequest{After: w.Seq})
-		if client.HasCode(err, events.TooOld) {
+		page, err := m.client.Read(ctx, name, &events.ReadRequest{After: w.Seq, Epoch: w.Epoch})
+		// What it has missed is trimmed, or what it has is lost to a restore.
+		if client.HasCode(err, events.TooOld) || client.HasCode(err, events.Invalid) || page.GetRestored() != nil {
 			return m.StateAt(ctx, name, 0)
 		} else if err != nil {
 			return nil, err

@@ -1,6 +1,11 @@
 package feed
 
-import "github.com/coppice/coppice/internal/wire/stored"
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/coppice/coppice/internal/wire/lineage"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
 
 func (r *Relay) cursorOf(t *track) *stored.FeedCursor {
 	r.mu.Lock()
@@ -8,10 +13,18 @@ func (r *Relay) cursorOf(t *track) *stored.FeedCursor {
 	return t.cursor
 }
 
-func (r *Relay) advance(t *track, to *stored.FeedCursor) {
+// placeOf returns where a cursor stands. One whose lineage can't be read only causes repeats.
+func placeOf(cursor *stored.FeedCursor) lineage.Place {
+	place, _ := lineage.Parse(cursor.GetLineage(), cursor.GetSeq())
+	return place
+}
+
+// advance notes that a stream has a world's rows up to a position, the last of them in some message.
+func (r *Relay) advance(t *track, at position, s *stream, message uint64) {
+	to := &stored.FeedCursor{Seq: at.seq, Lineage: at.last.Token(), Stream: s.id, Message: message}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if from := t.cursor; from.GetSeq() != to.Seq || from.GetMessage() != to.Message || from.GetStream() != to.Stream {
+	if !proto.Equal(t.cursor, to) {
 		t.cursor, r.unstored[t.world] = to, to
 	}
 }
@@ -29,8 +42,10 @@ func (r *Relay) storeCursors() {
 	}
 }
 
-// Relayed returns the seq through which a world is in the feed.
-func (r *Relay) Relayed(world string) uint64 { return r.cursorOf(r.trackOf(world)).GetSeq() }
+// Relayed returns the seq through which a world is in the feed. What a restore has lost doesn't count.
+func (r *Relay) Relayed(world string) uint64 {
+	return placeOf(r.cursorOf(r.trackOf(world))).Shared(r.log.Head(world))
+}
 
 // Lag counts the committed events that are not in the feed yet.
 func (r *Relay) Lag() (lag uint64) {

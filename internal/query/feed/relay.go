@@ -38,6 +38,10 @@ const (
 
 // Relay carries one store's worlds to the feed. It is nil if the feed is off.
 type Relay struct {
+	// CatchUp, in a cluster, reports whether the log has all that any node had of a world at the call. It may wait.
+	// It must be set before the relay runs.
+	CatchUp func(world string) bool
+
 	log     *store.Store
 	js      jetstream.JetStream
 	options Options

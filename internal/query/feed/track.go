@@ -21,6 +21,8 @@ type track struct {
 	on *stream
 	// last is the stream's number for the world's last message, or 0 if it has none.
 	last uint64
+	// doubted is the number of the last message that was found to be ahead of this log.
+	doubted uint64
 
 	// The relay's lock guards these. cursor is replaced rather than changed.
 	cursor    *stored.FeedCursor
@@ -46,15 +48,19 @@ func (r *Relay) relay(ctx context.Context, s *stream, t *track) (done bool, err 
 // send names the world's last message in the next, so that the stream refuses anything out of order.
 func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err error) {
 	head := r.log.Head(t.world)
+	if t.at.last.Shared(head) < t.at.last.Seq { // The world has been restored while the service ran.
+		t.on = nil
+		return false, nil
+	}
 	if t.at.seq < head.GetBase() { // Only a deletion, or a trim from before this stream, gets ahead of the feed.
-		t.at = position{seq: head.Base}
-		r.advance(t, &stored.FeedCursor{Seq: head.Base, Stream: s.id, Message: t.last})
+		t.at = t.at.movedTo(head.Base, head)
+		r.advance(t, t.at, s, t.last)
 	}
 	through := head.GetSeq()
 	if t.at.seq >= through {
 		return true, nil
 	}
-	msg, to, err := nextMessage(r.log, t.world, t.at, through)
+	msg, to, err := nextMessage(r.log, head, t.at)
 	if err != nil {
 		return false, logFault{err}
 	}
@@ -67,61 +73,13 @@ func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err e
 		return false, err
 	}
 	t.on, t.at, t.last = s, to, ack.Sequence
-	r.advance(t, &stored.FeedCursor{Seq: to.seq, Stream: s.id, Message: ack.Sequence})
+	r.advance(t, to, s, ack.Sequence)
 	return to.seq >= through, nil
 }
 
 func isOutOfOrder(refusal *jetstream.APIError) bool {
 	const whileAnotherIsInFlight = 10164
 	return refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == whileAnotherIsInFlight
-}
-
-// locate finds where to go on. The stream's last message knows best: the server may have lost
-// messages that it acknowledged, and the stored cursor is up to a second old.
-func (r *Relay) locate(ctx context.Context, s *stream, t *track) error {
-	cursor, head := r.cursorOf(t), r.log.Head(t.world).GetSeq()
-	last, err := s.GetLastMsgForSubject(ctx, SubjectPrefix+t.world)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		now, err := r.js.Stream(ctx, StreamName)
-		if err != nil {
-			return err
-		}
-		if info := now.CachedInfo(); !info.Created.Equal(s.CachedInfo().Created) {
-			return errors.New("the stream was made anew")
-		} else if cursor.GetStream() != s.id || cursor.Message >= info.State.FirstSeq {
-			cursor = nil // Its rows did not age out: they are lost, or were never sent.
-		}
-		t.on, t.at, t.last = s, position{seq: min(cursor.GetSeq(), head)}, 0
-		r.advance(t, &stored.FeedCursor{Seq: t.at.seq, Stream: s.id, Message: cursor.GetMessage()})
-		return nil
-	} else if err != nil {
-		return err
-	}
-	at, ok := positionOf(last.Header)
-	if ok && at.lastSeq() > head && r.options.Shared {
-		r.advance(t, &stored.FeedCursor{Seq: head, Stream: s.id, Message: last.Sequence})
-		return errOvertaken
-	}
-	if ok, err = r.isOurs(t.world, at); err != nil {
-		return logFault{err}
-	} else if !ok {
-		at = position{seq: min(cursor.GetSeq(), head)}
-		r.logger.Warn("the feed holds rows that this log doesn't, as after a restore; later rows will reuse their seqs", "world", t.world, "after", at.seq)
-	}
-	t.on, t.at, t.last = s, at, last.Sequence
-	r.advance(t, &stored.FeedCursor{Seq: at.seq, Stream: s.id, Message: last.Sequence})
-	return nil
-}
-
-// isOurs reports whether the log has the row before a position.
-func (r *Relay) isOurs(world string, at position) (bool, error) {
-	if at.time != 0 && at.lastSeq() <= r.log.Head(world).GetBase() {
-		return true, nil
-	}
-	for record, err := range r.log.Records(world, at.lastSeq(), at.lastSeq()) {
-		return record.GetTime() == at.time, err
-	}
-	return false, nil
 }
 
 // logFault is an error of one world's log, which is no reason to doubt the stream.
@@ -146,7 +104,7 @@ func (r *Relay) Refill(ctx context.Context, world string, after uint64) error {
 	if after > t.at.seq { // The feed has yet to come there, and must skip nothing.
 		return nil
 	}
-	t.at = position{seq: after}
+	t.at = t.at.movedTo(after, r.log.Head(world))
 	_, err := r.send(ctx, s, t)
 	return err
 }

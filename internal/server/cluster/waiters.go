@@ -34,6 +34,10 @@ func scopeOf(r verbs.Request) scope {
 	}
 }
 
+func (l serviceLink) CatchUp(world string) bool {
+	return l.follower.progress.isServing() && l.proposer.barrier(writesOf(world)) == nil
+}
+
 // waiter is a ticket whose message the cursor has passed.
 type waiter struct {
 	ticket *ticket

@@ -151,8 +151,16 @@ func (c *compactor) pass(ctx context.Context, info *events.WorldInfo, t *tended)
 			err = fmt.Errorf("bug: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if t.state, err = c.log.Current(ctx, info.World, t.state); err != nil {
+	earlier := t.state
+	if t.state, err = c.log.Current(ctx, info.World, earlier); err != nil {
 		return err
+	}
+	if restore := t.state.LastRestore; earlier != nil && restore != earlier.LastRestore {
+		c.logger.Info("a world was restored; deciding from its new state", "world", info.World, "seq", restore.Seq)
+	}
+	t.forgetLost(t.state)
+	if info.Epoch < t.state.LastRestore.Epoch { // The listed cursor is of the lost history.
+		return nil
 	}
 	decisions, err := t.Decide(t.state, c.log.Designs(), max(info.Decided, t.decided))
 	if err != nil {

@@ -23,11 +23,21 @@ type Decider struct {
 	lifetimes map[string]*lifetimes
 	// decided covers for a list of owed worlds that is older than the last pass.
 	decided uint64
+	// restore is the world's latest, as of the last pass.
+	restore world.Restore
+}
+
+// forgetLost drops all that it knows if the world has been restored, since seqs then stand for other events.
+func (d *Decider) forgetLost(w *world.World) {
+	if d.restore != w.LastRestore {
+		*d = Decider{restore: w.LastRestore}
+	}
 }
 
 // Decide returns, in order, the decisions on what a frozen world owes after the
 // cursor. The last one moves the cursor, unless a level owes a further build or more regrowth.
 func (d *Decider) Decide(w *world.World, designs *design.Library, cursor uint64) ([]*events.Decision, error) {
+	d.forgetLost(w)
 	var draft decision.Draft
 	if err := d.expire(w, cursor, &draft); err != nil {
 		return nil, err

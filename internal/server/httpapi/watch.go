@@ -8,20 +8,22 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/lineage"
 )
 
 // heartbeat, in seconds, is shorter than the idle time-outs of common proxies.
 const heartbeat = 15
 
-// watch is a series of reads, sent as server-sent events whose ids are seqs.
+// watch is a series of reads, sent as server-sent events whose ids are seqs: see appendID.
 func (a *api) watch(w http.ResponseWriter, r *http.Request, request verbs.Request) *events.Error {
 	s := &stream{api: a, ctx: r.Context(), request: request}
 	var failure *events.Error
-	if s.reading, failure = watchRequest(r, s.lastSeq); failure != nil {
+	if s.reading, failure = watchRequest(r, s.present); failure != nil {
 		return failure
 	}
 	text, release, failure := s.next()
@@ -74,9 +76,9 @@ func decodePage(answer []byte) *events.History {
 	return page
 }
 
-func (s *stream) lastSeq() (uint64, *events.Error) {
+func (s *stream) present() (*events.History, *events.Error) {
 	answer, failure := s.ask(&events.ReadRequest{Limit: 1})
-	return decodePage(answer).Seq, failure
+	return decodePage(answer), failure
 }
 
 // next returns the frames of the next page, which count as outgoing until release is called.
@@ -90,28 +92,43 @@ func (s *stream) next() (text []byte, release func(), failure *events.Error) {
 		return nil, nil, verbs.NoRoom()
 	}
 	page := decodePage(answer)
-	text = frames(page, s.told, s.reading.After)
+	after := s.reading.After
+	if page.Restored != nil {
+		after = min(after, page.Restored.Seq-1)
+	}
+	text = frames(page, s.told, after)
 	s.told = &events.History{Epoch: page.Epoch, Design: page.Design}
 	s.reading.After = page.Through
+	s.reading.Epoch = page.Epoch
 	return text, release, nil
 }
 
-func watchRequest(r *http.Request, lastSeq func() (uint64, *events.Error)) (*events.ReadRequest, *events.Error) {
+func watchRequest(r *http.Request, present func() (*events.History, *events.Error)) (*events.ReadRequest, *events.Error) {
 	query := r.URL.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if name != "after" && name != "level" && name != "shard" {
+		if name != "after" && name != "epoch" && name != "level" && name != "shard" {
 			return nil, events.Errorf(events.Invalid,
-				"a watch has no parameter %.40q; it takes after, level and shard", name)
+				"a watch has no parameter %.40q; it takes after, epoch, level and shard", name)
 		}
 	}
 	reading := &events.ReadRequest{Levels: query["level"], Shard: query.Get("shard")}
-	after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"))
+	after := query.Get("after")
+	epoch := cmp.Or(query.Get("epoch"), "0")
+	if id := r.Header.Get("Last-Event-ID"); id != "" {
+		after, epoch, _ = strings.Cut(id, "@")
+		epoch = cmp.Or(epoch, "1") // An id without one is from before any restore.
+	}
 	if after == "" {
-		var failure *events.Error
-		reading.After, failure = lastSeq()
+		now, failure := present()
+		reading.After = now.Seq
+		reading.Epoch = now.Epoch
 		return reading, failure
 	}
 	var err error
+	if reading.Epoch, err = strconv.ParseUint(epoch, 10, 64); err != nil {
+		return nil, events.Errorf(events.Invalid,
+			"epoch, or Last-Event-ID: %.40q is not an epoch; give that of the state that you loaded", epoch)
+	}
 	if reading.After, err = strconv.ParseUint(after, 10, 64); err != nil {
 		return nil, events.Errorf(events.Invalid, "after, or Last-Event-ID: %.40q is not a seq; give that of the state that you loaded", after)
 	}
@@ -122,15 +139,24 @@ func watchRequest(r *http.Request, lastSeq func() (uint64, *events.Error)) (*eve
 // how far the page looked, which is a heartbeat too, and spares a resumed watch the other levels' events.
 func frames(page, told *events.History, after uint64) (text []byte) {
 	if told == nil || page.Epoch != told.Epoch || page.Design != told.Design {
-		text = frame(fmt.Appendf(text, "id: %d\n", after), "world", &events.History{Seq: page.Seq, Epoch: page.Epoch, Design: page.Design})
+		world := &events.History{Seq: page.Seq, Epoch: page.Epoch, Design: page.Design, Restored: page.Restored}
+		text = frame(appendID(text, after, page.Epoch), "world", world)
 	}
 	for _, event := range page.Events {
-		text = frame(fmt.Appendf(text, "id: %d\n", event.Seq), "", event)
+		text = frame(appendID(text, event.Seq, page.Epoch), "", event)
 	}
 	if len(page.Events) == 0 || page.Events[len(page.Events)-1].Seq < page.Through {
-		text = fmt.Appendf(text, "id: %d\n\n", page.Through)
+		text = append(appendID(text, page.Through, page.Epoch), '\n')
 	}
 	return text
+}
+
+// appendID gives the seq alone until a restore has made that ambiguous, and from then on the epoch too.
+func appendID(text []byte, seq, epoch uint64) []byte {
+	if lineage.FollowsRestore(epoch) {
+		return fmt.Appendf(text, "id: %d@%d\n", seq, epoch)
+	}
+	return fmt.Appendf(text, "id: %d\n", seq)
 }
 
 // frame leaves events without a name, since that is what a client gets by default.

@@ -34,6 +34,8 @@ type Lease struct {
 	// Session is the seq of the shard's start, and Began that at which the lease began.
 	Session, Began uint64
 	Length         time.Duration
+	// MayHaveRestarted is set if a restore may have lost a later start, whose session then renews the lease too.
+	MayHaveRestarted bool
 }
 
 // timer is a lease, with the uptime from which it counts.
@@ -44,12 +46,14 @@ type timer struct {
 	held int
 }
 
-func (t *timer) isOf(session *uint64) bool { return session == nil || *session == t.Session }
+func (t *timer) isOf(session *uint64) bool {
+	return session == nil || *session == t.Session || t.MayHaveRestarted && *session > t.Session
+}
 
-// watched is a world's leases, as of a seq.
+// watched is a world's leases, as of a seq in an epoch.
 type watched struct {
-	seq    uint64
-	timers map[string]*timer
+	epoch, seq uint64
+	timers     map[string]*timer
 }
 
 // Table holds the leases of one store's worlds. It is safe for concurrent use, and the zero Table is ready.
@@ -144,18 +148,19 @@ func (t *Table) Length(world, shard string) time.Duration {
 	return 0
 }
 
-// Seq returns the seq as of which a world's leases are known, or 0.
-func (t *Table) Seq(world string) uint64 {
+// Knows reports whether a world's leases are known as of a seq, and of an epoch that is no earlier than one.
+func (t *Table) Knows(world string, epoch, seq uint64) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.worlds[world].seq
+	return t.worlds[world].epoch >= epoch && t.worlds[world].seq >= seq
 }
 
-// Watch replaces a world's leases by those as of a later seq. Those that are new count from now.
-func (t *Table) Watch(world string, seq uint64, list []Lease) {
+// Watch replaces a world's leases by those as of a later moment. Those that are new count from now.
+// A restore takes the seq back, but raises the epoch.
+func (t *Table) Watch(world string, epoch, seq uint64, list []Lease) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if seq < t.worlds[world].seq {
+	if known := t.worlds[world]; epoch < known.epoch || epoch == known.epoch && seq < known.seq {
 		return
 	}
 	timers := make(map[string]*timer, len(list))
@@ -169,7 +174,7 @@ func (t *Table) Watch(world string, seq uint64, list []Lease) {
 	if t.worlds == nil {
 		t.worlds = map[string]watched{}
 	}
-	t.worlds[world] = watched{seq: seq, timers: timers}
+	t.worlds[world] = watched{epoch: epoch, seq: seq, timers: timers}
 }
 
 // KeepOnly forgets the leases of all other worlds.

@@ -17,7 +17,7 @@ type service struct {
 func newService() *service {
 	s := new(service)
 	s.run(time.Minute)
-	s.Watch("w", 1, []Lease{{Shard: "a", Session: 1, Began: 1, Length: length}})
+	s.Watch("w", 1, 1, []Lease{{Shard: "a", Session: 1, Began: 1, Length: length}})
 	return s
 }
 
@@ -44,7 +44,7 @@ func TestHowLongASilentShardHasLeft(t *testing.T) {
 		"a suspension":     {func(s *service) { s.now += time.Hour }, length + reconnectGrace},
 		"a hiccup":         {func(s *service) { s.now += time.Second }, length - passed},
 		"another's lease": {func(s *service) {
-			s.Watch("w", 2, []Lease{{"a", 1, 1, length}, {"b", 2, 2, time.Hour}})
+			s.Watch("w", 1, 2, []Lease{{"a", 1, 1, length, false}, {"b", 2, 2, time.Hour, false}})
 		}, length - passed},
 		"a slow commit": {func(s *service) {
 			release := s.Hold("w", "a", nil)
@@ -53,7 +53,7 @@ func TestHowLongASilentShardHasLeft(t *testing.T) {
 				release()
 			}
 		}, length},
-		"a new lease": {func(s *service) { s.Watch("w", 2, []Lease{{"a", 1, 2, length}}) }, length},
+		"a new lease": {func(s *service) { s.Watch("w", 1, 2, []Lease{{"a", 1, 2, length, false}}) }, length},
 	} {
 		s := newService()
 		s.run(passed)

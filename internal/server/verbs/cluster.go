@@ -24,6 +24,8 @@ type Cluster interface {
 	Renew(*stored.Renewal) error
 	// InStep reports whether the partition is served, once this node has read all that the stream held at the call.
 	InStep() bool
+	// CatchUp reports whether this node has committed all of a world's writes that the stream held at the call.
+	CatchUp(world string) bool
 }
 
 var clusterVerbs = []Verb{{"cluster", "Say how the cluster stands, or retire a dead node", NoWorld, typed((*call).noCluster)}}

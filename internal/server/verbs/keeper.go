@@ -55,6 +55,9 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 		if k.Relay, err = feed.New(data, config.FeedConn, config.Feed, config.Log); err != nil {
 			return nil, err
 		}
+		if cluster != nil {
+			k.Relay.CatchUp = cluster.CatchUp
+		}
 	}
 	past := history.NewWithin(data, config.Log, config.Memory.Work)
 	writeClock := newClock(data, config.Clock, cluster != nil)

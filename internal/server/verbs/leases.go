@@ -15,6 +15,7 @@ import (
 	"github.com/coppice/coppice/internal/server/leases"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -102,7 +103,7 @@ func (s *Service) evictExpired(ctx context.Context) {
 	var passes errgroup.Group
 	passes.SetLimit(concurrentEvictions)
 	for name, head := range heads {
-		if s.leases.Seq(name) >= head.Leased && len(s.leases.Expired(name)) == 0 {
+		if s.knowsLeases(head) && len(s.leases.Expired(name)) == 0 {
 			continue
 		}
 		passes.Go(func() error { return s.evictExpiredIn(ctx, head) })
@@ -136,16 +137,20 @@ func (s *Service) evictExpiredIn(ctx context.Context, head *stored.Head) error {
 	return nil
 }
 
+func (s *Service) knowsLeases(head *stored.Head) bool {
+	return s.leases.Knows(head.World, lineage.Latest(head).GetEpoch(), head.Leased)
+}
+
 // watchLeases brings the table up to a world's head. It loads the world only if its leases may have changed.
 func (s *Service) watchLeases(head *stored.Head) error {
-	if s.leases.Seq(head.World) >= head.Leased {
+	if s.knowsLeases(head) {
 		return nil
 	}
 	w, err := s.sequencer.Current(head.World)
 	if err != nil {
 		return err
 	}
-	s.leases.Watch(head.World, w.Seq, leasesOf(w))
+	s.leases.Watch(head.World, w.Epoch, w.Seq, leasesOf(w))
 	return nil
 }
 
@@ -154,7 +159,9 @@ func leasesOf(w *world.World) []leases.Lease {
 	for name, began := range w.Leases.All() {
 		shard := w.Shards.At(name)
 		length := time.Duration(shard.Lease * float64(time.Second))
-		list = append(list, leases.Lease{Shard: string(name), Session: shard.Session, Began: began, Length: length})
+		lease := leases.Lease{Shard: string(name), Session: shard.Session, Began: began, Length: length}
+		lease.MayHaveRestarted = w.AcceptsSession(lease.Shard, shard.Session+1)
+		list = append(list, lease)
 	}
 	return list
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -46,24 +47,49 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		if err != nil {
 			return nil, err
 		}
-		if request.After > head.Seq {
+		answer.Seq, answer.Epoch, answer.Design = head.Seq, head.Epoch, design.HashFrom(head.Manifest).String()
+		if c.isOvertaken(request, head) {
+			return endHeldRead(request, answer)
+		}
+		if request.Epoch != 0 {
+			answer.Restored = lineage.Since(head, request.Epoch)
+		}
+		if answer.Restored != nil {
+			answer.Through = min(answer.Through, answer.Restored.Seq-1)
+		}
+		if answer.Through > head.Seq {
 			return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
 		}
 		if request.After == 0 { // From the start is from the start of what is kept.
 			answer.Through = max(answer.Through, head.Base)
 		}
-		answer.Seq, answer.Epoch, answer.Design = head.Seq, head.Epoch, design.HashFrom(head.Manifest).String()
 		if err := c.scan(request, answer); err != nil {
 			return nil, err
 		}
-		if len(answer.Events) > 0 || answer.Through < head.Seq {
+		if len(answer.Events) > 0 || answer.Through < head.Seq || answer.Restored != nil {
 			return answer, nil
 		}
 		c.release()
-		if !c.store.Await(ctx, c.world, func(head *stored.Head) bool { return head.Seq > answer.Through }) {
+		c.heldIn = head.Epoch
+		hasNews := func(now *stored.Head) bool { return now.Seq > answer.Through || now.Epoch != head.Epoch }
+		if !c.store.Await(ctx, c.world, hasNews) {
 			return answer, nil
 		}
 	}
+}
+
+// isOvertaken reports whether the world was restored while a read that names no epoch was held.
+func (c *call) isOvertaken(request *events.ReadRequest, head *stored.Head) bool {
+	return request.Epoch == 0 && c.heldIn != 0 && lineage.Since(head, c.heldIn) != nil
+}
+
+// endHeldRead tells of a restore in the ways that such a reader knows: one that follows a shard begins anew after
+// Invalid, and any other loads again when the epoch differs.
+func endHeldRead(request *events.ReadRequest, answer *events.History) (*events.History, error) {
+	if request.Shard != "" {
+		return nil, events.Errorf(events.Invalid, "after: the world has been restored; load its state again")
+	}
+	return answer, nil
 }
 
 // scan adds events to answer, and moves its Through on.

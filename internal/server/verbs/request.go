@@ -37,6 +37,8 @@ type call struct {
 	user  string
 	// budget is the size in bytes at which a paged answer should stop.
 	budget int
+	// heldIn is the epoch in which a read began to wait, or 0.
+	heldIn uint64
 	// giveBack is set while the call holds memory.
 	giveBack func()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/rows"
+	"github.com/coppice/coppice/internal/wire/lineage"
 )
 
 var analyticsVerbs = []Verb{
@@ -12,8 +13,8 @@ var analyticsVerbs = []Verb{
 	{"refill", "Send a world's rows to the feed again", OneWorld, typed((*call).refill)},
 }
 
-// rowsTokenFormat holds the seq and the part to go on from, and the last seq.
-const rowsTokenFormat = "%d-%d-%d"
+// rowsTokenFormat holds the seq and the part to go on from, the last seq, and the epoch of the latest restore.
+const rowsTokenFormat = "%d-%d-%d-%d"
 
 func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 	w, err := c.World(c.world, 0)
@@ -23,27 +24,49 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
-	if request.After > w.Seq {
-		return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; if the data was restored, export it again", request.After, c.world, w.Seq)
+	head := c.store.Head(c.world)
+	place, err := c.placeOf(request, head)
+	if err != nil {
+		return nil, err
 	}
-	if base := c.store.Head(c.world).Base; request.After != 0 && request.After < base {
-		return nil, events.Errorf(events.TooOld, "after: world %s keeps its history from seq %d on, so rows after %d would have a gap; start from 0", c.world, base, request.After)
+	after := place.Seq
+	isBroken := after < request.After
+	// The mark's row says which rows are void, so a reader that has some gets it whatever its filter picks.
+	beginsWithMark := isBroken && lineage.At(head, after+1) != nil
+	if beginsWithMark {
+		after++
 	}
 	search, err := c.search(request.Filter, w)
 	if err != nil {
 		return nil, err
 	}
-	search.From, search.Effort = max(search.From, request.After+1), findEffort
+	search.From, search.Effort = max(search.From, after+1), findEffort
 	var firstPart uint32
+	restored := w.LastRestore.Epoch
 	if request.Page != "" {
-		if _, err := fmt.Sscanf(request.Page, rowsTokenFormat, &search.From, &firstPart, &search.Through); err != nil || search.Through > w.Seq {
+		_, err := fmt.Sscanf(request.Page, rowsTokenFormat, &search.From, &firstPart, &search.Through, &restored)
+		if restored != w.LastRestore.Epoch {
+			return nil, events.Errorf(events.StaleEpoch,
+				"page: world %s was restored after the first page; begin again, from the same after", c.world)
+		}
+		if err != nil || search.Through > w.Seq {
 			return nil, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", request.Page)
 		}
 	}
-	page := &events.RowPage{Through: max(search.Through, request.After)}
+	page := &events.RowPage{Through: max(search.Through, after)}
 	if request.Page == "" {
-		if page.Warnings, err = c.warningsAfter(request.Filter, request.After, w); err != nil {
+		if page.Warnings, err = c.warningsAfter(request.Filter, after, w); err != nil {
 			return nil, err
+		}
+		if isBroken {
+			page.VoidFrom = place.Seq + 1
+		}
+		if beginsWithMark {
+			row, err := c.firstRowAt(after, place)
+			if err != nil {
+				return nil, err
+			}
+			page.Rows = append(page.Rows, row)
 		}
 	}
 	maker, first, budget := rows.Maker{World: c.world}, search.From, c.budget
@@ -55,20 +78,26 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 			if row.Seq == first && row.Part < firstPart || !search.Matcher.Picks(hit.Seq, hit.Fact, thing) {
 				continue
 			}
+			row.Epoch = max(row.Epoch, place.Floor)
 			if row.SizeVT() > protobufPageBytes {
 				row.Detail = rows.Omitted
 			}
 			if budget -= row.SizeVT() + 3; budget < 0 && len(page.Rows) > 0 {
-				page.Next, page.Reached = fmt.Sprintf(rowsTokenFormat, row.Seq, row.Part, page.Through), row.Seq-1
+				page.Next = fmt.Sprintf(rowsTokenFormat, row.Seq, row.Part, page.Through, restored)
+				page.Reached = row.Seq - 1
 				return page, nil
 			}
 			page.Rows = append(page.Rows, row)
 		}
 	}
-	if page.Reached = page.Through; !search.Over() {
-		page.Next, page.Reached = fmt.Sprintf(rowsTokenFormat, search.From, 0, page.Through), search.From-1
+	if !search.Over() {
+		page.Next = fmt.Sprintf(rowsTokenFormat, search.From, 0, page.Through, restored)
+		page.Reached = search.From - 1
+		return page, nil
 	}
-	return page, nil
+	page.Reached = page.Through
+	page.Lineage, err = c.lineageAt(page.Through, place, head)
+	return page, err
 }
 
 func (c *call) refill(request *events.RefillRequest) (*events.Refill, error) {

@@ -23,7 +23,7 @@ func (c *call) shards(request *events.ShardsRequest) (*events.ShardList, error) 
 	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
-	list := &events.ShardList{Seq: w.Seq}
+	list := &events.ShardList{Seq: w.Seq, Epoch: w.Epoch}
 	budget := c.budget
 	for _, info := range w.Roster(request.Page, request.Shard) {
 		if budget <= 0 {

@@ -34,9 +34,12 @@ type Restoring struct {
 	// Wants, if set, picks the worlds.
 	Wants    func(world string) bool
 	Progress Progress
+	// Unmarked leaves the logs as the backups have them, for a folder that no service is to run on.
+	Unmarked bool
 }
 
-// Restore makes a data folder from backups, and verifies it. The folder has its file only if all went well.
+// Restore makes a data folder from backups, verifies it, and ends each world with a world_restored.
+// The folder has its file only if all went well.
 func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err error) {
 	files, err := inOrder(r.Files)
 	if err != nil {
@@ -71,6 +74,9 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 		}
 		if err == nil {
 			report.WrongTimes = cut.wrongTimes
+		}
+		if err == nil && !r.Unmarked {
+			err = markWorlds(ctx, s)
 		}
 		return err
 	})

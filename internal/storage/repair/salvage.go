@@ -89,6 +89,9 @@ func (s *salvage) fill(into *store.Store) error {
 	if err == nil {
 		s.report, err = verify(s.ctx, into, s.progress, true)
 	}
+	if err == nil { // Any world may have lost an end that nothing tells of.
+		err = markWorlds(s.ctx, into)
+	}
 	return err
 }
 

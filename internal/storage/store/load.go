@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -240,6 +241,9 @@ func (l *Loader) flush(cursor []byte) error {
 // Finish commits the rest, with a cluster's cursor unless that is nil, and says what came of each world.
 func (l *Loader) Finish(cursor []byte) (map[string]*Loaded, error) {
 	for world, w := range l.worlds {
+		if run := l.run(world); run.seq() > 0 { // One that ends early has only the marks before its end.
+			run.Head().Restores = lineage.Through(w.Goal.Restores, run.seq())
+		}
 		if l.open(world) == nil {
 			continue
 		}
@@ -266,5 +270,6 @@ func (r *Run) arriveAt(goal *stored.Head) error {
 	head.Alarm = goal.Alarm
 	head.Horizon, head.Deleted = goal.Horizon, goal.Deleted
 	head.Leased = goal.Leased
+	head.Restores = goal.Restores
 	return nil
 }

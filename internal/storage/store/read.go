@@ -83,6 +83,14 @@ func (s *Store) framesAt(world string, p position, seq uint64) ([]frame, error) 
 	return frames, nil
 }
 
+// TimeAt returns the time of a committed event, in Unix microseconds, or 0 if the world has no such seq.
+func (s *Store) TimeAt(world string, seq uint64) (int64, error) {
+	for record, err := range s.Records(world, seq, seq) {
+		return record.GetTime(), err
+	}
+	return 0, nil
+}
+
 // SeqAt returns the last seq that a world had at a time, in Unix microseconds, or 0 if it had none or that history is trimmed.
 func (s *Store) SeqAt(world string, time int64) (uint64, error) {
 	// Times never run back, so the answer is found by halving: low is at or before the time, and high is the last that may be.

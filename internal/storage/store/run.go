@@ -93,6 +93,9 @@ func copyHead(h *stored.Head) *stored.Head {
 		Deleted:  h.Deleted,
 		Leased:   h.Leased,
 		Alarm:    h.Alarm,
+
+		Restores:   h.Restores,
+		FirstBlock: h.FirstBlock,
 	}
 }
 

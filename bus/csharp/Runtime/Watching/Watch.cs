@@ -38,6 +38,9 @@ namespace Coppice.Watching
         // Where the shard was at the seq _after.
         private Presence _presence;
         private ulong _after;
+
+        // The world's epoch when _after was learnt. By that the service tells of a restore.
+        private ulong _epoch;
         private volatile bool _isRunning;
 
         public Watch(string shard, Service service, Sender sender, Feed feed)
@@ -87,6 +90,7 @@ namespace Coppice.Watching
             var levels = new HashSet<string>(list.Shards.SelectMany(shard => shard.Levels));
             _presence = new Presence(_shard, levels);
             _after = list.Seq;
+            _epoch = list.Epoch;
             _loaded.Clear();
             _stale.Clear();
             _stale.UnionWith(levels);
@@ -115,6 +119,7 @@ namespace Coppice.Watching
             var request = new ReadRequest
             {
                 After = _after,
+                Epoch = _epoch,
                 Shard = _shard,
                 Session = _sender.Session,
                 Wait = WaitSeconds,
@@ -132,6 +137,12 @@ namespace Coppice.Watching
                 await Seat().ConfigureAwait(false);
                 return;
             }
+            if (history.Restored != null)
+            {
+                await Seat().ConfigureAwait(false);
+                return;
+            }
+            _epoch = history.Epoch;
             foreach (Event fact in history.Events)
             {
                 if (_stale.Contains(fact.Level) && Lacks(fact.ActorMoved?.ToLevel, fact.Seq))

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/coppice/coppice/internal/base/files"
+	"github.com/coppice/coppice/internal/wire/lineage"
 )
 
 const cursorFormat = 1
@@ -22,6 +24,24 @@ type Cursor struct {
 	Format int `json:"format"`
 	// Worlds holds the last seq exported of each world.
 	Worlds map[string]uint64 `json:"worlds"`
+	// Lineages says which history each of those seqs is of. The first release wrote none.
+	Lineages map[string]string `json:"lineages,omitempty"`
+}
+
+// LineageOf returns what to send with a world's seq. That is empty for a seq that was typed, and so is of today's log.
+func (c *Cursor) LineageOf(world string) string {
+	if c.Format == 0 {
+		return ""
+	}
+	return cmp.Or(c.Lineages[world], lineage.Original)
+}
+
+// SetLineage notes which history a world's seq is of.
+func (c *Cursor) SetLineage(world, token string) {
+	if c.Lineages == nil {
+		c.Lineages = map[string]string{}
+	}
+	c.Lineages[world] = token
 }
 
 // ReadCursor returns the cursor in a file, or a new one if there is no such file.

@@ -20,6 +20,7 @@ import (
 const (
 	aRollback    = "a rollback, with what it put back"
 	aRewind      = "a rewind"
+	aRestore     = "a restore from a backup, which took every pawn out of its trigger"
 	anEarlyLoad  = "a load of a slot that was saved before the stretch"
 	anEarlyMend  = "a mend of a slot that was saved before the stretch"
 	anEarlyCause = "a result of the event before the stretch, such as a trigger's firing"
@@ -118,6 +119,7 @@ type specialCase func(t *translator, fact *events.Event) (event *events.Event, l
 // out if it is derived, and otherwise sent again without its logged fields.
 var specialCases = map[*kinds.Kind]specialCase{
 	kinds.WorldRewound.Kind:    (*translator).rewound,
+	kinds.WorldRestored.Kind:   (*translator).restored,
 	kinds.SlotLoaded.Kind:      (*translator).loaded,
 	kinds.SlotMended.Kind:      (*translator).slotMended,
 	kinds.ActorChanged.Kind:    (*translator).valuesChanged,
@@ -144,6 +146,9 @@ func (*translator) started(fact *events.Event) (*events.Event, string, error) {
 
 // rewound has no translation, since the target's seqs are not the source's.
 func (*translator) rewound(*events.Event) (*events.Event, string, error) { return nil, aRewind, nil }
+
+// restored has no translation, since no batch may hold one.
+func (*translator) restored(*events.Event) (*events.Event, string, error) { return nil, aRestore, nil }
 
 func (t *translator) loaded(fact *events.Event) (*events.Event, string, error) {
 	if fact.GetSlotLoaded().SavedSeq <= t.from {

@@ -1,0 +1,56 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/storage/store"
+)
+
+// marksAtOnce is how many worlds' marks share a transaction.
+const marksAtOnce = 1000
+
+// markWorlds ends the log of each world of a verified store with a world_restored. A deleted world gets one too,
+// since the lost history may have created it again.
+func markWorlds(ctx context.Context, s *store.Store) error {
+	now := time.Now()
+	if err := keepConfirmedTime(s, now); err != nil {
+		return err
+	}
+	past := history.New(s, slog.New(slog.DiscardHandler))
+	for heads := range slices.Chunk(s.Heads(), marksAtOnce) {
+		var runs []*store.Run
+		for _, head := range heads {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			rebuilt, err := past.Rebuild(head.World, head.Seq)
+			if err != nil {
+				return fmt.Errorf("world %s: %w", head.World, err)
+			}
+			run := s.NewRun(head.World)
+			if _, err := history.MarkRestore(run, rebuilt.World, now.UnixMicro(), nil); err != nil {
+				return err
+			}
+			runs = append(runs, run)
+		}
+		if err := s.Commit(runs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepConfirmedTime has retention and real_time go on from the end of what is restored. They would otherwise take the
+// marks' time for proof, and an old backup would be trimmed at its first start.
+func keepConfirmedTime(s *store.Store, now time.Time) error {
+	latest, _ := s.LatestTime()
+	if latest.IsZero() || latest.After(now) {
+		return nil
+	}
+	return s.SetConfirmedTime(latest)
+}
