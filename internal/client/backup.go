@@ -25,21 +25,50 @@ func (c *Client) Backup(ctx context.Context, world string, request *events.Backu
 
 // Import makes a world from the backup of one, and returns its seq.
 func (c *Client) Import(ctx context.Context, world string, in io.Reader) (uint64, error) {
-	whole, answer := new(events.ImportRequest), new(events.Imported)
+	answer := new(events.Imported)
+	pieces, err := stagePieces(in, func(piece []byte) (string, error) {
+		err := c.Call(ctx, world, "import", &events.ImportRequest{Piece: piece}, answer)
+		return answer.Hash, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	err = c.CallAtLength(ctx, world, "import", &events.ImportRequest{Pieces: pieces}, answer)
+	return answer.Seq, err
+}
+
+// Restore replaces a world by the backup of it alone. It fills in the request's pieces.
+func (c *Client) Restore(
+	ctx context.Context, world string, in io.Reader, request *events.RestoreRequest,
+) (*events.RestoreMark, error) {
+	answer := new(events.Restoration)
+	var err error
+	request.Pieces, err = stagePieces(in, func(piece []byte) (string, error) {
+		err := c.Call(ctx, world, "restore", &events.RestoreRequest{Piece: piece}, answer)
+		return answer.Hash, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = c.CallAtLength(ctx, world, "restore", request, answer)
+	return answer.Mark, err
+}
+
+// stagePieces cuts a file into pieces that fit a request, and returns the hashes that stage gives them.
+func stagePieces(in io.Reader, stage func(piece []byte) (string, error)) (hashes []string, err error) {
 	for piece := make([]byte, events.MaxBatchBytes-16); ; {
 		n, err := io.ReadFull(in, piece)
 		if n == 0 && errors.Is(err, io.EOF) {
-			break
+			return hashes, nil
 		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return 0, err
+			return nil, err
 		}
-		if err := c.Call(ctx, world, "import", &events.ImportRequest{Piece: piece[:n]}, answer); err != nil {
-			return 0, err
+		hash, err := stage(piece[:n])
+		if err != nil {
+			return nil, err
 		}
-		whole.Pieces = append(whole.Pieces, answer.Hash)
+		hashes = append(hashes, hash)
 	}
-	err := c.CallAtLength(ctx, world, "import", whole, answer)
-	return answer.Seq, err
 }
 
 // CallAtLength is [Client.Call] for a request whose work grows with the log.

@@ -129,9 +129,13 @@ func (a *app) restoreCommand() *cobra.Command {
 	dir, asJSON, dates := dataFlag(cmd), jsonFlag(cmd), a.zoneFlag(cmd)
 	until := cmd.Flags().String("until", "", "leave out what came after this `TIME`")
 	partitions := cmd.Flags().Int("partitions", 0, "make the folder of a new cluster's first node, with so many partitions")
-	requireFlags(cmd, "data")
 	line := watchCommandLine(cmd, someFiles, "until")
+	one := a.worldRestoreFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		isOfOne, err := one.isWanted()
+		if err != nil {
+			return err
+		}
 		restoring := repair.Restoring{Files: args}
 		if err = line.refuseVariables(); err == nil && *until != "" {
 			restoring.Until, err = dates.time("--until", *until)
@@ -142,6 +146,9 @@ func (a *app) restoreCommand() *cobra.Command {
 		var done func()
 		restoring.Progress, done = a.progress("verifying", -1)
 		defer done()
+		if isOfOne {
+			return one.run(cmd.Context(), restoring, *asJSON)
+		}
 		var report *repair.Report
 		switch {
 		case *partitions < 0 || *partitions > store.MostPartitions:
@@ -155,8 +162,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			return err
 		}
 		for _, world := range report.WrongTimes {
-			a.warnf("--until may have left out too much of %s: the next batch seems to be from before the time "+
-				"that it is logged at. A clock was wrong, or it came late; check, or give a later time", world)
+			a.warnOfEarlyCut(world)
 		}
 		when := ""
 		if *until != "" {

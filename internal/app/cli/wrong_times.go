@@ -45,3 +45,8 @@ func (a *app) warnOfWrongBounds(ctx context.Context, c *client.Client, world str
 		}
 	}
 }
+
+func (a *app) warnOfEarlyCut(world string) {
+	a.warnf("--until may have left out too much of %s: the next batch seems to be from before the time "+
+		"that it is logged at. A clock was wrong, or it came late; check, or give a later time", world)
+}

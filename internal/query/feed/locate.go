@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -77,7 +78,9 @@ func (r *Relay) mayBeBehind(t *track, at position, message uint64) bool {
 
 // inThisLog returns a position as it is or, if the log has lost rows before it, the last one that they share.
 func (r *Relay) inThisLog(world string, at position) (position, error) {
+	edition := r.log.Edition(world)
 	place, err := at.last.In(r.log.Head(world), r.log.TimeAt)
+	err = cmp.Or(edition.Check(), err)
 	if err != nil || place.Seq == at.last.Seq {
 		return at, err
 	}

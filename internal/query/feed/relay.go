@@ -135,6 +135,8 @@ func (r *Relay) pass(ctx context.Context) (bool, error) {
 			}
 			done, err := r.relay(ctx, s, t)
 			switch _, ofLog := errors.AsType[logFault](err); {
+			case errors.Is(err, store.ErrReplaced):
+				r.note(t.world)
 			case ofLog:
 				r.logger.Error("cannot read a world for the feed", "world", t.world, "cause", err)
 				r.postpone(t, time.Minute)

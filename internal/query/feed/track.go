@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -47,6 +48,7 @@ func (r *Relay) relay(ctx context.Context, s *stream, t *track) (done bool, err 
 
 // send names the world's last message in the next, so that the stream refuses anything out of order.
 func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err error) {
+	edition := r.log.Edition(t.world)
 	head := r.log.Head(t.world)
 	if t.at.last.Shared(head) < t.at.last.Seq { // The world has been restored while the service ran.
 		t.on = nil
@@ -61,7 +63,7 @@ func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err e
 		return true, nil
 	}
 	msg, to, err := nextMessage(r.log, head, t.at)
-	if err != nil {
+	if err := cmp.Or(edition.Check(), err); err != nil {
 		return false, logFault{err}
 	}
 	t.on = nil
@@ -84,6 +86,8 @@ func isOutOfOrder(refusal *jetstream.APIError) bool {
 
 // logFault is an error of one world's log, which is no reason to doubt the stream.
 type logFault struct{ error }
+
+func (f logFault) Unwrap() error { return f.error }
 
 // Refill has the feed go on from an earlier seq of a world. It returns once the first
 // message is in the stream, which is what carries the refill through a restart.

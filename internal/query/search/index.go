@@ -40,11 +40,17 @@ type Index struct {
 
 	mu sync.Mutex
 	// done counts each world's summaries of tier 1.
-	done map[string]uint64
+	done map[string]progress
+}
+
+// progress is a count of summaries, which holds for as long as its edition.
+type progress struct {
+	edition store.Edition
+	count   uint64
 }
 
 // NewIndex returns the index of a store. Searches are right however far behind it is, only slower.
-func NewIndex(s *store.Store) *Index { return &Index{store: s, done: map[string]uint64{}} }
+func NewIndex(s *store.Store) *Index { return &Index{store: s, done: map[string]progress{}} }
 
 // Run keeps the index up until ctx ends.
 func (x *Index) Run(ctx context.Context, log *slog.Logger) {
@@ -57,7 +63,8 @@ func (x *Index) Run(ctx context.Context, log *slog.Logger) {
 		case <-ticker.C:
 		}
 		for _, head := range x.store.Heads() {
-			if err := x.CatchUp(ctx, head.World); err != nil && ctx.Err() == nil {
+			err := x.CatchUp(ctx, head.World)
+			if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrReplaced) {
 				log.Warn("cannot index; lookups will be slower", "world", head.World, "cause", err)
 			}
 		}
@@ -66,24 +73,30 @@ func (x *Index) Run(ctx context.Context, log *slog.Logger) {
 
 // CatchUp summarises what a world's log holds now.
 func (x *Index) CatchUp(ctx context.Context, world string) (err error) {
-	full := x.store.Head(world).GetSeq() / span(1)
+	edition := x.store.Edition(world)
+	head := x.store.Head(world)
+	full := head.GetSeq() / span(1)
+	if full == 0 {
+		return nil
+	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if _, known := x.done[world]; !known && full > 0 {
-		if x.done[world], err = x.store.CountSummaries(world); err != nil {
-			delete(x.done, world)
+	done := x.done[world]
+	if done.edition != edition {
+		done.edition = edition
+		if done.count, err = x.store.CountSummaries(world); err != nil {
 			return err
 		}
 	}
-	if trimmed := x.store.Head(world).GetBase() / span(1); trimmed > x.done[world] {
-		x.done[world] = trimmed
-	}
-	for x.done[world] < full {
+	done.count = max(done.count, head.Base/span(1))
+	defer func() { x.done[world] = done }()
+	for done.count < full {
 		began, seq := time.Now(), x.store.Head(world).Seq
-		if err := errors.Join(ctx.Err(), x.summarise(world, x.done[world])); err != nil {
+		if err := errors.Join(ctx.Err(), x.summarise(edition, world, done.count)); err != nil {
 			return err
 		}
-		if x.done[world]++; x.store.Head(world).Seq != seq {
+		done.count++
+		if x.store.Head(world).Seq != seq {
 			select {
 			case <-time.After(busyPause * time.Since(began)):
 			case <-ctx.Done():
@@ -96,8 +109,10 @@ func (x *Index) CatchUp(ctx context.Context, world string) (err error) {
 // ForgetTrimmed deletes the summaries of history that is gone.
 func (x *Index) ForgetTrimmed() error {
 	for _, head := range x.store.Heads() {
-		for tier := 1; tier <= topTier && head.Base >= span(tier); tier++ {
-			if err := x.store.DropSummaries(head.World, tier, head.Base/span(tier)); err != nil {
+		edition := x.store.Edition(head.World)
+		base := x.store.Head(head.World).Base // The listed head may be of an earlier edition.
+		for tier := 1; tier <= topTier && base >= span(tier); tier++ {
+			if err := x.store.DropSummaries(edition, tier, base/span(tier)); err != nil {
 				return err
 			}
 		}
@@ -116,7 +131,7 @@ func (s summary) encode() []byte {
 }
 
 // summarise writes one summary of tier 1, and those above it that it completes.
-func (x *Index) summarise(world string, n uint64) error {
+func (x *Index) summarise(edition store.Edition, world string, n uint64) error {
 	first := n*span(1) + 1
 	terms := summary{toolsHaveCells: ^uint32(0)}
 	for record, err := range x.store.Records(world, max(first, x.store.Head(world).Base+1), first+span(1)-1) {
@@ -145,7 +160,7 @@ func (x *Index) summarise(world string, n uint64) error {
 		note(fan-1, written[len(written)-1].Data)
 		written = append(written, store.Summary{Tier: tier, Number: n, Data: terms.encode()})
 	}
-	return x.store.PutSummaries(world, written)
+	return x.store.PutSummaries(edition, written)
 }
 
 // children returns a bit for each child of a node that may match. Without a sound summary, all may.

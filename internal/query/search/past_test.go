@@ -107,7 +107,7 @@ func TestAPlacedAreaIsFoundThoughASummaryLacksItsCell(t *testing.T) {
 		t.Errorf("found %v", got)
 	}
 	released := summary{typeTrait.of(kinds.AreaPlaced.Name): 1 << (700 / pageEvents)}
-	if err := s.PutSummaries("w", []store.Summary{{Tier: 1, Data: released.encode()}}); err != nil {
+	if err := s.PutSummaries(s.Edition("w"), []store.Summary{{Tier: 1, Data: released.encode()}}); err != nil {
 		t.Fatal(err)
 	}
 	if got := findCheaply(t, p, &events.Selection{Shapes: around}); !slices.Equal(got, []uint64{700}) {

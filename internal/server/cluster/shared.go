@@ -21,7 +21,10 @@ import (
 //   - An entry is malformed if an earlier one has used its pages up, so it waits for that.
 //   - A change of marks waits for all earlier writes, and is committed before any later one begins.
 
-func isImport(w *sequencer.Write) bool { return w.Upkeep.GetImport() != nil }
+// isImport is true for a restore too, which is an import in a world's place.
+func isImport(w *sequencer.Write) bool {
+	return w.Upkeep.GetImport() != nil || w.Upkeep.GetRestore() != nil
+}
 
 // storesBlobs reports whether a write may add to the blobs.
 func storesBlobs(w *sequencer.Write) bool {

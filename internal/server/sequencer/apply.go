@@ -40,7 +40,7 @@ func (t *turn) answer(w *Write) error {
 func (t *turn) barred(w *Write) *events.Error {
 	name := t.resident.name
 	head := t.sequencer.store.Head(name)
-	if head.GetDeleted() && !w.Upkeep.GetCreate() && !w.Upkeep.GetDelete() {
+	if head.GetDeleted() && !w.Upkeep.GetCreate() && !w.Upkeep.GetDelete() && w.Upkeep.GetRestore() == nil {
 		return events.Errorf(events.NotFound,
 			"world %s was deleted; write to another, or make it again with `coppice world create`", name)
 	}
@@ -78,6 +78,9 @@ func (w *Write) answerAsRepeat(first *stored.Outcome) {
 func (t *turn) apply(w *Write) (err error) {
 	defer recoverAsError(&err)
 	now := t.timeOf(w)
+	if w.Upkeep.GetRestore() != nil {
+		return t.restoreWorld(w, now)
+	}
 	if w.Upkeep != nil {
 		return t.applyUpkeep(w, now)
 	}
@@ -110,6 +113,9 @@ func (t *turn) timeOf(w *Write) int64 {
 	now := w.Time
 	if now == 0 {
 		now = t.sequencer.tuning.Now().UnixMicro()
+	}
+	if t.resident.mu.state == nil { // A restore goes on from another log.
+		return now
 	}
 	latest := t.resident.mu.state.Time
 	if latest-now > clock.Tolerance.Microseconds() {

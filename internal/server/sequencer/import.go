@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -20,7 +21,7 @@ func (t *turn) importWorld(w *Write, head *stored.Head, pieces *stored.Pieces) e
 	refusal := events.Errorf(events.Invalid, "world %s exists; import under another name", name)
 	if head == nil {
 		var err error
-		if refusal, err = t.fillRun(pieces); err != nil {
+		if _, refusal, err = t.fillRun(pieces, "imported"); err != nil {
 			return err
 		}
 	}
@@ -29,43 +30,49 @@ func (t *turn) importWorld(w *Write, head *stored.Head, pieces *stored.Pieces) e
 		// A new run discards the part that was imported.
 		t.run = t.sequencer.store.NewRun(name)
 	}
-	for _, hash := range pieces.Hashes {
-		t.run.DropBlob(store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob})
-	}
+	t.dropPieces(pieces)
 	return nil
 }
 
-// fillRun reads an export into the turn's run. A refusal is about the export, and an error about this node's store.
-func (t *turn) fillRun(pieces *stored.Pieces) (*events.Error, error) {
+func (t *turn) dropPieces(pieces *stored.Pieces) {
+	for _, hash := range pieces.Hashes {
+		t.run.DropBlob(store.BlobID{Hash: design.HashFrom(hash), Kind: store.PageBlob})
+	}
+}
+
+// fillRun reads an export into the turn's run, and returns its state. A refusal is about the export, and says that
+// it can't be used in some way. An error is about this node's store.
+func (t *turn) fillRun(pieces *stored.Pieces, used string) (*world.World, *events.Error, error) {
 	var readers []io.Reader
 	for _, hash := range pieces.Hashes {
 		piece, err := t.sequencer.store.Blob(design.HashFrom(hash))
 		if errors.Is(err, store.ErrNoBlob) {
-			return events.Errorf(events.NotFound, "the piece %x is not staged; import the file again", hash), nil
+			return nil, events.Errorf(events.NotFound, "the piece %x is not staged; send the file again", hash), nil
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		readers = append(readers, bytes.NewReader(piece))
 	}
 	fault := t.run.Import(io.MultiReader(readers...))
+	var state *world.World
 	if fault == nil {
 		var err error
-		if fault, err = t.proveRun(); err != nil {
-			return nil, err
+		if state, fault, err = t.proveRun(); err != nil {
+			return nil, nil, err
 		}
 	}
 	if fault != nil {
-		return events.Errorf(events.Invalid, "the world can't be imported: %v; "+
-			"export it again, from a service that runs this version of Coppice or a later one", fault), nil
+		return nil, events.Errorf(events.Invalid, "the world can't be %s: %v; "+
+			"export it again, from a service that runs this version of Coppice or a later one", used, fault), nil
 	}
-	return nil, nil
+	return state, nil, nil
 }
 
 // proveRun folds the imported world before it is stored, and returns the fault that would keep it from loading.
-func (t *turn) proveRun() (fault, err error) {
+func (t *turn) proveRun() (state *world.World, fault, err error) {
 	base, fault := t.run.NewBase()
 	if fault != nil {
-		return fault, nil
+		return nil, fault, nil
 	}
 	brought := map[design.Hash][]byte{}
 	for _, blob := range t.run.Blobs() {
@@ -83,6 +90,6 @@ func (t *turn) proveRun() (fault, err error) {
 		err = cmp.Or(err, readErr)
 		return data, readErr
 	})
-	_, fault = history.Log{Base: base, Records: t.run.Records}.Prove(designs)
-	return fault, err
+	state, _, fault = history.Log{Base: base, Records: t.run.Records}.Prove(designs)
+	return state, fault, err
 }

@@ -2,9 +2,11 @@ package sequencer
 
 import (
 	"context"
+	"errors"
 
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/snapshot"
 )
 
@@ -83,5 +85,14 @@ func (q *Sequencer) writeSnapshot(name string, w *world.World) (err error) {
 		// The world was trimmed or deleted while the snapshot waited.
 		return nil
 	}
-	return history.WriteSnapshot(q.store, name, w)
+	// The state is looked at once the snapshot has begun, so that a restore is noticed by the one or by the other.
+	sink := q.store.NewSnapshot(name)
+	if q.history.MayBeLost(name, w) {
+		return nil
+	}
+	err = history.FinishSnapshot(sink, w)
+	if errors.Is(err, store.ErrReplaced) {
+		return nil
+	}
+	return err
 }

@@ -65,7 +65,9 @@ func (t *turn) applyAndCommit() error {
 
 // begin loads the world, and opens the run that goes on from its head.
 func (t *turn) begin() error {
-	if err := t.sequencer.loadLocked(t.resident); err != nil {
+	if t.writes[0].Upkeep.GetRestore() != nil { // It needs nothing of the world, which may be too damaged to load.
+		t.resident.dropStateLocked()
+	} else if err := t.sequencer.loadLocked(t.resident); err != nil {
 		return err
 	}
 	t.run = t.sequencer.store.NewRun(t.resident.name)
@@ -85,7 +87,7 @@ func (t *turn) commit(hasRoom bool) error {
 
 // end restores the package's invariant: the state stays in memory only if the log has all that it holds.
 func (t *turn) end(stateIsCommitted bool) {
-	if stateIsCommitted {
+	if stateIsCommitted && t.resident.mu.state != nil {
 		t.sequencer.considerSnapshotLocked(t.resident)
 	} else {
 		t.resident.dropStateLocked()

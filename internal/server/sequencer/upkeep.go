@@ -7,6 +7,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -55,11 +56,12 @@ func (t *turn) applyUpkeep(w *Write, now int64) error {
 }
 
 // trim replaces the world's early history by a base. The plan was made outside any turn, so it is refused if the world
-// has since been trimmed, or rewound to before the new base.
+// has since been trimmed, restored, or rewound to before the new base.
 func (t *turn) trim(w *Write, head *stored.Head, plan *stored.Trimming) error {
 	name := t.resident.name
-	outdated := events.Errorf(events.Unavailable, "world %s was trimmed or rewound meanwhile; ask again", name)
-	if head.GetBase() != plan.Earlier {
+	outdated := events.Errorf(events.Unavailable, "world %s was trimmed, restored or rewound meanwhile; "+
+		"ask again", name)
+	if head.GetBase() != plan.Earlier || lineage.Latest(head).GetEpoch() != plan.Restored {
 		w.err = outdated
 		return nil
 	}

@@ -83,6 +83,9 @@ func (c *call) backup(request *events.BackupRequest) (*events.BackupPage, error)
 	if refusal, ok := err.(*events.Error); ok { //nolint:errorlint // As in Service.failure.
 		return nil, refusal
 	}
+	if errors.Is(err, store.ErrRestoredSince) {
+		return nil, events.Errorf(events.Invalid, "since: %v; make a whole backup", err)
+	}
 	c.log.Error("cannot make a backup", "cause", err)
 	return nil, events.Errorf(events.NotFound, "the backup broke off: %v; begin again", err)
 }
@@ -128,7 +131,7 @@ func (c *call) proveExport(through uint64) ([]store.BlobID, error) {
 	if err != nil {
 		return nil, err
 	}
-	blobs, err := log.Prove(c.history.Designs())
+	_, blobs, err := log.Prove(c.history.Designs())
 	if errors.Is(err, store.ErrNoBlob) {
 		return nil, events.Errorf(events.NotFound, "world %s can't be exported, since it lacks a design (%v); "+
 			"if it was imported, import a new export of its source under another name, which brings the design", c.world, err)

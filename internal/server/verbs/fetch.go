@@ -15,7 +15,7 @@ const fetchBytes = 720 << 10
 // fetchKey names a blob, or a world's packed state at a seq.
 type fetchKey struct {
 	hash  design.Hash
-	world string
+	world store.Edition
 	seq   uint64
 }
 
@@ -62,7 +62,7 @@ func (c *call) fetchState(seq uint64) (key fetchKey, data []byte, err error) {
 	if _, err := c.head(); err != nil {
 		return key, nil, err
 	}
-	key = fetchKey{world: c.world, seq: seq}
+	key = fetchKey{world: c.store.Edition(c.world), seq: seq}
 	if data, ok := c.fetched.Get(key); ok {
 		return key, data, nil
 	}

@@ -68,7 +68,8 @@ func decode(arena *codec.Arena, r Request, into codec.Message) error {
 }
 
 // paged is typed for a verb that answers in pages. The call's budget only estimates a page's size, so a reply that
-// outgrows a message is made again with a quarter of the budget. The verb must therefore only read.
+// outgrows a message is made again with a quarter of the budget. So is one during which the world was restored, with
+// the same budget. The verb must therefore only read.
 func paged[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out, error)) handler {
 	h := typed(answer)
 	attempt := h.answer
@@ -78,7 +79,11 @@ func paged[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out,
 			c.budget = jsonPageBytes
 		}
 		for {
+			c.edition = c.store.Edition(c.world)
 			reply, err := attempt(c, r)
+			if c.edition.Check() != nil {
+				continue
+			}
 			if err != nil || len(reply) <= maxReplyBytes {
 				return reply, err
 			}

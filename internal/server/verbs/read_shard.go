@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/internal/wire/streaming"
@@ -18,7 +19,7 @@ import (
 //  2. Nothing has moved the shard since after, and the present state tells.
 //  3. The state at after is rebuilt.
 //
-// A position is a fact about the log, so it is never out of date, and losing one costs only time.
+// A position is a fact about one edition of the log, so it is never out of date, and losing one costs only time.
 
 // position is the levels that a shard was in at a seq.
 type position struct {
@@ -26,7 +27,10 @@ type position struct {
 	levels []string
 }
 
-type positionKey struct{ world, shard string }
+type positionKey struct {
+	world store.Edition
+	shard string
+}
 
 // positions are where a shard's last read began and ended. The first serves a read that is sent again.
 type positions [2]position
@@ -54,7 +58,7 @@ func (c *call) remember(f *follower, through uint64) {
 	for _, level := range slices.Concat(kept[0].levels, kept[1].levels) {
 		size += len(level) + stringHeader
 	}
-	c.positions.Put(positionKey{c.world, f.shard}, kept, int64(size))
+	c.positions.Put(positionKey{c.edition, f.shard}, kept, int64(size))
 }
 
 func (c *call) levelsAt(shard string, seq uint64) ([]string, error) {
@@ -65,7 +69,7 @@ func (c *call) levelsAt(shard string, seq uint64) ([]string, error) {
 	if seq == 0 {
 		return nil, nil
 	}
-	kept, _ := c.positions.Get(positionKey{c.world, shard})
+	kept, _ := c.positions.Get(positionKey{c.edition, shard})
 	for _, from := range slices.Backward(kept[:]) {
 		if from.seq > head.Base && from.seq <= seq && seq-from.seq <= scanEvents {
 			levels := streaming.NewLevels(shard, from.levels)

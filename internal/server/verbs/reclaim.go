@@ -2,7 +2,10 @@ package verbs
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"github.com/coppice/coppice/internal/storage/store"
 )
 
 // reclaimEvery catches what a backup held up, and what another node of a cluster trimmed.
@@ -16,26 +19,30 @@ func wake(loop chan<- struct{}) {
 	}
 }
 
-// Reclaim frees the space of trimmed and deleted history, until ctx ends.
+// Reclaim frees the space of trimmed, deleted and replaced history, until ctx ends.
 func (s *Service) Reclaim(ctx context.Context) {
 	ticker := time.NewTicker(reclaimEvery)
 	defer ticker.Stop()
-	var freed uint64
+	// These sums change whenever there is more to free.
+	type sums struct{ bases, firstBlocks uint64 }
+	var freed sums
 	for ctx.Err() == nil {
-		var bases uint64
+		var now sums
 		for _, head := range s.store.Heads() {
-			bases += head.Base
+			now.bases += head.Base
+			now.firstBlocks += head.FirstBlock
 		}
 		s.fetched.Forget(time.Now().Add(-reclaimEvery))
-		if bases != freed {
+		if now != freed {
 			s.fetched.Forget(time.Now())
 			s.history.Forget(time.Now())
 			done, err := s.store.Reclaim(ctx)
 			if done {
-				freed, err = bases, s.index.ForgetTrimmed()
+				freed = now
+				err = s.index.ForgetTrimmed()
 				wake(s.sweepAsked)
 			}
-			if err != nil && ctx.Err() == nil {
+			if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrReplaced) {
 				s.log.Warn("cannot free the space of trimmed history; it is tried again later", "cause", err)
 			}
 		}

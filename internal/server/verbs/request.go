@@ -37,6 +37,8 @@ type call struct {
 	user  string
 	// budget is the size in bytes at which a paged answer should stop.
 	budget int
+	// edition is the world's, as of when a paged answer was begun.
+	edition store.Edition
 	// heldIn is the epoch in which a read began to wait, or 0.
 	heldIn uint64
 	// giveBack is set while the call holds memory.
@@ -119,6 +121,9 @@ func (s *Service) failure(r Request, err error) *events.Error {
 	}
 	if errors.Is(err, store.ErrTrimmed) {
 		return tooOld(r.World, s.store.Head(r.World).GetBase())
+	}
+	if errors.Is(err, store.ErrReplaced) {
+		return events.Errorf(events.Unavailable, "%v; send the request again", store.ErrReplaced)
 	}
 	s.log.Error("cannot answer", "world", r.World, "verb", r.Verb, "cause", store.WithRemedy(err))
 	switch {

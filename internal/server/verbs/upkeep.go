@@ -12,12 +12,14 @@ import (
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 var upkeepVerbs = []Verb{
 	{"backup", "Get a backup of everything, or of one world", OneWorld | NoWorld, typed((*call).backup)},
 	{"import", "Make a world from its backup", OneWorld, typed((*call).importWorld)},
+	{"restore", "Preview or apply the replacing of a world by its backup", OneWorld, typed((*call).restore)},
 	{"trim", "Preview or apply the folding of older history into a base", OneWorld, typed((*call).trim)},
 	{"delete", "Preview or apply the deletion of a world", OneWorld, typed((*call).deleteWorld)},
 	{"keep", "Keep a manifest that no world needs, forget it, or list those", OneWorld | NoWorld, typed((*call).keep)},
@@ -88,6 +90,7 @@ func (c *call) trim(request *events.TrimRequest) (*events.Trim, error) {
 		return nil, events.Errorf(events.Invalid, "before: give a time in the past; older history goes")
 	}
 	answer, plan := &events.Trim{World: c.world, Base: head.Base}, &stored.Trimming{Earlier: head.Base, Horizon: horizon.UnixMicro()}
+	plan.Restored = lineage.Latest(head).GetEpoch()
 	seq, err := c.store.SeqAt(c.world, plan.Horizon)
 	if err == nil && c.feed != nil && c.feed.Relayed(c.world) < seq {
 		answer.HeldByFeed = true

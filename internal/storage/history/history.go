@@ -2,6 +2,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/projection"
 	"github.com/coppice/coppice/snapshot"
 )
@@ -53,14 +55,24 @@ func (s source) Staged(hash design.Hash) (*world.World, error) {
 }
 
 func (s source) StateAt(seq uint64) (*world.World, error) {
-	return s.recent.get(moment{world: s.world, seq: seq}, func() (*world.World, error) {
+	return s.recent.get(moment{world: s.store.Edition(s.world), seq: seq}, func() (*world.World, error) {
 		rebuilt, err := s.Rebuild(s.world, seq)
 		return rebuilt.World, err
 	})
 }
 
 // Keep has [History.Of] find a frozen, committed state quickly for a while.
-func (h *History) Keep(name string, w *world.World) { h.recent.put(moment{world: name, seq: w.Seq}, w) }
+func (h *History) Keep(name string, w *world.World) {
+	edition := h.store.Edition(name)
+	if !h.MayBeLost(name, w) {
+		h.recent.put(moment{world: edition, seq: w.Seq}, w)
+	}
+}
+
+// MayBeLost reports whether a state is from before its world's latest restore, and so perhaps of another history.
+func (h *History) MayBeLost(name string, w *world.World) bool {
+	return w.Epoch < lineage.Latest(h.store.Head(name)).GetEpoch()
+}
 
 // Slot returns what a load, in the frozen world today, would find of the state saved at a seq, without any mends.
 func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world.World, error) {
@@ -69,7 +81,7 @@ func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world
 
 // SlotState returns what a load would find of one of the slots of the frozen world today, with its mends.
 func (h *History) SlotState(name string, today *world.World, slot *events.Slot) (*world.World, error) {
-	at := moment{world: name, seq: today.Seq, slot: slot.Seq, mended: slot.MendedSeq}
+	at := moment{world: h.store.Edition(name), seq: today.Seq, epoch: today.Epoch, slot: slot.Seq, mended: slot.MendedSeq}
 	return h.recent.get(at, func() (*world.World, error) {
 		return projection.SlotUnderToday(today, h.Of(name), slot)
 	})
@@ -85,12 +97,14 @@ type Rebuilt struct {
 
 // Rebuild returns a world at a committed seq, for the caller to change.
 func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
-	w, err := h.restore(name, seq)
-	if err != nil {
+	edition := h.store.Edition(name)
+	w, err := h.restore(edition, name, seq)
+	if err := cmp.Or(edition.Check(), err); err != nil {
 		return Rebuilt{}, err
 	}
 	rebuilt := Rebuilt{World: w, Snapshot: w.Seq}
-	if rebuilt.Tail, err = h.foldOn(name, w, seq); err != nil {
+	rebuilt.Tail, err = h.foldOn(name, w, seq)
+	if err := cmp.Or(edition.Check(), err); err != nil {
 		return Rebuilt{}, err
 	}
 	return rebuilt, nil
@@ -119,9 +133,9 @@ func (h *History) foldOn(name string, w *world.World, seq uint64) (Tail, error) 
 }
 
 // restore returns the latest snapshot at or before seq, or else what the log goes on from.
-func (h *History) restore(name string, seq uint64) (*world.World, error) {
+func (h *History) restore(edition store.Edition, name string, seq uint64) (*world.World, error) {
 	w, err := h.Snapshot(name, seq)
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, store.ErrDamaged) && edition.Check() == nil {
 		h.log.Warn("a snapshot is damaged; rebuilding the world from its log", "world", name, "cause", err)
 		if err := h.store.DropSnapshots(name); err != nil {
 			h.log.Warn("cannot drop the damaged snapshots", "world", name, "cause", err)
@@ -143,7 +157,11 @@ func (h *History) Snapshot(name string, seq uint64) (*world.World, error) {
 
 // WriteSnapshot stores a frozen, committed state.
 func WriteSnapshot(s *store.Store, name string, w *world.World) error {
-	sink := s.NewSnapshot(name)
+	return FinishSnapshot(s.NewSnapshot(name), w)
+}
+
+// FinishSnapshot is [WriteSnapshot] for a snapshot that has been begun.
+func FinishSnapshot(sink *store.SnapshotWriter, w *world.World) error {
 	head, err := snapshot.Write(w, sink)
 	if err != nil {
 		return err

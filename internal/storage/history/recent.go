@@ -8,13 +8,16 @@ import (
 
 	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/storage/store"
 )
 
 // moment names a state that can never change: a world at a seq or, if slot is
 // set, the state saved at that seq as it would load then, with the mends up to the one at the seq mended.
 type moment struct {
-	world             string
+	world             store.Edition
 	seq, slot, mended uint64
+	// epoch, with slot, is the world's at seq. The caller's state may be of an edition that has just ended.
+	epoch uint64
 }
 
 // recent keeps frozen states for the readers who page through them. A miss costs a rebuild.
@@ -46,7 +49,7 @@ func (r *recent) put(at moment, w *world.World) {
 
 // Cached returns a world's state at a seq if that takes no rebuild.
 func (h *History) Cached(name string, seq uint64) (*world.World, bool) {
-	return h.recent.states.Get(moment{world: name, seq: seq})
+	return h.recent.states.Get(moment{world: h.store.Edition(name), seq: seq})
 }
 
 // Forget lets go of the states that nobody has used since a time.

@@ -105,13 +105,17 @@ func (s *sweeping) findNeeds(ctx context.Context) error {
 	return nil
 }
 
-// addNeedsOf adds what a world needs. It begins again if a trim takes away what it was reading.
+// addNeedsOf adds what a world needs. It begins again if a trim or a restore takes away what it was reading.
 func (h *History) addNeedsOf(ctx context.Context, name string, needs *Needs) error {
 	for {
+		edition := h.store.Edition(name)
 		head := h.store.Head(name)
 		log, err := h.LogOf(name, head.Seq)
 		if err == nil {
 			_, err = log.until(ctx).survey(needs)
+		}
+		if edition.Check() != nil {
+			continue
 		}
 		if h.store.Head(name).Base == head.Base || !errors.Is(err, store.ErrTrimmed) {
 			return err

@@ -32,11 +32,11 @@ func (h *History) LogOf(name string, through uint64) (log Log, err error) {
 }
 
 // Prove folds a log from its start, as a service would that had nothing else,
-// and returns the blobs that it took. A copy of a world is whole if it has those.
+// and returns the state and the blobs that it took. A copy of a world is whole if it has those.
 //
 // It first lists the blobs that the log names, and then folds with just these in
 // reach. So a blob that the list overlooks fails here, and not at a later load.
-func (log Log) Prove(designs *design.Library) (blobs []store.BlobID, err error) {
+func (log Log) Prove(designs *design.Library) (w *world.World, blobs []store.BlobID, err error) {
 	// The log may come from a file, and its facts have passed no check.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -46,7 +46,7 @@ func (log Log) Prove(designs *design.Library) (blobs []store.BlobID, err error) 
 	needs := Needs{Designs: designs}
 	earlier, err := log.survey(&needs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	listed := map[design.Hash]bool{}
 	for _, id := range needs.IDs {
@@ -59,7 +59,8 @@ func (log Log) Prove(designs *design.Library) (blobs []store.BlobID, err error) 
 		}
 		return designs.Bytes(hash)
 	})
-	return needs.IDs, source.fold()
+	w, err = source.fold()
+	return w, needs.IDs, err
 }
 
 // survey adds the blobs that a log names to needs. It returns, for each seq, how many facts bring its state back.
@@ -116,20 +117,20 @@ func (f *forward) StateAt(seq uint64) (*world.World, error) {
 	return w, nil
 }
 
-func (f *forward) fold() (err error) {
-	w := world.New()
+func (f *forward) fold() (w *world.World, err error) {
+	w = world.New()
 	if base := f.log.Base; base != nil {
 		if w, err = stateInBase(base, base.Seq, f.designs); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for record, err := range f.log.Records {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, fact := range record.Events {
 			if err := projection.Fold(w, f, record, fact); err != nil {
-				return err
+				return nil, err
 			}
 			if f.uses[w.Seq] > 0 {
 				f.kept[w.Seq] = w.Freeze()
@@ -138,8 +139,8 @@ func (f *forward) fold() (err error) {
 	}
 	for _, seq := range SlotSeqs(w) {
 		if seq <= f.log.Base.GetSeq() && !hasState(f.log.Base, seq) {
-			return fmt.Errorf("the state of the slot at seq %d is missing", seq)
+			return nil, fmt.Errorf("the state of the slot at seq %d is missing", seq)
 		}
 	}
-	return nil
+	return w, nil
 }

@@ -46,6 +46,7 @@ func decodeBase(value []byte) (*stored.Base, error) {
 // SetBase has a base replace the world's log up to its seq. One that lies beyond
 // the head moves that there, and must come before any record of the run.
 func (r *Run) SetBase(base *stored.Base) error {
+	base.FirstBlock = 0 // It may be another file's. The commit adds this one's.
 	data, err := base.MarshalVT()
 	head := r.Head()
 	if head.Base = base.Seq; base.Seq > head.Seq {

@@ -11,6 +11,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -29,21 +30,32 @@ type carvedBlock struct {
 // every page, and not by bbolt's tree, so one damaged page hides nothing else.
 type Carving struct {
 	file  *os.File
-	heads map[string]*stored.Head
-	bases map[string]place
+	heads map[lifetime]*stored.Head
+	bases map[lifetime]place
 	// baseSeqs holds the seq of each of bases.
-	baseSeqs map[string]uint64
+	baseSeqs map[lifetime]uint64
 	blobs    map[string]place
 	blocks   []carvedBlock
-	outcomes map[string]place
+	outcomes map[string]carvedOutcome
 	actions  map[string]place
+}
+
+// lifetime names one of the histories that a file has had of a world. Freed pages may still hold those it replaced.
+type lifetime struct {
+	world      string
+	firstBlock uint64
+}
+
+type carvedOutcome struct {
+	place
+	after uint64
 }
 
 // Carve reads a file that may be damaged or cut short, and changes nothing.
 func Carve(file *os.File) (*Carving, error) {
 	c := &Carving{
-		file: file, heads: map[string]*stored.Head{}, bases: map[string]place{}, baseSeqs: map[string]uint64{},
-		blobs: map[string]place{}, outcomes: map[string]place{}, actions: map[string]place{},
+		file: file, heads: map[lifetime]*stored.Head{}, bases: map[lifetime]place{}, baseSeqs: map[lifetime]uint64{},
+		blobs: map[string]place{}, outcomes: map[string]carvedOutcome{}, actions: map[string]place{},
 	}
 	info, err := file.Stat()
 	if err != nil {
@@ -111,13 +123,16 @@ func (c *Carving) take(p place, data []byte) {
 	} else if _, err := blobOf(&stored.Pair{Key: p.key, Value: compressed}); err == nil {
 		c.blobs[string(p.key)] = place{p.key, p.at + int64(len(data)-len(compressed)), int64(len(compressed))}
 	} else if base, err := decodeBase(data); p.key[0] == 0xff && err == nil {
-		if world := string(p.key[1:]); base.Seq > c.baseSeqs[world] {
-			c.bases[world], c.baseSeqs[world] = p, base.Seq
+		if of := (lifetime{string(p.key[1:]), base.FirstBlock}); base.Seq > c.baseSeqs[of] {
+			c.bases[of] = p
+			c.baseSeqs[of] = base.Seq
 		}
 	} else if head.UnmarshalVT(data) == nil && head.World == string(p.key) {
 		c.takeHead(&head)
 	} else if len(p.key) > len(ulid.ULID{}) && events.CheckWorld(world) == nil && outcome.UnmarshalVT(data) == nil && outcome.Answer != nil && len(outcome.Digest) > 0 {
-		c.outcomes[string(p.key)] = p
+		if outcome.After >= c.outcomes[string(p.key)].after {
+			c.outcomes[string(p.key)] = carvedOutcome{p, outcome.After}
+		}
 	}
 }
 
@@ -131,10 +146,29 @@ func (c *Carving) takeHead(head *stored.Head) {
 		}
 		return 1
 	}
-	known := c.heads[head.World]
+	of := lifetime{head.World, head.FirstBlock}
+	known := c.heads[of]
 	if cmp.Or(cmp.Compare(head.Seq, known.GetSeq()), cmp.Compare(head.Base, known.GetBase()), cmp.Compare(revived(head), revived(known)), cmp.Compare(head.Decided, known.GetDecided())) > 0 {
-		c.heads[head.World] = head
+		c.heads[of] = head
 	}
+}
+
+// latestHeads picks each world's present history. That is the one that was last written to, and not simply the last to
+// begin: the pages of a restore that a kill cut off may lie in the file, while the world went on without it.
+func (c *Carving) latestHeads() map[string]*stored.Head {
+	writtenAt := func(head *stored.Head) int64 {
+		// A replacement's blocks have the times of their events, but each of their heads has its mark.
+		return max(head.Time, int64(lineage.Latest(head).GetEpoch())*1000)
+	}
+	latest := map[string]*stored.Head{}
+	for _, head := range c.heads {
+		known := latest[head.World]
+		if known == nil ||
+			cmp.Or(cmp.Compare(writtenAt(head), writtenAt(known)), cmp.Compare(head.FirstBlock, known.FirstBlock)) > 0 {
+			latest[head.World] = head
+		}
+	}
+	return latest
 }
 
 // Entries yields what was found, in the order of a backup.
@@ -147,12 +181,16 @@ func (c *Carving) Entries() iter.Seq2[*stored.Entry, error] {
 				going = yield(entry(value), err)
 			}
 		}
-		for _, head := range c.heads {
+		heads := c.latestHeads()
+		for _, head := range heads {
 			going = going && yield(&stored.Entry{Item: &stored.Entry_Head{Head: head}}, nil)
 		}
-		for world, p := range c.bases {
+		for of, p := range c.bases {
+			if of.firstBlock != heads[of.world].GetFirstBlock() {
+				continue
+			}
 			give(p, func(v []byte) *stored.Entry {
-				return &stored.Entry{Item: &stored.Entry_Base{Base: &stored.Pair{Key: []byte(world), Value: v}}}
+				return &stored.Entry{Item: &stored.Entry_Base{Base: &stored.Pair{Key: []byte(of.world), Value: v}}}
 			})
 		}
 		for _, p := range c.blobs {
@@ -169,7 +207,7 @@ func (c *Carving) Entries() iter.Seq2[*stored.Entry, error] {
 			})
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.outcomes)) {
-			give(c.outcomes[key], func(v []byte) *stored.Entry {
+			give(c.outcomes[key].place, func(v []byte) *stored.Entry {
 				return &stored.Entry{Item: &stored.Entry_Outcome{Outcome: &stored.Pair{Key: []byte(key), Value: v}}}
 			})
 		}

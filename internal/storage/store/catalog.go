@@ -78,6 +78,10 @@ func (c *catalog) setHead(head *stored.Head) *entry {
 		e = new(entry)
 		c.worlds[head.World] = e
 	}
+	if head.FirstBlock != e.head.GetFirstBlock() { // Its history has been replaced, and its index deleted.
+		e.indexed = 0
+		e.recent = nil
+	}
 	if c.owed[head.World] == nil || head.Decided > e.head.Decided {
 		e.waiting = head.Time
 	}

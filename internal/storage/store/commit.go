@@ -49,7 +49,7 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 		indexIsDue: s.writer.indexIsDue(),
 	}
 	for _, r := range runs {
-		if s.Head(r.world).GetSeq() != r.base.GetSeq() {
+		if !r.replaces && s.Head(r.world).GetSeq() != r.base.GetSeq() {
 			return fmt.Errorf("world %s has moved on since its run was opened", r.world)
 		}
 		c.addRun(r)
@@ -57,6 +57,10 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 	// bbolt inserts fastest in the order of its keys.
 	slices.SortFunc(c.outcomes, func(a, b keyedOutcome) int { return strings.Compare(a.key, b.key) })
 
+	if len(c.replaced) > 0 {
+		beginEditions := s.editions.end(c.replaced)
+		defer beginEditions()
+	}
 	err := s.update(func(tx *bolt.Tx) error { return s.write(tx, &c) })
 	if err != nil {
 		return errors.Join(err, s.recover())
@@ -85,6 +89,8 @@ type commit struct {
 	// bases holds the new base of each world that is trimmed, imported or deleted.
 	bases  map[string][]byte
 	cursor []byte
+	// replaced lists the worlds that begin anew: see replace.go.
+	replaced []string
 	// indexIsDue is set if the transaction also indexes the blocks before its own.
 	indexIsDue bool
 }
@@ -99,12 +105,18 @@ func (c *commit) addRun(r *Run) {
 	c.dropped = append(c.dropped, r.dropped...)
 	c.marks = append(c.marks, r.marks...)
 	c.actions = append(c.actions, r.actions...)
+	after := c.after
+	if r.replaces {
+		after++
+		r.Head().FirstBlock = after
+		c.replaced = append(c.replaced, r.world)
+	}
 	if r.newBase != nil {
-		c.bases[r.world] = r.newBase
+		c.bases[r.world] = withFirstBlock(r.newBase, r.Head().FirstBlock)
 	}
 	for key, outcome := range r.outcomes {
 		// An incremental backup tells by this which outcomes are new.
-		outcome.After = c.after
+		outcome.After = after
 		c.outcomes = append(c.outcomes, keyedOutcome{key: key, outcome: outcome})
 	}
 
@@ -137,6 +149,11 @@ func (c *commit) addSegment(head *stored.Head, frames []byte) {
 func (s *Store) write(tx *bolt.Tx, c *commit) error {
 	if c.indexIsDue {
 		if err := s.writeIndex(tx); err != nil {
+			return err
+		}
+	}
+	for _, world := range c.replaced {
+		if err := dropKeyedBy(tx, world); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type dump struct {
 	heads map[string]*stored.Head
 	// The dump holds the blocks after since, through this one.
 	since, through uint64
+	// edition must last until all is read, since a restore changes what lies behind a head.
+	edition Edition
 }
 
 // beginDump fixes what a dump holds: every world's head, at one commit. It needs s.dumping.
@@ -36,6 +39,7 @@ func (s *Store) beginDump(out io.Writer, begin *stored.Begin) (*dump, error) {
 	s.writer.mu.Lock()
 	err := s.recover()
 	heads, id := s.Heads(), s.id
+	d.edition = s.Edition(begin.World)
 	if d.through = s.writer.lastBlock; err == nil {
 		begin.Cursor, err = s.Cursor()
 	}
@@ -47,6 +51,9 @@ func (s *Store) beginDump(out io.Writer, begin *stored.Begin) (*dump, error) {
 		block, ours := strings.CutPrefix(begin.Since, id+"-")
 		if d.since, err = strconv.ParseUint(block, 10, 64); !ours || err != nil || d.since > d.through {
 			return nil, ErrForeignMark
+		}
+		if err := checkNoneReplacedAfter(d.since, heads); err != nil {
+			return nil, err
 		}
 	}
 	begin.Time, begin.Mark = time.Now().UnixMicro(), fmt.Sprintf("%s-%d", id, d.through)
@@ -89,7 +96,8 @@ func (s *Store) Dump(out io.Writer, begin *stored.Begin) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range []func() error{d.blobs, d.blocks, d.outcomes, d.actions, d.snapshots, d.feed} {
+	steps := []func() error{d.blobs, d.blocks, d.outcomes, d.actions, d.snapshots, d.feed, d.edition.Check}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
 		}
@@ -118,9 +126,10 @@ func (s *Store) DumpWorld(out io.Writer, world string, needed func(through uint6
 	}
 	for next := head.Base + 1; err == nil && next <= head.Seq; {
 		next, err = d.worldBlocks(head, next)
+		err = cmp.Or(d.edition.Check(), err)
 	}
 	if err == nil {
-		err = d.outcomes()
+		err = cmp.Or(d.outcomes(), d.edition.Check())
 	}
 	if err != nil {
 		return err

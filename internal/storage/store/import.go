@@ -2,12 +2,14 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // Import fills the run of a world that doesn't exist from the backup of one world, whatever that was called.
+// A replacement takes only a backup of its own world.
 func (r *Run) Import(in io.Reader) error {
 	var name string
 	var goal *stored.Head
@@ -21,10 +23,13 @@ func (r *Run) Import(in io.Reader) error {
 				return errors.New("it is a backup of a whole service, and not of one world")
 			}
 			name = item.Begin.World
+			if r.replaces && name != r.world {
+				return fmt.Errorf("it holds world %.80s", name)
+			}
 		case *stored.Entry_Head:
 			goal = item.Head
 		default:
-			if err := r.importEntry(entry, name); err != nil {
+			if err := r.importEntry(entry, name, goal); err != nil {
 				return err
 			}
 		}
@@ -37,7 +42,7 @@ func (r *Run) Import(in io.Reader) error {
 	return err
 }
 
-func (r *Run) importEntry(entry *stored.Entry, name string) error {
+func (r *Run) importEntry(entry *stored.Entry, name string, goal *stored.Head) error {
 	switch item := entry.Item.(type) {
 	case *stored.Entry_Base:
 		base, err := decodeBase(item.Base.Value)
@@ -62,7 +67,8 @@ func (r *Run) importEntry(entry *stored.Entry, name string) error {
 	case *stored.Entry_Outcome:
 		outcome := new(stored.Outcome)
 		err := outcome.UnmarshalVT(item.Outcome.Value)
-		if id, world := splitOutcomeKey(item.Outcome.Key); world == name && outcome.GetReceipt().GetSeq() <= r.seq() {
+		id, world := splitOutcomeKey(item.Outcome.Key)
+		if world == name && outcome.GetReceipt().GetSeq() <= r.seq() && !outcomeIsDead(outcome, goal) {
 			r.SetOutcome(id, outcome)
 		}
 		return err

@@ -143,7 +143,7 @@ func (l *Loader) block(value []byte) error {
 	}
 	for segment, frames := range b.segments() {
 		world := segment.Head.GetWorld()
-		if w := l.open(world); w != nil {
+		if w := l.open(world); w != nil && !segmentIsDead(segment, w.Goal) {
 			var keeps func(*stored.Record) bool
 			if l.Keeps != nil {
 				keeps = func(record *stored.Record) bool { return l.Keeps(world, record) }
@@ -195,6 +195,9 @@ func (l *Loader) outcome(pair *stored.Pair) error {
 	outcome := new(stored.Outcome)
 	if err := outcome.UnmarshalVT(pair.Value); err != nil || !l.wants(world) {
 		return err
+	}
+	if w := l.worlds[world]; w != nil && outcomeIsDead(outcome, w.Goal) {
+		return nil
 	}
 	if outcome.GetReceipt().GetSeq() <= l.run(world).seq() && (outcome.GetRefusal() == nil || l.open(world) != nil) {
 		l.run(world).SetOutcome(id, outcome)

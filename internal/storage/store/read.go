@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 
@@ -30,6 +31,7 @@ func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Re
 
 func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, error] {
 	return func(yield func(frame, error) bool) {
+		edition := s.Edition(world)
 		var positions []position
 		for ; next <= through; positions = positions[1:] {
 			var err error
@@ -37,6 +39,9 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
 			} else if len(positions) == 0 {
 				if positions, err = s.locate(world, next); err == nil && len(positions) == 0 {
+					if err := edition.Check(); err != nil {
+						yield(frame{}, err)
+					}
 					return
 				}
 			}
@@ -47,7 +52,7 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 			if err != nil && next <= s.Head(world).GetBase() { // Its block may have been freed just now.
 				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
 			}
-			if err != nil {
+			if err := cmp.Or(edition.Check(), err); err != nil {
 				yield(frame{}, err)
 				return
 			}

@@ -11,13 +11,17 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// Reclaim frees, for the file to use again, all that the worlds' bases have replaced.
+// Reclaim frees, for the file to use again, all that the worlds' bases, or restores, have replaced.
 // It can be cut off and repeated. While a backup is being read it reports false, and does nothing.
 func (s *Store) Reclaim(ctx context.Context) (done bool, err error) {
 	if !s.dumping.TryLock() {
 		return false, nil
 	}
 	defer s.dumping.Unlock()
+	edition := s.Edition("")
+	if err := s.reclaimReplaced(ctx, edition); err != nil {
+		return false, err
+	}
 	trimmed := map[string]*stored.Head{}
 	var horizon int64
 	for _, head := range s.Heads() {
@@ -42,19 +46,19 @@ func (s *Store) Reclaim(ctx context.Context) (done bool, err error) {
 			last, behind = max(last, block), append(behind, head)
 		}
 	}
-	if err := s.reclaimBlocks(ctx, trimmed, last); err != nil {
+	if err := s.reclaimBlocks(ctx, edition, trimmed, last); err != nil {
 		return false, err
 	}
-	err = s.dropWhile(outcomesBucket, nil, func(key []byte) (dead, more bool) {
+	err = s.dropWhile(edition, outcomesBucket, nil, func(key []byte) (dead, more bool) {
 		id, world := splitOutcomeKey(key)
 		return IsTooOld(id, trimmed[world]), int64(id.Time()) < horizon/1000 && ctx.Err() == nil
 	})
 	for _, head := range behind {
 		if err == nil {
-			err = s.reclaimSnapshots(head)
+			err = s.reclaimSnapshots(edition, head)
 		}
 		if err == nil { // Last, since it is what tells that the world has something to free.
-			err = s.reclaimIndex(head)
+			err = s.reclaimIndex(edition, head)
 		}
 	}
 	return err == nil, err
@@ -93,8 +97,8 @@ func (s *Store) lastDeadBlock(head *stored.Head) (last uint64, err error) {
 	return last, err
 }
 
-func (s *Store) reclaimIndex(head *stored.Head) error {
-	sweep := sweeper{store: s, bucket: indexBucket}
+func (s *Store) reclaimIndex(edition Edition, head *stored.Head) error {
+	sweep := sweeper{store: s, edition: edition, bucket: indexBucket}
 	err := s.eachDeadRun(head, func(key []byte, run *stored.IndexRun, dead int) error {
 		if dead == len(run.Blocks) {
 			return sweep.set(key, nil)
@@ -112,11 +116,11 @@ func (s *Store) reclaimIndex(head *stored.Head) error {
 }
 
 // reclaimBlocks writes each block again without its dead segments, or deletes it if it has no others.
-func (s *Store) reclaimBlocks(ctx context.Context, trimmed map[string]*stored.Head, last uint64) error {
+func (s *Store) reclaimBlocks(ctx context.Context, edition Edition, trimmed map[string]*stored.Head, last uint64) error {
 	lives := func(segment *stored.Segment) bool {
 		return segment.Size > 0 && segment.Head.Seq > trimmed[segment.Head.World].GetBase()
 	}
-	sweep := sweeper{store: s, bucket: blocksBucket}
+	sweep := sweeper{store: s, edition: edition, bucket: blocksBucket}
 	for pair, err := range s.walk(blocksBucket, nil) {
 		if err != nil {
 			return err
@@ -137,7 +141,7 @@ func (s *Store) reclaimBlocks(ctx context.Context, trimmed map[string]*stored.He
 }
 
 // reclaimSnapshots keeps the parts that a later snapshot may share: those written since the base, and its own.
-func (s *Store) reclaimSnapshots(head *stored.Head) error {
+func (s *Store) reclaimSnapshots(edition Edition, head *stored.Head) error {
 	base, err := s.Base(head.World)
 	if err != nil {
 		return err
@@ -148,11 +152,13 @@ func (s *Store) reclaimSnapshots(head *stored.Head) error {
 	}
 	prefix := worldKey(head.World, nil)
 	isEarly := func(key []byte) bool { return bytes.Compare(key[len(prefix):], number(head.Base+1)) < 0 }
-	err = s.dropWhile(snapshotsBucket, prefix, func(key []byte) (dead, more bool) { return isEarly(key), isEarly(key) })
+	err = s.dropWhile(edition, snapshotsBucket, prefix, func(key []byte) (dead, more bool) {
+		return isEarly(key), isEarly(key)
+	})
 	if err != nil {
 		return err
 	}
-	return s.dropWhile(partsBucket, prefix, func(key []byte) (dead, more bool) {
+	return s.dropWhile(edition, partsBucket, prefix, func(key []byte) (dead, more bool) {
 		return isEarly(key) && !shared[string(key[len(prefix):])], isEarly(key)
 	})
 }

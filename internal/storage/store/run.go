@@ -25,6 +25,8 @@ type Run struct {
 	world string
 	// base is the committed head that the run goes on from. It is nil for a new world, and is never changed.
 	base *stored.Head
+	// replaces is set if the run begins anew, in place of whatever the world has.
+	replaces bool
 	// head is the run's own copy of base, which is made when it is first to be changed.
 	head *stored.Head
 	// segments hold the records, cut to about the size of a block. The last one is open.
@@ -204,6 +206,9 @@ func (r *Run) Outcome(id ulid.ULID) (*stored.Outcome, error) {
 		outcome = new(stored.Outcome)
 		return decode([]byte(key), sealed, outcome)
 	})
+	if err == nil && outcomeIsDead(outcome, r.base) {
+		return nil, nil
+	}
 	return outcome, err
 }
 

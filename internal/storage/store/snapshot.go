@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	bolt "go.etcd.io/bbolt"
@@ -15,13 +16,14 @@ const snapshotTxBytes = 1 << 20
 type SnapshotWriter struct {
 	store   *Store
 	world   string
+	edition Edition
 	pending [][2][]byte
 	size    int
 }
 
-// NewSnapshot begins a snapshot. Nothing reads it before it is finished.
+// NewSnapshot begins a snapshot. Nothing reads it before it is finished. It fails once the world is replaced.
 func (s *Store) NewSnapshot(world string) *SnapshotWriter {
-	return &SnapshotWriter{store: s, world: world}
+	return &SnapshotWriter{store: s, world: world, edition: s.Edition(world)}
 }
 
 // Has reports whether an earlier snapshot has stored the part.
@@ -36,7 +38,7 @@ func (w *SnapshotWriter) Put(id, data []byte) error {
 	if w.size < snapshotTxBytes {
 		return nil
 	}
-	return w.store.update(w.writeParts)
+	return w.store.updateIn(w.edition, w.writeParts)
 }
 
 func (w *SnapshotWriter) writeParts(tx *bolt.Tx) error {
@@ -52,7 +54,7 @@ func (w *SnapshotWriter) writeParts(tx *bolt.Tx) error {
 // Finish stores the head of the snapshot at a committed seq.
 func (w *SnapshotWriter) Finish(seq uint64, head []byte) error {
 	value := compress(nil, head)
-	return w.store.update(func(tx *bolt.Tx) error {
+	return w.store.updateIn(w.edition, func(tx *bolt.Tx) error {
 		if err := w.writeParts(tx); err != nil {
 			return err
 		}
@@ -98,18 +100,6 @@ func (s *Store) SnapshotPart(world string, id []byte) ([]byte, error) {
 func (s *Store) DropSnapshots(world string) error {
 	prefix := worldKey(world, nil)
 	return s.update(func(tx *bolt.Tx) error {
-		for _, name := range [][]byte{snapshotsBucket, partsBucket} {
-			var keys [][]byte
-			c := tx.Bucket(name).Cursor()
-			for key, _ := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = c.Next() {
-				keys = append(keys, bytes.Clone(key))
-			}
-			for _, key := range keys {
-				if err := tx.Bucket(name).Delete(key); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+		return errors.Join(dropPrefix(tx.Bucket(snapshotsBucket), prefix), dropPrefix(tx.Bucket(partsBucket), prefix))
 	})
 }

@@ -72,9 +72,10 @@ type Store struct {
 	mu sync.RWMutex
 	db *bolt.DB
 
-	catalog catalog
-	blocks  blockCache
-	writer  writerState
+	catalog  catalog
+	editions editions
+	blocks   blockCache
+	writer   writerState
 }
 
 // Open opens a data folder, and makes it if it is new.

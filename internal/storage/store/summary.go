@@ -21,13 +21,13 @@ func summaryKey(world string, tier int, n uint64) []byte {
 	return worldKey(world, append([]byte{byte(tier)}, number(n)...))
 }
 
-// PutSummaries stores summaries together.
-func (s *Store) PutSummaries(world string, summaries []Summary) error {
-	return s.update(func(tx *bolt.Tx) error {
+// PutSummaries stores summaries of one edition of a world together.
+func (s *Store) PutSummaries(edition Edition, summaries []Summary) error {
+	return s.updateIn(edition, func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists(summariesBucket)
 		for _, summary := range summaries {
 			if err == nil {
-				err = put(bucket, summaryKey(world, summary.Tier, summary.Number), summary.Data)
+				err = put(bucket, summaryKey(edition.world, summary.Tier, summary.Number), summary.Data)
 			}
 		}
 		return err
@@ -51,9 +51,10 @@ func (s *Store) ReadSummary(world string, tier int, n uint64, read func(data []b
 }
 
 // DropSummaries deletes a world's first summaries of a tier.
-func (s *Store) DropSummaries(world string, tier int, count uint64) error {
-	end := summaryKey(world, tier, count)
-	return s.dropWhile(summariesBucket, worldKey(world, []byte{byte(tier)}), func(key []byte) (dead, more bool) {
+func (s *Store) DropSummaries(edition Edition, tier int, count uint64) error {
+	prefix := worldKey(edition.world, []byte{byte(tier)})
+	end := summaryKey(edition.world, tier, count)
+	return s.dropWhile(edition, summariesBucket, prefix, func(key []byte) (dead, more bool) {
 		return bytes.Compare(key, end) < 0, bytes.Compare(key, end) < 0
 	})
 }

@@ -22,6 +22,7 @@ func (s *Store) VerifyLog(advance func(events int)) error {
 			}
 			ends[head.World] = &stored.Head{Seq: base.Seq, Chain: base.Chain}
 		}
+		ends[head.World].FirstBlock = head.FirstBlock
 	}
 	var last uint64
 	for pair, err := range s.walk(blocksBucket, nil) {
@@ -63,12 +64,15 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 		if ends[world] == nil {
 			return fmt.Errorf("%w: world %s has no head", ErrDamaged, world)
 		}
+		if segmentIsDead(segment, ends[world]) {
+			continue
+		}
 		run := Run{world: world, base: ends[world]}
 		if _, err := run.adopt(segment.Head, frames, nil); err != nil {
 			return err
 		}
 		advance(run.Facts())
-		ends[world] = &stored.Head{Seq: run.seq(), Chain: run.Chain()}
+		ends[world] = &stored.Head{Seq: run.seq(), Chain: run.Chain(), FirstBlock: segment.Head.FirstBlock}
 	}
 	return nil
 }

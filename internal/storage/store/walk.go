@@ -58,8 +58,12 @@ func (s *Store) walkFrom(bucket, prefix, from []byte) iter.Seq2[*stored.Pair, er
 
 // sweeper deletes and replaces pairs in transactions that are short, since receipts wait behind them.
 type sweeper struct {
-	store  *Store
-	bucket []byte
+	store *Store
+	// edition is what the changes were derived from.
+	edition Edition
+	bucket  []byte
+	// isStillDead, if set, is asked again about each pair in the transaction that deletes it.
+	isStillDead func(key, value []byte) bool
 	// pending pairs without a value are deleted.
 	pending []*stored.Pair
 	size    int
@@ -79,11 +83,11 @@ func (w *sweeper) flush() error {
 		return nil
 	}
 	defer func() { w.pending, w.size = nil, 0 }()
-	return w.store.update(func(tx *bolt.Tx) error {
+	return w.store.updateIn(w.edition, func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists(w.bucket)
 		for _, pair := range w.pending {
 			if err == nil && pair.Value == nil {
-				err = bucket.Delete(pair.Key)
+				err = w.delete(bucket, pair.Key)
 			} else if err == nil {
 				err = put(bucket, pair.Key, pair.Value)
 			}
@@ -92,9 +96,19 @@ func (w *sweeper) flush() error {
 	})
 }
 
+func (w *sweeper) delete(bucket *bolt.Bucket, key []byte) error {
+	if w.isStillDead != nil {
+		value, damage := unseal(key, bucket.Get(key))
+		if damage == nil && !w.isStillDead(key, value) {
+			return nil
+		}
+	}
+	return bucket.Delete(key)
+}
+
 // dropWhile deletes those pairs of a walk that drop wants, until it says to stop.
-func (s *Store) dropWhile(bucket, prefix []byte, drop func(key []byte) (dead, more bool)) error {
-	sweep := sweeper{store: s, bucket: bucket}
+func (s *Store) dropWhile(edition Edition, bucket, prefix []byte, drop func(key []byte) (dead, more bool)) error {
+	sweep := sweeper{store: s, edition: edition, bucket: bucket}
 	for pair, err := range s.walk(bucket, prefix) {
 		if err != nil {
 			return err

@@ -99,7 +99,7 @@ func TestLevelsPushedOneAtATimeCostByTheirNumber(t *testing.T) {
 	// An export takes the blobs that this lists.
 	log, err := history.New(g.Store, slog.Default()).LogOf("w", g.Store.Head("w").Seq)
 	g.must(err)
-	_, err = log.Prove(g.Designs())
+	_, _, err = log.Prove(g.Designs())
 	g.must(err)
 }
 
