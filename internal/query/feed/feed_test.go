@@ -173,5 +173,10 @@ func TestALogThatWasRestoredSkipsNothing(t *testing.T) {
 	r.Stop()
 	r.Options.Feed.On = true
 	r.Resume()
-	reader.Expect(r.rowsAfter(12))
+	// Nothing marks a plain copy. A higher epoch keeps the new rows from passing for repeats.
+	want := r.rowsAfter(12)
+	for _, row := range want {
+		row.Epoch++
+	}
+	reader.Expect(want)
 }

@@ -26,7 +26,7 @@ func (r *Relay) locate(ctx context.Context, s *stream, t *track) error {
 		r.advance(t, at, s, last.Sequence)
 		return errOvertaken
 	}
-	if at, err = r.inThisLog(t.world, at); err != nil {
+	if at, err = r.inThisLog(t, at); err != nil {
 		return logFault{err}
 	}
 	t.on = s
@@ -48,7 +48,7 @@ func (r *Relay) locateByCursor(ctx context.Context, s *stream, t *track) error {
 	} else if cursor.GetStream() != s.id || cursor.Message >= info.State.FirstSeq {
 		cursor = nil // Its rows did not age out: they are lost, or were never sent.
 	}
-	at, err := r.inThisLog(t.world, positionAfter(placeOf(cursor)))
+	at, err := r.inThisLog(t, positionAfter(placeOf(cursor)))
 	if err != nil {
 		return logFault{err}
 	}
@@ -77,14 +77,23 @@ func (r *Relay) mayBeBehind(t *track, at position, message uint64) bool {
 }
 
 // inThisLog returns a position as it is or, if the log has lost rows before it, the last one that they share.
-func (r *Relay) inThisLog(world string, at position) (position, error) {
+func (r *Relay) inThisLog(t *track, at position) (position, error) {
+	world := t.world
 	edition := r.log.Edition(world)
-	place, err := at.last.In(r.log.Head(world), r.log.TimeAt)
+	head := r.log.Head(world)
+	place, err := at.last.In(head, r.log.TimeAt)
 	err = cmp.Or(edition.Check(), err)
 	if err != nil || place.Seq == at.last.Seq {
 		return at, err
 	}
+	back := positionAfter(place)
+	// A plain copy of a folder has no mark, but its cursor tells how much of it the feed had.
+	if own := placeOf(r.cursorOf(t)); place.Seq == 0 && own.Time != 0 {
+		if found, err := own.In(head, r.log.TimeAt); err == nil {
+			back = back.movedTo(found.Seq, head)
+		}
+	}
 	r.logger.Warn("the feed holds rows that a restore has lost; it goes on from the first of them, in a higher epoch",
-		"world", world, "from", place.Seq+1, "through", at.last.Seq)
-	return positionAfter(place), nil
+		"world", world, "from", back.seq+1, "through", at.last.Seq)
+	return back, nil
 }

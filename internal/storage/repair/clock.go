@@ -12,6 +12,7 @@ import (
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -105,10 +106,12 @@ func (r Resetting) resetWorld(s *store.Store, head *stored.Head) (Reset, error) 
 		Latest:   time.UnixMicro(head.Time).UTC(),
 		Applied:  r.Apply,
 	}
-	hasHistory := head.Seq > head.Base
+	// A folder is restored in order to be reset, and that mark alone is no history to spare.
+	isOnlyMarked := head.Seq == head.Base+1 && lineage.At(head, head.Seq) != nil
+	hasHistory := head.Seq > head.Base && !isOnlyMarked
 	rebase := r.isAhead(head.Time) && (r.Fold || !hasHistory)
 	reset.StillAhead = r.isAhead(head.Time) && !rebase
-	if rebase {
+	if rebase && hasHistory {
 		reset.Folded = head.Seq - head.Base
 	}
 	if !r.Apply || !rebase && !reset.Unbarred {

@@ -43,6 +43,15 @@ func (r *rig) spoil(bucket string, nth int) {
 	must(r.t, os.WriteFile(path, bytes.ReplaceAll(file, value, spoilt), 0o600))
 }
 
+// salvagedLog returns a world's log without the mark that must end it.
+func (r *rig) salvagedLog(world string) []*events.Event {
+	log := servicetest.Log(r.t, r.Client, world, 0)
+	if log[len(log)-1].GetWorldRestored() == nil {
+		r.t.Fatalf("%s ends with %v", world, log[len(log)-1])
+	}
+	return log[:len(log)-1]
+}
+
 func TestDamageIsNamedNeverServedAndSalvaged(t *testing.T) {
 	long.Test(t)
 	r := start(t)
@@ -67,8 +76,8 @@ func TestDamageIsNamedNeverServedAndSalvaged(t *testing.T) {
 		t.Fatalf("%+v", saved)
 	}
 	after := serve(t, dir)
-	same(t, "a", logs[0][:301], servicetest.Log(t, after.Client, "a", 0))
-	same(t, "b", logs[1], servicetest.Log(t, after.Client, "b", 0))
+	same(t, "a", logs[0][:301], after.salvagedLog("a"))
+	same(t, "b", logs[1], after.salvagedLog("b"))
 	again := &events.Batch{Id: logs[1][1].BatchId, Shard: "test"}
 	_, keys := servicetest.Forest(1, 2, 20_000)
 	again.Events = servicetest.FellAll(keys[:100])
@@ -139,8 +148,8 @@ func TestASalvageOfAnyWreckIsTrue(t *testing.T) {
 		list, err := after.Client.Worlds(t.Context(), new(events.WorldsRequest))
 		must(t, err)
 		for _, w := range list.Worlds {
-			same(t, fmt.Sprint("round ", round), logs[w.World][:w.Seq], servicetest.Log(t, after.Client, w.World, 0))
-			if kept++; w.Seq%100 != 1 {
+			same(t, fmt.Sprint("round ", round), logs[w.World][:w.Seq-1], after.salvagedLog(w.World))
+			if kept++; w.Seq%100 != 2 {
 				t.Errorf("round %d: %s ends within a batch, at %d", round, w.World, w.Seq)
 			}
 		}

@@ -112,10 +112,11 @@ func (r *rig) verify() *repair.Report {
 	return report
 }
 
+// restored leaves the marks out, so that the logs can be compared. internal/test/restores tests those.
 func restored(t *testing.T, until time.Time, files ...string) *rig {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "restored")
-	_, err := repair.Restore(t.Context(), dir, repair.Restoring{Files: files, Until: until})
+	_, err := repair.Restore(t.Context(), dir, repair.Restoring{Files: files, Until: until, Unmarked: true})
 	must(t, err)
 	return serve(t, dir)
 }

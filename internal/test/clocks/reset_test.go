@@ -89,7 +89,7 @@ func TestABarredFolderTakesWritesAfterAReset(t *testing.T) {
 	r.wantNotAhead("deleted", 1)
 
 	before := r.state("written")
-	r.wantSaid(reset("--apply", "--fold"), "at the cost of 2 events")
+	r.wantSaid(reset("--apply", "--fold"), "at the cost of 3 events")
 	after := r.state("written")
 	if !proto.Equal(&events.State{GameRecords: before.GameRecords}, &events.State{GameRecords: after.GameRecords}) {
 		t.Errorf("the state was %v, and is %v", before, after)
@@ -98,7 +98,7 @@ func TestABarredFolderTakesWritesAfterAReset(t *testing.T) {
 	r.moveToRestored()
 	r.Resume()
 	r.write("written")
-	r.wantNotAhead("written", 2)
+	r.wantNotAhead("written", 3)
 	r.Write("written", servicetest.Event(t, `{"slot_loaded": {"slot": "kept"}}`))
 	r.wantSaid(reset(), "no world's times are ahead")
 }

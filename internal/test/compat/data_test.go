@@ -38,7 +38,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(opened, store.FileName), unzipped(t, dir, "coppice.db"), 0o600))
 		must(t, os.WriteFile(backup, unzipped(t, dir, "backup"), 0o600))
 		_, errVerify := repair.Verify(t.Context(), opened, false, nil)
-		_, errRestore := repair.Restore(t.Context(), restored, repair.Restoring{Files: []string{backup}})
+		_, errRestore := repair.Restore(t.Context(), restored, repair.Restoring{Files: []string{backup}, Unmarked: true})
 		must(t, errors.Join(errVerify, errRestore))
 		for _, data := range []string{opened, restored} {
 			s := servicetest.Start(t, ingest.Options{Data: data})

@@ -26,6 +26,7 @@
 //	watcher*_test.go    that a game which follows a repair ends as one that loads the state
 //	lines_test.go       a shown state as lines, for those to compare
 //	mends_test.go       that a mend of a slot changes just its record, and is loaded as it is shown
+//	restores_test.go    backups of the world, and putting one back in its place
 //	shards_test.go      leases, a shard's reads, and the levels that an update changes
 //
 // A new kind of event is drawn by the options on its fields, unless the vocabulary

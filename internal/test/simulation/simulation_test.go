@@ -30,7 +30,7 @@ func TestTheWholeVocabulary(t *testing.T) {
 		return
 	}
 	for _, kind := range kinds.All {
-		if t.Logf("%6d %s", seen[kind], kind.Name); seen[kind] == 0 && kind != kinds.WorldRestored.Kind {
+		if t.Logf("%6d %s", seen[kind], kind.Name); seen[kind] == 0 {
 			t.Errorf("no run has %s; give it a phrase, or a theme with the events that it needs", kind.Name)
 		}
 	}

@@ -46,6 +46,8 @@ type run struct {
 	seen map[*kinds.Kind]int
 	// players are those who play now.
 	players []string
+	// backups are those that a restore may take.
+	backups []backup
 	// tally counts the checks of repairs, unless it is nil.
 	tally map[string]int
 	// watcher has followed the last repair, if there was one.
@@ -381,6 +383,8 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
+	steps["restore"] = r.restore
+	steps["restore again"] = r.restore
 	steps["mend"] = r.mendValues
 	steps["mend a slot"] = r.mendSlot
 	steps["mend a slot again"] = r.mendSlot
