@@ -13,7 +13,7 @@ func TestRecentKeepsEachMomentsOwnState(t *testing.T) {
 	builds := 0
 	get := func(seq uint64) {
 		t.Helper()
-		w, err := r.get(moment{world: "w", seq: seq}, func() (*world.World, error) {
+		w, err := r.get(moment{seq: seq}, func() (*world.World, error) {
 			builds++
 			return &world.World{Seq: seq}, nil
 		})

@@ -15,7 +15,7 @@ func FuzzPagesAndBlocks(f *testing.F) {
 	f.Add(value)
 	f.Add(append(make([]byte, pageCountAt), bytes.Repeat([]byte{1, 0, 0, 0}, 20)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := Carving{heads: map[string]*stored.Head{}}
+		c := Carving{heads: map[lifetime]*stored.Head{}}
 		if c.leaf(data, 0); len(c.blocks)+len(c.heads) > 0 {
 			t.Fatal("something was found")
 		}
