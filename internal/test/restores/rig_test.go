@@ -154,8 +154,8 @@ func (c *consumer) take(row *events.Row) {
 			return
 		}
 	}
-	c.rows = slices.DeleteFunc(c.rows, func(kept *events.Row) bool { return kept.Epoch < row.Epoch && kept.Seq >= row.Seq })
-	c.rows = append(c.rows, row)
+	isVoid := func(kept *events.Row) bool { return kept.Epoch < row.Epoch && kept.Seq >= row.Seq }
+	c.rows = append(slices.DeleteFunc(c.rows, isVoid), row)
 }
 
 // eventsOf leaves out the epochs, which are higher in rows that come back.

@@ -220,7 +220,7 @@ func TestRestoresUnderLoad(t *testing.T) {
 	})
 	repeat(func(int) error {
 		page, err := r.Client.Read(t.Context(), valley, &events.ReadRequest{After: 41})
-		if err == nil && len(page.Events) > 0 && page.Epoch > 1 && page.Events[0].GetWorldRestored().GetEpoch() != page.Epoch {
+		if err == nil && len(page.Events) > 0 && page.Events[0].GetWorldRestored().GetEpoch() != page.Epoch {
 			t.Errorf("an answer in epoch %d begins with %v", page.Epoch, page.Events[0])
 		}
 		return err
@@ -250,8 +250,10 @@ func TestALeaseFromTheBackupRunsOut(t *testing.T) {
 	lease("dead", 1)
 	until := r.log(valley)[1].Time.AsTime().Format(time.RFC3339Nano)
 	r.fell(valley, 10)
-	lease("alive", 3600) // The service then knows the leases as of a later seq than the backup's.
-	servicetest.Eventually(t, "the lease has run out", hasEvicted)
+	lease("dead", 3600)
+	// After this the service knows the leases as of a later seq than the backup's.
+	_, err := r.Client.Read(t.Context(), valley, &events.ReadRequest{Shard: "dead"})
+	must(t, err)
 	r.run(0, "restored valley to seq 2", "restore", r.backup(), "--world", valley, "--until", until, "--apply")
-	servicetest.Eventually(t, "the lease has run out again", hasEvicted)
+	servicetest.Eventually(t, "the earlier lease has run out", hasEvicted)
 }
