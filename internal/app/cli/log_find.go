@@ -60,8 +60,12 @@ func (s *search) print(ctx context.Context, last uint32, follow bool) (err error
 		s.client.Patience = 0
 		request := &events.ReadRequest{After: s.after, Epoch: now.Epoch, Wait: followWait, Limit: 1}
 		now, err = s.client.Read(ctx, s.world, request)
-		if err == nil {
-			s.after = s.afterRestore(s.world, s.after, now)
+		if err != nil {
+			return err
+		}
+		s.after = s.afterRestore(s.world, s.after, now)
+		// A search names no epoch, so it must not be the request that waits through a restart.
+		if now.Seq > s.after {
 			err = s.printNew(ctx)
 		}
 	}

@@ -23,7 +23,7 @@ const heartbeat = 15
 func (a *api) watch(w http.ResponseWriter, r *http.Request, request verbs.Request) *events.Error {
 	s := &stream{api: a, ctx: r.Context(), request: request}
 	var failure *events.Error
-	if s.reading, failure = watchRequest(r, s.present); failure != nil {
+	if s.reading, failure = s.firstRead(r); failure != nil {
 		return failure
 	}
 	text, release, failure := s.next()
@@ -103,7 +103,7 @@ func (s *stream) next() (text []byte, release func(), failure *events.Error) {
 	return text, release, nil
 }
 
-func watchRequest(r *http.Request, present func() (*events.History, *events.Error)) (*events.ReadRequest, *events.Error) {
+func (s *stream) firstRead(r *http.Request) (*events.ReadRequest, *events.Error) {
 	query := r.URL.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if name != "after" && name != "epoch" && name != "level" && name != "shard" {
@@ -119,7 +119,7 @@ func watchRequest(r *http.Request, present func() (*events.History, *events.Erro
 		epoch = cmp.Or(epoch, "1") // An id without one is from before any restore.
 	}
 	if after == "" {
-		now, failure := present()
+		now, failure := s.present()
 		reading.After = now.Seq
 		reading.Epoch = now.Epoch
 		return reading, failure

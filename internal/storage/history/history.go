@@ -81,7 +81,8 @@ func (h *History) Slot(name string, today *world.World, savedSeq uint64) (*world
 
 // SlotState returns what a load would find of one of the slots of the frozen world today, with its mends.
 func (h *History) SlotState(name string, today *world.World, slot *events.Slot) (*world.World, error) {
-	at := moment{world: h.store.Edition(name), seq: today.Seq, epoch: today.Epoch, slot: slot.Seq, mended: slot.MendedSeq}
+	edition := h.store.Edition(name)
+	at := moment{world: edition, seq: today.Seq, epoch: today.Epoch, slot: slot.Seq, mended: slot.MendedSeq}
 	return h.recent.get(at, func() (*world.World, error) {
 		return projection.SlotUnderToday(today, h.Of(name), slot)
 	})

@@ -116,7 +116,9 @@ func (s *Store) reclaimIndex(edition Edition, head *stored.Head) error {
 }
 
 // reclaimBlocks writes each block again without its dead segments, or deletes it if it has no others.
-func (s *Store) reclaimBlocks(ctx context.Context, edition Edition, trimmed map[string]*stored.Head, last uint64) error {
+func (s *Store) reclaimBlocks(
+	ctx context.Context, edition Edition, trimmed map[string]*stored.Head, last uint64,
+) error {
 	lives := func(segment *stored.Segment) bool {
 		return segment.Size > 0 && segment.Head.Seq > trimmed[segment.Head.World].GetBase()
 	}

@@ -44,7 +44,9 @@ func (s *Store) reclaimReplaced(ctx context.Context, edition Edition) error {
 
 // dropDeadSegments goes through the blocks before end. It also deletes a damaged one that no world needs any more,
 // which would otherwise fail every backup and verify.
-func (s *Store) dropDeadSegments(ctx context.Context, edition Edition, heads map[string]*stored.Head, end uint64) error {
+func (s *Store) dropDeadSegments(
+	ctx context.Context, edition Edition, heads map[string]*stored.Head, end uint64,
+) error {
 	lives := func(segment *stored.Segment) bool { return !segmentIsDead(segment, heads[segment.Head.GetWorld()]) }
 	sweep := sweeper{store: s, edition: edition, bucket: blocksBucket}
 	for next := uint64(1); ctx.Err() == nil; {

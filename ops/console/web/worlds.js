@@ -47,11 +47,17 @@ async function listLevels() {
   if (world && view.get('level') && !names.includes(view.get('level'))) complain(`World ${world} has no level "${view.get('level')}" now. Choose one from the list.`);
 }
 
+/** The world that was last asked for its head, and its epoch then. By that the service tells of a restore. */
+let heard = {world: '', epoch: '0'};
+
 async function refreshHead() {
   const world = view.get('world');
   if (!world) return listWorlds();
-  /** @type {{seq?: string}} */
-  const {seq = '0'} = await ask(of(world, 'read'), {body: {after: view.world() ? view.known.head : 0, limit: 1}});
+  const body = {after: view.world() ? view.known.head : 0, limit: 1, epoch: heard.world === world ? heard.epoch : '0'};
+  /** @type {{seq?: string, epoch?: string, restored?: object}} */
+  const {seq = '0', epoch = '0', restored} = await ask(of(world, 'read'), {body});
+  if (restored) return location.reload(); // All that the page knows by seq may be of the lost history.
+  heard = {world, epoch};
   learnHead(world, Number(seq));
 }
 
