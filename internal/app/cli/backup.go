@@ -137,6 +137,9 @@ func (a *app) restoreCommand() *cobra.Command {
 			return err
 		}
 		restoring := repair.Restoring{Files: args}
+		if err := one.sign(&restoring); err != nil {
+			return err
+		}
 		if err = line.refuseVariables(); err == nil && *until != "" {
 			restoring.Until, err = dates.time("--until", *until)
 		}

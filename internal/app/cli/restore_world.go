@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/oklog/ulid/v2"
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -55,7 +54,7 @@ func (a *app) worldRestoreFlags(cmd *cobra.Command) *worldRestore {
 	flags.Var(&r.world, "world", "put only this world back, into the running service")
 	r.apply = flags.Bool("apply", false, "with --world: replace the world, and don't only preview")
 	r.again = flags.Bool("again", false, "with --world: go on even if its last restore was to the same point")
-	r.reason = flags.String("reason", "", "with --world: why, for the audit list")
+	r.reason = flags.String("reason", "", "why, for the audit list")
 	r.line = watchCommandLine(cmd, cmd.Args, "world", "data", "partitions", "apply", "again")
 	return r
 }
@@ -80,12 +79,24 @@ func (r *worldRestore) isWanted() (bool, error) {
 	return false, nil
 }
 
-func (r *worldRestore) run(ctx context.Context, restoring repair.Restoring, asJSON bool) error {
-	world := string(r.world)
+// sign gives either kind of restore its operator and reason. It needs neither, so that it also runs in a container
+// whose user has no name.
+func (r *worldRestore) sign(restoring *repair.Restoring) error {
 	operator, err := operatorName(*r.operator)
-	if err != nil {
+	if err == nil {
+		restoring.Operator = operator
+	} else if *r.operator != "" {
 		return err
 	}
+	restoring.Reason = *r.reason
+	if *r.reason == "" {
+		return nil
+	}
+	return checkNames("--reason", *r.reason)
+}
+
+func (r *worldRestore) run(ctx context.Context, restoring repair.Restoring, asJSON bool) error {
+	world := string(r.world)
 	// This asks nothing of the world's own log, which may be damaged.
 	c, err := r.connectForLong(ctx, bus.NoWorld)
 	if err != nil {
@@ -124,7 +135,8 @@ func (r *worldRestore) run(ctx context.Context, restoring repair.Restoring, asJS
 			"To lose those too, add --again", world, count(int(preview.Lost-1), "event"))
 	}
 	if *r.apply && !isHeldBack {
-		request := &events.RestoreRequest{Id: ulid.Make().String(), Operator: operator, Reason: *r.reason}
+		request := &events.RestoreRequest{Operator: restoring.Operator, Reason: restoring.Reason}
+		request.Id = client.NewID()
 		mark, err := r.send(ctx, c, backup, filepath.Join(scratch, "export"), request)
 		if err != nil {
 			return err

@@ -2,6 +2,8 @@ package sequencer
 
 import (
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -32,15 +34,26 @@ func (t *turn) restoreWorld(w *Write, now int64) error {
 	if refusal != nil {
 		w.err = refusal
 		t.run = data.NewRun(name)
-	} else {
-		mark, err := history.MarkRestore(t.run, state, now, data.Head(name))
-		if err != nil {
-			return err
-		}
-		w.receipt = &events.Receipt{Seq: mark.Seq, Epoch: mark.Epoch}
-		t.run.SetOutcome(w.ID, &stored.Outcome{Digest: w.Digest, Answer: &stored.Outcome_Receipt{Receipt: w.receipt}})
+	} else if err := t.markRestore(w, state, now); err != nil {
+		return err
 	}
 	t.dropPieces(pieces)
 	t.runIsPartial = false
 	return nil
+}
+
+// markRestore ends the run's log, whose fold is state, with its mark, and answers the write.
+func (t *turn) markRestore(w *Write, state *world.World, now int64) error {
+	replaced := t.sequencer.store.Head(t.resident.name)
+	mark, err := history.MarkRestore(t.run, state, now, replaced)
+	if err != nil {
+		return err
+	}
+	w.receipt = &events.Receipt{Seq: mark.Seq, Epoch: mark.Epoch}
+	t.run.SetOutcome(w.ID, &stored.Outcome{Digest: w.Digest, Answer: &stored.Outcome_Receipt{Receipt: w.receipt}})
+	if w.Action == nil {
+		return nil
+	}
+	w.Action.Detail = audit.Detail(&events.WorldRestored{Epoch: mark.Epoch, ReplacedSeq: replaced.GetSeq()})
+	return t.note(w, now, w.Action)
 }

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 
@@ -62,6 +63,12 @@ func (c *call) applyRestore(request *events.RestoreRequest) (*events.Restoration
 	if err != nil {
 		return nil, events.Errorf(events.Invalid, "id: %.40q is not a ULID; give each restore a new one", request.Id)
 	}
+	// Either may be left out.
+	operator := cmp.Or(request.Operator, "-")
+	reason := cmp.Or(request.Reason, "-")
+	if err := cmp.Or(events.CheckName("operator", operator), events.CheckName("reason", reason)); err != nil {
+		return nil, err
+	}
 	if len(request.Pieces) > events.MaxImportBytes/events.MaxBatchBytes {
 		return nil, events.Errorf(events.TooLarge, "a world of more than %d bytes can't be restored by itself; "+
 			"restore its backup to a folder", events.MaxImportBytes)
@@ -81,6 +88,8 @@ func (c *call) applyRestore(request *events.RestoreRequest) (*events.Restoration
 		Upkeep: &stored.Upkeep{Action: &stored.Upkeep_Restore{Restore: pieces}},
 		ID:     id,
 		Digest: digest.Sum(nil)[:digestBytes],
+		User:   c.user,
+		Action: &events.Action{Type: "restore", Operator: request.Operator, Reason: request.Reason, BatchId: id.String()},
 	})
 	if err != nil {
 		return nil, err

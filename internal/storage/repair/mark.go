@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -53,4 +56,28 @@ func keepConfirmedTime(s *store.Store, now time.Time) error {
 		return nil
 	}
 	return s.SetConfirmedTime(latest)
+}
+
+// note puts the restore in the audit list. Of a cluster's partitions, it goes to the one that has the other actions
+// on the whole service.
+func (r Restoring) note(s *store.Store) error {
+	if r.Wants != nil && !r.Wants("") {
+		return nil
+	}
+	action := &events.Action{Operator: r.Operator, Reason: r.Reason}
+	if !r.Until.IsZero() {
+		action.Detail = fmt.Sprintf(`{"until":%q}`, r.Until.UTC().Format(time.RFC3339Nano))
+	}
+	return noteRestore(s, action)
+}
+
+// noteRestore completes an action, and stores it. It has no user, since no service was there to verify one.
+func noteRestore(s *store.Store, action *events.Action) error {
+	action.Type = "restore"
+	action.Time = timestamppb.New(time.Now().Truncate(time.Microsecond))
+	run := s.NewRun("")
+	if err := run.Note(action); err != nil {
+		return err
+	}
+	return s.Commit([]*store.Run{run})
 }

@@ -36,6 +36,8 @@ type Restoring struct {
 	Progress Progress
 	// Unmarked leaves the logs as the backups have them, for a folder that no service is to run on.
 	Unmarked bool
+	// Operator and Reason are for the audit list.
+	Operator, Reason string
 }
 
 // Restore makes a data folder from backups, verifies it, and ends each world with a world_restored.
@@ -76,7 +78,7 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 			report.WrongTimes = cut.wrongTimes
 		}
 		if err == nil && !r.Unmarked {
-			err = markWorlds(ctx, s)
+			err = errors.Join(markWorlds(ctx, s), r.note(s))
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -90,7 +91,7 @@ func (s *salvage) fill(into *store.Store) error {
 		s.report, err = verify(s.ctx, into, s.progress, true)
 	}
 	if err == nil { // Any world may have lost an end that nothing tells of.
-		err = markWorlds(s.ctx, into)
+		err = errors.Join(markWorlds(s.ctx, into), noteRestore(into, &events.Action{Detail: `{"salvaged":true}`}))
 	}
 	return err
 }

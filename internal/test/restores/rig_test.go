@@ -114,13 +114,13 @@ func (r *rig) restoreAll(file string) {
 	r.t.Helper()
 	r.Stop()
 	r.Options.Data = r.t.TempDir()
-	r.run(0, "verified", "restore", file, "--data", r.Options.Data)
+	r.run(0, "verified", "restore", file, "--data", r.Options.Data, "--reason", "ticket 812")
 	r.Resume()
 }
 
 func (r *rig) restoreValley(file string) {
 	r.t.Helper()
-	r.run(0, "restored valley", "restore", file, "--world", valley, "--apply", "--again")
+	r.run(0, "restored valley", "restore", file, "--world", valley, "--apply", "--again", "--reason", "ticket 812")
 }
 
 // eachWay runs a test with a restore of the whole folder, and with one of valley alone.

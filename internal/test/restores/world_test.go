@@ -12,6 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/client"
@@ -256,4 +257,17 @@ func TestALeaseFromTheBackupRunsOut(t *testing.T) {
 	must(t, err)
 	r.run(0, "restored valley to seq 2", "restore", r.backup(), "--world", valley, "--until", until, "--apply")
 	servicetest.Eventually(t, "the earlier lease has run out", hasEvicted)
+}
+
+func TestARestoreIsInTheAuditList(t *testing.T) {
+	eachWay(t, func(t *testing.T, restore func(*rig, string)) {
+		r := start(t, ingest.Options{})
+		restore(r, r.backup())
+		var list events.ActionList
+		request := &events.AuditRequest{Types: []string{"restore"}}
+		must(t, r.Client.Call(t.Context(), bus.NoWorld, "audit", request, &list))
+		if len(list.Actions) != 1 || list.Actions[0].Reason != "ticket 812" {
+			t.Errorf("the list has %v", list.Actions)
+		}
+	})
 }

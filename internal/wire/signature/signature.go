@@ -19,7 +19,7 @@ const Header = "Coppice-Login"
 // Verbs with a batch id answer a repeat with the first receipt, so a request that was overheard is of no use.
 var verbsWithID = []string{"control", "support", "rollback", "revert"}
 
-var verbsWithoutID = []string{"trim", "delete", "create", "import", "backup", "keep", "refill"}
+var verbsWithoutID = []string{"trim", "delete", "create", "import", "restore", "backup", "keep", "refill"}
 
 // Covers reports whether a verb is one that the audit list records, and so one that is signed.
 func Covers(verb string) bool { return slices.Contains(verbsWithID, verb) || Expires(verb) }
