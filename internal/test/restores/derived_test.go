@@ -60,7 +60,9 @@ func TestACompactorRegrowsWhatARestoreHasFelledAgain(t *testing.T) {
 			if isExternal {
 				r.StartCompactor()
 			}
-			r.Write(valley, servicetest.Event(t, `{"rules_set": {"instances": {"regrow_after": 60}}}`))
+			rules := servicetest.Event(t, `{"rules_set": {"instances": {"regrow_after": 60}}}`)
+			_, err := r.Client.Write(t.Context(), valley, &events.Batch{Shard: "designer", Events: []*events.Event{rules}})
+			must(t, err)
 			r.fell(valley, 3)
 			file := r.backup()
 			for _, stems := range []int{10, 1, 30} {

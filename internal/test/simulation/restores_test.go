@@ -35,7 +35,7 @@ func (r *run) restore(t *rapid.T) {
 	r.backups = slices.DeleteFunc(r.backups, func(b backup) bool { return b.world != r.world })
 	if len(r.backups) == 0 || r.speaker(t).oneIn(3) {
 		r.backUp(t)
-		return
+		r.playAnything(t)
 	}
 	b := r.backups[rapid.IntRange(0, len(r.backups)-1).Draw(t, "")]
 	t.Logf("restore %s to seq %d", r.world, len(b.facts)-1)

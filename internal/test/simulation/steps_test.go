@@ -384,7 +384,7 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
 	steps["restore"] = r.restore
-	steps["restore again"] = r.restore
+	steps["back up"] = r.backUp
 	steps["mend"] = r.mendValues
 	steps["mend a slot"] = r.mendSlot
 	steps["mend a slot again"] = r.mendSlot
