@@ -2,13 +2,34 @@ package simulation
 
 import (
 	"bytes"
+	"maps"
 	"slices"
+	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/wire/kinds"
 )
+
+// Any steps come before a backup, between that and a restore, and after the mark.
+func TestRestoresAmongAllElse(t *testing.T) {
+	rapid.Check(t, func(t2 *rapid.T) {
+		r := start(t.Context(), t2, map[*kinds.Kind]int{})
+		steps := r.steps()
+		names := slices.Sorted(maps.Keys(steps))
+		for _, then := range []func(*rapid.T){r.backUp, r.backUp, r.restore, r.restore, r.checkPast} {
+			for range 2 {
+				// Rapid favours the first of a list, so the list is turned by a count that moves on.
+				drawn := rapid.IntRange(0, len(names)-1).Draw(t2, "")
+				steps[names[(drawn+7*int(r.ids))%len(names)]](t2)
+			}
+			then(t2)
+			r.checkPresent(t2)
+		}
+	})
+}
 
 // backup is an export of the run's world, and how far the plain fold had come.
 type backup struct {
@@ -33,7 +54,7 @@ func (r *run) backUp(t *rapid.T) {
 // restore puts any backup of the world back, even one of a history that an earlier restore has lost.
 func (r *run) restore(t *rapid.T) {
 	r.backups = slices.DeleteFunc(r.backups, func(b backup) bool { return b.world != r.world })
-	if len(r.backups) == 0 || r.speaker(t).oneIn(3) {
+	if len(r.backups) == 0 { // Play has moved on to a fork or a copy.
 		r.backUp(t)
 		r.playAnything(t)
 	}
@@ -49,6 +70,7 @@ func (r *run) restore(t *rapid.T) {
 	r.plain.states = b.states
 	r.plain.w = r.plain.now().Thaw()
 	r.lagged = b.lagged
+	r.watcher = nil
 	r.follow(t)
 	if r.speaker(t).oneIn(2) {
 		_, err := r.service.Store.Reclaim(r.ctx)

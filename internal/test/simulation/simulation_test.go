@@ -30,6 +30,9 @@ func TestTheWholeVocabulary(t *testing.T) {
 		return
 	}
 	for _, kind := range kinds.All {
+		if kind == kinds.WorldRestored.Kind { // TestRestoresAmongAllElse has those.
+			continue
+		}
 		if t.Logf("%6d %s", seen[kind], kind.Name); seen[kind] == 0 {
 			t.Errorf("no run has %s; give it a phrase, or a theme with the events that it needs", kind.Name)
 		}

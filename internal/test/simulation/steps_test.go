@@ -383,8 +383,6 @@ func (r *run) steps() map[string]func(*rapid.T) {
 		"past":           r.checkPast,
 		"compactor":      func(t *rapid.T) { r.prompt = !r.speaker(t).oneIn(3); r.follow(t) },
 	}
-	steps["restore"] = r.restore
-	steps["back up"] = r.backUp
 	steps["mend"] = r.mendValues
 	steps["mend a slot"] = r.mendSlot
 	steps["mend a slot again"] = r.mendSlot
