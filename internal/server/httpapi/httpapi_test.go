@@ -116,7 +116,7 @@ func TestRefusals(t *testing.T) {
 		{"GET", "worlds/w/watch", nil, []string{"Host", "elsewhere.example"}, 403, "--http-host"},
 		{"GET", "worlds/w/watch?after=x", nil, nil, 400, "is not a seq"},
 		{"GET", "worlds/w/watch?after=99", nil, nil, 400, "load its state again"},
-		{"GET", "worlds/w/watch?levels=Forest", nil, nil, 400, "takes after, level and shard"},
+		{"GET", "worlds/w/watch?levels=Forest", nil, nil, 400, "takes after, epoch, level and shard"},
 		{"GET", "worlds/nowhere/watch", nil, nil, 404, "no world"},
 	} {
 		status, answer := send(t, c.method, s.HTTPURL()+"/v1/"+c.path, c.body, c.headers...)

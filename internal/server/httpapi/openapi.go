@@ -75,6 +75,7 @@ var Description = sync.OnceValue(func() []byte {
 		Parameters: []parameter{
 			world,
 			{"after", "query", "The seq to start after; the present by default", false, text},
+			{"epoch", "query", "The epoch that goes with after, so that a restore since then is told", false, text},
 			{"level", "query", "Only these levels' events, and those of the whole world", false, &schema{Type: "array", Items: text}},
 			{"Last-Event-ID", "header", "Takes the place of after", false, text},
 		},
