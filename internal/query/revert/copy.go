@@ -22,8 +22,8 @@ type Source struct {
 	World  *world.World
 	Part   *events.Part
 	Offset geom.Vec
-	// Describe returns a new copy of a stored design.
-	Describe func(design.Hash) (*events.Design, error)
+	// Designs has those of both worlds.
+	Designs *design.Library
 }
 
 // Copy says what it takes to give a world a part of another. What the world has of its own there

@@ -120,7 +120,7 @@ func (c *copier) moveDesign(record *world.Actor) {
 	}
 	moved := c.designs[record.State.Design]
 	if moved == nil {
-		described, err := c.Describe(design.ParseHash(record.State.Design))
+		described, err := c.Designs.Described(design.ParseHash(record.State.Design))
 		if err != nil {
 			c.from.Check(err)
 			return

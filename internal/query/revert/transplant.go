@@ -168,7 +168,11 @@ func (c *copier) placeInTable(thing *things.Thing) bool {
 		c.identify(thing)
 	case thing.Owner.Origin != 0: // Its design has moved alike.
 	default:
-		site, err := records.Matched(c.moment, nil, thing.Site)
+		among := c.moment
+		if c.isMoved() { // This world's own records stay, and with them the design that a whole list has (I8).
+			among = c.now.World
+		}
+		site, err := records.Matched(among, c.Designs, thing.Site)
 		c.from.Check(err)
 		thing.Site = site
 		return site.List == world.Designed

@@ -191,6 +191,7 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 	}
 	heirs := heirsOf(c.before, c.after)
 	entries := make(map[things.ID]*entry, len(ordered))
+	var ousted []*entry
 	for _, e := range ordered {
 		if e.earlier.Kind == undo.Component {
 			c.readComponent(passed, e, heirs, entries)
@@ -207,12 +208,38 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 			c.rename(e, &kept) // A probe may have pushed it along its stack, but the real record has stayed.
 		}
 		if now := c.after.Find(&e.earlier); now.HasRecord() && now.Seq() != was.Seq() && !now.IsValue() {
-			continue // The update has given its instance, or its name, to another's record.
+			ousted = append(ousted, e) // The update has given its instance, or its name, to another's record.
+			continue
+		}
+		if rival := entries[e.earlier.ID]; rival != nil && rival.earlier.IsPlacedTool() && !was.HasRecord() {
+			ousted = append(ousted, e)
+			continue
 		}
 		entries[e.earlier.ID] = e
 	}
+	for _, e := range ousted {
+		if !entries[e.earlier.ID].succeed(e) && e.earlier.IsPlacedTool() && e.isUntouched() {
+			c.number(e, entries)
+		}
+	}
 	c.after.Check(passed.Err())
 	return entries
+}
+
+// number keeps the entry of an area or a trigger that is gone, and whose name a passage has given to another (U9).
+func (c *carrier) number(e *entry, entries map[things.ID]*entry) {
+	tool := &e.earlier
+	name := tool.Value.Name
+	for number := 2; ; number++ {
+		tool.Value.Name = records.Numbered(name, number)
+		tool.ID.Value = tool.Value
+		if held := records.HoldingAt(c.after.World, tool.Site); !held.HasRecord() && entries[tool.ID] == nil {
+			break
+		}
+	}
+	tool.SetPlaced(tool.Placed(), tool.Placed().GetActor())
+	e.mayNumber = true
+	entries[tool.ID] = e
 }
 
 // take makes what has come of an earlier self, or of its probe, the entry's.

@@ -88,6 +88,25 @@ func (e *entry) isUntouched() bool {
 	return true
 }
 
+// succeed is for an area or a trigger that picked events have placed over another. While it had a carrier of its own
+// the two were different things. Detached, it is the same, and so has the other's earlier self.
+// It reports whether that is the case. Either may be nil.
+func (e *entry) succeed(replaced *entry) bool {
+	if e == nil || replaced == nil || e.earlier.HasRecord() || !e.hasWrites() {
+		return false
+	}
+	if !replaced.earlier.IsPlacedTool() || !replaced.isUntouched() {
+		return false
+	}
+	e.earlier = replaced.earlier
+	for part, m := range replaced.marks {
+		if !e.isMarked(part) {
+			e.marks[part] = m
+		}
+	}
+	return true
+}
+
 // notePicked marks the parts that a picked event has changed. Where someone else
 // had written since, it begins anew: nothing is left there of the earlier writes.
 func (e *entry) notePicked(view *things.View, pair things.Pair, parts []things.Part, by *cause) {

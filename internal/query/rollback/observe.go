@@ -167,5 +167,6 @@ func (t *Trace) rekey(e *entry, detached *things.Thing) {
 	if e.earlier.Trigger.Placed != nil {
 		e.earlier.Trigger = e.earlier.Trigger.Detached()
 	}
+	e.succeed(t.entries[detached.ID])
 	t.entries[detached.ID] = e
 }

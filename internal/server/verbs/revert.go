@@ -68,7 +68,7 @@ func (c *call) previewCopy(wanted *events.Reversion, w *world.World, force bool)
 	if err != nil {
 		return nil, err
 	}
-	source := revert.Source{Part: wanted.Part, Describe: design.NewLibrary(c.blob).Described}
+	source := revert.Source{Part: wanted.Part, Designs: design.NewLibrary(c.blob)}
 	if len(wanted.Offset) > 0 {
 		source.Offset = geom.At(wanted.Offset)
 	}
