@@ -85,7 +85,7 @@ func TestABarredFolderTakesWritesAfterAReset(t *testing.T) {
 		r.wantTooOld(world, time.Now().Add(-time.Hour))
 		r.write(world)
 	}
-	r.wantNotAhead("trimmed", 1)
+	r.wantNotAhead("trimmed", 2) // The first is the mark of the restore.
 	r.wantNotAhead("deleted", 1)
 
 	before := r.state("written")
