@@ -113,17 +113,19 @@ func (a *app) writeBackup(path string, force, asJSON bool, dump func(io.Writer) 
 
 func someFiles(_ *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return errors.New("give FILE")
+		return errors.New("give FILE or PLACE")
 	}
 	return nil
 }
 
 func (a *app) restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "restore FILE... --data DIR",
+		Use:   "restore {FILE... | PLACE} --data DIR",
 		Short: "Make a data folder from backups",
-		Long:  "Make a data folder from a whole backup and any that went on from it, and verify it. No service is needed.",
+		Long: `Make a data folder from a whole backup and any that went on from it, and verify it. No service is needed.
+A PLACE is the folder or the s3://BUCKET/PREFIX that ingest's --backup-to had.`,
 		Example: `  coppice restore sunday.backup monday.backup --data restored
+  coppice restore s3://backups/coppice --data restored
   coppice restore sunday.backup --data restored --until "2030-01-31 18:00"`,
 	}
 	dir, asJSON, dates := dataFlag(cmd), jsonFlag(cmd), a.zoneFlag(cmd)
@@ -146,6 +148,11 @@ func (a *app) restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		release, err := a.findPieces(cmd.Context(), &restoring)
+		if err != nil {
+			return err
+		}
+		defer release()
 		var done func()
 		restoring.Progress, done = a.progress("verifying", -1)
 		defer done()

@@ -29,12 +29,13 @@ func (a *app) printReport(report *repair.Report, asJSON bool, verdict string) er
 
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "verify {--data DIR | FILE...}",
+		Use:   "verify {--data DIR | FILE... | PLACE}",
 		Short: "Check a data folder, or backups",
 		Long: `Check every checksum, each world's hash chain, and each snapshot against a replay of the log.
 Stop ingest first, or verify a backup, which is restored to a temporary folder for that.`,
 		Example: `  coppice verify --data /var/lib/coppice
-  coppice verify sunday.backup monday.backup`,
+  coppice verify sunday.backup monday.backup
+  coppice verify s3://backups/coppice`,
 		Args: cobra.ArbitraryArgs,
 	}
 	dir, asJSON := dataFlag(cmd), jsonFlag(cmd)
@@ -51,6 +52,11 @@ Stop ingest first, or verify a backup, which is restored to a temporary folder f
 			}
 			defer os.RemoveAll(scratch) //nolint:errcheck // It is in the temporary folder.
 			restoring := repair.Restoring{Files: files, Progress: progress, Unmarked: true}
+			release, failed := a.findPieces(cmd.Context(), &restoring)
+			if failed != nil {
+				return failed
+			}
+			defer release()
 			report, err = repair.Restore(cmd.Context(), scratch, restoring)
 		case *dir == "":
 			return program.Usagef("give --data, or the files of a backup")

@@ -39,7 +39,9 @@ func Seed(ctx context.Context, dir string, partitions int, r Restoring) (*Report
 		return nil, err
 	}
 	sum := new(Report)
+	pieces := r.Pieces
 	for p := range partitions {
+		r.Pieces = piecesOf(pieces, p, partitions)
 		r.Wants = func(world string) bool { return store.PartitionOf(world, partitions) == p }
 		report, err := Restore(ctx, store.PartitionDir(dir, p), r)
 		if err != nil {

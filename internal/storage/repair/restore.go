@@ -29,6 +29,9 @@ type Progress func(events int)
 type Restoring struct {
 	// Files are a whole backup and any that went on from it, in any order.
 	Files []string
+	// Pieces stand in for Files, and are in order. Note goes with them, into the new folder's [store.Store.BackupNote].
+	Pieces []Piece
+	Note   []byte
 	// Until, unless it is zero, leaves out what came later.
 	Until time.Time
 	// Wants, if set, picks the worlds.
@@ -43,7 +46,7 @@ type Restoring struct {
 // Restore makes a data folder from backups, verifies it, and ends each world with a world_restored.
 // The folder has its file only if all went well.
 func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err error) {
-	files, err := inOrder(r.Files)
+	pieces, err := r.pieces()
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +57,8 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 			loader.Until = r.Until.UnixMicro()
 			loader.Keeps = cut.keeps
 		}
-		for _, path := range files {
-			if err := loadFile(ctx, loader, path); err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
+		if err := loadPieces(ctx, loader, pieces); err != nil {
+			return err
 		}
 		worlds, err := loader.Finish(nil)
 		for name, world := range worlds {
@@ -79,6 +80,9 @@ func Restore(ctx context.Context, dir string, r Restoring) (report *Report, err 
 		}
 		if err == nil && !r.Unmarked {
 			err = errors.Join(markWorlds(ctx, s), r.note(s))
+		}
+		if err == nil && r.Note != nil {
+			err = s.SetBackupNote(r.Note)
 		}
 		return err
 	})
@@ -103,23 +107,6 @@ func (c *timeCut) keeps(world string, record *stored.Record) bool {
 		c.wrongTimes = append(c.wrongTimes, world)
 	}
 	return false
-}
-
-func loadFile(ctx context.Context, loader *store.Loader, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // It was only read.
-	for entry, err := range store.ArchiveEntries(file) {
-		if err = errors.Join(err, ctx.Err()); err == nil {
-			err = loader.Add(entry)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Begins checks a backup's file, and returns what each of its archives begins with.
