@@ -63,9 +63,11 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 	}
 	err := s.update(func(tx *bolt.Tx) error { return s.write(tx, &c) })
 	if err != nil {
+		s.trail.Load().lose()
 		return errors.Join(err, s.recover())
 	}
 
+	s.trail.Load().noteCommit(runs, &c)
 	for _, r := range runs {
 		r.release()
 	}

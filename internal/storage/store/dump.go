@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,45 +33,89 @@ type dump struct {
 	since, through uint64
 	// edition must last until all is read, since a restore changes what lies behind a head.
 	edition Edition
+	// changes is set if a trail knows all that came after since. Then the dump looks at nothing else.
+	changes *changes
+	// interrupted, if set, returns an error once the dump is no longer wanted.
+	interrupted func() error
 }
 
-// beginDump fixes what a dump holds: every world's head, at one commit. It needs s.dumping.
+func markAt(id string, block uint64) string { return fmt.Sprintf("%s-%d", id, block) }
+
+// beginDump needs s.dumping.
 func (s *Store) beginDump(out io.Writer, begin *stored.Begin) (*dump, error) {
-	d := &dump{Store: s, world: begin.World, heads: map[string]*stored.Head{}}
-	s.writer.mu.Lock()
-	err := s.recover()
-	heads, id := s.Heads(), s.id
-	d.edition = s.Edition(begin.World)
-	if d.through = s.writer.lastBlock; err == nil {
-		begin.Cursor, err = s.Cursor()
-	}
-	s.writer.mu.Unlock()
+	d, err := s.fixDump(begin, nil)
 	if err != nil {
 		return nil, err
 	}
+	return d, d.start(out, begin)
+}
+
+// fixDump fixes what a dump holds: the worlds' heads, at one commit. It cuts the trail there, unless that is nil.
+func (s *Store) fixDump(begin *stored.Begin, trail *Trail) (*dump, error) {
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
+	err := s.recover()
+	if err != nil {
+		return nil, err
+	}
+	if begin.Cursor, err = s.Cursor(); err != nil {
+		return nil, err
+	}
+	d := &dump{Store: s, world: begin.World, heads: map[string]*stored.Head{}, through: s.writer.lastBlock}
 	if begin.Since != "" {
-		block, ours := strings.CutPrefix(begin.Since, id+"-")
-		if d.since, err = strconv.ParseUint(block, 10, 64); !ours || err != nil || d.since > d.through {
+		block, ours := strings.CutPrefix(begin.Since, s.id+"-")
+		d.since, err = strconv.ParseUint(block, 10, 64)
+		if !ours || err != nil || d.since > d.through {
 			return nil, ErrForeignMark
 		}
-		if err := checkNoneReplacedAfter(d.since, heads); err != nil {
-			return nil, err
+	}
+	begin.Time = time.Now().UnixMicro()
+	begin.Mark = markAt(s.id, d.through)
+	d.edition = s.Edition(begin.World)
+	d.fixHeads(begin.Mark, trail)
+	if begin.Since == "" {
+		return d, nil
+	}
+	return d, checkNoneReplacedAfter(d.since, slices.Collect(maps.Values(d.heads)))
+}
+
+// fixHeads takes only those that have changed, if a trail knows them.
+func (d *dump) fixHeads(mark string, trail *Trail) {
+	if trail != nil {
+		taken := trail.take(mark)
+		if !taken.isPartial {
+			d.changes = &taken
+			d.heads = taken.heads
+			return
 		}
 	}
-	begin.Time, begin.Mark = time.Now().UnixMicro(), fmt.Sprintf("%s-%d", id, d.through)
-	d.out, err = NewArchiveWriter(out, begin)
-	for _, head := range heads {
-		if err == nil && (begin.World == "" || begin.World == head.World) {
+	for _, head := range d.Heads() {
+		if d.world == "" || d.world == head.World {
 			d.heads[head.World] = head
-			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Head{Head: head}})
 		}
 	}
-	for world, head := range d.heads {
-		if err == nil && head.Base > 0 {
-			err = d.base(world)
+}
+
+// start begins the archive, with the heads and the bases.
+func (d *dump) start(out io.Writer, begin *stored.Begin) (err error) {
+	if d.out, err = NewArchiveWriter(out, begin); err != nil {
+		return err
+	}
+	worlds := slices.Sorted(maps.Keys(d.heads))
+	for _, world := range worlds {
+		if err := d.out.Write(&stored.Entry{Item: &stored.Entry_Head{Head: d.heads[world]}}); err != nil {
+			return err
 		}
 	}
-	return d, err
+	for _, world := range worlds {
+		if d.heads[world].Base == 0 || d.changes != nil && !d.changes.bases[world] {
+			continue
+		}
+		if err := d.base(world); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Owns reports whether a mark is that of a backup of this store.
@@ -96,6 +142,11 @@ func (s *Store) Dump(out io.Writer, begin *stored.Begin) error {
 	if err != nil {
 		return err
 	}
+	return d.finish()
+}
+
+// finish writes all that follows the bases.
+func (d *dump) finish() error {
 	steps := []func() error{d.blobs, d.blocks, d.outcomes, d.actions, d.snapshots, d.feed, d.edition.Check}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -157,7 +208,7 @@ func (d *dump) worldBlocks(head *stored.Head, next uint64) (uint64, error) {
 
 // each writes the entries that convert makes of a bucket's pairs. It may give nil for one.
 func (d *dump) each(bucket []byte, convert func(*stored.Pair) *stored.Entry) error {
-	for pair, err := range d.walk(bucket, nil) {
+	for pair, err := range d.candidates(bucket) {
 		if err != nil {
 			return err
 		}
@@ -173,7 +224,7 @@ func (d *dump) each(bucket []byte, convert func(*stored.Pair) *stored.Entry) err
 // blobs gives each with its mark, which may be later than the dump's commit. A node that begins from the copy goes
 // through every change after that commit, so it frees and keeps what its peers do.
 func (d *dump) blobs() error {
-	for pair, err := range d.walk(blobsBucket, nil) {
+	for pair, err := range d.candidates(blobsBucket) {
 		if err != nil {
 			return err
 		}
@@ -183,7 +234,7 @@ func (d *dump) blobs() error {
 		}
 		var after uint64
 		after, pair.Value = splitBlob(pair.Value)
-		if !isStored || after < d.since && mark != Kept {
+		if !isStored || d.changes == nil && after < d.since && mark != Kept {
 			continue
 		}
 		if err := d.out.Write(&stored.Entry{Item: &stored.Entry_Blob{Blob: pair}, Mark: new(int64(mark))}); err != nil {
@@ -219,7 +270,7 @@ func (d *dump) outcomes() error {
 // snapshots come before their parts, which were written before them, so none lacks a part.
 // They can be made again, so an incremental backup has none, and damage only ends them.
 func (d *dump) snapshots() error {
-	if d.since > 0 {
+	if d.since > 0 || d.changes != nil {
 		return nil
 	}
 	err := d.each(snapshotsBucket, func(pair *stored.Pair) *stored.Entry {

@@ -27,6 +27,7 @@ func (s *Store) FeedCursors() (map[string]*stored.FeedCursor, error) {
 
 // PutFeedCursors stores some worlds' cursors together.
 func (s *Store) PutFeedCursors(cursors map[string]*stored.FeedCursor) error {
+	defer func() { s.trail.Load().noteFeed(cursors) }()
 	return s.update(func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists(feedBucket)
 		for world, cursor := range cursors {

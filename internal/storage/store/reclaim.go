@@ -14,7 +14,9 @@ import (
 // Reclaim frees, for the file to use again, all that the worlds' bases, or restores, have replaced.
 // It can be cut off and repeated. While a backup is being read it reports false, and does nothing.
 func (s *Store) Reclaim(ctx context.Context) (done bool, err error) {
+	s.trail.Load().awaitBases(ctx)
 	if !s.dumping.TryLock() {
+		s.holdFreeing()
 		return false, nil
 	}
 	defer s.dumping.Unlock()
@@ -22,9 +24,15 @@ func (s *Store) Reclaim(ctx context.Context) (done bool, err error) {
 	if err := s.reclaimReplaced(ctx, edition); err != nil {
 		return false, err
 	}
+	heads := s.Heads()
+	if s.trail.Load().readsReplacedHistory() {
+		s.holdFreeing()
+		return false, nil
+	}
+	s.freeingHeldSince.Store(nil)
 	trimmed := map[string]*stored.Head{}
 	var horizon int64
-	for _, head := range s.Heads() {
+	for _, head := range heads {
 		if head.Base > 0 {
 			trimmed[head.World], horizon = head, max(horizon, head.Horizon)
 		}

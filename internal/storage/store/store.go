@@ -67,6 +67,10 @@ type Store struct {
 	// dumping is shared by the backups that are being read, which dumps counts, and keeps Reclaim off.
 	dumping sync.RWMutex
 	dumps   atomic.Int32
+	// trail is nil unless a backup follows the store.
+	trail atomic.Pointer[Trail]
+	// freeingHeldSince is set while Reclaim waits for a backup to end.
+	freeingHeldSince atomic.Pointer[time.Time]
 
 	// mu guards the handle, which a failed commit replaces.
 	mu sync.RWMutex
