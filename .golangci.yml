@@ -3,6 +3,7 @@ run:
   build-tags:
     - browser
     - examples
+    - s3
 linters:
   default: standard
   enable:

@@ -57,6 +57,9 @@ func newCommand() *cobra.Command {
 			} else if options.MaxMemory < ingest.LeastMemory {
 				return program.Usagef("--max-memory is %s; give 128MiB or more", (*program.Size)(&options.MaxMemory))
 			}
+			if err := options.Backup.Check(options.Data); err != nil {
+				return program.Usagef("%w", err)
+			}
 			if options.Cluster.On { // A node embeds no server, so --listen says nothing against the variable.
 				options.NATS = cmp.Or(options.NATS, os.Getenv("COPPICE_NATS"))
 			}
@@ -89,6 +92,13 @@ func newCommand() *cobra.Command {
 	flags.Var((*program.Age)(&options.Feed.MaxAge), "feed-max-age", "how long the feed keeps a row; 7d for a new stream")
 	flags.IntVar(&options.Feed.Replicas, "feed-replicas", 0, "the replicas of a new feed stream; 1, or 3 in a cluster")
 	flags.Var((*program.Age)(&options.Retain), "retain", "trim history older than this, such as 90d; all is kept by default")
+	flags.StringVar(&options.Backup.Place, "backup-to", "",
+		"keep a backup that follows in this `place`: a folder, or s3://BUCKET/PREFIX")
+	flags.Var((*program.Age)(&options.Backup.Every), "backup-every",
+		"how often it gets what has changed; 10s by default")
+	flags.Var((*program.Age)(&options.Backup.WholeEvery), "backup-whole-every",
+		"how often it gets a whole backup; 1d by default")
+	flags.Var((*program.Age)(&options.Backup.Keep), "backup-keep", "how far back it can be restored; 7d by default")
 	flags.Var((*program.Size)(&options.MaxMemory), "max-memory", "the memory for caches and requests; half of the cgroup's or the machine's by default")
 	flags.IntVar(&options.Tuning.MaxWorlds, "max-worlds", 20_000, "the most worlds in memory at once")
 	flags.BoolVar(&options.Cluster.On, "cluster", false, "run as a node of a cluster, on the JetStream servers that --nats names")

@@ -26,6 +26,12 @@ groups:
         expr: min_over_time(coppice_feed_lag[15m]) > 10000
         labels: {severity: ticket}
         annotations: {summary: "The feed has been behind for a quarter of an hour. Nothing is lost; check JetStream."}
+      # This suits a --backup-every of up to a minute.
+      - alert: CoppiceBackupBehind
+        expr: coppice_backup_age_seconds > 300
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "A lost disk would lose {{ $value | humanizeDuration }} of writes. ingest's log says why."}
       - alert: CoppicePartitionNotServed
         expr: coppice_cluster_unserved > 0
         for: 10m

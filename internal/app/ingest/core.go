@@ -52,6 +52,9 @@ func (s *Service) startKeepers(ctx context.Context, options Options) (err error)
 		return err
 	}
 	s.onStop(alone.Close)
+	if err := s.backUpAlone(options, alone); err != nil {
+		return err
+	}
 	s.runUntilStop(alone.Run)
 	s.verbs = verbs.NewDrain(alone)
 	return s.observeKeepers(func() []*verbs.Keeper { return []*verbs.Keeper{alone} })
@@ -66,6 +69,9 @@ func (s *Service) startNode(ctx context.Context, options Options, config verbs.K
 		return err
 	}
 	s.stops = append(s.stops, s.node.Close)
+	if err := s.backUpNode(options); err != nil {
+		return err
+	}
 	s.verbs = verbs.NewDrain(s.node)
 	s.node.Watch(s.conn)
 	if config.FeedConn != nil {

@@ -58,6 +58,7 @@ func TestMetrics(t *testing.T) {
 		t.Errorf("/metrics names a world or a player, or has no lag:\n%s", text)
 	}
 
+	needsAFlag := regexp.MustCompile(`^coppice_(cluster|backup)_`)
 	for _, path := range []string{"../../../ops/grafana/coppice.json", "../../../ops/prometheus/alerts.yml", "../../../docs/telemetry.md"} {
 		file, err := os.ReadFile(path)
 		used := regexp.MustCompile(`coppice_[a-z_]+`).FindAllString(string(file), -1)
@@ -65,7 +66,7 @@ func TestMetrics(t *testing.T) {
 			t.Fatal(path, err)
 		}
 		for _, name := range used {
-			if !strings.Contains(text, name) && !strings.HasPrefix(name, "coppice_cluster_") {
+			if !strings.Contains(text, name) && !needsAFlag.MatchString(name) {
 				t.Errorf("%s uses %s, which /metrics lacks", path, name)
 			}
 		}

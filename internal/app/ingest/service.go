@@ -25,6 +25,7 @@ import (
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/telemetry"
 	"github.com/coppice/coppice/internal/server/verbs"
+	"github.com/coppice/coppice/internal/storage/backup"
 	"github.com/coppice/coppice/internal/storage/store"
 )
 
@@ -50,6 +51,7 @@ type Options struct {
 	Feed              feed.Options
 	// Retain is the age past which history is trimmed; 0 keeps all of it.
 	Retain  time.Duration
+	Backup  backup.Options
 	Cluster cluster.Options
 	// MaxMemory, in bytes, covers caches and requests; 0 is verbs.DefaultMemory.
 	MaxMemory int64

@@ -45,6 +45,7 @@ type Node struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
+	left    sync.Once
 }
 
 // Start joins the cluster, or founds it. The node's partitions then catch up, and meanwhile other nodes answer for
@@ -129,11 +130,18 @@ func (n *Node) queueBytes() int {
 // Partitions says how many the cluster has.
 func (n *Node) Partitions() int { return n.partitions }
 
+// Leave stops following, and leaves the stores open. It must follow the last answer.
+func (n *Node) Leave() {
+	n.left.Do(func() {
+		n.end()
+		n.running.Wait()
+		n.signOff()
+	})
+}
+
 // Close must follow the last answer.
 func (n *Node) Close() (err error) {
-	n.end()
-	n.running.Wait()
-	n.signOff()
+	n.Leave()
 	for _, p := range n.follow {
 		err = errors.Join(err, n.followers[p].close())
 	}

@@ -95,6 +95,9 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
+// ConfirmedTime returns the time that retention goes by, which is zero while there is no world.
+func (k *Keeper) ConfirmedTime() time.Time { return k.confirmed.now() }
+
 // Close must follow Run and the last answer. It leaves the store open.
 func (k *Keeper) Close() {
 	k.Service.Close()

@@ -41,9 +41,9 @@ type bucket struct {
 // openBucket takes BUCKET/PREFIX, and all else from the variables that AWS's own tools read.
 func openBucket(address string) (*bucket, error) {
 	name, prefix, _ := strings.Cut(address, "/")
-	if err := s3utils.CheckValidBucketName(name); err != nil {
-		return nil, fmt.Errorf("s3:// must go on with a bucket's name (%w); write s3://BUCKET/PREFIX, "+
-			"and put any other server's URL in AWS_ENDPOINT_URL", err)
+	if s3utils.CheckValidBucketName(name) != nil || strings.Contains(name, ":") {
+		return nil, errors.New("s3:// must go on with a bucket's name; write s3://BUCKET/PREFIX, " +
+			"and put any other server's URL in AWS_ENDPOINT_URL")
 	}
 	endpoint, err := findEndpoint()
 	if err != nil {
@@ -84,7 +84,8 @@ func findEndpoint() (*url.URL, error) {
 // findCredentials never asks a machine's metadata address, which is how most S3 clients go on when they find none.
 func findCredentials() (*credentials.Credentials, error) {
 	var cause error
-	for _, keys := range []*credentials.Credentials{credentials.NewEnvAWS(), credentials.NewFileAWSCredentials("", "")} {
+	sources := []*credentials.Credentials{credentials.NewEnvAWS(), credentials.NewFileAWSCredentials("", "")}
+	for _, keys := range sources {
 		value, err := keys.GetWithContext(nil)
 		if err == nil && value.AccessKeyID != "" && value.SecretAccessKey != "" {
 			return keys, nil
@@ -215,6 +216,7 @@ func (b *bucket) explain(err error) error {
 		return fmt.Errorf("%s refuses access (%s): %w; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
 			"and that they may list, get, put and delete there", where, answer.Code, err)
 	default:
-		return fmt.Errorf("%s answers %s: %w; check AWS_REGION, and that server's log and room", where, answer.Code, err)
+		return fmt.Errorf("%s answers %s: %w; check AWS_REGION, and that server's log and room",
+			where, answer.Code, err)
 	}
 }

@@ -17,7 +17,7 @@ var fileName = regexp.MustCompile(`^(\d{12})-(\d{12})-([0-9T.]+Z)-(\d{1,19})\.(w
 // file is one backup in a line, as its name describes it.
 type file struct {
 	number uint64
-	// after is the number that a piece goes on from.
+	// after is the number that a piece goes on from. In a whole backup it is 0, or the end of the chains before it.
 	after uint64
 	// time is when its contents were fixed, by the clock that writes get their times from.
 	time time.Time
@@ -77,6 +77,8 @@ type chain struct {
 	files []file
 	// beyondGap is the first piece that can't follow, if one ends the chain.
 	beyondGap *file
+	// isClosed says that the line has nothing more for it, since a whole backup had to begin afresh.
+	isClosed bool
 }
 
 // chainOf begins at the first file, which must be whole. It ends with the first from the given time or later, unless
@@ -87,11 +89,15 @@ func chainOf(files []file, until time.Time) chain {
 		if c.covers(until) {
 			break
 		}
-		if f.isWhole {
+		if f.isWhole && f.after == 0 {
 			continue
 		}
 		if f.after > c.last().number {
 			c.beyondGap = &f
+			break
+		}
+		if f.isWhole {
+			c.isClosed = true
 			break
 		}
 		c.files = append(c.files, f)

@@ -22,4 +22,7 @@
 //   - Pieces go on while a whole backup is on its way, and never depend on its arrival.
 //   - A chain is any whole backup, and each later piece that names a number which the chain has reached. A piece that
 //     names a later one reveals a gap.
+//
+// No piece can follow the restore of one world. The whole backup that comes then names a number too, and ends the
+// earlier chains there.
 package backup

@@ -16,7 +16,9 @@ import (
 // folder is a place in the file system.
 type folder string
 
-func (f folder) describe(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
+func (f folder) describe(name string) string {
+	return filepath.Join(string(f), filepath.FromSlash(name))
+}
 
 func (folder) close() {}
 
@@ -45,7 +47,17 @@ func makeDir(dir string) error {
 	return files.SyncDir(filepath.Dir(dir))
 }
 
-func (f folder) get(_ context.Context, name string) (io.ReadCloser, error) { return os.Open(f.describe(name)) }
+func (f folder) get(ctx context.Context, name string) (io.ReadCloser, error) {
+	var file *os.File
+	err := f.attempt(ctx, func() (err error) {
+		file, err = os.Open(f.describe(name))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
 
 func (f folder) list(ctx context.Context, dir string) ([]listed, error) {
 	var found []listed
@@ -100,7 +112,7 @@ func (f folder) explain(err error) error {
 	case store.IsFull(err):
 		return fmt.Errorf("%s is full: %w; %s", f, err, remedyForFull)
 	default:
-		return fmt.Errorf("cannot use %s: %w; check that it is a folder, on a mounted disk, that this user may write",
+		return fmt.Errorf("cannot use %s: %w; check that it is a folder, on a mounted disk, that this user may use",
 			f, err)
 	}
 }

@@ -78,7 +78,7 @@ func (p *Plan) offerOf(dir string, files []file) *offer {
 			end = p.until.Add(lateness)
 		}
 		o.chain = chainOf(files[whole:], end)
-		if o.covers(p.until) {
+		if o.covers(p.until) || o.isClosed {
 			return o
 		}
 		files = files[whole+1:]

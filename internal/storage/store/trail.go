@@ -80,7 +80,7 @@ func (c *changes) bound() {
 	}
 }
 
-// NewTrail takes the place of the store's earlier trail. It goes on from a backup's mark or, if that is empty, from now.
+// NewTrail replaces the store's earlier trail. It goes on from a backup's mark or, if that is empty, from now.
 func (s *Store) NewTrail(mark string, patience time.Duration) *Trail {
 	t := &Trail{store: s, patience: patience, mark: mark, pending: newChanges(), taken: newChanges()}
 	s.writer.mu.Lock()

@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,7 +27,8 @@ func runSteps(t *testing.T, heading string) (printed string) {
 				cmd.Dir = dir
 				return cmd.Start()
 			}
-			service = startWith(t, inDir, "ingest", append(words[1:], "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")...)
+			args := slices.Concat(words[1:], []string{"--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"})
+			service = startWith(t, inDir, "ingest", args...)
 		default:
 			cmd := exec.CommandContext(t.Context(), "sh", "-ec", line)
 			cmd.Dir = dir
