@@ -17,6 +17,8 @@ const (
 	maxWait = 60
 	// scanEvents bounds the work of one read that filters.
 	scanEvents = 200_000
+	// lostWatchPause keeps a reader that ignores the epoch, and so asks the same again, from spinning.
+	lostWatchPause = time.Second
 )
 
 // waiting returns a context that ends after a request's wait.
@@ -57,6 +59,10 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		if answer.Restored != nil {
 			answer.Through = min(answer.Through, answer.Restored.Seq-1)
 		}
+		if answer.Through > head.Seq && isWatchWithoutEpoch(request) && lineage.Latest(head) != nil {
+			pause(ctx, lostWatchPause)
+			return answer, nil
+		}
 		if answer.Through > head.Seq {
 			return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
 		}
@@ -75,6 +81,20 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		if !c.store.Await(ctx, c.world, hasNews) {
 			return answer, nil
 		}
+	}
+}
+
+// isWatchWithoutEpoch reports whether a read is like a watch of the first release's shard client. Past the end of a
+// restored log, Invalid would end that, while an answer in another epoch has it load again.
+func isWatchWithoutEpoch(request *events.ReadRequest) bool {
+	return request.Epoch == 0 && request.Shard == "" && request.Wait > 0 && len(request.Levels) > 0
+}
+
+// pause returns after a while, or when ctx ends.
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
 	}
 }
 

@@ -208,3 +208,20 @@ func TestShardsAreFencedAndLoadAgain(t *testing.T) {
 		}
 	})
 }
+
+// The first release's shard client names no epoch, and loads again if the answer has another.
+func TestAWatchOfTheFirstReleaseIsToldToLoadAgain(t *testing.T) {
+	t.Parallel()
+	r := start(t, ingest.Options{})
+	file := r.backup()
+	r.fell(valley, 9)
+	r.restoreValley(file)
+	for _, length := range []string{"shorter", "longer"} {
+		watch := &events.ReadRequest{After: 10, Levels: []string{servicetest.Level}, Wait: 0.01}
+		page, err := r.Client.Read(t.Context(), valley, watch)
+		if err != nil || page.Epoch == 1 {
+			t.Errorf("of a %s log, the watch gets %v, %v", length, page, err)
+		}
+		r.fell(valley, 20)
+	}
+}
