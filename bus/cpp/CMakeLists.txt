@@ -44,10 +44,11 @@ endif()
 
 if(COPPICE_NATS)
   if(NOT COPPICE_NATS_FOUND)
-    message(FATAL_ERROR "COPPICE_NATS needs nats.c 3.4 or later, with its headers: on Debian, libnats-dev")
+    message(FATAL_ERROR
+      "COPPICE_NATS needs nats.c 3.4 or later and OpenSSL, with their headers: on Debian, libnats-dev and libssl-dev")
   endif()
   coppice_library(nats transports/nats_transport.cpp)
-  target_link_libraries(coppice_nats PUBLIC coppice_client PRIVATE coppice::libnats)
+  target_link_libraries(coppice_nats PUBLIC coppice_client PRIVATE coppice::libnats OpenSSL::Crypto)
 endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/coppice)

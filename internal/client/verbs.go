@@ -71,7 +71,7 @@ func (c *Client) Worlds(ctx context.Context, request *events.WorldsRequest) (*ev
 		if page.Next == "" {
 			return all, nil
 		}
-		request = &events.WorldsRequest{Page: page.Next, Owed: request.Owed}
+		request = &events.WorldsRequest{Page: page.Next, Owed: request.Owed, WithDetails: request.WithDetails}
 	}
 }
 

@@ -1,9 +1,13 @@
 #include "coppice/nats_transport.h"
 
 #include <nats/nats.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
+#include <ctime>
 #include <map>
 #include <mutex>
 #include <random>
@@ -145,6 +149,22 @@ Result<Response> ConnectionFailure(natsStatus status) {
   }
 }
 
+/// Returns the header that proves to the service whose a request is, since NATS doesn't tell it (docs/access.md).
+std::string SignatureOf(const Request& request, const std::string& subject) {
+  const std::string time = std::to_string(std::time(nullptr));
+  const std::string text = subject + " " + time + "\n" + request.body;
+  std::array<unsigned char, 32> mac{};
+  HMAC(EVP_sha256(), request.secret.data(), static_cast<int>(request.secret.size()),
+       reinterpret_cast<const unsigned char*>(text.data()), text.size(), mac.data(), nullptr);
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string header = request.user + " " + time + " ";
+  for (const unsigned char byte : mac) {
+    header += kDigits[byte / 16U];
+    header += kDigits[byte % 16U];
+  }
+  return header;
+}
+
 /// One user's way to one server. Only its own thread waits for that server.
 class Link {
  public:
@@ -190,6 +210,9 @@ class Link {
                                        static_cast<int>(request.body.size()));
     const Owned<natsMsg> owned(message, natsMsg_Destroy);
     status = status == NATS_OK ? natsMsgHeader_Set(message, "Content-Type", "application/protobuf") : status;
+    if (status == NATS_OK && request.verb == "control" && !request.user.empty() && !request.secret.empty()) {
+      status = natsMsgHeader_Set(message, "Coppice-Login", SignatureOf(request, subject).c_str());
+    }
     status = status == NATS_OK ? natsConnection_PublishMsg(connection_.get(), message) : status;
     if (status != NATS_OK) {
       inbox_->Answer(number, ConnectionFailure(status));

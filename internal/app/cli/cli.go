@@ -57,7 +57,7 @@ The exit status is 0 for success, 1 for failure and 2 for wrong usage.`,
 		a.worldsCommand(), a.slotsCommand(), a.explainCommand(), a.checkCommand(), a.dropCommand(), a.evictCommand(), a.versionCommand(),
 		a.diffCommand(), a.storyCommand(), a.rollbackCommand(), a.revertCommand(), a.undoCommand(),
 		a.forkCommand(), a.rewindCommand(), a.replayCommand(), a.mendCommand(),
-		a.shardsCommand(), a.exportCommand(), a.feedCommand(), a.resetClockCommand(), a.auditCommand(),
+		a.shardsCommand(), a.exportCommand(), a.feedCommand(), a.resetClockCommand(), a.auditCommand(), a.wipeCommand(),
 		a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.salvageCommand(), a.shrinkCommand(), a.trimCommand(), a.worldCommand(), a.accessCommand(), a.clusterCommand(),
 	)
 	root.SetOut(p.Stdout)
@@ -77,6 +77,8 @@ type app struct {
 	patience time.Duration
 	// conn is set once a command has connected.
 	conn *nats.Conn
+	// doubts is set while a filter goes to several worlds.
+	doubts *doubts
 }
 
 // flushAfterEach makes output that can't be written a failure of the command.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
@@ -77,6 +78,10 @@ type writer struct {
 	epoch *uint64
 	// atomic has each batch stored whole or not at all.
 	atomic bool
+	// run, unless it is zero, is what the batches' ids are made from.
+	run ulid.ULID
+	// sent counts the batches, and fresh those that the world stored and didn't have before.
+	sent, fresh int
 }
 
 // newWriter writes as shard, or if that is empty as the command itself. The
@@ -97,11 +102,22 @@ func newWriter(ctx context.Context, c *client.Client, world, shard string) (*wri
 func (w *writer) write(ctx context.Context, list ...*events.Event) (*events.Receipt, error) {
 	batch := &events.Batch{Shard: w.shard, Epoch: w.epoch, Events: list, Settle: list[len(list)-1].IsClockEvent()}
 	batch.Atomic = w.atomic
-	receipt, err := w.client.Write(ctx, w.world, batch)
-	if err == nil && w.epoch != nil {
-		w.epoch = &receipt.Epoch
+	if !w.run.IsZero() {
+		batch.Id = idWithin(w.run, w.sent)
 	}
-	return receipt, err
+	w.sent++
+	receipt, err := w.client.Write(ctx, w.world, batch)
+	if err != nil {
+		return nil, err
+	}
+	if !receipt.Duplicate || w.run.IsZero() {
+		w.fresh++
+	}
+	// A repeat's receipt may be from an epoch that is over.
+	if w.epoch != nil {
+		w.epoch = new(max(*w.epoch, receipt.Epoch))
+	}
+	return receipt, nil
 }
 
 // apply writes one event as the command. An issue that left it out is an error,

@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"time"
 	"unicode/utf8"
@@ -25,17 +27,39 @@ type console struct {
 	results *bufio.Writer
 	remarks io.Writer
 	bar     *progressbar.ProgressBar
+	// world, if set, is named on every line and in every JSON object. See [console.of].
+	world string
+	// writing keeps whole the lines of the worlds that are followed at once.
+	writing *sync.Mutex
 }
 
 func newConsole(stdout, stderr io.Writer) *console {
-	return &console{results: bufio.NewWriter(stdout), remarks: stderr}
+	return &console{results: bufio.NewWriter(stdout), remarks: stderr, writing: new(sync.Mutex)}
 }
 
-func (c *console) flush() error { return c.results.Flush() }
+// of returns a console for what concerns one of several worlds. It may be used beside those of the others.
+func (c *console) of(world string) *console {
+	return &console{results: c.results, remarks: c.remarks, world: world, writing: c.writing}
+}
+
+func (c *console) writeLine(to io.Writer, line string) {
+	if c.world != "" {
+		line = c.world + ": " + line
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	fmt.Fprintln(to, program.Printable(line))
+}
+
+func (c *console) flush() error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	return c.results.Flush()
+}
 
 // printf prints a line of the result.
 func (c *console) printf(format string, args ...any) {
-	fmt.Fprintln(c.results, program.Printable(fmt.Sprintf(format, args...)))
+	c.writeLine(c.results, fmt.Sprintf(format, args...))
 }
 
 // remarkf prints a line on standard error.
@@ -43,7 +67,7 @@ func (c *console) remarkf(format string, args ...any) {
 	if c.bar != nil {
 		_ = c.bar.Clear() // Progress is not worth failing for.
 	}
-	fmt.Fprintln(c.remarks, program.Printable(fmt.Sprintf(format, args...)))
+	c.writeLine(c.remarks, fmt.Sprintf(format, args...))
 }
 
 func (c *console) warnf(format string, args ...any) { c.remarkf("warning: "+format, args...) }
@@ -53,6 +77,9 @@ func (c *console) printTable(rows [][]string) {
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = program.Printable(cell)
+		}
+		if c.world != "" {
+			row[0] = c.world + ": " + row[0]
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
@@ -90,6 +117,16 @@ func (c *console) printJSONText(text []byte) error {
 			break
 		}
 	}
+	if c.world != "" {
+		members := slices.Clone(text[1:])
+		text = fmt.Appendf(text[:1], `"world":%q`, c.world)
+		if len(members) > len("}") {
+			text = append(text, ',')
+		}
+		text = append(text, members...)
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
 	_, err := c.results.Write(append(text, '\n'))
 	return err
 }

@@ -37,11 +37,13 @@ type exporting struct {
 func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Write history as flat rows: Parquet, CSV or JSON Lines",
-		Long:  "Write history as flat rows, in the format of the file's extension: .parquet, .csv or .jsonl.\n\n" + filterHelp,
+		Short: "Write history, or a state, as flat rows: Parquet, CSV or JSON Lines",
+		Long: "Write history as flat rows, in the format of the file's extension: .parquet, .csv or .jsonl.\n" +
+			"With --state, write a row for every instance and actor instead.\n\n" + filterHelp + "\n" + momentHelp,
 		Example: `  coppice export --world demo --out demo.parquet
   coppice export --all-worlds --cursor nightly.cursor --out 2030-01-31.parquet
-  coppice export --world demo --type instance_removed --since "1d ago" --out - --format csv`,
+  coppice export --world demo --type instance_removed --since "1d ago" --out - --format csv
+  coppice export --state --all-worlds --at 2030-01-30 --at 2030-01-31 --out trees.parquet`,
 	}
 	var world worldName
 	flags := cmd.Flags()
@@ -53,6 +55,7 @@ func (a *app) exportCommand() *cobra.Command {
 	after := flags.Uint64("after", 0, "start after this `SEQ`")
 	cursorPath := flags.String("cursor", "", "start where the last export with this cursor `FILE` ended, and update it")
 	asJSON, picking := jsonFlag(cmd), a.filterFlags(cmd)
+	state := stateFlags(cmd, picking.dates)
 	_ = cmd.MarkFlagRequired("out") // It fails only for a flag that doesn't exist.
 	cmd.MarkFlagsOneRequired("world", "all-worlds")
 	cmd.MarkFlagsMutuallyExclusive("world", "all-worlds")
@@ -69,9 +72,17 @@ func (a *app) exportCommand() *cobra.Command {
 		if *out == "-" {
 			*formatName = cmp.Or(*formatName, "jsonl")
 		}
-		format, err := export.FormatNamed(strings.ToLower(cmp.Or(*formatName, strings.TrimPrefix(filepath.Ext(*out), "."))))
+		*formatName = strings.ToLower(cmp.Or(*formatName, strings.TrimPrefix(filepath.Ext(*out), ".")))
+		format, err := export.Events.FormatNamed(*formatName)
 		if err != nil {
 			return program.Usagef("--out %s: %w, as its extension or with --format", *out, err)
+		}
+		write := func(to io.Writer) error { return e.write(cmd.Context(), format(to)) }
+		if err := state.read(e.filter, *all); err != nil {
+			return err
+		}
+		if state.isOn {
+			write = func(to io.Writer) error { return e.writeStates(cmd.Context(), state, *formatName, to) }
 		}
 		if *cursorPath != "" {
 			if filepath.Clean(*cursorPath) == filepath.Clean(*out) {
@@ -84,7 +95,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if err := e.findWorlds(cmd.Context(), string(world), *all); err != nil {
 			return err
 		}
-		err = a.writeFile(*out, 0o666, *force, func(to io.Writer) error { return e.write(cmd.Context(), format(to)) })
+		err = a.writeFile(*out, 0o666, *force, write)
 		if err == nil && *cursorPath != "" {
 			if err = e.cursor.Save(*cursorPath); err != nil {
 				err = fmt.Errorf("%s is whole, but the next export will repeat its rows: %w", *out, err)
@@ -124,7 +135,7 @@ func (e *exporting) findWorlds(ctx context.Context, world string, all bool) (err
 	return err
 }
 
-func (e *exporting) write(ctx context.Context, to export.Writer) error {
+func (e *exporting) write(ctx context.Context, to export.Writer[*events.Row]) error {
 	var total uint64
 	for _, w := range e.worlds {
 		total += w.Seq - min(e.cursor.Worlds[w.World], w.Seq)
@@ -148,7 +159,7 @@ func (e *exporting) write(ctx context.Context, to export.Writer) error {
 	return to.Close()
 }
 
-func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writer, advance func(int)) error {
+func (e *exporting) writeWorld(ctx context.Context, world string, to export.Writer[*events.Row], advance func(int)) error {
 	e.warnOfWrongBounds(ctx, e.client, world, e.filter)
 	request := &events.RowsRequest{Filter: e.filter, After: e.cursor.Worlds[world], Lineage: e.cursor.LineageOf(world)}
 	for {

@@ -182,7 +182,12 @@ func (f *filterFlags) arguments(filter *events.Filter) []string {
 // warnOfFilter prints what the service has to say of a filter.
 func (a *app) warnOfFilter(warnings []*events.Issue) {
 	for _, warning := range warnings {
-		a.warnf("%s", warning.Message)
+		switch {
+		case a.doubts == nil || warning.Code != events.UnknownName:
+			a.warnf("%s", warning.Message)
+		case a.doubts.isShared(a.console.world):
+			a.warnf("%s (each of the worlds lacks a name of the filter)", warning.Message)
+		}
 	}
 }
 

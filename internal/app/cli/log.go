@@ -23,12 +23,15 @@ func (a *app) logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Print a world's history",
-		Long:  "Print a world's history, or count it.\n\n" + filterHelp,
+		Long:  "Print a world's history, or count it. Several worlds come one after another.\n\n" + filterHelp,
 		Example: `  coppice log --world demo --near 150,200 --radius 2000 --since "12h ago" --count
   coppice log --world demo --player p7 --last 20
-  coppice log --world demo --after 1200 --follow --json`,
+  coppice log --world demo --after 1200 --follow --json
+  coppice log --all-worlds --player p7 --since "1d ago" --count`,
 	}
-	world, asJSON, flags := requireWorld(cmd), jsonFlag(cmd), a.filterFlags(cmd)
+	worlds := realmFlags(cmd)
+	asJSON := jsonFlag(cmd)
+	flags := a.filterFlags(cmd)
 	after := cmd.Flags().Uint64("after", 0, "start after this `SEQ`")
 	last := cmd.Flags().Uint32("last", 0, "only the newest `N` events")
 	counting := cmd.Flags().Bool("count", false, "in place of the events, count who did what")
@@ -47,20 +50,24 @@ func (a *app) logCommand() *cobra.Command {
 		if cmd.Flags().Changed("last") && *last == 0 {
 			return program.Usagef("--last is 0; give how many events to print")
 		}
-		c, err := a.connect()
-		if err != nil {
-			return err
+		if *after > 0 && worlds.one() == "" {
+			return program.Usagef("--after is a seq, which is another moment in each world; give --since")
 		}
-		a.warnOfWrongBounds(cmd.Context(), c, *world, filter)
-		s := search{app: a, client: c, world: *world, filter: filter, after: *after, asJSON: *asJSON}
-		switch {
-		case *counting:
-			err = s.printCount(cmd.Context())
-		case *last == 0 && namesOnlyLevels(filter):
-			err = s.printAsHeard(cmd.Context(), *follow)
-		default:
-			err = s.print(cmd.Context(), *last, *follow)
+		show := func(s *search) error {
+			s.filter = filter
+			s.after = *after
+			s.asJSON = *asJSON
+			s.warnOfWrongBounds(cmd.Context(), s.client, s.world, filter)
+			switch {
+			case *counting:
+				return s.printCount(cmd.Context())
+			case *last == 0 && namesOnlyLevels(filter):
+				return s.printAsHeard(cmd.Context(), *follow)
+			default:
+				return s.print(cmd.Context(), *last, *follow)
+			}
 		}
+		err = a.searchEach(cmd.Context(), worlds, *follow, show)
 		if *follow && cmd.Context().Err() != nil {
 			return nil //nolint:nilerr // An interrupt is how following ends.
 		}

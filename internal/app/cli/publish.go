@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/oklog/ulid/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/cli/importer"
+	"github.com/coppice/coppice/internal/client"
 )
 
 func (a *app) publishCommand() *cobra.Command {
@@ -21,14 +23,17 @@ func (a *app) publishCommand() *cobra.Command {
 		Long: `Send events to a world, from JSON Lines or one JSON array (- is standard input).
 
 The whole file is checked first. After each clock event, publish waits for what
-regrows or resets. An event that gets an issue is a warning, not a failure.`,
+regrows or resets. An event that gets an issue is a warning, not a failure.
+
+For several worlds, publish only shows what it would send unless you give --apply.`,
 		Example: `  coppice publish session.jsonl --world demo
   echo '{"clock_advanced": {"play_time": 3600}}' | coppice publish - --world demo`,
-		Args: takes("a file"),
 	}
-	world, asJSON := requireWorld(cmd), jsonFlag(cmd)
+	worlds := realmFlags(cmd)
+	asJSON := jsonFlag(cmd)
 	shard := cmd.Flags().String("shard", "", "write under this shard's `NAME`, and be fenced as it would be")
 	atomic := cmd.Flags().Bool("atomic", false, "send the file as one batch, and store none of it if any event would be left out")
+	several := publishFlagsForSeveral(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkNames("--shard", cmp.Or(*shard, ownShard)); err != nil {
@@ -44,29 +49,52 @@ regrows or resets. An event that gets an issue is a warning, not a failure.`,
 				"all of one verb, with no clock event but the last", in.name(), batches[1][0].Line,
 				events.MaxBatchEvents, events.MaxBatchBytes>>10)
 		}
-		c, err := a.connectForLong(ctx, *world)
+		p := publication{file: in, batches: batches, shard: *shard, atomic: *atomic, asJSON: *asJSON}
+		if worlds.one() == "" || several.line.typed["plan"] {
+			return several.publish(ctx, a, worlds, p)
+		}
+		c, err := a.connectForLong(ctx, worlds.one())
 		if err != nil {
 			return err
 		}
-		w, err := newWriter(ctx, c, *world, *shard)
-		if err != nil {
-			return err
-		}
-		w.atomic = *atomic
-		summary, err := a.publish(ctx, w, in.name(), batches)
-		switch {
-		case *asJSON:
-			return cmp.Or(err, a.printSummary(summary))
-		case err != nil:
-			return err
-		case summary.Events == 0:
-			a.printf("published no events: %s holds none", in.name())
-		default:
-			a.printf("published %s in %s; %s is at seq %d", count(summary.Events, "event"), count(summary.Batches, "batch"), *world, summary.Seq)
-		}
-		return nil
+		_, err = p.sendTo(ctx, a, c, worlds.one())
+		return err
 	}
 	return cmd
+}
+
+// publication is a file of events that has been checked, and how to send it.
+type publication struct {
+	file           input
+	batches        []batch
+	shard          string
+	atomic, asJSON bool
+	// run, unless it is zero, is what the batches' ids are made from, so that the file can be sent again.
+	run ulid.ULID
+}
+
+// sendTo reports whether the world has taken any batch that it didn't have.
+func (p publication) sendTo(ctx context.Context, a *app, c *client.Client, world string) (bool, error) {
+	w, err := newWriter(ctx, c, world, p.shard)
+	if err != nil {
+		return false, err
+	}
+	w.atomic = p.atomic
+	w.run = p.run
+	summary, err := a.publish(ctx, w, p.file.name(), p.batches)
+	switch {
+	case p.asJSON:
+		err = cmp.Or(err, a.printSummary(summary))
+	case err != nil:
+	case summary.Events == 0:
+		a.printf("published no events: %s holds none", p.file.name())
+	case w.fresh == 0:
+		a.printf("had the whole file from an earlier run of this plan")
+	default:
+		a.printf("published %s in %s; %s is at seq %d",
+			count(summary.Events, "event"), count(summary.Batches, "batch"), world, summary.Seq)
+	}
+	return w.fresh > 0, err
 }
 
 // batch is a run of a file's events that can travel together.

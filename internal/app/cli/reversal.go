@@ -29,8 +29,9 @@ type reversal struct {
 	isCopy bool
 }
 
-func (a *app) reversalFlags(cmd *cobra.Command) *reversal {
-	r := &reversal{app: a, world: requireWorld(cmd), operator: operatorFlag(cmd), asJSON: jsonFlag(cmd)}
+// reversalFlags takes the flag --world from its caller, since only some commands can have several.
+func (a *app) reversalFlags(cmd *cobra.Command, world *string) *reversal {
+	r := &reversal{app: a, world: world, operator: operatorFlag(cmd), asJSON: jsonFlag(cmd)}
 	cmd.Flags().BoolVar(&r.apply, "apply", false, "make the changes")
 	cmd.Flags().BoolVar(&r.force, "force", false, "also undo what someone else has changed since")
 	cmd.Flags().StringVar(&r.reason, "reason", noReason, "why, as `TEXT` for the log")
@@ -39,18 +40,22 @@ func (a *app) reversalFlags(cmd *cobra.Command) *reversal {
 }
 
 // open checks the shared flags, and only then connects.
-func (r *reversal) open(ctx context.Context) (c *client.Client, err error) {
-	switch planned := r.line.typed["plan"]; {
-	case planned && !r.apply:
-		return nil, program.Usagef("--plan goes with --apply")
-	case planned && r.plan == "":
-		return nil, program.Usagef("--plan is empty; give the token that the preview printed")
-	}
-	*r.operator, err = operatorName(*r.operator)
-	if err := cmp.Or(err, checkNames("--reason", r.reason)); err != nil {
+func (r *reversal) open(ctx context.Context) (*client.Client, error) {
+	if err := r.check(); err != nil {
 		return nil, err
 	}
 	return r.connectForLong(ctx, *r.world)
+}
+
+func (r *reversal) check() (err error) {
+	switch planned := r.line.typed["plan"]; {
+	case planned && !r.apply:
+		return program.Usagef("--plan goes with --apply")
+	case planned && r.plan == "":
+		return program.Usagef("--plan is empty; give the token that the preview printed")
+	}
+	*r.operator, err = operatorName(*r.operator)
+	return cmp.Or(err, checkNames("--reason", r.reason))
 }
 
 // asker sends a repair's request. Without a plan and an id, that is for a preview.

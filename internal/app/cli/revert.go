@@ -34,7 +34,7 @@ of a flag that is repeated. ` + momentHelp,
 		Example: `  coppice revert --world demo --to "12h ago" --level Valley --near 100,0 --radius 2000
   coppice revert --world eu-2 --from-world eu-1 --to now --area Base_p7 --offset 50000,0,0 --apply`,
 	}
-	r := a.reversalFlags(cmd)
+	r := a.reversalFlags(cmd, requireWorld(cmd))
 	cmd.Flag("force").Usage = "also go past the conflicts"
 	flags := a.revertFlags(cmd)
 	r.line = watchCommandLine(cmd, takes(), slices.Concat(flags.names, []string{"game-records", "plan"})...)

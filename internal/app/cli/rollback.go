@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/oklog/ulid/v2"
 	"github.com/spf13/cobra"
@@ -20,9 +21,12 @@ change. What someone else changed later is a conflict, and is left alone unless 
 
 ` + filterHelp,
 		Example: `  coppice rollback --world demo --player p7 --since "12h ago"
-  coppice rollback --world demo --player p7 --area Orchard --reason "ticket 812" --apply`,
+  coppice rollback --world demo --player p7 --area Orchard --reason "ticket 812" --apply
+  coppice rollback --all-worlds --player p7 --since "12h ago"`,
 	}
-	r, flags := a.reversalFlags(cmd), a.filterFlags(cmd)
+	worlds := realmFlags(cmd)
+	r := a.reversalFlags(cmd, new(string))
+	flags := a.filterFlags(cmd)
 	r.line = watchCommandLine(cmd, takes(), slices.Concat(flags.names, []string{"plan"})...)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -36,7 +40,7 @@ change. What someone else changed later is a conflict, and is left alone unless 
 		if filter.Only == nil && filter.Since == nil {
 			return program.Usagef("a rollback needs a filter that says whose or which events, or since when, such as --player; to undo everything, use rewind")
 		}
-		return r.rollBack(cmd.Context(), filter, "", flags.arguments(filter))
+		return r.rollBack(cmd.Context(), worlds, filter, "", flags.arguments(filter))
 	}
 	return cmd
 }
@@ -49,7 +53,8 @@ func (a *app) undoCommand() *cobra.Command {
 Without --apply, undo only shows what would change.`,
 		Example: "  coppice undo --world demo --apply",
 	}
-	r := a.reversalFlags(cmd)
+	worlds := realmFlags(cmd)
+	r := a.reversalFlags(cmd, new(string))
 	r.line = watchCommandLine(cmd, cobra.MaximumNArgs(1), "plan")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -62,22 +67,34 @@ Without --apply, undo only shows what would change.`,
 				return program.Usagef("%q is not a rollback's id; `coppice log --type rolled_back` lists them", args[0])
 			}
 			undo = args[0]
+		} else if worlds.one() == "" {
+			return program.Usagef("for several worlds, give the id that the rollback printed; the last may be another in each")
 		}
-		return r.rollBack(cmd.Context(), nil, undo, nil)
+		return r.rollBack(cmd.Context(), worlds, nil, undo, nil)
 	}
 	return cmd
 }
 
 // rollBack has the reversal ask the rollback verb.
-func (r *reversal) rollBack(ctx context.Context, filter *events.Filter, undo string, picking []string) error {
+func (r *reversal) rollBack(ctx context.Context, worlds *realms, filter *events.Filter, undo string, picking []string) error {
+	requestOf := func(plan, id string) *events.RollbackRequest {
+		return &events.RollbackRequest{
+			Filter: filter, Undo: undo, Force: r.force, Plan: plan, Id: id, Operator: *r.operator, Reason: r.reason,
+		}
+	}
+	if worlds.one() == "" || strings.Contains(r.plan, planSeparator) {
+		if undo != "" {
+			picking = []string{undo}
+		}
+		return r.rollBackEach(ctx, worlds, picking, requestOf)
+	}
+	*r.world = worlds.one()
 	c, err := r.open(ctx)
 	if err != nil {
 		return err
 	}
 	r.warnOfWrongBounds(ctx, c, *r.world, filter)
 	return r.run(ctx, picking, func(plan, id string) (*events.Rollback, error) {
-		return c.Rollback(ctx, *r.world, &events.RollbackRequest{
-			Filter: filter, Undo: undo, Force: r.force, Plan: plan, Id: id, Operator: *r.operator, Reason: r.reason,
-		})
+		return c.Rollback(ctx, *r.world, requestOf(plan, id))
 	})
 }

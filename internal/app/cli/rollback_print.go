@@ -47,7 +47,7 @@ func (r *reversal) printPreview(preview *events.Rollback, picking []string) erro
 		r.printf("%s: %s", nothing, picked)
 	}
 	r.printEntries(preview)
-	if preview.ChangeCount == 0 {
+	if preview.ChangeCount == 0 || r.isOfSeveral() {
 		return nil
 	}
 	if r.force {
@@ -59,11 +59,10 @@ func (r *reversal) printPreview(preview *events.Rollback, picking []string) erro
 	return nil
 }
 
-func (r *reversal) printWarnings(answer *events.Rollback) {
-	for _, warning := range answer.Warnings {
-		r.warnf("%s", warning.Message)
-	}
-}
+// isOfSeveral reports whether the world is one of several, whose next step is printed once for all.
+func (r *reversal) isOfSeveral() bool { return r.console.world != "" }
+
+func (r *reversal) printWarnings(answer *events.Rollback) { r.warnOfFilter(answer.Warnings) }
 
 func (r *reversal) printApplied(done *events.Rollback) error {
 	r.printWarnings(done)
@@ -91,6 +90,9 @@ func (r *reversal) printApplied(done *events.Rollback) error {
 		r.printf("the plan was this, of which the things in the warning are left as they were:")
 	}
 	r.printEntries(done)
+	if r.isOfSeveral() {
+		return nil
+	}
 	r.printf("to reverse this:")
 	r.printf("  coppice undo %s --world %s --apply", done.Id, *r.world)
 	return nil

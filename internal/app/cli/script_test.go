@@ -35,6 +35,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// serve FOLDER starts a service on that data, and has the later commands go to it.
+			"serve": func(ts *testscript.TestScript, _ bool, args []string) {
+				service, err := ingest.Start(ingest.Options{Data: ts.MkAbs(args[0]), Listen: "127.0.0.1:0"})
+				ts.Check(err)
+				ts.Defer(func() { ts.Check(service.Close()) })
+				ts.Setenv("COPPICE_NATS", service.URL())
+			},
 			// capture NAME keeps the last command's one line of output in a variable.
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))

@@ -54,11 +54,16 @@ func (l *commandLine) refuseVariables() error {
 	return nil
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // again spells out this command with other arguments, for a POSIX shell.
 func (l *commandLine) again(world string, args ...string) string {
-	words := slices.Concat([]string{"coppice", l.cmd.Name(), "--world", world}, args)
+	return l.spell(slices.Concat([]string{"--world", world}, args))
+}
+
+// spell is again for arguments that name the worlds themselves.
+func (l *commandLine) spell(args []string) string {
+	words := slices.Concat(strings.Fields(l.cmd.CommandPath()), args)
 	// An address with a password must not end up in a ticket.
 	if url := l.cmd.Flag("nats").Value.String(); l.typed["nats"] && !strings.Contains(url, "@") {
 		words = append(words, "--nats", url)

@@ -11,8 +11,8 @@ import (
 
 // details returns, for each of a fact's rows, what the columns don't hold. It clears the fields that they do.
 func details(fact *events.Event) []string {
-	if removed := fact.GetInstanceRemoved(); removed != nil && fact.TimedAt == nil {
-		return []string{removalDetail(removed)}
+	if removal := fact.GetInstanceRemoved(); removal != nil && fact.TimedAt == nil {
+		return []string{removalDetail(removal)}
 	}
 	entries := kinds.TakeEntries(fact)
 	shared := rest(kinds.Body(fact))

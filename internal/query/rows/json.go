@@ -28,9 +28,7 @@ func AppendLine(line []byte, r *events.Row) []byte {
 	line = appendText(append(line, `,"actor":`...), r.Actor)
 	line = appendText(append(line, `,"component":`...), r.Component)
 	line = appendText(append(line, `,"mesh":`...), r.Mesh)
-	line = appendOptional(append(line, `,"x":`...), r.X)
-	line = appendOptional(append(line, `,"y":`...), r.Y)
-	line = appendOptional(append(line, `,"z":`...), r.Z)
+	line = appendPlace(line, r.X, r.Y, r.Z)
 	if line = append(line, `,"matched":`...); r.Matched == nil {
 		line = append(line, "null"...)
 	} else {
@@ -42,6 +40,29 @@ func AppendLine(line []byte, r *events.Row) []byte {
 	line = appendText(append(line, `,"detail":`...), r.Detail)
 	line = appendText(append(line, `,"user":`...), r.User)
 	return append(line, "}\n"...)
+}
+
+// AppendStateLine is [AppendLine] for a state's row.
+func AppendStateLine(line []byte, r *events.StateRow) []byte {
+	line = appendText(append(line, `{"world":`...), r.World)
+	line = strconv.AppendUint(append(line, `,"seq":`...), r.Seq, 10)
+	line = append(r.Time.AsTime().AppendFormat(append(line, `,"time":"`...), TimeLayout), '"')
+	for _, column := range [][2]string{
+		{`,"map":`, r.Map}, {`,"level":`, r.Level}, {`,"kind":`, r.Kind}, {`,"status":`, r.Status},
+		{`,"actor":`, r.Actor}, {`,"class":`, r.Class}, {`,"component":`, r.Component}, {`,"mesh":`, r.Mesh},
+	} {
+		line = appendText(append(line, column[0]...), column[1])
+	}
+	line = appendPlace(line, r.X, r.Y, r.Z)
+	line = strconv.AppendUint(append(line, `,"changed_seq":`...), r.ChangedSeq, 10)
+	line = appendText(append(line, `,"detail":`...), r.Detail)
+	return append(line, "}\n"...)
+}
+
+func appendPlace(line []byte, x, y, z *float64) []byte {
+	line = appendOptional(append(line, `,"x":`...), x)
+	line = appendOptional(append(line, `,"y":`...), y)
+	return appendOptional(append(line, `,"z":`...), z)
 }
 
 func appendOptional(line []byte, v *float64) []byte {

@@ -1,4 +1,4 @@
-// Package rows flattens logged events into the rows of the feed and of exports.
+// Package rows flattens logged events, and states, into the rows of the feed and of exports.
 package rows
 
 import (

@@ -2,6 +2,7 @@ package access_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -138,7 +139,9 @@ func (g *guarded) request(method, path, body string, prepare func(*http.Request)
 	must(g.T, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(pem)
-	request, err := http.NewRequestWithContext(g.Context(), method, g.HTTPURL()+path, strings.NewReader(body))
+	ctx, cancel := context.WithTimeout(g.Context(), servicetest.Patience)
+	g.Cleanup(cancel)
+	request, err := http.NewRequestWithContext(ctx, method, g.HTTPURL()+path, strings.NewReader(body))
 	must(g.T, err)
 	prepare(request)
 	response, err := (&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}).RoundTrip(request)
@@ -154,8 +157,8 @@ func TestEachRoleHasItsVerbsAndNoOthers(t *testing.T) {
 	long.Test(t)
 	allowed := map[string]string{
 		"shard":     "append fetch read renew shards slots stage state",
-		"support":   "audit fetch find read revert rollback rows shards slots state story support worlds",
-		"analytics": "read refill rows worlds",
+		"support":   "audit fetch find read revert rollback rows shards slots state state_rows story support worlds",
+		"analytics": "read refill rows state_rows worlds",
 		"compactor": "decide fetch read worlds",
 	}
 	eachBroker(t, func(g *guarded) {

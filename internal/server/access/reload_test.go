@@ -78,6 +78,9 @@ func (g *guarded) startLoad() *load {
 func (l *load) awaitMore(g *guarded) {
 	goal := l.written.Load() + 20
 	servicetest.Eventually(g, "more is written", func() bool { return l.written.Load() >= goal || g.Failed() })
+	if g.Failed() {
+		g.FailNow()
+	}
 }
 
 func TestASecretAndACertificateRotateUnderLoad(t *testing.T) {

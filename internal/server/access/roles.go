@@ -25,9 +25,12 @@ const (
 const every = "*"
 
 var verbsOf = map[Role][]string{
-	Shard:     {"append", "state", "read", "slots", "stage", "fetch", "shards", "renew"},
-	Support:   {"state", "read", "slots", "fetch", "find", "story", "rows", "worlds", "rollback", "revert", "support", "shards", "audit"},
-	Analytics: {"read", "rows", "refill", "worlds"},
+	Shard: {"append", "state", "read", "slots", "stage", "fetch", "shards", "renew"},
+	Support: {
+		"state", "read", "slots", "fetch", "find", "story", "rows", "state_rows", "worlds", "shards", "audit",
+		"rollback", "revert", "support",
+	},
+	Analytics: {"read", "rows", "state_rows", "refill", "worlds"},
 	Compactor: {"read", "fetch", "worlds", "decide"},
 	Admin:     {every},
 	Ingest:    {every},

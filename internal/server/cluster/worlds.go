@@ -13,13 +13,17 @@ import (
 	"github.com/coppice/coppice/internal/client"
 )
 
-// pageWorlds fit a message as JSON.
-const pageWorlds = 2000
+// So many worlds, in so many bytes of protobuf, fit a message as JSON.
+const (
+	pageWorlds     = 2000
+	pageWorldBytes = 400 << 10
+)
 
 // worlds merges the partitions' lists. One that is down fails the list, but hides no work in the others from a compactor.
 func (n *Node) worlds(ctx context.Context, request *events.WorldsRequest) (*events.WorldList, error) {
 	// A negative wait is passed on, to be refused.
 	atOnce := &events.WorldsRequest{Page: request.Page, Owed: request.Owed, Wait: min(request.Wait, 0)}
+	atOnce.WithDetails = request.WithDetails
 	list, err := n.listWorlds(ctx, atOnce)
 	if err != nil || len(list.Worlds) > 0 || !request.Owed || request.Wait == 0 {
 		return list, err
@@ -78,9 +82,14 @@ func mergePages(pages []*events.WorldList) *events.WorldList {
 		all.Worlds = slices.DeleteFunc(all.Worlds, func(w *events.WorldInfo) bool { return w.World >= all.Next })
 	}
 	slices.SortFunc(all.Worlds, func(a, b *events.WorldInfo) int { return strings.Compare(a.World, b.World) })
-	if len(all.Worlds) > pageWorlds {
-		all.Next = all.Worlds[pageWorlds].World
-		all.Worlds = all.Worlds[:pageWorlds]
+	bytes := 0
+	for i, w := range all.Worlds {
+		if i == pageWorlds || bytes > pageWorldBytes {
+			all.Next = w.World
+			all.Worlds = all.Worlds[:i]
+			break
+		}
+		bytes += w.SizeVT()
 	}
 	return all
 }

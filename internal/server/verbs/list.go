@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -47,6 +48,7 @@ func (c *call) worlds(request *events.WorldsRequest) (*events.WorldList, error) 
 		heads = c.store.Heads()
 	}
 	list, budget := new(events.WorldList), c.budget
+	began := time.Now()
 	for _, head := range heads {
 		if head.World < request.Page || head.Deleted {
 			continue
@@ -56,9 +58,41 @@ func (c *call) worlds(request *events.WorldsRequest) (*events.WorldList, error) 
 			break
 		}
 		info := c.describe(head)
+		if request.WithDetails {
+			c.addDetails(info, head)
+			if time.Since(began) > detailsTime {
+				budget = 0
+			}
+		}
 		list.Worlds, budget = append(list.Worlds, info), budget-info.SizeVT()
 	}
 	return list, nil
+}
+
+const (
+	// detailsTime ends a page early. A world must be loaded to tell its shards, and a client gives up on a slow answer.
+	detailsTime = 500 * time.Millisecond
+	// namedShards is how many of a world's shards a list of worlds names.
+	namedShards = 8
+)
+
+// addDetails leaves out what it can't find, so that one damaged world doesn't hide the others.
+func (s *Service) addDetails(info *events.WorldInfo, head *stored.Head) {
+	bytes, sizeErr := s.store.SizeOf(head)
+	if sizeErr == nil {
+		info.Bytes = &bytes
+	}
+	w, loadErr := s.sequencer.Current(head.World)
+	if loadErr == nil {
+		roster := w.Roster("", "")
+		info.ShardCount = new(uint32(len(roster)))
+		for _, shard := range roster[:min(len(roster), namedShards)] {
+			info.Shards = append(info.Shards, shard.Shard)
+		}
+	}
+	if err := cmp.Or(sizeErr, loadErr); err != nil {
+		s.log.Warn("cannot tell a world's size or shards", "world", head.World, "cause", err)
+	}
 }
 
 func (s *Service) describe(head *stored.Head) *events.WorldInfo {

@@ -10,6 +10,7 @@ import (
 
 var analyticsVerbs = []Verb{
 	{"rows", "Get history as flat rows, by a filter", OneWorld, paged((*call).rows)},
+	{"state_rows", "Get a state as flat rows, with all that is as designed", OneWorld, paged((*call).stateRows)},
 	{"refill", "Send a world's rows to the feed again", OneWorld, typed((*call).refill)},
 }
 

@@ -47,16 +47,9 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := today
-	if at.saved != 0 {
-		slot := cmp.Or(today.SlotSavedAt(at.saved), &events.Slot{Seq: at.saved})
-		err := c.rebuilding(func() (err error) {
-			w, err = c.history.SlotState(c.world, today, slot)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
+	w, err := c.asLoaded(today, at.saved)
+	if err != nil {
+		return nil, err
 	}
 	levels, err := levelsOf(request, w)
 	if err != nil {
@@ -87,6 +80,19 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 		page.Levels = slices.DeleteFunc(page.Levels, func(l *events.LevelState) bool { return proto.Equal(l, &events.LevelState{Level: l.Level}) })
 	}
 	return page, nil
+}
+
+// asLoaded returns today's world as a load of the slot that was saved at a seq would leave it. For 0, that is today's.
+func (c *call) asLoaded(today *world.World, saved uint64) (w *world.World, err error) {
+	if saved == 0 {
+		return today, nil
+	}
+	slot := cmp.Or(today.SlotSavedAt(saved), &events.Slot{Seq: saved})
+	err = c.rebuilding(func() (err error) {
+		w, err = c.history.SlotState(c.world, today, slot)
+		return err
+	})
+	return w, err
 }
 
 func checkStateRequest(request *events.StateRequest) error {

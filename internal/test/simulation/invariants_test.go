@@ -41,6 +41,8 @@ func (r *run) checkPast(t *rapid.T) {
 	served, err := r.service.World(r.world, seq)
 	must(t, err)
 	checkEqual(t, f("the state at seq %d", seq), served, r.plain.states[seq])
+	r.checkStateRows(t, seq)
+	r.checkAudit(t)
 }
 
 // checkSnapshot takes a snapshot at any seq, even within a batch, and folds the tail onto it.

@@ -52,6 +52,8 @@ type run struct {
 	tally map[string]int
 	// watcher has followed the last repair, if there was one.
 	watcher *watcher
+	// actions has the ids of each world's control and support batches.
+	actions map[string][]string
 }
 
 // snapshotsOften has a restart nearly always meet a snapshot and a tail.
@@ -60,6 +62,7 @@ var snapshotsOften = sequencer.Tuning{MinTail: 7, TailFactor: 1e-9}
 func start(ctx context.Context, t *rapid.T, seen map[*kinds.Kind]int) *run {
 	r := &run{ctx: ctx, world: "w0", build: firstBuild, prompt: true, blobs: map[design.Hash][]byte{}, seen: seen}
 	r.players = players
+	r.actions = map[string][]string{}
 	r.machine = servicetest.StoppedMachine()
 	r.use(inmemory.StartWithClock(t, snapshotsOften, r.readClock))
 	t.Cleanup(func() { r.service.Close() })
@@ -129,6 +132,9 @@ func (r *run) send(t *rapid.T, shard string, list ...*events.Event) {
 		return
 	}
 	must(t, err)
+	if list[0].Verb() != "append" {
+		r.actions[r.world] = append(r.actions[r.world], batch.Id)
+	}
 	for i, event := range list {
 		leftOut := slices.ContainsFunc(receipt.Issues, func(issue *events.Issue) bool {
 			return !issue.GetApplied() && slices.Contains(issue.Indexes, uint32(i))

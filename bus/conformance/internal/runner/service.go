@@ -90,6 +90,10 @@ func (p *play) secure() error {
 	if err != nil {
 		return err
 	}
+	// A control batch that proves no login is then refused.
+	if err := os.WriteFile(p.accessFile(), append(text, "require_user: true\n"...), 0o600); err != nil {
+		return err
+	}
 	var access struct {
 		Users []struct{ Name, Secret string }
 	}

@@ -11,36 +11,57 @@ import (
 	"github.com/coppice/coppice/internal/query/rows"
 )
 
-const csvHeader = "world,seq,part,epoch,time,type,cause,shard,player,level,actor,component,mesh,x,y,z,matched,play_time,game_time,batch_id,detail,user\n"
+const eventsHeader = "world,seq,part,epoch,time,type,cause,shard,player,level,actor,component,mesh,x,y,z,matched," +
+	"play_time,game_time,batch_id,detail,user\n"
+
+func eventCells(r *events.Row) []string {
+	matched := ""
+	if r.Matched != nil {
+		matched = strconv.FormatBool(*r.Matched)
+	}
+	return []string{
+		r.World, whole(r.Seq), whole(uint64(r.Part)), whole(r.Epoch), r.Time.AsTime().Format(rows.TimeLayout), r.Type, r.Cause,
+		cell(r.Shard), cell(r.Player), cell(r.Level), cell(r.Actor), cell(r.Component), cell(r.Mesh),
+		number(r.X), number(r.Y), number(r.Z), matched, number(r.PlayTime), number(r.GameTime), r.BatchId,
+		detailCell(r.Detail), cell(r.User),
+	}
+}
+
+const stateHeader = "world,seq,time,map,level,kind,status,actor,class,component,mesh,x,y,z,changed_seq,detail\n"
+
+func stateCells(r *events.StateRow) []string {
+	return []string{
+		r.World, whole(r.Seq), r.Time.AsTime().Format(rows.TimeLayout), cell(r.Map), cell(r.Level), r.Kind, r.Status,
+		cell(r.Actor), cell(r.Class), cell(r.Component), cell(r.Mesh),
+		number(r.X), number(r.Y), number(r.Z), whole(r.ChangedSeq), detailCell(r.Detail),
+	}
+}
 
 // csvWriter doesn't use encoding/csv, which can't be told to quote a field. Text with a
 // semicolon needs it: where that is the list separator, a spreadsheet would begin a cell there.
-type csvWriter struct{ out *bufio.Writer }
+type csvWriter[R any] struct {
+	out   *bufio.Writer
+	cells func(R) []string
+}
 
-func newCSV(out io.Writer) Writer {
-	w := csvWriter{bufio.NewWriter(out)}
-	_, _ = w.out.WriteString(csvHeader) // An error shows at the flush.
+func (t Table[R]) newCSV(out io.Writer) Writer[R] {
+	w := csvWriter[R]{out: bufio.NewWriter(out), cells: t.csvCells}
+	_, _ = w.out.WriteString(t.csvHeader) // An error shows at the flush.
 	return w
 }
 
-func (w csvWriter) Write(page []*events.Row) error {
-	whole := func(n uint64) string { return strconv.FormatUint(n, 10) }
-	for _, r := range page {
-		matched := ""
-		if r.Matched != nil {
-			matched = strconv.FormatBool(*r.Matched)
-		}
-		_, _ = w.out.WriteString(strings.Join([]string{
-			r.World, whole(r.Seq), whole(uint64(r.Part)), whole(r.Epoch), r.Time.AsTime().Format(rows.TimeLayout), r.Type, r.Cause,
-			cell(r.Shard), cell(r.Player), cell(r.Level), cell(r.Actor), cell(r.Component), cell(r.Mesh),
-			number(r.X), number(r.Y), number(r.Z), matched, number(r.PlayTime), number(r.GameTime), r.BatchId, cell(escapeSemicolons.Replace(r.Detail)),
-			cell(r.User),
-		}, ",") + "\n")
+func (w csvWriter[R]) Write(page []R) error {
+	for _, row := range page {
+		_, _ = w.out.WriteString(strings.Join(w.cells(row), ",") + "\n")
 	}
 	return w.out.Flush()
 }
 
-func (w csvWriter) Close() error { return w.out.Flush() }
+func (w csvWriter[R]) Close() error { return w.out.Flush() }
+
+func whole(n uint64) string { return strconv.FormatUint(n, 10) }
+
+func detailCell(detail string) string { return cell(escapeSemicolons.Replace(detail)) }
 
 // escapeSemicolons leaves a detail the same JSON, since a semicolon can only be within a string.
 var escapeSemicolons = strings.NewReplacer(";", `\u003b`)

@@ -4,18 +4,21 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/test/long"
 )
 
-func written(t *testing.T, format Format, pages ...[]*events.Row) *bytes.Reader {
+func written(t *testing.T, format Format[*events.Row], pages ...[]*events.Row) *bytes.Reader {
 	t.Helper()
 	var out bytes.Buffer
 	w := format(&out)
@@ -31,15 +34,29 @@ func written(t *testing.T, format Format, pages ...[]*events.Row) *bytes.Reader 
 }
 
 func TestEveryFormatHasTheSchemasColumns(t *testing.T) {
-	var want, inParquet []string
-	for fields, i := new(events.Row).ProtoReflect().Descriptor().Fields(), 0; i < fields.Len(); i++ {
-		want = append(want, string(fields.Get(i).Name()))
-	}
-	for _, field := range parquet.SchemaOf(parquetRow{}).Fields() {
-		inParquet = append(inParquet, field.Name())
-	}
-	if header := strings.Join(want, ","); header+"\n" != csvHeader || header != strings.Join(inParquet, ",") {
-		t.Errorf("the schema has %s, CSV %s and Parquet %v", header, csvHeader, inParquet)
+	for _, table := range []struct {
+		row     proto.Message
+		header  string
+		cells   []string
+		line    []byte
+		columns any
+	}{
+		{new(events.Row), eventsHeader, eventCells(new(events.Row)), Events.appendLine(nil, new(events.Row)), eventColumns{}},
+		{new(events.StateRow), stateHeader, stateCells(new(events.StateRow)), State.appendLine(nil, new(events.StateRow)), stateColumns{}},
+	} {
+		var want, inParquet, inJSON []string
+		for fields, i := table.row.ProtoReflect().Descriptor().Fields(), 0; i < fields.Len(); i++ {
+			want = append(want, string(fields.Get(i).Name()))
+		}
+		for _, field := range parquet.SchemaOf(table.columns).Fields() {
+			inParquet = append(inParquet, field.Name())
+		}
+		for _, member := range regexp.MustCompile(`"(\w+)":`).FindAllSubmatch(table.line, -1) {
+			inJSON = append(inJSON, string(member[1]))
+		}
+		if strings.Join(want, ",")+"\n" != table.header || len(table.cells) != len(want) || !slices.Equal(want, inParquet) || !slices.Equal(want, inJSON) {
+			t.Errorf("the schema has %v, CSV %s in %d cells, Parquet %v and JSON %v", want, table.header, len(table.cells), inParquet, inJSON)
+		}
 	}
 }
 
@@ -50,7 +67,7 @@ func TestNoTextBecomesAFormula(t *testing.T) {
 		page = append(page, &events.Row{Player: name, Mesh: name, X: new(-5.5), Detail: fmt.Sprintf(`{"name":%q}`, name)})
 	}
 	for _, separator := range []rune{',', ';'} {
-		reader := csv.NewReader(written(t, newCSV, page))
+		reader := csv.NewReader(written(t, Events.newCSV, page))
 		reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = separator, separator == ';', -1
 		records, err := reader.ReadAll()
 		if err != nil {
@@ -77,12 +94,12 @@ func TestParquetIsWrittenInGroupsAndKeepsNulls(t *testing.T) {
 		page[i] = &events.Row{World: "w", Seq: uint64(i), Time: timestamppb.New(at), Type: "instance_removed"}
 	}
 	page[1].Player, page[1].X, page[1].Matched = "p7", new(0.0), new(false)
-	data := written(t, newParquet, page, page)
+	data := written(t, Events.parquet, page, page)
 	file, err := parquet.OpenFile(data, data.Size())
 	if err != nil || len(file.RowGroups()) != 2 {
 		t.Fatalf("%v; want two row groups", err)
 	}
-	back, err := parquet.Read[parquetRow](data, data.Size())
+	back, err := parquet.Read[eventColumns](data, data.Size())
 	if err != nil || len(back) != 2*len(page) {
 		t.Fatal(len(back), err)
 	}
