@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"strconv"
 	"time"
@@ -32,8 +33,6 @@ type Options struct {
 // Server is a running NATS server.
 type Server struct {
 	nats *server.Server
-	// config is as it was before the server filled in its defaults.
-	config *server.Options
 }
 
 // Start returns once the server accepts connections.
@@ -50,7 +49,7 @@ func Start(options Options) (*Server, error) {
 	if options.Configure != nil {
 		options.Configure(config)
 	}
-	s, err := server.NewServer(config.Clone())
+	s, err := server.NewServer(config)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +68,7 @@ func Start(options Options) (*Server, error) {
 		s.Shutdown()
 		return nil, fmt.Errorf("cannot listen on %s: %w", options.Listen, err)
 	}
-	return &Server{nats: s, config: config}, nil
+	return &Server{s}, nil
 }
 
 // URL is the address for clients.
@@ -80,9 +79,19 @@ func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 	return bus.Connect(bus.DefaultURL, append(options, nats.InProcessServer(s.nats))...)
 }
 
-// Reauthorize checks every connection's login again, for a server with a CustomClientAuthentication whose answers
-// have changed. Those that fail are closed, and the others get their present permissions.
-func (s *Server) Reauthorize() error { return s.nats.ReloadOptions(s.config.Clone()) }
+// Disconnect closes the connections of the users that ends picks, by the names under which they were let in.
+func (s *Server) Disconnect(ends func(user string) bool) error {
+	list, err := s.nats.Connz(&server.ConnzOptions{Username: true, Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	for _, conn := range list.Conns {
+		if ends(conn.AuthorizedUser) {
+			_ = s.nats.DisconnectClientByID(conn.Cid) // It fails only for one that has gone meanwhile.
+		}
+	}
+	return nil
+}
 
 // Unsent returns the bytes that the server holds for clients that have yet to read them.
 func (s *Server) Unsent() int64 {

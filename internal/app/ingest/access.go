@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -51,13 +52,15 @@ func (s *Service) ReloadAccess() error {
 	if s.guard == nil {
 		return errors.New("the service was started without --access")
 	}
+	s.loggingIn.Lock()
+	defer s.loggingIn.Unlock()
 	if err := s.guard.Reload(); err != nil {
 		return err
 	}
 	if s.broker == nil {
 		return nil
 	}
-	return s.broker.Reauthorize()
+	return s.broker.Disconnect(s.guard.Revoked())
 }
 
 // reloadAtEach reloads the access file at each signal, until ctx ends.
@@ -85,7 +88,7 @@ func (s *Service) guardBroker() (func(*server.Options), []nats.Option) {
 	if s.guard == nil {
 		return nil, nil
 	}
-	logins := brokerLogins{guard: s.guard, ownToken: rand.Text()}
+	logins := brokerLogins{guard: s.guard, ownToken: rand.Text(), loggingIn: &s.loggingIn}
 	return func(config *server.Options) {
 		config.CustomClientAuthentication = logins
 		config.TLSConfig = s.guard.ServerTLS()
@@ -96,7 +99,8 @@ func (s *Service) guardBroker() (func(*server.Options), []nats.Option) {
 type brokerLogins struct {
 	guard *access.Guard
 	// ownToken is that of ingest's own connections, which may do everything.
-	ownToken string
+	ownToken  string
+	loggingIn *sync.RWMutex
 }
 
 // Check implements [server.Authentication].
@@ -105,12 +109,15 @@ func (l brokerLogins) Check(conn server.ClientAuthentication) bool {
 	if subtle.ConstantTimeCompare([]byte(given.Token), []byte(l.ownToken)) == 1 {
 		return true
 	}
-	user := l.guard.File().WithLogin(given.Username, given.Password)
+	l.loggingIn.RLock()
+	defer l.loggingIn.RUnlock()
+	user, grantID := l.guard.Admit(given.Username, given.Password)
 	if user == nil {
 		return false
 	}
 	publish, subscribe := user.Subjects()
-	conn.RegisterUser(&server.User{Permissions: &server.Permissions{
+	// By this name, a reload finds the connections of a secret that has lost its rights.
+	conn.RegisterUser(&server.User{Username: grantID, Permissions: &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: publish},
 		Subscribe: &server.SubjectPermission{Allow: subscribe},
 	}})

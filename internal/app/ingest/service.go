@@ -75,6 +75,8 @@ type Service struct {
 	// broker and backlog are nil unless the broker is embedded.
 	broker  *embedded.Server
 	backlog *natsapi.Backlog
+	// loggingIn is read-locked while that broker lets a user in, so that no reload overlooks the connection.
+	loggingIn sync.RWMutex
 	// dial opens a further connection, which closes with the service.
 	dial    func(name string) (*nats.Conn, error)
 	url     string

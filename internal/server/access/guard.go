@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -29,9 +30,16 @@ type reading struct {
 // grant is a secret's rights. It lasts through reloads until the secret is removed, or its user's rights change.
 type grant struct {
 	user *User
+	// id is the user's name, and a number that no other grant has.
+	id   string
 	life context.Context
 	end  context.CancelFunc
 }
+
+// grantSeparator is in no user's name.
+const grantSeparator = "#"
+
+var grantsMade atomic.Uint64
 
 // Open reads an access file, and the certificate that it names.
 func Open(path string) (*Guard, error) {
@@ -61,7 +69,7 @@ func readAll(path string, earlier map[[sha256.Size]byte]*grant) (*reading, error
 	for hash, user := range file.bySecret {
 		held := earlier[hash]
 		if held == nil || !held.user.hasRightsOf(user) {
-			held = &grant{user: user}
+			held = &grant{user: user, id: fmt.Sprintf("%s%s%d", user.Name, grantSeparator, grantsMade.Add(1))}
 			held.life, held.end = context.WithCancel(context.Background())
 		}
 		r.grants[hash] = held
@@ -89,6 +97,24 @@ func (g *Guard) Reload() error {
 		}
 	}
 	return nil
+}
+
+// Admit returns the user who has a name and a secret, or nil, and an id for the rights that the secret has now.
+func (g *Guard) Admit(name, secret string) (user *User, grantID string) {
+	in := g.inForce.Load()
+	if user = in.WithLogin(name, secret); user == nil {
+		return nil, ""
+	}
+	return user, in.grants[sha256.Sum256([]byte(secret))].id
+}
+
+// Revoked returns a test of whether a text is an id from [Guard.Admit] whose rights have ended.
+func (g *Guard) Revoked() func(grantID string) bool {
+	holds := map[string]bool{}
+	for _, held := range g.inForce.Load().grants {
+		holds[held.id] = true
+	}
+	return func(id string) bool { return strings.Contains(id, grantSeparator) && !holds[id] }
 }
 
 // File returns the one that is in force.

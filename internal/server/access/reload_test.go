@@ -53,6 +53,7 @@ func withEmbeddedBroker(t *testing.T) *guarded {
 type load struct {
 	conn    atomic.Pointer[nats.Conn]
 	written atomic.Uint64
+	stop    func()
 }
 
 func (g *guarded) startLoad() *load {
@@ -71,7 +72,7 @@ func (g *guarded) startLoad() *load {
 			l.written.Add(1)
 		}
 	})
-	g.Cleanup(func() { stop(); running.Wait() })
+	l.stop = func() { stop(); running.Wait() }
 	return l
 }
 
@@ -87,6 +88,7 @@ func TestASecretAndACertificateRotateUnderLoad(t *testing.T) {
 	long.Test(t)
 	g := withEmbeddedBroker(t)
 	writes := g.startLoad()
+	defer writes.stop()
 	old := writes.conn.Load()
 	oldWatch := g.request("GET", "/v1/worlds/mine/watch", "", g.bearer("shard"))
 	defer oldWatch.Body.Close() //nolint:errcheck // It was only read.
@@ -159,6 +161,7 @@ func TestAConnectionLosesWhatItsRoleLoses(t *testing.T) {
 	conn := g.connect("shard").Conn
 	g.edit(func(_ *access.File, users map[string]*access.User) { users["shard"].Worlds = []string{"other"} })
 	must(t, g.ReloadAccess())
+	servicetest.Eventually(t, "the shard has connected again", func() bool { return conn.Stats().Reconnects > 0 && conn.IsConnected() })
 	must(t, conn.PublishRequest(bus.Subject("mine", "slots"), conn.NewInbox(), nil))
 	if !g.denied(conn, bus.Subject("mine", "slots")) {
 		t.Error("the shard still reaches the world that it has lost")

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -125,11 +126,36 @@ func TestTheQueriesInTheDocs(t *testing.T) {
 	if out, err := shell(t, "../../../examples/go", "go run .", service).Output(); err != nil {
 		t.Fatal(err, string(out))
 	}
+	// In another world, a bot fells a row of 500 trees at once. One tree stands far off.
+	design := "x,y,z,mesh\n50000,50000,0,Oak\n"
+	var fellings string
+	for i := range 500 {
+		design += fmt.Sprintf("%d,0,0,Oak\n", i*10)
+		fellings += fmt.Sprintf(`{"level": "Wood", "player": "bot", "instance_removed": {"actor": "Foliage", "component": "Oak", "at": [%d, 0, 0]}}`+"\n", i*10)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "wood.csv"), []byte(design), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	service.coppice(t, nil, "design", "push", filepath.Join(dir, "wood.csv"), "--level", "Wood", "--world", "bots")
+	service.coppice(t, []byte(fellings), "publish", "-", "--world", "bots")
 	service.coppice(t, nil, "export", "--all-worlds", "--out", filepath.Join(dir, "rows.parquet"))
-	for _, query := range queries {
+	service.coppice(t, nil, "export", "--state", "--all-worlds", "--at", "2d ago", "--at", "now", "--out", filepath.Join(dir, "state.parquet"))
+
+	wanted := []string{
+		`^([^,]+,(Oak,500|SM_Pine,1)\n){2}$`,
+		`^bots,Wood,0.0,0.0,500,1\nexample-go,Forest,0.0,0.0,1,1\n$`,
+		`^SM_Pine,1,[\d.]+\n$`,
+		`^bots,Wood,[\d-]+,1,501\nexample-go,Forest,[\d-]+,2,2\n$`,
+		`^bots,Wood,5.0,5.0,1\n$`,
+		`^bots,bot,500\n$`,
+	}
+	if len(queries) != len(wanted) {
+		t.Fatalf("the page has %d queries, and this test %d answers", len(queries), len(wanted))
+	}
+	for i, query := range queries {
 		duck := exec.CommandContext(t.Context(), "duckdb", "-csv", "-noheader", "-c", string(query[1]))
 		duck.Dir, duck.Stderr = dir, t.Output()
-		if out, err := duck.Output(); err != nil || strings.Count(string(out), "\n") != 1 {
+		if out, err := duck.Output(); err != nil || !regexp.MustCompile(wanted[i]).Match(bytes.ReplaceAll(out, []byte("\r"), nil)) {
 			t.Errorf("%v: %s gives\n%s", err, query[1], out)
 		}
 	}

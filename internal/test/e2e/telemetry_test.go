@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -132,6 +134,31 @@ func TestOneTraceRunsFromTheShardToTheDecision(t *testing.T) {
 }
 
 // The collector takes connections and never answers, and more spans are made than its queue holds.
+func TestAnUnknownSettingIsAWarning(t *testing.T) {
+	unknown := []string{
+		"OTEL_TRACES_EXPORTER=zipkin,otlp", "OTEL_METRICS_EXPORTER=console", "OTEL_EXPORTER_OTLP_PROTOCOL=http/json",
+		"OTEL_RESOURCE_ATTRIBUTES=no-value", "OTEL_TRACES_SAMPLER=jaeger_remote", "OTEL_SDK_DISABLED=maybe",
+	}
+	r := startReceiver(t)
+	service, log := launch(t, func(cmd *exec.Cmd) error {
+		cmd.Env = slices.Concat(cmd.Env, unknown, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + r.httpURL})
+		return cmd.Start()
+	}, "ingest", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
+	for _, value := range []string{"zipkin", "console", "http/json", "no-value", "jaeger_remote", "maybe"} {
+		if !regexp.MustCompile(`level=WARN .*` + value).MatchString(log) {
+			t.Errorf("no warning names %s:\n%s", value, log)
+		}
+	}
+	response, err := http.Get(service.http + "/metrics")
+	if err != nil {
+		t.Fatal(err, log)
+	}
+	defer response.Body.Close() //nolint:errcheck // It was only read.
+	if text, _ := io.ReadAll(response.Body); !regexp.MustCompile(`service_instance_id="[-0-9a-f]{36}"`).Match(text) {
+		t.Errorf("the metrics have no service.instance.id:\n%s", text)
+	}
+}
+
 func TestADeadCollectorHoldsNothingUp(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
