@@ -82,7 +82,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		if err := a.callOnce(cmd.Context(), address(), "keep", request, new(events.Kept)); err != nil {
 			return err
 		}
-		a.printf("%s is not kept; it goes a day after a trim finds that no world needs it", args[0])
+		a.printf("forgot %s; it goes a day after a trim finds that no world needs it", args[0])
 		return nil
 	}
 	return cmd

@@ -30,6 +30,8 @@ func describePart(actor inspect.RosterEntry, part inspect.SavedPart) string {
 	switch {
 	case part.Part == "actor" && actor.Spawned:
 		return "spawned actor"
+	case part.Part == "actor" && actor.Home != "":
+		return "actor from " + word(actor.Home)
 	case len(part.Names) == 0, part.Names[0] == part.Part && len(part.Names) == 1:
 		return part.Part
 	default:

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ type RosterEntry struct {
 	Actor   string `json:"actor"`
 	Class   string `json:"class,omitempty"`
 	Spawned bool   `json:"spawned,omitempty"`
+	// Home is set for a placed actor that has moved here from that level.
+	Home string `json:"home,omitempty"`
 	// Parts begin with the actor itself.
 	Parts []SavedPart `json:"parts"`
 }
@@ -46,7 +49,11 @@ const actorsOff = "save_actors is off"
 // Roster lists the level's actors.
 func (l *Level) Roster() (*Roster, error) {
 	roster := &Roster{Level: l.name, SaveActors: l.saveActors(), Actors: []RosterEntry{}}
-	for _, designed := range l.actors() {
+	actors, err := l.actors()
+	if err != nil {
+		return nil, err
+	}
+	for _, designed := range actors {
 		entry, err := l.rosterEntry(designed, roster.SaveActors.Source)
 		if err != nil {
 			return nil, err
@@ -62,22 +69,30 @@ func (l *Level) saveActors() Setting {
 	return shared.settings[0]
 }
 
-// actors lets a spawned actor hide a placed one of its name, as events do.
-func (l *Level) actors() []*design.Actor {
-	records := l.world.Level(l.name).Actors
+// actors lists one that has moved where it is now. One that play has brought hides a placed one of its name, as in events.
+func (l *Level) actors() ([]*design.Actor, error) {
 	var all []*design.Actor
-	for _, record := range records.All() {
-		if record.State.Spawned {
-			all = append(all, record.Design)
+	for name, record := range l.world.Level(l.name).Actors.All() {
+		if !record.IsUndesigned() {
+			continue
+		}
+		actor, err := l.world.ActorWith(l.name, string(name), record)
+		if err != nil {
+			return nil, err
+		}
+		if actor.Design != nil {
+			all = append(all, actor.Design)
 		}
 	}
-	if l.design != nil {
-		all = append(all, l.design.Actors...)
+	for _, placed := range cmp.Or(l.design, new(design.Level)).Actors {
+		if _, visitor := l.world.Visitor(l.name, placed.Described.Name); visitor == nil {
+			all = append(all, placed)
+		}
 	}
 	slices.SortStableFunc(all, func(a, b *design.Actor) int {
 		return strings.Compare(a.Described.Name, b.Described.Name)
 	})
-	return slices.CompactFunc(all, func(a, b *design.Actor) bool { return a.Described.Name == b.Described.Name })
+	return slices.CompactFunc(all, func(a, b *design.Actor) bool { return a.Described.Name == b.Described.Name }), nil
 }
 
 func (l *Level) rosterEntry(designed *design.Actor, actorsFrom string) (RosterEntry, error) {
@@ -107,8 +122,12 @@ func (l *Level) rosterEntry(designed *design.Actor, actorsFrom string) (RosterEn
 	for i := range parts {
 		parts[i].Saves = parts[i].WhyNot == ""
 	}
-	spawned := records.Actor != nil && records.Actor.Value.Spawned
-	return RosterEntry{Actor: name, Class: designed.Described.Class, Spawned: spawned, Parts: parts}, nil
+	entry := RosterEntry{Actor: name, Class: designed.Described.Class, Parts: parts}
+	if record := l.world.Level(l.name).Actor(name); record != nil {
+		entry.Spawned = record.State.Spawned
+		entry.Home = record.State.Home
+	}
+	return entry, nil
 }
 
 // handlerParts leaves out a handler of the world's defaults that finds nothing, since those reach every actor.

@@ -81,6 +81,9 @@ func triggerSettings(given *events.Trigger) []Setting {
 	s.add("takes", t.Takes().String())
 	s.addOr("radius", number(t.Radius()), filledBy(t.Radius() != bare.Radius()))
 	s.add("trigger_on_overlap", strconv.FormatBool(settings.On(given.TriggerOnOverlap)))
+	if given.FollowsActor {
+		s.add("follows_actor", "true")
+	}
 	automatic := t.Action() == events.TriggerAction_automatic
 	if automatic || t.Action() == events.TriggerAction_checkpoint {
 		s.add("checkpoint", cmp.Or(given.Checkpoint, given.Name))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -26,6 +27,11 @@ import (
 
 // Each folder testdata/format-N holds a data file and a backup that a release wrote, and all that it answered of them.
 
+// reworded has the advice for people that differs from a release's. All else must be the same, byte for byte.
+var reworded = strings.NewReplacer(
+	"undo the update that moved them", "if the ground has moved, raise height_tolerance; otherwise undo the update that moved them",
+)
+
 func TestEveryFormatOpensWhole(t *testing.T) {
 	if dir := fmt.Sprint("testdata/format-", store.Version); *record {
 		if _, err := os.Stat(dir); err != nil { // One that a release has written is never written again.
@@ -42,9 +48,10 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		must(t, errors.Join(errVerify, errRestore))
 		for _, data := range []string{opened, restored} {
 			s := servicetest.Start(t, ingest.Options{Data: data})
-			got, want := bytes.Split(answers(t, s.Client), []byte("\n")), bytes.Split(unzipped(t, dir, "answers"), []byte("\n"))
+			got := strings.Split(string(answers(t, s.Client)), "\n")
+			want := strings.Split(reworded.Replace(string(unzipped(t, dir, "answers"))), "\n")
 			for i := range max(len(got), len(want)) {
-				if i >= min(len(got), len(want)) || !bytes.Equal(got[i], want[i]) {
+				if i >= min(len(got), len(want)) || got[i] != want[i] {
 					t.Fatalf("format %d, answer %d:\n got %s\nwant %s", version, i, got[min(i, len(got)-1)], want[min(i, len(want)-1)])
 				}
 			}
