@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/coppice/coppice/internal/storage/history"
@@ -29,6 +30,10 @@ type Extract struct {
 func ExtractWorld(ctx context.Context, dir, world string, r Restoring) (*Extract, error) {
 	r.Wants = func(name string) bool { return name == world }
 	r.Unmarked = true
+	// A cluster's other partitions have nothing of it, and needn't be fetched.
+	r.Pieces = slices.DeleteFunc(slices.Clone(r.Pieces), func(piece Piece) bool {
+		return piece.Partitions > 0 && piece.Partition != store.PartitionOf(world, piece.Partitions)
+	})
 	report, err := Restore(ctx, dir, r)
 	if err != nil {
 		return nil, err
