@@ -83,13 +83,14 @@ func (c *call) applyRestore(request *events.RestoreRequest) (*events.Restoration
 		pieces.Hashes = append(pieces.Hashes, hash)
 		digest.Write(hash)
 	}
+	action := &events.Action{Type: "restore", Operator: request.Operator, Reason: request.Reason, BatchId: id.String()}
 	receipt, err := c.submit(c.ctx, "restore", &sequencer.Write{
 		World:  c.world,
 		Upkeep: &stored.Upkeep{Action: &stored.Upkeep_Restore{Restore: pieces}},
 		ID:     id,
 		Digest: digest.Sum(nil)[:digestBytes],
 		User:   c.user,
-		Action: &events.Action{Type: "restore", Operator: request.Operator, Reason: request.Reason, BatchId: id.String()},
+		Action: action,
 	})
 	if err != nil {
 		return nil, err

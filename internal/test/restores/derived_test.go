@@ -61,7 +61,8 @@ func TestACompactorRegrowsWhatARestoreHasFelledAgain(t *testing.T) {
 				r.StartCompactor()
 			}
 			rules := servicetest.Event(t, `{"rules_set": {"instances": {"regrow_after": 60}}}`)
-			_, err := r.Client.Write(t.Context(), valley, &events.Batch{Shard: "designer", Events: []*events.Event{rules}})
+			batch := &events.Batch{Shard: "designer", Events: []*events.Event{rules}}
+			_, err := r.Client.Write(t.Context(), valley, batch)
 			must(t, err)
 			r.fell(valley, 3)
 			file := r.backup()

@@ -163,7 +163,7 @@ func TestAnHTTPWatchAndAMirrorNoticeALongerLog(t *testing.T) {
 
 		mirrored, err = copied.Current(t.Context(), valley, mirrored)
 		must(t, err)
-		now := r.state(valley, new(events.StateRequest))
+		now := r.valleyState(new(events.StateRequest))
 		same(t, "the mirror", []uint64{now.Epoch, last - 2}, []uint64{mirrored.Epoch, uint64(mirrored.Counts.Entries)})
 	}
 }

@@ -136,9 +136,9 @@ func eachWay(t *testing.T, test func(t *testing.T, restore func(*rig, string))) 
 
 func (r *rig) log(world string) []*events.Event { return servicetest.Log(r.t, r.Client, world, 0) }
 
-func (r *rig) state(world string, request *events.StateRequest) *events.State {
+func (r *rig) valleyState(request *events.StateRequest) *events.State {
 	r.t.Helper()
-	state, err := r.Client.State(r.t.Context(), world, request)
+	state, err := r.Client.State(r.t.Context(), valley, request)
 	must(r.t, err)
 	return state
 }

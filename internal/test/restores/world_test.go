@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func TestThePreviewAndRunningAgain(t *testing.T) {
 	until := backedUp[9].Time.AsTime().Format(time.RFC3339Nano)
 	r.fell(valley, 7)
 	restore := []string{"restore", r.backup(), "--world", valley, "--until", until}
-	apply := append(restore[:len(restore):len(restore)], "--apply")
+	apply := slices.Concat(restore, []string{"--apply"})
 
 	r.run(0, "lost:    7 events, from seq 11 on", restore...)
 	same(t, "the log's length after a preview", 17, len(r.log(valley)))
@@ -138,12 +139,12 @@ func testNothingServesTheLostHistory(t *testing.T, mishap func(*rig)) {
 	r.fell(valley, 20)
 	r.fell(moor, 5)
 	past := &events.StateRequest{AtSeq: new(uint64(31))}
-	r.state(valley, past) // Now it is cached.
+	r.valleyState(past) // Now it is cached.
 	mishap(r)
 
 	r.restoreValley(file)
 	r.fell(valley, 19)
-	pastState := r.state(valley, new(events.StateRequest))
+	pastState := r.valleyState(new(events.StateRequest))
 	r.fell(valley, 30)
 	want := map[string][]*events.Event{valley: r.log(valley), moor: r.log(moor)}
 	check := func(r *rig) {
@@ -152,8 +153,8 @@ func testNothingServesTheLostHistory(t *testing.T, mishap func(*rig)) {
 		for world, log := range want {
 			same(t, world, log, r.log(world)[:len(log)])
 		}
-		same(t, "a past state", pastState, r.state(valley, past))
-		r.state(valley, &events.StateRequest{Slot: "kept"})
+		same(t, "a past state", pastState, r.valleyState(past))
+		r.valleyState(&events.StateRequest{Slot: "kept"})
 		if receipt, err := r.Client.Write(t.Context(), valley, kept); err != nil || !receipt.Duplicate {
 			t.Errorf("a batch from before the backup, sent again: %v, %v", receipt, err)
 		}
@@ -229,9 +230,9 @@ func TestRestoresUnderLoad(t *testing.T) {
 	for round := range 5 {
 		r.restoreValley(file)
 		r.fell(valley, 30-round)
-		now := r.state(valley, new(events.StateRequest))
+		now := r.valleyState(new(events.StateRequest))
 		r.fell(valley, 1)
-		same(t, "a past state", now, r.state(valley, &events.StateRequest{AtSeq: &now.Seq}))
+		same(t, "a past state", now, r.valleyState(&events.StateRequest{AtSeq: &now.Seq}))
 	}
 }
 
