@@ -92,7 +92,11 @@ func (instances) restore(r *Rollback, change *undo.Change) error {
 		return nil
 	}
 	table := r.World.Level(target.Level).Tables.At(target.Table)
-	fitted, err := r.fitted(target, table)
+	binding, err := r.World.Bind(target.Level, target.Table.Actor, target.Table.Component)
+	if err != nil {
+		return err
+	}
+	fitted, err := r.fitted(target, table, &binding)
 	if err != nil {
 		return err
 	}
@@ -100,6 +104,8 @@ func (instances) restore(r *Rollback, change *undo.Change) error {
 	if fitted.IsAdded() {
 		addition := additionOf(fitted, table.Records(world.Added))
 		r.dropTakenID(addition.GetInstanceAdded(), table)
+		// A game may have a namesake of the component that was added in play, and would put the instance there (I4).
+		addition.GetInstanceAdded().Unmatched = binding.Design == nil && inPlay(target.Table, table) == nil
 		facts = append(facts, addition)
 	} else {
 		facts = changesOf(fitted)
@@ -112,16 +118,17 @@ func (instances) restore(r *Rollback, change *undo.Change) error {
 
 // fitted returns a record as it goes into a table: under a key of that one's design, and with as
 // many custom values as there are today (U4).
-func (r *Rollback) fitted(target *undo.Holding, table *world.Table) (*undo.Holding, error) {
-	binding, err := r.World.Bind(target.Level, target.Table.Actor, target.Table.Component)
-	if err != nil || binding.Design == nil || binding.Design.Mesh != target.Table.Mesh {
-		return target, err
+func (r *Rollback) fitted(target *undo.Holding, table *world.Table, binding *world.Binding) (*undo.Holding, error) {
+	if binding.Design == nil || binding.Design.Mesh != target.Table.Mesh {
+		return target, nil
 	}
 	fitted := *target
 	if target.List == world.Designed && (table != nil || target.Whole == nil) {
-		if fitted.Site, err = Matched(r.World, r.Designs, target.Site); err != nil {
+		site, err := Matched(r.World, r.Designs, target.Site)
+		if err != nil {
 			return nil, err
 		}
+		fitted.Site = site
 	}
 	if target.Record.Detail.CustomIsStale(binding.Design.CustomCount) {
 		today := make([]float32, binding.Design.CustomCount)
