@@ -40,10 +40,11 @@ func checkNoStrays(t *rapid.T, w *world.World) {
 }
 
 // checkSpared holds that a compactor's fact takes nothing that is held, or for which a never area decides (A4, A6).
-func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
+func checkSpared(t *rapid.T, p *plain, fact *events.Event) {
 	if fact.Shard != "" {
 		return
 	}
+	before := p.now()
 	if fact.GetActorsReset().GetCause() == events.Cause_expiry {
 		checkExpired(t, before, fact)
 		return
@@ -73,12 +74,14 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 			}
 		}
 	}
-	for _, tool := range placedToolsReset(before.Level(fact.Level), fact.GetToolsReset()) {
+	// An area or a trigger resets with its carrier, wherever it lies (C2). The carrier goes first, which detaches it.
+	undecided := beforeDecisions(p, fact.Level).Level(fact.Level)
+	for _, tool := range placedToolsReset(undecided, fact.GetToolsReset()) {
 		if tool.GetActor() == "" {
 			if middle := grid.MiddleOf(tool); middle != nil {
 				check("", middle.Slice(), true)
 			}
-		} else if !before.Level(fact.Level).Actor(tool.GetActor()).IsVisitor() {
+		} else if !undecided.Actor(tool.GetActor()).IsVisitor() {
 			check(tool.GetActor(), nil, false)
 		}
 	}
@@ -87,6 +90,18 @@ func checkSpared(t *rapid.T, before *world.World, fact *events.Event) {
 			check(undone.Actor, undone.At, body.Cause != events.Cause_reset)
 		}
 	}
+}
+
+// beforeDecisions returns the state before the compactor's facts at the log's end, but after a level's last build.
+func beforeDecisions(p *plain, level string) *world.World {
+	seq := p.w.Seq
+	for ; seq > 0; seq-- {
+		fact := p.facts[seq]
+		if fact.Shard != "" || fact.Level == level && fact.GetLevelBuilt() != nil {
+			break
+		}
+	}
+	return p.states[seq]
 }
 
 // placedToolsReset lists the areas and triggers of play that a reset takes. Any can expire (X7).

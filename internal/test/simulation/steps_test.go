@@ -155,7 +155,7 @@ func (r *run) follow(t *rapid.T) {
 		page, err := r.client.Read(r.ctx, r.world, &events.ReadRequest{After: r.plain.w.Seq})
 		must(t, err)
 		for _, fact := range page.Events {
-			checkSpared(t, r.plain.now(), fact)
+			checkSpared(t, r.plain, fact)
 			must(t, r.plain.add(fact))
 			checkUnlistedLevels(t, r.plain, fact)
 			checkNothingLost(t, r.plain, fact)
