@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/traits"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
@@ -115,6 +116,7 @@ func (r *run) withoutPlayer(t *rapid.T, moment *world.World, through uint64) (_ 
 		}
 		keepUntouched(fact, moment.Seq)
 		unswept := w.Freeze()
+		renumber(fact, unswept.Level(fact.Level))
 		must(t, r.plain.fold(w, fact))
 		// A save may drop unmatched records that the play had got to first.
 		isExact = isExact && (fact.GetSlotSaved() == nil || w.Counts.Entries == unswept.Counts.Entries)
@@ -139,6 +141,32 @@ func keepUntouched(fact *events.Event, moment uint64) {
 		e.Areas = slices.DeleteFunc(e.Areas, isLater)
 		e.Triggers = slices.DeleteFunc(e.Triggers, isLater)
 	}
+}
+
+// renumber has a decision name its records as a level does. An update may have numbered one for the play's sake (U9).
+func renumber(fact *events.Event, level *world.Level) {
+	for _, undone := range fact.GetActorsReset().GetActors() {
+		undone.Actor = nameIn(level.Actors, undone.Actor, func(a *world.Actor) bool { return a.Seq == undone.Undoes })
+	}
+	for _, undone := range fact.GetToolsReset().GetAreas() {
+		undone.Name = nameIn(level.Areas, undone.Name, func(a *world.Area) bool { return a.Seq == undone.Undoes })
+	}
+	for _, undone := range fact.GetToolsReset().GetTriggers() {
+		undone.Name = nameIn(level.Triggers, undone.Name, func(t *world.Trigger) bool { return t.Seq == undone.Undoes })
+	}
+}
+
+// nameIn returns the name of the record that is meant, if that differs from a name only by its number.
+func nameIn[R any](all cow.Map[world.Name, R], name string, isMeant func(R) bool) string {
+	if record, has := all.Get(world.Name(name)); has && isMeant(record) {
+		return name
+	}
+	for other, record := range all.All() {
+		if records.Unnumbered(string(other)) == records.Unnumbered(name) && isMeant(record) {
+			return string(other)
+		}
+	}
+	return name
 }
 
 func dropsRecords(before, after *world.World) bool {
