@@ -3,6 +3,7 @@ package simulation
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -55,8 +56,9 @@ func (r *run) revert(t *rapid.T) {
 		if now := r.plain.now().Clocks; moment.Clocks.Play > now.Play || moment.Clocks.Game > now.Game {
 			ignored = orRemovalTime
 		}
-		checkLines(t, f("within the part, after a revert to seq %d", seq),
-			texts(withoutNudge(is), ignored, isSettled), texts(withoutNudge(then), ignored, isSettled))
+		got := texts(r.withoutListDesigns(t, is, moment), ignored, isSettled)
+		want := texts(r.withoutListDesigns(t, then, moment), ignored, isSettled)
+		checkLines(t, f("within the part, after a revert to seq %d", seq), got, want)
 		r.count("reverted")
 		var again events.Rollback
 		must(t, r.client.Call(r.ctx, r.world, "revert", request, &again))
@@ -69,14 +71,50 @@ func (r *run) revert(t *rapid.T) {
 	r.checkUndo(t, before, done)
 }
 
-// withoutNudge hides which of two designs a whole list has stayed with (I8). A revert leaves that as it is.
-func withoutNudge(list []entry) []entry {
-	for i, e := range list {
-		if strings.HasPrefix(e.text, e.level+" listed") {
-			list[i].text = strings.Replace(e.text, "00.3", "00", 1)
+// liftOrNudge is how far an update may have moved a design instance: up, or along x.
+var liftOrNudge = regexp.MustCompile(`( at:\d00)(?:\.3)?(\s+at:0\s+at:)[05]\b`)
+
+// withoutListDesigns hides how two designs differ, where a whole list has stayed with another than the moment's (I8).
+// A revert leaves that as it is (R6). What play did still shows, as does any instance that both designs have.
+func (r *run) withoutListDesigns(t *rapid.T, list []entry, moment *world.World) []entry {
+	now := r.plain.now()
+	list = slices.Clone(list)
+	for name, level := range now.Levels.All() {
+		for id, table := range level.Tables.All() {
+			other := moment.Level(string(name)).Tables.At(id)
+			if !table.Whole || other == nil || other.Basis.Fingerprint == table.Basis.Fingerprint {
+				continue
+			}
+			prefix := f("%s listed %s/%s/%s ", name, id.Actor, id.Component, id.Mesh)
+			is, was := r.designedAlongX(t, now, string(name), id), r.designedAlongX(t, moment, string(name), id)
+			list = slices.DeleteFunc(list, func(e entry) bool {
+				if !e.isListedAsDesigned || !strings.HasPrefix(e.text, prefix) {
+					return false
+				}
+				x := math.Round(e.places[0][0])
+				return is[x] != was[x]
+			})
+			for i, e := range list {
+				if strings.HasPrefix(e.text, prefix) {
+					list[i].text = liftOrNudge.ReplaceAllString(e.text, "${1}${2}0")
+				}
+			}
 		}
 	}
 	return list
+}
+
+// designedAlongX returns where the design that a table goes by has instances, to the centimetre.
+func (r *run) designedAlongX(t *rapid.T, w *world.World, level string, id world.TableID) map[float64]bool {
+	binding, err := w.Bind(level, id.Actor, id.Component)
+	must(t, err)
+	basis, err := binding.BasisOf(w.Level(level).Tables.At(id), r.plain.designs)
+	must(t, err)
+	designed := map[float64]bool{}
+	for i := 0; basis != nil && i < basis.Len(); i++ {
+		designed[math.Round(basis.Key(i).At.Slice()[0])] = true
+	}
+	return designed
 }
 
 // part draws one, and returns it with the test of whether an entry is in it by itself.
