@@ -202,7 +202,10 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 			c.take(e, &thing)
 			c.setClock(&e.earlier, passed.World)
 		}
-		if heir, has := heirs.of(&was); has && !e.earlier.IsMade() {
+		if replacement := c.partFrom(e, &was, heirs); replacement != nil {
+			entries[replacement.earlier.ID] = replacement
+			was = was.Blank()
+		} else if heir, has := heirs.of(&was); has && !e.earlier.IsMade() {
 			c.rename(e, &heir)
 		} else if kept := c.after.Find(&was); was.Kind == undo.Instance && !was.IsMade() && was.HasRecord() && kept.Seq() == was.Seq() {
 			c.rename(e, &kept) // A probe may have pushed it along its stack, but the real record has stayed.
@@ -224,6 +227,31 @@ func (c *carrier) readBack(passed *things.View, ordered []*entry) map[things.ID]
 	}
 	c.after.Check(passed.Err())
 	return entries
+}
+
+// partFrom is for an area or a trigger that picked events have placed over another. A regrid takes each to the cell
+// that covers it (U12), and they are two things if those differ. The entry then stays with the replaced one, and
+// partFrom returns a new one for the replacement, whose record before the passage is was. Otherwise it returns nil.
+func (c *carrier) partFrom(e *entry, was *things.Thing, heirs heirs) *entry {
+	being := e.marks[things.Being]
+	if being == nil || being.isMended || !was.IsPlacedTool() || !e.earlier.IsPlacedTool() {
+		return nil
+	}
+	is, hasMoved := heirs.of(was)
+	if !hasMoved {
+		is = c.after.Find(was)
+	}
+	if is.Seq() != was.Seq() || is.Level == e.earlier.Level || is.Owner.IsActor() || e.earlier.Owner.IsActor() {
+		return nil
+	}
+	for part := range things.Split(&is) { // What the two had in common now comes and goes with each.
+		if !e.isMarked(part) {
+			e.marks[part] = being.clone()
+		}
+	}
+	replacement := e.clone()
+	replacement.earlier = is.Blank()
+	return replacement
 }
 
 // number keeps the entry of an area or a trigger that is gone, and whose name a passage has given to another (U9).

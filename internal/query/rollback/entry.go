@@ -58,12 +58,16 @@ func (e *entry) clone() *entry {
 	copied := *e
 	copied.marks = make(map[things.Part]*mark, len(e.marks))
 	for part, m := range e.marks {
-		twin := *m
-		twin.writes = slices.Clip(m.writes)
-		twin.repairs = slices.Clip(m.repairs)
-		copied.marks[part] = &twin
+		copied.marks[part] = m.clone()
 	}
 	return &copied
+}
+
+func (m *mark) clone() *mark {
+	twin := *m
+	twin.writes = slices.Clip(m.writes)
+	twin.repairs = slices.Clip(m.repairs)
+	return &twin
 }
 
 func (e *entry) isMarked(part things.Part) bool { return e.marks[part] != nil }
