@@ -106,6 +106,7 @@ func (r *reverter) differing(passes func(*things.View, *things.Thing) bool) (lis
 			d := difference{now: r.now.Find(&thing), then: r.then.Find(&thing)}
 			r.fitVisit(&d)
 			r.fitRemoval(&d)
+			r.fitID(&d)
 			if !things.Same(&d.now, &d.then) {
 				list = append(list, d)
 			}
@@ -135,6 +136,27 @@ func (r *reverter) fitVisit(d *difference) {
 			trigger.Trigger.Visit = world.PastVisit
 		}
 	}
+}
+
+// fitID lets an added instance stay without a skinned id that it can't have again. An update may have brought it
+// together with another of that id, and of those only one keeps it through a repair (I11).
+func (r *reverter) fitID(d *difference) {
+	id := d.then.Record.Detail.SkinnedID()
+	if id == nil || !d.then.IsAdded() || !d.now.HasRecord() || d.now.Record.Detail.SkinnedID() != nil {
+		return
+	}
+	key, isTaken := r.now.World.Level(d.now.Level).Tables.At(d.now.Table).AddedWithID(*id)
+	if !isTaken {
+		return
+	}
+	bearer, _ := r.now.At(undo.InstanceSite(d.now.Level, d.now.Table, world.Added, key))
+	twin := r.then.Find(&bearer)
+	if had := twin.Record.Detail.SkinnedID(); had == nil || *had != *id || twin.ComponentID() != d.then.ComponentID() {
+		return
+	}
+	detail := d.then.Record.Details()
+	detail.SetID(0, false)
+	d.then.Record.Detail = &detail
 }
 
 // fitRemoval keeps a removal from being dated in the future, after a load or a wipe has set the clock back.

@@ -56,6 +56,9 @@ func (r *run) revert(t *rapid.T) {
 		if now := r.plain.now().Clocks; moment.Clocks.Play > now.Play || moment.Clocks.Game > now.Game {
 			ignored = orRemovalTime
 		}
+		for _, id := range sharedIDs(moment) { // Only one of them has it after a repair (I11).
+			ignored = regexp.MustCompile(f(`%s| id:%d\b`, ignored, id))
+		}
 		got := texts(r.withoutListDesigns(t, is, moment), ignored, isSettled)
 		want := texts(r.withoutListDesigns(t, then, moment), ignored, isSettled)
 		checkLines(t, f("within the part, after a revert to seq %d", seq), got, want)
@@ -69,6 +72,24 @@ func (r *run) revert(t *rapid.T) {
 		r.count("reverted, with a conflict")
 	}
 	r.checkUndo(t, before, done)
+}
+
+// sharedIDs lists the skinned ids that an update has given to two added instances of one component.
+func sharedIDs(w *world.World) (shared []int32) {
+	for _, level := range w.Levels.All() {
+		for _, table := range level.Tables.All() {
+			for key, record := range table.Records(world.Added).All() {
+				id := record.Detail.SkinnedID()
+				if id == nil {
+					continue
+				}
+				if first, _ := table.AddedWithID(*id); first != key {
+					shared = append(shared, *id)
+				}
+			}
+		}
+	}
+	return shared
 }
 
 // liftOrNudge is how far an update may have moved a design instance: up, or along x.
