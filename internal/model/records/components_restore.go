@@ -47,9 +47,15 @@ func (components) restore(r *Rollback, change *undo.Change) error {
 		removal := &events.ComponentRemoved{Actor: id.Actor, Component: id.Component}
 		return r.log(target.Level, kinds.ComponentRemoved.New(removal))
 	}
-	return r.log(target.Level, kinds.ComponentAdded.New(&events.ComponentAdded{
+	facts := []*events.Event{kinds.ComponentAdded.New(&events.ComponentAdded{
 		Actor: id.Actor, Component: id.Component, Mesh: id.Mesh, CustomCount: target.InPlay.CustomCount,
-	}))
+	})}
+	// Added instances that were unmatched for want of the component now stand, and no fact tells a watcher of them.
+	if table := r.World.Level(target.Level).Tables.At(id); table.Records(world.Added).Len() > 0 && !table.InPlay {
+		notice := &events.ListRestored{Actor: id.Actor, Component: id.Component, Mesh: id.Mesh}
+		facts = append(facts, kinds.ListRestored.New(notice))
+	}
+	return r.log(target.Level, facts...)
 }
 
 // restoreList follows the first record that returns to a table. If its whole

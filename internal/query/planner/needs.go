@@ -133,7 +133,11 @@ func (p *Planner) bringComponent(instance *item) {
 	component.Site = undo.Site{Kind: undo.Component, Level: target.Level, Table: target.Table}
 	component.InPlay = target.InPlay
 	it := p.granted(component.ID)
-	if now := p.view.Find(&component); it == nil && !now.HasRecord() {
+	staysAway := it == nil || !it.Target.HasRecord() // Picked events may have both made and ended it.
+	if now := p.view.Find(&component); staysAway && !now.HasRecord() {
+		if it != nil {
+			p.Left(it.Undoes)
+		}
 		it = p.replace(Wish{Target: component, Why: "an instance that returns needs it"})
 	}
 	if it != nil && it.returns() {

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/undo"
@@ -28,6 +29,7 @@ func belongingTo(actor string) *obstacle {
 // about another, as when a name isn't freed after all.
 func (p *Planner) refuseBlocked() {
 	p.noteDependants()
+	p.noteReturning()
 	for again := true; again; {
 		again = false
 		claims := map[undo.Site]*item{}
@@ -57,6 +59,28 @@ func (p *Planner) noteDependants() {
 	}
 }
 
+func (p *Planner) noteReturning() {
+	p.returning = map[things.ID][]*item{}
+	for _, it := range p.order {
+		if it.now.Kind == undo.Instance && it.returns() && it.Target.InPlay != nil {
+			id := it.Target.ComponentID()
+			p.returning[id] = append(p.returning[id], it)
+		}
+	}
+}
+
+// neededObstacle finds an instance that returns to a component which is to go, and would be unmatched without it.
+func (p *Planner) neededObstacle(it *item) *obstacle {
+	isGranted := func(instance *item) bool { return !instance.refused }
+	if !it.goes() || !slices.ContainsFunc(p.returning[it.now.ID], isGranted) {
+		return nil
+	}
+	if owner := p.actorAfter(it.now.Owner); owner.IsMade() && !owner.HasRecord() { // Both go with their actor.
+		return nil
+	}
+	return because("an instance that returns needs it")
+}
+
 // isPlacedAnew reports whether an area or a trigger of play's returns.
 func (it *item) isPlacedAnew() bool { return it.Target.IsPlacedTool() && !it.now.IsPlacedTool() }
 
@@ -82,7 +106,7 @@ func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
 	if needed := p.items[it.Needs]; needed != nil && needed.refused {
 		return because("%s is left alone, which this goes with", needed.now.Describe())
 	}
-	if o := cmp.Or(p.keptObstacle(it), p.ownerObstacle(it)); o != nil {
+	if o := cmp.Or(p.keptObstacle(it), p.ownerObstacle(it), p.neededObstacle(it)); o != nil {
 		return o
 	}
 	if o := p.nameObstacle(it, claims); o != nil {
@@ -91,7 +115,7 @@ func (p *Planner) obstacleOf(it *item, claims map[undo.Site]*item) *obstacle {
 	if o := cmp.Or(p.uidObstacle(it, claims), sizeObstacle(&it.Target)); o != nil {
 		return o
 	}
-	o := cmp.Or(p.contentsObstacle(it), p.placeObstacle(it))
+	o := cmp.Or(p.contentsObstacle(it), p.carriedObstacle(it), p.placeObstacle(it))
 	if o != nil && p.options.Force {
 		p.override(it, o)
 		return nil
@@ -190,6 +214,19 @@ func (p *Planner) contentsObstacle(it *item) *obstacle {
 		leaves := other != nil && (!other.Target.HasRecord() || other.changesTable())
 		if contents[i].Kind == undo.Instance && !leaves {
 			return &obstacle{why: "it holds what others have put there", cause: p.maker(contents[i].Seq())}
+		}
+	}
+	return nil
+}
+
+// carriedObstacle finds an area or a trigger that is in conflict, and would go with its carrier.
+func (p *Planner) carriedObstacle(it *item) *obstacle {
+	if len(p.keptTools) == 0 || !it.isActor() || !it.goes() {
+		return nil
+	}
+	for _, tool := range p.view.Attached(it.now.Site) {
+		if p.keptTools[tool.ID] {
+			return because("it carries %s, which is left alone", tool.Describe())
 		}
 	}
 	return nil

@@ -67,6 +67,10 @@ type Planner struct {
 	order []*item
 	// kept holds the names of the actors that would go, but for a conflict.
 	kept map[things.ActorID]string
+	// keptTools holds the areas and triggers of play that a conflict leaves as they are.
+	keptTools map[things.ID]bool
+	// returning holds the instances that are to return to each component that was added in play.
+	returning map[things.ID][]*item
 	// newcomers holds the actors and instances that are younger than some wish, by map and place. It is nil until needed.
 	newcomers map[string]*cow.Map[world.Key, undo.Site]
 }
@@ -88,6 +92,7 @@ type item struct {
 func New(view *things.View, options Options) *Planner {
 	w := view.World
 	p := &Planner{view: view, options: options, items: map[things.ID]*item{}, kept: map[things.ActorID]string{}}
+	p.keptTools = map[things.ID]bool{}
 	p.preview.Plan = undo.Plan{Through: w.Seq, Epoch: w.Epoch, Manifest: w.Manifest.Hash()}
 	p.preview.view = view
 	return p
@@ -113,9 +118,13 @@ func (p *Planner) add(wish Wish) *item {
 func (p *Planner) Conflict(c Conflict) { p.preview.Conflicts = append(p.preview.Conflicts, c) }
 
 // Keep notes a thing that a conflict leaves as it is. If that is an actor that stands, it keeps all that it has.
+// An area or a trigger of play's keeps its carrier.
 func (p *Planner) Keep(thing *things.Thing) {
 	if thing.Kind == undo.Actor && thing.IsThere() {
 		p.kept[thing.ID.Actor] = thing.Table.Actor
+	}
+	if thing.IsPlacedTool() {
+		p.keptTools[thing.ID] = true
 	}
 }
 

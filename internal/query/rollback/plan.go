@@ -66,11 +66,21 @@ func (j *judge) run() {
 	switch {
 	case j.isBlocked(things.Being):
 		j.whole(being.obstacle)
-	case being != nil && being.obstacle == nil && j.now.IsThere() && !j.earlier.IsThere():
+	case being != nil && being.obstacle == nil && j.goes():
 		j.whole(j.othersWork())
 	default:
 		j.byParts()
 	}
+}
+
+// goes reports whether the thing is there, and wouldn't be without the picked events.
+func (j *judge) goes() bool {
+	if j.now.IsPlacedTool() && !j.earlier.IsPlacedTool() { // Without a record it counts as designed, but may not be.
+		if _, isDesigned := j.view.DesignedTool(&j.now); !isDesigned {
+			return true
+		}
+	}
+	return j.now.IsThere() && !j.earlier.IsThere()
 }
 
 // isBlocked reports whether a part isn't as it was earlier, and someone else has set it.

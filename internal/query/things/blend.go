@@ -158,6 +158,9 @@ func skinnedID(state *events.InstanceState, now, earlier *Thing) *int32 {
 
 func blendTool(side func(Part) *Thing) Thing {
 	tool := *side(Being)
+	if tool.Owner.Origin != 0 && !tool.IsPlacedTool() { // A spawned actor has none but those that play has placed.
+		return tool.Blank()
+	}
 	switched, marked, fired := side(Part{Field: "enabled"}), side(Part{Field: "marked"}), side(Part{Field: "fired"})
 	tool.SetSeq(max(tool.Seq(), switched.Seq(), marked.Seq(), fired.Seq()))
 	tool.Area.Enabled = switched.Area.Enabled
