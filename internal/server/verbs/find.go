@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/coppice/coppice/events"
@@ -22,6 +21,7 @@ const markBytes = 40
 const findTokenFormat = "%d-%d-%d"
 
 func (c *call) find(request *events.FindRequest) (*events.Found, error) {
+	pages := c.pager()
 	w, err := c.World(c.world, 0)
 	if err != nil {
 		return nil, err
@@ -40,8 +40,11 @@ func (c *call) find(request *events.FindRequest) (*events.Found, error) {
 	search.From, search.Through = max(search.From, min(request.After, w.Seq)+1), min(search.Through, found.Through)
 	search.NewestFirst, search.Effort = request.NewestFirst, findEffort
 	if request.Page != "" {
-		if _, err := fmt.Sscanf(request.Page, findTokenFormat, &search.From, &search.Through, &found.Through); err != nil || search.Through > w.Seq {
-			return nil, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", request.Page)
+		if err := pages.scan(request.Page, findTokenFormat, &search.From, &search.Through, &found.Through); err != nil {
+			return nil, err
+		}
+		if search.Through > w.Seq {
+			return nil, notANext(request.Page)
 		}
 	}
 	search.Matcher.WithWorldEvents = request.WithWorldEvents
@@ -51,7 +54,7 @@ func (c *call) find(request *events.FindRequest) (*events.Found, error) {
 		found.Events, err = c.list(search, int(request.Limit), w)
 	}
 	if !search.Over() {
-		found.Next = fmt.Sprintf(findTokenFormat, search.From, search.Through, found.Through)
+		found.Next = pages.token(findTokenFormat, search.From, search.Through, found.Through)
 	}
 	if err == nil && request.Page == "" && !request.WithoutWarnings {
 		found.Warnings, err = c.warningsAfter(request.Filter, request.After, w)

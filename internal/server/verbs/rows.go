@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"fmt"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/rows"
@@ -14,10 +13,11 @@ var analyticsVerbs = []Verb{
 	{"refill", "Send a world's rows to the feed again", OneWorld, typed((*call).refill)},
 }
 
-// rowsTokenFormat holds the seq and the part to go on from, the last seq, and the epoch of the latest restore.
-const rowsTokenFormat = "%d-%d-%d-%d"
+// rowsTokenFormat holds the seq and the part to go on from, and the last seq.
+const rowsTokenFormat = "%d-%d-%d"
 
 func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
+	pages := c.pager()
 	w, err := c.World(c.world, 0)
 	if err != nil {
 		return nil, err
@@ -43,15 +43,12 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 	}
 	search.From, search.Effort = max(search.From, after+1), findEffort
 	var firstPart uint32
-	restored := w.LastRestore.Epoch
 	if request.Page != "" {
-		_, err := fmt.Sscanf(request.Page, rowsTokenFormat, &search.From, &firstPart, &search.Through, &restored)
-		if restored != w.LastRestore.Epoch {
-			return nil, events.Errorf(events.StaleEpoch,
-				"page: world %s was restored after the first page; begin again, from the same after", c.world)
+		if err := pages.scan(request.Page, rowsTokenFormat, &search.From, &firstPart, &search.Through); err != nil {
+			return nil, err
 		}
-		if err != nil || search.Through > w.Seq {
-			return nil, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", request.Page)
+		if search.Through > w.Seq {
+			return nil, notANext(request.Page)
 		}
 	}
 	page := &events.RowPage{Through: max(search.Through, after)}
@@ -84,7 +81,7 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 				row.Detail = rows.Omitted
 			}
 			if budget -= row.SizeVT() + 3; budget < 0 && len(page.Rows) > 0 {
-				page.Next = fmt.Sprintf(rowsTokenFormat, row.Seq, row.Part, page.Through, restored)
+				page.Next = pages.token(rowsTokenFormat, row.Seq, row.Part, page.Through)
 				page.Reached = row.Seq - 1
 				return page, nil
 			}
@@ -92,7 +89,7 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 		}
 	}
 	if !search.Over() {
-		page.Next = fmt.Sprintf(rowsTokenFormat, search.From, 0, page.Through, restored)
+		page.Next = pages.token(rowsTokenFormat, search.From, 0, page.Through)
 		page.Reached = search.From - 1
 		return page, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -37,12 +36,13 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err := checkStateRequest(request); err != nil {
 		return nil, err
 	}
+	pages := c.pager()
 	var at bookmark
 	var today *world.World
 	if request.Page == "" {
 		today, at.saved, err = c.firstPage(request)
 	} else {
-		today, at, err = c.laterPage(request.Page)
+		today, at, err = c.laterPage(pages, request.Page)
 	}
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	}
 	if next != nil {
 		c.history.Keep(c.world, today)
-		page.Next = fmt.Sprintf(bookmarkFormat, today.Seq, at.saved, next.Level, next.Entry)
+		page.Next = pages.token(bookmarkFormat, today.Seq, at.saved, next.Level, next.Entry)
 	}
 	if request.Level == "" && len(request.Levels) == 0 {
 		page.Levels = slices.DeleteFunc(page.Levels, func(l *events.LevelState) bool { return proto.Equal(l, &events.LevelState{Level: l.Level}) })
@@ -191,11 +191,13 @@ func (c *call) stateAt(seq uint64) (*world.World, error) {
 	return w, err
 }
 
-func (c *call) laterPage(token string) (*world.World, bookmark, error) {
+func (c *call) laterPage(pages pager, token string) (*world.World, bookmark, error) {
 	var at bookmark
-	_, err := fmt.Sscanf(token, bookmarkFormat, &at.seq, &at.saved, &at.Level, &at.Entry)
-	if err != nil || at.saved > at.seq || at.Level < 0 || at.Entry < 0 {
-		return nil, at, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", token)
+	if err := pages.scan(token, bookmarkFormat, &at.seq, &at.saved, &at.Level, &at.Entry); err != nil {
+		return nil, at, err
+	}
+	if at.saved > at.seq || at.Level < 0 || at.Entry < 0 {
+		return nil, at, notANext(token)
 	}
 	w, err := c.stateAt(at.seq)
 	return w, at, err

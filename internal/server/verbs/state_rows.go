@@ -13,7 +13,8 @@ import (
 const stateRowsToken = "%d-%d-%d-%d-%d"
 
 func (c *call) stateRows(request *events.StateRowsRequest) (*events.StateRowPage, error) {
-	today, saved, from, err := c.startOfRows(request)
+	pages := c.pager()
+	today, saved, from, err := c.startOfRows(pages, request)
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +40,15 @@ func (c *call) stateRows(request *events.StateRowsRequest) (*events.StateRowPage
 	page.Rows, next, err = state.Page(from, c.budget)
 	if next != nil {
 		c.history.Keep(c.world, today)
-		page.Next = fmt.Sprintf(stateRowsToken, today.Seq, saved, next.Level, next.Actor, next.Row)
+		page.Next = pages.token(stateRowsToken, today.Seq, saved, next.Level, next.Actor, next.Row)
 	}
 	return page, err
 }
 
 // startOfRows is [call.firstPage] and [call.laterPage] for rows.
-func (c *call) startOfRows(request *events.StateRowsRequest) (today *world.World, saved uint64, from rows.Place, err error) {
+func (c *call) startOfRows(
+	pages pager, request *events.StateRowsRequest,
+) (today *world.World, saved uint64, from rows.Place, err error) {
 	head, err := c.head()
 	if err != nil {
 		return nil, 0, from, err
@@ -60,9 +63,11 @@ func (c *call) startOfRows(request *events.StateRowsRequest) (today *world.World
 	switch {
 	case request.Page != "":
 		var seq uint64
-		_, err := fmt.Sscanf(request.Page, stateRowsToken, &seq, &saved, &from.Level, &from.Actor, &from.Row)
-		if err != nil || saved > seq || seq > head.Seq || min(from.Level, from.Actor, from.Row) < 0 {
-			return nil, 0, from, events.Errorf(events.Invalid, "page: %.80q is not the next of an answer", request.Page)
+		if err := pages.scan(request.Page, stateRowsToken, &seq, &saved, &from.Level, &from.Actor, &from.Row); err != nil {
+			return nil, 0, from, err
+		}
+		if saved > seq || seq > head.Seq || min(from.Level, from.Actor, from.Row) < 0 {
+			return nil, 0, from, notANext(request.Page)
 		}
 		today, err = c.stateAt(seq)
 		return today, saved, from, err
