@@ -91,9 +91,12 @@ func decodeHolding(s *stored.Holding) Holding {
 	h := Holding{
 		Site: Site{
 			Kind: kindOf(s), Level: s.Level, Table: world.TableID{Actor: i.Actor, Component: i.Component, Mesh: i.Mesh}, List: world.List(s.List),
-			Key: world.KeyOf(geom.At(i.At), i.Nth), Value: world.ParameterID{Collection: s.Collection, Name: s.ValueName},
+			Value: world.ParameterID{Collection: s.Collection, Name: s.ValueName},
 		},
 		InPlay: s.InPlay, Parameter: world.CollectionValue{Value: s.Parameter}, GameRecord: s.GameRecord, Player: s.Player,
+	}
+	if h.Kind == Instance { // Sites are compared, and the key of the origin is not the zero key of the others.
+		h.Key = world.KeyOf(geom.At(i.At), i.Nth)
 	}
 	switch a, t := s.Area, s.Trigger; {
 	case s.Actor != nil:
