@@ -42,8 +42,8 @@ type bucket struct {
 func openBucket(address string) (*bucket, error) {
 	name, prefix, _ := strings.Cut(address, "/")
 	if s3utils.CheckValidBucketName(name) != nil || strings.Contains(name, ":") {
-		return nil, errors.New("s3:// must go on with a bucket's name; write s3://BUCKET/PREFIX, " +
-			"and put any other server's URL in AWS_ENDPOINT_URL")
+		return nil, errors.New("s3:// must go on with a bucket's name, of 3 to 63 letters, digits, dots and hyphens; " +
+			"write s3://BUCKET/PREFIX, and put any other server's URL in AWS_ENDPOINT_URL")
 	}
 	endpoint, err := findEndpoint()
 	if err != nil {

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 var errForeign = errors.New("holds another service's backups")
@@ -29,6 +32,10 @@ func (f *Follower) claim(ctx context.Context, source *Source) (*era, error) {
 }
 
 func (f *Follower) chooseEra(ctx context.Context, source *Source) (*era, error) {
+	remembered := readNote(source.Store)
+	if err := f.putMarkerBack(ctx, remembered); err != nil {
+		return nil, err
+	}
 	eras, err := listEras(ctx, f.place, nil)
 	if err != nil {
 		return nil, err
@@ -47,7 +54,6 @@ func (f *Follower) chooseEra(ctx context.Context, source *Source) (*era, error) 
 	}
 
 	latest := eras[len(eras)-1]
-	remembered := readNote(source.Store)
 	hasWrittenHere := slices.ContainsFunc(eras, func(e *era) bool { return e.Service == f.name })
 	if eras[0].dir == "" || !hasWrittenHere && remembered.Family != latest.Family {
 		return nil, f.foreignError()
@@ -62,6 +68,37 @@ func (f *Follower) chooseEra(ctx context.Context, source *Source) (*era, error) 
 	next.Family = latest.Family
 	next.dir = eraDir(next)
 	return next, f.begin(ctx, next)
+}
+
+// putMarkerBack mends the era that a data file last wrote to. A bucket that is emptied takes further pieces without
+// a fault, so a service that stops soon after leaves them without their marker.
+func (f *Follower) putMarkerBack(ctx context.Context, remembered note) error {
+	e := &era{Format: layoutVersion, Service: f.name, Family: remembered.Family, Partitions: f.service.Partitions}
+	e.dir = path.Dir(remembered.Line)
+	number, _, _ := strings.Cut(e.dir, "-")
+	e.Number, _ = strconv.Atoi(number) // Without a number, the folder is not the one compared below.
+	if e.dir != eraDir(e) {
+		return nil
+	}
+	if isThere, err := f.hasMarker(ctx, e); isThere || err != nil {
+		return err
+	}
+	files, err := listFiles(ctx, f.place, remembered.Line)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	e.Began = files[0].time.UTC()
+	return f.begin(ctx, e)
+}
+
+func (f *Follower) hasMarker(ctx context.Context, e *era) (bool, error) {
+	marker, err := f.place.get(ctx, e.dir+"/"+markerName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, marker.Close()
 }
 
 func eraDir(e *era) string { return fmt.Sprintf("%06d-%s", e.Number, e.Service) }

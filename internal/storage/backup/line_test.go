@@ -284,6 +284,20 @@ func TestAnEmptiedPlaceIsFilledAgain(t *testing.T) {
 	s.restores(latest, 2)
 }
 
+func TestAStartMendsAPlaceThatHasOnlyLaterPieces(t *testing.T) {
+	s := alone(t)
+	s.writeAndStep(3)
+	for _, pattern := range []string{"*/" + markerName, "*/*/*.whole"} {
+		paths, err := filepath.Glob(filepath.Join(s.dir, pattern))
+		must(t, err)
+		must(t, os.Remove(paths[0]))
+	}
+	s.Follower = newFollower(s.place, s.options, s.service, s.log)
+	s.stopping = t.Context()
+	s.step()
+	s.restores(latest, 3)
+}
+
 func TestPruningKeepsEveryMomentOfItsAge(t *testing.T) {
 	s := alone(t)
 	var times []time.Time

@@ -3,7 +3,6 @@ package backup
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"time"
 )
 
@@ -41,18 +40,14 @@ func (f *Follower) tend(ctx context.Context) {
 
 // keepMarker begins the era again if somebody has emptied the place.
 func (f *Follower) keepMarker(ctx context.Context, own *era) error {
-	marker, err := f.place.get(ctx, own.dir+"/"+markerName)
-	if err == nil {
-		return marker.Close()
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
+	if isThere, err := f.hasMarker(ctx, own); isThere || err != nil {
 		return err
 	}
 	f.log.Error("the backups have gone from their place; making whole ones", "place", f.place.describe(own.dir))
 	for _, l := range f.lines {
 		l.isBroken.Store(true)
 	}
-	err = f.begin(ctx, own)
+	err := f.begin(ctx, own)
 	if errors.Is(err, errForeign) {
 		f.era.Store(nil)
 	}
