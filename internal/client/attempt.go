@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ func (c *Client) try(ctx context.Context, request *nats.Msg, reply codec.Message
 		return cause
 	case errors.Is(err, nats.ErrNoResponders):
 		return errNobody
+	case c.Conn.IsClosed() && errors.Is(c.Conn.LastError(), nats.ErrAuthorization):
+		return events.Errorf(events.Forbidden, "the NATS server no longer takes this login; connect again with a secret that is in force")
 	case c.Conn.IsClosed(), errors.Is(err, nats.ErrMaxPayload), errors.Is(err, nats.ErrBadSubject), errors.Is(err, nats.ErrConnectionDraining):
 		return fmt.Errorf("request to %s: %w", subject, err)
 	default:
@@ -68,9 +71,8 @@ func (c *Client) lookAfter(attempt context.Context, end context.CancelCauseFunc,
 	defer ticker.Stop()
 	quiet := silence{conn: c.Conn}
 	for nextCopy := firstCopy; c.Conn.IsConnected() && c.Conn.Stats().Reconnects == reconnects && time.Since(due) < replyTimeout; {
-		// NATS drops what a user may not send, and tells only the connection.
-		if err := c.Conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), fmt.Sprintf("%q", request.Subject)) {
-			return events.Errorf(events.Forbidden, "this NATS user may not send to %s; connect as one whose role has that verb and world", request.Subject)
+		if err := c.refusalOf(request.Subject); err != nil {
+			return err
 		}
 		// A request that is costly to repeat gets all of its time.
 		isOverdue := time.Since(due) > replyTimeout-2*lookEvery || copies && time.Since(due) > silentAfter
@@ -94,4 +96,20 @@ func (c *Client) lookAfter(attempt context.Context, end context.CancelCauseFunc,
 		}
 	}
 	return nil
+}
+
+// refusalOf returns an error if NATS has barred a request or its reply, which it tells only the connection.
+func (c *Client) refusalOf(subject string) error {
+	err := c.Conn.LastError()
+	inbox := cmp.Or(c.Conn.Opts.InboxPrefix, "_INBOX")
+	switch {
+	case !errors.Is(err, nats.ErrPermissionViolation):
+		return nil
+	case strings.Contains(err.Error(), fmt.Sprintf("%q", subject)):
+		return events.Errorf(events.Forbidden, "this NATS user may not send to %s; connect as one whose role has that verb and world", subject)
+	case strings.Contains(err.Error(), `Subscription to "`+inbox+"."):
+		return events.Errorf(events.Forbidden, "this NATS user may not take replies at %s; give it the inbox prefix that it has rights to", inbox)
+	default:
+		return nil
+	}
 }

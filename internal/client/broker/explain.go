@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -54,6 +55,8 @@ func (l Login) remedyFor(cause error) string {
 		return "the server doesn't accept the certificate of --tlscert, so check its issuer and its dates"
 	case failure != nil && failure.Op == "read" && failure.Timeout() && !l.TLSFirst:
 		return "the server takes the connection and doesn't greet; if it has handshake_first, give --tlsfirst"
+	case errors.Is(cause, io.EOF) && !l.TLSFirst:
+		return "the server takes the connection and closes it; check that this is its NATS port, and if it has handshake_first, give --tlsfirst"
 	case errors.Is(cause, nats.ErrSecureConnWanted):
 		return "the server has no TLS, so use nats://, and leave out --ca, --tlscert and their NATS_ variables"
 	case errors.Is(cause, nats.ErrNkeysNotSupported):

@@ -168,6 +168,27 @@ func TestAConnectionLosesWhatItsRoleLoses(t *testing.T) {
 	}
 }
 
+func TestALostLoginAndAForeignInboxAreNamed(t *testing.T) {
+	g := withEmbeddedBroker(t)
+	refuses := func(c *client.Client, cause string) {
+		t.Helper()
+		_, err := c.Worlds(t.Context(), new(events.WorldsRequest))
+		if !client.HasCode(err, events.Forbidden) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %s", err, cause)
+		}
+	}
+	conn, err := broker.Login{CA: g.ca()}.Connect(g.withLogin(g.URL(), "support"), nats.CustomInboxPrefix("_INBOX.foo"))
+	must(t, err)
+	defer conn.Close()
+	refuses(&client.Client{Conn: conn}, "replies at _INBOX.foo")
+
+	desk := g.connect("support")
+	g.edit(func(_ *access.File, users map[string]*access.User) { users["support"].Secret = secondSecret })
+	must(t, g.ReloadAccess())
+	servicetest.Eventually(t, "the connection has given up", desk.Conn.IsClosed)
+	refuses(desk, "no longer takes this login")
+}
+
 func TestABadFileLeavesTheOldOneInForce(t *testing.T) {
 	g := withEmbeddedBroker(t)
 	good, err := os.ReadFile(g.path())

@@ -122,7 +122,8 @@ func (n *Node) checkBelongs(control jetstream.StreamConfig, marker *store.Marker
 	case marker == nil:
 	case marker.Cluster == "" && control.Metadata[seededKey] != n.options.Node:
 		return refuse("%s was restored to begin a new cluster, and this NATS has one; "+
-			"give this node an empty folder, or use another NATS account", n.data)
+			"give this node an empty folder to join that, or stop it and delete its streams, %s and COPPICE_PARTITION_*",
+			n.data, controlStream)
 	case marker.Cluster != "" && (marker.Cluster != n.id || marker.Partitions != n.partitions):
 		return refuse("%s is the data of another cluster; "+
 			"name that cluster's NATS, or give this node an empty folder", n.data)
