@@ -1,9 +1,11 @@
 package verbs
 
 import (
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/rows"
+	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/wire/lineage"
 )
 
@@ -67,35 +69,54 @@ func (c *call) rows(request *events.RowsRequest) (*events.RowPage, error) {
 			page.Rows = append(page.Rows, row)
 		}
 	}
-	maker, first, budget := rows.Maker{World: c.world}, search.From, c.budget
-	for hit, err := range c.index.Hits(search) {
-		if err != nil {
-			return nil, err
-		}
-		for thing, row := range maker.Rows(hit.Record, hit.Seq) {
-			if row.Seq == first && row.Part < firstPart || !search.Matcher.Picks(hit.Seq, hit.Fact, thing) {
-				continue
-			}
-			row.Epoch = max(row.Epoch, place.Floor)
-			if row.SizeVT() > protobufPageBytes {
-				row.Detail = rows.Omitted
-			}
-			if budget -= row.SizeVT() + 3; budget < 0 && len(page.Rows) > 0 {
-				page.Next = pages.token(rowsTokenFormat, row.Seq, row.Part, page.Through)
-				page.Reached = row.Seq - 1
-				return page, nil
-			}
-			page.Rows = append(page.Rows, row)
-		}
+	next, err := c.fillRows(page, search, firstPart, place.Floor)
+	if err != nil {
+		return nil, err
 	}
-	if !search.Over() {
-		page.Next = pages.token(rowsTokenFormat, search.From, 0, page.Through)
-		page.Reached = search.From - 1
+	if page.VoidFrom != 0 && (len(page.Rows) == 0 || page.Rows[0].Seq != page.VoidFrom) {
+		page.Rows = slices.Insert(page.Rows, 0, breakRow(place, head))
+	}
+	if next != nil {
+		page.Next = pages.token(rowsTokenFormat, next.seq, next.part, page.Through)
+		page.Reached = next.seq - 1
 		return page, nil
 	}
 	page.Reached = page.Through
 	page.Lineage, err = c.lineageAt(page.Through, place, head)
 	return page, err
+}
+
+// rowKey is where a row lies in its world's log.
+type rowKey struct {
+	seq  uint64
+	part uint32
+}
+
+// fillRows adds what a search finds from a part of its first event on, and returns where the next page begins, or nil.
+func (c *call) fillRows(page *events.RowPage, found *search.Search, firstPart uint32, leastEpoch uint64) (*rowKey, error) {
+	maker, first, budget := rows.Maker{World: c.world}, found.From, c.budget
+	for hit, err := range c.index.Hits(found) {
+		if err != nil {
+			return nil, err
+		}
+		for thing, row := range maker.Rows(hit.Record, hit.Seq) {
+			if row.Seq == first && row.Part < firstPart || !found.Matcher.Picks(hit.Seq, hit.Fact, thing) {
+				continue
+			}
+			row.Epoch = max(row.Epoch, leastEpoch)
+			if row.SizeVT() > protobufPageBytes {
+				row.Detail = rows.Omitted
+			}
+			if budget -= row.SizeVT() + 3; budget < 0 && len(page.Rows) > 0 {
+				return &rowKey{row.Seq, row.Part}, nil
+			}
+			page.Rows = append(page.Rows, row)
+		}
+	}
+	if !found.Over() {
+		return &rowKey{seq: found.From}, nil
+	}
+	return nil, nil
 }
 
 func (c *call) refill(request *events.RefillRequest) (*events.Refill, error) {

@@ -2,9 +2,13 @@ package verbs
 
 import (
 	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/rows"
+	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -60,4 +64,15 @@ func (c *call) firstRowAt(seq uint64, reader lineage.Place) (*events.Row, error)
 		}
 	}
 	return nil, fmt.Errorf("world %s has no row at seq %d", c.world, seq)
+}
+
+// breakRow voids a reader's rows after a place where no mark does, and where its filter picks no row that would.
+func breakRow(place lineage.Place, head *stored.Head) *events.Row {
+	return &events.Row{
+		World: head.World,
+		Seq:   place.Seq + 1,
+		Epoch: place.Floor,
+		Time:  timestamppb.New(time.UnixMicro(head.Time)),
+		Type:  kinds.WorldRestored.Name,
+	}
 }

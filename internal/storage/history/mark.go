@@ -15,6 +15,7 @@ func MarkRestore(run *store.Run, w *world.World, now int64, replaced *stored.Hea
 	head := run.Head()
 	mark := &events.RestoreMark{Seq: w.Seq + 1, Epoch: lineage.NextEpoch(now, max(w.Epoch, replaced.GetEpoch()))}
 	head.Epoch = mark.Epoch
+	head.Detours = lineage.Detours(replaced, head.Restores, mark)
 	head.Restores = lineage.With(head.Restores, mark)
 	fact := kinds.WorldRestored.New(&events.WorldRestored{Epoch: mark.Epoch, ReplacedSeq: replaced.GetSeq()})
 	return mark, run.Append(&stored.Record{

@@ -274,5 +274,6 @@ func (r *Run) arriveAt(goal *stored.Head) error {
 	head.Horizon, head.Deleted = goal.Horizon, goal.Deleted
 	head.Leased = goal.Leased
 	head.Restores = goal.Restores
+	head.Detours = goal.Detours
 	return nil
 }

@@ -97,6 +97,7 @@ func copyHead(h *stored.Head) *stored.Head {
 		Alarm:    h.Alarm,
 
 		Restores:   h.Restores,
+		Detours:    h.Detours,
 		FirstBlock: h.FirstBlock,
 	}
 }

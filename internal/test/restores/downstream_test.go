@@ -18,6 +18,7 @@ import (
 	"github.com/coppice/coppice/internal/client/mirror"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/test/servicetest"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 func TestCursorsAndTheFeedLoseNoRow(t *testing.T) {
@@ -118,6 +119,41 @@ func TestALogThatIsFollowedGoesOnFromTheMark(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAReaderGoesBackToWhereARestoreIsTakenBack(t *testing.T) {
+	t.Parallel()
+	r := start(t, ingest.Options{})
+	r.fell(valley, 4)
+	early := r.backup()
+	r.fell(valley, 7)
+	late := r.backup()
+	r.restoreValley(early)
+	r.fell(valley, 10)
+	heard, err := r.Client.Read(t.Context(), valley, &events.ReadRequest{After: 5})
+	must(t, err)
+	cursor := r.path("cursor")
+	export := []string{"export", "--world", valley, "--type", "design_set", "--cursor", cursor, "--out", "-"}
+	r.run(0, "exported 1 row", export...)
+
+	r.restoreValley(late)
+	r.Stop()
+	r.Resume()
+	page, err := r.Client.Read(t.Context(), valley, &events.ReadRequest{After: heard.Through, Epoch: heard.Epoch})
+	must(t, err)
+	same(t, "where the watch is told to go on", 6, page.Restored.GetSeq())
+	same(t, "what it gets", r.log(valley)[5:], page.Events)
+
+	// The filter picks nothing of what has come back, and the rows from seq 6 on are void all the same.
+	row := new(events.Row)
+	for line := range strings.Lines(r.run(0, "exported 1 row", export...)) {
+		if strings.HasPrefix(line, "{") {
+			must(t, codec.JSON.Unmarshal([]byte(line), row))
+		}
+	}
+	if row.Type != "world_restored" || row.Seq != 6 || row.Epoch <= heard.Epoch {
+		t.Errorf("a filtered cursor gets %v", row)
+	}
 }
 
 // watchOverHTTP returns a watch's lines, up to the one with the id of a seq.

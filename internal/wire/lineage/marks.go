@@ -68,8 +68,31 @@ func At(head *stored.Head, seq uint64) *events.RestoreMark {
 	return nil
 }
 
-// Since returns the first mark that a reader in an epoch has not heard of, or nil.
+// Detours returns those of a head whose log, which has some marks, replaces another's and then gets a further mark.
+func Detours(replaced *stored.Head, marks []*events.RestoreMark, mark *events.RestoreMark) []*events.RestoreMark {
+	if replaced == nil {
+		return nil
+	}
+	shared := Place{Seq: mark.Seq - 1, Marks: marks}.Shared(replaced)
+	if shared == mark.Seq-1 {
+		return replaced.Detours
+	}
+	return With(replaced.Detours, &events.RestoreMark{Seq: shared + 1, Epoch: mark.Epoch})
+}
+
+// Since returns nil if a reader in an epoch has heard of every restore. Otherwise it gives the first seq at which
+// the log may differ from what that reader heard. That is a mark's, unless a restore has been taken back.
 func Since(head *stored.Head, epoch uint64) *events.RestoreMark {
+	first := firstUnheard(head, epoch)
+	for _, detour := range head.GetDetours() {
+		if detour.Epoch > epoch && detour.Seq < first.GetSeq() {
+			first = detour
+		}
+	}
+	return first
+}
+
+func firstUnheard(head *stored.Head, epoch uint64) *events.RestoreMark {
 	if epoch > head.GetEpoch() { // The last restore was made under a clock that was behind.
 		return Latest(head)
 	}

@@ -169,7 +169,10 @@ type Head struct {
 	Restores []*events.RestoreMark `protobuf:"bytes,13,rep,name=restores,proto3" json:"restores,omitempty"`
 	// The block at which this file last had the world's history replaced, or 0. What it holds of the world from before
 	// is dead.
-	FirstBlock    uint64 `protobuf:"varint,14,opt,name=first_block,json=firstBlock,proto3" json:"first_block,omitempty"`
+	FirstBlock uint64 `protobuf:"varint,14,opt,name=first_block,json=firstBlock,proto3" json:"first_block,omitempty"`
+	// The latest restores that brought back another history than the one they replaced. Each has its mark's epoch, and
+	// the first seq at which the two differ.
+	Detours       []*events.RestoreMark `protobuf:"bytes,15,rep,name=detours,proto3" json:"detours,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -307,6 +310,13 @@ func (x *Head) GetFirstBlock() uint64 {
 		return x.FirstBlock
 	}
 	return 0
+}
+
+func (x *Head) GetDetours() []*events.RestoreMark {
+	if x != nil {
+		return x.Detours
+	}
+	return nil
 }
 
 // Directory lists the worlds of a block, in the order of their records.
@@ -659,7 +669,7 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x04user\x18\t \x01(\tR\x04user\x12)\n" +
 	"\x06events\x18\x0f \x03(\v2\x11.coppice.v1.EventR\x06eventsB\f\n" +
 	"\n" +
-	"_game_time\"\x86\x03\n" +
+	"_game_time\"\xb9\x03\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05world\x18\x01 \x01(\tR\x05world\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seq\x12\x14\n" +
@@ -677,7 +687,8 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"\x05alarm\x18\x8c\x01 \x01(\x03R\x05alarm\x123\n" +
 	"\brestores\x18\r \x03(\v2\x17.coppice.v1.RestoreMarkR\brestores\x12\x1f\n" +
 	"\vfirst_block\x18\x0e \x01(\x04R\n" +
-	"firstBlock\"@\n" +
+	"firstBlock\x121\n" +
+	"\adetours\x18\x0f \x03(\v2\x17.coppice.v1.RestoreMarkR\adetours\"@\n" +
 	"\tDirectory\x123\n" +
 	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
 	"\aSegment\x12(\n" +
@@ -730,15 +741,16 @@ var file_coppice_stored_log_proto_goTypes = []any{
 var file_coppice_stored_log_proto_depIdxs = []int32{
 	7,  // 0: coppice.stored.Record.events:type_name -> coppice.v1.Event
 	8,  // 1: coppice.stored.Head.restores:type_name -> coppice.v1.RestoreMark
-	3,  // 2: coppice.stored.Directory.segments:type_name -> coppice.stored.Segment
-	1,  // 3: coppice.stored.Segment.head:type_name -> coppice.stored.Head
-	9,  // 4: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
-	10, // 5: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	8,  // 2: coppice.stored.Head.detours:type_name -> coppice.v1.RestoreMark
+	3,  // 3: coppice.stored.Directory.segments:type_name -> coppice.stored.Segment
+	1,  // 4: coppice.stored.Segment.head:type_name -> coppice.stored.Head
+	9,  // 5: coppice.stored.Outcome.receipt:type_name -> coppice.v1.Receipt
+	10, // 6: coppice.stored.Outcome.refusal:type_name -> coppice.v1.Error
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_coppice_stored_log_proto_init() }

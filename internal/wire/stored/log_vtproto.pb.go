@@ -181,6 +181,30 @@ func (m *Head) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xe0
 	}
+	if len(m.Detours) > 0 {
+		for iNdEx := len(m.Detours) - 1; iNdEx >= 0; iNdEx-- {
+			if vtmsg, ok := interface{}(m.Detours[iNdEx]).(interface {
+				MarshalToSizedBufferVT([]byte) (int, error)
+			}); ok {
+				size, err := vtmsg.MarshalToSizedBufferVT(dAtA[:i])
+				if err != nil {
+					return 0, err
+				}
+				i -= size
+				i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+			} else {
+				encoded, err := proto.Marshal(m.Detours[iNdEx])
+				if err != nil {
+					return 0, err
+				}
+				i -= len(encoded)
+				copy(dAtA[i:], encoded)
+				i = protohelpers.EncodeVarint(dAtA, i, uint64(len(encoded)))
+			}
+			i--
+			dAtA[i] = 0x7a
+		}
+	}
 	if m.FirstBlock != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.FirstBlock))
 		i--
@@ -747,6 +771,18 @@ func (m *Head) SizeVT() (n int) {
 	}
 	if m.FirstBlock != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.FirstBlock))
+	}
+	if len(m.Detours) > 0 {
+		for _, e := range m.Detours {
+			if size, ok := interface{}(e).(interface {
+				SizeVT() int
+			}); ok {
+				l = size.SizeVT()
+			} else {
+				l = proto.Size(e)
+			}
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	if m.Alarm != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.Alarm))
@@ -1536,6 +1572,48 @@ func (m *Head) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 15:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Detours", wireType)
+			}
+			var msglen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				msglen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if msglen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + msglen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Detours = append(m.Detours, &events.RestoreMark{})
+			if unmarshal, ok := interface{}(m.Detours[len(m.Detours)-1]).(interface {
+				UnmarshalVT([]byte) error
+			}); ok {
+				if err := unmarshal.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
+					return err
+				}
+			} else {
+				if err := proto.Unmarshal(dAtA[iNdEx:postIndex], m.Detours[len(m.Detours)-1]); err != nil {
+					return err
+				}
+			}
+			iNdEx = postIndex
 		case 140:
 			if wireType != 0 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Alarm", wireType)
