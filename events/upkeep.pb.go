@@ -265,10 +265,13 @@ type RestoreRequest struct {
 	// To stage.
 	Piece []byte `protobuf:"bytes,3,opt,name=piece,proto3" json:"piece,omitempty"`
 	// To apply: the hashes of all the pieces, in order, and a ULID by which a repeat is known.
-	Pieces        []string `protobuf:"bytes,4,rep,name=pieces,proto3" json:"pieces,omitempty"`
-	Id            string   `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
-	Operator      string   `protobuf:"bytes,6,opt,name=operator,proto3" json:"operator,omitempty"`
-	Reason        string   `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	Pieces   []string `protobuf:"bytes,4,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	Id       string   `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	Operator string   `protobuf:"bytes,6,opt,name=operator,proto3" json:"operator,omitempty"`
+	Reason   string   `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	// For the audit list: which backups the pieces are from, and the time at which they were cut.
+	Source        string                 `protobuf:"bytes,8,opt,name=source,proto3" json:"source,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -350,6 +353,20 @@ func (x *RestoreRequest) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *RestoreRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *RestoreRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
 }
 
 // Restoration is what a restore of one world would do, or did.
@@ -890,7 +907,7 @@ const file_coppice_v1_upkeep_proto_rawDesc = "" +
 	"\x06pieces\x18\x02 \x03(\tR\x06pieces\"0\n" +
 	"\bImported\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\tR\x04hash\x12\x10\n" +
-	"\x03seq\x18\x02 \x01(\x04R\x03seq\"\xae\x01\n" +
+	"\x03seq\x18\x02 \x01(\x04R\x03seq\"\xf8\x01\n" +
 	"\x0eRestoreRequest\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x18\n" +
 	"\alineage\x18\x02 \x01(\tR\alineage\x12\x14\n" +
@@ -898,7 +915,9 @@ const file_coppice_v1_upkeep_proto_rawDesc = "" +
 	"\x06pieces\x18\x04 \x03(\tR\x06pieces\x12\x0e\n" +
 	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1a\n" +
 	"\boperator\x18\x06 \x01(\tR\boperator\x12\x16\n" +
-	"\x06reason\x18\a \x01(\tR\x06reason\"\xf0\x01\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\x12\x16\n" +
+	"\x06source\x18\b \x01(\tR\x06source\x120\n" +
+	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xf0\x01\n" +
 	"\vRestoration\x12'\n" +
 	"\x03now\x18\x01 \x01(\v2\x15.coppice.v1.WorldInfoR\x03now\x12\x18\n" +
 	"\adeleted\x18\x02 \x01(\bR\adeleted\x12\x16\n" +
@@ -962,21 +981,22 @@ var file_coppice_v1_upkeep_proto_goTypes = []any{
 	(*CreateRequest)(nil),         // 10: coppice.v1.CreateRequest
 	(*KeepRequest)(nil),           // 11: coppice.v1.KeepRequest
 	(*Kept)(nil),                  // 12: coppice.v1.Kept
-	(*WorldInfo)(nil),             // 13: coppice.v1.WorldInfo
-	(*RestoreMark)(nil),           // 14: coppice.v1.RestoreMark
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*WorldInfo)(nil),             // 14: coppice.v1.WorldInfo
+	(*RestoreMark)(nil),           // 15: coppice.v1.RestoreMark
 }
 var file_coppice_v1_upkeep_proto_depIdxs = []int32{
-	13, // 0: coppice.v1.Restoration.now:type_name -> coppice.v1.WorldInfo
-	14, // 1: coppice.v1.Restoration.earlier:type_name -> coppice.v1.RestoreMark
-	14, // 2: coppice.v1.Restoration.mark:type_name -> coppice.v1.RestoreMark
-	15, // 3: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
-	15, // 4: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
-	5,  // [5:5] is the sub-list for method output_type
-	5,  // [5:5] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	13, // 0: coppice.v1.RestoreRequest.until:type_name -> google.protobuf.Timestamp
+	14, // 1: coppice.v1.Restoration.now:type_name -> coppice.v1.WorldInfo
+	15, // 2: coppice.v1.Restoration.earlier:type_name -> coppice.v1.RestoreMark
+	15, // 3: coppice.v1.Restoration.mark:type_name -> coppice.v1.RestoreMark
+	13, // 4: coppice.v1.TrimRequest.before:type_name -> google.protobuf.Timestamp
+	13, // 5: coppice.v1.Deletion.time:type_name -> google.protobuf.Timestamp
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_coppice_v1_upkeep_proto_init() }

@@ -138,7 +138,7 @@ A PLACE is the folder or the s3://BUCKET/PREFIX that ingest's --backup-to had.`,
 		if err != nil {
 			return err
 		}
-		restoring := repair.Restoring{Files: args}
+		restoring := repair.Restoring{Files: args, Source: sourceOf(args)}
 		if err := one.sign(&restoring); err != nil {
 			return err
 		}
@@ -174,8 +174,12 @@ A PLACE is the folder or the s3://BUCKET/PREFIX that ingest's --backup-to had.`,
 		for _, world := range report.WrongTimes {
 			a.warnOfEarlyCut(world)
 		}
+		if *until != "" && report.Worlds == 0 {
+			return fmt.Errorf("the backups have no world at %s; remove %s, which is empty, and give a later --until",
+				restoring.Until.Format(time.RFC3339), *dir)
+		}
 		when := ""
-		if *until != "" {
+		if *until != "" && restoring.Until.Before(time.Now()) {
 			when = fmt.Sprintf(", as of %s", restoring.Until.Format(time.RFC3339Nano))
 		}
 		return a.printReport(report, *asJSON, "restored to "+*dir+when+", and verified")

@@ -79,9 +79,9 @@ func (e *exporting) writeStates(ctx context.Context, s *stateExport, formatName 
 	var unfit []error
 	for _, request := range s.requests {
 		for _, w := range e.worlds {
-			// Of many worlds, some may lack the slot, or be younger than the moment.
+			// Of many worlds, some may lack the slot, be younger than the moment, or have had it trimmed.
 			err := e.writeState(ctx, w.World, proto.CloneOf(request), s.dates.now, to)
-			if client.HasCode(err, events.NotFound) {
+			if client.HasCode(err, events.NotFound) || client.HasCode(err, events.TooOld) {
 				unfit = append(unfit, err)
 			} else if err != nil {
 				return err

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/coppice/coppice/internal/base/program"
@@ -34,4 +36,13 @@ func (a *app) findPieces(ctx context.Context, r *repair.Restoring) (release func
 	r.Pieces = plan.Pieces
 	r.Note = plan.Note
 	return plan.Close, nil
+}
+
+// sourceOf names a restore's backups for the audit list: the place, or the first file.
+func sourceOf(args []string) string {
+	source := strings.ToValidUTF8(args[0], "?")
+	if len(args) > 1 {
+		return fmt.Sprintf("%s and %d more", source, len(args)-1)
+	}
+	return source
 }

@@ -57,7 +57,7 @@ func (s *severalPublished) publish(ctx context.Context, a *app, worlds *realms, 
 		}
 		_, err := head(ctx, c, world)
 		if client.HasCode(err, events.NotFound) {
-			in.warnf("there is no such world yet, so this makes it")
+			in.warnf("there is no such world, so this makes it, or fails if it was deleted")
 			err = nil
 		}
 		return len(p.batches) > 0, err

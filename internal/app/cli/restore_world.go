@@ -135,7 +135,9 @@ func (r *worldRestore) run(ctx context.Context, restoring repair.Restoring, asJS
 			"To lose those too, add --again", world, count(int(preview.Lost-1), "event"))
 	}
 	if *r.apply && !isHeldBack {
-		request := &events.RestoreRequest{Operator: restoring.Operator, Reason: restoring.Reason}
+		request := restoring.Described()
+		request.Operator = restoring.Operator
+		request.Reason = restoring.Reason
 		request.Id = client.NewID()
 		mark, err := r.send(ctx, c, backup, filepath.Join(scratch, "export"), request)
 		if err != nil {

@@ -19,7 +19,7 @@ const planSeparator = ","
 // again gives its first answer, and one undo reverses it everywhere.
 type jointPlan struct {
 	id string
-	// plans has that of each world in which something is to change.
+	// plans has that of each world in which something is to change, and "" for one that failed before its preview.
 	plans map[string]string
 }
 
@@ -99,11 +99,7 @@ func (j *jointRollback) again(done outcome, picking []string) string {
 	if j.apply {
 		left = done.failed
 	}
-	// A world that has failed before its preview has no plan, so then all are previewed anew.
-	if !slices.ContainsFunc(left, func(world string) bool { return j.plans[world] == "" }) {
-		args = append(args, "--plan", j.token(left))
-	}
-	return j.line.spell(append(args, "--apply"))
+	return j.line.spell(append(args, "--plan", j.token(left), "--apply"))
 }
 
 // rollBackIn reports whether the rollback changes a world, or would.
@@ -111,7 +107,7 @@ func (j *jointRollback) rollBackIn(ctx context.Context, in *app, world string) (
 	one := *j.reversal
 	one.app = in
 	one.world = &world
-	if j.plan == "" {
+	if plan, isListed := j.plans[world]; j.plan == "" || isListed && plan == "" {
 		if err := j.preview(ctx, &one); err != nil {
 			return false, err
 		}

@@ -86,7 +86,7 @@ func (a *app) previewRules(ctx context.Context, c *client.Client, world string, 
 	now, err := rulesAt(ctx, c, world, 0)
 	isNew := client.HasCode(err, events.NotFound)
 	if isNew {
-		a.warnf("there is no such world yet, so this makes it")
+		a.warnf("there is no such world, so this makes it, or fails if it was deleted")
 	} else if err != nil {
 		return false, err
 	}

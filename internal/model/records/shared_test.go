@@ -25,9 +25,9 @@ func TestAVersionsPagesDoNotDependOnTheVersionsBeforeIt(t *testing.T) {
 				seq++
 			}
 			if random.IntN(100) < round%100 {
-				version.Delete(owner, key)
+				cow.Delete(&version, owner, key)
 			} else {
-				version.Set(owner, key, world.Record{Seq: seq, Removed: random.IntN(2) == 0})
+				cow.Set(&version, owner, key, world.Record{Seq: seq, Removed: random.IntN(2) == 0})
 			}
 		}
 		got, err := running.write(sink, version)

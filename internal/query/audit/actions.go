@@ -45,7 +45,8 @@ func detailOf(event *events.Event) string {
 	}
 	body := proto.CloneOf(kinds.Body(event))
 	fields := body.ProtoReflect().Descriptor().Fields()
-	for _, name := range []protoreflect.Name{"operator", "reason", "undone", "partly_undone"} {
+	// A mend's expect repeats the values that it drops, which may be dropped so that they are forgotten.
+	for _, name := range []protoreflect.Name{"operator", "reason", "undone", "partly_undone", "expect"} {
 		if field := fields.ByName(name); field != nil {
 			body.ProtoReflect().Clear(field)
 		}
@@ -54,8 +55,14 @@ func detailOf(event *events.Event) string {
 }
 
 // Detail gives the fields of some messages as one JSON object, or "" if they have none.
-func Detail(messages ...codec.Message) string {
+func Detail(messages ...codec.Message) string { return Extend("", messages...) }
+
+// Extend adds the fields of some messages to a detail.
+func Extend(detail string, messages ...codec.Message) string {
 	var members []string
+	if detail != "" {
+		members = append(members, detail[1:len(detail)-1])
+	}
 	for _, message := range messages {
 		text, err := codec.JSON.Marshal(message)
 		if err != nil || len(text) > maxDetailBytes {

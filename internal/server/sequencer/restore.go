@@ -54,6 +54,6 @@ func (t *turn) markRestore(w *Write, state *world.World, now int64) error {
 	if w.Action == nil {
 		return nil
 	}
-	w.Action.Detail = audit.Detail(&events.WorldRestored{Epoch: mark.Epoch, ReplacedSeq: replaced.GetSeq()})
+	w.Action.Detail = audit.Extend(w.Action.Detail, &events.WorldRestored{Epoch: mark.Epoch, ReplacedSeq: replaced.GetSeq()})
 	return t.note(w, now, w.Action)
 }

@@ -104,6 +104,20 @@ func (p *play) send(format string, args ...any) *events.Receipt {
 	return receipt
 }
 
+// endOfRepair moves a seq that is within a repair to its end, since nothing goes back to half of one.
+func (p *play) endOfRepair(seq uint64) uint64 {
+	var repair string
+	for _, fact := range servicetest.Log(p.T, p.Client, "w", 0) {
+		if fact.GetRolledBack() != nil && fact.Seq <= seq {
+			repair = fact.BatchId
+		}
+		if repair != "" && fact.BatchId == repair {
+			seq = max(seq, fact.Seq)
+		}
+	}
+	return seq
+}
+
 func (p *play) update() {
 	pines := &events.Component{Name: "Pines", Mesh: "SM_Pine"}
 	for _, tree := range p.Perm(trees) {
@@ -161,7 +175,7 @@ func (p *play) step() (rolledBack bool) {
 	case roll < 35:
 		p.send(`{"slot_loaded": {"slot": "%d"}}`, p.IntN(2))
 	case roll < 36:
-		p.send(`{"world_rewound": {"to_seq": %d, "reason": "test"}}`, 2+p.Uint64N(p.send(`{"regrowth_checked": {}}`).Seq-1))
+		p.send(`{"world_rewound": {"to_seq": %d, "reason": "test"}}`, p.endOfRepair(2+p.Uint64N(p.send(`{"regrowth_checked": {}}`).Seq-1)))
 	case roll < 37:
 		p.update()
 	default:
@@ -204,7 +218,7 @@ func TestEveryMomentEqualsANaiveFold(t *testing.T) {
 					t.Fatalf("at seq %d, %v:\n%s", fact.Seq, fact, diff)
 				}
 			}
-			at := uint64(len(past) * 2 / 3)
+			at := p.endOfRepair(uint64(len(past) * 2 / 3))
 			p.Write("fork", servicetest.Event(t, `{"world_forked": {"world": "w", "at_seq": %d}}`, at))
 			p.Stop()
 			p.Resume()

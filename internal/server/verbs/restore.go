@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/lineage"
@@ -84,6 +85,7 @@ func (c *call) applyRestore(request *events.RestoreRequest) (*events.Restoration
 		digest.Write(hash)
 	}
 	action := &events.Action{Type: "restore", Operator: request.Operator, Reason: request.Reason, BatchId: id.String()}
+	action.Detail = audit.Detail(&events.RestoreRequest{Source: request.Source, Until: request.Until})
 	receipt, err := c.submit(c.ctx, "restore", &sequencer.Write{
 		World:  c.world,
 		Upkeep: &stored.Upkeep{Action: &stored.Upkeep_Restore{Restore: pieces}},

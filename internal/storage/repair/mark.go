@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -64,11 +65,7 @@ func (r Restoring) note(s *store.Store) error {
 	if r.Wants != nil && !r.Wants("") {
 		return nil
 	}
-	action := &events.Action{Operator: r.Operator, Reason: r.Reason}
-	if !r.Until.IsZero() {
-		action.Detail = fmt.Sprintf(`{"until":%q}`, r.Until.UTC().Format(time.RFC3339Nano))
-	}
-	return noteRestore(s, action)
+	return noteRestore(s, &events.Action{Operator: r.Operator, Reason: r.Reason, Detail: audit.Detail(r.Described())})
 }
 
 // noteRestore completes an action, and stores it. It has no user, since no service was there to verify one.

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/oklog/ulid/v2"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/storage/history"
@@ -39,8 +41,17 @@ type Restoring struct {
 	Progress Progress
 	// Unmarked leaves the logs as the backups have them, for a folder that no service is to run on.
 	Unmarked bool
-	// Operator and Reason are for the audit list.
-	Operator, Reason string
+	// Operator, Reason and Source, which names the backups, are for the audit list.
+	Operator, Reason, Source string
+}
+
+// Described returns what the audit list is to say of the backups and the moment.
+func (r Restoring) Described() *events.RestoreRequest {
+	described := &events.RestoreRequest{Source: r.Source}
+	if !r.Until.IsZero() {
+		described.Until = timestamppb.New(r.Until)
+	}
+	return described
 }
 
 // Restore makes a data folder from backups, verifies it, and ends each world with a world_restored.

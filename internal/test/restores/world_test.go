@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -267,7 +268,7 @@ func TestARestoreIsInTheAuditList(t *testing.T) {
 		var list events.ActionList
 		request := &events.AuditRequest{Types: []string{"restore"}}
 		must(t, r.Client.Call(t.Context(), bus.NoWorld, "audit", request, &list))
-		if len(list.Actions) != 1 || list.Actions[0].Reason != "ticket 812" {
+		if len(list.Actions) != 1 || list.Actions[0].Reason != "ticket 812" || !strings.Contains(list.Actions[0].Detail, "all.backup") {
 			t.Errorf("the list has %v", list.Actions)
 		}
 	})
