@@ -51,6 +51,9 @@ func (r *reverter) cancelOut(differences []*difference, designs *design.Library)
 		if !d.then.HasRecord() {
 			continue
 		}
+		if d.then.List == world.Unmatched { // It comes back unmatched, whatever the list's design has there.
+			return false
+		}
 		site, err := records.Matched(r.now.World, designs, d.now.Site)
 		r.now.Check(err)
 		if now := replaced[site]; now == nil || !things.Same(now, &d.then) {
