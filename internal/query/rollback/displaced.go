@@ -135,7 +135,8 @@ func moveBack(w *world.World, actor *things.Thing, level string) (bool, error) {
 	return err == nil, err
 }
 
-// displacement is one record as the passage has left it, and as it would have without the picked events.
+// displacement is one record as the passage has left it, and as it would have without the picked events. If the passage
+// has dropped it, as a change that equals the design which it met, real is unpicked's place without a record.
 type displacement struct{ real, unpicked things.Thing }
 
 // noteDisplaced gives entries to the places that displaced records have, and should have.
@@ -145,14 +146,16 @@ func (c *carrier) noteDisplaced(unpicked *things.View, entries map[things.ID]*en
 		known = len(list)
 		leaving := map[things.ID]bool{}
 		for i := range list {
-			leaving[list[i].real.ID] = true
+			if list[i].real.HasRecord() {
+				leaving[list[i].real.ID] = true
+			}
 		}
 		list = slices.DeleteFunc(list, func(d displacement) bool { return !c.hasRoom(&d, unpicked, entries, leaving) })
 	}
 	for i := range list {
 		d := &list[i]
 		taker := c.wishBack(entries, &d.unpicked)
-		if d.real.ID != d.unpicked.ID { // Else it is an added instance, which is one thing wherever it is.
+		if d.real.ID != d.unpicked.ID { // Else it is dropped, or an added instance, which is one thing anywhere.
 			taker.takes = d.real.Seq()
 			c.wishBack(entries, new(unpicked.Find(&d.real))).gives = d.real.Seq()
 		}
@@ -191,7 +194,20 @@ func (c *carrier) displacements(unpicked *things.View) (list []displacement) {
 			list = append(list, displacement{found[0], others[0]})
 		}
 	}
-	slices.SortFunc(list, func(a, b displacement) int { return things.Order(&a.real, &b.real) })
+	isEarlierSelf := map[uint64]bool{}
+	for _, e := range c.entries {
+		isEarlierSelf[e.earlier.Seq()] = true
+	}
+	for key, others := range there {
+		would := others[0]
+		isDropped := len(others) == 1 && len(here[key]) == 0 && !isEarlierSelf[key.seq]
+		if isDropped && would.Kind == undo.Instance && !would.IsAdded() {
+			list = append(list, displacement{would.Blank(), would})
+		}
+	}
+	slices.SortFunc(list, func(a, b displacement) int {
+		return cmp.Or(things.Order(&a.real, &b.real), cmp.Compare(a.real.Seq(), b.real.Seq()))
+	})
 	return list
 }
 
