@@ -42,7 +42,7 @@ func (r *run) revert(t *rapid.T) {
 		return !isInPart(e) && (e.actor == "Foliage" && len(e.places) > 0 || !kin[e.actor])
 	}
 	checkLines(t, "outside a revert's part", texts(is, nothing, isStranger), texts(was, nothing, isStranger))
-	if preview.ConflictCount > 0 && len(part.Maps) > 1 {
+	if preview.ConflictCount > 0 && len(part.Maps) > 1 && !hasVisitorUnderTakenName(t, moment) {
 		t.Fatalf("nothing can be in the way of the whole world's revert, but there is: %v", preview.Conflicts)
 	}
 	if preview.ConflictCount == 0 {
@@ -72,6 +72,21 @@ func (r *run) revert(t *rapid.T) {
 		r.count("reverted, with a conflict")
 	}
 	r.checkUndo(t, before, done)
+}
+
+// hasVisitorUnderTakenName reports whether an actor visits a level whose design has got its name since it came.
+// Once it has left, no repair can move it back there (M7).
+func hasVisitorUnderTakenName(t *rapid.T, w *world.World) bool {
+	for name, level := range w.Levels.All() {
+		designed, err := w.Manifest.Level(string(name))
+		must(t, err)
+		for actor, record := range level.Actors.All() {
+			if record.IsVisitor() && designed.Actor(string(actor)) != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // sharedIDs lists the skinned ids that an update has given to two added instances of one component.
