@@ -83,12 +83,18 @@ func (c *copier) putActor(id things.ActorID, placed map[things.ActorID]bool) {
 		own := c.now.World.Level(actor.Level).Actor(state.Actor)
 		actor.Actor.Origin = c.newOrigin()
 		// An earlier copy is the same actor, so that a second copy changes nothing.
-		if own != nil && own.State.Class == state.Class && slices.Equal(own.State.At, state.At) && own.State.Spawned {
+		if own != nil && isEarlierCopy(own.State, actor.Actor.State) {
 			actor.Actor.Origin = own.Identity(actor.Level)
 		}
 	}
 	c.sites[id] = actor.Site
 	c.from.Check(things.Put(c.moment, &actor))
+}
+
+// isEarlierCopy reports whether an actor here may be a copy of another. With another design it has other instances,
+// which a watcher gets only by making it anew.
+func isEarlierCopy(own, copied *events.ActorState) bool {
+	return own.Spawned && own.Class == copied.Class && own.Design == copied.Design && slices.Equal(own.At, copied.At)
 }
 
 // nameApart numbers an actor whose namesake from another of the source's cells has come to the same level.
