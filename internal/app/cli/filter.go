@@ -185,7 +185,7 @@ func (a *app) warnOfFilter(warnings []*events.Issue) {
 		switch {
 		case a.doubts == nil || warning.Code != events.UnknownName:
 			a.warnf("%s", warning.Message)
-		case a.doubts.isShared(a.console.world):
+		case a.doubts.isShared(a.world):
 			a.warnf("%s (each of the worlds lacks a name of the filter)", warning.Message)
 		}
 	}

@@ -5,6 +5,7 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"os"
@@ -49,7 +50,7 @@ func Start(program string, log *slog.Logger) (*Telemetry, error) {
 		return nil, nil
 	}
 	// While the SDK is set up, its errors are about the variables that it reads.
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("ignoring an OTEL_ setting", "cause", err) }))
+	otel.SetErrorHandler(warnOfSettings(log))
 	defer warnOfLosses(log)
 	ctx := context.Background()
 	spans := spanExporter(ctx, log)
@@ -128,4 +129,25 @@ func (t *Telemetry) Close() {
 		closing.Go(func() { _ = closer(ctx) }) // Lost telemetry is no failure of the program.
 	}
 	closing.Wait()
+}
+
+// warnOfSettings logs the SDK's errors about its variables. They don't name the variable, and come once for each
+// part that reads it.
+func warnOfSettings(log *slog.Logger) otel.ErrorHandlerFunc {
+	var warned sync.Map
+	return func(err error) {
+		var name string
+		switch {
+		case errors.Is(err, resource.ErrPartialResource):
+			name = "OTEL_RESOURCE_ATTRIBUTES"
+		case strings.Contains(err.Error(), "sampler"):
+			name = "OTEL_TRACES_SAMPLER"
+		default:
+			log.Warn("ignoring an OTEL_ setting", "cause", err)
+			return
+		}
+		if _, isRepeat := warned.LoadOrStore(name, true); !isRepeat {
+			log.Warn("ignoring what can't be used of a setting", name, os.Getenv(name), "cause", err)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,8 +52,15 @@ func newFleet(t testing.TB, nodes int, args []string) *fleet {
 // holdPorts returns free addresses, which no listener can take until they are released.
 func holdPorts(t testing.TB, n int) (addresses []string, release func()) {
 	var listeners []net.Listener
-	for range n {
-		listener := listenOnLoopback(t)
+	for len(listeners) < n {
+		// The system hands out no port this low, so no connection takes that of a broker while it is down.
+		port := 20_000 + (os.Getpid()*100+int(portsTried.Add(1)))%10_000
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err != nil && portsTried.Load() > 10_000 {
+			t.Fatal(err)
+		} else if err != nil {
+			continue
+		}
 		listeners = append(listeners, listener)
 		addresses = append(addresses, listener.Addr().String())
 	}
@@ -62,6 +70,8 @@ func holdPorts(t testing.TB, n int) (addresses []string, release func()) {
 		}
 	}
 }
+
+var portsTried atomic.Int64
 
 func natsURLs(addresses []string) string { return "nats://" + strings.Join(addresses, ",nats://") }
 

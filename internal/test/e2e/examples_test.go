@@ -127,17 +127,17 @@ func TestTheQueriesInTheDocs(t *testing.T) {
 		t.Fatal(err, string(out))
 	}
 	// In another world, a bot fells a row of 500 trees at once. One tree stands far off.
-	design := "x,y,z,mesh\n50000,50000,0,Oak\n"
-	var fellings string
+	design := []byte("x,y,z,mesh\n50000,50000,0,Oak\n")
+	var fellings []byte
 	for i := range 500 {
-		design += fmt.Sprintf("%d,0,0,Oak\n", i*10)
-		fellings += fmt.Sprintf(`{"level": "Wood", "player": "bot", "instance_removed": {"actor": "Foliage", "component": "Oak", "at": [%d, 0, 0]}}`+"\n", i*10)
+		design = fmt.Appendf(design, "%d,0,0,Oak\n", i*10)
+		fellings = fmt.Appendf(fellings, `{"level": "Wood", "player": "bot", "instance_removed": {"actor": "Foliage", "component": "Oak", "at": [%d, 0, 0]}}`+"\n", i*10)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "wood.csv"), []byte(design), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "wood.csv"), design, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	service.coppice(t, nil, "design", "push", filepath.Join(dir, "wood.csv"), "--level", "Wood", "--world", "bots")
-	service.coppice(t, []byte(fellings), "publish", "-", "--world", "bots")
+	service.coppice(t, fellings, "publish", "-", "--world", "bots")
 	service.coppice(t, nil, "export", "--all-worlds", "--out", filepath.Join(dir, "rows.parquet"))
 	service.coppice(t, nil, "export", "--state", "--all-worlds", "--at", "2d ago", "--at", "now", "--out", filepath.Join(dir, "state.parquet"))
 

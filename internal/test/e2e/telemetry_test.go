@@ -133,7 +133,6 @@ func TestOneTraceRunsFromTheShardToTheDecision(t *testing.T) {
 	}
 }
 
-// The collector takes connections and never answers, and more spans are made than its queue holds.
 func TestAnUnknownSettingIsAWarning(t *testing.T) {
 	unknown := []string{
 		"OTEL_TRACES_EXPORTER=zipkin,otlp", "OTEL_METRICS_EXPORTER=console", "OTEL_EXPORTER_OTLP_PROTOCOL=http/json",
@@ -159,6 +158,7 @@ func TestAnUnknownSettingIsAWarning(t *testing.T) {
 	}
 }
 
+// The collector takes connections and never answers, and more spans are made than its queue holds.
 func TestADeadCollectorHoldsNothingUp(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
