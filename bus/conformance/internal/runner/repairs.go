@@ -54,6 +54,17 @@ func (im *improviser) repairSomething(s *shard, level string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	moment := 1 + uint64(im.Float64()*float64(history.Seq))
-	return fmt.Sprintf("world revert {part: {levels: [%s]}, to_seq: %d}", level, moment), nil
+	moment, err := im.endOfBatch(1 + uint64(im.Float64()*float64(history.Seq)))
+	return fmt.Sprintf("world revert {part: {levels: [%s]}, to_seq: %d}", level, moment), err
+}
+
+// endOfBatch returns the last seq of an event's batch, since nothing goes back to the middle of a repair.
+func (im *improviser) endOfBatch(seq uint64) (uint64, error) {
+	history, err := im.play.service.admin.Read(im.play.step, worldName, &events.ReadRequest{After: seq - 1})
+	for _, event := range history.GetEvents() {
+		if event.BatchId == history.Events[0].BatchId {
+			seq = event.Seq
+		}
+	}
+	return seq, err
 }
