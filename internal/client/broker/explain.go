@@ -36,6 +36,9 @@ func (l Login) explain(urls string, err error) error {
 	if errors.Is(err, nats.ErrTLS) {
 		return err
 	}
+	if errors.Is(cause, io.EOF) && !l.TLSFirst {
+		err = fmt.Errorf("%w (a server with handshake_first needs --tlsfirst)", err)
+	}
 	return unreachable{err}
 }
 
@@ -55,8 +58,6 @@ func (l Login) remedyFor(cause error) string {
 		return "the server doesn't accept the certificate of --tlscert, so check its issuer and its dates"
 	case failure != nil && failure.Op == "read" && failure.Timeout() && !l.TLSFirst:
 		return "the server takes the connection and doesn't greet; if it has handshake_first, give --tlsfirst"
-	case errors.Is(cause, io.EOF) && !l.TLSFirst:
-		return "the server takes the connection and closes it; check that this is its NATS port, and if it has handshake_first, give --tlsfirst"
 	case errors.Is(cause, nats.ErrSecureConnWanted):
 		return "the server has no TLS, so use nats://, and leave out --ca, --tlscert and their NATS_ variables"
 	case errors.Is(cause, nats.ErrNkeysNotSupported):

@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // marksAtOnce is how many worlds' marks share a transaction.
@@ -65,7 +65,11 @@ func (r Restoring) note(s *store.Store) error {
 	if r.Wants != nil && !r.Wants("") {
 		return nil
 	}
-	return noteRestore(s, &events.Action{Operator: r.Operator, Reason: r.Reason, Detail: audit.Detail(r.Described())})
+	detail, err := codec.JSON.Marshal(r.Described())
+	if err != nil {
+		return err
+	}
+	return noteRestore(s, &events.Action{Operator: r.Operator, Reason: r.Reason, Detail: string(detail)})
 }
 
 // noteRestore completes an action, and stores it. It has no user, since no service was there to verify one.
