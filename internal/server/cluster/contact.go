@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/client"
 )
 
@@ -48,7 +49,7 @@ func (n *Node) InContact() bool { return !n.contact.cutOff.Load() && n.contact.s
 func (n *Node) watchBroker(ctx context.Context) {
 	var seen uint64
 	silent := 0
-	for pause(ctx, contactLook) {
+	for clock.Pause(ctx, contactLook) {
 		acks := n.contact.acks.Load()
 		if acks != seen {
 			seen = acks
@@ -74,7 +75,7 @@ func (n *Node) watchOther(ctx context.Context, conn *nats.Conn) {
 	for {
 		acks := n.contact.acks.Load()
 		// This is longer than the time between two reports, so that it has an acknowledgement on an idle node too.
-		if !pause(ctx, reportEvery+reportEvery/2) {
+		if !clock.Pause(ctx, reportEvery+reportEvery/2) {
 			return
 		}
 		// Without an acknowledgement, it might be the node's own connection that is on the wrong side.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -109,7 +110,7 @@ func (f *follower) retry(ctx context.Context, attempt func(context.Context) erro
 			f.stop(reason)
 		case ctx.Err() == nil:
 			f.stall(err)
-			pause(ctx, retryAfter)
+			clock.Pause(ctx, retryAfter)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/coppice/coppice/bus"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/streams"
 )
@@ -56,19 +57,9 @@ func (n *Node) join(ctx context.Context) error {
 		case isFirst:
 			n.log.Info("waiting for JetStream", "cause", err, "if_it_lasts", silence)
 		}
-		if !pause(ctx, retryAfter) {
+		if !clock.Pause(ctx, retryAfter) {
 			return context.Cause(ctx)
 		}
-	}
-}
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

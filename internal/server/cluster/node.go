@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/storage/store"
@@ -102,7 +103,7 @@ func (n *Node) announce(ctx context.Context) error {
 		if err == nil || tries == 0 {
 			return err
 		}
-		waited := pause(ctx, retryAfter)
+		waited := clock.Pause(ctx, retryAfter)
 		if !waited {
 			return err
 		}

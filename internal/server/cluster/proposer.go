@@ -305,7 +305,7 @@ func (p *proposer) failThrough(last uint64, why string) {
 func (p *proposer) expire(ctx context.Context) {
 	why := fmt.Sprintf("this node is over %v behind the partition's stream", applyTimeout)
 	var overdue uint64
-	for pause(ctx, applyTimeout) {
+	for clock.Pause(ctx, applyTimeout) {
 		p.failThrough(overdue, why)
 		p.mu.Lock()
 		overdue = p.mu.lastNumber

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -57,7 +58,7 @@ func (n *Node) publishReport(ctx context.Context, report *stored.Report) error {
 // keepReporting runs until ctx ends. It does nothing else, since a node whose reports are late counts as cut off.
 func (n *Node) keepReporting(ctx context.Context) {
 	wait := reportEvery
-	for pause(ctx, wait) {
+	for clock.Pause(ctx, wait) {
 		wait = reportEvery
 		if err := n.publishReport(ctx, n.report()); err != nil {
 			wait = retryAfter
@@ -130,7 +131,7 @@ func (n *Node) keepInTouch(ctx context.Context) {
 	// By partition, floors has the floor of the round before, and trimmed the floor that the stream was last cut to.
 	floors := make([]uint64, n.partitions)
 	trimmed := make([]uint64, n.partitions)
-	for pause(ctx, reportEvery) {
+	for clock.Pause(ctx, reportEvery) {
 		all, err := n.readReports(ctx, n.js)
 		if err != nil {
 			clear(floors)

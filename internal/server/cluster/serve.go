@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/server/verbs"
 )
 
@@ -21,7 +22,7 @@ func (f *follower) serve(ctx context.Context) {
 
 	peers := peerHandler{follower: f}
 	defer peers.close()
-	for wait := time.Duration(0); pause(ctx, wait); wait = retryAfter {
+	for wait := time.Duration(0); clock.Pause(ctx, wait); wait = retryAfter {
 		if f.progress.isServing() {
 			continue
 		}

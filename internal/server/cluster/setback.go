@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -91,7 +92,7 @@ func wentBackObjection(peer string) string {
 // accountForPeers returns true once the follower may publish, or false if ctx ends.
 func (f *follower) accountForPeers(ctx context.Context) bool {
 	q := inquiry{outlived: f.readOutlived()}
-	for wait := time.Duration(0); pause(ctx, wait); wait = retryAfter {
+	for wait := time.Duration(0); clock.Pause(ctx, wait); wait = retryAfter {
 		peers, err := f.inquire(ctx, &q)
 		if err != nil {
 			continue // The follower's own reading meets the same outage, and reports it.

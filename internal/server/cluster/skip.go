@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -147,7 +148,7 @@ func (o *Operator) awaitHold(
 ) ([]*stored.Cursor, error) {
 	deadline := time.Now().Add(holdPatience)
 	var told []string
-	for pause(ctx, reportEvery) {
+	for clock.Pause(ctx, reportEvery) {
 		all, err := o.readReports(ctx, o.js)
 		if err != nil {
 			return nil, streamFailure(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/client"
 )
 
@@ -41,7 +42,7 @@ func (n *Node) awaitOwed(ctx context.Context, request *events.WorldsRequest) {
 		asking.Go(func() {
 			var owed events.WorldList
 			if err := n.call(ctx, p, bus.NoWorld, owedVerb, request, &owed); err != nil {
-				pause(ctx, retryAfter) // Or the compactor would spin while all are down.
+				clock.Pause(ctx, retryAfter) // Or the compactor would spin while all are down.
 			} else if len(owed.Worlds) > 0 {
 				found()
 			}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/kinds"
 	"github.com/coppice/coppice/internal/wire/lineage"
@@ -60,7 +61,7 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 			answer.Through = min(answer.Through, answer.Restored.Seq-1)
 		}
 		if answer.Through > head.Seq && isWatchWithoutEpoch(request) && lineage.Latest(head) != nil {
-			pause(ctx, lostWatchPause)
+			clock.Pause(ctx, lostWatchPause)
 			return answer, nil
 		}
 		if answer.Through > head.Seq {
@@ -88,14 +89,6 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 // restored log, Invalid would end that, while an answer in another epoch has it load again.
 func isWatchWithoutEpoch(request *events.ReadRequest) bool {
 	return request.Epoch == 0 && request.Shard == "" && request.Wait > 0 && len(request.Levels) > 0
-}
-
-// pause returns after a while, or when ctx ends.
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
 }
 
 // isOvertaken reports whether the world was restored while a read that names no epoch was held.

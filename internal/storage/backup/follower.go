@@ -146,14 +146,3 @@ func (f *Follower) Close() {
 	f.cancel(errStopping)
 	f.place.close()
 }
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, wait time.Duration) bool {
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -66,7 +67,7 @@ func (l *line) run(ctx context.Context) {
 	every := l.follower.options.Every
 	// backOff is 0 unless the last step failed.
 	var backOff time.Duration
-	for wait := time.Duration(0); pause(l.follower.stopping, wait); {
+	for wait := time.Duration(0); clock.Pause(l.follower.stopping, wait); {
 		began := time.Now()
 		err := l.step(ctx, backOff > 0)
 		took := time.Since(began)

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/storage/store"
 )
@@ -83,7 +84,7 @@ func (f *Follower) stream(ctx context.Context, s *shipment, atMost int64) error 
 	helpers.Go(func() { out.CloseWithError(s.cut.Write(ctx, out)) })
 	helpers.Go(func() {
 		began := time.Now()
-		for pause(ctx, time.Second) {
+		for clock.Pause(ctx, time.Second) {
 			if min(s.store.FreeingHeldFor(), time.Since(began)) > longestHold {
 				cancel(errHoldsUpTrim)
 			}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/coppice/coppice/internal/base/clock"
 )
 
 // The place is looked at, and its files are listed and pruned, after so many periods or so much time.
@@ -19,7 +21,7 @@ func (f *Follower) tend(ctx context.Context) {
 	pruneEvery := min(periodsToPrune*f.options.Every, longestToPrune, f.options.WholeEvery)
 	var eras []*era
 	var pruned time.Time
-	for pause(ctx, min(periodsToLook*f.options.Every, longestToLook)) {
+	for clock.Pause(ctx, min(periodsToLook*f.options.Every, longestToLook)) {
 		own := f.era.Load()
 		if own == nil {
 			continue
