@@ -39,7 +39,11 @@ type Loaded struct {
 	// Cut says that Keeps has ended the world, and Fault that something else has.
 	Cut   bool
 	Fault error
+	// passedBase is the seq of a base that was not taken, since Until is before it.
+	passedBase uint64
 }
+
+var errMissing = errors.New("is missing")
 
 // NewLoader returns a loader of the store.
 func (s *Store) NewLoader() *Loader {
@@ -120,8 +124,10 @@ func (l *Loader) base(world string, value []byte) error {
 		return err
 	}
 	if l.Until != 0 && l.Until < w.Goal.Horizon {
-		if w.Cut = base.Seq > l.run(world).seq(); w.Cut && !w.Goal.Deleted && l.Until >= l.run(world).time() {
-			w.Fault = fmt.Errorf("%w before the backup was made", ErrTrimmed)
+		w.passedBase = base.Seq
+		// A world that an earlier backup has begun may go on in this one's blocks, which come after its bases.
+		if l.run(world).seq() == 0 {
+			l.endIfTrimmed(world)
 		}
 		return nil
 	}
@@ -134,6 +140,19 @@ func (l *Loader) base(world string, value []byte) error {
 	run.Head().Horizon = w.Goal.Horizon
 	l.size += len(value)
 	return run.SetBase(base)
+}
+
+// endIfTrimmed ends a world whose next events are in no backup, since a trim or a deletion took them first.
+func (l *Loader) endIfTrimmed(world string) {
+	w, run := l.worlds[world], l.run(world)
+	if run.seq() >= w.passedBase {
+		return
+	}
+	w.Cut = true
+	w.Fault = nil
+	if !w.Goal.Deleted && l.Until >= run.time() {
+		w.Fault = fmt.Errorf("%w before the backup was made", ErrTrimmed)
+	}
 }
 
 func (l *Loader) block(value []byte) error {
@@ -149,6 +168,9 @@ func (l *Loader) block(value []byte) error {
 				keeps = func(record *stored.Record) bool { return l.Keeps(world, record) }
 			}
 			w.Cut, w.Fault = l.run(world).adopt(segment.Head, frames, keeps)
+			if errors.Is(w.Fault, errMissing) {
+				l.endIfTrimmed(world)
+			}
 			l.size += len(frames)
 		}
 	}
@@ -166,7 +188,7 @@ func (r *Run) adopt(to *stored.Head, segment []byte, keeps func(*stored.Record) 
 		} else if f.lastSeq <= seq {
 			continue
 		} else if f.firstSeq != seq+1 {
-			return false, fmt.Errorf("%w: seq %d is missing", ErrDamaged, seq+1)
+			return false, fmt.Errorf("%w: seq %d %w", ErrDamaged, seq+1, errMissing)
 		}
 		fresh, seq, chain = append(fresh, f), f.lastSeq, link(chain, f.record)
 	}
@@ -252,6 +274,7 @@ func (l *Loader) Finish(cursor []byte) (map[string]*Loaded, error) {
 		}
 		if l.Until != 0 && l.Until < w.Goal.Horizon {
 			w.Cut = true
+			l.endIfTrimmed(world)
 		} else {
 			w.Fault = l.run(world).arriveAt(w.Goal)
 		}
