@@ -1,11 +1,12 @@
-//go:build unix
-
 package e2e
 
 import (
 	"net"
+	"slices"
 	"sync"
 	"testing"
+
+	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 // link is one direction between two machines. While it is cut it passes nothing on, not even a close. What was sent
@@ -50,6 +51,21 @@ func (l *link) pass(ended <-chan struct{}) {
 	select {
 	case <-mended:
 	case <-ended:
+	}
+}
+
+// cut cuts some links, and waits until that has held something back, which shows that they were in use.
+func cut(t testing.TB, links []*link) (mend func()) {
+	for _, l := range links {
+		l.cut()
+	}
+	servicetest.Eventually(t, "the cut holds something back", func() bool {
+		return slices.ContainsFunc(links, (*link).isHolding)
+	})
+	return func() {
+		for _, l := range links {
+			l.mend()
+		}
 	}
 }
 

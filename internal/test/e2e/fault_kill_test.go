@@ -33,8 +33,19 @@ const (
 
 var roleNames = []string{"the broker", "ingest", "the compactor"}
 
-// blow is what befalls a node at one moment. If it kills ingest, the clock changes before that starts again.
+// severance is which ways the cable between ingest and the broker is cut. It is empty for none.
+type severance string
+
+const (
+	mute     severance = "ingest is mute"
+	deaf     severance = "ingest is deaf"
+	isolated severance = "ingest is isolated"
+)
+
+// blow is what befalls a node at one moment. A cut comes first, and lasts until after the kills.
+// If it kills ingest, the clock changes before that starts again.
 type blow struct {
+	cut   severance
 	kills []role
 	// jump is 0 if the clock doesn't jump.
 	jump      direction
@@ -56,6 +67,9 @@ var blows = []blow{
 	{jump: back},
 	{jump: back},
 	{setsRight: true},
+	{cut: mute},
+	{cut: deaf},
+	{cut: isolated, kills: []role{theIngest}},
 }
 
 // ordeal is a run of the fault suite on one data folder.
@@ -65,6 +79,10 @@ type ordeal struct {
 	clock  *wallClock
 	random *rand.Rand
 
+	// cabled is ingest's way to the broker, over the links out and in.
+	cabled  string
+	out, in *link
+
 	running  [3]*daemon
 	dealt    tally
 	receipts int64
@@ -72,8 +90,8 @@ type ordeal struct {
 	audited map[string]uint64
 }
 
-// survive kills ingest, the compactor and the broker under load, and jumps ingest's clock, which must be a
-// movableClock. It returns what is wrong afterwards.
+// survive kills ingest, the compactor and the broker under load, cuts ingest's cable, and jumps its clock, which must
+// be a movableClock. It returns what is wrong afterwards.
 func survive(t *testing.T, ingest string, faults int) error {
 	o := &ordeal{
 		ingest:  ingest,
@@ -105,6 +123,9 @@ func survive(t *testing.T, ingest string, faults int) error {
 // stretch plays in new worlds until the run has had so many faults, and audits them.
 func (o *ordeal) stretch(t *testing.T, until int) error {
 	o.running[theBroker] = startBroker(t, "-p", "-1")
+	o.out = new(link)
+	o.in = new(link)
+	o.cabled = "nats://" + lay(t, "127.0.0.1:"+o.running[theBroker].port(), o.out, o.in)
 	o.start(t, theIngest)
 	o.start(t, theCompactor)
 	c := servicetest.Connect(t, o.running[theBroker].nats)
@@ -114,7 +135,7 @@ func (o *ordeal) stretch(t *testing.T, until int) error {
 	load.await(t, 1)
 	for o.dealt.total() < until && !load.hasFailed() {
 		for _, i := range o.random.Perm(len(blows)) {
-			o.deal(t, blows[i])
+			o.deal(t, blows[i], load)
 			load.await(t, 1+o.random.IntN(120))
 		}
 	}
@@ -145,17 +166,24 @@ func (o *ordeal) start(t *testing.T, r role) {
 		o.running[r] = startBroker(t, "-p", broker.port())
 	case theIngest:
 		o.running[r] = o.clock.start(t, o.ingest,
-			"--data", o.data, "--nats", broker.nats, "--http", "", "--compactor", "external", "--retain", retain)
+			"--data", o.data, "--nats", o.cabled, "--http", "", "--compactor", "external", "--retain", retain)
 	case theCompactor:
 		o.running[r] = start(t, "compactor", "--nats", broker.nats)
 	}
 }
 
-func (o *ordeal) deal(t *testing.T, b blow) {
+func (o *ordeal) deal(t *testing.T, b blow, load *load) {
+	mend := func() {}
+	if b.cut != "" {
+		mend = cut(t, map[severance][]*link{mute: {o.out}, deaf: {o.in}, isolated: {o.out, o.in}}[b.cut])
+		load.awaitRetry(t)
+		o.dealt["cut: "+string(b.cut)]++
+	}
 	for _, victim := range b.kills {
 		o.running[victim].kill()
 		o.dealt["kill "+roleNames[victim]]++
 	}
+	mend()
 	if b.setsRight {
 		o.clock.set(t, 0)
 	}

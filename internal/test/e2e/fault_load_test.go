@@ -58,6 +58,8 @@ type ledger struct {
 	clock atomic.Int64
 	// receipts is counted only as part of a load.
 	receipts atomic.Int64
+	// givenUp counts the attempts that got no answer in time.
+	givenUp atomic.Int64
 
 	mu     sync.Mutex
 	deeds  map[string]*deed
@@ -120,6 +122,7 @@ func (l *ledger) send(ctx context.Context, c *client.Client, d *deed) *events.Re
 			l.fault(fmt.Errorf("batch %s: %w", d.id, err))
 			break
 		}
+		l.givenUp.Add(1)
 	}
 	return nil
 }
@@ -178,6 +181,16 @@ func (l *load) await(t testing.TB, receipts int) {
 	goal := l.receipts.Load() + int64(receipts)
 	servicetest.Eventually(t, "more receipts have come", func() bool {
 		return l.receipts.Load() >= goal || l.hasFailed()
+	})
+}
+
+// awaitRetry waits until a shard has given one more attempt up, and so sends a copy of its batch.
+func (l *load) awaitRetry(t testing.TB) {
+	t.Helper()
+	givenUp := &l.ledgers[0].givenUp
+	before := givenUp.Load()
+	servicetest.Eventually(t, "a shard has given an attempt up", func() bool {
+		return givenUp.Load() > before || l.hasFailed()
 	})
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 // network is a fleet's links, each of which can be cut. The test's own clients reach every broker directly.
@@ -83,19 +81,4 @@ func (n *network) ofNode(node int) []*link { return []*link{&n.nodes[node].out, 
 // hasClient reports whether a broker has a connection of that name.
 func (n *network) hasClient(t *testing.T, broker int, name string) bool {
 	return strings.Contains(pageAt(t, "http://"+n.monitors[broker]+"/connz"), name)
-}
-
-// cut cuts some links, and waits until that has held something back, which shows that they were in use.
-func cut(t testing.TB, links []*link) (mend func()) {
-	for _, l := range links {
-		l.cut()
-	}
-	servicetest.Eventually(t, "the cut holds something back", func() bool {
-		return slices.ContainsFunc(links, (*link).isHolding)
-	})
-	return func() {
-		for _, l := range links {
-			l.mend()
-		}
-	}
 }
