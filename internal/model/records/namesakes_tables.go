@@ -27,18 +27,29 @@ func numberComponent(w *world.World, level string, id world.TableID) {
 	w.SetTable(level, id, &table)
 }
 
-// partUIDs leaves each uid to the first instance that has it.
+// partUIDs leaves each uid to the first instance that has it. Of a component's tables it is the last that keeps one,
+// since unmatched instances may wait in a table without a mesh, and that comes first.
 func partUIDs(w *world.World, level string, id world.TableID, table *world.Table) {
 	for key, record := range table.Records(world.Added).All() {
 		detail := record.Details()
 		if detail.UID == "" {
 			continue
 		}
-		if first, _ := table.AddedWithUID(detail.UID); first == key {
+		first, _ := table.AddedWithUID(detail.UID)
+		if first == key && !isUIDInLaterTable(w.Level(level), id, detail.UID) {
 			continue
 		}
 		detail.UID = firstFree(detail.UID, func(uid string) bool { return w.Level(level).HasUID(id.Actor, id.Component, uid) })
 		record.Detail = &detail
 		w.EditTable(level, id, func(table *world.Table) { table.Put(world.Added, key, record) })
 	}
+}
+
+func isUIDInLaterTable(level *world.Level, id world.TableID, uid string) bool {
+	for other, table := range level.TablesOf(id.Actor, id.Component) {
+		if _, has := table.AddedWithUID(uid); has && other.Mesh > id.Mesh {
+			return true
+		}
+	}
+	return false
 }

@@ -61,7 +61,9 @@ func (t *Trace) carry(before *world.World, pass passage) error {
 		return err
 	}
 	t.entries = c.readBack(things.In(passed), ordered)
+	c.markParted(t.entries)
 	if unpicked != nil {
+		c.reseat(things.In(unpicked), t.entries)
 		c.noteDisplaced(things.In(unpicked), t.entries)
 	}
 	return cmp.Or(c.before.Err(), c.after.Err())

@@ -135,6 +135,53 @@ func moveBack(w *world.World, actor *things.Thing, level string) (bool, error) {
 	return err == nil, err
 }
 
+// markParted is for an actor of play's whose parent the picked events have changed. A regrid takes a child along with
+// its parent (U12), so its level is then their doing too.
+func (c *carrier) markParted(entries map[things.ID]*entry) {
+	for _, e := range entries {
+		parent := e.marks[things.Parent]
+		if parent == nil || e.isMarked(things.Place) || !e.earlier.HasRecord() || !e.earlier.Actor.IsUndesigned() {
+			continue
+		}
+		if now := c.after.Find(&e.earlier); now.HasRecord() && now.Level != e.earlier.Level {
+			e.marks[things.Place] = &mark{writes: slices.Clip(parent.writes), obstacle: parent.obstacle}
+		}
+	}
+}
+
+// reseat is for the earlier record of an instance that a probe has kept from its place. A probe stands for what the
+// picked events did, so without them that place is free.
+func (c *carrier) reseat(unpicked *things.View, entries map[things.ID]*entry) {
+	ousted := map[uint64]*entry{}
+	for _, e := range entries {
+		if e.earlier.Kind != undo.Instance || !e.earlier.HasRecord() || !competes(&e.earlier) || !e.isUntouched() {
+			continue
+		}
+		would, now := unpicked.Find(&e.earlier), c.after.Find(&e.earlier)
+		if !would.HasRecord() && !now.HasRecord() && e.earlier.Seq() > forkSeq {
+			ousted[e.earlier.Seq()] = e
+		}
+	}
+	if len(ousted) == 0 {
+		return
+	}
+	for site := range things.ChangedSites(unpicked.World, c.after.World) {
+		would, _ := unpicked.At(site)
+		e, probed := ousted[would.Seq()], entries[would.ID]
+		if e == nil || site.Kind != undo.Instance || probed == nil || probed.earlier.HasRecord() || !probed.isUntouched() {
+			continue
+		}
+		delete(ousted, would.Seq())
+		delete(entries, e.earlier.ID)
+		probed.earlier = would
+		for part, m := range e.marks {
+			if !probed.isMarked(part) {
+				probed.marks[part] = m
+			}
+		}
+	}
+}
+
 // displacement is one record as the passage has left it, and as it would have without the picked events. If the passage
 // has dropped it, as a change that equals the design which it met, real is unpicked's place without a record.
 type displacement struct{ real, unpicked things.Thing }

@@ -9,6 +9,9 @@ import (
 	"github.com/coppice/coppice/internal/query/things"
 )
 
+// forkSeq is the one seq that all the records of a fork have, so it tells none of them apart.
+const forkSeq = 1
+
 // heirs finds the records that a passage has given other IDs. A record keeps its seq, and few share one.
 type heirs struct {
 	bySeq map[heirKey][]things.Thing
@@ -43,9 +46,8 @@ func (h heirs) of(was *things.Thing) (things.Thing, bool) {
 	if !was.HasRecord() || was.IsValue() {
 		return things.Thing{}, false
 	}
-	// The records of a fork all have one seq.
 	candidates := h.bySeq[heirKey{was.Kind, was.Seq()}]
-	if len(candidates) != 1 || was.Seq() == 1 {
+	if len(candidates) != 1 || was.Seq() == forkSeq {
 		return things.Thing{}, false
 	}
 	return candidates[0], true

@@ -11,6 +11,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/planner"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -108,8 +109,10 @@ func (c *call) applyRepair(
 		return nil, err
 	}
 	digest := sha256.Sum256([]byte(request.GetPlan()))
+	// A single node applies just what a cluster's followers would decode, so that the two can't differ.
+	plan := undo.Decode(preview.Plan.Encode())
 	return c.submit(c.ctx, verb, &sequencer.Write{
-		World: c.world, ID: ulid.MustParseStrict(request.GetId()), Digest: digest[:digestBytes], Rollback: &preview.Plan,
+		World: c.world, ID: ulid.MustParseStrict(request.GetId()), Digest: digest[:digestBytes], Rollback: plan,
 		Batch: &events.Batch{Shard: opening.Operator, Events: []*events.Event{kinds.RolledBack.New(opening)}},
 		User:  c.user,
 	})

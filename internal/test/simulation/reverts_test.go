@@ -59,6 +59,9 @@ func (r *run) revert(t *rapid.T) {
 		for _, id := range sharedIDs(moment) { // Only one of them has it after a repair (I11).
 			ignored = regexp.MustCompile(f(`%s| id:%d\b`, ignored, id))
 		}
+		if hasRegrid(before.Updates[len(r.plain.states[seq].Updates):]) { // It may have stacked added instances (R6).
+			is, then = withoutNth(is, false), withoutNth(then, false)
+		}
 		got := texts(r.withoutListDesigns(t, is, moment), ignored, isSettled)
 		want := texts(r.withoutListDesigns(t, then, moment), ignored, isSettled)
 		checkLines(t, f("within the part, after a revert to seq %d", seq), got, want)
