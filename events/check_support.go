@@ -45,6 +45,7 @@ func (x *Selection) check() *fault {
 		each("shards", x.GetShards(), checkFilterName),
 		each("types", x.GetTypes(), checkType),
 		each("levels", x.GetLevels(), checkFilterName),
+		each("maps", x.GetMaps(), checkFilterName),
 		each("meshes", x.GetMeshes(), checkFilterName),
 		each("actors", x.GetActors(), checkFilterName),
 		each("components", x.GetComponents(), checkFilterName),

@@ -113,7 +113,9 @@ type Selection struct {
 	// Events about actors of a class or base class, or about their instances.
 	Classes []string `protobuf:"bytes,11,rep,name=classes,proto3" json:"classes,omitempty"`
 	// One more alternative beside players: events that name no player.
-	NoPlayer      bool `protobuf:"varint,170,opt,name=no_player,json=noPlayer,proto3" json:"no_player,omitempty"`
+	NoPlayer bool `protobuf:"varint,170,opt,name=no_player,json=noPlayer,proto3" json:"no_player,omitempty"`
+	// More alternatives beside levels: every level that these maps have today.
+	Maps          []string `protobuf:"bytes,171,rep,name=maps,proto3" json:"maps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +234,13 @@ func (x *Selection) GetNoPlayer() bool {
 	return false
 }
 
+func (x *Selection) GetMaps() []string {
+	if x != nil {
+		return x.Maps
+	}
+	return nil
+}
+
 var File_coppice_v1_filter_proto protoreflect.FileDescriptor
 
 const file_coppice_v1_filter_proto_rawDesc = "" +
@@ -242,7 +251,7 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\x04only\x18\x01 \x01(\v2\x15.coppice.v1.SelectionR\x04only\x12-\n" +
 	"\x06except\x18\x02 \x01(\v2\x15.coppice.v1.SelectionR\x06except\x120\n" +
 	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xd1\x02\n" +
+	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xe6\x02\n" +
 	"\tSelection\x12\x18\n" +
 	"\aplayers\x18\x01 \x03(\tR\aplayers\x12\x16\n" +
 	"\x06shards\x18\x02 \x03(\tR\x06shards\x12\x14\n" +
@@ -258,7 +267,8 @@ const file_coppice_v1_filter_proto_rawDesc = "" +
 	"\tbatch_ids\x18\n" +
 	" \x03(\tR\bbatchIds\x12\x18\n" +
 	"\aclasses\x18\v \x03(\tR\aclasses\x12\x1c\n" +
-	"\tno_player\x18\xaa\x01 \x01(\bR\bnoPlayerB)Z'github.com/coppice/coppice/eventsb\x06proto3"
+	"\tno_player\x18\xaa\x01 \x01(\bR\bnoPlayer\x12\x13\n" +
+	"\x04maps\x18\xab\x01 \x03(\tR\x04mapsB)Z'github.com/coppice/coppice/eventsb\x06proto3"
 
 var (
 	file_coppice_v1_filter_proto_rawDescOnce sync.Once

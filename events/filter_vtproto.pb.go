@@ -123,6 +123,17 @@ func (m *Selection) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Maps) > 0 {
+		for iNdEx := len(m.Maps) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Maps[iNdEx])
+			copy(dAtA[i:], m.Maps[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Maps[iNdEx])))
+			i--
+			dAtA[i] = 0xa
+			i--
+			dAtA[i] = 0xda
+		}
+	}
 	if m.NoPlayer {
 		i--
 		if m.NoPlayer {
@@ -340,6 +351,12 @@ func (m *Selection) SizeVT() (n int) {
 	}
 	if m.NoPlayer {
 		n += 3
+	}
+	if len(m.Maps) > 0 {
+		for _, s := range m.Maps {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -943,6 +960,38 @@ func (m *Selection) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.NoPlayer = bool(v != 0)
+		case 171:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Maps", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Maps = append(m.Maps, string(dAtA[iNdEx:postIndex]))
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -455,8 +455,10 @@ type StoryRequest struct {
 	Reach float64 `protobuf:"fixed64,3,opt,name=reach,proto3" json:"reach,omitempty"`
 	Actor string  `protobuf:"bytes,4,opt,name=actor,proto3" json:"actor,omitempty"`
 	// In place of an instance or an actor: a reset area, or a trigger.
-	Area          string `protobuf:"bytes,140,opt,name=area,proto3" json:"area,omitempty"`
-	Trigger       string `protobuf:"bytes,170,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Area    string `protobuf:"bytes,140,opt,name=area,proto3" json:"area,omitempty"`
+	Trigger string `protobuf:"bytes,170,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	// The request's names and place are those that the thing had at this seq; 0 is today's.
+	NamedAt       uint64 `protobuf:"varint,171,opt,name=named_at,json=namedAt,proto3" json:"named_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -533,6 +535,13 @@ func (x *StoryRequest) GetTrigger() string {
 	return ""
 }
 
+func (x *StoryRequest) GetNamedAt() uint64 {
+	if x != nil {
+		return x.NamedAt
+	}
+	return 0
+}
+
 // Story is all that happened to one instance or actor, and how it stands.
 type Story struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -556,8 +565,11 @@ type Story struct {
 	MovedTo string `protobuf:"bytes,130,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	// For an instance that isn't named by a uid: the other stems of its stack, and what else play has planted there.
 	// If there are too many for an answer, the oldest are left out and others_cut is set.
-	Others        []*Story `protobuf:"bytes,170,rep,name=others,proto3" json:"others,omitempty"`
-	OthersCut     bool     `protobuf:"varint,171,opt,name=others_cut,json=othersCut,proto3" json:"others_cut,omitempty"`
+	Others    []*Story `protobuf:"bytes,170,rep,name=others,proto3" json:"others,omitempty"`
+	OthersCut bool     `protobuf:"varint,171,opt,name=others_cut,json=othersCut,proto3" json:"others_cut,omitempty"`
+	// With named_at: the level that the thing is in, and its own or its actor's name, as they are today.
+	Level         string `protobuf:"bytes,172,opt,name=level,proto3" json:"level,omitempty"`
+	Name          string `protobuf:"bytes,173,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +693,20 @@ func (x *Story) GetOthersCut() bool {
 		return x.OthersCut
 	}
 	return false
+}
+
+func (x *Story) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *Story) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 // Standing says how an instance or an actor is now.
@@ -923,7 +949,7 @@ type Rollback struct {
 	Undoes string `protobuf:"bytes,8,opt,name=undoes,proto3" json:"undoes,omitempty"`
 	// Set once applied. The issue ChangedSincePreview counts what was left alone after all.
 	Receipt *Receipt `protobuf:"bytes,9,opt,name=receipt,proto3" json:"receipt,omitempty"`
-	// Set once applied: the id to undo it by.
+	// Set once applied: the id to undo it by. If all was left alone, nothing is logged and there is none.
 	Id string `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
 	// What the repair passes over, and what may be amiss with its filter.
 	Warnings      []*Issue `protobuf:"bytes,160,rep,name=warnings,proto3" json:"warnings,omitempty"`
@@ -1367,14 +1393,15 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"first_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tfirstTime\x127\n" +
 	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\x12\x17\n" +
 	"\x06undone\x18\xaa\x01 \x01(\x04R\x06undone\x12$\n" +
-	"\rpartly_undone\x18\xab\x01 \x01(\x04R\fpartlyUndone\"\xb5\x01\n" +
+	"\rpartly_undone\x18\xab\x01 \x01(\x04R\fpartlyUndone\"\xd1\x01\n" +
 	"\fStoryRequest\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x123\n" +
 	"\binstance\x18\x02 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x14\n" +
 	"\x05reach\x18\x03 \x01(\x01R\x05reach\x12\x14\n" +
 	"\x05actor\x18\x04 \x01(\tR\x05actor\x12\x13\n" +
 	"\x04area\x18\x8c\x01 \x01(\tR\x04area\x12\x19\n" +
-	"\atrigger\x18\xaa\x01 \x01(\tR\atrigger\"\xc2\x03\n" +
+	"\atrigger\x18\xaa\x01 \x01(\tR\atrigger\x12\x1a\n" +
+	"\bnamed_at\x18\xab\x01 \x01(\x04R\anamedAt\"\xee\x03\n" +
 	"\x05Story\x123\n" +
 	"\binstance\x18\x01 \x01(\v2\x17.coppice.v1.InstanceKeyR\binstance\x12\x12\n" +
 	"\x04mesh\x18\x02 \x01(\tR\x04mesh\x12)\n" +
@@ -1390,7 +1417,9 @@ const file_coppice_v1_lookup_proto_rawDesc = "" +
 	"\bmoved_to\x18\x82\x01 \x01(\tR\amovedTo\x12*\n" +
 	"\x06others\x18\xaa\x01 \x03(\v2\x11.coppice.v1.StoryR\x06others\x12\x1e\n" +
 	"\n" +
-	"others_cut\x18\xab\x01 \x01(\bR\tothersCutB\t\n" +
+	"others_cut\x18\xab\x01 \x01(\bR\tothersCut\x12\x15\n" +
+	"\x05level\x18\xac\x01 \x01(\tR\x05level\x12\x13\n" +
+	"\x04name\x18\xad\x01 \x01(\tR\x04nameB\t\n" +
 	"\a_due_atB\x06\n" +
 	"\x04_now\"s\n" +
 	"\bStanding\"g\n" +

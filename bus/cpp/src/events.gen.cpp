@@ -2424,6 +2424,7 @@ void Selection::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(10, this->batch_ids);
   out.Field(11, this->classes);
   out.Field(170, this->no_player);
+  out.Field(171, this->maps);
 }
 
 void Selection::ReadFrom(detail::Reader& in) {
@@ -2441,6 +2442,7 @@ void Selection::ReadFrom(detail::Reader& in) {
       case 10: in.Field(this->batch_ids); break;
       case 11: in.Field(this->classes); break;
       case 170: in.Field(this->no_player); break;
+      case 171: in.Field(this->maps); break;
       default: in.Skip();
     }
   }

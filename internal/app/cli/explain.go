@@ -8,6 +8,7 @@ import (
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client/mirror"
+	"github.com/coppice/coppice/internal/client/typed"
 	"github.com/coppice/coppice/internal/query/inspect"
 )
 
@@ -91,7 +92,7 @@ func parsePlace(text string) (geom.Vec, error) {
 	if text == "" {
 		return geom.Vec{}, nil
 	}
-	xyz, err := parseCoordinates(text)
+	xyz, err := typed.Coordinates(text)
 	if err != nil {
 		return geom.Vec{}, program.Usagef("--place: %w; give X,Y,Z", err)
 	}

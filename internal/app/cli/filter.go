@@ -2,11 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client/typed"
 )
 
 const filterHelp = `An event must meet every filter, and any one value of a filter that is repeated.
@@ -134,14 +131,14 @@ func (f *filterFlags) selection(prefix string) (*events.Selection, error) {
 		}
 	}
 	for _, text := range *f.values[prefix+"near"] {
-		shape, err := parseNear(text, (*f.values["radius"])[0])
+		shape, err := typed.Near(text, (*f.values["radius"])[0])
 		if err != nil {
 			return nil, program.Usagef("--%snear: %w", prefix, err)
 		}
 		s.Shapes = append(s.Shapes, shape)
 	}
 	for _, text := range *f.values[prefix+"box"] {
-		shape, err := parseBox(text)
+		shape, err := typed.Box(text)
 		if err != nil {
 			return nil, program.Usagef("--%sbox: %w", prefix, err)
 		}
@@ -193,58 +190,4 @@ func (a *app) warnOfFilter(warnings []*events.Issue) {
 
 func withoutIssues(list []*events.Issue, code string) []*events.Issue {
 	return slices.DeleteFunc(list, func(issue *events.Issue) bool { return issue.Code == code })
-}
-
-// parseCoordinates also takes them as show prints them, in brackets.
-func parseCoordinates(text string) ([]float64, error) {
-	var numbers []float64
-	for part := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
-		v, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
-		if err != nil || math.IsNaN(v) || math.Abs(v) > events.MaxCoordinate {
-			return nil, fmt.Errorf("%q is not a number within ±%g", part, events.MaxCoordinate)
-		}
-		numbers = append(numbers, v)
-	}
-	return numbers, nil
-}
-
-func parseRadius(text string) (float64, error) {
-	numbers, err := parseCoordinates(text)
-	if err != nil || len(numbers) != 1 || numbers[0] < 0 {
-		return 0, fmt.Errorf("the radius %q is not a distance; give centimetres, such as 500", text)
-	}
-	return numbers[0], nil
-}
-
-func parseNear(place, distance string) (*events.Shape, error) {
-	at, errAt := parseCoordinates(place)
-	radius, err := parseRadius(distance)
-	switch err = cmp.Or(errAt, err); {
-	case err != nil:
-		return nil, err
-	case len(at) == 3:
-		return &events.Shape{Kind: &events.Shape_Sphere{Sphere: &events.Sphere{Center: at, Radius: radius}}}, nil
-	case len(at) == 2: // A capsule whose round ends lie beyond every place is a column.
-		return &events.Shape{Kind: &events.Shape_Capsule{Capsule: &events.Capsule{Center: append(at, 0), Radius: radius, HalfHeight: 2 * events.MaxCoordinate}}}, nil
-	default:
-		return nil, fmt.Errorf("%q has %s; give X,Y,Z, or X,Y for any height", place, count(len(at), "number"))
-	}
-}
-
-func parseBox(text string) (*events.Shape, error) {
-	corners, err := parseCoordinates(text)
-	if err != nil {
-		return nil, err
-	}
-	if len(corners) != 4 && len(corners) != 6 {
-		return nil, fmt.Errorf("%q has %s; give two corners as X,Y,Z,X,Y,Z, or X,Y,X,Y for any height", text, count(len(corners), "number"))
-	}
-	box, axes := &events.Box{Center: make([]float64, 3), Extent: []float64{0, 0, events.MaxCoordinate}}, len(corners)/2
-	for i := range axes {
-		a, b := corners[i], corners[axes+i]
-		// Measured from the rounded centre, so that both corners are inside.
-		box.Center[i] = (a + b) / 2
-		box.Extent[i] = max(math.Abs(a-box.Center[i]), math.Abs(b-box.Center[i]))
-	}
-	return &events.Shape{Kind: &events.Shape_Box{Box: box}}, nil
 }

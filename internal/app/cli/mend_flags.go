@@ -13,6 +13,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client/typed"
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
@@ -105,7 +106,7 @@ func (f *mendFlags) readPlace() error {
 	if !f.flags.Changed("place") {
 		return nil
 	}
-	at, err := parseCoordinates(f.place)
+	at, err := typed.Coordinates(f.place)
 	if err != nil {
 		return program.Usagef("--place: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/typed"
 )
 
 const momentHelp = `A moment is a seq, a time ("2030-01-31 18:00", 2030-01-31T18:00:00Z, "2h ago"), a slot or now.`
@@ -21,7 +22,7 @@ type calendar struct {
 func (a *app) zoneFlag(cmd *cobra.Command) *calendar {
 	c := &calendar{a.console, time.Now()}
 	cmd.Flags().Func("zone", "the `ZONE` of times that name none, such as Europe/Berlin or +02:00 (default: this machine's)", func(name string) error {
-		zone, err := Zone(name)
+		zone, err := typed.Zone(name)
 		if err == nil {
 			c.now = c.now.In(zone)
 		}
@@ -31,7 +32,7 @@ func (a *app) zoneFlag(cmd *cobra.Command) *calendar {
 }
 
 func (c *calendar) time(flag, text string) (time.Time, error) {
-	t, err := ParseTime(text, c.now)
+	t, err := typed.ParseTime(text, c.now)
 	if err != nil {
 		return t.Time, program.Usagef("%s: %w", flag, err)
 	}
@@ -39,8 +40,8 @@ func (c *calendar) time(flag, text string) (time.Time, error) {
 	return t.Time, nil
 }
 
-func (c *calendar) moment(flag, text string) (Moment, error) {
-	m, err := ParseMoment(text, c.now)
+func (c *calendar) moment(flag, text string) (typed.Moment, error) {
+	m, err := typed.ParseMoment(text, c.now)
 	if err != nil {
 		return m, program.Usagef("%s: %w", flag, err)
 	}
@@ -52,7 +53,7 @@ func (c *calendar) moment(flag, text string) (Moment, error) {
 	return m, nil
 }
 
-func (c *calendar) tellZone(text string, t Time) {
+func (c *calendar) tellZone(text string, t typed.Time) {
 	if t.Assumed {
 		c.remarkf("taking %q in zone %s (%s), as %s; --zone names another",
 			text, t.Location(), t.Format("MST -07:00"), t.UTC().Format(time.RFC3339Nano))
@@ -63,9 +64,9 @@ func (c *calendar) tellZone(text string, t Time) {
 type typedMoment struct{ flag, text string }
 
 // connectAt reads all the moments, and only then connects and finds their seqs.
-func (a *app) connectAt(ctx context.Context, dates *calendar, world string, typed ...typedMoment) (c *client.Client, seqs []uint64, err error) {
-	parsed, seqs := make([]Moment, len(typed)), make([]uint64, len(typed))
-	for i, given := range typed {
+func (a *app) connectAt(ctx context.Context, dates *calendar, world string, moments ...typedMoment) (c *client.Client, seqs []uint64, err error) {
+	parsed, seqs := make([]typed.Moment, len(moments)), make([]uint64, len(moments))
+	for i, given := range moments {
 		if parsed[i], err = dates.moment(given.flag, given.text); err != nil {
 			return nil, nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
+	"github.com/coppice/coppice/internal/client/typed"
 )
 
 // revertFlags say which part of a world returns to which moment.
@@ -78,7 +79,7 @@ func (a *app) revertFlags(cmd *cobra.Command) *revertFlags {
 func (f *revertFlags) one(name string) string { return strings.Join(*f.values[name], "") }
 
 // reversion returns what the flags say, still without its seq. Anything malformed is wrong usage.
-func (f *revertFlags) reversion() (wanted *events.Reversion, to Moment, err error) {
+func (f *revertFlags) reversion() (wanted *events.Reversion, to typed.Moment, err error) {
 	for _, name := range []string{"to", "radius", "from-world", "offset"} {
 		switch given := *f.values[name]; {
 		case len(given) > 1:
@@ -118,14 +119,14 @@ func (f *revertFlags) part() (*events.Part, error) {
 		Players: *f.values["record-of"], GameRecords: f.gameRecords,
 	}
 	for _, text := range *f.values["near"] {
-		shape, err := parseNear(text, f.one("radius"))
+		shape, err := typed.Near(text, f.one("radius"))
 		if err != nil {
 			return nil, program.Usagef("--near: %w", err)
 		}
 		part.Shapes = append(part.Shapes, shape)
 	}
 	for _, text := range *f.values["box"] {
-		shape, err := parseBox(text)
+		shape, err := typed.Box(text)
 		if err != nil {
 			return nil, program.Usagef("--box: %w", err)
 		}
@@ -143,7 +144,7 @@ func (f *revertFlags) offset() ([]float64, error) {
 	if text == "" {
 		return nil, nil
 	}
-	offset, err := parseCoordinates(text)
+	offset, err := typed.Coordinates(text)
 	switch {
 	case f.one("from-world") == "":
 		return nil, program.Usagef("--offset goes with --from-world; to copy within a world, give its own name there")
@@ -174,7 +175,7 @@ func (f *revertFlags) arguments(to string) []string {
 	return args
 }
 
-func (r *reversal) revert(ctx context.Context, wanted *events.Reversion, to Moment, flags *revertFlags) error {
+func (r *reversal) revert(ctx context.Context, wanted *events.Reversion, to typed.Moment, flags *revertFlags) error {
 	c, err := r.open(ctx)
 	if err != nil {
 		return err

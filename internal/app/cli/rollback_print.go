@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/undo"
 )
 
 // mostChanges keeps the conflicts and the next step on the screen.
@@ -66,15 +67,16 @@ func (r *reversal) printWarnings(answer *events.Rollback) { r.warnOfFilter(answe
 
 func (r *reversal) printApplied(done *events.Rollback) error {
 	r.printWarnings(done)
-	changed := done.ChangeCount
+	changed := undo.Applied(done)
 	for _, issue := range done.Receipt.GetIssues() {
 		r.warnf("%s: %s", *r.world, describeIssue(issue))
-		if issue.Code == events.ChangedSincePreview {
-			changed -= issue.Count
-		}
 	}
 	if *r.asJSON {
 		return r.printMessage(done)
+	}
+	if changed == 0 {
+		r.printf("nothing has changed, and no repair is logged")
+		return nil
 	}
 	what := "rolled back " + count(int(done.Events), "event")
 	switch {

@@ -44,11 +44,11 @@ func (a *app) showCommand() *cobra.Command {
 		if request.Memory && request.Slot == "" {
 			return program.Usagef("--memory goes with --slot")
 		}
-		var typed []typedMoment
+		var moments []typedMoment
 		if cmd.Flags().Changed("at") {
-			typed = append(typed, typedMoment{"--at", *at})
+			moments = append(moments, typedMoment{"--at", *at})
 		}
-		c, seqs, err := a.connectAt(cmd.Context(), dates, *world, typed...)
+		c, seqs, err := a.connectAt(cmd.Context(), dates, *world, moments...)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client"
+	"github.com/coppice/coppice/internal/client/typed"
 )
 
 func (a *app) storyCommand() *cobra.Command {
@@ -67,7 +68,7 @@ the other stems of its stack and all that was planted there, unless --nth is giv
 		if err != nil {
 			return err
 		}
-		return a.printStory(request, story, lastTrimmed(start) > 0)
+		return a.printStory(request, story, typed.LastTrimmed(start) > 0)
 	}
 	return cmd
 }
@@ -99,8 +100,8 @@ func (f *storyFlags) request() (*events.StoryRequest, error) {
 		}
 		return &events.StoryRequest{Level: f.level, Actor: f.key.Actor}, nil
 	}
-	at, errAt := parseCoordinates(f.near)
-	reach, err := parseRadius(f.radius)
+	at, errAt := typed.Coordinates(f.near)
+	reach, err := typed.Radius(f.radius)
 	switch err = cmp.Or(errAt, err); {
 	case err != nil:
 		return nil, program.Usagef("--near: %w", err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
 
@@ -38,6 +39,16 @@ func (v *tableView) compareWithDesign(key world.Key, state *events.InstanceState
 	present.Overlay(&changed)
 	state.Now = instanceOf(found.At, present.Looks())
 	state.Moved = math.Sqrt(found.At.DistanceSquared(geom.At(state.Now.At)))
+}
+
+// DesignedInstance returns all that a component's design says of the instance under a key, or nil if it has none.
+func DesignedInstance(c *design.Component, key world.Key) *events.Instance {
+	found, ok := c.At(key.At, key.Nth)
+	if !ok {
+		return nil
+	}
+	detail := designedDetail(c, found.Instance)
+	return instanceOf(found.At, detail.Looks())
 }
 
 func instanceOf(designedAt geom.Vec, looks world.Looks) *events.Instance {

@@ -26,7 +26,10 @@ func (p *Planner) bringChildren() {
 }
 
 func (p *Planner) bringChild(parent *item, child *things.Thing) {
-	lead := &events.ActorMoved{At: p.view.Live(&parent.now).At(), To: p.view.Live(&parent.Target).At()}
+	lead := &events.ActorMoved{At: p.view.Live(&parent.now).At()}
+	if parent.ShiftsChildren {
+		lead.To = p.view.Live(&parent.Target).At()
+	}
 	live := p.view.Live(child)
 	move := records.MoveAlong(live, child.Level, lead)
 	target := *p.view.OnClockOf(parent.Target.Level, child)
@@ -38,7 +41,7 @@ func (p *Planner) bringChild(parent *item, child *things.Thing) {
 	if world.SamePlace(move.To, live.Described().GetAt()) {
 		state.At = nil
 	}
-	it := p.add(Wish{Target: target, Why: "it goes with its parent"})
+	it := p.add(Wish{Target: target, Why: "it goes with its parent", ShiftsChildren: parent.ShiftsChildren})
 	parent.dependants = append(parent.dependants, it)
 }
 

@@ -36,6 +36,9 @@ type Wish struct {
 	MayNumber bool
 	// OfPlayer is set if a player made the thing what it is. What the game then did by itself is in no one's way.
 	OfPlayer bool
+	// ShiftsChildren is set if play moved an actor to another level, which shifts its children too (M1). If it was
+	// only a regrid that did, they change level with it and keep their places.
+	ShiftsChildren bool
 	// Needs, unless it is zero, is a thing without whose wish this one must not be met.
 	Needs things.ID
 }

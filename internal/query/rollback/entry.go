@@ -46,6 +46,8 @@ type mark struct {
 	// followsPlace is set on playheads that the writes only took to another level's clock. They go back with the
 	// actor's place, and are never a conflict of their own.
 	followsPlace bool
+	// crossesLevels is set if one of the writes took the thing to another level.
+	crossesLevels bool
 }
 
 // write is a picked event, and what it added to a number. It has no seq if it is an update's side effect (displaced.go).
@@ -142,6 +144,7 @@ func (e *entry) notePicked(view *things.View, pair things.Pair, parts []things.P
 		m.isSum = m.isSum && by.adds(part)
 		m.isShifted = m.isShifted && m.isNumber
 		m.followsPlace = false
+		m.crossesLevels = m.crossesLevels || pair.A.Level != pair.B.Level
 		m.writes = append(m.writes, write{by.Seq, amount})
 	}
 	for _, part := range carried {

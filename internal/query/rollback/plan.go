@@ -207,6 +207,9 @@ func (j *judge) wish(target things.Thing, undoes []uint64, optional bool) {
 	if m := cmp.Or(j.marks[things.Being], j.marks[things.Place]); m != nil && len(m.writes) > 0 {
 		wish.Since = m.writes[0].seq
 	}
+	if place := j.marks[things.Place]; place != nil {
+		wish.ShiftsChildren = place.crossesLevels
+	}
 	if j.taker != nil {
 		wish.Needs = j.taker.earlier.ID
 	}

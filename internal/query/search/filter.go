@@ -30,6 +30,7 @@ type Matcher struct {
 }
 
 type selection struct {
+	// Its lists of names are in order, since a map may bring thousands of levels.
 	*events.Selection
 	batches []ulid.ULID
 	shapes  design.Region
@@ -46,7 +47,7 @@ type namedArea struct {
 
 // literally returns the matcher of a selection without areas or classes, that goes by the names as they are logged.
 func literally(only *events.Selection) *Matcher {
-	return &Matcher{only: selection{Selection: only}, except: selection{Selection: new(events.Selection)}}
+	return &Matcher{only: selection{Selection: inOrder(only)}, except: selection{Selection: new(events.Selection)}}
 }
 
 // Compile checks a filter, and looks up the areas that it names in a world. [Past.Inform] must follow.
@@ -54,11 +55,11 @@ func Compile(filter *events.Filter, w *world.World) (*Matcher, error) {
 	if err := filter.Check(); err != nil {
 		return nil, err
 	}
-	only, err := compile(filter.GetOnly(), filter.GetOnly().GetLevels(), w)
+	only, err := compile(filter.GetOnly(), nil, w)
 	if err != nil {
 		return nil, err
 	}
-	except, err := compile(filter.GetExcept(), filter.GetOnly().GetLevels(), w)
+	except, err := compile(filter.GetExcept(), &only, w)
 	m := &Matcher{only: only, except: except}
 	if len(only.Classes)+len(except.Classes) > 0 {
 		m.classes = &classes{only: only.Classes, except: except.Classes, bearers: map[post][]bearer{}}
@@ -66,9 +67,15 @@ func Compile(filter *events.Filter, w *world.World) (*Matcher, error) {
 	return m, err
 }
 
-func compile(given *events.Selection, levels []string, w *world.World) (selection, error) {
-	if given == nil {
-		given = new(events.Selection)
+// compile looks for areas within the levels of another selection or, if that is nil, within its own.
+func compile(given *events.Selection, within *selection, w *world.World) (selection, error) {
+	given, err := withLevelsOfMaps(given, w)
+	if err != nil {
+		return selection{}, err
+	}
+	levels := given.Levels
+	if within != nil {
+		levels = within.Levels
 	}
 	s := selection{Selection: given, shapes: design.RegionOf(given.Shapes)}
 	for _, id := range given.BatchIds {

@@ -32,7 +32,7 @@ func (m *Matcher) Matches(seq uint64, record *stored.Record, fact *events.Event)
 
 // allows applies one trait's two lists.
 func allows(only, except []string, value string) bool {
-	return (len(only) == 0 || slices.Contains(only, value)) && !slices.Contains(except, value)
+	return (len(only) == 0 || isAmong(only, value)) && !isAmong(except, value)
 }
 
 func (m *Matcher) picksEvent(record *stored.Record, fact *events.Event) bool {
@@ -119,4 +119,11 @@ func (s *selection) isNear(t kinds.Touch, margin float64) bool {
 		}
 		return within(t.At) || within(t.To)
 	})
+}
+
+// Covers reports whether a place is among those that the filter is narrowed to, in any level.
+func (m *Matcher) Covers(at []float64) bool {
+	only, t := &m.only, kinds.Touch{At: at}
+	isInArea := func(a namedArea) bool { return reaches(a.region, t) }
+	return (len(only.shapes) == 0 || reaches(only.shapes, t)) && (len(only.areas) == 0 || slices.ContainsFunc(only.areas, isInArea))
 }

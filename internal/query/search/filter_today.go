@@ -121,10 +121,10 @@ func (f followed) isCalled(of events.Renamed_Value, names []string) bool {
 	if len(names) == 0 || logged == "" {
 		return false
 	}
-	if slices.ContainsFunc(f.today, func(a records.Address) bool { return slices.Contains(names, nameIn(a, of)) }) {
+	if slices.ContainsFunc(f.today, func(a records.Address) bool { return isAmong(names, nameIn(a, of)) }) {
 		return true
 	}
-	return slices.Contains(names, logged) && !f.isAnothers(of, logged, f.seq, f.today[0])
+	return isAmong(names, logged) && !f.isAnothers(of, logged, f.seq, f.today[0])
 }
 
 func nameIn(a records.Address, of events.Renamed_Value) string {

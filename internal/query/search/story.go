@@ -128,8 +128,11 @@ func (t *Teller) anchor(account *Account, seq uint64, exact bool) ([]records.Add
 }
 
 // Today returns an address as it is if today's world has its names. Otherwise it returns what the latest thing to
-// have had them is called now, if that is anything.
-func (t *Teller) Today(a records.Address) (records.Address, error) {
+// have had them is called now, if that is anything. With a seq, the names are known to be those of that moment.
+func (t *Teller) Today(a records.Address, namedAt uint64) (records.Address, error) {
+	if namedAt != 0 {
+		return t.follow(a, namedAt, way{exact: true}), t.err
+	}
 	if t.exists(a) {
 		return a, t.err
 	}

@@ -93,6 +93,9 @@ func (q *query) add(t trait, texts []string) {
 	}
 }
 
+// maxLevelTerms is how many levels are looked up in each summary. For more, that costs more than it skips.
+const maxLevelTerms = 256
+
 // query returns that for the pages after the last update or, if early is set, for any page.
 func (m *Matcher) query(early bool) query {
 	var q query
@@ -106,6 +109,9 @@ func (m *Matcher) query(early bool) query {
 	q.add(typeTrait, only.Types)
 
 	levels, meshes, actors := only.Levels, only.Meshes, only.Actors
+	if len(levels) > maxLevelTerms {
+		levels = nil
+	}
 	margin := 0.0
 	if early {
 		levels = m.past.forerunners(events.Renamed_level, levels, false)

@@ -63,7 +63,10 @@ func (g *Guard) Login(console http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if u := UserOf(r); u == nil || !u.MayUseConsole() {
-			w.Header().Set("WWW-Authenticate", `Basic realm="Coppice console", charset="UTF-8"`)
+			// A script whose secret is out of date asks every second. Its page offers the login, once.
+			if r.Header.Get("X-Requested-With") == "" || r.Header.Get("Authorization") == "" {
+				w.Header().Set("WWW-Authenticate", `Basic realm="Coppice console", charset="UTF-8"`)
+			}
 			http.Error(w, "Log in with the name and the secret of a support or admin user.", http.StatusUnauthorized)
 			return
 		}

@@ -66,8 +66,10 @@ func (c *call) repair(verb string, request repairRequest, plan planning) (*event
 	case len(preview.Changes) == 0:
 		return nil, events.Errorf(events.NotFound, "the plan changes nothing; widen the filter, or force it past its conflicts")
 	}
-	answer.Id = ulid.MustParseStrict(request.GetId()).String()
 	answer.Receipt, err = c.applyRepair(verb, request, opening, preview)
+	if undo.Applied(answer) > 0 {
+		answer.Id = ulid.MustParseStrict(request.GetId()).String()
+	}
 	return answer, err
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func (c *call) rollback(request *events.RollbackRequest) (*events.Rollback, error) {
-	if err := checkRollbackRequest(request); err != nil {
+	if err := CheckRollback(request); err != nil {
 		return nil, err
 	}
 	return c.repair("rollback", request, func(w *world.World, opening *events.RolledBack) (_ *planner.Preview, err error) {
@@ -36,7 +36,8 @@ func (c *call) rollback(request *events.RollbackRequest) (*events.Rollback, erro
 	})
 }
 
-func checkRollbackRequest(r *events.RollbackRequest) error {
+// CheckRollback refuses a request that is malformed, or whose filter would take nearly all of a world.
+func CheckRollback(r *events.RollbackRequest) error {
 	if err := r.Filter.Check(); err != nil {
 		return err
 	}

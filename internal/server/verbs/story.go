@@ -63,6 +63,10 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request.NamedAt != 0 {
+		s.Story.Level = s.Level
+		s.Name = subject.Name
+	}
 	all := slices.Clone(s.Events)
 	for _, other := range s.Others {
 		all = append(all, other.Events...)
@@ -122,9 +126,9 @@ func (s *storyteller) find(r *events.StoryRequest) (a records.Address, err error
 		}
 	}
 	// The level alone comes first, since the thing may be one that is gone.
-	level, err := s.Today(records.Address{Thing: grid.Thing{Level: r.Level}})
+	level, err := s.Today(records.Address{Thing: grid.Thing{Level: r.Level}}, r.NamedAt)
 	if err == nil && a.Name != "" {
-		a, err = s.Today(a)
+		a, err = s.Today(a, r.NamedAt)
 	}
 	if a.Level == r.Level {
 		a.Level = level.Level

@@ -22,14 +22,14 @@ func init() {
 }
 
 // RollBack logs a rolled_back, and then the facts that carry out its plan. A thing that has been written
-// since the plan was made is left alone, and so is all that stands or falls with it.
+// since the plan was made is left alone, and so is all that stands or falls with it. If that is all, it logs nothing.
 func RollBack(b *batch.Batch, plan *undo.Plan) error {
 	changes, late := records.StillDue(b.World, plan)
 	if len(late) > 0 {
-		b.Warn(events.ChangedSincePreview,
-			"%d things were changed after the preview and are left alone; preview again to see them (%s)",
-			len(late), nameSome(late))
-		b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(len(late))
+		reportLate(b, late, len(changes) == 0)
+	}
+	if len(changes) == 0 {
+		return nil
 	}
 	wholly, partly := plan.Undone(changes, late)
 	if err := open(b, wholly, partly); err != nil {
@@ -40,6 +40,16 @@ func RollBack(b *batch.Batch, plan *undo.Plan) error {
 		KeepsExpiry: b.Event.GetRolledBack().Undoes != "",
 	}
 	return rollback.Restore(changes)
+}
+
+func reportLate(b *batch.Batch, late []undo.Change, isAll bool) {
+	const format = "%d things were changed after the preview and are left alone; preview again to see them (%s)"
+	if isAll {
+		_ = b.Skip(events.ChangedSincePreview, format, len(late), nameSome(late)) // It never fails.
+	} else {
+		b.Warn(events.ChangedSincePreview, format, len(late), nameSome(late))
+	}
+	b.Receipt.Issues[len(b.Receipt.Issues)-1].Count = uint64(len(late))
 }
 
 func nameSome(changes []undo.Change) string {

@@ -2089,6 +2089,8 @@ struct Selection {
   std::vector<std::string> classes{};
   /// One more alternative beside players: events that name no player.
   bool no_player{};
+  /// More alternatives beside levels: every level that these maps have today.
+  std::vector<std::string> maps{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);

@@ -5620,6 +5620,10 @@ namespace Coppice.Events
         /// <summary>One more alternative beside players: events that name no player.</summary>
         public bool NoPlayer { get; set; }
 
+        /// <summary>More alternatives beside levels: every level that these maps have today.</summary>
+        public List<string> Maps => _maps ??= new List<string>();
+        private List<string>? _maps;
+
         internal override void Write(Writer writer)
         {
             if (_players != null) foreach (var item in _players) writer.String(1, item);
@@ -5634,6 +5638,7 @@ namespace Coppice.Events
             if (_batchIds != null) foreach (var item in _batchIds) writer.String(10, item);
             if (_classes != null) foreach (var item in _classes) writer.String(11, item);
             if (NoPlayer != default) writer.Bool(170, NoPlayer);
+            if (_maps != null) foreach (var item in _maps) writer.String(171, item);
         }
 
         internal override void ReadField(Reader reader, uint tag)
@@ -5652,6 +5657,7 @@ namespace Coppice.Events
                 case 82: BatchIds.Add(reader.String()); break;
                 case 90: Classes.Add(reader.String()); break;
                 case 1360: NoPlayer = reader.Bool(); break;
+                case 1370: Maps.Add(reader.String()); break;
                 default: reader.Skip(tag); break;
             }
         }

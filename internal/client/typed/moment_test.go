@@ -1,4 +1,4 @@
-package cli_test
+package typed_test
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/app/cli"
 	"github.com/coppice/coppice/internal/app/ingest"
+	"github.com/coppice/coppice/internal/client/typed"
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
@@ -18,7 +18,7 @@ func FuzzAMomentIsOneThing(f *testing.F) {
 	}
 	now := time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := cli.ParseMoment(text, now)
+		m, err := typed.ParseMoment(text, now)
 		if err == nil && (m.Seq != nil && m.Time != nil || m.Time != nil && strings.HasSuffix(text, " ago") && m.Time.After(now)) {
 			t.Fatalf("%q is %+v", text, m)
 		}
@@ -60,12 +60,12 @@ func TestParse(t *testing.T) {
 		{"", "UTC", "is empty"},
 		{"slot:", "UTC", "is empty"},
 	} {
-		zone, err := cli.Zone(test.zone)
+		zone, err := typed.Zone(test.zone)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got := "the present"
-		switch m, err := cli.ParseMoment(test.text, time.Date(2026, 6, 10, 12, 0, 0, 0, time.UTC).In(zone)); {
+		switch m, err := typed.ParseMoment(test.text, time.Date(2026, 6, 10, 12, 0, 0, 0, time.UTC).In(zone)); {
 		case err != nil:
 			got = err.Error()
 		case m.Seq != nil:
@@ -100,7 +100,7 @@ func TestATimeIsTheLastEventAtOrBeforeIt(t *testing.T) {
 		"now":                      `give "slot:now" or "time:now"`,
 		"time:now":                 "is seq 3",
 	} {
-		m, err := cli.ParseMoment(text, time.Now())
+		m, err := typed.ParseMoment(text, time.Now())
 		if err != nil {
 			t.Fatal(err)
 		}

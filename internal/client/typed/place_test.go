@@ -1,4 +1,4 @@
-package cli
+package typed
 
 import (
 	"testing"
@@ -11,8 +11,8 @@ func FuzzAPlaceThatIsReadCanBeSearched(f *testing.F) {
 	f.Add("[1, 2, 3]", "0")
 	f.Add("-1e13,0,1e13,5", "1e13")
 	f.Fuzz(func(t *testing.T, place, radius string) {
-		near, _ := parseNear(place, radius)
-		box, _ := parseBox(place)
+		near, _ := Near(place, radius)
+		box, _ := Box(place)
 		for _, shape := range []*events.Shape{near, box} {
 			if err := (&events.Filter{Only: &events.Selection{Shapes: []*events.Shape{shape}}}).Check(); shape != nil && err != nil {
 				t.Fatalf("%q within %q: %v", place, radius, err)

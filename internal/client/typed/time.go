@@ -1,4 +1,4 @@
-package cli
+package typed
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ var (
 	yearFirst = regexp.MustCompile(`^\d{4}[-/.]\d\d?[-/.]\d\d?($|[ Tt])`)
 	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}($|[ Tt,])`)
 	clockOnly = regexp.MustCompile(`^\d\d?:\d\d`)
-	// seqSuffix is what describeWhen puts after a time.
+	// seqSuffix is what the commands put after a time.
 	seqSuffix = regexp.MustCompile(` \(seq (\d+)\)$`)
 	spanTerm  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
 )

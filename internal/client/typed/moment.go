@@ -1,4 +1,5 @@
-package cli
+// Package typed reads moments and places as people type them, for the commands and the console alike.
+package typed
 
 import (
 	"context"
@@ -102,8 +103,8 @@ func (m Moment) Resolve(ctx context.Context, c *client.Client, world string) (ui
 	}
 }
 
-// lastTrimmed returns the seq through which a world's history is trimmed, or 0. start is the first page of its log.
-func lastTrimmed(start *events.History) uint64 {
+// LastTrimmed returns the seq through which a world's history is trimmed, or 0. start is the first page of its log.
+func LastTrimmed(start *events.History) uint64 {
 	if len(start.Events) == 0 {
 		return start.Seq
 	}
@@ -113,7 +114,7 @@ func lastTrimmed(start *events.History) uint64 {
 // seqAtTime leaves it to the service to refuse a time that is trimmed, since only that knows when the kept history
 // starts. From then until the first kept event, the world was as the last trimmed one left it.
 func (m Moment) seqAtTime(ctx context.Context, c *client.Client, world string, start *events.History) (uint64, error) {
-	base := lastTrimmed(start)
+	base := LastTrimmed(start)
 	if base == 0 && len(start.Events) > 0 {
 		if began := start.Events[0].Time.AsTime(); m.Time.Before(began) {
 			return 0, events.Errorf(events.NotFound, "%s is before world %s began, at %s; give a later time",
