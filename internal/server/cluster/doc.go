@@ -34,7 +34,8 @@
 // read it sends a barrier, which is a place in a message and nothing more. The stream orders that after every write
 // that had a receipt. Once the follower has met its own barrier, and has committed the earlier writes that the read
 // concerns, it can answer. A follower that has started or stalled passes a barrier before it serves at all. Before its
-// first, it makes sure that no peer has applied more than the stream holds: see setback.go.
+// first, it makes sure that no peer has applied more than the stream holds, and it stops serving if it later hears of
+// one that has: see setback.go.
 //
 // # Stalls and halts
 //

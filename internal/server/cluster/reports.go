@@ -19,7 +19,7 @@ import (
 
 const (
 	reportEvery = time.Second
-	// silentAfter is when a node counts as dead, for showing it, retiring it and having outlived it.
+	// silentAfter is when a node counts as dead, for showing it and retiring it.
 	silentAfter = 5 * time.Second
 )
 
@@ -67,17 +67,9 @@ func (n *Node) keepReporting(ctx context.Context) {
 }
 
 // signOff tells the other nodes that this one has stopped, which they would otherwise take some seconds to conclude.
-// It reads before it reports, so that of two nodes that stop together at most one has outlived the other.
 func (n *Node) signOff() {
 	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 	defer cancel()
-	all, err := n.readReports(ctx, n.js)
-	if err != nil {
-		return
-	}
-	for _, p := range n.follow {
-		n.followers[p].noteOutlived(all[p])
-	}
 	report := n.report()
 	for _, standing := range report.Standings {
 		standing.Follower.State = events.FollowerState_silent
@@ -149,19 +141,24 @@ func (n *Node) keepInTouch(ctx context.Context) {
 					trimmed[p] = safe
 				}
 			}
-			n.followers[p].haltIfOutvoted(all[p])
-			n.followers[p].noteOutlived(all[p])
+			n.followers[p].checkAgainstPeers(ctx, all[p])
 		}
 	}
 }
 
-// haltIfOutvoted compares a follower's log with those of the partition's other followers.
-func (f *follower) haltIfOutvoted(reports map[string]*stored.Standing) {
+// checkAgainstPeers takes the partition's reports, and stops the follower if they show that it must not serve.
+func (f *follower) checkAgainstPeers(ctx context.Context, reports map[string]*stored.Standing) {
 	peers := maps.Clone(reports)
 	delete(peers, f.node.options.Node)
+	if f.hearsOfLoss(ctx, peers) {
+		// The logs may differ too, but a halt for that would blame a folder that is sound.
+		f.accountAgain()
+		return
+	}
 	outvotedBy := f.progress.compare(peers)
 	if len(outvotedBy) > 0 {
-		f.stop(lastingHalt("this node's log differs from that of %s", strings.Join(outvotedBy, " and ")))
+		f.stop(lastingHalt("this node's log differs from that of %s; %s",
+			strings.Join(outvotedBy, " and "), f.progress.extent()))
 	}
 }
 

@@ -18,15 +18,16 @@ import (
 
 // If the brokers' stores are put back to an older copy, a follower that had applied more than the copy holds finds out
 // by itself, and halts. One that was behind the copy sees a sound stream, and would give out seqs that the other has
-// acknowledged. Only its peers can tell it. So after a start, and whenever the reports' own stream is seen to go back,
-// a follower publishes nothing until it has accounted for each peer:
+// acknowledged. Only its peers can tell it. So after a start, a follower doesn't serve until it has accounted for each:
 //
-//   - No peer may be further on than the stream.
+//   - No peer may be further on than the stream, or have halted because it was.
 //   - A peer's report must be its latest, and not just the last that a copy holds. That is so if it has arrived since,
-//     or if the brokers have run on since it was made, or if this follower has served on after it: see outlived.go.
-//   - One peer that serves now has done all this, and speaks for the rest.
+//     or if the brokers have run on since it was made. It is not enough that this follower served after that report,
+//     since the peer may have come back while this one was down.
+//   - One peer that serves now has done all this, and speaks for those that are silent.
 //
-// A peer that can't be accounted for keeps the follower waiting, until it is started or retired.
+// A peer that can't be accounted for keeps the follower waiting, until it is started or retired. A follower that serves
+// goes back to this check when the reports' own stream goes back, or when a peer turns out to be further on.
 
 // madeAnew is in the trouble of every follower that has found its stream to be another than it followed.
 const madeAnew = "made anew"
@@ -36,8 +37,8 @@ type inquiry struct {
 	stream *jetstream.StreamInfo
 	// broker is the id of the server's process that this node is connected to.
 	broker string
-	// firstSeen has the time of each peer's report at the first look, and outlived those of outlived.go.
-	firstSeen, outlived map[string]time.Time
+	// firstSeen has the time of each peer's report at the first look.
+	firstSeen map[string]time.Time
 }
 
 // isRecent reports whether the brokers can't have been put back since a report was made.
@@ -50,48 +51,40 @@ func (q inquiry) isRecent(peer string, report *stored.Standing) bool {
 	return group != nil && group.LeaderSince != nil && made.After(*group.LeaderSince)
 }
 
-// objection returns why a follower with these peers must not serve yet, or "".
-func (q inquiry) objection(peers map[string]*stored.Standing) string {
-	var further, unheard []string
+// hasFoundLoss reports whether a follower has halted since the stream lacks what it had applied.
+func hasFoundLoss(report *stored.Standing) bool {
+	return strings.Contains(report.Follower.Trouble, madeAnew)
+}
+
+// objection returns why a follower with these peers must not serve yet, or "". It takes the follower's own extent.
+func (q inquiry) objection(peers map[string]*stored.Standing, extent string) string {
+	var unheard []string
 	vouched := false
 	for _, peer := range slices.Sorted(maps.Keys(peers)) {
 		report := peers[peer]
 		follower := report.Follower
-		if follower.Applied > q.stream.State.LastSeq {
-			return wentBackObjection(peer)
-		}
 		// A node's first report comes before it has opened its files.
 		isBlank := follower.Applied == 0 && len(report.Digest) == 0 && follower.Trouble == ""
 		switch {
-		case strings.Contains(follower.Trouble, madeAnew):
-			further = append(further, peer)
-		case q.isRecent(peer, report) && !isBlank:
-			vouched = vouched || follower.State == events.FollowerState_serving
-		case !q.outlived[peer].Equal(follower.Time.AsTime()):
+		case hasFoundLoss(report) || follower.Applied > q.stream.State.LastSeq:
+			return fmt.Sprintf("node %s has applied messages that the stream has lost; %s; "+
+				"delete no folder, and see docs/cluster.md", peer, extent)
+		case isBlank || !q.isRecent(peer, report):
 			unheard = append(unheard, peer)
+		case follower.State == events.FollowerState_serving:
+			vouched = true
 		}
 	}
-	switch {
-	case vouched:
-		return ""
-	case len(further) > 0:
-		return wentBackObjection(further[0])
-	case len(unheard) > 0:
-		return fmt.Sprintf("waiting to hear from node %s, which may have applied more than the brokers now hold; "+
-			"start it or, if its data is lost, retire it", strings.Join(unheard, " and "))
-	default:
+	if vouched || len(unheard) == 0 {
 		return ""
 	}
-}
-
-func wentBackObjection(peer string) string {
-	return fmt.Sprintf("node %s has applied messages that the stream has lost, and this node is behind it; "+
-		"see docs/cluster.md", peer)
+	return fmt.Sprintf("waiting to hear from node %s, which may have applied more than the brokers now hold; "+
+		"start it or, if its data is lost, retire it", strings.Join(unheard, " and "))
 }
 
 // accountForPeers returns true once the follower may publish, or false if ctx ends.
 func (f *follower) accountForPeers(ctx context.Context) bool {
-	q := inquiry{outlived: f.readOutlived()}
+	var q inquiry
 	for wait := time.Duration(0); clock.Pause(ctx, wait); wait = retryAfter {
 		peers, err := f.inquire(ctx, &q)
 		if err != nil {
@@ -102,7 +95,7 @@ func (f *follower) accountForPeers(ctx context.Context) bool {
 			_ = f.proposer.barrier(everyWrite)
 			continue
 		}
-		objection := q.objection(peers)
+		objection := q.objection(peers, f.progress.extent())
 		if objection == "" {
 			return true
 		}
@@ -144,9 +137,36 @@ func (n *Node) noteReport(seq uint64) {
 	}
 	n.log.Warn("the brokers have lost reports that they had acknowledged; checking the partitions with the other nodes")
 	for _, p := range n.follow {
-		f := n.followers[p]
-		f.accounted.Store(false)
-		f.progress.setState(events.FollowerState_catching_up, "")
-		f.proposer.failThrough(math.MaxUint64, "the brokers have lost messages")
+		n.followers[p].accountAgain()
 	}
+}
+
+// hearsOfLoss reports whether a peer seems to have applied messages that the stream lacks. A replica that lags can make
+// it seem so for a moment, which is why this is no reason to halt.
+func (f *follower) hearsOfLoss(ctx context.Context, peers map[string]*stored.Standing) bool {
+	var furthest uint64
+	for _, report := range peers {
+		if hasFoundLoss(report) {
+			return true
+		}
+		furthest = max(furthest, report.Follower.Applied)
+	}
+	if furthest <= f.progress.position() {
+		return false
+	}
+	stream, err := f.node.js.Stream(ctx, streamName(f.partition))
+	if err != nil {
+		return false // The next round asks again.
+	}
+	return furthest > stream.CachedInfo().State.LastSeq
+}
+
+// accountAgain stops the follower from serving until it has accounted for its peers once more.
+func (f *follower) accountAgain() {
+	wasAccounted := f.accounted.Swap(false)
+	if !wasAccounted && !f.progress.isServing() {
+		return // It is doing so already.
+	}
+	f.progress.setState(events.FollowerState_catching_up, "")
+	f.proposer.failThrough(math.MaxUint64, "the brokers may have lost messages")
 }

@@ -43,12 +43,10 @@ func (r *restartableRig) startBroker(listen, store string) {
 	r.must(err)
 }
 
-// copyStore stops the broker for as long as it takes to copy its store.
+// copyStore is a snapshot of the running broker's disk. The nodes must be stopped, so that nothing changes meanwhile.
 func (r *restartableRig) copyStore() string {
-	r.broker.Close()
 	dir := r.TempDir()
 	r.must(os.CopyFS(dir, os.DirFS(r.store)))
-	r.startBroker(strings.TrimPrefix(r.url, "nats://"), r.store)
 	return dir
 }
 
@@ -66,23 +64,36 @@ func (r *rig) expectNoReceipt() {
 	}
 }
 
+func (r *rig) retire(node string) {
+	r.Helper()
+	request := &events.ClusterRequest{Retire: node, Apply: true}
+	r.must(r.client.Call(r.Context(), bus.NoWorld, "cluster", request, new(events.Cluster)))
+}
+
+// loseWrites leaves two stopped nodes, and a broker that has lost what only a has applied. It returns a's state.
+// By all that b and the broker know, b was the last to serve.
+func (r *restartableRig) loseWrites() (a, b *servicetest.Service, state *events.State) {
+	a = r.node("a")
+	b = r.node("b")
+	r.expectSeq(1)
+	r.awaitAgreement(2)
+	a.Stop()
+	r.expectSeq(2)
+	b.Stop()
+	older := r.copyStore()
+
+	a.Resume()
+	state = r.forest(inFirst, 10)
+	a.Stop()
+	r.putBack(older)
+	return a, b, state
+}
+
 func TestANodeThatWasBehindGivesNoReceiptAfterTheBrokersArePutBack(t *testing.T) {
 	long.Test(t)
 	t.Parallel()
 	r := newRestartableRig(t)
-	a := r.node("a")
-	b := r.node("b")
-	r.expectSeq(1)
-	r.awaitAgreement(2)
-	b.Stop()
-	a.Stop()
-	older := r.copyStore()
-
-	// Having outlived b, a needn't wait for it.
-	a.Resume()
-	state := r.forest(inFirst, 10)
-	a.Stop()
-	r.putBack(older)
+	a, b, state := r.loseWrites()
 
 	b.Resume()
 	r.awaitTrouble("b", "waiting to hear from node a")
@@ -122,7 +133,33 @@ func TestANodeStopsWaitingForAPeerThatIsRetired(t *testing.T) {
 	r.putBack(r.store)
 	b.Resume()
 	r.awaitTrouble("b", "waiting to hear from node a")
-	retire := &events.ClusterRequest{Retire: "a", Apply: true}
-	r.must(r.client.Call(t.Context(), bus.NoWorld, "cluster", retire, new(events.Cluster)))
+	r.retire("a")
 	r.expectSeq(3)
+}
+
+func TestAServingNodeStopsWhenAPeerHasWhatTheStreamLost(t *testing.T) {
+	long.Test(t)
+	for name, writes := range map[string]uint64{"the stream is still shorter": 1, "the stream has grown past it": 20} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRestartableRig(t)
+			a, b, _ := r.loseWrites()
+			b.Resume()
+			r.retire("a")
+			for i := range writes {
+				r.expectSeq(3 + i)
+			}
+
+			a.Resume()
+			r.awaitHalt("a", "made anew")
+			r.awaitTrouble("b", "node a has applied messages that the stream has lost")
+			r.awaitTrouble("b", "this node has applied through message")
+			r.expectNoReceipt()
+
+			// The operator may still choose b's log.
+			a.Stop()
+			r.retire("a")
+			r.expectSeq(3 + writes)
+		})
+	}
 }
