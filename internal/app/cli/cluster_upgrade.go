@@ -37,12 +37,25 @@ func (a *app) upgradeCommand(asJSON *bool) *cobra.Command {
 		} else {
 			a.printStages(stages, *apply)
 		}
-		if err == nil && *apply && hasStage(stages, cluster.Undrained) {
-			return errors.New("some nodes have not drained yet; upgrade those that have, and run this again")
+		if err != nil || !*apply {
+			return err
 		}
-		return err
+		return checkDrained(stages)
 	}
 	return cmd
+}
+
+// checkDrained fails unless every node can be started with this release, so that a script doesn't go on to do that.
+func checkDrained(stages []cluster.Upgrading) error {
+	switch {
+	case hasStage(stages, cluster.Stuck):
+		return errors.New("some nodes are stuck; upgrade those that have drained, " +
+			"start or retire the stuck ones, and run this again")
+	case hasStage(stages, cluster.Undrained):
+		return errors.New("some nodes have not drained yet; upgrade those that have, and run this again")
+	default:
+		return nil
+	}
 }
 
 func (a *app) clusterOperator(ctx context.Context) (*cluster.Operator, error) {
