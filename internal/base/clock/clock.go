@@ -17,8 +17,8 @@ const (
 	// Patience is how long a step forward is resisted while nothing speaks against it. That gives a machine time to
 	// set its clock after a boot.
 	Patience = 10 * time.Minute
-	// A sender whose clock is further behind than this is taken to have none.
-	longestCredibleLag = 366 * 24 * time.Hour
+	// LongestCredibleLag is how far a clock may be behind before it is taken never to have been set.
+	LongestCredibleLag = 366 * 24 * time.Hour
 )
 
 // Source reads a machine's two clocks: the time of day, which can be set, and a stopwatch, which can't.
@@ -50,6 +50,7 @@ type Clock struct {
 	// Source is the machine's own account, for whoever needs that rather than the time.
 	Source Source
 	origin Origin
+	steps  chan time.Duration
 
 	mu struct {
 		sync.Mutex
@@ -71,8 +72,12 @@ type Origin func(wall time.Time) time.Time
 
 // New returns a clock. It calls origin at its first use and no sooner, since a log may have to catch up before that.
 func New(source Source, origin Origin) *Clock {
-	return &Clock{Source: source, origin: origin}
+	return &Clock{Source: source, origin: origin, steps: make(chan time.Duration, 1)}
 }
+
+// Steps tells by how much the machine's clock was seen to leave the reckoning, even if it is back by now. A step back
+// is negative. Further steps are dropped while one is unread.
+func (c *Clock) Steps() <-chan time.Duration { return c.steps }
 
 // Now returns the time for a write.
 func (c *Clock) Now() time.Time {
@@ -103,7 +108,7 @@ func (c *Clock) Witness(sent time.Time) {
 	wall := c.readLocked()
 	if c.mu.reckoned.IsZero() {
 		c.mu.reckoned = wall
-		if wall.Sub(sent) < longestCredibleLag {
+		if wall.Sub(sent) < LongestCredibleLag {
 			c.mu.reckoned = earlier(sent, wall)
 		}
 		c.compareLocked(wall)
@@ -150,13 +155,24 @@ func (c *Clock) readLocked() time.Time {
 	case !c.mu.reckoned.IsZero():
 		leadBefore := c.mu.lead
 		c.mu.reckoned = c.mu.reckoned.Add(elapsed)
+		if behind := c.mu.reckoned.Sub(wall); behind > Tolerance {
+			c.tellOfStep(-behind)
+		}
 		c.compareLocked(wall)
 		if c.mu.lead > leadBefore+Tolerance {
 			c.mu.disputed = true
 			c.mu.resistUntil = running + Patience
+			c.tellOfStep(c.mu.lead - leadBefore)
 		}
 	}
 	return wall
+}
+
+func (c *Clock) tellOfStep(step time.Duration) {
+	select {
+	case c.steps <- step:
+	default:
+	}
 }
 
 // compareLocked begins or ends the doubt.

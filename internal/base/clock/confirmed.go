@@ -35,3 +35,23 @@ func (c *Confirmed) Advance(now time.Time, running time.Duration) time.Time {
 	}
 	return now
 }
+
+// ConfirmedByLog returns as much of a log's latest time as the log itself bears out. lastBy returns the log's last
+// time up to a given one, or zero.
+//
+// A gap in the log may be a jump, so it is closed as a [Confirmed] would close it: at a bounded rate, in the time that
+// the log covers after it. Stretches that double in length find every gap that matters in a few looks.
+func ConfirmedByLog(latest time.Time, lastBy func(time.Time) (time.Time, error)) (time.Time, error) {
+	confirmed := latest
+	for stretch := Tolerance; stretch < LongestCredibleLag; stretch *= 2 {
+		before, err := lastBy(latest.Add(-stretch))
+		if err != nil {
+			return time.Time{}, err
+		}
+		if before.IsZero() {
+			break
+		}
+		confirmed = earlier(confirmed, before.Add(catchUp*stretch))
+	}
+	return confirmed, nil
+}

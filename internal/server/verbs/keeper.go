@@ -44,6 +44,7 @@ type Keeper struct {
 	Relay  *feed.Relay
 	config KeeperConfig
 
+	// confirmed is the time that retention goes by.
 	confirmed *confirmedTime
 }
 
@@ -68,8 +69,9 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
 	})
 	k.clock = writeClock
-	k.confirmed = newConfirmedTime(data, writeClock, config.Log)
-	k.serviceTime = newServiceTime(k.confirmed)
+	k.confirmed = newConfirmedTime(store.ForRetention, data, writeClock, config.Log)
+	k.serviceTime = newServiceTime(newConfirmedTime(store.ForRealTime, data, writeClock, config.Log))
+	k.warnOfLongStop()
 	return k, nil
 }
 
@@ -82,6 +84,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { k.sweepBlobs(ctx) })
 	running.Go(func() { k.WatchClock(ctx) })
 	running.Go(func() { k.confirmed.keep(ctx) })
+	running.Go(func() { k.serviceTime.origin.keep(ctx) })
 	running.Go(func() { k.keepLeases(ctx) })
 	running.Go(func() { k.keepRinging(ctx) })
 	if k.Relay != nil {

@@ -12,18 +12,18 @@ import (
 const ringEvery = 200 * time.Millisecond
 
 // serviceTime is what the worlds' real_time goes by (X2). What that clock brings about is not undone when the
-// machine's is set right, so it is a [clock.Confirmed], and starts where retention's does.
+// machine's is set right, so it is a [clock.Confirmed].
 //
-// It is kept apart from that one, which stands still after a start until a shard writes. Here no shard may come.
+// It is kept apart from its stored origin, which stands still after a start until a shard writes. Here no shard may come.
 type serviceTime struct {
-	retention *confirmedTime
+	origin *confirmedTime
 
 	mu        sync.Mutex
 	confirmed clock.Confirmed
 }
 
-func newServiceTime(retention *confirmedTime) *serviceTime {
-	return &serviceTime{retention: retention, confirmed: retention.reached()}
+func newServiceTime(origin *confirmedTime) *serviceTime {
+	return &serviceTime{origin: origin, confirmed: origin.reached()}
 }
 
 // now returns the time in Unix microseconds, which never runs back. It is 0 while there is no world.
@@ -31,12 +31,12 @@ func (t *serviceTime) now() int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.confirmed.Time.IsZero() {
-		t.confirmed = t.retention.reached()
+		t.confirmed = t.origin.reached()
 	}
 	if t.confirmed.Time.IsZero() {
 		return 0
 	}
-	source := t.retention.clock
+	source := t.origin.clock
 	_, running := source.Source()
 	t.confirmed.Advance(source.Latest(), running)
 	return t.confirmed.Time.UnixMicro()

@@ -8,10 +8,15 @@ import (
 
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/storage/store"
+	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// watchClockEvery is how soon the log tells of a wrong clock.
-const watchClockEvery = 10 * time.Second
+const (
+	// watchClockEvery is how soon the log tells of a wrong clock that was not seen to jump.
+	watchClockEvery = 10 * time.Second
+	// longStop is a stop that is worth a warning, since it may be a wrong clock instead.
+	longStop = time.Hour
+)
 
 // newClock returns the clock for a store's writes, which reckons from the latest of them.
 func newClock(data *store.Store, source clock.Source, inCluster bool) *clock.Clock {
@@ -43,31 +48,65 @@ func (s *Service) LogAhead() (world string, lead time.Duration) {
 	return world, lead
 }
 
+// warnOfLongStop gives the only sign there is of a start under a clock that is ahead, until a shard writes.
+func (s *Service) warnOfLongStop() {
+	lastRan := s.serviceTime.origin.reached().Time
+	wall, _ := s.clock.Source()
+	if stop := wall.Sub(lastRan); !lastRan.IsZero() && stop > longStop {
+		s.log.Warn("this machine's clock is far past the time that the service had confirmed. "+
+			"If no stop explains that, check the clock", "ahead", stop.Round(time.Second))
+	}
+}
+
 // WatchClock logs each time that the clock or the log's times go wrong, until ctx ends.
 func (s *Service) WatchClock(ctx context.Context) {
 	ticker := time.NewTicker(watchClockEvery)
 	defer ticker.Stop()
-	var toldOfJump, toldOfLog bool
+	watch := &clockWatch{service: s}
 	for ctx.Err() == nil {
-		jump := s.clock.Jump()
-		if jump > 0 && !toldOfJump {
-			s.log.Warn("this machine's clock has jumped, or is ahead of the senders'; writes get the earlier time. "+
-				"Check the clocks", "ahead", jump.Round(time.Second))
-		}
-		toldOfJump = jump > 0
-
-		world, lead := s.LogAhead()
-		if lead > 0 && !toldOfLog {
-			s.log.Warn("a world's log is ahead of this machine's clock, so its new events get wrong times. "+
-				"Check the clock, and pick those events by seq", "world", world, "ahead", lead.Round(time.Second))
-		}
-		toldOfLog = lead > 0
-
+		watch.look()
 		select {
+		case step := <-s.clock.Steps():
+			watch.tellOfStep(step)
 		case <-ticker.C:
 		case <-ctx.Done():
 		}
 	}
+	watch.look() // The run may have been shorter than a tick.
+}
+
+// clockWatch remembers what the log has been told, so that a lasting fault is told once.
+type clockWatch struct {
+	service    *Service
+	toldOfJump bool
+	toldOfLog  bool
+}
+
+func (w *clockWatch) tellOfStep(step time.Duration) {
+	w.service.log.Warn("this machine's clock has jumped. Check the clock", "by", step.Round(time.Second))
+	w.toldOfJump = step > 0
+}
+
+func (w *clockWatch) look() {
+	s := w.service
+	jump := s.clock.Jump()
+	select {
+	case step := <-s.clock.Steps():
+		w.tellOfStep(step)
+	default:
+	}
+	if jump > 0 && !w.toldOfJump {
+		s.log.Warn("this machine's clock is ahead of the senders'; writes get the earlier time. "+
+			"Check the clocks", "ahead", jump.Round(time.Second))
+	}
+	w.toldOfJump = jump > 0
+
+	world, lead := s.LogAhead()
+	if lead > 0 && !w.toldOfLog {
+		s.log.Warn("a world's log is ahead of this machine's clock, so its new events get wrong times. "+
+			"Check the clock, and pick those events by seq", "world", world, "ahead", lead.Round(time.Second))
+	}
+	w.toldOfLog = lead > 0
 }
 
 // mayCutWrongly reports whether the events after seq, which is the last that is logged by a time, may really be from
@@ -82,14 +121,18 @@ func (c *call) mayCutWrongly(cut time.Time, seq uint64) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		var sent time.Time
-		var id ulid.ULID
-		if id.UnmarshalBinary(record.BatchId) == nil { // A decision has no id.
-			sent = id.Timestamp()
-		}
-		if clock.Misplaces(cut, sent, time.UnixMicro(record.Time), now) {
+		if clock.Misplaces(cut, sentAt(record), time.UnixMicro(record.Time), now) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// sentAt returns when a record's batch was made, by its sender's clock. That is zero for a decision, which has no id.
+func sentAt(record *stored.Record) time.Time {
+	var id ulid.ULID
+	if id.UnmarshalBinary(record.BatchId) != nil {
+		return time.Time{}
+	}
+	return id.Timestamp()
 }

@@ -92,11 +92,25 @@ func (r Resetting) resetStore(ctx context.Context, s *store.Store) ([]Reset, err
 		}
 		resets = append(resets, reset)
 	}
-	confirmed, err := s.ConfirmedTime()
-	if err == nil && r.Apply && confirmed.After(r.Now) {
-		err = s.SetConfirmedTime(r.Now)
+	if !r.Apply {
+		return resets, nil
 	}
-	return resets, err
+	return resets, errors.Join(r.resetConfirmed(s, store.ForRetention), r.resetConfirmed(s, store.ForRealTime))
+}
+
+// resetConfirmed keeps the next start from going on from a time that is still to come.
+func (r Resetting) resetConfirmed(s *store.Store, use store.Confirmation) error {
+	resumesAt, err := s.ConfirmedTime(use)
+	if err != nil {
+		return err
+	}
+	if resumesAt.IsZero() {
+		resumesAt, _ = s.LatestTime()
+	}
+	if !resumesAt.After(r.Now) {
+		return nil
+	}
+	return s.SetConfirmedTime(use, r.Now)
 }
 
 func (r Resetting) resetWorld(s *store.Store, head *stored.Head) (Reset, error) {

@@ -53,10 +53,20 @@ func markWorlds(ctx context.Context, s *store.Store) error {
 // marks' time for proof, and an old backup would be trimmed at its first start.
 func keepConfirmedTime(s *store.Store, now time.Time) error {
 	latest, _ := s.LatestTime()
-	if latest.IsZero() || latest.After(now) {
+	if latest.IsZero() {
 		return nil
 	}
-	return s.SetConfirmedTime(latest)
+	confirmed, err := s.TimeConfirmedByLog()
+	if err != nil {
+		return err
+	}
+	if err := s.SetConfirmedTime(store.ForRetention, confirmed); err != nil {
+		return err
+	}
+	if latest.After(now) {
+		return nil
+	}
+	return s.SetConfirmedTime(store.ForRealTime, latest)
 }
 
 // note puts the restore in the audit list. Of a cluster's partitions, it goes to the one that has the other actions

@@ -49,11 +49,13 @@ func start(t *testing.T, options ingest.Options, ahead time.Duration) *rig {
 	return r
 }
 
-// restart starts the service again with its clock ahead by so much, and keeps its log from then on.
+// restart starts the service again with its clock ahead by so much, and keeps the log of that run.
 func (r *rig) restart(ahead time.Duration) {
 	r.Stop()
 	r.machine.SetAhead(ahead)
-	r.Options.Log = slog.New(slog.NewTextHandler(io.MultiWriter(r.log, r.t.Output()), nil))
+	r.log = new(transcript)
+	everything := &slog.HandlerOptions{Level: slog.LevelDebug}
+	r.Options.Log = slog.New(slog.NewTextHandler(io.MultiWriter(r.log, r.t.Output()), everything))
 	r.Resume()
 }
 
@@ -118,6 +120,12 @@ func (r *rig) wantSaid(output, words string) {
 	if !strings.Contains(output, words) {
 		r.t.Errorf("want %q in:\n%s", words, output)
 	}
+}
+
+// awaitLog waits for words in the log since the last restart.
+func (r *rig) awaitLog(words string) {
+	r.t.Helper()
+	servicetest.Eventually(r.t, "the log says: "+words, func() bool { return r.log.says(words) })
 }
 
 // gauge reads a metric that is in seconds.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/coppice/coppice/internal/app/ingest"
 	"github.com/coppice/coppice/internal/test/long"
-	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
 func TestAClockAheadGivesNoWriteItsTime(t *testing.T) {
@@ -73,7 +72,34 @@ func TestALogThatIsAheadGivesEachBatchItsOwnTimeAndIsReported(t *testing.T) {
 	if lead := r.gauge("coppice_log_ahead_seconds"); lead < day/2 {
 		t.Errorf("the metric has the log ahead by %v", lead)
 	}
-	servicetest.Eventually(t, "the log warns", func() bool { return r.log.says("ahead of this machine's clock") })
+	r.awaitLog("ahead of this machine's clock")
+}
+
+func TestAShortTimeUnderAWrongClockIsReported(t *testing.T) {
+	t.Parallel()
+	r := start(t, ingest.Options{}, 0)
+	r.write("w")
+	stopAndWant := func(words string) {
+		t.Helper()
+		r.Stop()
+		if !r.log.says(words) {
+			t.Errorf("the log lacks %q", words)
+		}
+		r.Resume()
+	}
+	for _, jump := range []time.Duration{day, -day} {
+		r.restart(0)
+		r.write("w")
+		r.machine.SetAhead(jump)
+		r.write("w")
+		r.machine.SetAhead(0)
+		stopAndWant("clock has jumped")
+	}
+	r.restart(day)
+	stopAndWant("far past the time")
+	r.restart(day)
+	r.write("w")
+	stopAndWant("ahead of the senders'")
 }
 
 func TestOneNodesWrongClockStaysOutOfTheLog(t *testing.T) {
