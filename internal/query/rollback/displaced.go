@@ -31,7 +31,7 @@ func (c *carrier) passUnpicked(ordered []*entry, pass passage) (*world.World, er
 	}
 	var changes []change
 	for _, e := range ordered {
-		if e.earlier.Kind != undo.Actor && !competes(&e.earlier) || !e.isUntouched() {
+		if e.earlier.Kind != undo.Actor && !competes(&e.earlier) && !isAsDesigned(&e.earlier) || !e.isUntouched() {
 			continue
 		}
 		now := c.before.Find(&e.earlier)
@@ -61,9 +61,15 @@ func competes(t *things.Thing) bool {
 	return t.Kind != undo.Parameter && t.Level != "" && t.Level == t.ID.Actor.Home && !t.IsMade() && !t.IsPlacedTool()
 }
 
-// turn has records change before their actors move, and actors go before others need their names.
+// isAsDesigned reports whether a thing is a design instance without a record, wherever its actor is.
+func isAsDesigned(t *things.Thing) bool { return t.Kind == undo.Instance && !t.IsMade() && !t.HasRecord() }
+
+// turn has records change before their actors move, and actors go before others need their names. An unmatched record
+// returns last, or an actor that had its name would take it along.
 func (c *change) turn() int {
 	switch {
+	case c.after.List == world.Unmatched && !c.before.HasRecord():
+		return 3
 	case c.after.Kind != undo.Actor:
 		return 0
 	case isGone(&c.after):
@@ -80,10 +86,10 @@ func unpick(w *world.World, now, earlier *things.Thing) error {
 	switch {
 	case now.Kind == undo.Actor:
 		return unpickActor(w, now, earlier)
-	case !competes(now):
-		return nil
-	case now.Kind == undo.Instance && !earlier.HasRecord():
+	case isAsDesigned(earlier):
 		w.EditTable(now.Level, now.Table, func(table *world.Table) { table.Drop(now.List, now.Key) })
+		return nil
+	case !competes(now):
 		return nil
 	default:
 		earlier.Site = now.Site

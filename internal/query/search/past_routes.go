@@ -51,7 +51,7 @@ func (p *Past) readRoutes(actors []string) error {
 		return p.err
 	}
 	search := p.ofTypes(kinds.ActorMoved.Name, kinds.ActorSpawned.Name, kinds.ActorRestored.Name)
-	search.Matcher.only.Actors = names
+	search.Matcher.only.Actors = slices.Sorted(slices.Values(names))
 	var moves []*hop
 	for hit, err := range p.index.Hits(search) {
 		if err != nil {

@@ -23,9 +23,17 @@ type entry struct {
 	actor, parent      string
 	isListedAsDesigned bool
 	isActor            bool
+	// plantedIn is the component of an instance that play has added.
+	plantedIn string
 	// places is empty for what has none of its own.
 	places [][]float64
 	text   string
+}
+
+// isPlantedAs reports whether two entries are of one added instance, which updates have left in two levels.
+func (e entry) isPlantedAs(other entry) bool {
+	return e.plantedIn != "" && e.plantedIn == other.plantedIn && e.level != other.level &&
+		slices.Equal(e.places[0], other.places[0])
 }
 
 // entriesOf lists what a shard would load of a world.
@@ -57,6 +65,9 @@ func entriesOf(t *rapid.T, source *plain, w *world.World) (list []entry) {
 				for _, i := range instances {
 					e := entry{level: level.Level, actor: c.Actor, places: [][]float64{i.At, i.To}}
 					e.isListedAsDesigned = kind == "listed" && !i.Added && i.Design == nil
+					if i.Added || kind == "added" {
+						e.plantedIn = name
+					}
 					i.Design, i.Now, i.Moved = nil, nil, 0
 					add(e, kind+" "+name, i)
 				}

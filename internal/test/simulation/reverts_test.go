@@ -39,7 +39,8 @@ func (r *run) revert(t *rapid.T) {
 	}
 	kin := kinOf(slices.Concat(then, was, r.build.designedKin()), isInPart)
 	isStranger := func(e entry) bool {
-		return !isInPart(e) && (e.actor == "Foliage" && len(e.places) > 0 || !kin[e.actor])
+		wasInPart := slices.ContainsFunc(then, func(other entry) bool { return isInPart(other) && e.isPlantedAs(other) })
+		return !isInPart(e) && !wasInPart && (e.actor == "Foliage" && len(e.places) > 0 || !kin[e.actor])
 	}
 	checkLines(t, "outside a revert's part", texts(is, nothing, isStranger), texts(was, nothing, isStranger))
 	if preview.ConflictCount > 0 && len(part.Maps) > 1 && !hasVisitorUnderTakenName(t, moment) {
@@ -134,7 +135,8 @@ func (r *run) withoutListDesigns(t *rapid.T, list []entry, moment *world.World) 
 				return is[x] != was[x]
 			})
 			for i, e := range list {
-				if strings.HasPrefix(e.text, prefix) {
+				// Under another mesh, the list's records are unmatched.
+				if strings.HasPrefix(strings.Replace(e.text, " unmatched ", " listed ", 1), prefix) {
 					list[i].text = liftOrNudge.ReplaceAllString(e.text, "${1}${2}0")
 				}
 			}
