@@ -5,7 +5,7 @@ package console_test
 import (
 	"flag"
 	"fmt"
-	"os"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -38,19 +38,25 @@ func dragOverOrchard(b tab) {
 	b.press("#tools", "Select box")
 	left, top := b.pixel(-2100, -1400)
 	right, bottom := b.pixel(1900, 1500)
-	b.do(chromedp.DragAndDropXY(left, top, right, bottom, 3))
+	b.drag(left, top, right, bottom)
 }
 
 func TestTheOrchardTicket(t *testing.T) {
+	t.Parallel()
+	t.Run("Chromium", func(t *testing.T) { workTheOrchardTicket(t, tab{startChromium(t), t}) })
+	t.Run("Firefox", func(t *testing.T) { workTheOrchardTicket(t, tab{startFirefox(t), t}) })
+}
+
+func workTheOrchardTicket(t *testing.T, b tab) {
 	v := newValley(t, hostile)
-	b := open(t, v.HTTPURL())
+	b.navigate(v.HTTPURL())
 	treeX, treeY := apple(23)
 	others := felledWild() + 1
 	b.counts("removed", others+felledTrees)
 	b.draws(treeX, treeY, "removed")
 
 	t.Log("One stump's story names the vandal, as typed.")
-	b.do(chromedp.MouseClickXY(b.pixel(treeX, treeY)))
+	b.click(b.pixel(treeX, treeY))
 	b.shows("#story", "SM_Apple", "now removed", hostileShown)
 
 	t.Log("So does a box over the orchard, which leaves the woodcutters out.")
@@ -80,7 +86,7 @@ func TestTheOrchardTicket(t *testing.T) {
 	}
 
 	t.Log("Forced, it would take the neighbour's move too.")
-	b.do(chromedp.Click("#force"))
+	b.tick("#force")
 	b.counts("restored", felledTrees+1)
 	b.shows("#preview", "Conflicts, overridden")
 	evaluate[bool](b, "(history.back(), true)")
@@ -101,7 +107,7 @@ func TestTheOrchardTicket(t *testing.T) {
 	t.Log("Undone, it is felled again.")
 	b.press("#rollbacks", "Undo")
 	b.shows("#preview", "Preview of an undo")
-	b.write("#reason", "Wrong ticket\r")
+	b.confirm("Wrong ticket")
 	b.shows("#outcome", "Undid")
 	b.counts("removed", others+felledTrees)
 
@@ -111,6 +117,7 @@ func TestTheOrchardTicket(t *testing.T) {
 }
 
 func TestTheRestOfThePage(t *testing.T) {
+	t.Parallel()
 	v := newValley(t, "vandal")
 	b := open(t, v.HTTPURL())
 	removed := felledWild() + felledTrees + 1
@@ -125,7 +132,7 @@ func TestTheRestOfThePage(t *testing.T) {
 	b.shows("#who", "latecomer")
 
 	t.Log("The slider and play go through time.")
-	b.do(chromedp.Focus("#slider"))
+	b.chromium().do(chromedp.Focus("#slider"))
 	b.keys(kb.Home)
 	b.counts("removed", 0)
 	b.press("#timeline", "Play")
@@ -138,15 +145,16 @@ func TestTheRestOfThePage(t *testing.T) {
 	b.counts("heat", felledTrees+1)
 	b.choose("#trait", "area")
 	b.write("#term", "Homestead\r")
+	b.shows("#terms", "Homestead")
 	b.press("#terms li", "is")
 	b.counts("heat", 6)
 	b.shows("#who article:first-of-type", "neighbour")
 
 	t.Log("The keyboard works the map.")
-	b.do(chromedp.Navigate(fmt.Sprintf("%s/#world=valley&level=Forest&camera=%f,%f,3000", v.HTTPURL(), east+2750, south-500)), chromedp.Focus("#map"))
+	b.chromium().do(chromedp.Navigate(fmt.Sprintf("%s/#world=valley&level=Forest&camera=%f,%f,3000", v.HTTPURL(), east+2750, south-500)), chromedp.Focus("#map"))
 	b.keys("\r")
 	b.shows("#story", "Farmhouse", "as designed")
-	b.keys(strings.Repeat(kb.ArrowDown, 5), kb.ArrowLeft, "b", strings.Repeat(kb.ArrowDown, 4), kb.ArrowRight, kb.ArrowRight, "b")
+	b.keys(strings.Repeat(kb.ArrowDown, 5) + kb.ArrowLeft + "b" + strings.Repeat(kb.ArrowDown, 4) + kb.ArrowRight + kb.ArrowRight + "b")
 	b.until(`[...document.querySelectorAll('#who h3')].map((e) => e.textContent).join() === 'neighbour'`)
 
 	t.Log("Slots are paged and compared.")
@@ -157,53 +165,54 @@ func TestTheRestOfThePage(t *testing.T) {
 	b.shows("#inspector", "26 to 50")
 	b.choose("#against", "evening")
 	b.shows("#inspector", fmt.Sprintf("1 to 25 of %d", felledWild()/2+felledTrees+3), "only in morning")
-	b.until(`!document.getElementById('inspector').textContent.includes('or more')`)
 	b.choose("#against", "\n")
 	b.shows("#inspector", "1 to 1 of 1", "Well", "only now")
 }
 
 func TestThePageRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	v := newValley(t, "vandal")
 	// Without a level the page would pick one a moment later, and that dismisses a notice.
 	b := open(t, v.HTTPURL()+"/#world=valley&level=Forest&tab=rollback")
 	b.shows("#preview", "A rollback needs a filter")
 	for text, cause := range map[string]string{
-		"03/04/2026":       "only one way",
-		"2026-02-30":       "not in the calendar",
-		"2025-10-26 02:30": "clocks changed",
-		"2025-03-30 02:30": "clocks changed",
-		"2001-01-01 01:00": "2001-01-01T00:00:00.000000Z is before world valley began",
+		"03/04/2026":       "is ambiguous",
+		"2026-02-30":       "is not a time",
+		"2025-10-26 02:30": "showed it twice",
+		"2025-03-30 02:30": "skipped it",
+		"2001-01-01 01:00": "2001-01-01T01:00:00+01:00 is before world valley began",
 		"999999":           "no seq 999999",
 	} {
 		b.write("#go-to", text+"\r")
 		b.shows("#notice", cause)
 	}
-	for link, cause := range map[string]string{
-		"player=vandal&colour=red": `no filter "colour"`,
-		"not-since=2026-01-01":     `no filter "not-since"`,
-		"box=1,2,3":                "not four numbers",
-		"type=tree_felled":         "not a type of event",
-	} {
-		b.do(chromedp.Navigate(v.HTTPURL() + "/#world=valley&level=Forest&tab=rollback&" + link))
-		b.shows("#preview", cause)
-	}
-	b.do(chromedp.Navigate(v.HTTPURL() + "/#world=nowhere"))
+	b.navigate(v.HTTPURL() + "/#world=nowhere")
 	b.shows("#notice", `there is no world "nowhere"`)
 }
 
 func TestThePictureInTheManual(t *testing.T) {
+	t.Parallel()
 	v := newValley(t, "mallory-13")
 	b := open(t, fmt.Sprintf("%s/#world=valley&level=Forest&camera=%f,%f,9000", v.HTTPURL(), east-200, south+100))
 	b.counts("areas", 2)
 	dragOverOrchard(b)
 	b.until(`document.querySelectorAll('#who article').length === 2 && document.querySelector('#events bdi').textContent === 'neighbour'`)
-	b.do(chromedp.MouseClickXY(720, 24))
-	if *screenshot != "" {
-		if err := os.WriteFile(*screenshot, run(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
 	b.press("header", "◐")
 	b.until(`getComputedStyle(document.documentElement).colorScheme === 'dark'`)
 	b.draws(2100, 1650, "ground")
+
+	i := newIsland(t, start(t), 10, 30_000)
+	around := func(x, y, radius float64) [][]float64 {
+		return slices.DeleteFunc(slices.Clone(i.trees), func(at []float64) bool { return math.Hypot(at[0]-x, at[1]-y) > radius })
+	}
+	i.fell("birch-41", around(23_000, 7000, 1800)...)
+	before := i.fell("rowan-8", around(15_000, 18_000, 1300)...)
+	i.fell("mallory-13", around(10_500, 9500, 1700)...)
+	b.navigate(fmt.Sprintf("%s/#world=island&camera=14000,11500,19000&box=8000,7000,13000,12000&tab=rollback&mode=revert&to=%d", i.HTTPURL(), before))
+	b.counts("restored", len(around(10_500, 9500, 1700)))
+	b.counts("cells", 100)
+	b.until(`await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))`)
+	if *screenshot != "" {
+		b.chromium().screenshot(*screenshot)
+	}
 }

@@ -1,6 +1,8 @@
 // Package console serves support's map of a world's history: a page, and the
 // endpoints under /console/api that only this page uses and that may change with it.
 //
+// The page has no rules of its own. It sends what was typed, and these endpoints read that as the commands do.
+//
 // The package serves Coppice's own programs; its parameters are internal types.
 package console
 
@@ -33,15 +35,23 @@ func New(s verbs.Inside, log *slog.Logger, hostNames ...string) http.Handler {
 
 	const api, world = " /console/api/", " /console/api/worlds/{world}/"
 	endpoints := map[string]endpoint{
-		"POST" + api + "worlds":        func(r *http.Request) (reply, error) { return c.pass(r, bus.NoWorld, "worlds") },
-		"GET" + api + "designs/{hash}": c.design,
-		"GET" + world + "levels":       c.levels,
-		"GET" + world + "scene":        c.scene,
-		"GET" + world + "pick":         c.pick,
-		"GET" + world + "activity":     c.activity,
-		"GET" + world + "moment":       c.moment,
-		"GET" + world + "compare":      c.compare,
-		"POST" + world + "heat":        c.heat,
+		"GET" + api + "login":              login,
+		"POST" + api + "worlds":            func(r *http.Request) (reply, error) { return c.pass(r, bus.NoWorld, "worlds") },
+		"POST" + api + "terms":             terms,
+		"GET" + api + "designs/{manifest}": c.design,
+		"GET" + world + "head":             c.head,
+		"GET" + world + "places":           c.places,
+		"GET" + world + "scene":            c.scene,
+		"GET" + world + "pick":             c.pick,
+		"GET" + world + "activity":         c.activity,
+		"GET" + world + "moment":           c.moment,
+		"GET" + world + "records":          c.records,
+		"GET" + world + "whereabouts":      c.whereabouts,
+		"GET" + world + "repairs":          c.repairs,
+		"POST" + world + "heat":            c.heat,
+		"POST" + world + "removals":        c.removals,
+		"POST" + world + "story":           c.story,
+		"POST" + world + "repair":          c.repair,
 	}
 	for _, verb := range passedVerbs {
 		endpoints["POST"+world+verb] = func(r *http.Request) (reply, error) { return c.pass(r, r.PathValue("world"), verb) }

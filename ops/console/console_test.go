@@ -123,12 +123,13 @@ func TestOnlyItsOwnPageDrivesTheConsole(t *testing.T) {
 		{"/console/main.js", "", nil, 200},
 		{api + "slots", "{}", []string{"Origin", s.HTTPURL(), "Sec-Fetch-Site", "same-origin"}, 200},
 		{api + "slots", "{}", []string{"Host", "rebound.example", "Origin", "http://rebound.example"}, 403},
-		{api + "rollback", "{}", []string{"Origin", "https://other.example"}, 403},
-		{api + "rollback", "{}", []string{"Origin", "http://127.0.0.1:1"}, 403},
-		{api + "rollback", "{}", []string{"Origin", "null"}, 403},
-		{api + "levels", "", []string{"Sec-Fetch-Site", "same-site"}, 403},
+		{api + "repair", "{}", []string{"Origin", "https://other.example"}, 403},
+		{api + "repair", "{}", []string{"Origin", "http://127.0.0.1:1"}, 403},
+		{api + "repair", "{}", []string{"Origin", "null"}, 403},
+		{api + "places", "", []string{"Sec-Fetch-Site", "same-site"}, 403},
 		{api + "slots", "{}", []string{"Content-Type", "text/plain"}, 400},
 		{api + "slots", strings.Repeat(" ", events.MaxBatchBytes+1), nil, 413},
+		{api + "rollback", "{}", nil, 404},
 		{api + "append", "{}", nil, 404},
 		{api + "control", "{}", nil, 404},
 		{api + "support", "{}", nil, 404},
@@ -174,7 +175,7 @@ func TestTheEndpoints(t *testing.T) {
 	})
 
 	t.Run("it hides just the instances that are gone, to a fraction of a millimetre", func(t *testing.T) {
-		response := send(t, v.HTTPURL()+"/console/api/designs/"+now.about.Design, "")
+		response := send(t, v.HTTPURL()+"/console/api/"+now.about.Design, "")
 		if caching := response.header.Get("Cache-Control"); !strings.Contains(caching, "immutable") {
 			t.Errorf("a design is cached as %q", caching)
 		}
@@ -205,7 +206,7 @@ func TestTheEndpoints(t *testing.T) {
 			{-1820, 1280}:          key(movedX, movedY, ""),
 			{-1800, 100}:           key(-1800, 100, `,"added":true`),
 			{2750, 700}:            `"actor":"Well"`,
-			{2100, 0}:              "null",
+			{2100, 0}:              "[]",
 		} {
 			if got := send(t, fmt.Sprintf("%spick?level=Forest&x=%f&y=%f&reach=50", url, east+at[0]+20, south+at[1]), ""); !strings.Contains(string(got.body), want) {
 				t.Errorf("at %v: got %s, want %s", at, got.body, want)
@@ -221,7 +222,7 @@ func TestTheEndpoints(t *testing.T) {
 		if got.Edges[0] != 0 || got.Edges[len(got.Edges)-1] != now.about.Seq || !slices.IsSorted(got.Edges) {
 			t.Errorf("the edges are %v, want 0 to %d", got.Edges, now.about.Seq)
 		}
-		if seq := decode[uint64](t, send(t, url+"moment?time="+got.To, "")); seq != now.about.Seq {
+		if seq := decode[struct{ Seq uint64 }](t, send(t, url+"moment?text="+got.To, "")).Seq; seq != now.about.Seq {
 			t.Errorf("its end is at seq %d, want %d", seq, now.about.Seq)
 		}
 	})
@@ -232,21 +233,33 @@ func TestTheEndpoints(t *testing.T) {
 		}
 	})
 
+	t.Run("a move heats the end that the filter picks", func(t *testing.T) {
+		x, y := apple(felledTrees)
+		filter := fmt.Sprintf(`{"only": {"players": ["vandal"], "shapes": [{"sphere": {"center": %s, "radius": 9}}]}}`, placeJSON(x, y))
+		if got := unpack[json.RawMessage](t, send(t, url+"heat", filter)).layers["heat"]; !slices.Equal(got, [][2]float64{{east + x, south + y}}) {
+			t.Errorf("the heat is at %v", got)
+		}
+	})
+
 	t.Run("bad input is refused with its cause", func(t *testing.T) {
 		for _, c := range []struct{ path, body, cause string }{
 			{api + "scene?level=Forest&seq=soon", "", "not a position"},
 			{api + "scene?level=Forest&seq=999999", "", "has no seq 999999"},
 			{api + "scene", "", "level"},
 			{api + "pick?level=Forest&x=NaN&y=0&reach=1", "", "not a number"},
-			{api + "moment?time=2001-01-01T00:00:00Z", "", "before world valley began"},
+			{api + "moment?text=2001-01-01T00:00:00Z", "", "before world valley began"},
 			{api + "activity?since=03/04/2026", "", "not a time"},
-			{api + "compare?a=noon", "", "no slot"},
+			{api + "records?slot=noon", "", "no slot"},
+			{api + "records?slot=evening&page=0", "", "not a page"},
+			{api + "scene?map=Forest&level=Forest", "", "both a map and a level"},
+			{api + "repairs?id=nonsense", "", "no repair"},
+			{api + "repair", `{"terms": [{"trait": "player", "value": "vandal"}], "plan": "9-0", "id": "01ARZ3NDEKTSV4RRFFQ69G5FAV", "operator": " ", "reason": "x"}`, "operator"},
 			{api + "heat", `{"colour": "red"}`, "colour"},
-			{api + "rollback", "{}", "filter"},
-			{"/console/api/worlds/nowhere/levels", "", "no world"},
+			{api + "repair", "{}", "filter"},
+			{"/console/api/worlds/nowhere/places", "", "no world"},
 			{"/console/api/worlds/%1B%5B2J/activity", "", "world"},
-			{"/console/api/designs/" + strings.Repeat("ab", 32), "", "not a level's design"},
-			{"/console/api/designs/x", "", "not a design's hash"},
+			{"/console/api/designs/" + strings.Repeat("ab", 32), "", "not a manifest"},
+			{"/console/api/designs/x", "", "not a manifest's hash"},
 		} {
 			got, failure := send(t, v.HTTPURL()+c.path, c.body), new(events.Failure)
 			err := codec.JSON.Unmarshal(got.body, failure)
@@ -283,7 +296,7 @@ func TestASceneFollowsActorsAndUpdates(t *testing.T) {
 		t.Error(diff)
 	}
 	// Of today's design only the pine that the update moved stands: the wall kept its old list, and the shed is gone.
-	designed := unpack[json.RawMessage](t, send(t, s.HTTPURL()+"/console/api/designs/"+scene.about.Design, "")).layers["design"]
+	designed := unpack[json.RawMessage](t, send(t, s.HTTPURL()+"/console/api/"+scene.about.Design, "")).layers["design"]
 	for run := range slices.Chunk(scene.indexes, 2) {
 		clear(designed[run[0]:][:run[1]])
 	}
@@ -306,15 +319,16 @@ func TestAComparisonSpansPages(t *testing.T) {
 	}
 	s.Write("valley", servicetest.Event(t, `{"slot_saved": {"slot": "one left"}}`), servicetest.Fell(keys[0]))
 
-	var sides [2]events.State
-	got := decode[map[string]json.RawMessage](t, send(t, s.HTTPURL()+api+"compare?a=one+left", ""))
-	for i, side := range []string{"only_a", "only_b"} {
-		if err := codec.JSON.Unmarshal(got[side], &sides[i]); err != nil {
-			t.Fatal(err)
-		}
+	type page struct {
+		Total, Page int
+		Records     []struct{ At []float64 }
 	}
-	if a, b := sides[0].Levels, sides[1].Levels; len(a) != 0 || len(b) != 1 || len(b[0].Components) != 1 ||
-		len(b[0].Components[0].Removed) != 1 || !slices.Equal(b[0].Components[0].Removed[0].At, keys[0].At) {
-		t.Errorf("want only the last stem; got %.500s and %.500s", got["only_a"], got["only_b"])
+	got := decode[page](t, send(t, s.HTTPURL()+api+"records?slot=one+left&against=", ""))
+	if got.Total != 1 || !slices.Equal(got.Records[0].At, keys[0].At) {
+		t.Errorf("want only the last stem; got %+v", got)
+	}
+	last := decode[page](t, send(t, s.HTTPURL()+api+"records?slot=one+left&page=9999", ""))
+	if last.Total != stems-1 || last.Page != stems/25 || len(last.Records) != 24 {
+		t.Errorf("the last page is number %d, with %d of %d records", last.Page, len(last.Records), last.Total)
 	}
 }

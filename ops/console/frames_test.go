@@ -6,28 +6,23 @@ import (
 	"flag"
 	"slices"
 	"testing"
-
-	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
-var instances = flag.Int("instances", 1_000_000, "how many instances the benchmark's level has")
+var (
+	instances = flag.Int("instances", 1_000_000, "how many instances the benchmark's map has")
+	cells     = flag.Int("cells", 64, "how many cells lie along each of its edges")
+)
 
-// BenchmarkFrames pans and zooms over a large level, of which one instance in a hundred is removed, and reports
+// BenchmarkFrames pans and zooms over a large map, of which one instance in a hundred is removed, and reports
 // the time from one frame to the next. A display of 60 Hz allows no less than 16.7 ms.
 func BenchmarkFrames(b *testing.B) {
-	s := start(b)
-	design, keys := servicetest.Forest(1, 20, *instances)
-	servicetest.Push(b, s.Client, "large", design)
-	for stems := range slices.Chunk(keys[:len(keys)/100], 1000) {
-		var batch []*events.Event
-		for _, key := range stems {
-			batch = append(batch, servicetest.Fell(key))
-		}
-		s.Write("large", batch...)
+	i := newIsland(b, start(b), *cells, *instances)
+	felled := len(i.trees) / 100
+	for trees := range slices.Chunk(i.trees[:felled], 1000) {
+		i.fell("woodcutter", trees...)
 	}
-	page := open(b, s.HTTPURL())
-	page.counts("design", len(keys)-len(keys)/100)
+	page := open(b, i.HTTPURL())
+	page.counts("cells", *cells**cells)
 	opening := evaluate[float64](page, "performance.now()")
 
 	var frames []float64

@@ -2,16 +2,10 @@ package console
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/wire/codec"
-	"github.com/coppice/coppice/internal/wire/kinds"
-)
-
-// These bound the work of one heat map, and what the page bins for each frame.
-const (
-	maxHeatPoints = 100_000
-	maxHeatPages  = 200
+	"github.com/coppice/coppice/internal/query/search"
 )
 
 type heatHeading struct {
@@ -21,41 +15,29 @@ type heatHeading struct {
 
 // heat answers with the places of the latest events that the filter in the body picks.
 func (c *console) heat(r *http.Request) (reply, error) {
-	body, err := readBody(r)
+	filter := new(events.Filter)
+	if err := readMessage(r, filter); err != nil {
+		return reply{}, err
+	}
+	_, w, err := c.worldAt(r)
 	if err != nil {
 		return reply{}, err
 	}
-	request := &events.FindRequest{Filter: new(events.Filter), NewestFirst: true, WithoutWarnings: true}
-	if err := codec.JSON.Unmarshal(body, request.Filter); err != nil {
+	matcher, err := search.Compile(filter, w)
+	if err != nil {
 		return reply{}, err
 	}
 	var points []point
-	for range maxHeatPages {
-		found := new(events.Found)
-		if err := c.call(r, "find", request, found); err != nil {
-			return reply{}, err
+	cut, err := c.scan(r, filter, func(event *events.Event) bool {
+		if places := placesOf(event); len(places) > 0 {
+			// A filter picks a move by either end, and the heat belongs at that one.
+			picked := max(0, slices.IndexFunc(places, matcher.Covers))
+			points = append(points, pointOf(places[picked]))
 		}
-		for _, event := range found.Events {
-			points = appendPlace(points, event)
-		}
-		if request.Page = found.Next; request.Page == "" || len(points) >= maxHeatPoints {
-			break
-		}
+		return true
+	})
+	if err != nil {
+		return reply{}, err
 	}
-	return packet(heatHeading{request.Page != ""}, []layer{{"heat", points}}, nil)
-}
-
-// appendPlace adds where an event left its thing. Decisions add nothing: heat is what players did.
-func appendPlace(points []point, event *events.Event) []point {
-	if kinds.Of(event).HasEntries() {
-		return points
-	}
-	for touch := range kinds.Touches(event) {
-		for _, place := range [][]float64{touch.To, touch.At} {
-			if len(place) >= 2 {
-				return append(points, point{place[0], place[1]})
-			}
-		}
-	}
-	return points
+	return packet(heatHeading{cut}, []layer{{"heat", points}}, nil)
 }

@@ -18,6 +18,8 @@ type shownLevel struct {
 type markKind string
 
 const (
+	designedInstance  markKind = "design"
+	goneThing         markKind = "gone"
 	removedInstance   markKind = "removed"
 	movedInstance     markKind = "moved"
 	changedInstance   markKind = "changed"
@@ -28,24 +30,33 @@ const (
 	destroyedActor    markKind = "destroyed"
 )
 
+// markKinds are those that a scene has.
 var markKinds = []markKind{
 	removedInstance, movedInstance, changedInstance, addedInstance, unmatchedInstance, placedActor, spawnedActor, destroyedActor,
 }
 
 // mark is something to draw over the design: an actor or, with a component, an instance.
 type mark struct {
-	kind             markKind
-	at               geom.Vec
-	actor, component string
-	key              world.Key
-	added            bool
+	kind  markKind
+	at    geom.Vec
+	table world.TableID
+	key   world.Key
+	added bool
 }
+
+func (m mark) isActor() bool { return m.table.Component == "" }
 
 // marker receives what differs from a level's design.
 type marker struct {
 	mark func(mark)
 	// hide gets the runs of a component's instances that don't stand as designed.
 	hide func(component *design.Component, first, count int)
+}
+
+func (m marker) hideAll(actor *design.Actor) {
+	for _, component := range actor.Components {
+		m.hide(component, 0, component.Len())
+	}
 }
 
 func (l *shownLevel) markAll(m marker) error {
@@ -78,11 +89,12 @@ func (l *shownLevel) markActor(m marker, actor world.LiveActor) {
 	}
 	kind := placedActor
 	switch {
+	case actor.Record.IsAbsence(): // It is drawn where it has gone.
+		m.hideAll(actor.Design)
+		return
 	case actor.State().GetDestroyed():
 		kind = destroyedActor
-		for _, component := range actor.Design.Components {
-			m.hide(component, 0, component.Len())
-		}
+		m.hideAll(actor.Design)
 	case actor.Record.IsUndesigned():
 		kind = spawnedActor
 		for _, component := range actor.Design.Components {
@@ -91,7 +103,7 @@ func (l *shownLevel) markActor(m marker, actor world.LiveActor) {
 		}
 	}
 	if at := actor.At(); len(at) > 0 {
-		m.mark(mark{kind: kind, at: geom.At(at), actor: actor.Name})
+		m.mark(mark{kind: kind, at: geom.At(at), table: world.TableID{Actor: actor.Name}})
 	}
 }
 
@@ -117,7 +129,7 @@ func (l *shownLevel) markTable(m marker, id world.TableID, table *world.Table) e
 	}
 	for _, list := range world.Lists {
 		for key, record := range table.Records(list).All() {
-			one := mark{unmatchedInstance, key.At, id.Actor, id.Component, key, list == world.Added}
+			one := mark{unmatchedInstance, key.At, id, key, list == world.Added}
 			switch {
 			case status != world.Applies || list == world.Unmatched:
 			case list == world.Added:
@@ -152,7 +164,7 @@ func markUndesigned(m marker, id world.TableID, component *design.Component, tab
 	}
 	for at, nth := range instancesOf(component) {
 		if key := world.KeyOf(at, nth); !table.Records(world.Designed).Has(key) {
-			m.mark(mark{kind: addedInstance, at: at, actor: id.Actor, component: id.Component, key: key})
+			m.mark(mark{kind: addedInstance, at: at, table: id, key: key})
 		}
 	}
 }

@@ -101,6 +101,12 @@ func (v *valley) send(list ...*events.Event) {
 	}
 }
 
+func (v *valley) seq() uint64 {
+	page, err := v.Client.Read(v.t.Context(), "valley", &events.ReadRequest{Limit: 1})
+	must(v.t, err)
+	return page.Seq
+}
+
 // shift has each woodcutter fell trees around a spot of their own, a few at a time.
 func (v *valley) shift() {
 	for i, spot := range [][2]float64{{-4700, -1500}, {4800, -2900}, {-2600, 3200}} {

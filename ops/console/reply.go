@@ -2,6 +2,7 @@ package console
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -50,6 +51,21 @@ func (c *console) serve(e endpoint) http.Handler {
 		}
 		refuse(w, failure)
 	})
+}
+
+// asRefusal is for what was typed, whose faults the user is to see. It returns nil for nil.
+func asRefusal(err error) error {
+	if _, isRefusal := errors.AsType[*events.Error](err); isRefusal || err == nil {
+		return err
+	}
+	return events.Errorf(events.Invalid, "%v", err)
+}
+
+func messageOf(err error) string {
+	if refusal, isRefusal := errors.AsType[*events.Error](err); isRefusal {
+		return refusal.Message
+	}
+	return err.Error()
 }
 
 func refuse(w http.ResponseWriter, failure *events.Error) {

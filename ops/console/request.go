@@ -1,6 +1,9 @@
 package console
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -28,33 +31,59 @@ func readBody(r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
-// worldAt returns the request's world at its seq or, without one, as it is.
-func (c *console) worldAt(r *http.Request) (*world.World, error) {
-	name, seq := r.PathValue("world"), uint64(0)
-	if err := events.CheckWorld(name); err != nil {
-		return nil, err
+func readMessage(r *http.Request, message codec.Message) error {
+	body, err := readBody(r)
+	if err != nil {
+		return err
 	}
-	if text := r.URL.Query().Get("seq"); text != "" {
-		var err error
-		if seq, err = strconv.ParseUint(text, 10, 64); err != nil || seq == 0 {
-			return nil, events.Errorf(events.Invalid, "seq: %.40q is not a position in the log; they count from 1", text)
-		}
-	}
-	return c.service.World(name, seq)
+	return codec.JSON.Unmarshal(body, message)
 }
 
-// levelAt returns the request's level in the world that worldAt gives.
-func (c *console) levelAt(r *http.Request) (*shownLevel, error) {
-	name := r.URL.Query().Get("level")
-	if err := events.CheckName("level", name); err != nil {
-		return nil, err
-	}
-	w, err := c.worldAt(r)
+// readJSON is for a body that only the console knows.
+func readJSON[T any](r *http.Request, value *T) error {
+	body, err := readBody(r)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	designed, err := w.Manifest.Level(name)
-	return &shownLevel{name: name, world: w, design: designed, library: c.service.Designs()}, err
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(value); err != nil {
+		return events.Errorf(events.Invalid, "the body is not what this page sends (%v); reload the page", err)
+	}
+	return nil
+}
+
+// worldAt returns the request's world at its seq, and as it is. Without a seq they are the same.
+func (c *console) worldAt(r *http.Request) (then, today *world.World, err error) {
+	name := r.PathValue("world")
+	seq, err := seqParameter(r, "seq")
+	if err = cmp.Or(err, events.CheckWorld(name)); err != nil {
+		return nil, nil, err
+	}
+	if today, err = c.service.World(name, 0); err != nil || seq == 0 || seq == today.Seq {
+		return today, today, err
+	}
+	then, err = c.service.World(name, seq)
+	return then, today, err
+}
+
+// seqParameter returns 0 if the request has none.
+func seqParameter(r *http.Request, name string) (uint64, error) {
+	text := r.URL.Query().Get(name)
+	seq, err := strconv.ParseUint(text, 10, 64)
+	if text != "" && (err != nil || seq == 0) {
+		return 0, events.Errorf(events.Invalid, "%s: %.40q is not a position in the log; they count from 1", name, text)
+	}
+	return seq, nil
+}
+
+func pageParameter(r *http.Request) (int, error) {
+	text := cmp.Or(r.URL.Query().Get("page"), "1")
+	page, err := strconv.Atoi(text)
+	if err != nil || page < 1 {
+		return 0, events.Errorf(events.Invalid, "page: %.40q is not a page; they count from 1", text)
+	}
+	return page, nil
 }
 
 func numberParameter(r *http.Request, name string) (float64, error) {

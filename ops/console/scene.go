@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -16,8 +17,10 @@ const maxLabels = 2000
 type sceneHeading struct {
 	Seq  uint64    `json:"seq"`
 	Time time.Time `json:"time"`
-	// Design is the hash of the level's, or empty.
-	Design   string   `json:"design"`
+	// Design is the path of its packet, or empty.
+	Design string `json:"design"`
+	// Levels counts those that the scope had at that moment.
+	Levels   int      `json:"levels"`
 	Areas    []region `json:"areas"`
 	Triggers []region `json:"triggers"`
 	Labels   []label  `json:"labels"`
@@ -35,67 +38,68 @@ type label struct {
 	At   point  `json:"at"`
 }
 
-// levels answers with the names of the levels that have a design or a difference.
-func (c *console) levels(r *http.Request) (reply, error) {
-	w, err := c.worldAt(r)
-	if err != nil {
-		return reply{}, err
-	}
-	names := append([]string{}, w.Manifest.Levels()...)
-	for name := range w.Levels.All() {
-		names = append(names, string(name))
-	}
-	slices.Sort(names)
-	return jsonReply(slices.Compact(names))
+// sceneBuilder gathers a scene, level by level.
+type sceneBuilder struct {
+	heading   sceneHeading
+	points    map[markKind][]point
+	movedFrom []point
+	// hidden has a first and a count for each run of the design's instances to leave out.
+	hidden []uint32
+	// designed counts the instances of the levels so far.
+	designed int
 }
 
-// scene answers with what to draw over a level's design. Its indexes are runs,
-// each a first and a count, of the design's instances to leave out.
+// scene answers with what to draw over the design of a map or a level. Its indexes are the hidden runs.
 func (c *console) scene(r *http.Request) (reply, error) {
-	level, err := c.levelAt(r)
+	s, err := c.sightAt(r)
 	if err != nil {
 		return reply{}, err
 	}
-	heading := sceneHeading{
-		Seq: level.world.Seq, Time: time.UnixMicro(level.world.Time).UTC(),
-		Design: level.world.Manifest.DesignHash(level.name).String(), Labels: []label{},
+	b := sceneBuilder{points: map[markKind][]point{}, heading: sceneHeading{
+		Seq: s.world.Seq, Time: time.UnixMicro(s.world.Time).UTC(), Design: s.designPath(), Levels: len(s.levels),
+		Areas: []region{}, Triggers: []region{}, Labels: []label{},
+	}}
+	for _, level := range s.levels {
+		if err := b.add(level); err != nil {
+			return reply{}, err
+		}
 	}
-	if heading.Areas, err = level.areas(); err != nil {
-		return reply{}, err
-	}
-	if heading.Triggers, err = level.triggers(); err != nil {
-		return reply{}, err
-	}
-
-	starts, total := map[*design.Component]int{}, 0
-	for _, component := range componentsOf(level.design) {
-		starts[component], total = total, total+component.Len()
-	}
-	points, movedFrom, hidden := map[markKind][]point{}, []point(nil), []uint32(nil)
-	err = level.markAll(marker{
-		mark: func(m mark) {
-			points[m.kind] = append(points[m.kind], pointOf(m.at[:]))
-			if m.kind == movedInstance {
-				movedFrom = append(movedFrom, pointOf(m.key.At[:]))
-			}
-			if m.component == "" && len(heading.Labels) < maxLabels {
-				heading.Labels = append(heading.Labels, label{m.actor, pointOf(m.at[:])})
-			}
-		},
-		hide: func(component *design.Component, first, count int) {
-			if start, ok := starts[component]; ok {
-				hidden = append(hidden, uint32(start+first), uint32(count))
-			}
-		},
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	layers := []layer{{"movedFrom", movedFrom}}
+	layers := []layer{{"movedFrom", b.movedFrom}}
 	for _, kind := range markKinds {
-		layers = append(layers, layer{string(kind), points[kind]})
+		layers = append(layers, layer{string(kind), b.points[kind]})
 	}
-	return packet(heading, layers, hidden)
+	return packet(b.heading, layers, b.hidden)
+}
+
+func (b *sceneBuilder) add(level *shownLevel) error {
+	areas, errAreas := level.areas()
+	triggers, errTriggers := level.triggers()
+	if err := cmp.Or(errAreas, errTriggers); err != nil {
+		return err
+	}
+	b.heading.Areas = append(b.heading.Areas, areas...)
+	b.heading.Triggers = append(b.heading.Triggers, triggers...)
+
+	starts := map[*design.Component]int{}
+	for _, component := range componentsOf(level.design) {
+		starts[component] = b.designed
+		b.designed += component.Len()
+	}
+	return level.markAll(marker{mark: b.mark, hide: func(component *design.Component, first, count int) {
+		if start, ok := starts[component]; ok {
+			b.hidden = append(b.hidden, uint32(start+first), uint32(count))
+		}
+	}})
+}
+
+func (b *sceneBuilder) mark(m mark) {
+	b.points[m.kind] = append(b.points[m.kind], pointOf(m.at[:]))
+	if m.kind == movedInstance {
+		b.movedFrom = append(b.movedFrom, pointOf(m.key.At[:]))
+	}
+	if m.isActor() && len(b.heading.Labels) < maxLabels {
+		b.heading.Labels = append(b.heading.Labels, label{m.table.Actor, pointOf(m.at[:])})
+	}
 }
 
 func newRegion(name string, on bool, shapes []*events.Shape) region {

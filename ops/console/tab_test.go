@@ -3,93 +3,82 @@
 package console_test
 
 import (
-	"cmp"
-	"context"
+	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/coppice/coppice/internal/test/servicetest"
 )
 
-// tab is a page in a headless Chromium of its own. An exception or a breach of the content policy fails the test.
+// browser is what the tests need of one.
+type browser interface {
+	navigate(url string)
+	// evaluate awaits a script's promise, if it gives one.
+	evaluate(script string) (json.RawMessage, error)
+	// keys types a text, in which \r is Enter.
+	keys(text string)
+	click(x, y float64)
+	drag(x, y, toX, toY float64)
+}
+
+// tab is the console's page in a browser.
 type tab struct {
-	t   testing.TB
-	ctx context.Context
+	browser
+	t testing.TB
 }
 
 func open(t testing.TB, url string) tab {
 	t.Helper()
-	path, err := exec.LookPath(cmp.Or(os.Getenv("COPPICE_CHROMIUM"), "chromium"))
-	if err != nil {
-		t.Fatalf("%v; install Chromium, or name it in COPPICE_CHROMIUM", err)
-	}
-	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Env("TZ=Europe/Berlin"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	})...)
-	ctx, closeTab := chromedp.NewContext(allocator)
-	b := tab{t, ctx}
-	var listening sync.WaitGroup
-	t.Cleanup(func() {
-		closeTab()
-		stopBrowser()
-		listening.Wait()
-	})
-	messages := chromedp.Console(ctx)
-	listening.Go(func() {
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			// The browser also logs each refusal that the page goes on to show.
-			if message.IsException() || message.Type == "error" && message.Source != "network" {
-				t.Errorf("in the page: %s", message)
-			}
-		}
-	})
-	b.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(url))
+	b := tab{startChromium(t), t}
+	b.navigate(url)
 	return b
 }
 
-func run[T any](b tab, action chromedp.Action[T]) T {
-	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, servicetest.Patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return result
-}
+func (b tab) chromium() chromium { return b.browser.(chromium) }
 
-func evaluate[T any](b tab, format string, args ...any) T {
+func evaluate[T any](b tab, format string, args ...any) (value T) {
 	b.t.Helper()
-	return run(b, chromedp.Evaluate[T](fmt.Sprintf(format, args...), chromedp.EvalAwaitPromise))
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	run(b, chromedp.Steps(steps...))
+	result, err := b.evaluate(fmt.Sprintf(format, args...))
+	must(b.t, err)
+	must(b.t, json.Unmarshal(result, &value))
+	return value
 }
 
 // until waits for a JavaScript condition, and shows the page's text if it gives up.
 func (b tab) until(format string, args ...any) {
 	b.t.Helper()
 	condition := fmt.Sprintf(format, args...)
-	if !evaluate[bool](b, `(async () => {
+	script := fmt.Sprintf(`(async () => {
 		for (const end = Date.now() + %d; Date.now() < end; await new Promise((resolve) => setTimeout(resolve, 20))) if (%s) return true;
 		return false;
-	})()`, servicetest.Patience.Milliseconds()/2, condition) {
-		b.t.Fatalf("gave up waiting for %s in:\n%s", condition, evaluate[string](b, "document.body.innerText"))
+	})()`, servicetest.Patience.Milliseconds()/2, condition)
+	holds, err := b.evaluate(script)
+	if err != nil { // The page may have loaded itself again meanwhile.
+		holds, err = b.evaluate(script)
 	}
+	must(b.t, err)
+	if string(holds) != "true" {
+		b.t.Fatalf("gave up waiting for %s in:\n%.3000s", condition, evaluate[string](b, "location.hash + document.body.innerText"))
+	}
+}
+
+func (b tab) linkHas(setting string) {
+	b.t.Helper()
+	b.until(`location.hash.includes(%q)`, setting)
+}
+
+// fieldIs waits until an inspector's tree shows a row, given as its cells between bars.
+func (b tab) fieldIs(within, row string) {
+	b.t.Helper()
+	b.until(`[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && [...e.children].map((cell) => cell.textContent).join('|') === %q)`,
+		within+" .field", row)
+}
+
+// tick presses Space on the first element that a selector finds.
+func (b tab) tick(selector string) {
+	b.t.Helper()
+	b.until(`[...document.querySelectorAll(%q)].some((e) => (e.focus(), e === document.activeElement))`, selector)
+	b.keys(" ")
 }
 
 // shows waits until an element holds all the texts.
@@ -113,11 +102,6 @@ func (b tab) press(within, label string) {
 	b.keys("\r")
 }
 
-func (b tab) keys(keys ...string) {
-	b.t.Helper()
-	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
-}
-
 // write replaces a field's text by typing.
 func (b tab) write(selector, text string) {
 	b.t.Helper()
@@ -133,10 +117,16 @@ func (b tab) choose(selector, value string) {
 // pixel returns where in the window the map shows a place, counted from the valley's middle.
 func (b tab) pixel(x, y float64) (left, top float64) {
 	b.t.Helper()
+	return b.pixelAt(east+x, south+y)
+}
+
+func (b tab) pixelAt(x, y float64) (left, top float64) {
+	b.t.Helper()
+	b.linkHas("camera=")
 	at := evaluate[[2]float64](b, `import('/console/camera.js').then(({camera}) => {
 		const [x, y] = camera.toScreen([%f, %f]), {left, top} = document.getElementById('map').getBoundingClientRect();
 		return [x + left, y + top];
-	})`, east+x, south+y)
+	})`, x, y)
 	return at[0], at[1]
 }
 
@@ -154,5 +144,7 @@ func (b tab) draws(x, y float64, variable string) {
 func (b tab) reopen() {
 	b.t.Helper()
 	b.until(`location.href === (await import('/console/view.js')).link()`)
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(run(b, chromedp.Location())))
+	link := evaluate[string](b, "location.href")
+	b.navigate("about:blank")
+	b.navigate(link)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/clock"
 )
 
 const activityBuckets = 120
@@ -19,9 +18,9 @@ type activity struct {
 	Edges []uint64 `json:"edges"`
 }
 
-// activity answers for the part of the world's life that lies between since and until.
+// activity answers for the part of the kept history that lies between since and until.
 func (c *console) activity(r *http.Request) (reply, error) {
-	began, err := c.began(r)
+	first, err := c.firstEvent(r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -31,6 +30,10 @@ func (c *console) activity(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	latest := time.UnixMicro(w.Time)
+	began := latest
+	if first != nil {
+		began = first.Time.AsTime()
+	}
 	since, errSince := timeParameter(r, "since", began)
 	until, errUntil := timeParameter(r, "until", latest)
 	if err := cmp.Or(errSince, errUntil); err != nil {
@@ -50,35 +53,11 @@ func (c *console) activity(r *http.Request) (reply, error) {
 	return jsonReply(answer)
 }
 
-// moment answers with the last seq that the world had at a time.
-func (c *console) moment(r *http.Request) (reply, error) {
-	at, err := timeParameter(r, "time", time.Now())
-	if err != nil {
-		return reply{}, err
+// firstEvent returns the oldest that the request's world keeps, or nil.
+func (c *console) firstEvent(r *http.Request) (*events.Event, error) {
+	page := new(events.History)
+	if err := c.call(r, "read", &events.ReadRequest{Limit: 1}, page); err != nil || len(page.Events) == 0 {
+		return nil, err
 	}
-	began, err := c.began(r)
-	if err != nil {
-		return reply{}, err
-	}
-	if at.Before(began) {
-		return reply{}, events.Errorf(events.NotFound, "%s is before world %s began; choose a time after %s",
-			clock.Format(at), r.PathValue("world"), clock.Format(began))
-	}
-	seq, err := c.service.SeqAt(r.PathValue("world"), at)
-	if err != nil {
-		return reply{}, err
-	}
-	return jsonReply(seq)
-}
-
-// began returns the time of the first event of the request's world.
-func (c *console) began(r *http.Request) (time.Time, error) {
-	first := new(events.History)
-	if err := c.call(r, "read", &events.ReadRequest{Limit: 1}, first); err != nil {
-		return time.Time{}, err
-	}
-	if len(first.Events) == 0 {
-		return time.Time{}, events.Errorf(events.NotFound, "world %s has no events yet", r.PathValue("world"))
-	}
-	return first.Events[0].Time.AsTime(), nil
+	return page.Events[0], nil
 }

@@ -1,15 +1,17 @@
 package console
 
 import (
+	"context"
 	"net/http"
 
+	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
-// passedVerbs are a world's verbs that the page may use. Of them, only rollback writes.
-var passedVerbs = []string{"state", "read", "slots", "find", "story", "rollback"}
+// passedVerbs are a world's verbs that the page may use as they are. None of them writes.
+var passedVerbs = []string{"state", "slots", "find", "shards", "audit"}
 
 func (c *console) pass(r *http.Request, world, verb string) (reply, error) {
 	body, err := readBody(r)
@@ -24,10 +26,20 @@ func (c *console) pass(r *http.Request, world, verb string) (reply, error) {
 	return reply{contentType: string(codec.JSON), body: body}, nil
 }
 
-// call asks a verb of the request's world on the console's own behalf.
-func (c *console) call(r *http.Request, verb string, in, out codec.Message) error {
-	if err := r.Context().Err(); err != nil {
-		return err
-	}
-	return verbs.Call(r.Context(), c.service, verbs.Request{World: r.PathValue("world"), Verb: verb}, in, out)
+// clientFor returns a client that asks the service under a request's login.
+func (c *console) clientFor(r *http.Request) *client.Client {
+	return &client.Client{Direct: func(ctx context.Context, world, verb string, in, out codec.Message) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return verbs.Call(ctx, c.service, verbs.Request{World: world, Verb: verb, User: access.NameOf(r)}, in, out)
+	}}
 }
+
+// call asks a verb of the request's world.
+func (c *console) call(r *http.Request, verb string, in, out codec.Message) error {
+	return c.clientFor(r).Call(r.Context(), r.PathValue("world"), verb, in, out)
+}
+
+// login answers with the name that the request was let in under, which is empty without an access file.
+func login(r *http.Request) (reply, error) { return jsonReply(access.NameOf(r)) }

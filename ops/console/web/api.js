@@ -1,4 +1,5 @@
 // Requests to the service.
+import {LoggedOut, Outage} from './failure.js';
 
 /** @typedef {{origin: number[], xy: Float32Array}} Layer Pairs of x and y, counted from origin. */
 /**
@@ -19,15 +20,21 @@ export const of = (world, endpoint) => `worlds/${encodeURIComponent(world)}/${en
  */
 async function send(path, {query = {}, body, signal}) {
   const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  const post = body && {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)};
-  const response = await fetch(`/console/api/${path}?${search}`, {signal, ...post}).catch((cause) => {
-    throw signal?.aborted ? cause : new Error('The service does not answer. Check that ingest is running.');
-  });
-  if (!response.ok) {
-    const failure = await response.json().catch(() => null);
-    throw new Error(failure?.error?.message ?? `The service answered ${response.status}. Reload the page.`);
-  }
-  return response;
+  const headers = {'Content-Type': 'application/json', 'X-Requested-With': 'fetch'};
+  const post = body && {method: 'POST', body: JSON.stringify(body)};
+  // A relative address would take over a login from the page's, which fetch refuses.
+  const address = `${location.origin}/console/api/${path}${search.size ? `?${search}` : ''}`;
+  /** @returns {never} */
+  const unanswered = () => {
+    throw new Outage('The service does not answer. Check that ingest is running; the page keeps trying.');
+  };
+  const response = await fetch(address, {signal, headers, ...post}).catch(unanswered);
+  const content = await response.arrayBuffer().catch(unanswered);
+  if (response.ok) return content;
+  if (response.status === 401) throw new LoggedOut();
+  const failure = await new Response(content).json().catch(() => null);
+  const message = failure?.error?.message ?? `The service answered ${response.status}.`;
+  throw response.status === 429 || response.status >= 500 ? new Outage(message) : new Error(message);
 }
 
 /**
@@ -36,7 +43,7 @@ async function send(path, {query = {}, body, signal}) {
  * @param {Options} [options]
  * @returns {Promise<T>}
  */
-export const ask = async (path, options = {}) => (await send(path, options)).json();
+export const ask = async (path, options = {}) => new Response(await send(path, options)).json();
 
 /**
  * Yields each page of a verb's answer.
@@ -64,7 +71,7 @@ export async function* pages(path, body, signal) {
  * @returns {Promise<Packet<T>>}
  */
 export async function askPacket(path, options = {}) {
-  const buffer = await (await send(path, options)).arrayBuffer();
+  const buffer = await send(path, options);
   let offset = 4 + new DataView(buffer).getUint32(0, true);
   const heading = JSON.parse(new TextDecoder().decode(buffer.slice(4, offset)));
   /** @type {Record<string, Layer>} */

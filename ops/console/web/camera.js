@@ -1,4 +1,5 @@
 // Which part of the level is in view. x grows to the right and y downwards.
+import {byId} from './dom.js';
 import * as view from './view.js';
 /** @import {Bounds} from './cloud.js' */
 
@@ -58,13 +59,26 @@ export function zoom(factor, [x, y] = [camera.x, camera.y]) {
   moveTo([x + (camera.x - x) * ratio, y + (camera.y - y) * ratio], camera.span * ratio);
 }
 
+/** Returns the two largest parts of the view that no tool covers: beside the legend, and above it. */
+function freeParts() {
+  const [map, tools, legend, ruler] = ['map', 'tools', 'legend', 'ruler'].map((id) => byId(id).getBoundingClientRect());
+  const whole = {left: 0, top: tools.bottom - map.top, right: camera.width, bottom: ruler.top - map.top};
+  return legend.width ? [{...whole, left: legend.right - map.left}, {...whole, bottom: Math.min(legend.top - map.top, whole.bottom)}] : [whole];
+}
+
 /** @param {Bounds[]} all */
 export function fit(all) {
   if (!all.length) return;
   const [left, right] = [Math.min(...all.map((b) => b.left)), Math.max(...all.map((b) => b.right))];
   const [top, bottom] = [Math.min(...all.map((b) => b.top)), Math.max(...all.map((b) => b.bottom))];
-  const perPixel = Math.max((right - left) / camera.width, (bottom - top) / camera.height);
-  moveTo([(left + right) / 2, (top + bottom) / 2], Math.max(500, 1.08 * perPixel * Math.min(camera.width, camera.height)));
+  const shorter = Math.min(camera.width, camera.height);
+  /** @param {Bounds} part */
+  const perPixelIn = (part) => 1.06 * Math.max((right - left) / Math.max(part.right - part.left, 1), (bottom - top) / Math.max(part.bottom - part.top, 1));
+  const [part] = freeParts().sort((a, b) => perPixelIn(a) - perPixelIn(b));
+  const perPixel = Math.max(perPixelIn(part), 500 / shorter);
+  const x = (left + right) / 2 - (part.left + part.right - camera.width) / 2 * perPixel;
+  const y = (top + bottom) / 2 - (part.top + part.bottom - camera.height) / 2 * perPixel;
+  moveTo([x, y], perPixel * shorter);
 }
 
 /** Takes the camera from the link, and reports whether that has one. */

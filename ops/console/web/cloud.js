@@ -49,6 +49,21 @@ export class Cloud {
   }
 
   /**
+   * Reports whether a point lies within some centimetres of a place, along both axes.
+   * @param {number[]} place
+   * @param {number} slack
+   */
+  has([x, y], slack) {
+    const {xy, origin} = this;
+    for (const [start, end] of this.runs({left: x - slack, top: y - slack, right: x + slack, bottom: y + slack})) {
+      for (let i = start; i < end; i++) {
+        if (Math.abs(xy[2 * i] + origin[0] - x) <= slack && Math.abs(xy[2 * i + 1] + origin[1] - y) <= slack) return true;
+      }
+    }
+    return false;
+  }
+
+  /**
    * Returns runs of points, each a start and an end, that hold all those within the bounds and few others.
    * @param {Bounds} within
    * @returns {Array<[number, number]>}

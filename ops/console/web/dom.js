@@ -1,4 +1,6 @@
 // Builds the page's elements. Text only ever becomes text nodes.
+import {LoggedOut, Outage} from './failure.js';
+import {redraw} from './redraw.js';
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -49,41 +51,58 @@ export const heading = (text) => el('h2', {}, text);
 export const row = (...children) => el('div', {className: 'row'}, ...children);
 export const spacer = () => el('span', {className: 'spacer'});
 /** @param {string} value */
-export const option = (value, label = visible(value)) => el('option', {value}, label);
+export const option = (value, label = value) => el('option', {value}, visible(label));
 
 /**
- * Replaces an element's content, and leaves the keyboard's focus about where it was.
+ * Names an item of a list, so that a redraw keeps its element wherever it moves.
+ * @param {string} key
+ * @param {HTMLElement} element
+ */
+export function keyed(key, element) {
+  element.dataset.key = key;
+  return element;
+}
+
+/**
+ * Gives an element some content, and keeps what it can of the old.
  * @param {HTMLElement} parent
  * @param {Child[]} children
  */
-export function fill(parent, ...children) {
-  const controls = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll('button, input, select')]);
-  const focused = controls().findIndex((control) => control === document.activeElement);
-  parent.replaceChildren(...present(children));
-  if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({preventScroll: true});
-}
+export const fill = (parent, ...children) => redraw(parent, present(children).map((child) => (typeof child === 'string' ? new Text(child) : child)));
 
 /** @param {unknown} error */
 const messageOf = (error) => visible(error instanceof Error ? error.message : String(error));
+
+/** @param {unknown} error */
+export const failure = (error) => el('p', {className: 'card bad', role: 'alert'}, messageOf(error));
 
 /**
  * Returns a function that shows a failure in place of an element's content.
  * @param {HTMLElement} parent
  * @returns {(error: unknown) => void}
  */
-export const failIn = (parent) => (error) => fill(parent, el('p', {className: 'card bad', role: 'alert'}, messageOf(error)));
+export const failIn = (parent) => (error) => fill(parent, failure(error));
+
+/** @type {unknown} */
+let complaint = null;
 
 /**
  * Shows a failure over the map.
  * @param {unknown} error
  */
 export function complain(error) {
+  complaint = error;
   byId('notice').hidden = false;
   byId('notice').children[0].textContent = messageOf(error);
+  byId('log-in').hidden = !(error instanceof LoggedOut);
 }
 
 export function dismiss() {
   byId('notice').hidden = true;
+}
+
+export function dismissOutage() {
+  if (complaint instanceof Outage) dismiss();
 }
 
 /**

@@ -1,9 +1,9 @@
 // The lists of events and records in the panels.
 import {camera, moveTo} from './camera.js';
-import {el, name} from './dom.js';
+import {el, keyed, name} from './dom.js';
 import {icon} from './glyphs.js';
+import {nameToday, show} from './places.js';
 import {travel} from './timeline.js';
-import * as view from './view.js';
 import {count, counted, exactTime, words} from './wording.js';
 /** @import {Child} from './dom.js' */
 /** @import {Body, LogEvent} from './schema.js' */
@@ -33,7 +33,7 @@ export const entries = (items) => el('ol', {className: 'entries'}, ...items);
  * @param {number[]} [at]
  */
 export function reveal(level, at) {
-  if (level && level !== view.get('level')) view.set({level, camera: null});
+  if (level) show(level);
   if (at) moveTo(at, Math.min(camera.span, 10000));
 }
 
@@ -53,12 +53,12 @@ export const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(e
 export function eventEntry(event) {
   const [type, body] = bodyOf(event);
   const subject = body.mesh ?? body.actor ?? body.name ?? body.slot ?? body.trigger ?? body.reason ?? (body.instances && counted(body.instances.length, 'instance'));
-  return entry(GLYPH_OF_TYPE[type],
+  return keyed(event.seq, entry(GLYPH_OF_TYPE[type],
     [event.player && name(event.player, 'player'), event.player && ' · ', words(type), body.cause && !type.endsWith(body.cause) && ` by ${body.cause}`, subject && ' · ', subject && name(subject)],
-    [`${exactTime(event.time)} · seq ${count(event.seq)}`, event.shard && ' · ', event.shard && name(event.shard),
+    [`${exactTime(event.time)} · seq ${count(event.seq)}`, event.level && ' · ', event.level && name(nameToday(event.level)), event.shard && ' · ', event.shard && name(event.shard),
       event.undone_by && ` · ${event.undone_by.partly ? 'partly undone' : 'undone'} at seq ${count(event.undone_by.seq)}`],
     () => {
       travel(Number(event.seq));
       reveal(event.level, body.to ?? body.at ?? body.instances?.[0]?.at);
-    });
+    }));
 }

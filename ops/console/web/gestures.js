@@ -1,8 +1,8 @@
 // What the pointer, the keyboard and the tools do to the map.
 import {camera, pan, zoom} from './camera.js';
 import {byId, complain} from './dom.js';
+import {pick} from './picking.js';
 import {change, fitLevel, scene} from './scene.js';
-import {pick} from './story.js';
 import * as view from './view.js';
 import {place} from './wording.js';
 
@@ -24,7 +24,9 @@ function finishBox() {
   const corners = scene.dragged.flat().map((n) => Number(n.toFixed(1)));
   change({dragged: []});
   useBoxTool(false);
-  if (corners[0] !== corners[2] && corners[1] !== corners[3]) view.set({box: corners.join(), tab: 'history'});
+  if (corners[0] !== corners[2] && corners[1] !== corners[3]) {
+    view.set({box: corners.join(), tab: view.tab() === 'rollback' ? 'rollback' : 'history', undo: null, done: null});
+  }
 }
 
 function startPointer() {
@@ -98,8 +100,8 @@ export function startGestures() {
   byId('zoom-in').onclick = () => zoom(ZOOM_STEP);
   byId('zoom-out').onclick = () => zoom(1 / ZOOM_STEP);
   byId('fit').onclick = fitLevel;
-  byId('heat').onclick = () => view.set({heat: view.get('heat') ? null : 'on'});
+  byId('heat').onclick = () => view.set({heat: view.get('heat') === 'on' ? null : 'on'});
   view.watch(() => [view.get('heat')], ([heat]) => {
-    byId('heat').ariaPressed = String(Boolean(heat));
+    byId('heat').ariaPressed = String(heat === 'on');
   });
 }

@@ -11,6 +11,8 @@ const DIAMOND = 'M0-1.1L1.1 0L0 1.1L-1.1 0Z';
 /** @type {Record<string, Glyph>} In the legend's order, which is also that of drawing. */
 export const GLYPHS = {
   design: {label: 'As designed', colour: 'tone-1', path: CIRCLE, filled: true},
+  cells: {label: 'Cells', colour: 'cell', path: `${SQUARE}M0-.9V.9M-.9 0H.9Z`},
+  gone: {label: 'Removed, no record left', colour: 'removed', path: 'M-.9-.9L-.35-.35M.9-.9L.35-.35M-.9.9L-.35.35M.9.9L.35.35'},
   removed: {label: 'Removed', colour: 'removed', path: 'M-.8-.8L.8.8M.8-.8L-.8.8'},
   moved: {label: 'Moved', colour: 'moved', path: DIAMOND, filled: true},
   changed: {label: 'Changed in place', colour: 'moved', path: DIAMOND},

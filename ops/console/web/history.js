@@ -1,17 +1,18 @@
 // The History panel: who did what, of the events that the filter picks.
 import {ask, of, pages} from './api.js';
-import {button, byId, complain, el, failIn, fill, heading, hint, name, row, spacer} from './dom.js';
+import {button, byId, complain, el, failIn, fill, heading, hint, keyed, name, row, spacer} from './dom.js';
 import {GLYPH_OF_TYPE, entries, eventEntry} from './entries.js';
 import {suggestions} from './filter-bar.js';
-import {filter, terms} from './filter.js';
+import {reading} from './filter.js';
 import {icon} from './glyphs.js';
+import {beginRepair} from './revert.js';
 import {theme} from './theme.js';
 import {travel} from './timeline.js';
 import * as view from './view.js';
 import {count, counted, countedEvents, exactTime} from './wording.js';
 /** @import {Filter, Found, LogEvent, TallyRow} from './schema.js' */
 
-/** @typedef {{world: string, filter: Filter, narrowed: boolean}} Question */
+/** @typedef {{world: string, filter: Filter, design: string, narrowed: boolean, hasPlace: boolean}} Question */
 /** @typedef {{player: string, events: number, types: Map<string, number>, first: TallyRow, last: TallyRow}} Doer */
 
 /** Without a filter, only so many of the latest events are tallied. */
@@ -36,8 +37,9 @@ function addRow(doers, tallied) {
 /** @param {Doer} doer */
 function card({player, events, types, first, last}) {
   const [from, to] = [exactTime(first.first_time), exactTime(last.last_time)];
-  return el('article', {className: 'card'},
-    row(el('h3', {}, name(player)), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
+  const open = () => view.set({tab: 'player', of: player});
+  return keyed(player, el('article', {className: 'card'},
+    row(el('h3', {}, el('button', {type: 'button', className: 'link', title: "The player's page", onclick: open}, name(player))), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
     row(...[...types].map(([type, n]) => el('span', {className: 'check'}, icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
     el('p', {className: 'faint'}, from === to ? to : `${from} to ${to}`),
     row(
@@ -45,7 +47,7 @@ function card({player, events, types, first, last}) {
       button('After', () => travel(Number(last.last_seq))),
       button('Only', () => view.set({player})),
       spacer(),
-      button('Roll back…', () => view.set({player, tab: 'rollback', undo: null, force: null, at: null}))));
+      button('Roll back…', () => view.set({player, ...beginRepair('rollback'), at: null})))));
 }
 
 /** The tally so far, which a live view only adds to. */
@@ -75,6 +77,7 @@ async function showDoers(question, outdated) {
   suggestions.player = doers.map((doer) => doer.player);
   fill(byId('who'),
     !question.narrowed && hint('Click anything on the map for its story. Hold Shift and drag to see who did what there.'),
+    question.hasPlace && row(button('Put this place back…', () => view.set(beginRepair('revert')))),
     heading(tally.cut ? `Who did what, in the latest ${count(OVERVIEW_EVENTS)} events` : 'Who did what'),
     ...doers.slice(0, MAX_DOERS).map(card),
     doers.length > MAX_DOERS && hint(`${counted(doers.length - MAX_DOERS, 'more player')} did less. Narrow the filter to see them.`),
@@ -116,8 +119,16 @@ async function showEvents(question, outdated, page = '') {
 }
 
 export function startHistory() {
-  const asked = () => ({world: view.world(), filter: filter(), narrowed: terms().length > 0});
-  const select = () => view.tab() === 'history' && view.world() && {question: asked(), head: view.known.head, theme: theme()};
+  function asked() {
+    const read = reading();
+    if (!read) return null;
+    const hasPlace = read.terms.some(({trait, shape, negated}) => (shape || trait === 'area') && !negated);
+    return {world: view.world(), filter: read.filter, design: view.known.design, narrowed: read.terms.length > 0, hasPlace};
+  }
+  const select = () => {
+    const question = view.tab() === 'history' && asked();
+    return question && {question, head: view.known.head, theme: theme()};
+  };
   // A new head must not stop a count, or a busy world's would never end.
   /** @param {Question} question */
   const outdated = (question) => () => JSON.stringify(asked()) !== JSON.stringify(question);

@@ -1,5 +1,5 @@
 // The legend, which counts each layer and switches it.
-import {byId, el, fill} from './dom.js';
+import {byId, el, fill, keyed} from './dom.js';
 import {GLYPHS, icon} from './glyphs.js';
 import {scene} from './scene.js';
 import {theme} from './theme.js';
@@ -13,7 +13,9 @@ const ALWAYS = ['design', 'removed', 'moved', 'added'];
 function sizeOf(kind) {
   if (kind === 'design') return scene.standing;
   if (kind === 'heat') return scene.heat.size;
-  return scene.regions[kind]?.length ?? (scene.marks[kind] ?? scene.preview[kind])?.size ?? 0;
+  if (kind === 'gone') return scene.gone.size;
+  if (kind === 'cells') return scene.design.cells.length;
+  return scene.regions[kind]?.length ?? scene.marks[kind]?.size ?? scene.previewed[kind] ?? 0;
 }
 
 export function startLegend() {
@@ -25,7 +27,8 @@ export function startLegend() {
   view.watch(select, ({sizes, hidden}) => fill(byId('legend'), ...sizes.map(({kind, size}) => {
     const shown = !hidden.includes(kind);
     const onclick = () => view.set({hide: shown ? [...hidden, kind] : hidden.filter((other) => other !== kind)});
-    return el('li', {id: `legend-${kind}`}, el('button', {type: 'button', ariaPressed: String(shown), onclick},
-      icon(kind), GLYPHS[kind].label, el('span', {className: 'count'}, kind === 'heat' && scene.heatIsCut && 'latest ', count(size))));
+    const isCut = kind === 'heat' && scene.heatIsCut || kind === 'gone' && scene.goneIsCut;
+    return keyed(kind, el('li', {id: `legend-${kind}`}, el('button', {type: 'button', ariaPressed: String(shown), onclick},
+      icon(kind), GLYPHS[kind].label, el('span', {className: 'count'}, isCut && 'latest ', count(size)))));
   })));
 }

@@ -1,10 +1,19 @@
 // Starts each part of the console, and runs the frame around them.
-import {byId, complain, dismiss, visible} from './dom.js';
+import {ask} from './api.js';
+import {signAs} from './confirm.js';
+import {byId, complain, dismiss, fill, name, visible} from './dom.js';
 import {startFilterBar} from './filter-bar.js';
+import {question, startFilter} from './filter.js';
 import {startGestures} from './gestures.js';
+import {startGone} from './gone.js';
 import {startHistory} from './history.js';
 import {startLegend} from './legend.js';
 import {startMap} from './map.js';
+import {startOverview} from './overview.js';
+import {startPlaces} from './places.js';
+import {startPlayer} from './player.js';
+import {startRepairs} from './repairs.js';
+import {startRevert} from './revert.js';
 import {startRollback} from './rollback.js';
 import {startScene} from './scene.js';
 import {startSlots} from './slots.js';
@@ -14,11 +23,11 @@ import {startTimeline} from './timeline.js';
 import * as view from './view.js';
 import {startWorlds} from './worlds.js';
 
-const TABS = ['history', 'story', 'rollback', 'slots'];
+const TABS = ['history', 'story', 'rollback', 'slots', 'player', 'overview'];
 
 function startTabs() {
   TABS.forEach((tab, i) => {
-    byId(`tab-${tab}`).onclick = () => view.set({tab, undo: null, force: null});
+    byId(`tab-${tab}`).onclick = () => view.set({tab, undo: null, force: null, done: null});
     byId(`tab-${tab}`).onkeydown = ({key}) => {
       if (key !== 'ArrowLeft' && key !== 'ArrowRight') return;
       const neighbour = byId(`tab-${TABS.at((i + (key === 'ArrowLeft' ? -1 : 1)) % TABS.length)}`);
@@ -46,19 +55,28 @@ async function copyLink() {
   }
 }
 
+async function showLogin() {
+  /** @type {string} */
+  const user = await ask('login');
+  fill(byId('login'), user && 'Logged in as ', user && name(user, 'player'));
+  signAs(user);
+}
+
 // A complaint is about the view in which it was made.
-view.watch(() => ['world', 'level', 'at'].map(view.get), dismiss);
+view.watch(() => [question(), ...['world', 'at', 'force', 'heat'].map(view.get)], dismiss);
 
 for (const start of [
-  startTheme, startTabs, startFilterBar, startMap, startGestures, startScene, startLegend, startTimeline,
-  startHistory, startStory, startRollback, startSlots, startWorlds,
+  startTheme, startTabs, startFilter, startFilterBar, startMap, startGestures, startScene, startGone, startLegend, startTimeline,
+  startHistory, startStory, startRevert, startRollback, startRepairs, startSlots, startPlayer, startOverview, startPlaces, startWorlds,
 ]) start();
 
 byId('copy-link').onclick = copyLink;
-byId('notice').children[1].addEventListener('click', dismiss);
+byId('dismiss').onclick = dismiss;
+byId('log-in').onclick = () => location.reload();
+view.watch(() => true, showLogin);
 view.watch(view.link, () => {
   if (byId('copy-link').textContent === 'Copied') byId('copy-link').textContent = 'Copy link';
 });
-view.watch(() => [view.get('level'), view.get('world'), 'Coppice'], (parts) => {
+view.watch(() => [view.get('map') || view.get('level'), view.get('world'), 'Coppice'], (parts) => {
   document.title = visible(parts.filter(Boolean).join(' · '));
 });

@@ -6,6 +6,7 @@ import {drawHeat} from './heat.js';
 import {drawOverlay} from './overlay.js';
 import {Raster} from './raster.js';
 import {TONES, scene} from './scene.js';
+import {HALO, radiusOf} from './sizes.js';
 import {theme} from './theme.js';
 import * as view from './view.js';
 import {length} from './wording.js';
@@ -13,13 +14,6 @@ import {length} from './wording.js';
 const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', {alpha: false}));
 let raster = new Raster(1, 1, 1);
-
-/**
- * @param {number} value
- * @param {number} least
- * @param {number} most
- */
-const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 /** Returns a round length of 60 to 150 pixels, in centimetres. */
 function gridStep() {
@@ -32,17 +26,16 @@ function draw() {
   /** @param {string} kind */
   const shows = (kind) => !hidden.includes(kind);
   const step = gridStep();
-  raster.clear(step);
+  const cells = shows('cells') ? scene.design.cells : [];
+  raster.clear(cells.length ? 0 : step);
 
-  const dot = scene.design.cloud.size ? clamp(0.27 * scene.design.cloud.spacing * camera.scale, 1, 7) : 4;
+  const dot = radiusOf('design');
   if (shows('design')) raster.draw(scene.design.cloud, 'design', dot, TONES, scene.tones);
-  const mark = clamp(1.15 * dot, 3, 7);
-  /** @type {Record<string, number>} */
-  const radii = {actor: 5, spawned: 5.5, destroyed: 5, restored: 1.3 * mark + 2, conflict: 1.5 * mark + 4};
-  const layers = Object.entries({...scene.marks, ...scene.preview}).filter(([kind]) => shows(kind));
+  raster.frame(cells, GLYPHS.cells.colour);
+  const layers = Object.entries({gone: scene.gone, ...scene.marks, ...scene.preview}).filter(([kind]) => shows(kind));
   // In a dense design only its hue would tell a mark from the rest, so each gets a disc of bare ground.
-  if (dot < 3) for (const [kind, cloud] of layers) raster.draw(cloud, 'design', (radii[kind] ?? mark) + 1.5, ['ground']);
-  for (const [kind, cloud] of layers) raster.draw(cloud, kind, radii[kind] ?? mark, [GLYPHS[kind].colour]);
+  if (dot < 3) for (const [kind, cloud] of layers) raster.draw(cloud, 'design', radiusOf(kind) + HALO, ['ground']);
+  for (const [kind, cloud] of layers) raster.draw(cloud, kind, radiusOf(kind), [GLYPHS[kind].colour]);
   raster.show(pen);
 
   pen.setTransform(raster.ratio, 0, 0, raster.ratio, 0, 0);

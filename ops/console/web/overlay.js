@@ -1,7 +1,7 @@
 // The lines and words over the map's points.
 import {camera} from './camera.js';
 import {visible} from './dom.js';
-import {TRAITS, shapeOf, terms} from './filter.js';
+import {terms} from './filter.js';
 import {GLYPHS} from './glyphs.js';
 import {outline} from './outline.js';
 import {scene} from './scene.js';
@@ -11,6 +11,9 @@ import {colour} from './theme.js';
 /** With more in view, trails and names would only hide the map. */
 const MAX_TRAILS = 1500;
 const MAX_LABELS = 40;
+/** A region of fewer pixels is left out, and a cell of fewer gets no name. */
+const SMALLEST_REGION = 2;
+const SMALLEST_NAMED_CELL = 140;
 
 /** @param {number[]} pixel */
 const inView = ([x, y]) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height;
@@ -85,12 +88,8 @@ function drawLabels(pen, labels) {
 function drawSelection(pen) {
   const [[x1, y1] = [], [x2, y2] = []] = scene.dragged;
   if (scene.dragged.length) drawPolygon(pen, [[x1, y1], [x2, y1], [x2, y2], [x1, y2]], 'accent', [], 0.12);
-  for (const term of terms().filter(({trait}) => TRAITS[trait]?.list === 'shapes')) {
-    try {
-      drawPolygon(pen, outline(shapeOf(term)), term.negated ? 'danger' : 'accent', term.negated ? [10, 3, 2, 3] : [], 0);
-    } catch {
-      // The panels say what is wrong with it.
-    }
+  for (const {shape, negated} of terms()) {
+    if (shape) drawPolygon(pen, outline(shape), negated ? 'danger' : 'accent', negated ? [10, 3, 2, 3] : [], 0);
   }
   const picked = pickedPlace();
   if (picked) {
@@ -101,15 +100,29 @@ function drawSelection(pen) {
 }
 
 /**
+ * @param {import('./cloud.js').Bounds} region
+ * @param {import('./cloud.js').Bounds} seen
+ */
+const isWorthDrawing = ({left, top, right, bottom}, seen) => right >= seen.left && left <= seen.right && bottom >= seen.top && top <= seen.bottom &&
+  Math.max(right - left, bottom - top) * camera.scale >= SMALLEST_REGION;
+
+const cellLabels = () => scene.design.cells.filter(({min, max}) => (max[0] - min[0]) * camera.scale >= SMALLEST_NAMED_CELL).map(({name, min, max}) => {
+  const [x, y] = camera.toScreen([(min[0] + max[0]) / 2, min[1]]);
+  return {text: name, pixel: [x, y + 14], variable: 'faint'};
+}).filter(({pixel}) => inView(pixel));
+
+/**
  * @param {CanvasRenderingContext2D} pen
  * @param {(kind: string) => boolean} shows
  */
 export function drawOverlay(pen, shows) {
   pen.lineJoin = pen.lineCap = 'round';
+  const seen = camera.bounds();
   const regionLabels = [];
   for (const [kind, regions] of Object.entries(scene.regions).filter(([key]) => shows(key))) {
     const {colour: variable, dash = []} = GLYPHS[kind];
-    for (const {name, on, polygons} of regions) {
+    for (const {name, on, polygons, bounds} of regions) {
+      if (!isWorthDrawing(bounds, seen)) continue;
       const top = polygons.map((polygon) => drawPolygon(pen, polygon, on ? variable : 'faint', dash, on ? 0.05 : 0)).find(Boolean);
       if (top) regionLabels.push({text: on ? name : `${name} (off)`, pixel: [top[0], top[1] - 6], variable});
     }
@@ -120,5 +133,5 @@ export function drawOverlay(pen, shows) {
     const [x, y] = camera.toScreen(at);
     return {text: name, pixel: [x, y + 19], variable: 'ink'};
   }).filter(({pixel}) => inView(pixel));
-  drawLabels(pen, [regionLabels, actorLabels].filter((labels) => labels.length <= MAX_LABELS).flat());
+  drawLabels(pen, [regionLabels, actorLabels, shows('cells') ? cellLabels() : []].filter((labels) => labels.length <= MAX_LABELS).flat());
 }

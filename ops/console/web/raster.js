@@ -11,6 +11,9 @@ const PIXEL_BUDGET = 900_000;
 /** Of a design with more points than this in view, an even sample is drawn. */
 const SAMPLE = 260_000;
 
+/** In device pixels. */
+const SMALLEST_CELL = 4;
+
 /** In a cloud's tones: leave the point out. */
 export const HIDDEN = 255;
 
@@ -35,9 +38,13 @@ export class Raster {
     this.pixels = new Int32Array(this.image.data.buffer);
   }
 
-  /** @param {number} step Centimetres between the lines of the grid. */
+  /** @param {number} step Centimetres between the lines of the grid, or 0 for none. */
   clear(step) {
     const {pixels, ratio, image: {width, height}} = this;
+    if (!step) {
+      pixels.fill(packed('ground'));
+      return;
+    }
     const line = packed('grid');
     const gap = step * camera.scale * ratio;
     const [firstX, firstY] = camera.toScreen([camera.x - camera.x % step, camera.y - camera.y % step]).map((n) => (n * ratio + 2 * REACH) % gap);
@@ -45,6 +52,30 @@ export class Raster {
     for (let x = firstX; x < width; x += gap) pixels[x | 0] = line;
     for (let y = 1; y < height; y++) pixels.copyWithin(y * width, 0, width);
     for (let y = firstY; y < height; y += gap) pixels.fill(line, (y | 0) * width, (y + 1 | 0) * width);
+  }
+
+  /**
+   * Outlines some cells, if they are large enough for that to hide little.
+   * @param {import('./schema.js').Cell[]} cells
+   * @param {string} variable
+   */
+  frame(cells, variable) {
+    const {pixels, ratio, image: {width, height}} = this;
+    const line = packed(variable);
+    const scale = camera.scale * ratio;
+    const [originX, originY] = camera.toScreen([camera.x, camera.y]).map((n) => n * ratio + 2 * REACH);
+    /** @param {number} x */
+    const column = (x) => Math.min(Math.max((x - camera.x) * scale + originX, 0), width - 1) | 0;
+    /** @param {number} y */
+    const row = (y) => Math.min(Math.max((y - camera.y) * scale + originY, 0), height - 1) | 0;
+    for (const {min, max} of cells) {
+      // A side that is out of view falls on the buffer's margin.
+      const left = column(min[0]), right = column(max[0]), top = row(min[1]), bottom = row(max[1]);
+      if (right - left < SMALLEST_CELL && bottom - top < SMALLEST_CELL) continue;
+      pixels.fill(line, top * width + left, top * width + right);
+      pixels.fill(line, bottom * width + left, bottom * width + right);
+      for (let y = top; y <= bottom; y++) pixels[y * width + left] = pixels[y * width + right] = line;
+    }
   }
 
   /**

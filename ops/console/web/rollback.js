@@ -1,32 +1,45 @@
-// The Rollback panel: a preview, its confirmation, and the rollbacks so far.
-import {ask, of, pages} from './api.js';
+// The Repair panel: the preview of a rollback, a revert or an undo, and what came of applying it.
+import {ask, of} from './api.js';
 import {Cloud} from './cloud.js';
-import {button, byId, el, failIn, fill, heading, hint, name, row, spacer} from './dom.js';
-import {bodyOf, entries, entry, reveal} from './entries.js';
-import {filter, terms} from './filter.js';
+import {offerToApply, startConfirm, suspend, withdraw, wordsFor} from './confirm.js';
+import {button, byId, el, failure, fill, heading, hint, name, row, spacer} from './dom.js';
+import {entries, entry, reveal} from './entries.js';
+import {question, reading} from './filter.js';
+import {isShown} from './places.js';
+import {isRevert} from './revert.js';
 import {change} from './scene.js';
 import * as view from './view.js';
-import {count, counted, exactTime, place, words} from './wording.js';
-import {learnHead} from './worlds.js';
-/** @import {Found, LogEvent, Rollback, RollbackEntry, RollbackRequest} from './schema.js' */
+import {count, counted, place, words} from './wording.js';
+import {refreshSoon} from './worlds.js';
+/** @import {Offer} from './confirm.js' */
+/** @import {Repair, RepairRequest, RollbackEntry, ValueChange} from './schema.js' */
 
 const MAX_LISTED = 50;
-const MAX_ROLLBACKS = 10;
 
-/** How many rollbacks this page has applied, and what it was asking when it applied the last. */
-let applied = {count: 0, question: ''};
+/** Rises with each preview that the user asks for anew. */
+let attempt = 0;
+/** The repair that the outcome tells of. */
+let told = '';
 
-function ulid() {
-  const random = crypto.getRandomValues(new Uint8Array(16));
-  const digits = [...Date.now().toString(32).padStart(10, '0')].map((digit) => parseInt(digit, 32));
-  return [...digits, ...random].map((value) => '0123456789ABCDEFGHJKMNPQRSTVWXYZ'[value % 32]).join('');
+function previewAgain() {
+  attempt++;
+  view.set({done: null});
 }
 
-/** @returns {RollbackRequest | null} */
+/** @returns {RepairRequest | string} A text says what is missing. */
 function requested() {
-  const force = Boolean(view.get('force'));
-  if (view.get('undo')) return {undo: view.get('undo'), force};
-  return terms().length ? {filter: filter(), force} : null;
+  const force = view.isOn('force');
+  if (view.get('undo')) return {...question(), undo: view.get('undo'), force};
+  if (isRevert()) {
+    return view.get('to') ? {...question(), to: view.get('to'), force} : 'Drag a box on the map, and give the moment to put it back to.';
+  }
+  return question().terms.length ? {...question(), force} : 'A rollback needs a filter, or it would undo all that is shown. Add a player or drag a box first.';
+}
+
+/** @param {ValueChange} value */
+function changedValue({field, name: own, now, becomes}) {
+  const [before, after] = [now, becomes].map((value) => (value === undefined ? 'none' : JSON.stringify(value).slice(0, 120)));
+  return name(` · ${own ?? words(field)} ${before} → ${after}`);
 }
 
 /**
@@ -34,11 +47,12 @@ function requested() {
  * @param {string} glyph
  */
 function listed(thing, glyph) {
-  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? thing.of_player ?? thing.area ?? thing.trigger ?? thing.actor ?? thing.instance?.component ?? thing.level);
-  const detail = thing.seq ? [name(thing.player ?? 'the service', 'player'), ` · ${words(thing.type)} · seq ${count(thing.seq)}`] : [thing.at && place(thing.at)];
-  const turn = glyph === 'restored' && thing.now && thing.becomes && ` · ${words(thing.now)} → ${words(thing.becomes)}`;
+  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? thing.of_player ?? thing.area ?? thing.trigger ?? thing.actor ?? thing.instance?.component ?? thing.level ?? '');
+  const where = name([thing.level, thing.at && place(thing.at), thing.to_level && `to ${thing.to_level}`].filter(Boolean).join(' · ') || 'The whole world');
+  const cause = thing.seq ? [' · ', name(thing.player ?? 'the service', 'player'), ` · ${words(thing.type)} · seq ${count(thing.seq)}`] : [];
+  const turn = glyph === 'restored' && thing.now !== thing.becomes && ` · ${words(thing.now)} → ${words(thing.becomes)}`;
   const why = thing.why && name(` · ${thing.why}`);
-  return entry(glyph, [subject, turn], [...detail, why], () => reveal(thing.level, thing.at));
+  return entry(glyph, [subject, turn], [where, ...cause, ...(thing.values ?? []).map(changedValue), why], () => reveal(thing.level, thing.at));
 }
 
 /**
@@ -52,111 +66,93 @@ const section = (title, glyph, things = [], total = '0') => (things.length ? [
   Number(total) > MAX_LISTED && hint(`The list shows ${Math.min(things.length, MAX_LISTED)} of ${count(total)}, and the map up to ${count(things.length)}.`),
 ] : []);
 
-/**
- * @param {string} world
- * @param {RollbackRequest} request
- * @param {Rollback} preview
- */
-function confirmation(world, request, preview) {
-  // One id for the preview, so that pressing again after a lost answer applies nothing twice.
-  const id = ulid();
-  const operator = el('input', {id: 'operator', required: true, value: localStorage.operator ?? ''});
-  const reason = el('input', {id: 'reason', required: true, placeholder: 'A ticket, and why', autocomplete: 'off'});
-  const apply = el('button', {id: 'apply', className: 'primary'}, `${request.undo ? 'Undo' : 'Roll back'} ${counted(preview.change_count, 'change')}`);
-  /** @param {SubmitEvent} event */
-  async function onsubmit(event) {
-    event.preventDefault();
-    apply.disabled = true;
-    try {
-      /** @type {Rollback} */
-      const done = await ask(of(world, 'rollback'), {body: {...request, plan: preview.plan, id, operator: operator.value, reason: reason.value}});
-      localStorage.operator = operator.value;
-      applied = {count: applied.count + 1, question: JSON.stringify([world, request])};
-      fill(byId('outcome'), el('div', {className: 'card good'},
-        el('h3', {}, `${request.undo ? 'Undid' : 'Rolled back'} ${counted(done.change_count, 'change')}`),
-        ...(done.receipt?.issues ?? []).map((issue) => el('p', {}, name(issue.message))),
-        el('p', {className: 'faint'}, `Its id is ${id}.`)));
-      learnHead(world, Number(done.receipt?.seq ?? 0));
-      view.set({at: null});
-    } catch (error) {
-      failIn(byId('outcome'))(error);
-      apply.disabled = false;
-    }
-  }
-  return el('form', {className: 'card', onsubmit}, el('label', {}, 'Operator', operator), el('label', {}, 'Reason', reason), apply);
+/** @param {Repair} preview */
+const remarks = ({repair, outside, unused}) => [
+  ...(repair.warnings ?? []).map(({message}) => el('p', {className: 'hint'}, name(`Warning: ${message}`))),
+  unused && hint(`A revert goes by place alone, whoever changed it. It does not use ${unused.join(' or ')}.`),
+  outside > 0 && el('div', {className: 'hint'},
+    el('p', {}, `Left out: ${counted(outside, 'event')} in other levels, or in the records of players and of the world.`),
+    button('Take those too', () => view.set({levels: 'all'}))),
+];
+
+function clearPreview() {
+  change({preview: {}, previewed: {}});
+  fill(byId('listing'));
 }
 
 /**
- * @param {{world: string, level: string, request: RollbackRequest | null}} wanted
+ * @param {{world: string, done: string, request: RepairRequest | string}} wanted
  * @param {AbortSignal} signal
  */
-async function showPreview({world, level, request}, signal) {
-  const panel = byId('preview');
-  change({preview: {}});
-  if (applied.question === JSON.stringify([world, request])) return fill(panel);
-  applied.question = '';
-  fill(byId('outcome'));
-  if (!request) return fill(panel, hint('A rollback needs a filter, or it would undo the whole level. Add a player or drag a box first.'));
-
-  fill(panel, hint('Working out the preview…'));
-  /** @type {Rollback} */
-  const preview = await ask(of(world, 'rollback'), {body: request, signal});
+async function showPreview({world, done, request}, signal) {
+  const panel = byId('summary');
+  clearPreview();
+  if (!done || done !== told) fill(byId('outcome'));
+  if (done || typeof request === 'string') {
+    withdraw();
+    return fill(panel, done ? row(button('New preview', previewAgain)) : hint(String(request)));
+  }
+  suspend();
+  if (byId('confirm').hidden) fill(panel, hint('Working out the preview…'));
+  /** @type {Repair} */
+  const preview = await ask(of(world, 'repair'), {body: request, signal});
+  const {repair} = preview;
   /** @param {RollbackEntry[]} things */
-  const cloudOf = (things = []) => Cloud.of(things.flatMap((thing) => (thing.level === level && thing.at ? [thing.at] : [])));
-  change({preview: {restored: cloudOf(preview.changes), conflict: cloudOf(preview.conflicts)}});
+  const cloudOf = (things = []) => Cloud.of(things.flatMap(({level, at}) => (level && at && isShown(level) ? [at] : [])));
+  change({
+    preview: {restored: cloudOf(repair.changes), conflict: cloudOf(repair.conflicts)},
+    previewed: {restored: Number(repair.change_count ?? 0), conflict: Number(repair.conflict_count ?? 0)},
+  });
 
   /**
    * @param {string | undefined} n
    * @param {string} label
    */
   const figure = (n, label) => el('p', {}, el('b', {}, count(n)), label);
-  const force = el('input', {id: 'force', type: 'checkbox', checked: request.force, onchange: () => view.set({force: force.checked ? 'on' : null})});
   fill(panel,
-    row(heading(request.undo ? 'Preview of an undo' : 'Preview: nothing has changed yet'), spacer(), request.undo && button('Cancel', () => view.set({undo: null}))),
-    el('div', {className: 'figures'}, figure(preview.events, 'events'), figure(preview.change_count, 'to put back'), figure(preview.conflict_count, 'in conflict')),
-    (preview.conflict_count || request.force) && el('label', {className: 'check'}, force, 'Also undo what others changed since'),
-    preview.change_count ? confirmation(world, request, preview) : hint('There is nothing to put back.'),
-    ...section(request.force ? 'Conflicts, overridden' : 'Conflicts, left alone', 'conflict', preview.conflicts, preview.conflict_count),
-    ...section('Changes', 'restored', preview.changes, preview.change_count));
+    heading(request.undo ? 'Preview of an undo' : 'Preview: nothing has changed yet'),
+    row(el('span', {className: 'faint'}, `As of seq ${count(repair.through)}`), spacer(),
+      button('Preview again', previewAgain), request.undo && button('Cancel', () => view.set({undo: null}))),
+    el('div', {className: 'figures'}, !request.to && figure(repair.events, 'events'), figure(repair.change_count, 'to put back'), figure(repair.conflict_count, 'in conflict')),
+    ...remarks(preview),
+    !repair.change_count && hint('There is nothing to put back.'));
+  offerToApply({world, request, preview});
+  fill(byId('listing'),
+    ...section(request.force ? 'Conflicts, overridden' : 'Conflicts, left alone', 'conflict', repair.conflicts, repair.conflict_count),
+    ...section('Changes', 'restored', repair.changes, repair.change_count));
 }
 
-/** @param {LogEvent} event */
-function pastRollback(event) {
-  const [, {operator = '', reason = '', undoes}] = bodyOf(event);
-  const undo = () => {
-    view.set({undo: event.batch_id ?? null, force: null, at: null});
-    byId('rollback').scrollTo(0, 0);
-  };
-  return el('article', {className: 'card'},
-    row(el('h3', {}, name(operator)), undoes && el('span', {className: 'badge'}, 'an undo'), spacer(), button('Undo…', undo)),
-    el('p', {}, name(reason)),
-    el('p', {className: 'faint'}, `${exactTime(event.time)} · seq ${count(event.seq)}`));
+/** @param {HTMLElement} card */
+function tell(card) {
+  fill(byId('outcome'), card);
+  byId('outcome').focus();
 }
 
 /**
- * @param {{world: string}} wanted
- * @param {AbortSignal} signal
+ * @param {Offer} offer
+ * @param {Repair} done
  */
-async function showRollbacks({world}, signal) {
-  /** @type {LogEvent[]} */
-  const events = [];
-  const request = {filter: {only: {types: ['rolled_back']}}, newest_first: true, limit: MAX_ROLLBACKS};
-  fill(byId('rollbacks'));
-  for await (const page of /** @type {AsyncGenerator<Found>} */ (pages(of(world, 'find'), request, signal))) {
-    if (page.events) fill(byId('rollbacks'), heading('Latest rollbacks'), ...[...events, ...page.events].map(pastRollback));
-    if (events.push(...page.events ?? []) >= MAX_ROLLBACKS) break;
+function showOutcome({request}, {repair, applied}) {
+  const issues = (repair.receipt?.issues ?? []).map((issue) => el('p', {}, name(issue.message)));
+  const title = applied ? `${wordsFor(request).done} ${counted(applied, 'change')}` : 'Nothing was changed, and nothing is logged';
+  if (repair.id) {
+    told = repair.id;
+    view.set({done: repair.id, undo: null, force: null, at: null});
+    refreshSoon();
   }
+  tell(el('div', {className: applied ? 'card good' : 'card bad'}, el('h3', {}, title), ...issues, issues.length > 0 && row(button('Preview again', previewAgain))));
 }
+
+/** @param {unknown} error */
+const withWayOn = (error) => el('div', {}, failure(error), row(button('Preview again', previewAgain)));
 
 export function startRollback() {
   const open = () => view.tab() === 'rollback' && view.world();
-  view.watch(() => !open(), () => {
-    applied.question = '';
-    change({preview: {}});
+  startConfirm(showOutcome, (error) => tell(withWayOn(error)));
+  view.watch(() => !open(), clearPreview);
+  view.watch(() => open() && reading() && {world: view.world(), done: view.get('done'), request: requested(), attempt}, showPreview, (error) => {
+    withdraw();
+    clearPreview();
+    fill(byId('summary'), failure(error), view.get('undo') && row(button('Cancel', () => view.set({undo: null}))));
   });
-  view.watch(() => open() && {world: view.world(), level: view.get('level'), request: requested(), applied: applied.count}, showPreview, (error) => {
-    failIn(byId('preview'))(error);
-    change({preview: {}});
-  });
-  view.watch(() => open() && {world: view.world(), applied: applied.count}, showRollbacks, failIn(byId('rollbacks')));
 }

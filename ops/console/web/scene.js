@@ -4,20 +4,21 @@ import {fit, followLink} from './camera.js';
 import {Cloud} from './cloud.js';
 import {complain} from './dom.js';
 import {suggestions} from './filter-bar.js';
-import {filter} from './filter.js';
+import {Outage} from './failure.js';
+import {reading} from './filter.js';
 import {outline} from './outline.js';
 import {HIDDEN} from './raster.js';
 import * as view from './view.js';
 /** @import {Layer, Packet} from './api.js' */
-/** @import {Region, SceneHeading} from './schema.js' */
+/** @import {Cell, Region, SceneHeading} from './schema.js' */
 
-/** @typedef {{name: string, on: boolean, polygons: number[][][]}} Outlined */
-/** @typedef {{hash: string, cloud: Cloud, tones: Uint8Array}} Design */
+/** @typedef {{name: string, on: boolean, polygons: number[][][], bounds: import('./cloud.js').Bounds}} Outlined */
+/** @typedef {{path: string, cloud: Cloud, tones: Uint8Array, cells: Cell[]}} Design */
 
 export const TONES = ['tone-0', 'tone-1', 'tone-2', 'tone-3'];
 const NOTHING = Cloud.of([]);
 /** @type {Design} */
-const NO_DESIGN = {hash: '', cloud: NOTHING, tones: new Uint8Array()};
+const NO_DESIGN = {path: '', cloud: NOTHING, tones: new Uint8Array(), cells: []};
 
 const empty = () => ({
   seq: 0,
@@ -42,8 +43,12 @@ export const scene = {
   version: 0,
   heat: NOTHING,
   heatIsCut: false,
+  gone: NOTHING,
+  goneIsCut: false,
   /** @type {Record<string, Cloud>} A rollback's restored and conflict. */
   preview: {},
+  /** @type {Record<string, number>} How many of each there are, of which the map may show fewer. */
+  previewed: {},
   /** @type {number[][]} Two corners of the box that is being dragged. */
   dragged: [],
 };
@@ -57,45 +62,49 @@ export function change(changes) {
 export function fitLevel() {
   // Regions count only in a level without instances, since one may be far larger than all that it holds.
   const regions = scene.design.cloud.size ? [] : Object.values(scene.regions).flat();
-  const corners = Cloud.of(regions.flatMap((region) => region.polygons.flat()));
+  const corners = Cloud.of([...regions.flatMap((region) => region.polygons.flat()), ...scene.design.cells.flatMap(({min, max}) => [min, max])]);
   fit([scene.design.cloud, corners, ...Object.values(scene.marks)].filter((cloud) => cloud.size).map((cloud) => cloud.bounds));
 }
 
 /**
- * @param {string} hash
+ * @param {string} path
  * @returns {Promise<Design>}
  */
-async function loadDesign(hash) {
-  if (hash === scene.design.hash) return scene.design;
-  if (!hash) return NO_DESIGN;
-  /** @type {Packet<{mesh: string, count: number}[]>} */
-  const {about, layers} = await askPacket(`designs/${hash}`);
+async function loadDesign(path) {
+  if (path === scene.design.path) return scene.design;
+  if (!path) return NO_DESIGN;
+  /** @type {Packet<{runs: {mesh: string, count: number}[], cells: Cell[]}>} */
+  const {about, layers} = await askPacket(path);
   const cloud = new Cloud(layers.design);
   const tones = new Uint8Array(cloud.size);
   /** @type {Map<string, number>} */
   const meshes = new Map();
   let instance = 0;
-  for (const {mesh, count} of about) {
+  for (const {mesh, count} of about.runs) {
     const tone = meshes.get(mesh) ?? meshes.size % TONES.length;
     meshes.set(mesh, tone);
     for (const end = instance + count; instance < end; instance++) tones[cloud.sorted[instance]] = tone;
   }
   suggestions.mesh = [...meshes.keys()];
-  return {hash, cloud, tones};
+  return {path, cloud, tones, cells: about.cells};
 }
 
 /** @param {Region} region */
-const outlined = ({name, on, shapes}) => ({name, on, polygons: shapes.map(outline)});
+function outlined({name, on, shapes}) {
+  const polygons = shapes.map(outline);
+  return {name, on, polygons, bounds: Cloud.of(polygons.flat()).bounds};
+}
 
 /**
  * It isn't aborted, so that a dragged slider shows the moments on its way.
- * @param {{world: string, level: string, seq: string | number}} wanted
+ * @param {{world: string, scope: {map: string, level: string} | null, seq: string | number}} wanted
  */
-async function load({world, level, seq}) {
+async function load({world, scope, seq}) {
   /** @type {Packet<SceneHeading>} */
-  const {about, layers: {movedFrom, ...marks}, indexes} = await askPacket(of(world, 'scene'), {query: {level, seq}});
+  const {about, layers: {movedFrom, ...marks}, indexes} = await askPacket(of(world, 'scene'), {query: {...scope, seq}});
   const design = await loadDesign(about.design);
-  if (world !== view.world() || level !== view.get('level')) return;
+  if (world !== view.world() || JSON.stringify(scope) !== JSON.stringify(view.scope())) return;
+  if (!about.levels && view.get('at')) complain(`"${scope?.map || scope?.level}" did not exist at that moment. Choose its whole map, or a later moment.`);
   const tones = design.tones.slice();
   let standing = tones.length;
   for (let run = 0; run < indexes.length; run += 2) {
@@ -114,18 +123,18 @@ async function load({world, level, seq}) {
 }
 
 export function startScene() {
-  view.watch(() => [view.get('world'), view.get('level')], () => change(empty()));
-  view.watch(() => view.world() && view.get('level') && {world: view.world(), level: view.get('level'), seq: view.get('at') || view.known.head},
+  view.watch(() => [view.get('world'), view.scope()], () => change(empty()));
+  view.watch(() => view.world() && view.scope() && {world: view.world(), scope: view.scope(), seq: view.get('at') || view.known.head},
     load, (error) => {
-      change(empty());
+      if (!(error instanceof Outage)) change(empty());
       complain(error);
     });
 
-  view.watch(() => ({world: view.world(), level: view.get('level'), body: view.get('heat') ? filter() : null}), async ({world, level, body}, signal) => {
+  view.watch(() => ({world: view.world(), body: view.isOn('heat') && reading()?.shown}), async ({world, body}, signal) => {
     change({heat: NOTHING});
-    if (!world || !level || !body) return;
+    if (!body) return;
     /** @type {Packet<{cut: boolean}>} */
-    const {about, layers} = await askPacket(of(world, 'heat'), {body: {...body, only: {...body.only, levels: [level]}}, signal});
+    const {about, layers} = await askPacket(of(world, 'heat'), {body, signal});
     change({heat: new Cloud(layers.heat), heatIsCut: about.cut});
   });
 }

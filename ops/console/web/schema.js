@@ -27,27 +27,40 @@
  *   first_time: string, last_time: string}} TallyRow
  * @typedef {{events?: LogEvent[], tally?: {rows?: TallyRow[]}, next?: string, through?: string,
  *   warnings?: {code: string, message: string}[]}} Found
- * @typedef {{level: string, instance?: InstanceKey, actor?: string}} StoryRequest
+ * @typedef {{level: string, instance?: InstanceKey, actor?: string, named_at?: string}} StoryRequest
+ * @typedef {{layer: string, name: string, at: number[], story: StoryRequest}} Thing
  * @typedef {{instance?: InstanceKey, mesh?: string, events?: LogEvent[], cut?: boolean, standing?: string,
- *   summary?: string, others?: Story[], others_cut?: boolean}} Story
+ *   summary?: string, others?: Story[], others_cut?: boolean, level?: string, name?: string}} Story
  *
- * @typedef {{filter?: Filter, undo?: string, force?: boolean}} RollbackRequest
- * @typedef {{level: string, instance?: InstanceKey, mesh?: string, actor?: string, parameter?: string, game_record?: string, of_player?: string,
+ * @typedef {{trait: string, negated: boolean, value: string, shape?: Shape}} Term
+ * @typedef {{map?: string, level?: string, all_levels: boolean, terms: Term[], zone: string}} Question
+ * @typedef {{terms: Term[], filter: Filter, shown: Filter, span: Filter, error?: string}} Reading
+ *
+ * @typedef {Question & {undo?: string, to?: string, force: boolean}} RepairRequest
+ * @typedef {{repair: Rollback, applied: number, to?: string, unused?: string[], outside: number}} Repair
+ * @typedef {{operator: string, reason: string, undoes?: string, forced?: boolean,
+ *   reversion?: {to_seq?: string, to_slot?: string}}} RolledBack
+ * @typedef {{event: LogEvent & {batch_id: string, rolled_back: RolledBack}, size: number, end: number, players: string[],
+ *   undone_by?: string}} PastRepair
+ * @typedef {{field: string, name?: string, now?: Json, becomes?: Json}} ValueChange
+ * @typedef {{level?: string, instance?: InstanceKey, mesh?: string, actor?: string, parameter?: string, game_record?: string, of_player?: string,
  *   at?: number[], now?: string, becomes?: string, seq?: string, player?: string, type?: string,
- *   area?: string, trigger?: string, why?: string}} RollbackEntry
- * @typedef {{plan?: string, events?: string, change_count?: string, conflict_count?: string, changes?: RollbackEntry[],
- *   conflicts?: RollbackEntry[], receipt?: {seq: string, issues?: {message: string}[]}}} Rollback
+ *   area?: string, trigger?: string, why?: string, to_level?: string, values?: ValueChange[]}} RollbackEntry
+ * @typedef {{id?: string, plan?: string, through?: string, events?: string, change_count?: string, conflict_count?: string, changes?: RollbackEntry[],
+ *   conflicts?: RollbackEntry[], warnings?: {message: string}[], receipt?: {seq: string, issues?: {message: string}[]}}} Rollback
  *
  * @typedef {{slot: string, kind?: string, seq: string, time: string, location?: string,
  *   counts?: Record<string, string>, mends?: number}} Slot
- * @typedef {{at?: number[], actor?: string, name?: string, trigger?: string, key?: string, destroyed?: boolean,
- *   spawned?: boolean}} StateRecord
- * @typedef {{actor: string, component: string, mesh?: string}} ComponentState
- * @typedef {{level: string, components?: ComponentState[]}} LevelState
- * @typedef {{levels?: LevelState[], next?: string}} State
+ * @typedef {string | number | boolean | null | Fields | Array<string | number | Fields>} Json
+ * @typedef {{[field: string]: Json}} Fields
+ * @typedef {{has_record: boolean, standing?: string, fields: Fields | null}} Side
+ * @typedef {{kind: string, level?: string, name: string, component?: string, mesh?: string, at?: number[],
+ *   design: Fields | null, sides: Side[]}} Inspected
+ * @typedef {{seqs: number[], total: number, page: number, first: number, records: Inspected[]}} RecordPage
  *
+ * @typedef {{name: string, min: number[], max: number[]}} Cell
  * @typedef {{name: string, on: boolean, shapes: Shape[]}} Region
- * @typedef {{seq: number, time: string, design: string, areas: Region[], triggers: Region[],
+ * @typedef {{seq: number, time: string, design: string, levels: number, areas: Region[], triggers: Region[],
  *   labels: {name: string, at: number[]}[]}} SceneHeading
  */
 export {};

@@ -1,16 +1,18 @@
 // The Story panel: all that happened to one instance or actor.
 import {ask, of} from './api.js';
-import {camera} from './camera.js';
-import {byId, el, failIn, fill, heading, hint, name, row, spacer} from './dom.js';
-import {entries, eventEntry} from './entries.js';
+import {byId, el, failIn, fill, heading, hint, keyed, name, row, spacer} from './dom.js';
+import {entries, entry, eventEntry} from './entries.js';
+import {GLYPHS} from './glyphs.js';
+import {choices, linkTo} from './picking.js';
+import {isShown} from './places.js';
 import {theme} from './theme.js';
+import {tree} from './tree.js';
 import * as view from './view.js';
-import {place, words} from './wording.js';
-/** @import {Story, StoryRequest} from './schema.js' */
+import {counted, place, words} from './wording.js';
+/** @import {Inspected, Story, StoryRequest, Thing} from './schema.js' */
 
 /** @typedef {{story: StoryRequest, at: number[]}} Picked */
 
-const REACH_PIXELS = 14;
 const MAX_EVENTS = 200;
 
 /** @returns {Picked | null} */
@@ -25,42 +27,60 @@ function picked() {
 
 export function pickedPlace() {
   const thing = view.tab() === 'story' ? picked() : null;
-  return thing?.story.level === view.get('level') ? thing.at : null;
+  return thing && (view.get('map') || isShown(thing.story.level)) ? thing.at : null;
 }
 
-/** @param {number[]} at Where to look for something to tell of. */
-export async function pick([x, y]) {
-  if (!view.world() || !view.get('level')) return;
-  /** @type {Picked | null} */
-  const thing = await ask(of(view.world(), 'pick'), {query: {level: view.get('level'), seq: view.get('at'), x, y, reach: REACH_PIXELS / camera.scale}});
-  view.set(thing ? {story: JSON.stringify(thing), tab: 'story'} : {story: null});
+/** @param {Thing} thing */
+function choice(thing) {
+  const link = linkTo(thing);
+  const nth = thing.story.instance?.nth;
+  const item = entry(thing.layer, [name(thing.name), ` · ${GLYPHS[thing.layer].label.toLowerCase()}`],
+    [name(thing.story.level), ` · ${place(thing.at)}`, nth ? `, nth ${nth}` : ''], () => view.set({story: link}));
+  item.ariaCurrent = String(link === view.get('story'));
+  return keyed(link, item);
 }
 
 /**
+ * Says why a story has no events. Only a whole log and an unchanged thing show that nobody has touched it.
  * @param {Story} story
- * @param {string} [actor]
+ * @param {boolean} isWhole
  */
-function told({instance, mesh, standing, summary, events = [], cut}, actor) {
+const silence = ({standing}, isWhole) => hint(isWhole && standing === 'as_designed' ? 'Nobody has touched it.' : 'The kept history has no event of it.');
+
+/**
+ * @param {Story} story
+ * @param {boolean} isWhole
+ * @param {Inspected | null} [record]
+ */
+function told(story, isWhole, record) {
+  const {instance, mesh, level, standing, summary, events = [], cut} = story;
+  const where = instance && [name(`${instance.actor} / ${instance.component}`), ` at ${place(instance.at)}`, instance.nth ? `, nth ${instance.nth}` : ''];
   return [
     el('div', {className: 'card'},
-      row(el('h3', {}, name(mesh ?? actor ?? 'Instance')), spacer(), el('span', {className: 'badge'}, `now ${words(standing)}`)),
-      instance && el('p', {className: 'faint'}, name(`${instance.actor} / ${instance.component}`), ` at ${place(instance.at)}`, instance.nth ? `, nth ${instance.nth}` : ''),
+      row(el('h3', {}, name(mesh ?? record?.name ?? story.name ?? 'Instance')), spacer(), el('span', {className: 'badge'}, `now ${words(standing)}`)),
+      el('p', {className: 'faint'}, level && name(level), level && where && ' · ', ...where ?? []),
       summary && el('p', {}, name(summary))),
     heading('Events, oldest first'),
     (cut || events.length > MAX_EVENTS) && hint('The oldest events are left out.'),
-    events.length ? entries(events.slice(-MAX_EVENTS).map(eventEntry)) : hint('Nobody has touched it.'),
+    events.length ? entries(events.slice(-MAX_EVENTS).map(eventEntry)) : silence(story, isWhole),
+    record && heading('Its record'),
+    record && tree(record, ['Now']),
   ];
 }
 
 export function startStory() {
-  const panel = byId('story');
+  const panel = byId('told');
   const select = () => view.tab() === 'story' && view.world() && {world: view.world(), thing: picked(), head: view.known.head, theme: theme()};
   view.watch(select, async ({world, thing}) => {
     if (!thing) return fill(panel, hint('Click an instance or an actor on the map. With the keyboard, move it under the ring and press Enter.'));
-    /** @type {Story} */
-    const story = await ask(of(world, 'story'), {body: thing.story});
-    fill(panel, ...told(story, thing.story.actor),
-      ...(story.others ?? []).flatMap((other) => [heading('Also in this place'), ...told(other)]),
+    /** @type {{story: Story, record: Inspected | null, is_whole: boolean}} */
+    const {story, record, is_whole: isWhole} = await ask(of(world, 'story'), {body: thing.story});
+    fill(panel, ...told(story, isWhole, record),
+      ...(story.others ?? []).flatMap((other) => [heading('Also in this place'), ...told(other, isWhole)]),
       story.others_cut && hint('More has been in this place.'));
   }, failIn(panel));
+  view.watch(() => [choices().map(linkTo), view.get('story'), theme()], () => {
+    const stack = choices();
+    fill(byId('choices'), stack.length > 1 && heading(`${counted(stack.length, 'thing')} under the pointer`), stack.length > 1 && entries(stack.map(choice)));
+  });
 }

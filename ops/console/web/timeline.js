@@ -1,9 +1,10 @@
 // The slider over the world's activity, with play and live.
 import {ask, of} from './api.js';
 import {byId, el, field, fill, onSubmit} from './dom.js';
+import {reading, zone} from './filter.js';
 import {scene} from './scene.js';
 import * as view from './view.js';
-import {count, exactTime, parseTime, time} from './wording.js';
+import {count, exactTime, time} from './wording.js';
 
 /** The slider's stops within a bar. They share its events equally, so that a burst can be taken apart. */
 const STOPS = 10;
@@ -14,6 +15,7 @@ const slider = field('slider');
 /** @type {number[]} Bar i holds the events after edges[i], through edges[i + 1]. */
 let edges = [0, 0];
 let player = 0;
+let isDragging = false;
 
 const lastStop = () => (edges.length - 1) * STOPS;
 const shownSeq = () => Number(view.get('at')) || view.known.head;
@@ -41,7 +43,7 @@ function placeSlider() {
 /** @param {{world: string, since: string, until: string}} wanted */
 async function loadActivity({world, since, until}) {
   /** @type {{from: string, to: string, edges: number[]}} */
-  const activity = await ask(of(world, 'activity'), {query: {since: since && parseTime(since), until: until && parseTime(until)}});
+  const activity = await ask(of(world, 'activity'), {query: {since, until}});
   edges = activity.edges;
   const sizes = edges.slice(1).map((edge, i) => edge - edges[i]);
   const peak = Math.max(...sizes, 1);
@@ -50,8 +52,8 @@ async function loadActivity({world, since, until}) {
     bar.style.height = size ? `${Math.max(4, 100 * Math.sqrt(size / peak))}%` : '0';
     return bar;
   }));
-  byId('from').textContent = time(activity.from);
-  byId('to').textContent = time(activity.to);
+  byId('from').textContent = exactTime(activity.from);
+  byId('to').textContent = exactTime(activity.to);
   slider.max = String(lastStop());
   placeSlider();
 }
@@ -60,6 +62,7 @@ function pause() {
   clearInterval(player);
   player = 0;
   byId('play').textContent = 'Play';
+  view.notify();
 }
 
 function play() {
@@ -83,7 +86,21 @@ export function travel(seq) {
   view.set({at: Math.max(seq, 1)});
 }
 
+/**
+ * Has the service read a moment, as the commands do.
+ * @param {string} text
+ * @returns {Promise<{seq: number, text: string}>}
+ */
+export const resolve = (text) => ask(of(view.world(), 'moment'), {query: {text, zone}});
+
 export function startTimeline() {
+  slider.onpointerdown = () => {
+    isDragging = true;
+  };
+  slider.onpointerup = slider.onpointercancel = () => {
+    isDragging = false;
+    view.notify();
+  };
   slider.oninput = () => {
     pause();
     view.set({at: seqAt(slider.valueAsNumber)}, {transient: true});
@@ -93,18 +110,17 @@ export function startTimeline() {
   byId('step-on').onclick = () => travel(Math.min(shownSeq() + 1, view.known.head));
   byId('live').onclick = () => view.set({at: view.get('at') ? null : view.known.head});
   onSubmit('go', async () => {
-    const text = field('go-to').value.trim();
-    const seq = /^\d+$/.test(text) ? Number(text) : Number(await ask(of(view.world(), 'moment'), {query: {time: parseTime(text)}}));
-    if (seq < 1 || seq > view.known.head) throw new Error(`This world has no seq ${text}. It runs from 1 to ${view.known.head}.`);
-    travel(seq);
-    field('go-to').value = '';
+    const text = field('go-to').value;
+    travel((await resolve(text)).seq);
+    if (field('go-to').value === text) field('go-to').value = '';
   });
 
-  // The bars hold still while the past is shown, unless that is newer than they are.
+  // The bars hold still only while the slider is moving over them.
   let head = 0;
   view.watch(() => {
-    if (!view.get('at') || shownSeq() > head) head = view.known.head;
-    return view.world() && {world: view.world(), since: view.get('since'), until: view.get('until'), head};
+    if (!isDragging && !player) head = view.known.head;
+    const filter = reading()?.filter;
+    return filter && {world: view.world(), since: filter.since ?? '', until: filter.until ?? '', head};
   }, loadActivity);
   view.watch(() => [view.get('at'), scene.seq, view.known.head], ([at]) => {
     byId('live').ariaPressed = String(!at);

@@ -1,8 +1,6 @@
 // Numbers, places and times as people read and write them.
 
 const numbers = new Intl.NumberFormat('en');
-/** @type {Record<string, number>} */
-const SECONDS = {s: 1, m: 60, h: 3600, d: 86400};
 
 /** @param {string | number} [n] */
 export const count = (n = 0) => numbers.format(Number(n));
@@ -51,29 +49,3 @@ export const time = (timestamp) => `${wallClock(new Date(timestamp))} ${offsetOf
  * @param {string} timestamp
  */
 export const exactTime = (timestamp) => `${wallClock(new Date(timestamp))}${/\.\d+/.exec(timestamp)?.[0] ?? ''} ${offsetOf(new Date(timestamp))}`;
-
-/**
- * Reads RFC 3339, "2026-03-01 14:00" in the browser's zone, or "2h ago".
- * @param {string} text
- * @returns {string} RFC 3339, so that a link means the same to everyone.
- */
-export function parseTime(text) {
-  const ago = /^(\d{1,4}(?:\.\d+)?) ?([smhd]) ago$/.exec(text.trim());
-  if (ago) return new Date(Date.now() - Number(ago[1]) * SECONDS[ago[2]] * 1000).toISOString();
-
-  const parts = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d{1,9})?(Z| UTC| ?[+-]\d\d:\d\d)?)?$/.exec(text.trim());
-  if (!parts) throw new Error(`"${text}" is not a time that can be read in only one way. Write it like 2026-03-01 14:00, or 2h ago.`);
-  const [, day, minute = '00:00', second = ':00', fraction = '', zone = ''] = parts;
-  const wall = `${day}T${minute}${second}`;
-  const asUTC = new Date(`${wall}Z`);
-  if (Number.isNaN(asUTC.getTime()) || !asUTC.toISOString().startsWith(wall)) throw new Error(`"${text}" is not in the calendar. Write year-month-day.`);
-  if (zone) {
-    const exact = wall + fraction + zone.replace(' UTC', 'Z').trim();
-    if (Number.isNaN(Date.parse(exact))) throw new Error(`"${text}" has no real offset. Write one like +01:00.`);
-    return exact;
-  }
-  const local = new Date(wall + fraction);
-  const readings = [0, 30, 60, 120].filter((minutes) => wallClock(new Date(local.getTime() + minutes * 60e3)) === wall.replace('T', ' '));
-  if (readings.length !== 1) throw new Error(`The clocks changed around "${text}". Add its offset, such as +01:00.`);
-  return local.toISOString();
-}

@@ -1,32 +1,12 @@
-// The choice of world and level, and how far the world's log has come.
+// The choice of world, and how far its log has come.
 import {ask, of, pages} from './api.js';
-import {byId, complain, dismiss, field, fill, hint, option} from './dom.js';
+import {byId, complain, dismiss, dismissOutage, field, fill, hint, option} from './dom.js';
 import * as view from './view.js';
 
 /** The page polls: a request held open by each tab would soon use up a browser's six connections. */
 const POLL_MILLISECONDS = 1000;
-
-/**
- * @param {string} world
- * @param {number} head
- */
-export function learnHead(world, head) {
-  if (world !== view.get('world') || (world === view.known.world && head <= view.known.head)) return;
-  Object.assign(view.known, {world, head});
-  view.notify();
-}
-
-/**
- * @param {string} id Of a select, and the setting that it shows.
- * @param {string[]} names
- */
-function offer(id, names) {
-  const offered = [...byId(id).children].map((child) => /** @type {HTMLOptionElement} */ (child).value);
-  if (offered.join('\n') !== names.join('\n')) byId(id).replaceChildren();
-  if (!byId(id).children.length) names.forEach((text) => byId(id).append(option(text)));
-  if (!view.get(id) && names.length) view.set({[id]: names[0]}, {transient: true});
-  field(id).value = view.get(id);
-}
+/** A node that has lost its network may never answer. */
+const PATIENCE_MILLISECONDS = 10_000;
 
 async function listWorlds() {
   /** @type {string[]} */
@@ -35,51 +15,50 @@ async function listWorlds() {
     names.push(...(page.worlds ?? []).map((info) => info.world));
   }
   if (!names.length) fill(byId('who'), hint('There is no world yet. One appears here with its first event.'));
-  offer('world', names);
+  fill(byId('world'), ...names.map((text) => option(text)));
+  if (!view.get('world') && names.length) view.set({world: names[0]}, {transient: true});
+  field('world').value = view.get('world');
 }
 
-async function listLevels() {
-  const world = view.world();
-  /** @type {string[]} */
-  const names = world ? await ask(of(world, 'levels')) : [];
-  if (world !== view.world()) return;
-  offer('level', names);
-  if (world && view.get('level') && !names.includes(view.get('level'))) complain(`World ${world} has no level "${view.get('level')}" now. Choose one from the list.`);
+/** All that the page knows by seq may be of another history, and so may the link's moments. */
+function startAnew() {
+  view.set({at: null, to: null, story: null});
+  location.reload();
 }
-
-/** The world that was last asked for its head, and its epoch then. By that the service tells of a restore. */
-let heard = {world: '', epoch: '0'};
 
 async function refreshHead() {
   const world = view.get('world');
   if (!world) return listWorlds();
-  const body = {after: view.world() ? view.known.head : 0, limit: 1, epoch: heard.world === world ? heard.epoch : '0'};
-  /** @type {{seq?: string, epoch?: string, restored?: object}} */
-  const {seq = '0', epoch = '0', restored} = await ask(of(world, 'read'), {body});
-  if (restored) return location.reload(); // All that the page knows by seq may be of the lost history.
-  heard = {world, epoch};
-  learnHead(world, Number(seq));
+  /** @type {Record<string, string | number>} */
+  const query = view.world() ? {seq: view.known.head || '', stamp: view.known.stamp} : {};
+  /** @type {{seq: number, epoch: number, stamp: string, design: string, repaired: number, replaced: boolean}} */
+  const {seq, replaced, ...rest} = await ask(of(world, 'head'), {query, signal: AbortSignal.timeout(PATIENCE_MILLISECONDS)});
+  if (world !== view.get('world')) return;
+  if (replaced) return startAnew();
+  if (view.world() && seq < view.known.head) return; // A later answer has overtaken this one.
+  Object.assign(view.known, rest, {world, head: seq, polls: view.known.polls + 1});
+  view.notify();
 }
 
-async function poll(failing = false) {
+export const refreshSoon = () => refreshHead().catch(complain);
+
+async function poll(failure = '') {
   try {
     if (!document.hidden) await refreshHead();
-    if (failing) dismiss();
+    if (failure) dismiss();
+    dismissOutage();
     setTimeout(poll, POLL_MILLISECONDS);
   } catch (error) {
-    if (!failing) complain(error);
-    setTimeout(poll, POLL_MILLISECONDS, true);
+    if (String(error) !== failure) complain(error);
+    setTimeout(poll, POLL_MILLISECONDS, String(error));
   }
 }
 
 export function startWorlds() {
   field('world').onchange = () => view.replace({world: field('world').value});
-  field('level').onchange = () => view.set({level: field('level').value, camera: null, story: null});
   byId('world').onfocus = () => listWorlds().catch(complain);
-  byId('level').onfocus = () => listLevels().catch(complain);
   view.watch(() => [view.get('world')], async () => {
     await Promise.all([listWorlds(), view.get('world') && refreshHead()]);
   });
-  view.watch(() => [view.world(), view.get('level') || view.known.head], listLevels);
   setTimeout(poll, POLL_MILLISECONDS);
 }

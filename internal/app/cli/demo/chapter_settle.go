@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"time"
 
 	"github.com/coppice/coppice/bus/shard"
 	"github.com/coppice/coppice/events"
@@ -31,13 +32,11 @@ func (s *story) settle(ctx context.Context) error {
 				Scale: []float32{0.3, 0.3, 0.3},
 			}
 			orchard.Add(sapling)
-			if err := planter.client.Send(ctx, planter.signed(orchard.tracker.Added(sapling))); err != nil {
+			if _, err := planter.client.Write(ctx, planter.signed(orchard.tracker.Added(sapling))); err != nil {
 				return err
 			}
+			s.days.pass(150 * time.Second)
 		}
-	}
-	if err := planter.client.Flush(ctx); err != nil {
-		return err
 	}
 
 	if err := s.setClock(ctx, bedtime); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"time"
 
 	"github.com/coppice/coppice/events"
 )
@@ -17,6 +18,7 @@ func (s *story) sleep(ctx context.Context) error {
 		heading, slot string
 		length        float64
 	}{{"Morning", "morning", bushesRegrow}, {"Day four", "day-four", treesRegrow}} {
+		s.days.pass(24 * time.Hour)
 		if err := s.setClock(ctx, bedtime+rest.length); err != nil {
 			return err
 		}

@@ -3,23 +3,28 @@ package demo
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 )
 
-const vandal = "night-axe"
+const vandal = "dee"
 
-// raid has a stranger raze the orchard, and support find out who. The damage stays, for the reader to undo.
+// raid has a stranger raze the orchard, and support preview the repair.
+// The damage stays, and the name is kept back, for the reader to find.
 func (s *story) raid(ctx context.Context) error {
 	host := s.games[len(s.games)-1]
 	razing := host.clear(spot{camp.x, camp.y + 10*metre}, baseReach)
+	s.days.pass(9 * time.Hour)
 	for _, event := range razing {
 		event.Player = vandal
+		if _, err := host.client.Write(ctx, event); err != nil {
+			return err
+		}
+		s.days.pass(23 * time.Second)
 	}
-	if _, err := host.client.Write(ctx, razing...); err != nil {
-		return err
-	}
+	s.days.pass(8 * time.Hour)
 
 	desk := &client.Client{Conn: s.conn}
 	inBase := &events.Filter{Only: &events.Selection{Areas: []string{"Base"}, Types: []string{"instance_removed"}}}
@@ -40,7 +45,7 @@ func (s *story) raid(ctx context.Context) error {
 	for _, change := range preview.Changes {
 		lost[change.Instance.Component]++
 	}
-	s.say("Ticket", "Overnight the orchard is cut down. A lookup in the base names %s,", suspect)
+	s.say("Ticket", "Overnight the orchard is cut down. A lookup in the base finds who did it,")
 	s.say("", "and a preview shows that rolling them back would restore %v.", lost)
 	return nil
 }

@@ -39,28 +39,32 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(o.Data)) }()
 	}
-	service, err := ingest.Start(ingest.Options{Data: o.Data, Listen: cmp.Or(o.Listen, freePort), HTTP: cmp.Or(o.HTTP, freePort)})
+	days := calendarFor(o.Data)
+	service, err := ingest.Start(ingest.Options{
+		Data: o.Data, Listen: cmp.Or(o.Listen, freePort), HTTP: cmp.Or(o.HTTP, freePort), Clock: days.read,
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, service.Close()) }()
 
-	world, err := tell(ctx, service.URL(), o)
+	world, err := tell(ctx, service.URL(), days, o)
 	if err != nil || !o.Keep {
 		return err
 	}
+	days.pass(storyLength)
 	fmt.Fprintf(o.Out, `
 The service stays up until you interrupt it. Catch the vandal on the map at %[2]s
 or, in another terminal:
 
   export COPPICE_NATS=%[1]s
   coppice log --world %[3]s --area Base --count
-  coppice rollback --world %[3]s --player %[7]s
+  coppice rollback --world %[3]s --player NAME
   coppice show --world %[3]s --level %[4]s --slot %[5]s
   coppice slots --world %[3]s
   coppice log --world %[6]s
   curl %[2]s/readyz
-`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot, world+questSuffix, vandal)
+`, service.URL(), service.HTTPURL(), world, forestLevel, eveningSlot, world+questSuffix)
 	<-ctx.Done()
 	return nil
 }

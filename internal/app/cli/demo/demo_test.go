@@ -7,13 +7,17 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/coppice/coppice/bus/shard"
+	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/test/servicetest"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
@@ -80,8 +84,8 @@ func TestTheQuestEndsAsItsAreasAndTriggersSay(t *testing.T) {
 
 func TestSupportCatchesTheVandal(t *testing.T) {
 	story := play(t, Options{Seed: 1})
-	if planted := told(t, story, `plant (.*), and save`); !strings.Contains(story, "names "+vandal) || told(t, story, `would restore (.*)`) < planted {
-		t.Errorf("the vandal or the orchard is missing from:\n%s", story)
+	if planted := told(t, story, `plant (.*), and save`); strings.Contains(story, vandal) || told(t, story, `would restore (.*)`) < planted {
+		t.Errorf("the vandal is named, or the orchard is missing, in:\n%s", story)
 	}
 }
 
@@ -118,6 +122,12 @@ func TestKeepServesTheWorldUntilCancelled(t *testing.T) {
 	}
 	if state, err := visitor.Load(ctx, forestLevel); err != nil || len(state.Levels[0].Components) == 0 {
 		t.Errorf("Load = %v, %v; want the demo's changes", state, err)
+	}
+	log := servicetest.Log(t, servicetest.Connect(t, url), "demo", 0)
+	raid := slices.IndexFunc(log, func(e *events.Event) bool { return e.Player == vandal })
+	began, raided, visited := log[0].Time.AsTime(), log[raid].Time.AsTime(), log[len(log)-1].Time.AsTime()
+	if raided.Sub(began) < 48*time.Hour || visited.Sub(raided) < 8*time.Hour || visited.After(time.Now()) {
+		t.Errorf("the world began at %v, was raided at %v and visited at %v", began, raided, visited)
 	}
 	if err := visitor.Close(ctx); err != nil {
 		t.Error(err)

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -29,11 +30,14 @@ var chapters = []func(*story, context.Context) error{
 	(*story).house,
 }
 
+const betweenChapters = 10 * time.Minute
+
 // story is what the chapters share.
 type story struct {
 	out    io.Writer
 	random *rand.Rand
 	conn   *nats.Conn
+	days   *calendar
 	world  string
 	forest *events.Design
 	games  []*game
@@ -42,13 +46,13 @@ type story struct {
 }
 
 // tell plays every chapter against the service at url, and returns the name of the forest's world.
-func tell(ctx context.Context, url string, o Options) (world string, err error) {
+func tell(ctx context.Context, url string, days *calendar, o Options) (world string, err error) {
 	conn, err := bus.Connect(url)
 	if err != nil {
 		return "", err
 	}
 	defer conn.Close()
-	s := &story{out: o.Out, random: rand.New(rand.NewPCG(o.Seed, 0)), conn: conn}
+	s := &story{out: o.Out, random: rand.New(rand.NewPCG(o.Seed, 0)), conn: conn, days: days}
 	if s.world, err = unusedWorld(ctx, conn); err != nil {
 		return "", err
 	}
@@ -63,6 +67,7 @@ func tell(ctx context.Context, url string, o Options) (world string, err error) 
 		if err := chapter(s, ctx); err != nil {
 			return "", err
 		}
+		days.pass(betweenChapters)
 	}
 	return s.world, nil
 }
