@@ -2,6 +2,8 @@ package console
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -41,7 +43,7 @@ func named(level, kind, name string, message codec.Message) entry {
 	return entry{entryID: entryID{level: level, kind: kind, table: world.TableID{Actor: name}}, message: message}
 }
 
-// entriesOf lists the records of a state, or of a page of one.
+// entriesOf lists the records of a state that was asked for with_design, or of a page of one.
 func entriesOf(state *events.State) []entry {
 	var list []entry
 	for _, record := range state.GameRecords {
@@ -98,6 +100,43 @@ func appendComponent(list []entry, level string, c *events.ComponentState) []ent
 	add("changed", c.Changed)
 	add("added", c.Added)
 	add("unmatched", c.Unmatched)
-	add("listed", c.Instances)
+	// A whole list also has the instances that are as designed, and lacks those that are removed.
+	for _, instance := range c.Instances {
+		if instance.Added {
+			add("added", []*events.InstanceState{instance})
+		} else if instance.Design != nil {
+			add("changed", []*events.InstanceState{instance})
+		}
+	}
 	return list
+}
+
+func hasWholeList(state *events.State) bool {
+	return slices.ContainsFunc(state.Levels, func(level *events.LevelState) bool {
+		return slices.ContainsFunc(level.Components, (*events.ComponentState).GetWholeList)
+	})
+}
+
+// removalsFromLists yields what a state can't tell: the design instances that its whole lists lack (I8).
+func removalsFromLists(w *world.World) iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		for name, level := range w.Levels.All() {
+			for id, table := range level.Tables.All() {
+				binding, err := w.Bind(string(name), id.Actor, id.Component)
+				if err != nil {
+					yield(entry{}, err)
+					return
+				}
+				if !table.Whole || binding.Status(id, table) != world.Applies {
+					continue
+				}
+				for key, record := range table.Records(world.Designed).All() {
+					removal := entryID{level: string(name), kind: "instance", table: id, key: key, list: world.Designed}
+					if record.Removed && !yield(entry{removal, "removed", &events.InstanceState{At: key.At.Slice()}}, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

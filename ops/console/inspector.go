@@ -22,6 +22,7 @@ type inspected struct {
 	Component string    `json:"component,omitempty"`
 	Mesh      string    `json:"mesh,omitempty"`
 	At        []float64 `json:"at,omitempty"`
+	Nth       uint32    `json:"nth,omitempty"`
 	// Design is null for what play has made.
 	Design fields `json:"design"`
 	// Sides has one for each state that is looked at.
@@ -38,6 +39,7 @@ type side struct {
 // inspect takes one thing's entries in some states. One without a message stands for no record.
 func inspect(today *world.World, id entryID, entries ...entry) (inspected, error) {
 	thing := inspected{Kind: id.kind, Level: id.level, Name: id.table.Actor, Component: id.table.Component, Mesh: id.table.Mesh}
+	thing.Nth = id.key.Nth
 	designed, err := designOf(today, id, entries)
 	if err != nil {
 		return thing, err
@@ -114,9 +116,18 @@ func fieldsOf(message codec.Message) (f fields, err error) {
 	if err := json.Unmarshal(text, &f); err != nil {
 		return nil, err
 	}
-	switch message.(type) {
+	switch message := message.(type) {
 	case *events.ActorState:
 		delete(f, "actor")
+		// A state has a game destroy a placed actor at home and spawn it where it has gone (M2). It has only moved.
+		if message.MovedTo != "" || message.Home != "" && message.Spawned {
+			delete(f, "destroyed")
+			delete(f, "spawned")
+		}
+	case *events.InstanceState:
+		delete(f, "nth")
+		delete(f, "design")
+		delete(f, "now")
 	case *events.TriggerState:
 		delete(f, "trigger")
 	case *events.PlayerState:

@@ -96,7 +96,9 @@ func (l *shownLevel) markActor(m marker, actor world.LiveActor) {
 		kind = destroyedActor
 		m.hideAll(actor.Design)
 	case actor.Record.IsUndesigned():
-		kind = spawnedActor
+		if !actor.Record.IsVisitor() {
+			kind = spawnedActor
+		}
 		for _, component := range actor.Design.Components {
 			id := world.TableID{Actor: actor.Name, Component: component.Name, Mesh: component.Mesh}
 			markUndesigned(m, id, component, l.world.Level(l.name).Tables.At(id))

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/app/ingest"
@@ -110,6 +111,13 @@ func TestAnotherHistoryIsLoadedAnew(t *testing.T) {
 	i.fell("flo", i.trees[:50]...)
 	b.until(`[...document.querySelectorAll('#who h3')].map((e) => e.textContent).join() === 'flo'`)
 	b.counts("removed", 50)
+	b.until(`document.getElementById('notice').hidden`)
+
+	t.Log("A trim keeps the world, and History says what it lacks.")
+	must(t, i.Client.Call(t.Context(), "island", "trim", &events.TrimRequest{Before: timestamppb.Now(), Apply: true}, new(events.Trim)))
+	b.reopen()
+	b.counts("removed", 50)
+	b.shows("#events", "Warning:")
 }
 
 func TestTheLogin(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/world"
+	"github.com/coppice/coppice/internal/query/things"
 )
 
 const (
@@ -93,7 +95,8 @@ func (c *console) records(r *http.Request) (reply, error) {
 
 // eachEntry visits the records of a slot or, without one, of the present. It returns the state's seq.
 func (c *console) eachEntry(r *http.Request, slot string, visit func(entry) error) (seq uint64, err error) {
-	request := &events.StateRequest{Slot: slot, WithAllPlayers: true}
+	request := &events.StateRequest{Slot: slot, WithAllPlayers: true, WithDesign: true}
+	hasLists := false
 	var component entryID
 	for {
 		page := new(events.State)
@@ -111,10 +114,39 @@ func (c *console) eachEntry(r *http.Request, slot string, visit func(entry) erro
 				return 0, err
 			}
 		}
-		if request.Page = page.Next; request.Page == "" {
+		hasLists = hasLists || hasWholeList(page)
+		request.Page = page.Next
+		switch {
+		case page.Next != "":
+		case hasLists:
+			return page.Seq, c.eachRemovalFromLists(r, slot, page.Seq, visit)
+		default:
 			return page.Seq, nil
 		}
 	}
+}
+
+func (c *console) eachRemovalFromLists(r *http.Request, slot string, seq uint64, visit func(entry) error) error {
+	_, today, err := c.worldAt(r)
+	if err != nil {
+		return err
+	}
+	w, err := c.service.World(r.PathValue("world"), seq)
+	if err == nil && slot != "" {
+		w, err = things.UnderToday(today, w, today.Slots.At(world.Name(slot)))
+	}
+	if err != nil {
+		return err
+	}
+	for e, err := range removalsFromLists(w) {
+		if err != nil {
+			return err
+		}
+		if err := visit(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compare gives a pager the things in which two states differ, and returns the states' seqs.

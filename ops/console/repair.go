@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/server/access"
@@ -87,15 +85,21 @@ func (c *console) rollBack(r *http.Request, request *repairRequest, filter *even
 	if err != nil || request.Plan != "" || reach.name() == "" {
 		return err
 	}
-	outside := proto.CloneOf(filter)
-	proto.Merge(outside.Except, reach.selection())
-	found, err := c.clientFor(r).Tally(r.Context(), r.PathValue("world"), outside, 0)
-	for _, row := range found.GetTally().GetRows() {
+	anywhere, errAnywhere := c.countUndoable(r, filter)
+	inside, err := c.countUndoable(r, within(reach, filter))
+	answer.Outside = anywhere - min(inside, anywhere)
+	return cmp.Or(errAnywhere, err)
+}
+
+// countUndoable counts the events that a filter picks, and that a rollback could still undo.
+func (c *console) countUndoable(r *http.Request, filter *events.Filter) (count uint64, err error) {
+	rows, err := c.tally(r, filter, 0)
+	for _, row := range rows {
 		if kinds.Named(row.Type).Undoable {
-			answer.Outside += row.Events - row.Undone
+			count += row.Events - row.Undone
 		}
 	}
-	return err
+	return count, err
 }
 
 // placeTraits are the terms that a revert goes by.

@@ -35,6 +35,10 @@ func TestAPlaceIsPutBack(t *testing.T) {
 	// The stumps, the moved tree and the neighbour's second planting.
 	b.counts("restored", felledTrees+3)
 	b.draws(-1800, 100, "added")
+	b.write("#revert-to", "3")
+	b.until(`document.getElementById('confirm').hidden`)
+	b.write("#revert-to", "evening\r")
+	b.shows("#summary", "back to slot evening")
 	b.reopen()
 	b.confirm("Ticket 7")
 	b.shows("#outcome", fmt.Sprintf("Put back %d changes", felledTrees+3))
@@ -125,6 +129,7 @@ func TestALinkNeverWidensARepair(t *testing.T) {
 		"player=vandal&colour=red":                `no filter or setting "colour"`,
 		"not-since=2026-01-01":                    `no filter or setting "not-since"`,
 		"box=1,2,3":                               "has 3 numbers",
+		"near=12,000,30,000":                      "a comma within a number",
 		"type=tree_felled":                        "not a type of event",
 		"mode=revert&to=5":                        "a revert needs a place",
 		"mode=revert&to=5&not-area=Homestead":     "can't leave a place out",

@@ -149,7 +149,13 @@ func (t *term) addPlace(selection *events.Selection) error {
 	return err
 }
 
+// groupedDigits finds what is surely a thousands' comma, which would be read as one more coordinate.
+var groupedDigits = regexp.MustCompile(`\d,0\d\d`)
+
 func (t *term) place() (*events.Shape, error) {
+	if groupedDigits.MatchString(t.Value) {
+		return nil, fmt.Errorf("%.80q has a comma within a number; write 12000 for 12,000", t.Value)
+	}
 	if t.Trait == "box" {
 		return typed.Box(t.Value)
 	}

@@ -277,9 +277,9 @@ func TestStrangersGetNothing(t *testing.T) {
 			{"/", func(*http.Request) {}, 401},
 			{"/", login("support", wrong), 401},
 			{"/", login("admin", g.secrets["support"]), 401},
-			{"/console/api/worlds/mine/levels", login("shard", g.secrets["shard"]), 401},
-			{"/console/api/worlds/mine/levels", g.bearer("analytics"), 401},
-			{"/console/api/worlds/mine/levels", login("support", g.secrets["support"]), 200},
+			{"/console/api/worlds/mine/places", login("shard", g.secrets["shard"]), 401},
+			{"/console/api/worlds/mine/places", g.bearer("analytics"), 401},
+			{"/console/api/worlds/mine/places", login("support", g.secrets["support"]), 200},
 			{"/readyz", func(*http.Request) {}, 200},
 		} {
 			if got := g.status("GET", c.path, c.prepare); got != c.want {

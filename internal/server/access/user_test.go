@@ -1,6 +1,7 @@
 package access_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,7 +68,7 @@ func (g *guarded) edit(change func(file *access.File, users map[string]*access.U
 }
 
 // rollBack has support roll a felling back in the admin's name, and checks all that tells of it.
-func (g *guarded) rollBack(world string, call func(*events.RollbackRequest) *events.Rollback) {
+func (g *guarded) rollBack(world, loggedOperator string, call func(*events.RollbackRequest) *events.Rollback) {
 	planting := servicetest.Event(g, `{"level": "L", "player": "bob", "actor_spawned": {"actor": "Hut%s", "class": "Hut", "at": [0, 0, 0]}}`, client.NewID())
 	_, err := g.admin.Write(g.Context(), world, &events.Batch{Shard: "a", Events: []*events.Event{planting}})
 	must(g.T, err)
@@ -79,7 +80,7 @@ func (g *guarded) rollBack(world string, call func(*events.RollbackRequest) *eve
 	done := call(request)
 
 	got := g.actions(&events.AuditRequest{Worlds: []string{world}, Limit: 1})[0]
-	if got.User != "support" || got.Operator != "admin" || got.Reason != "ticket 7" || got.BatchId != done.Id || got.Type != "rolled_back" {
+	if got.User != "support" || got.Operator != loggedOperator || got.Reason != "ticket 7" || got.BatchId != done.Id || got.Type != "rolled_back" {
 		g.Errorf("the audit list has %v", got)
 	}
 	for _, event := range servicetest.Log(g, g.admin, world, 0) {
@@ -94,29 +95,46 @@ func (g *guarded) rollBack(world string, call func(*events.RollbackRequest) *eve
 
 func (g *guarded) rollBackEachWay(world string) {
 	support := g.connect("support")
-	g.rollBack(world, func(request *events.RollbackRequest) *events.Rollback {
+	g.rollBack(world, "admin", func(request *events.RollbackRequest) *events.Rollback {
 		answer := new(events.Rollback)
 		must(g.T, support.Call(g.Context(), world, "rollback", request, answer))
 		return answer
 	})
-	for _, prefix := range []string{"/v1/worlds/", "/console/api/worlds/"} {
-		g.rollBack(world, func(request *events.RollbackRequest) *events.Rollback {
-			body, err := codec.JSON.Marshal(request)
-			must(g.T, err)
-			response := g.request("POST", prefix+world+"/rollback", string(body), func(r *http.Request) {
-				r.SetBasicAuth("support", g.secrets["support"])
-				r.Header.Set("Content-Type", "application/json")
-				r.Header.Set("Origin", g.HTTPURL())
-			})
-			text, err := io.ReadAll(response.Body)
-			must(g.T, errors.Join(err, response.Body.Close()))
-			answer := new(events.Rollback)
-			if err := codec.JSON.Unmarshal(text, answer); err != nil {
-				g.Fatalf("%s answers %s", prefix, text)
-			}
-			return answer
-		})
+	g.rollBack(world, "admin", func(request *events.RollbackRequest) *events.Rollback {
+		body, err := codec.JSON.Marshal(request)
+		must(g.T, err)
+		return g.rollbackIn(g.postAsSupport("/v1/worlds/"+world+"/rollback", string(body)))
+	})
+	// The console takes no operator from someone who has logged in.
+	g.rollBack(world, "support", func(request *events.RollbackRequest) *events.Rollback {
+		text := g.postAsSupport("/console/api/worlds/"+world+"/repair", fmt.Sprintf(
+			`{"terms": [{"trait": "player", "value": "bob"}], "plan": %q, "id": %q, "operator": %q, "reason": %q}`,
+			request.Plan, request.Id, request.Operator, request.Reason))
+		var answer struct{ Repair json.RawMessage }
+		if err := json.Unmarshal(text, &answer); err != nil || answer.Repair == nil {
+			g.Fatalf("the console answers %s", text)
+		}
+		return g.rollbackIn(answer.Repair)
+	})
+}
+
+func (g *guarded) postAsSupport(path, body string) []byte {
+	response := g.request("POST", path, body, func(r *http.Request) {
+		r.SetBasicAuth("support", g.secrets["support"])
+		r.Header.Set("Content-Type", "application/json")
+		r.Header.Set("Origin", g.HTTPURL())
+	})
+	text, err := io.ReadAll(response.Body)
+	must(g.T, errors.Join(err, response.Body.Close()))
+	return text
+}
+
+func (g *guarded) rollbackIn(text []byte) *events.Rollback {
+	answer := new(events.Rollback)
+	if err := codec.JSON.Unmarshal(text, answer); err != nil {
+		g.Fatalf("the answer is %s", text)
 	}
+	return answer
 }
 
 func TestAnActionCarriesTheLoginAndNotTheOperator(t *testing.T) {

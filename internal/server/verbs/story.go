@@ -64,7 +64,7 @@ func (c *call) story(request *events.StoryRequest) (*events.Story, error) {
 		return nil, err
 	}
 	if request.NamedAt != 0 {
-		s.Story.Level = s.Level
+		s.Story.Level = cmp.Or(s.MovedTo, subject.Level)
 		s.Name = subject.Name
 	}
 	all := slices.Clone(s.Events)

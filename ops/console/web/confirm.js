@@ -60,6 +60,9 @@ export function offerToApply(offer) {
  */
 export function startConfirm(succeed, fail) {
   field('force').onchange = () => view.set({force: field('force').checked ? 'on' : null});
+  view.watch(() => [view.get('world')], () => {
+    field('reason').value = '';
+  });
   byId('confirm').onsubmit = async (event) => {
     event.preventDefault();
     const offer = offered;

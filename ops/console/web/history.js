@@ -39,7 +39,7 @@ function card({player, events, types, first, last}) {
   const [from, to] = [exactTime(first.first_time), exactTime(last.last_time)];
   const open = () => view.set({tab: 'player', of: player});
   return keyed(player, el('article', {className: 'card'},
-    row(el('h3', {}, el('button', {type: 'button', className: 'link', title: "The player's page", onclick: open}, name(player))), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
+    row(el('h3', {}, el('button', {type: 'button', className: 'link', title: "The player's page", onclick: open}, name(player.replace(/^ | $/g, '␣')))), spacer(), el('span', {className: 'badge'}, counted(events, 'event'))),
     row(...[...types].map(([type, n]) => el('span', {className: 'check'}, icon(GLYPH_OF_TYPE[type]), countedEvents(n, type)))),
     el('p', {className: 'faint'}, from === to ? to : `${from} to ${to}`),
     row(
@@ -81,7 +81,7 @@ async function showDoers(question, outdated) {
     heading(tally.cut ? `Who did what, in the latest ${count(OVERVIEW_EVENTS)} events` : 'Who did what'),
     ...doers.slice(0, MAX_DOERS).map(card),
     doers.length > MAX_DOERS && hint(`${counted(doers.length - MAX_DOERS, 'more player')} did less. Narrow the filter to see them.`),
-    !doers.length && hint('No player did anything that this filter picks.'));
+    !doers.length && hint("The kept history has no player's event that this filter picks."));
 }
 
 /** The question whose older events are being read: live updates leave that list alone. */
@@ -104,8 +104,9 @@ async function showEvents(question, outdated, page = '') {
     /** @type {Found} */
     const found = await ask(of(question.world, 'find'), {body: {filter: question.filter, newest_first: true, limit: EVENTS_A_PAGE, page: next}});
     if (outdated()) return;
-    events.push(...found.events ?? []);
-    warnings.push(...(found.warnings ?? []).filter(({code}) => question.narrowed || code !== 'HistoryTrimmed').map(({message}) => message));
+    // These only tell a watcher of a move, which has its own event.
+    events.push(...(found.events ?? []).filter((event) => !event.records_dropped?.moved));
+    warnings.push(...(found.warnings ?? []).map(({message}) => message));
     next = found.next ?? '';
   } while (next && !events.length);
   suggestions.shard = new Set(events.flatMap((event) => event.shard ?? []));

@@ -1,6 +1,6 @@
 // The choice of a map or a level.
 import {ask, of} from './api.js';
-import {byId, complain, el, field, fill, option} from './dom.js';
+import {byId, complain, dismiss, el, field, fill, option} from './dom.js';
 import * as view from './view.js';
 
 /** @typedef {{maps: Record<string, string[]>, renamed: Record<string, string>}} Places */
@@ -15,6 +15,11 @@ let places = {
   renamed: new Map(),
   version: 0,
 };
+
+/** Set while the world lacks the link's map or level. */
+let isMissing = false;
+
+export const placesVersion = () => places.version;
 
 /** @param {string} name A level's or a map's, of any time. */
 export const nameToday = (name) => places.renamed.get(name) ?? name;
@@ -81,8 +86,14 @@ function settle() {
   }
   // A level that isn't streamed is a map by itself.
   const isWhole = places.mapOf.get(name) === '';
-  if (setting === 'map' && isWhole) view.set({map: null, level: name}, {transient: true});
-  else if (!(setting === 'map' ? places.maps : places.mapOf).has(name)) complain(`World ${places.world} has no ${setting} "${name}" now. Choose one from the list.`);
+  if (setting === 'map' && isWhole) {
+    view.set({map: null, level: name}, {transient: true});
+    return;
+  }
+  const wasMissing = isMissing;
+  isMissing = !(setting === 'map' ? places.maps : places.mapOf).has(name);
+  if (isMissing) complain(`World ${places.world} has no ${setting} "${name}" now. Choose one from the list.`);
+  else if (wasMissing) dismiss();
   field('place').value = `${setting}=${name}`;
 }
 

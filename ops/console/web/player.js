@@ -3,7 +3,7 @@ import {ask, of} from './api.js';
 import {button, byId, failIn, field, fill, heading, hint, keyed, name, onSubmit, row} from './dom.js';
 import {entries, entry, reveal} from './entries.js';
 import {offerSuggestions, typedName} from './filter-bar.js';
-import {nameToday} from './places.js';
+import {nameToday, placesVersion} from './places.js';
 import {beginRepair} from './revert.js';
 import {tree} from './tree.js';
 import * as view from './view.js';
@@ -51,7 +51,7 @@ async function showActivity({world, player, head}) {
       button('History', () => view.set({...only, tab: 'history'})),
       button('Heat map', () => view.set({...only, heat: 'on'})),
       button('Roll back…', () => view.set({...only, ...beginRepair('rollback'), at: null}))),
-    stays.length ? entries(stays.slice(0, MAX_LISTED).map(listed)) : hint('The kept history has no event of this player. Check the name.'),
+    stays.length ? entries(stays.slice(0, MAX_LISTED).map(listed)) : hint('The kept history has no event of this player.'),
     stays.length > MAX_LISTED && hint(`They were in ${counted(stays.length - MAX_LISTED, 'more level')} before these.`),
     cut && hint('Their oldest events are left out.'));
 }
@@ -76,7 +76,8 @@ export function startPlayer() {
   view.watch(() => [view.get('of')], ([player]) => {
     input.value = player;
   });
-  const select = () => view.tab() === 'player' && view.world() && {world: view.world(), player: view.get('of'), at: view.get('at'), head: view.known.head};
+  const select = () => view.tab() === 'player' && view.world() &&
+    {world: view.world(), player: view.get('of'), at: view.get('at'), head: view.known.head, places: placesVersion()};
   view.watch(select, showRecord, failIn(byId('player-record')));
   view.watch(select, showActivity, failIn(byId('activity')));
 }

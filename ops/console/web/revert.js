@@ -17,8 +17,10 @@ export function startRevert() {
   byId('mode-revert').onclick = () => view.set(beginRepair('revert'));
   byId('to-shown').onclick = () => preview(String(scene.seq));
   onSubmit('revert', async () => preview((await resolve(field('revert-to').value)).text));
+  // The preview of another moment than the field's must not be there to confirm.
+  field('revert-to').oninput = () => view.set({to: null});
   view.watch(() => [view.get('to')], ([to]) => {
-    field('revert-to').value = to;
+    if (to || document.activeElement !== field('revert-to')) field('revert-to').value = to;
   });
   view.watch(() => [view.get('mode'), view.get('undo') || view.get('done'), view.get('at')], ([mode, other, at]) => {
     byId('mode-rollback').ariaPressed = String(!other && mode !== 'revert');

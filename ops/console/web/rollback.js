@@ -47,7 +47,7 @@ function changedValue({field, name: own, now, becomes}) {
  * @param {string} glyph
  */
 function listed(thing, glyph) {
-  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? thing.of_player ?? thing.area ?? thing.trigger ?? thing.actor ?? thing.instance?.component ?? thing.level ?? '');
+  const subject = name(thing.mesh ?? thing.parameter ?? thing.game_record ?? (thing.of_player && `The record of ${thing.of_player}`) ?? thing.area ?? thing.trigger ?? thing.actor ?? thing.instance?.component ?? thing.level ?? '');
   const where = name([thing.level, thing.at && place(thing.at), thing.to_level && `to ${thing.to_level}`].filter(Boolean).join(' · ') || 'The whole world');
   const cause = thing.seq ? [' · ', name(thing.player ?? 'the service', 'player'), ` · ${words(thing.type)} · seq ${count(thing.seq)}`] : [];
   const turn = glyph === 'restored' && thing.now !== thing.becomes && ` · ${words(thing.now)} → ${words(thing.becomes)}`;
@@ -111,7 +111,7 @@ async function showPreview({world, done, request}, signal) {
   const figure = (n, label) => el('p', {}, el('b', {}, count(n)), label);
   fill(panel,
     heading(request.undo ? 'Preview of an undo' : 'Preview: nothing has changed yet'),
-    row(el('span', {className: 'faint'}, `As of seq ${count(repair.through)}`), spacer(),
+    row(el('span', {className: 'faint'}, `As of seq ${count(repair.through)}`, preview.to && name(`, back to ${preview.to.replace('slot:', 'slot ').replace(/^\d+$/, 'seq $&')}`)), spacer(),
       button('Preview again', previewAgain), request.undo && button('Cancel', () => view.set({undo: null}))),
     el('div', {className: 'figures'}, !request.to && figure(repair.events, 'events'), figure(repair.change_count, 'to put back'), figure(repair.conflict_count, 'in conflict')),
     ...remarks(preview),
@@ -134,7 +134,7 @@ function tell(card) {
  */
 function showOutcome({request}, {repair, applied}) {
   const issues = (repair.receipt?.issues ?? []).map((issue) => el('p', {}, name(issue.message)));
-  const title = applied ? `${wordsFor(request).done} ${counted(applied, 'change')}` : 'Nothing was changed, and nothing is logged';
+  const title = applied ? `${wordsFor(request).done} ${counted(applied, 'change')}` : 'Nothing was changed, and no repair is logged';
   if (repair.id) {
     told = repair.id;
     view.set({done: repair.id, undo: null, force: null, at: null});

@@ -21,7 +21,7 @@
  * @property {string} [undoes]
  * @property {InstanceKey[]} [instances]
  *
- * @typedef {{seq: string, time: string, level?: string, player?: string, shard?: string, batch_id?: string,
+ * @typedef {{seq: string, time: string, level?: string, player?: string, shard?: string, batch_id?: string, records_dropped?: {moved?: boolean},
  *   undone_by?: {seq: string, partly?: boolean}}} LogEvent
  * @typedef {{player?: string, type: string, events: string, first_seq: string, last_seq: string,
  *   first_time: string, last_time: string}} TallyRow
@@ -54,7 +54,7 @@
  * @typedef {string | number | boolean | null | Fields | Array<string | number | Fields>} Json
  * @typedef {{[field: string]: Json}} Fields
  * @typedef {{has_record: boolean, standing?: string, fields: Fields | null}} Side
- * @typedef {{kind: string, level?: string, name: string, component?: string, mesh?: string, at?: number[],
+ * @typedef {{kind: string, level?: string, name: string, component?: string, mesh?: string, at?: number[], nth?: number,
  *   design: Fields | null, sides: Side[]}} Inspected
  * @typedef {{seqs: number[], total: number, page: number, first: number, records: Inspected[]}} RecordPage
  *

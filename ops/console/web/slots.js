@@ -15,7 +15,7 @@ import {count, counted, exactTime, place} from './wording.js';
 const PRESENT = '\n';
 /** @type {Record<string, string>} By an instance's standing, or another record's kind. */
 const GLYPH_OF_RECORD = {
-  removed: 'removed', changed: 'moved', added: 'added', unmatched: 'unmatched', listed: 'design', actor: 'actor', area: 'areas', trigger: 'triggers',
+  removed: 'removed', changed: 'moved', added: 'added', unmatched: 'unmatched', actor: 'actor', area: 'areas', trigger: 'triggers',
 };
 
 /** @type {Slot[]} */
@@ -26,13 +26,13 @@ let slots = [];
  * @param {string[]} titles One for each of its sides.
  */
 function listed(thing, titles) {
-  const {kind, level, component, mesh, at, sides} = thing;
+  const {kind, level, component, mesh, at, nth, sides} = thing;
   const {standing, fields} = sides.findLast((side) => side.has_record) ?? sides[0];
   const glyph = fields?.destroyed ? 'destroyed' : fields?.spawned ? 'spawned' : GLYPH_OF_RECORD[standing ?? kind];
   const holders = titles.filter((_, i) => sides[i].has_record);
   const title = [thing.name, component].filter(Boolean).join(' / ');
-  const where = [level, mesh, at && place(at), summedUp(thing)].filter(Boolean).join(' · ');
-  return keyed(JSON.stringify([kind, level, title, mesh, at]), el('li', {}, el('details', {},
+  const where = [level, mesh, at && place(at), nth && `nth ${nth}`, summedUp(thing)].filter(Boolean).join(' · ');
+  return keyed(JSON.stringify([kind, level, title, mesh, at, nth]), el('li', {}, el('details', {},
     el('summary', {className: 'entry'}, icon(glyph), el('span', {},
       name(title), ` · ${[standing, kind].filter(Boolean).join(' ')} `,
       holders.length < titles.length && name(holders[0] === 'now' ? 'only now' : `only in ${holders[0]}`, 'badge'),

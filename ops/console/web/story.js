@@ -70,12 +70,12 @@ function told(story, isWhole, record) {
 
 export function startStory() {
   const panel = byId('told');
-  const select = () => view.tab() === 'story' && view.world() && {world: view.world(), thing: picked(), head: view.known.head, theme: theme()};
-  view.watch(select, async ({world, thing}) => {
+  const select = () => view.tab() === 'story' && view.world() && {world: view.world(), thing: picked(), at: view.get('at'), head: view.known.head, theme: theme()};
+  view.watch(select, async ({world, thing, at}) => {
     if (!thing) return fill(panel, hint('Click an instance or an actor on the map. With the keyboard, move it under the ring and press Enter.'));
     /** @type {{story: Story, record: Inspected | null, is_whole: boolean}} */
     const {story, record, is_whole: isWhole} = await ask(of(world, 'story'), {body: thing.story});
-    fill(panel, ...told(story, isWhole, record),
+    fill(panel, at && hint('The map shows a past moment. This is the whole story, up to now.'), ...told(story, isWhole, record),
       ...(story.others ?? []).flatMap((other) => [heading('Also in this place'), ...told(other, isWhole)]),
       story.others_cut && hint('More has been in this place.'));
   }, failIn(panel));

@@ -44,7 +44,9 @@ function branchesOf(values, compared) {
 function textOf(value) {
   if (value === undefined) return '–';
   if (Array.isArray(value)) return value.map(String).join(', ');
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+  // A text such as "10" must not pass for the number.
+  const isDeceptive = typeof value === 'string' && /^(true|false|[-\d.e+\s]*)$/.test(value);
+  return typeof value === 'object' || isDeceptive ? JSON.stringify(value) : String(value);
 }
 
 /**
