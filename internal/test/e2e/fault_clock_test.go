@@ -30,7 +30,7 @@ var movableClock = []edit{
 	{"base/clock/clock.go", "return now.Round(0), ", `
 		text, _ := os.ReadFile(os.Getenv("CLOCK_OFFSET_FILE"))
 		offset, err := time.ParseDuration(string(text))
-		if err != nil {
+		if err != nil && os.Getenv("CLOCK_OFFSET_FILE") != "" {
 			panic(err)
 		}
 		return now.Round(0).Add(offset), `},

@@ -14,6 +14,11 @@ type edit struct{ source, from, to string }
 
 // buildVariant builds ingest with some edits, and returns its path. The tree stays as it is.
 func buildVariant(t testing.TB, edits ...edit) string {
+	return linkVariant(t, overlayOf(t, edits...), "")
+}
+
+// overlayOf returns the path of a file that has the go command make some edits.
+func overlayOf(t testing.TB, edits ...edit) string {
 	dir, err := os.MkdirTemp(binaries, "variant") //nolint:usetesting // Later tests share the build.
 	must(t, err)
 	// copies has the changed file for each source.
@@ -37,10 +42,16 @@ func buildVariant(t testing.TB, edits ...edit) string {
 	must(t, err)
 	overlayPath := filepath.Join(dir, "overlay.json")
 	must(t, os.WriteFile(overlayPath, overlay, 0o600))
+	return overlayPath
+}
 
+// linkVariant builds ingest under an overlay, with further flags for the linker. One overlay is compiled once.
+func linkVariant(t testing.TB, overlay, flags string) string {
+	dir, err := os.MkdirTemp(binaries, "variant") //nolint:usetesting // Later tests share the build.
+	must(t, err)
 	program := filepath.Join(dir, "ingest")
 	build := exec.CommandContext(t.Context(),
-		"go", "build", "-ldflags=-s -w", "-overlay", overlayPath, "-o", program, "../../../cmd/ingest")
+		"go", "build", "-ldflags=-s -w "+flags, "-overlay", overlay, "-o", program, "../../../cmd/ingest")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
