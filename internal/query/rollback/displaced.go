@@ -62,7 +62,9 @@ func competes(t *things.Thing) bool {
 }
 
 // isAsDesigned reports whether a thing is a design instance without a record, wherever its actor is.
-func isAsDesigned(t *things.Thing) bool { return t.Kind == undo.Instance && !t.IsMade() && !t.HasRecord() }
+func isAsDesigned(t *things.Thing) bool {
+	return t.Kind == undo.Instance && !t.IsMade() && !t.HasRecord()
+}
 
 // turn has records change before their actors move, and actors go before others need their names. An unmatched record
 // returns last, or an actor that had its name would take it along.

@@ -112,7 +112,7 @@ func (c *call) applyRepair(
 	}
 	digest := sha256.Sum256([]byte(request.GetPlan()))
 	// A single node applies just what a cluster's followers would decode, so that the two can't differ.
-	plan := undo.Decode(preview.Plan.Encode())
+	plan := undo.Decode(preview.Encode())
 	return c.submit(c.ctx, verb, &sequencer.Write{
 		World: c.world, ID: ulid.MustParseStrict(request.GetId()), Digest: digest[:digestBytes], Rollback: plan,
 		Batch: &events.Batch{Shard: opening.Operator, Events: []*events.Event{kinds.RolledBack.New(opening)}},
