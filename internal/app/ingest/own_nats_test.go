@@ -197,6 +197,8 @@ func TestEachWayToLogInWorksAndEachFailureNamesItsCause(t *testing.T) {
 	tlsFirst := startBroker(t, func(o *server.Options) {
 		o.TLSConfig = serverTLS.Clone()
 		o.TLSHandshakeFirst = true
+		// By default both sides wait 2 s, and which of them gives up first decides the message.
+		o.TLSTimeout = servicetest.Patience.Seconds()
 	})
 	known, knownKey, knownTLS := certificates(t)
 	stranger, strangerKey, _ := certificates(t)
