@@ -17,8 +17,8 @@ type worldHead struct {
 	// Design is the manifest's hash, and Repaired the seq of the latest repair.
 	Design   string `json:"design"`
 	Repaired uint64 `json:"repaired"`
-	// Replaced is set if the log lacks the event that the page had heard of, as after a restore or in a world that was
-	// made again. Nothing that the page knows by seq holds then.
+	// Replaced is set if the log lacks the event that the page had heard of, as after a restore, a trim of all, or
+	// in a world that was made again. Nothing that the page knows by seq holds then.
 	Replaced bool `json:"replaced"`
 }
 
@@ -56,7 +56,7 @@ func (c *console) lacks(r *http.Request, known, end uint64) (bool, error) {
 		return known > end, nil
 	}
 	stamp, err := c.stampAt(r, known)
-	return stamp != "" && stamp != heard, err
+	return stamp != heard, err
 }
 
 func (c *console) stampAt(r *http.Request, seq uint64) (string, error) {

@@ -106,7 +106,9 @@ func TestAnotherHistoryIsLoadedAnew(t *testing.T) {
 
 	t.Log("A world that is deleted and made again.")
 	must(t, i.Client.Call(t.Context(), "island", "delete", &events.DeleteRequest{Apply: true}, new(events.Deletion)))
-	b.shows("#notice", `there is no world "island"`)
+	// Which it says depends on whether the world's space has been freed yet.
+	b.until(`/world island was deleted|there is no world "island"/.test(document.getElementById('notice').innerText)`)
+	must(t, i.Client.Call(t.Context(), "island", "create", new(events.CreateRequest), new(events.Receipt)))
 	i.cut(2)
 	i.fell("flo", i.trees[:50]...)
 	b.until(`[...document.querySelectorAll('#who h3')].map((e) => e.textContent).join() === 'flo'`)
@@ -115,7 +117,7 @@ func TestAnotherHistoryIsLoadedAnew(t *testing.T) {
 
 	t.Log("A trim keeps the world, and History says what it lacks.")
 	must(t, i.Client.Call(t.Context(), "island", "trim", &events.TrimRequest{Before: timestamppb.Now(), Apply: true}, new(events.Trim)))
-	b.reopen()
+	b.shows("#who", "The kept history has no player's event")
 	b.counts("removed", 50)
 	b.shows("#events", "Warning:")
 }

@@ -63,8 +63,8 @@ func (g *Guard) Login(console http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if u := UserOf(r); u == nil || !u.MayUseConsole() {
-			// A script whose secret is out of date asks every second. Its page offers the login, once.
-			if r.Header.Get("X-Requested-With") == "" || r.Header.Get("Authorization") == "" {
+			// The browser's prompt would hold up a script's request, and come again each second. Its page offers the login.
+			if r.Header.Get("X-Requested-With") == "" {
 				w.Header().Set("WWW-Authenticate", `Basic realm="Coppice console", charset="UTF-8"`)
 			}
 			http.Error(w, "Log in with the name and the secret of a support or admin user.", http.StatusUnauthorized)
