@@ -33,10 +33,10 @@ func (c *console) head(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	head := worldHead{Seq: latest.Seq, Epoch: latest.Epoch, Design: latest.Design}
-	if head.Replaced, err = c.lacks(r, known, head.Seq); err != nil {
+	if head.Stamp, err = c.stampAt(r, head.Seq); err != nil {
 		return reply{}, err
 	}
-	if head.Stamp, err = c.stampAt(r, head.Seq); err != nil {
+	if head.Replaced, err = c.lacks(r, head, known); err != nil {
 		return reply{}, err
 	}
 	for event, err := range c.newest(r, &events.FindRequest{Filter: allRepairs(), Through: head.Seq, Limit: 1}) {
@@ -49,14 +49,19 @@ func (c *console) head(r *http.Request) (reply, error) {
 	return jsonReply(head)
 }
 
-// lacks reports whether a log that ends at a seq has lost the known one, or has another event than the stamp's there.
-func (c *console) lacks(r *http.Request, known, end uint64) (bool, error) {
-	heard := r.URL.Query().Get("stamp")
-	if known > end || heard == "" {
-		return known > end, nil
+// lacks reports whether a log with this head has lost the known seq, or has another event than the stamp's there.
+func (c *console) lacks(r *http.Request, head worldHead, known uint64) (bool, error) {
+	switch heard := r.URL.Query().Get("stamp"); {
+	case known > head.Seq:
+		return true, nil
+	case heard == "":
+		return false, nil
+	case known == head.Seq:
+		return head.Stamp != heard, nil
+	default:
+		stamp, err := c.stampAt(r, known)
+		return stamp != heard, err
 	}
-	stamp, err := c.stampAt(r, known)
-	return stamp != heard, err
 }
 
 func (c *console) stampAt(r *http.Request, seq uint64) (string, error) {

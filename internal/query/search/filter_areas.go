@@ -27,11 +27,15 @@ func areasNamed(w *world.World, name string, within []string) ([]namedArea, erro
 			return found, err
 		}
 	}
-	remedy := "check its name, or give its shape"
-	if nearest := nearestNames(name, areaNames(w, levels)); len(nearest) > 0 {
+	return nil, noSuch("area", name, areaNames(w, levels), "check its name, or give its shape")
+}
+
+// noSuch refuses a name in a filter. The remedy is for when none of the known names is near it.
+func noSuch(noun, name string, known []string, remedy string) error {
+	if nearest := nearestNames(name, known); len(nearest) > 0 {
 		remedy = "did you mean " + strings.Join(nearest, " or ") + "?"
 	}
-	return nil, events.Errorf(events.NotFound, "filter: there is no area %q now; %s", name, remedy)
+	return events.Errorf(events.NotFound, "filter: there is no %s %q now; %s", noun, name, remedy)
 }
 
 // levelsByMap returns the levels of each map that has one of some levels, or of every map if none is given.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -28,20 +27,12 @@ func withLevelsOfMaps(given *events.Selection, w *world.World) (*events.Selectio
 			name = records.NameAfter(w.Updates, events.Renamed_level, name)
 		}
 		if byMap[name] == nil {
-			return nil, noSuchMap(name, slices.Sorted(maps.Keys(byMap)))
+			return nil, noSuch("map", name, slices.Sorted(maps.Keys(byMap)), "check its name")
 		}
 		s.Levels = slices.AppendSeq(s.Levels, maps.Keys(byMap[name]))
 	}
 	slices.Sort(s.Levels)
 	return s, nil
-}
-
-func noSuchMap(name string, known []string) error {
-	remedy := "check its name"
-	if nearest := nearestNames(name, known); len(nearest) > 0 {
-		remedy = "did you mean " + strings.Join(nearest, " or ") + "?"
-	}
-	return events.Errorf(events.NotFound, "filter: there is no map %q now; %s", name, remedy)
 }
 
 // inOrder returns a copy of a selection, which may be nil, whose lists [isAmong] can search.

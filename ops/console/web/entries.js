@@ -44,7 +44,7 @@ const NOT_BODIES = ['changes_only', 'undone_by'];
  * @param {LogEvent} event
  * @returns {[string, Body]} Its type, and its body.
  */
-export const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(event).find(([key, value]) => typeof value === 'object' && !NOT_BODIES.includes(key)) ?? ['event', {}]);
+const bodyOf = (event) => /** @type {[string, Body]} */ (Object.entries(event).find(([key, value]) => typeof value === 'object' && !NOT_BODIES.includes(key)) ?? ['event', {}]);
 
 /**
  * A press goes to the event's moment and place.
