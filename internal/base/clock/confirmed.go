@@ -40,18 +40,23 @@ func (c *Confirmed) Advance(now time.Time, running time.Duration) time.Time {
 // time up to a given one, or zero.
 //
 // A gap in the log may be a jump, so it is closed as a [Confirmed] would close it: at a bounded rate, in the time that
-// the log covers after it. Stretches that double in length find every gap that matters in a few looks.
+// the log covers after it. Stretches that double in length find every gap that matters in a few looks. Each begins
+// at a logged time, so that a later gap, which may be another jump, counts for no more than one stretch.
 func ConfirmedByLog(latest time.Time, lastBy func(time.Time) (time.Time, error)) (time.Time, error) {
 	confirmed := latest
+	reached := latest
+	var covered time.Duration
 	for stretch := Tolerance; stretch < LongestCredibleLag; stretch *= 2 {
-		before, err := lastBy(latest.Add(-stretch))
+		before, err := lastBy(reached.Add(-stretch))
 		if err != nil {
 			return time.Time{}, err
 		}
 		if before.IsZero() {
 			break
 		}
-		confirmed = earlier(confirmed, before.Add(catchUp*stretch))
+		reached = before
+		covered += stretch
+		confirmed = earlier(confirmed, before.Add(catchUp*covered))
 	}
 	return confirmed, nil
 }

@@ -97,6 +97,22 @@ func TestOneWriteThatIsAheadCostsNoOtherWorldItsHistory(t *testing.T) {
 	}
 }
 
+func TestOneJumpOfTheLogConfirmsNoOther(t *testing.T) {
+	t.Parallel()
+	r := start(t, ingest.Options{}, 0)
+	r.write("w")
+	r.write("other")
+	for _, ahead := range []time.Duration{30 * day, 32 * day, 40 * day, 300 * day} {
+		r.machine.SetAhead(ahead)
+		for range 20 {
+			must(t, r.send("w", r.machine.True().Add(ahead)))
+		}
+	}
+	r.machine.SetAhead(0)
+	r.moveToRestored()
+	r.wantKeptThroughAWrongStart("other", 2)
+}
+
 func TestAFolderThatBeganAheadConfirmsNoLaterJump(t *testing.T) {
 	t.Parallel()
 	r := start(t, ingest.Options{}, 30*day)
