@@ -80,6 +80,19 @@ func TestAFailedRequestIsMadeAgain(t *testing.T) {
 	b.until(`document.getElementById('notice').hidden`)
 }
 
+func TestAMomentMayBeTypedBeforeTheWorldIsKnown(t *testing.T) {
+	t.Parallel()
+	i := newIsland(t, start(t), 2, 100)
+	i.fell("dee", i.trees[:5]...)
+	front := newBalancer(t, i.Service)
+	front.dropped.Store(new("/head"))
+	b := open(t, front.URL)
+	b.write("#go-to", "3\r")
+	b.shows("#notice", "does not answer")
+	front.dropped.Store(nil)
+	b.shows("#moment", "seq 3 of")
+}
+
 func TestAnotherHistoryIsLoadedAnew(t *testing.T) {
 	t.Parallel()
 	i := newIsland(t, start(t), 2, 100)

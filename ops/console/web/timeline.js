@@ -91,7 +91,7 @@ export function travel(seq) {
  * @param {string} text
  * @returns {Promise<{seq: number, text: string}>}
  */
-export const resolve = (text) => ask(of(view.world(), 'moment'), {query: {text, zone}});
+export const resolve = async (text) => ask(of(await view.knownWorld(), 'moment'), {query: {text, zone}});
 
 export function startTimeline() {
   slider.onpointerdown = () => {

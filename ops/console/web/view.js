@@ -120,6 +120,10 @@ export function watch(select, show, fail = complain) {
 
 /** Returns the world's name once the service has answered for it, and '' until then. */
 export const world = () => (known.world === get('world') ? known.world : '');
+/** @returns {Promise<string>} The world's name, for what a user may ask before the service has answered for it. */
+export function knownWorld() {
+  return world() ? Promise.resolve(world()) : new Promise((resolve) => watchers.push(() => world() && resolve(world())));
+}
 export const tab = () => get('tab') || 'history';
 
 addEventListener('popstate', () => {
