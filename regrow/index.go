@@ -15,8 +15,8 @@ import (
 )
 
 // Index keeps one world's removals in the order of their times. It is only a
-// cache: it takes any frozen state of that world, and catches up by comparing it
-// with the last one that it saw. Its zero value is ready, and it is not safe for
+// cache: it takes any frozen state of that world, and catches up with what has
+// changed since the last one that it saw. Its zero value is ready, and it is not safe for
 // concurrent use.
 type Index struct {
 	levels map[string]*levelIndex

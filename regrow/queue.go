@@ -67,16 +67,37 @@ func (q *queue) since(list world.List, record world.Record) (float64, bool) {
 	return record.ChangedAt(), list == world.Designed && record.Seq != 0 && !record.Removed
 }
 
+// follow brings the queue up to a later state of its table.
 func (q *queue) follow(table *world.Table) {
-	for _, list := range removalLists {
-		for change := range cow.Diff(q.table.Records(list), table.Records(list)) {
-			if at, waits := q.since(list, change.Old); waits {
-				cow.Delete(&q.waiting, q.owner, removal{at, list, change.Key})
-			}
-			q.add(list, change.Key, change.New)
-		}
+	if q.cause == events.Cause_regrowth {
+		q.followRemovals(table)
+	} else {
+		q.followChanges(table)
 	}
 	q.table = table
+}
+
+func (q *queue) followRemovals(table *world.Table) {
+	for _, list := range removalLists {
+		for timing := range table.TimingsSince(q.table, list) {
+			r := removal{timing.RemovedAt, list, timing.Key}
+			if timing.Ceased {
+				cow.Delete(&q.waiting, q.owner, r)
+			} else {
+				cow.Set(&q.waiting, q.owner, r, struct{}{})
+			}
+		}
+	}
+}
+
+func (q *queue) followChanges(table *world.Table) {
+	const list = world.Designed
+	for change := range world.DiffRecords(q.table.Records(list), table.Records(list)) {
+		if at, waits := q.since(list, change.Old); waits {
+			cow.Delete(&q.waiting, q.owner, removal{at, list, change.Key})
+		}
+		q.add(list, change.Key, change.New)
+	}
 }
 
 func (q *queue) add(list world.List, key world.Key, record world.Record) {

@@ -1,4 +1,4 @@
-// Package cow is an ordered map whose copies share what they have in common.
+// Package cow has an ordered map, a sparse array and a journal whose copies share what they have in common.
 //
 // A Map is a small value: assigning it copies it. Every write names an Owner
 // and changes in place only the nodes that this owner made, so a copy is safe

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
+	"sync"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/geom"
@@ -16,11 +17,15 @@ var (
 	NoScale    = [3]float32{1, 1, 1}
 )
 
-// Component is a designed instanced-mesh component. It keeps its instances in
-// columns, and leaves out those that no instance uses.
+// Component is a designed instanced-mesh component.
 type Component struct {
-	Name, Mesh  string
-	Kind        events.ComponentKind_Value
+	Name, Mesh string
+	Kind       events.ComponentKind_Value
+	*Instances
+}
+
+// Instances are those of a component. They are kept in columns, less those that no instance uses.
+type Instances struct {
 	CustomCount int
 	// Fingerprint is equal for components with the same instances in the same order.
 	Fingerprint Hash
@@ -33,7 +38,14 @@ type Component struct {
 	ids        []optionalID
 	// byID lists the instances that have ids, in the order of those.
 	byID []uint32
+
+	numberOnce sync.Once
+	numbering  *Numbering
 }
+
+// indexed lets all components with one fingerprint share their instances. A table holds on to those that number its
+// records, and would otherwise keep a copy in memory from each design that an update has replaced.
+var indexed cache[Instances]
 
 type optionalID struct {
 	id  int32
@@ -42,24 +54,32 @@ type optionalID struct {
 
 // NewComponent indexes a checked component.
 func NewComponent(from *events.Component) *Component {
-	c := &Component{Name: from.Name, Mesh: from.Mesh, Kind: from.Kind, CustomCount: int(from.CustomCount)}
-	places := make([]geom.Vec, len(from.Instances))
-	for i, instance := range from.Instances {
+	customCount := int(from.CustomCount)
+	for _, instance := range from.Instances {
+		customCount = max(customCount, min(len(instance.Custom), events.MaxCustomValues))
+	}
+	sum := fingerprint(from.Instances, customCount)
+	instances, _ := indexed.get(sum, func() (*Instances, error) { return newInstances(from.Instances, customCount, sum), nil })
+	return &Component{from.Name, from.Mesh, from.Kind, instances}
+}
+
+func newInstances(from []*events.Instance, customCount int, fingerprint Hash) *Instances {
+	c := &Instances{CustomCount: customCount, Fingerprint: fingerprint}
+	places := make([]geom.Vec, len(from))
+	for i, instance := range from {
 		places[i] = geom.At(instance.At)
-		c.CustomCount = max(c.CustomCount, min(len(instance.Custom), events.MaxCustomValues))
 	}
 	var numbers []uint32
 	c.Stacks, numbers = NewStacks(places)
 	c.custom = make([]float32, c.CustomCount*len(places))
-	for i, instance := range from.Instances {
+	for i, instance := range from {
 		c.set(int(numbers[i]), instance)
 	}
 	slices.SortStableFunc(c.byID, func(a, b uint32) int { return cmp.Compare(c.ids[a].id, c.ids[b].id) })
-	c.Fingerprint = fingerprint(from.Instances, c.CustomCount)
 	return c
 }
 
-func (c *Component) set(i int, instance *events.Instance) {
+func (c *Instances) set(i int, instance *events.Instance) {
 	if len(instance.Rotation) > 0 {
 		setCell(&c.rotations, c.Len(), NoRotation, i, [4]float32(instance.Rotation))
 	}
@@ -107,16 +127,16 @@ func fingerprint(instances []*events.Instance, customCount int) Hash {
 }
 
 // Rotation returns an instance's rotation.
-func (c *Component) Rotation(instance int) [4]float32 { return cell(c.rotations, NoRotation, instance) }
+func (c *Instances) Rotation(instance int) [4]float32 { return cell(c.rotations, NoRotation, instance) }
 
 // Scale returns an instance's scale.
-func (c *Component) Scale(instance int) [3]float32 { return cell(c.scales, NoScale, instance) }
+func (c *Instances) Scale(instance int) [3]float32 { return cell(c.scales, NoScale, instance) }
 
 // Animation returns a skinned instance's animation index.
-func (c *Component) Animation(instance int) int32 { return cell(c.animations, 0, instance) }
+func (c *Instances) Animation(instance int) int32 { return cell(c.animations, 0, instance) }
 
 // Custom returns an instance's custom values, which the caller must not change.
-func (c *Component) Custom(instance int) []float32 {
+func (c *Instances) Custom(instance int) []float32 {
 	from, to := instance*c.CustomCount, (instance+1)*c.CustomCount
 	return c.custom[from:to:to]
 }
@@ -125,7 +145,7 @@ func (c *Component) Custom(instance int) []float32 {
 func (c *Component) HasIDs() bool { return c != nil && c.ids != nil }
 
 // ID returns a skinned instance's id.
-func (c *Component) ID(instance int) (int32, bool) {
+func (c *Instances) ID(instance int) (int32, bool) {
 	id := cell(c.ids, optionalID{}, instance)
 	return id.id, id.set
 }
@@ -161,7 +181,7 @@ type Found struct {
 }
 
 // Key returns the key of an instance that is known only by its number.
-func (c *Component) Key(instance int) Found {
+func (c *Instances) Key(instance int) Found {
 	place, nth := c.Locate(instance)
 	return Found{instance, c.Place(place), nth}
 }
@@ -217,7 +237,7 @@ func (c *Component) KeyID(at geom.Vec, nth uint32) *int32 {
 }
 
 // Bytes returns the memory that the instances and their index take.
-func (c *Component) Bytes() int {
+func (c *Instances) Bytes() int {
 	return 24*len(c.Tree().Places()) + 16*len(c.rotations) + 12*len(c.scales) + 8*len(c.ids) +
 		4*(len(c.table)+len(c.first)+len(c.custom)+len(c.animations)+len(c.byID))
 }

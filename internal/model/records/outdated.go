@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/undo"
 	"github.com/coppice/coppice/internal/model/world"
@@ -37,7 +36,7 @@ func StillDue(w *world.World, plan *undo.Plan) (due, late []undo.Change) {
 const samePlace = 10
 
 // InPlaceOf yields the entries that stand in the place of a thing that returns.
-func InPlaceOf[V any](at geom.Vec, entries cow.Map[world.Key, V]) iter.Seq[V] {
+func InPlaceOf[V any, R world.Keyed[V]](at geom.Vec, entries R) iter.Seq[V] {
 	return func(yield func(V) bool) {
 		for key, entry := range world.Within(entries, geom.Around(at, geom.Vec{samePlace, samePlace, samePlace})) {
 			if isSamePlace(key.At, at) && !yield(entry) {

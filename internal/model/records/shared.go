@@ -3,6 +3,7 @@ package records
 import (
 	"crypto/sha256"
 
+	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
@@ -24,10 +25,16 @@ type SharedSink struct {
 	Parts []*stored.BundledPart
 	has   map[string]bool
 	// These have the pages of the version that was written last of each list of records, level's actors, and the players.
-	records map[recordList]*pager[world.Key, world.Record]
-	actors  map[string]*pager[world.Name, *world.Actor]
-	players *pager[world.Name, world.Player]
+	records map[recordList]*recordPager
+	actors  map[string]*actorPager
+	players *playerPager
 }
+
+type (
+	recordPager = pager[world.Key, world.Record, world.Records]
+	actorPager  = pager[world.Name, *world.Actor, cow.Map[world.Name, *world.Actor]]
+	playerPager = pager[world.Name, world.Player, cow.Map[world.Name, world.Player]]
+)
 
 type recordList struct {
 	level string
@@ -42,8 +49,8 @@ const sharedIDBytes = 16
 func NewSharedSink() *SharedSink {
 	return &SharedSink{
 		has:     map[string]bool{},
-		records: map[recordList]*pager[world.Key, world.Record]{},
-		actors:  map[string]*pager[world.Name, *world.Actor]{},
+		records: map[recordList]*recordPager{},
+		actors:  map[string]*actorPager{},
 	}
 }
 
@@ -94,9 +101,9 @@ func (s *SharedSink) tablePages(level string, id world.TableID, table *world.Tab
 	return all, nil
 }
 
-func newRecordPager(list world.List) *pager[world.Key, world.Record] {
+func newRecordPager(list world.List) *recordPager {
 	seqOf := func(record world.Record) uint64 { return record.Seq }
-	return newPager(pageRecords, seqOf, func(page []pageEntry[world.Key, world.Record]) ([]byte, error) {
+	return newPager(pageRecords, seqOf, world.DiffRecords, func(page []pageEntry[world.Key, world.Record]) ([]byte, error) {
 		entries := make([]*keyed, len(page))
 		for i, entry := range page {
 			entries[i] = &keyed{entry.key, entry.value}
@@ -108,7 +115,7 @@ func newRecordPager(list world.List) *pager[world.Key, world.Record] {
 // actorPages is tablePages for a level's actors.
 func (s *SharedSink) actorPages(name string, level *world.Level) ([][]byte, error) {
 	if s.actors[name] == nil {
-		s.actors[name] = newPager(pageActors, func(actor *world.Actor) uint64 { return actor.Seq }, encodeActors)
+		s.actors[name] = newPager(pageActors, func(actor *world.Actor) uint64 { return actor.Seq }, cow.Diff[world.Name, *world.Actor], encodeActors)
 	}
 	return s.actors[name].write(s, level.Actors)
 }
@@ -124,7 +131,7 @@ func encodeActors(entries []pageEntry[world.Name, *world.Actor]) ([]byte, error)
 // playerPages is tablePages for a world's players.
 func (s *SharedSink) playerPages(w *world.World) ([][]byte, error) {
 	if s.players == nil {
-		s.players = newPager(pagePlayers, func(player world.Player) uint64 { return player.Seq }, encodePlayers)
+		s.players = newPager(pagePlayers, func(player world.Player) uint64 { return player.Seq }, cow.Diff[world.Name, world.Player], encodePlayers)
 	}
 	return s.players.write(s, w.Players)
 }

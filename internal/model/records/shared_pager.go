@@ -2,6 +2,7 @@ package records
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -13,13 +14,14 @@ import (
 // In the order of their seqs, the entries fall into stretches, each of which ends with a seq for which endsPage holds.
 // A stretch is one page, or several if it is long. The pager keeps the last version's stretches, finds what differs in
 // the next, and encodes only the stretches that this touches. The pages depend on nothing but the version itself.
-type pager[K cow.Key[K], V comparable] struct {
+type pager[K cow.Key[K], V comparable, M sorted[K, V]] struct {
 	// most is how many entries a page can have.
 	most   int
 	seqOf  func(V) uint64
+	diff   func(before, after M) iter.Seq[cow.Change[K, V]]
 	encode func([]pageEntry[K, V]) ([]byte, error)
 
-	last cow.Map[K, V]
+	last M
 	// stretches are in order. The last one has no end, and may be empty.
 	stretches []stretch[K]
 }
@@ -43,12 +45,17 @@ const noEnd = math.MaxUint64
 // endsPage is true for one seq in 256. The multiplier is that of Fibonacci hashing, and spreads seqs that follow a pattern.
 func endsPage(seq uint64) bool { return seq*0x9e3779b97f4a7c15>>56 == 0 }
 
-func newPager[K cow.Key[K], V comparable](most int, seqOf func(V) uint64, encode func([]pageEntry[K, V]) ([]byte, error)) *pager[K, V] {
-	return &pager[K, V]{most: most, seqOf: seqOf, encode: encode, stretches: []stretch[K]{{end: noEnd}}}
+func newPager[K cow.Key[K], V comparable, M sorted[K, V]](
+	most int,
+	seqOf func(V) uint64,
+	diff func(before, after M) iter.Seq[cow.Change[K, V]],
+	encode func([]pageEntry[K, V]) ([]byte, error),
+) *pager[K, V, M] {
+	return &pager[K, V, M]{most: most, seqOf: seqOf, diff: diff, encode: encode, stretches: []stretch[K]{{end: noEnd}}}
 }
 
 // write stores a frozen version, and returns its pages' ids.
-func (p *pager[K, V]) write(to *SharedSink, version cow.Map[K, V]) ([][]byte, error) {
+func (p *pager[K, V, M]) write(to *SharedSink, version M) ([][]byte, error) {
 	p.markStale(version)
 	p.last = version
 	if err := p.cutAnew(to); err != nil {
@@ -62,9 +69,9 @@ func (p *pager[K, V]) write(to *SharedSink, version cow.Map[K, V]) ([][]byte, er
 }
 
 // markStale finds the stretches that an entry has left or joined since the last version.
-func (p *pager[K, V]) markStale(version cow.Map[K, V]) {
+func (p *pager[K, V, M]) markStale(version M) {
 	var absent V
-	for change := range cow.Diff(p.last, version) {
+	for change := range p.diff(p.last, version) {
 		if change.Old != absent {
 			p.stretches[p.indexOf(change.Old)].isStale = true
 		}
@@ -77,7 +84,7 @@ func (p *pager[K, V]) markStale(version cow.Map[K, V]) {
 }
 
 // indexOf returns which stretch a value belongs in.
-func (p *pager[K, V]) indexOf(value V) int {
+func (p *pager[K, V, M]) indexOf(value V) int {
 	index, _ := slices.BinarySearchFunc(p.stretches, p.seqOf(value), func(s stretch[K], seq uint64) int {
 		return cmp.Compare(s.end, seq)
 	})
@@ -85,7 +92,7 @@ func (p *pager[K, V]) indexOf(value V) int {
 }
 
 // cutAnew replaces the stale stretches. One that has lost the entries at its end joins the next.
-func (p *pager[K, V]) cutAnew(to *SharedSink) error {
+func (p *pager[K, V, M]) cutAnew(to *SharedSink) error {
 	var fresh []stretch[K]
 	var uncut []pageEntry[K, V]
 	for index, old := range p.stretches {
@@ -115,7 +122,7 @@ func (p *pager[K, V]) cutAnew(to *SharedSink) error {
 }
 
 // entriesOf returns what now belongs in a stretch, by seq and then by key.
-func (p *pager[K, V]) entriesOf(index int) []pageEntry[K, V] {
+func (p *pager[K, V, M]) entriesOf(index int) []pageEntry[K, V] {
 	keys := p.stretches[index].keys
 	entries := make([]pageEntry[K, V], 0, len(keys))
 	for _, key := range keys {
@@ -128,7 +135,7 @@ func (p *pager[K, V]) entriesOf(index int) []pageEntry[K, V] {
 	return slices.CompactFunc(entries, func(a, b pageEntry[K, V]) bool { return p.compare(a, b) == 0 })
 }
 
-func (p *pager[K, V]) compare(a, b pageEntry[K, V]) int {
+func (p *pager[K, V, M]) compare(a, b pageEntry[K, V]) int {
 	if order := cmp.Compare(p.seqOf(a.value), p.seqOf(b.value)); order != 0 {
 		return order
 	}
@@ -136,7 +143,7 @@ func (p *pager[K, V]) compare(a, b pageEntry[K, V]) int {
 }
 
 // firstCut returns the length of the first stretch in some sorted entries, or 0 if none ends there.
-func (p *pager[K, V]) firstCut(entries []pageEntry[K, V]) int {
+func (p *pager[K, V, M]) firstCut(entries []pageEntry[K, V]) int {
 	for i, entry := range entries {
 		seq := p.seqOf(entry.value)
 		// A fork's records all have one seq, which must not end a page for each.
@@ -147,7 +154,7 @@ func (p *pager[K, V]) firstCut(entries []pageEntry[K, V]) int {
 	return 0
 }
 
-func (p *pager[K, V]) store(to *SharedSink, entries []pageEntry[K, V], end uint64) (stretch[K], error) {
+func (p *pager[K, V, M]) store(to *SharedSink, entries []pageEntry[K, V], end uint64) (stretch[K], error) {
 	s := stretch[K]{end: end, keys: make([]K, len(entries))}
 	for i, entry := range entries {
 		s.keys[i] = entry.key

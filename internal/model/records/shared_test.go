@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -14,9 +13,9 @@ func TestAVersionsPagesDoNotDependOnTheVersionsBeforeIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	sink := NewSharedSink()
 	running := newRecordPager(world.Designed)
-	var version world.Records
+	w := world.New()
 	for round := range 400 {
-		owner := cow.NewOwner()
+		w.Freeze()
 		for range random.IntN(40) {
 			key := world.KeyOf(geom.Vec{float64(random.IntN(300)), 0, 0}, 0)
 			// Seqs repeat and go back, as after a load, and half of them end a page.
@@ -24,12 +23,15 @@ func TestAVersionsPagesDoNotDependOnTheVersionsBeforeIt(t *testing.T) {
 			for wantsEnd := random.IntN(2) == 0; wantsEnd && !endsPage(seq); {
 				seq++
 			}
-			if random.IntN(100) < round%100 {
-				cow.Delete(&version, owner, key)
-			} else {
-				cow.Set(&version, owner, key, world.Record{Seq: seq, Removed: random.IntN(2) == 0})
-			}
+			w.EditTable("Forest", world.TableID{}, func(table *world.Table) {
+				if random.IntN(100) < round%100 {
+					table.Drop(world.Designed, key)
+				} else {
+					table.Put(world.Designed, key, world.Record{Seq: seq, Removed: random.IntN(2) == 0})
+				}
+			})
 		}
+		version := w.Level("Forest").Tables.At(world.TableID{}).Records(world.Designed)
 		got, err := running.write(sink, version)
 		if err != nil {
 			t.Fatal(err)

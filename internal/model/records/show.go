@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
@@ -133,8 +132,15 @@ func (p *page) take() bool {
 // single reports whether one entry belongs on this page.
 func (p *page) single() bool { return p.pass(1) == 0 && p.take() }
 
+// sorted is a cow.Map, or a list of a table's records.
+type sorted[K, V any] interface {
+	Len() int
+	Get(K) (V, bool)
+	Skip(n int) iter.Seq2[K, V]
+}
+
 // entries yields those of a map's entries that belong on this page.
-func entries[K cow.Key[K], V any](p *page, m cow.Map[K, V]) iter.Seq2[K, V] {
+func entries[K, V any, M sorted[K, V]](p *page, m M) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for key, value := range m.Skip(p.pass(m.Len())) {
 			if !p.take() || !yield(key, value) {

@@ -1,62 +1,13 @@
 package world
 
 import (
-	"cmp"
-	"iter"
 	"maps"
-	"math"
-	"sort"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/base/cow"
 	"github.com/coppice/coppice/internal/base/geom"
 )
-
-// stripWidth, in centimetres, is about a player's base.
-const stripWidth = 1024
-
-// Key names an instance within one list of a table. Keys are ordered in strips
-// that run along y, so the records of a region lie in a few runs.
-type Key struct {
-	At    geom.Vec
-	Nth   uint32
-	strip int32
-}
-
-// KeyOf returns the key of the nth instance at a place.
-func KeyOf(at geom.Vec, nth uint32) Key { return Key{at, nth, stripOf(at[0])} }
-
-// A prefix holds the strip and y in whole centimetres. Places beyond either's range share its last value.
-const (
-	yBits     = 40
-	stripBits = 64 - yBits
-)
-
-// biased counts whole numbers from the least that fits so many bits.
-func biased(v float64, bits int) uint64 {
-	half := float64(uint64(1) << (bits - 1))
-	return uint64(min(max(math.Floor(v), -half), half-1) + half)
-}
-
-func stripOf(x float64) int32 { return int32(biased(x/stripWidth, stripBits)) }
-
-// Prefix is for cow.Map.
-func (k Key) Prefix() uint64 { return uint64(k.strip)<<yBits | biased(k.At[1], yBits) }
-
-// Compare orders keys by strip, y, x, z and nth.
-func (k Key) Compare(o Key) int {
-	switch {
-	case k.strip != o.strip:
-		return cmp.Compare(k.strip, o.strip)
-	case k.At[1] < o.At[1]:
-		return -1
-	case k.At[1] > o.At[1]:
-		return 1
-	}
-	return cmp.Or(k.At.Compare(o.At), cmp.Compare(k.Nth, o.Nth))
-}
 
 // Record is what play did to one instance.
 type Record struct {
@@ -171,39 +122,4 @@ func (v Values) With(changes Values) Values {
 		return nil
 	}
 	return merged
-}
-
-// Records is one list of a table.
-type Records = cow.Map[Key, Record]
-
-// Within yields the records whose keys lie inside b. It costs by those, and by
-// the records in the strips' ends beside them.
-func Within[V any](records cow.Map[Key, V], b geom.Bounds) iter.Seq2[Key, V] {
-	return func(yield func(Key, V) bool) {
-		low := math.Inf(-1)
-		for strip, last := stripOf(b.Min[0]), stripOf(b.Max[0]); strip <= last; {
-			next := last + 1
-			for key, record := range records.From(Key{At: geom.Vec{low, b.Min[1], low}, strip: strip}) {
-				if key.strip != strip || key.At[1] > b.Max[1] {
-					next = max(key.strip, strip+1)
-					break
-				}
-				if b.Contains(key.At) && !yield(key, record) {
-					return
-				}
-			}
-			strip = next
-		}
-	}
-}
-
-// LowestFreeNth returns the first nth at a place that has no record.
-func LowestFreeNth[V any](records cow.Map[Key, V], at geom.Vec) uint32 {
-	if !records.Has(KeyOf(at, 0)) {
-		return 0
-	}
-	first := records.Rank(KeyOf(at, 0))
-	return uint32(sort.Search(records.Len()-first, func(nth int) bool {
-		return records.Rank(KeyOf(at, uint32(nth+1)))-first <= nth
-	}))
 }

@@ -71,6 +71,8 @@ type Table struct {
 	lists   [len(Lists)]Records
 	untimed cow.Map[untimedKey, struct{}]
 	removed int
+	// timings spares the compactor a search for the latest removals of design instances. No snapshot holds it.
+	timings cow.Journal[Timing]
 	// addedIDs indexes the added instances that have a skinned id.
 	addedIDs cow.Map[addedID, struct{}]
 	// addedUIDs indexes those that have a uid.
@@ -106,15 +108,26 @@ func (t *Table) Records(list List) Records {
 	return t.lists[list]
 }
 
+// Number has the records of design instances kept under their numbers in the table's basis. It changes none of them.
+func (t *Table) Number(basis *design.Component) {
+	t.lists[Designed].number(t.owner, basis.Numbering())
+}
+
+// NeedsDesign reports whether a fold has anything to learn from the table's basis: how to number its records, or their ids.
+func (t *Table) NeedsDesign() bool {
+	numbering := t.lists[Designed].numbering
+	return t.Len() == 0 || numbering == nil || numbering.Fingerprint != t.Basis.Fingerprint || numbering.HasIDs()
+}
+
 // Put writes a record.
 func (t *Table) Put(list List, key Key, record Record) {
-	old, _ := cow.Set(&t.lists[list], t.owner, key, record)
+	old := t.lists[list].put(t.owner, key, record)
 	t.tally(list, key, old, record)
 }
 
 // Drop deletes a record, if it is there.
 func (t *Table) Drop(list List, key Key) {
-	old, _ := cow.Delete(&t.lists[list], t.owner, key)
+	old := t.lists[list].drop(t.owner, key)
 	t.tally(list, key, old, Record{})
 }
 
@@ -123,6 +136,7 @@ func (t *Table) Clear(list List) {
 	t.lists[list] = Records{}
 	if list == Designed {
 		t.removed = 0
+		t.timings = cow.Journal[Timing]{}
 	}
 	if list == Added {
 		t.addedIDs = cow.Map[addedID, struct{}]{}
@@ -140,6 +154,9 @@ func (t *Table) tally(list List, key Key, old, now Record) {
 		t.indexID(key, old.Detail, now.Detail)
 		t.indexUID(key, old.Detail, now.Detail)
 	}
+	if list == Designed {
+		t.noteTimings(key, old, now)
+	}
 	if list == Designed && old.Removed {
 		t.removed--
 	}
@@ -155,11 +172,12 @@ func (t *Table) tally(list List, key Key, old, now Record) {
 
 // TimeRemovals gives every untimed removal a reading (G4).
 func (t *Table) TimeRemovals(reading float64) {
-	for untimed := range t.untimed.All() {
-		record := t.lists[untimed.list].At(untimed.key)
-		cow.Set(&t.lists[untimed.list], t.owner, untimed.key, record.timed(reading))
-	}
+	waiting := t.untimed
 	t.untimed = cow.Map[untimedKey, struct{}]{}
+	for untimed := range waiting.All() {
+		record := t.lists[untimed.list].At(untimed.key)
+		t.Put(untimed.list, untimed.key, record.timed(reading))
+	}
 }
 
 // TimeRun gives a reading to the untimed removals of one run (G4).
@@ -206,7 +224,10 @@ func (t *Table) Counts() Counts {
 
 // Len counts the records of all lists.
 func (t *Table) Len() int {
-	return t.Records(Designed).Len() + t.Records(Added).Len() + t.Records(Unmatched).Len()
+	if t == nil {
+		return 0
+	}
+	return t.lists[Designed].Len() + t.lists[Added].Len() + t.lists[Unmatched].Len()
 }
 
 func (c *Counts) move(from, to Counts) {

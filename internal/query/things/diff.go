@@ -76,7 +76,7 @@ func tableSites(level string, id world.TableID, a, b *world.Table) iter.Seq[undo
 			return
 		}
 		for _, list := range world.Lists {
-			for record := range cow.Diff(a.Records(list), b.Records(list)) {
+			for record := range world.DiffRecords(a.Records(list), b.Records(list)) {
 				if !yield(undo.InstanceSite(level, id, list, record.Key)) {
 					return
 				}

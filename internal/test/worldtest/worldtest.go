@@ -37,6 +37,11 @@ func OfLevels(t testing.TB, levels map[string]*events.Design) *World {
 	return w
 }
 
+// Twin returns another world in the same state, which shares this one's designs.
+func (w *World) Twin() *World {
+	return &World{World: w.Freeze().Thaw(), t: w.t, blobs: w.blobs, designs: w.designs, cursor: w.cursor}
+}
+
 // Stage stores some levels' designs, and returns the hash of their manifest.
 func (w *World) Stage(levels map[string]*events.Design) string {
 	stage := func(hash design.Hash, data []byte, err error) string {

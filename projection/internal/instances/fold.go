@@ -10,26 +10,39 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// edit changes a table, which is matched to today's design if it is new.
-func edit(f batch.Fact, id world.TableID, change func(*world.Table, *design.Component)) error {
-	binding, err := f.World.Bind(f.Level, id.Actor, id.Component)
-	if err != nil {
-		return err
-	}
+// edit changes a table. It hands change the table's basis if the instances of that may have ids, and otherwise nil.
+func edit(f batch.Fact, id world.TableID, change func(*world.Table, *design.Component)) (err error) {
 	f.World.EditTable(f.Level, id, func(table *world.Table) {
-		if table.Len() == 0 && !table.InPlay {
-			if binding.Design != nil && binding.Design.Mesh == id.Mesh {
-				table.Basis, table.Whole = binding.Basis(), binding.Settings.Mode() == events.Mode_whole_list
-			} else {
-				f.World.MarkUnswept(f.Level)
-			}
-		}
 		var basis *design.Component
-		if basis, err = binding.BasisOf(table, f.Source.Designs()); err == nil {
+		if table.NeedsDesign() {
+			basis, err = bind(f, id, table)
+		}
+		if err == nil {
 			change(table, basis)
 		}
 	})
 	return err
+}
+
+// bind returns a table's basis, and has its records numbered by that. A new table is first matched to today's design.
+func bind(f batch.Fact, id world.TableID, table *world.Table) (*design.Component, error) {
+	binding, err := f.World.Bind(f.Level, id.Actor, id.Component)
+	if err != nil {
+		return nil, err
+	}
+	if table.Len() == 0 && !table.InPlay {
+		if binding.Design != nil && binding.Design.Mesh == id.Mesh {
+			table.Basis = binding.Basis()
+			table.Whole = binding.Settings.Mode() == events.Mode_whole_list
+		} else {
+			f.World.MarkUnswept(f.Level)
+		}
+	}
+	basis, err := binding.BasisOf(table, f.Source.Designs())
+	if basis != nil {
+		table.Number(basis)
+	}
+	return basis, err
 }
 
 // noteID keeps a skinned instance's id in its record, for the next update to match by (I11).

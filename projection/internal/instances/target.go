@@ -134,9 +134,8 @@ func (c *component) resolve(at []float64, nth uint32, added bool, id *int32) tar
 }
 
 func (c *component) designed(instance design.Found) target {
-	found := c.at(world.Designed, world.KeyOf(instance.At, instance.Nth))
-	found.instance = instance
-	return found
+	record, recorded := c.table.Records(world.Designed).Of(c.basis, instance)
+	return target{world.Designed, world.KeyOf(instance.At, instance.Nth), instance, record, recorded}
 }
 
 func (c *component) at(list world.List, key world.Key) target {
