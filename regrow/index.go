@@ -19,7 +19,22 @@ import (
 // changed since the last one that it saw. Its zero value is ready, and it is not safe for
 // concurrent use.
 type Index struct {
+	// GiveWay, if set, is called now and then while the index takes in a great many removals.
+	GiveWay func()
+
 	levels map[string]*levelIndex
+	// taken counts the removals and changes that the queues have taken in.
+	taken int
+}
+
+// takenPerSlice is about what the queues take in in a millisecond.
+const takenPerSlice = 4096
+
+func (x *Index) countTaken() {
+	x.taken++
+	if x.taken%takenPerSlice == 0 && x.GiveWay != nil {
+		x.GiveWay()
+	}
 }
 
 type levelIndex struct {
@@ -95,20 +110,20 @@ func (x *Index) of(w *world.World, level string, cover areas.Cover) (*levelIndex
 		x.levels[level] = new(levelIndex)
 	}
 	l := x.levels[level]
-	if err := l.catchUp(w, level, cover); err != nil {
+	if err := l.catchUp(w, level, cover, x.countTaken); err != nil {
 		delete(x.levels, level)
 		return nil, err
 	}
 	return l, nil
 }
 
-func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover) error {
+func (l *levelIndex) catchUp(w *world.World, name string, cover areas.Cover, taken func()) error {
 	if hash := w.Manifest.DesignHash(name); l.design != hash {
 		// An actor's class or tags may have changed, and with them what holds its instances.
 		*l = levelIndex{design: hash}
 	}
 	if level := w.Level(name); l.level != level || l.rules != w.Rules {
-		if err := l.follow(w, name); err != nil {
+		if err := l.follow(w, name, taken); err != nil {
 			return err
 		}
 		l.level, l.rules = level, w.Rules
@@ -129,7 +144,7 @@ type queueID struct {
 }
 
 // follow keeps a queue for just those tables whose removals or changes can fall due (G1, G8, X5).
-func (l *levelIndex) follow(w *world.World, name string) error {
+func (l *levelIndex) follow(w *world.World, name string, taken func()) error {
 	known := make(map[queueID]*queue, len(l.queues))
 	for _, q := range l.queues {
 		known[queueID{q.change.Table, q.cause}] = q
@@ -150,7 +165,7 @@ func (l *levelIndex) follow(w *world.World, name string) error {
 			}
 			q := known[queueID{id, cause}]
 			if q == nil {
-				q = newQueue(cause)
+				q = newQueue(cause, taken)
 			}
 			q.after = after
 			q.actor = binding.Described()

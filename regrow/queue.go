@@ -28,6 +28,8 @@ type queue struct {
 
 	owner   cow.Owner
 	waiting cow.Map[removal, struct{}]
+	// taken is called for each removal that joins them.
+	taken func()
 }
 
 type removal struct {
@@ -57,7 +59,9 @@ func (r removal) Prefix() uint64 {
 	return bits | 1<<63
 }
 
-func newQueue(cause events.Cause_Value) *queue { return &queue{cause: cause, owner: cow.NewOwner()} }
+func newQueue(cause events.Cause_Value, taken func()) *queue {
+	return &queue{cause: cause, owner: cow.NewOwner(), taken: taken}
+}
 
 // since returns the reading from which a record waits, and reports false if it doesn't belong in the queue.
 func (q *queue) since(list world.List, record world.Record) (float64, bool) {
@@ -84,7 +88,7 @@ func (q *queue) followRemovals(table *world.Table) {
 			if timing.Ceased {
 				cow.Delete(&q.waiting, q.owner, r)
 			} else {
-				cow.Set(&q.waiting, q.owner, r, struct{}{})
+				q.take(r)
 			}
 		}
 	}
@@ -102,8 +106,13 @@ func (q *queue) followChanges(table *world.Table) {
 
 func (q *queue) add(list world.List, key world.Key, record world.Record) {
 	if at, waits := q.since(list, record); waits {
-		cow.Set(&q.waiting, q.owner, removal{at, list, key}, struct{}{})
+		q.take(removal{at, list, key})
 	}
+}
+
+func (q *queue) take(r removal) {
+	cow.Set(&q.waiting, q.owner, r, struct{}{})
+	q.taken()
 }
 
 // release takes back the removals in a region, with their original times (G7).

@@ -113,3 +113,6 @@ func (m *Mirror) Owed(ctx context.Context) ([]*events.WorldInfo, error) {
 func (m *Mirror) Propose(ctx context.Context, name string, decision *events.Decision) error {
 	return m.client.Call(ctx, name, "decide", decision, new(events.Receipt))
 }
+
+// GiveWay does nothing, since no receipt waits in a mirror's process.
+func (*Mirror) GiveWay() {}

@@ -41,6 +41,8 @@ type Log interface {
 	Current(ctx context.Context, name string, earlier *world.World) (*world.World, error)
 	Designs() *design.Library
 	Propose(ctx context.Context, name string, decision *events.Decision) error
+	// GiveWay is called after each slice of long work, and may rest so that receipts get the cores.
+	GiveWay()
 }
 
 type compactor struct {
@@ -162,6 +164,7 @@ func (c *compactor) pass(ctx context.Context, info *events.WorldInfo, t *tended)
 	if info.Epoch < t.state.LastRestore.Epoch { // The listed cursor is of the lost history.
 		return nil
 	}
+	t.index.GiveWay = c.log.GiveWay
 	decisions, err := t.Decide(t.state, c.log.Designs(), max(info.Decided, t.decided))
 	if err != nil {
 		return err
@@ -171,6 +174,9 @@ func (c *compactor) pass(ctx context.Context, info *events.WorldInfo, t *tended)
 			return err
 		}
 		t.decided = max(t.decided, decision.Through)
+		if decision.Through == 0 { // More is to come.
+			c.log.GiveWay()
+		}
 	}
 	return nil
 }

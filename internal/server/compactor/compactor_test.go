@@ -29,6 +29,8 @@ func (*restless) Current(context.Context, string, *world.World) (*world.World, e
 
 func (*restless) Designs() *design.Library { return nil }
 
+func (*restless) GiveWay() {}
+
 func (r *restless) Propose(_ context.Context, name string, _ *events.Decision) error {
 	time.Sleep(time.Millisecond) // A commit, on the test's own clock.
 	r.mu.Lock()

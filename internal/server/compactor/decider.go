@@ -11,9 +11,9 @@ import (
 	"github.com/coppice/coppice/regrow"
 )
 
-// regrowthPerPass is the most that a clock event regrows in a level before the compactor looks at
+// regrowthPerPass is the most that a clock event regrows before the compactor looks at
 // the world again. A whole forest at once would take its size in memory, and hold up other worlds' receipts.
-const regrowthPerPass = 4096
+const regrowthPerPass = 1024
 
 // Decider decides for one world, without any I/O. Its zero value is ready.
 type Decider struct {
@@ -116,7 +116,7 @@ func (d *Decider) decideLevel(w *world.World, designs *design.Library, name stri
 		lastBuild = level.Builds[0].Seq
 	}
 	if reading := regrow.Owed(w, name); reading.Seq > max(cursor, lastBuild) && len(level.Builds) < 2 {
-		return d.regrow(w, name, reading, regrowthPerPass, draft)
+		return d.regrow(w, name, reading, regrowthPerPass-draft.Entries(), draft)
 	}
 	return false, nil
 }

@@ -22,6 +22,7 @@ func (t *turn) answer(w *Write) error {
 		return nil //nolint:nilerr // A refusal is an answer, and leaves the state sound.
 	}
 	if w.Batch != nil {
+		t.sequencer.traffic.Note()
 		// The id comes before any fence, so that a retry gets the same answer whatever has happened since.
 		first, err := t.run.Outcome(w.ID)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/base/pace"
 	"github.com/coppice/coppice/internal/base/workers"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
@@ -63,6 +64,8 @@ type Sequencer struct {
 	writers   *workers.Pool
 	commits   *groupCommit
 	snapshots snapshotQueue
+	// traffic hears of each batch.
+	traffic pace.Traffic
 
 	// background waits for the goroutines that commit, write snapshots and evict. stop ends the last two.
 	background sync.WaitGroup
@@ -120,6 +123,9 @@ func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
 	<-w.done
 	return w.Answer()
 }
+
+// GiveWay rests for a moment while shards are writing. Background work calls it after each of its slices.
+func (q *Sequencer) GiveWay() { q.traffic.GiveWay() }
 
 // serveQueue takes turns for a world until its queue is empty.
 func (q *Sequencer) serveQueue(r *resident) {

@@ -90,9 +90,32 @@ func (q *Sequencer) writeSnapshot(name string, w *world.World) (err error) {
 	if q.history.MayBeLost(name, w) {
 		return nil
 	}
-	err = history.FinishSnapshot(sink, w)
+	head, err := snapshot.Write(w, &pacedSink{Sink: sink, giveWay: q.GiveWay})
+	if err == nil {
+		err = sink.Finish(w.Seq, head)
+	}
 	if errors.Is(err, store.ErrReplaced) {
 		return nil
 	}
 	return err
+}
+
+// snapshotSliceBytes is about what a millisecond encodes.
+const snapshotSliceBytes = 128 << 10
+
+// pacedSink gives way between a snapshot's parts.
+type pacedSink struct {
+	snapshot.Sink
+	giveWay func()
+	// sliceBytes counts those since it last did.
+	sliceBytes int
+}
+
+func (s *pacedSink) Put(id, data []byte) error {
+	s.sliceBytes += len(data)
+	if s.sliceBytes >= snapshotSliceBytes {
+		s.sliceBytes = 0
+		s.giveWay()
+	}
+	return s.Sink.Put(id, data)
 }

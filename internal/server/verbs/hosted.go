@@ -25,6 +25,9 @@ func (h Hosted) Current(_ context.Context, name string, _ *world.World) (*world.
 	return h.sequencer.Current(name)
 }
 
+// GiveWay rests for a moment while shards are writing.
+func (h Hosted) GiveWay() { h.sequencer.GiveWay() }
+
 // Propose returns once a decision is on disk.
 func (h Hosted) Propose(ctx context.Context, name string, decision *events.Decision) error {
 	_, err := h.submit(ctx, "decide", &sequencer.Write{World: name, Decision: decision})

@@ -158,11 +158,7 @@ func (h *History) Snapshot(name string, seq uint64) (*world.World, error) {
 
 // WriteSnapshot stores a frozen, committed state.
 func WriteSnapshot(s *store.Store, name string, w *world.World) error {
-	return FinishSnapshot(s.NewSnapshot(name), w)
-}
-
-// FinishSnapshot is [WriteSnapshot] for a snapshot that has been begun.
-func FinishSnapshot(sink *store.SnapshotWriter, w *world.World) error {
+	sink := s.NewSnapshot(name)
 	head, err := snapshot.Write(w, sink)
 	if err != nil {
 		return err

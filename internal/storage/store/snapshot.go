@@ -10,7 +10,7 @@ import (
 )
 
 // snapshotTxBytes keeps each of a snapshot's transactions short, since receipts wait behind it.
-const snapshotTxBytes = 1 << 20
+const snapshotTxBytes = 256 << 10
 
 // SnapshotWriter stores one snapshot of one world. It may run beside commits.
 type SnapshotWriter struct {
