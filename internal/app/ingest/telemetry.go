@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/coppice/coppice/internal/base/files"
+	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/telemetry"
 	"github.com/coppice/coppice/internal/server/verbs"
 )
@@ -45,6 +46,7 @@ func (s *Service) observeKeepers(list func() []*verbs.Keeper) error {
 		clockJumpGauge(list),
 		logAheadGauge(list),
 		residentsGauge(list),
+		indexLagGauge(list),
 		telemetry.Gauge{Name: "coppice.compactor.lag", Unit: "s", Description: "How long the world that has waited longest for a decision has", Read: func() (lag float64, _ bool) {
 			for _, one := range list() {
 				if worlds, since := one.Store.Backlog(); worlds > 0 {
@@ -80,4 +82,19 @@ func residentsGauge(list func() []*verbs.Keeper) telemetry.Gauge {
 		return float64(worlds), true
 	}
 	return telemetry.Gauge{Name: "coppice.worlds.resident", Description: "Worlds in memory", Read: read}
+}
+
+func indexLagGauge(list func() []*verbs.Keeper) telemetry.Gauge {
+	read := func() (float64, bool) {
+		var sum uint64
+		for _, one := range list() {
+			lag, err := search.Lag(one.Store)
+			if err != nil {
+				return 0, false
+			}
+			sum += lag
+		}
+		return float64(sum), true
+	}
+	return telemetry.Gauge{Name: "coppice.index.lag", Description: "Events that wait for the lookup index", Read: read}
 }
