@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +18,6 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/files"
 	"github.com/coppice/coppice/internal/client"
-	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/codec"
 )
@@ -30,8 +28,14 @@ type coppice struct {
 	process *process
 	dir     string
 	args    []string
+	env     []string
 	format  codec.Format
 	worlds  int
+
+	// brokers are the URLs of a cluster's NATS servers. Without them, the service embeds its own.
+	brokers string
+	// http and profiler are the addresses of its metrics, and of the hook in the folder profiled.
+	http, profiler string
 
 	url    string
 	client *client.Client
@@ -62,26 +66,48 @@ func (b *bench) newData() (string, error) {
 	return dir, err
 }
 
+// startPlain starts the service that most plays use.
+func (b *bench) startPlain() (*coppice, error) { return b.startCoppice(16, codec.Protobuf) }
+
 func (b *bench) startCoppice(worlds int, format codec.Format, args ...string) (*coppice, error) {
-	dir, err := b.newData()
-	c := &coppice{bench: b, dir: dir, args: args, format: format, worlds: worlds, wiped: map[string]uint64{}}
-	if err = cmp.Or(err, c.start()); err != nil {
-		return nil, err
+	c := &coppice{bench: b, args: args, format: format, worlds: worlds}
+	return c, c.startInForest()
+}
+
+// startInForest starts the service on a new folder, and gives each of its worlds the forest.
+func (c *coppice) startInForest() (err error) {
+	if c.dir, err = c.newData(); err != nil {
+		return err
 	}
-	if err = cmp.Or(c.eachWorld(c.found), c.eachWorld(c.touch)); err != nil {
-		return nil, errors.Join(err, c.stop())
+	if err := c.start(); err != nil {
+		return err
 	}
-	return c, nil
+	if err := cmp.Or(c.eachWorld(c.found), c.eachWorld(c.touch)); err != nil {
+		return errors.Join(err, c.stop())
+	}
+	return nil
 }
 
 func (c *coppice) start() error {
-	port, err := freePort()
+	ports, err := freePorts(3)
 	if err != nil {
 		return err
 	}
-	c.url, c.conns = "nats://127.0.0.1:"+port, map[string]*nats.Conn{}
-	cmd := exec.Command(c.ingest, append([]string{"--data", c.dir, "--listen", "127.0.0.1:" + port, "--http", "127.0.0.1:0"}, c.args...)...)
+	c.http = loopback(ports[0])
+	c.profiler = loopback(ports[1])
+	c.conns = map[string]*nats.Conn{}
+	args := append([]string{"--data", c.dir, "--http", c.http}, c.args...)
+	if c.brokers == "" {
+		c.url = "nats://" + loopback(ports[2])
+		args = append(args, "--listen", loopback(ports[2]))
+	} else {
+		c.url = c.brokers
+		args = append(args, "--nats", c.brokers)
+	}
+	cmd := exec.Command(c.ingest, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "COPPICE_") || strings.HasPrefix(v, "OTEL_") })
+	cmd.Env = append(cmd.Env, "BENCH_PROFILER="+c.profiler)
+	cmd.Env = append(cmd.Env, c.env...)
 	c.process, err = launch(cmd, syscall.SIGTERM, func() error {
 		conn, err := c.connection("bench")
 		if err != nil {
@@ -136,24 +162,40 @@ func (c *coppice) send(world string, list ...*events.Event) (*events.Receipt, er
 	return c.client.Write(c.ctx, world, &events.Batch{Shard: "bench", Events: list})
 }
 
-// found gives a world the design, and turns regrowth on.
+func clockAt(playTime float64) *events.Event {
+	advanced := &events.ClockAdvanced{PlayTime: &playTime}
+	return &events.Event{Body: &events.Event_ClockAdvanced{ClockAdvanced: advanced}}
+}
+
+// found gives a world the forest as its one level.
 func (c *coppice) found(world string) error {
+	return c.foundWith(world, level, &events.DesignSet{Staged: c.staged})
+}
+
+// foundWith gives a world a design, and turns regrowth on.
+func (c *coppice) foundWith(world, level string, design *events.DesignSet) error {
 	_, err := c.send(world,
-		&events.Event{Level: level, Body: &events.Event_DesignSet{DesignSet: &events.DesignSet{Staged: c.staged}}},
+		&events.Event{Level: level, Body: &events.Event_DesignSet{DesignSet: design}},
 		&events.Event{Body: &events.Event_RulesSet{RulesSet: &events.Rules{Instances: &events.InstanceSettings{
 			RegrowAfter: cmp.Or(c.regrowAfter, treeRegrowth), RegrowAfterPerMesh: map[string]float64{"SM_Hazel": bushRegrowth},
 		}}}})
 	return err
 }
 
-// touch has a world and its design in memory, by a write that needs both and logs nothing.
+// touch has a world and its design in memory.
 func (c *coppice) touch(world string) error {
-	absent := &events.InstanceRemoved{Actor: actor, Component: species[0], At: []float64{-1, -1, -1}, Added: true}
-	_, err := c.send(world, &events.Event{Level: level, Body: &events.Event_InstanceRemoved{InstanceRemoved: absent}})
+	_, err := c.send(world, touchOf(level))
 	return err
 }
 
+// touchOf returns an event that needs a level's design, and logs nothing.
+func touchOf(level string) *events.Event {
+	absent := &events.InstanceRemoved{Actor: actor, Component: species[0], At: []float64{-1, -1, -1}, Added: true}
+	return &events.Event{Level: level, Body: &events.Event_InstanceRemoved{InstanceRemoved: absent}}
+}
+
 func (c *coppice) wipe() error {
+	c.wiped = map[string]uint64{}
 	for n := range c.worlds {
 		receipt, err := c.send(worldName(n), &events.Event{Body: &events.Event_WorldWiped{WorldWiped: new(events.WorldWiped)}})
 		if err != nil {
@@ -178,52 +220,13 @@ func (c *coppice) settle() error { return c.await("") }
 
 // size is that of the data folder's files, less the design, once the lookup index and the snapshots are written.
 func (c *coppice) size() (int64, error) {
-	if err := cmp.Or(c.settle(), c.halt()); err != nil {
+	if err := cmp.Or(c.catchUp(), c.halt()); err != nil {
 		return 0, err
 	}
-	data, err := store.OpenExisting(c.dir, false)
+	template, err := store.OpenExisting(filepath.Join(c.bench.dir, "template"), true)
 	if err != nil {
-		return 0, err
-	}
-	for _, head := range data.Heads() {
-		err = cmp.Or(err, search.NewIndex(data).CatchUp(c.ctx, head.World))
-	}
-	template, templateErr := store.OpenExisting(filepath.Join(c.bench.dir, "template"), true)
-	if err = errors.Join(err, data.Close(), templateErr); err != nil {
 		return 0, err
 	}
 	_, designs, err := template.Sizes()
 	return files.Used(c.dir) - designs, errors.Join(err, template.Close(), c.start())
-}
-
-// check counts a removal if it stands, or if its regrowth was announced.
-func (c *coppice) check(p *play) error {
-	var got [tick + 1]sum
-	err := c.settle()
-	for n := 0; n < p.worlds && err == nil; n++ {
-		var state *events.State
-		state, err = c.client.State(c.ctx, worldName(n), &events.StateRequest{Level: level})
-		for _, l := range state.GetLevels() {
-			for _, component := range l.Components {
-				for k, list := range [][]*events.InstanceState{removal: component.Removed, change: component.Changed, addition: component.Added} {
-					for _, instance := range list {
-						got[k].add(instance.At)
-					}
-				}
-			}
-		}
-		regrowths := &events.FindRequest{After: c.wiped[worldName(n)], Filter: &events.Filter{Only: &events.Selection{Types: []string{"instances_regrown"}}}}
-		for page, findErr := range c.client.Find(c.ctx, worldName(n), regrowths) {
-			err = cmp.Or(err, findErr)
-			for _, event := range page.Events {
-				for _, instance := range event.GetInstancesRegrown().Instances {
-					got[removal].add(instance.At)
-				}
-			}
-		}
-	}
-	if want, _ := p.total(); err == nil && !slices.Equal(got[:tick], want[:tick]) {
-		return fmt.Errorf("the state has %v, and the play %v", got[:tick], want[:tick])
-	}
-	return err
 }

@@ -64,6 +64,9 @@ const (
 	change
 	addition
 	tick
+	// Only the fleet sets values.
+	actorValue
+	playerValue
 )
 
 var kindNames = [...]string{"instance_removed", "instance_changed", "instance_added", "clock_advanced"}
@@ -81,6 +84,11 @@ type deed struct {
 type sum struct{ count, x int64 }
 
 func (s *sum) add(at []float64) { s.count, s.x = s.count+1, s.x+int64(at[0]) }
+
+func (s *sum) addValue(value float64) { s.add([]float64{value}) }
+
+// holdings stand for a state: a sum for each kind of deed. That of values has their total in place of x.
+type holdings [playerValue + 1]sum
 
 // lane is one shard's play in one world. The lanes of a world take different trees, so every event applies.
 type lane struct {

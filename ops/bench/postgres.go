@@ -67,8 +67,12 @@ func (b *bench) postgresCommand(name string, args ...string) (*exec.Cmd, error) 
 	return cmd, errors.Join(err, os.Chmod(b.dir, 0o711), os.MkdirAll(data, 0o700), os.Chown(data, id, id))
 }
 
-// startPostgres keeps its syncs, and gives it room enough that no checkpoint or eviction slows a run.
 func (b *bench) startPostgres() (*postgres, error) {
+	return b.startPostgresWith(postgresSchema, poolSize)
+}
+
+// startPostgresWith keeps its syncs, and gives it room enough that no checkpoint or eviction slows a run.
+func (b *bench) startPostgresWith(schema string, connections int, settings ...string) (*postgres, error) {
 	p, data := &postgres{bench: b}, filepath.Join(b.dir, "postgres")
 	if _, err := os.Stat(filepath.Join(data, "PG_VERSION")); err != nil {
 		cmd, err := b.postgresCommand("initdb", "--pgdata", data, "--username", "bench", "--auth", "trust", "--no-locale")
@@ -80,16 +84,20 @@ func (b *bench) startPostgres() (*postgres, error) {
 	}
 	port, err := freePort()
 	cmd, cmdErr := b.postgresCommand("postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", "", "-c", "shared_buffers=2GB", "-c", "max_wal_size=16GB", "-c", "checkpoint_timeout=1h")
-	if err = cmp.Or(err, cmdErr); err == nil {
-		p.pool, err = pgxpool.New(b.ctx, "postgres://bench@127.0.0.1:"+port+"/postgres?sslmode=disable&pool_max_conns=16&pool_min_conns=16")
+	if err := cmp.Or(err, cmdErr); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	for _, setting := range settings {
+		cmd.Args = append(cmd.Args, "-c", setting)
+	}
+	const url = "postgres://bench@127.0.0.1:%s/postgres?sslmode=disable&pool_max_conns=%d&pool_min_conns=%[2]d"
+	if p.pool, err = pgxpool.New(b.ctx, fmt.Sprintf(url, port, connections)); err != nil {
 		return nil, err
 	}
 	if p.process, err = launch(cmd, syscall.SIGINT, func() error { return p.pool.Ping(b.ctx) }); err != nil {
 		return nil, err
 	}
-	if _, err := p.pool.Exec(b.ctx, postgresSchema); err != nil {
+	if _, err := p.pool.Exec(b.ctx, schema); err != nil {
 		return nil, errors.Join(err, p.stop())
 	}
 	return p, nil

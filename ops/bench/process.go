@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -19,14 +20,29 @@ type process struct {
 	ended  chan struct{}
 }
 
+// freePorts holds each port until it has all, so that they differ.
+func freePorts(count int) ([]int, error) {
+	ports := make([]int, count)
+	for i := range ports {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close() //nolint:errcheck // Nothing was accepted.
+		ports[i] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}
+
 func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ports, err := freePorts(1)
 	if err != nil {
 		return "", err
 	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, errors.Join(err, listener.Close())
+	return strconv.Itoa(ports[0]), nil
 }
+
+func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 
 // launch runs a server until ready succeeds. signal is what stops it.
 func launch(cmd *exec.Cmd, signal syscall.Signal, ready func() error) (*process, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/coppice/coppice/bus"
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/wire/codec"
@@ -23,25 +22,19 @@ func (c *coppice) connect(shard string) (write, error) {
 	return c.writer(conn, shard), err
 }
 
-// writer encodes each batch as it sends it, as the peers' drivers do. An event that doesn't apply is an error.
+// writer encodes each batch as it sends it, as the peers' drivers do.
 func (c *coppice) writer(conn *nats.Conn, shard string) write {
-	header, encoder := nats.Header{"Content-Type": {string(c.format)}}, new(encoder)
-	return func(ctx context.Context, world string, batch []deed) (err error) {
-		request := &nats.Msg{Subject: bus.Subject(world, "append"), Header: header}
+	encoder := new(encoder)
+	sender := newSender(conn, c.format)
+	return func(ctx context.Context, world string, batch []deed) error {
 		if c.format == codec.JSON {
-			request.Data = encoder.json(shard, batch)
-		} else if request.Data, err = encoder.protobuf(shard, batch); err != nil {
-			return err
+			return sender.appendTo(ctx, world, encoder.json(shard, batch))
 		}
-		reply, err := conn.RequestMsgWithContext(ctx, request)
+		data, err := encoder.protobuf(shard, batch)
 		if err != nil {
 			return err
 		}
-		var receipt events.Receipt
-		if err := c.format.Unmarshal(reply.Data, &receipt); err != nil || receipt.Seq == 0 || len(receipt.Issues) > 0 {
-			return fmt.Errorf("a batch got %q", reply.Data)
-		}
-		return nil
+		return sender.appendTo(ctx, world, data)
 	}
 }
 
@@ -63,7 +56,8 @@ type slot struct {
 	custom  [1]float32
 }
 
-func (e *encoder) protobuf(shard string, batch []deed) ([]byte, error) {
+// events returns a batch's events, which hold until the next call.
+func (e *encoder) events(batch []deed) []*events.Event {
 	if len(e.slots) < len(batch) {
 		e.slots = make([]slot, len(batch))
 	}
@@ -82,11 +76,15 @@ func (e *encoder) protobuf(shard string, batch []deed) ([]byte, error) {
 			s.added.Actor, s.added.Component, s.added.At = actor, component, d.at[:]
 			s.add.InstanceAdded, s.event.Body = &s.added, &s.add
 		case tick:
-			s.event.Level, s.event.Player, s.event.Body = "", "", &events.Event_ClockAdvanced{ClockAdvanced: &events.ClockAdvanced{PlayTime: new(float64(d.value))}}
+			s.event.Level, s.event.Player, s.event.Body = "", "", clockAt(float64(d.value)).Body
 		}
 		e.list = append(e.list, &s.event)
 	}
-	whole := &events.Batch{Id: client.NewID(), Shard: shard, Events: e.list}
+	return e.list
+}
+
+func (e *encoder) protobuf(shard string, batch []deed) ([]byte, error) {
+	whole := &events.Batch{Id: client.NewID(), Shard: shard, Events: e.events(batch)}
 	size := whole.SizeVT()
 	e.data = slices.Grow(e.data[:0], size)[:size]
 	_, err := whole.MarshalToSizedBufferVT(e.data)
