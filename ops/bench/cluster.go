@@ -19,6 +19,9 @@ import (
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
+// clusterTrees keeps the set-up short, since each of the partitions takes the design through its stream.
+const clusterTrees = 50_000
+
 var clustered = shape{shards: 16, worlds: 16, batch: 100}
 
 // cluster is two nodes, on three brokers that sync each write. The brokers run in this process.
@@ -32,7 +35,7 @@ type cluster struct {
 // clusterRate counts up to the last receipt, since the release doesn't tell when its index has caught up.
 func (b *bench) clusterRate() error {
 	return using(b.startCluster, func(c *cluster) error {
-		p := b.forest.play(clustered)
+		p := c.forest.play(clustered)
 		err := c.nodes[0].profile("coppice_cluster", func() error {
 			return b.noteRate(b.name+"_cluster_per_s", c, func() (timing, error) {
 				return b.drive(c, p, b.either(96_000, 480_000), 0)
@@ -46,7 +49,8 @@ func (b *bench) clusterRate() error {
 }
 
 func (b *bench) startCluster() (*cluster, error) {
-	own := *b // It stages the forest for itself.
+	own := *b
+	own.forest = &forest{b.forest.trees[:clusterTrees]}
 	c := &cluster{bench: &own, dir: filepath.Join(b.dir, "cluster")}
 	for _, step := range []func() error{c.startBrokers, c.startNodes, c.foundWorlds} {
 		if err := step(); err != nil {
@@ -136,11 +140,13 @@ func (c *cluster) awaitFollowers() error {
 
 func (c *cluster) foundWorlds() (err error) {
 	node := c.nodes[0]
-	if c.staged, err = node.client.StageDesign(c.ctx, bus.NoWorld, c.forest.design(), nil); err != nil {
-		return err
-	}
-	for _, step := range []func(world string) error{node.found, node.touch} {
-		if err := node.eachWorld(step); err != nil {
+	design := c.forest.design()
+	for n := range node.worlds {
+		world := worldName(n)
+		if c.staged, err = node.client.StageDesign(c.ctx, world, design, nil); err != nil {
+			return err
+		}
+		if err := cmp.Or(node.found(world), node.touch(world)); err != nil {
 			return err
 		}
 	}

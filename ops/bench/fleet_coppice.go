@@ -74,7 +74,10 @@ func (c *coppice) join(shard *fleetShard, ear *ear) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &coppiceLink{sender: newSender(conn, codec.Protobuf), shard: shard, ear: ear, start: start}, nil
+	l := &coppiceLink{sender: newSender(conn, codec.Protobuf), shard: shard, ear: ear, start: start}
+	// A shard's first read finds out which levels it is in. That belongs to its start, and not to the play.
+	_, err = c.client.Read(c.ctx, shard.world, l.firstRead())
+	return l, err
 }
 
 func (c *coppice) fleetHoldings() (holdings, error) {
@@ -102,14 +105,17 @@ func (l *coppiceLink) write(ctx context.Context, deeds []fleetDeed) error {
 	return l.sender.appendTo(ctx, l.shard.world, data)
 }
 
+func (l *coppiceLink) firstRead() *events.ReadRequest {
+	return &events.ReadRequest{After: l.start.Seq, Epoch: l.start.Epoch, Shard: l.shard.name, Session: &l.start.Session}
+}
+
 func (l *coppiceLink) watch(ctx context.Context) error {
-	request := &events.ReadRequest{After: l.start.Seq, Epoch: l.start.Epoch, Shard: l.shard.name, Session: &l.start.Session}
 	hear := func(event *events.Event) {
 		if s, ok := sightingOf(event); ok {
 			l.ear.heard.add(s)
 		}
 	}
-	return l.sender.watch(ctx, l.shard.world, request, hear, l.ear.isFull)
+	return l.sender.watch(ctx, l.shard.world, l.firstRead(), hear, l.ear.isFull)
 }
 
 func (d *fleetDeed) event() *events.Event {

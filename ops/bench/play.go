@@ -104,7 +104,7 @@ type lane struct {
 // next fills in a batch: seven in ten are removals, two are changes and one is an addition.
 func (l *lane) next(batch []deed) {
 	for i := range batch {
-		d := deed{tree: l.forest.trees[(l.first+l.done*l.count+l.index)%instances], player: uint16(l.random.IntN(len(players)))}
+		d := deed{tree: l.forest.trees[(l.first+l.done*l.count+l.index)%len(l.forest.trees)], player: uint16(l.random.IntN(len(players)))}
 		l.done++
 		switch roll := l.random.IntN(10); {
 		case l.index == 0 && l.done%(eventsPerTick/l.count) == 0:
