@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,16 +35,11 @@ CHECKPOINT;`
 
 	// Instances and values share one table, so that a batch is one statement with two inserts.
 	fleetWrite = `
-WITH batch AS (
-  SELECT * FROM unnest(
-    $4::text[], $5::int2[], $6::int2[], $7::text[], $8::text[], $9::float8[], $10::float8[], $11::float8[], $12::float4[]
-  ) WITH ORDINALITY AS b(player, cell, kind, owner, name, x, y, z, value, nth)
-), logged AS (
-  INSERT INTO events (world, batch, shard, nth, player, cell, kind, owner, name, x, y, z, value)
-  SELECT $1, $2, $3, nth, player, cell, kind, owner, name, x, y, z, value FROM batch
+WITH logged AS (
+  INSERT INTO events (world, batch, shard, nth, player, cell, kind, owner, name, x, y, z, value) VALUES %s
+  RETURNING world, cell, owner, name, x, y, z, kind, value
 )
-INSERT INTO state (world, cell, owner, name, x, y, z, kind, value)
-SELECT $1, cell, owner, name, x, y, z, kind, value FROM batch WHERE kind <> 3
+INSERT INTO state (world, cell, owner, name, x, y, z, kind, value) SELECT * FROM logged WHERE kind <> %d
 ON CONFLICT (world, cell, owner, name, x, y, z) DO UPDATE SET kind = excluded.kind, value = excluded.value`
 
 	fleetPoll = `
@@ -50,11 +47,26 @@ SELECT tx, shard, player, cell, kind, owner, name, x, y, z, value FROM events
 WHERE world = $1 AND tx > $2 AND tx < pg_snapshot_xmin(pg_current_snapshot()) AND cell = ANY($3::int2[])
 ORDER BY tx, nth`
 
-	// pollEvery is about the longest that a player would put up with. Coppice tells its watchers at once.
+	// pollEvery lets a shard hear late, to spare the database. Coppice tells its watchers at once.
 	pollEvery = 100 * time.Millisecond
 	// The shards share a pool, as they would behind PgBouncer, but without paying for that.
-	fleetPoolSize = 16
+	fleetPoolSize = 32
 )
+
+// fleetWrites has a statement for each size of batch, which pgx prepares once. For so few rows, that beats unnest.
+var fleetWrites = func() (bySize [largestBatch + 1]string) {
+	const ofBatch, ofEvent = 3, 9 // How many parameters each has.
+	var rows []string
+	for nth := range largestBatch {
+		row := fmt.Sprint("($1, $2, $3, ", nth)
+		for i := range ofEvent {
+			row += fmt.Sprint(", $", ofBatch+nth*ofEvent+i+1)
+		}
+		rows = append(rows, row+")")
+		bySize[len(rows)] = fmt.Sprintf(fleetWrite, strings.Join(rows, ", "), tick)
+	}
+	return bySize
+}()
 
 func (b *bench) postgresFleet() error {
 	start := func() (*postgres, error) {
@@ -75,8 +87,8 @@ func (p *postgres) join(shard *fleetShard, ear *ear) (link, error) { //nolint:un
 
 func (p *postgres) fleetHoldings() (held holdings, err error) {
 	const query = `
-SELECT kind, count(*), sum(trunc(CASE WHEN kind < 3 THEN x ELSE value END)::bigint) FROM state GROUP BY kind`
-	rows, err := p.pool.Query(p.ctx, query)
+SELECT kind, count(*), sum(trunc(CASE WHEN kind < $1 THEN x ELSE value END)::bigint) FROM state GROUP BY kind`
+	rows, err := p.pool.Query(p.ctx, query, int16(tick))
 	if err != nil {
 		return held, err
 	}
@@ -99,20 +111,23 @@ type postgresLink struct {
 	mu  sync.Mutex
 	ear *ear
 	// after is the last transaction that the shard has heard of.
-	after   uint64
-	polled  time.Time
-	columns columns
+	after  uint64
+	polled time.Time
+	args   []any
 }
 
 func (l *postgresLink) write(ctx context.Context, batch []fleetDeed) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	args := append(l.args[:0], l.shard.world, client.NewID(), l.shard.name)
+	for _, d := range batch {
+		owner, name := d.key()
+		args = append(args, players[d.player], int16(d.cell), int16(d.kind), owner, name, d.at[0], d.at[1], d.at[2], d.value)
+	}
+	l.args = args
 	var trip pgx.Batch
 	l.queuePollIfDue(&trip)
-	c := &l.columns
-	c.fill(batch)
-	trip.Queue(fleetWrite, l.shard.world, client.NewID(), l.shard.name,
-		c.players, c.cells, c.kinds, c.owners, c.names, c.xs, c.ys, c.zs, c.values)
+	trip.Queue(fleetWrites[len(batch)], args...)
 	return l.host.pool.SendBatch(ctx, &trip).Close()
 }
 
@@ -163,34 +178,6 @@ func (l *postgresLink) hear(rows pgx.Rows) error {
 		return nil
 	})
 	return err
-}
-
-// columns are a batch as the arrays that unnest takes.
-type columns struct {
-	players, owners, names []string
-	cells, kinds           []int16
-	xs, ys, zs             []float64
-	values                 []float32
-}
-
-func (c *columns) fill(batch []fleetDeed) {
-	*c = columns{
-		players: c.players[:0], owners: c.owners[:0], names: c.names[:0], cells: c.cells[:0], kinds: c.kinds[:0],
-		xs: c.xs[:0], ys: c.ys[:0], zs: c.zs[:0], values: c.values[:0],
-	}
-	for i := range batch {
-		d := &batch[i]
-		owner, name := d.key()
-		c.players = append(c.players, players[d.player])
-		c.owners = append(c.owners, owner)
-		c.names = append(c.names, name)
-		c.cells = append(c.cells, int16(d.cell))
-		c.kinds = append(c.kinds, int16(d.kind))
-		c.xs = append(c.xs, d.at[0])
-		c.ys = append(c.ys, d.at[1])
-		c.zs = append(c.zs, d.at[2])
-		c.values = append(c.values, d.value)
-	}
 }
 
 // key returns whose row a deed writes, and which: an actor's component or value, or a player's value.
