@@ -77,7 +77,8 @@ func (c *coppice) holdings(worlds int, request *events.StateRequest) (held holdi
 			return held, err
 		}
 		held.addState(state)
-		for page, err := range c.client.Find(c.ctx, world, &events.FindRequest{After: c.wiped[world], Filter: regrowths}) {
+		sinceWipe := &events.FindRequest{After: c.wiped[world], Filter: regrowths}
+		for page, err := range c.client.Find(c.ctx, world, sinceWipe) {
 			if err != nil {
 				return held, err
 			}

@@ -122,7 +122,8 @@ func (l *postgresLink) write(ctx context.Context, batch []fleetDeed) error {
 	args := append(l.args[:0], l.shard.world, client.NewID(), l.shard.name)
 	for _, d := range batch {
 		owner, name := d.key()
-		args = append(args, players[d.player], int16(d.cell), int16(d.kind), owner, name, d.at[0], d.at[1], d.at[2], d.value)
+		args = append(args, players[d.player], int16(d.cell), int16(d.kind), owner, name)
+		args = append(args, d.at[0], d.at[1], d.at[2], d.value)
 	}
 	l.args = args
 	var trip pgx.Batch

@@ -52,7 +52,8 @@ func (c *coppice) playBefore(bystanders *audience, count int, name string) error
 	return c.check(p)
 }
 
-// awaitTicks waits until each bystander has heard its world's ticks, which concern every level, and fails if it heard more.
+// awaitTicks waits until each bystander has heard its world's ticks, which concern every level.
+// It fails if one heard more.
 func (c *coppice) awaitTicks(bystanders *audience, heard []atomic.Int64, p *play) error {
 	ticks := map[string]int64{}
 	for _, l := range p.lanes {
