@@ -58,11 +58,11 @@ var fleetWrites = func() (bySize [largestBatch + 1]string) {
 	const ofBatch, ofEvent = 3, 9 // How many parameters each has.
 	var rows []string
 	for nth := range largestBatch {
-		row := fmt.Sprint("($1, $2, $3, ", nth)
+		row := []string{"$1", "$2", "$3", fmt.Sprint(nth)}
 		for i := range ofEvent {
-			row += fmt.Sprint(", $", ofBatch+nth*ofEvent+i+1)
+			row = append(row, fmt.Sprint("$", ofBatch+nth*ofEvent+i+1))
 		}
-		rows = append(rows, row+")")
+		rows = append(rows, "("+strings.Join(row, ", ")+")")
 		bySize[len(rows)] = fmt.Sprintf(fleetWrite, strings.Join(rows, ", "), tick)
 	}
 	return bySize
@@ -119,16 +119,15 @@ type postgresLink struct {
 func (l *postgresLink) write(ctx context.Context, batch []fleetDeed) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	args := append(l.args[:0], l.shard.world, client.NewID(), l.shard.name)
+	l.args = append(l.args[:0], l.shard.world, client.NewID(), l.shard.name)
 	for _, d := range batch {
 		owner, name := d.key()
-		args = append(args, players[d.player], int16(d.cell), int16(d.kind), owner, name)
-		args = append(args, d.at[0], d.at[1], d.at[2], d.value)
+		l.args = append(l.args, players[d.player], int16(d.cell), int16(d.kind), owner, name)
+		l.args = append(l.args, d.at[0], d.at[1], d.at[2], d.value)
 	}
-	l.args = args
 	var trip pgx.Batch
 	l.queuePollIfDue(&trip)
-	trip.Queue(fleetWrites[len(batch)], args...)
+	trip.Queue(fleetWrites[len(batch)], l.args...)
 	return l.host.pool.SendBatch(ctx, &trip).Close()
 }
 
