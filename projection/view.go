@@ -17,14 +17,6 @@ func View(w *world.World, source Source, levels []string, from Position, budget 
 	return records.Show(w, source.Designs(), records.Listing{Levels: levels}, from, budget)
 }
 
-// Listing says what a state lists.
-type Listing = records.Listing
-
-// ViewOf is [View] for any listing.
-func ViewOf(w *world.World, source Source, of Listing, from Position, budget int) (*events.State, *Position, error) {
-	return records.Show(w, source.Designs(), of, from, budget)
-}
-
 // UnderToday returns the state saved at an earlier seq of a frozen world as a
 // load would find it: under today's names, design and rules (U7), before any build.
 func UnderToday(today *world.World, source Source, savedSeq uint64) (*world.World, error) {

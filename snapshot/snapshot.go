@@ -1,32 +1,35 @@
 // Package snapshot turns a world's state into bytes and back.
 //
-// A snapshot is a head and parts. A part's id is made of what it holds and of
-// the seq that last changed that, so within one world an id always stands for
-// the same bytes, and snapshots share every part that hasn't changed.
+// A snapshot is a head and parts, and snapshots share every part that hasn't changed.
 //
 // The package serves Coppice's own programs; its parameters are internal types.
 package snapshot
 
 import (
-	"errors"
-
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/parts"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// version rises only when an older program could no longer read a snapshot
-// correctly. A new kind of part doesn't raise it (U8).
-const version = 1
-
 // ErrNewer is wrapped by the error for a snapshot whose version this program doesn't know.
-var ErrNewer = errors.New("written by a later version of Coppice")
+var ErrNewer = parts.ErrNewer
 
 // Sink takes a snapshot's parts. A part comes after those that it refers to.
 type Sink interface {
 	// Has reports whether the part, and so all that it refers to, is there already.
 	Has(id []byte) (bool, error)
 	Put(id, data []byte) error
+}
+
+// Write puts a frozen world's parts into sink, and returns the head.
+func Write(w *world.World, sink Sink) ([]byte, error) {
+	return parts.Write(w, sink)
+}
+
+// Read is the reverse of [Write]. The world is the caller's to change.
+func Read(head []byte, part func(id []byte) ([]byte, error), designs *design.Library) (*world.World, error) {
+	return parts.Read(head, part, designs)
 }
 
 // Cost estimates, in records, what a snapshot would write that one at an earlier seq hasn't.
@@ -73,7 +76,7 @@ func Unpack(data []byte, designs *design.Library) (*world.World, error) {
 
 // FromParts is [Read] with the parts at hand.
 func FromParts(head []byte, list []*stored.BundledPart, designs *design.Library) (*world.World, error) {
-	return Read(head, IndexParts(list).part, designs)
+	return Read(head, parts.SetOf(list).Get, designs)
 }
 
 type bundle struct{ stored.Bundle }

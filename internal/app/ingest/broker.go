@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/coppice/coppice/bus"
-	"github.com/coppice/coppice/bus/embedded"
+	"github.com/coppice/coppice/internal/base/natsserver"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/server/natsapi"
@@ -25,18 +25,21 @@ func (s *Service) connect(options Options) (err error) {
 	open := func(more ...nats.Option) (*nats.Conn, error) { return options.Login.Connect(options.NATS, more...) }
 	var login []nats.Option
 	if options.NATS == "" {
-		config := embedded.Options{Listen: options.Listen, Log: s.log}
+		config := natsserver.Options{Listen: options.Listen, Log: s.log}
 		config.Configure, login = s.guardBroker()
 		if options.Feed.On || options.Cluster.On {
 			config.StoreDir = filepath.Join(options.Data, "feed")
 		}
-		server, err := embedded.Start(config)
+		server, err := natsserver.Start(config)
 		if err != nil {
 			return fmt.Errorf("%w; choose another address with --listen", err)
 		}
 		s.onStop(server.Close)
 		s.broker = server
-		s.url, open = server.URL(), server.Connect
+		s.url = server.URL()
+		open = func(more ...nats.Option) (*nats.Conn, error) {
+			return bus.Connect(bus.DefaultURL, append(more, server.InProcess())...)
+		}
 		s.backlog = &natsapi.Backlog{Limit: s.memory.Unread(), Measure: server.Unsent}
 	}
 	s.dial = func(name string) (*nats.Conn, error) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/coppice/coppice/bus/embedded"
 	"github.com/coppice/coppice/internal/base/clock"
+	"github.com/coppice/coppice/internal/base/natsserver"
 	"github.com/coppice/coppice/internal/base/program"
 	"github.com/coppice/coppice/internal/client/broker"
 	"github.com/coppice/coppice/internal/query/feed"
@@ -73,7 +73,7 @@ type Service struct {
 	verbs     *verbs.Drain
 	conn      *nats.Conn
 	// broker and backlog are nil unless the broker is embedded.
-	broker  *embedded.Server
+	broker  *natsserver.Server
 	backlog *natsapi.Backlog
 	// loggingIn is read-locked while that broker lets a user in, so that no reload overlooks the connection.
 	loggingIn sync.RWMutex

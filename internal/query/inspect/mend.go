@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
 )
@@ -110,7 +111,7 @@ func mendedSlot(w *world.World, source projection.Source, e *events.SlotMended) 
 
 // dropFromSlot compares whole levels, since an actor's record takes others along.
 func dropFromSlot(before, after *world.World, source projection.Source, e *events.SlotMended) (Mend, error) {
-	listing := projection.Listing{NoGameRecords: true}
+	listing := records.Listing{NoGameRecords: true}
 	switch {
 	case e.OfPlayer != "":
 		listing.Players = []string{e.OfPlayer}
@@ -128,7 +129,7 @@ func dropFromSlot(before, after *world.World, source projection.Source, e *event
 		if err != nil {
 			return nil, err
 		}
-		listed, _, err := projection.ViewOf(state, source, listing, projection.Position{}, math.MaxInt)
+		listed, _, err := records.Show(state, source.Designs(), listing, records.Position{}, math.MaxInt)
 		return listed, err
 	}
 	was, errWas := list(before)

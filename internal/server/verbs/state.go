@@ -10,17 +10,17 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
-	"github.com/coppice/coppice/projection"
 )
 
 // bookmark is what a page token stands for. It holds no secret: any state that it names could be asked for.
 type bookmark struct {
 	// seq is the world's, and saved that of the slot asked for, or 0.
 	seq, saved uint64
-	projection.Position
+	records.Position
 }
 
 // maxAskedFor bounds the players, and the actors, that one request names. Each actor is looked for in each level.
@@ -58,11 +58,11 @@ func (c *call) state(request *events.StateRequest) (*events.State, error) {
 	if err := c.reserve(pageBytes); err != nil {
 		return nil, err
 	}
-	listing := projection.Listing{
+	listing := records.Listing{
 		Levels: levels, WithDesign: request.WithDesign, Actors: request.Actors,
 		Players: distinct(request.Players), AllPlayers: request.WithAllPlayers, NoGameRecords: request.WithoutGameRecords,
 	}
-	page, next, err := projection.ViewOf(w, c.history.Of(c.world), listing, at.Position, c.budget)
+	page, next, err := records.Show(w, c.history.Designs(), listing, at.Position, c.budget)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/parts"
 	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
@@ -62,7 +63,7 @@ func (h *History) MakeBase(name string, seq uint64, also []uint64) (*stored.Base
 // carryOver returns the states at the first of some sorted seqs, for as long as an earlier base has them in the form
 // that a new one needs. It puts their parts into shared. That base's own state isn't in this form, since it lists its slots.
 func carryOver(earlier *stored.Base, seqs []uint64, shared *records.SharedSink) ([]*stored.BaseState, error) {
-	parts := snapshot.IndexParts(earlier.GetParts())
+	kept := parts.SetOf(earlier.GetParts())
 	bySeq := map[uint64]*stored.BaseState{}
 	for _, state := range earlier.GetStates() {
 		bySeq[state.Seq] = state
@@ -73,7 +74,7 @@ func carryOver(earlier *stored.Base, seqs []uint64, shared *records.SharedSink) 
 		if state == nil || seq >= earlier.Seq {
 			break
 		}
-		isCarried, err := parts.Carry(state.Head, shared)
+		isCarried, err := kept.Carry(state.Head, shared)
 		if err != nil || !isCarried {
 			return carried, err
 		}

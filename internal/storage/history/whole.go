@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/parts"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -65,7 +66,7 @@ func (log Log) Prove(designs *design.Library) (w *world.World, blobs []store.Blo
 
 // survey adds the blobs that a log names to needs. It returns, for each seq, how many facts bring its state back.
 func (log Log) survey(needs *Needs) (earlier map[uint64]int, err error) {
-	for w, err := range snapshot.Skim(log.Base, needs.Designs) {
+	for w, err := range parts.Skim(log.Base, needs.Designs) {
 		if err != nil {
 			return nil, err
 		}

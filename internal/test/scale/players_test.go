@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/test/long"
 	"github.com/coppice/coppice/internal/wire/kinds"
-	"github.com/coppice/coppice/projection"
 	"github.com/coppice/coppice/snapshot"
 )
 
@@ -38,9 +38,9 @@ func TestAMillionPlayers(t *testing.T) {
 		t.Fatal(err)
 	}
 	var gold float64
-	for from := new(projection.Position); from != nil; {
+	for from := new(records.Position); from != nil; {
 		var page *events.State
-		page, from, err = projection.ViewOf(read, w, projection.Listing{AllPlayers: true}, *from, 100_000)
+		page, from, err = records.Show(read, w.Designs(), records.Listing{AllPlayers: true}, *from, 100_000)
 		if err != nil || page.SizeVT() > 101_000 {
 			t.Fatalf("a page has %d bytes: %v", page.SizeVT(), err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/model/parts"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
 	"github.com/coppice/coppice/internal/test/servicetest"
@@ -75,7 +76,7 @@ func (g *growing) checkBaseNames(packed []byte) {
 	g.t.Helper()
 	base, err := g.Store.Base("w")
 	g.must(err)
-	named := snapshot.IndexParts(base.Parts)
+	named := parts.SetOf(base.Parts)
 	bundle := new(stored.Bundle)
 	g.must(bundle.UnmarshalVT(packed))
 	for _, part := range bundle.Parts {

@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/history"
-	"github.com/coppice/coppice/projection"
 	"github.com/coppice/coppice/snapshot"
 )
 
@@ -102,8 +102,8 @@ func shown(t *rapid.T, source *plain, w *world.World) *events.State {
 	for level := range w.Levels.All() {
 		levels = append(levels, string(level))
 	}
-	listing := projection.Listing{Levels: levels, WithDesign: true, AllPlayers: true}
-	state, _, err := projection.ViewOf(w, source, listing, projection.Position{}, math.MaxInt)
+	listing := records.Listing{Levels: levels, WithDesign: true, AllPlayers: true}
+	state, _, err := records.Show(w, source.Designs(), listing, records.Position{}, math.MaxInt)
 	must(t, err)
 	state.Seq, state.Epoch = 0, 0
 	for _, level := range state.Levels {

@@ -10,6 +10,7 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/client"
 	"github.com/coppice/coppice/internal/client/mirror"
+	"github.com/coppice/coppice/internal/model/records"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/projection"
 )
@@ -152,8 +153,8 @@ func differing(ctx context.Context, service *mirror.Mirror, s Stretch, source, t
 
 // shown returns the state of some levels or, given none, the rest, less what tells of the world's past.
 func shown(w *world.World, source projection.Source, levels []string) (*events.State, error) {
-	listing := projection.Listing{Levels: levels, AllPlayers: len(levels) == 0}
-	state, _, err := projection.ViewOf(w, source, listing, projection.Position{}, math.MaxInt)
+	listing := records.Listing{Levels: levels, AllPlayers: len(levels) == 0}
+	state, _, err := records.Show(w, source.Designs(), listing, records.Position{}, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}

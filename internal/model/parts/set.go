@@ -1,4 +1,4 @@
-package snapshot
+package parts
 
 import (
 	"fmt"
@@ -10,25 +10,26 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// Parts has the parts of one or more snapshots, by their ids.
-type Parts map[string][]byte
+// Set has the parts of one or more snapshots, by their ids.
+type Set map[string][]byte
 
-// IndexParts returns the parts in a list.
-func IndexParts(list []*stored.BundledPart) Parts {
-	parts := make(Parts, len(list))
+// SetOf returns the parts in a list.
+func SetOf(list []*stored.BundledPart) Set {
+	set := make(Set, len(list))
 	for _, part := range list {
-		parts[string(part.Id)] = part.Data
+		set[string(part.Id)] = part.Data
 	}
-	return parts
+	return set
 }
 
-func (p Parts) has(id []byte) bool {
-	_, ok := p[string(id)]
+func (s Set) has(id []byte) bool {
+	_, ok := s[string(id)]
 	return ok
 }
 
-func (p Parts) part(id []byte) ([]byte, error) {
-	data, ok := p[string(id)]
+// Get returns the part with an id.
+func (s Set) Get(id []byte) ([]byte, error) {
+	data, ok := s[string(id)]
 	if !ok {
 		return nil, fmt.Errorf("the snapshot lacks its part %x", id)
 	}
@@ -39,7 +40,7 @@ func (p Parts) part(id []byte) ([]byte, error) {
 // size and not by the states'. Together they refer to all that the whole states do, and they are good for nothing else.
 func Skim(base *stored.Base, designs *design.Library) iter.Seq2[*world.World, error] {
 	return func(yield func(*world.World, error) bool) {
-		reader := &records.Reader{Part: IndexParts(base.GetParts()).part, Designs: designs, Seen: records.Seen{}}
+		reader := &records.Reader{Part: SetOf(base.GetParts()).Get, Designs: designs, Seen: records.Seen{}}
 		for _, state := range base.GetStates() {
 			if !yield(read(state.Head, reader)) {
 				return
@@ -50,14 +51,14 @@ func Skim(base *stored.Base, designs *design.Library) iter.Seq2[*world.World, er
 
 // Carry puts all that a head needs into a sink, without reading any page, and reports whether it did.
 // It does nothing unless the parts came from such a sink too.
-func (p Parts) Carry(head []byte, to *records.SharedSink) (bool, error) {
+func (s Set) Carry(head []byte, to *records.SharedSink) (bool, error) {
 	h, err := decodeHead(head)
 	if err != nil {
 		return false, err
 	}
-	pages := &records.Pages{Has: p.has}
+	pages := &records.Pages{Has: s.has}
 	for _, ref := range h.Parts {
-		if err := p.list(ref, pages, to); err != nil {
+		if err := s.list(ref, pages, to); err != nil {
 			return false, err
 		}
 	}
@@ -65,7 +66,7 @@ func (p Parts) Carry(head []byte, to *records.SharedSink) (bool, error) {
 		return false, nil
 	}
 	for _, id := range pages.IDs {
-		if err := records.PutPart(to, id, func() ([]byte, error) { return p.part(id) }); err != nil {
+		if err := records.PutPart(to, id, func() ([]byte, error) { return s.Get(id) }); err != nil {
 			return false, err
 		}
 	}
@@ -73,11 +74,11 @@ func (p Parts) Carry(head []byte, to *records.SharedSink) (bool, error) {
 }
 
 // list adds a part to pages, after those that it refers to, unless the sink has it.
-func (p Parts) list(ref *stored.PartRef, pages *records.Pages, to Sink) error {
+func (s Set) list(ref *stored.PartRef, pages *records.Pages, to records.Sink) error {
 	if has, err := to.Has(ref.Id); has || err != nil {
 		return err
 	}
-	data, err := p.part(ref.Id)
+	data, err := s.Get(ref.Id)
 	if err != nil {
 		return err
 	}

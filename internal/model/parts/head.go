@@ -1,6 +1,11 @@
-package snapshot
+// Package parts lays a world's state out as a snapshot's head and parts, and reads it back.
+//
+// A part's id is made of what it holds and of the seq that last changed that, so within one world an id
+// always stands for the same bytes, and snapshots share every part that hasn't changed.
+package parts
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/coppice/coppice/internal/model/design"
@@ -10,6 +15,13 @@ import (
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
+// version rises only when an older program could no longer read a snapshot
+// correctly. A new kind of part doesn't raise it (U8).
+const version = 1
+
+// ErrNewer is wrapped by the error for a snapshot whose version this program doesn't know.
+var ErrNewer = errors.New("written by a later version of Coppice")
+
 // These are the kinds of part that this version's heads refer to.
 const (
 	levelKind   = "level"
@@ -17,7 +29,7 @@ const (
 )
 
 // Write puts a frozen world's parts into sink, and returns the head.
-func Write(w *world.World, sink Sink) ([]byte, error) {
+func Write(w *world.World, sink records.Sink) ([]byte, error) {
 	head := &stored.Snapshot{Version: version, Seq: w.Seq, Epoch: w.Epoch, Time: w.Time, LastRollback: w.LastRollback}
 	head.RestoredSeq = w.LastRestore.Seq
 	head.RestoredEpoch = w.LastRestore.Epoch
