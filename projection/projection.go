@@ -27,7 +27,7 @@ import (
 )
 
 // Source reaches stored designs and the world's earlier states.
-type Source = batch.Source
+type Source = world.Source
 
 // recordEvents keeps one record small enough to read quickly, when an event leads to very many facts.
 const recordEvents = 2048

@@ -8,16 +8,8 @@ import (
 	"github.com/coppice/coppice/internal/wire/kinds"
 )
 
-// Timed is a [Source] that also has the time by which real_time is read for one write (X2).
-// With any other, that is the time at which the write was ordered.
-type Timed struct {
-	Source
-	// ServiceTime is in Unix microseconds.
-	ServiceTime int64
-}
-
 func serviceTime(source Source, ordered int64) int64 {
-	if timed, ok := source.(Timed); ok {
+	if timed, ok := source.(world.TimedSource); ok {
 		return timed.ServiceTime
 	}
 	return ordered

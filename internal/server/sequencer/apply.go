@@ -7,6 +7,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
+	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/query/audit"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/kinds"
@@ -135,7 +136,7 @@ func recoverAsError(err *error) {
 // decideAndFold changes the state in place, and leaves the run alone.
 func (t *turn) decideAndFold(w *Write, now int64) (projection.Outcome, error) {
 	state := t.resident.mu.state
-	source := projection.Timed{Source: t.sequencer.history.Of(t.resident.name), ServiceTime: w.ServiceTime}
+	source := world.TimedSource{Source: t.sequencer.history.Of(t.resident.name), ServiceTime: w.ServiceTime}
 	switch {
 	case w.Rollback != nil:
 		return projection.ApplyRollback(state, source, w.Batch, w.Rollback, now)

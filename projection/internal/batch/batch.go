@@ -7,23 +7,13 @@ import (
 	"slices"
 
 	"github.com/coppice/coppice/events"
-	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/model/world"
 )
-
-// Source reaches what lies outside a world's present state.
-type Source interface {
-	Designs() *design.Library
-	// StateAt returns this world, frozen, as it was at a committed seq.
-	StateAt(seq uint64) (*world.World, error)
-	// Staged returns the state that a fork begins with, for the caller to change.
-	Staged(hash design.Hash) (*world.World, error)
-}
 
 // Batch is a batch that is being decided. A rule reads World, and changes it only by Log.
 type Batch struct {
 	World  *world.World
-	Source Source
+	Source world.Source
 	Shard  string
 	// Atomic is set if one event that is left out refuses the whole batch (W1).
 	Atomic bool

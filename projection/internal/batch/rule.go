@@ -26,7 +26,7 @@ type Rule[B any] struct {
 type Fact struct {
 	*events.Event
 	World  *world.World
-	Source Source
+	Source world.Source
 	// Writer is the shard whose batch held it, or "" for the compactor.
 	Writer string
 }
