@@ -44,7 +44,7 @@ namespace Coppice
         {
             CoppiceException known => known,
             OperationCanceledException => Closed(),
-            _ => new CoppiceException(ErrorCode.Unexpected, $"the client has failed: {failure.Message}", failure),
+            _ => new CoppiceException(ErrorCode.ClientFailed, $"the client has failed: {failure.Message}", failure),
         };
 
         internal CoppiceException Reworded(string message, int? index) =>
@@ -69,6 +69,6 @@ namespace Coppice
         public const string OutboxFailed = "OutboxFailed";
 
         /// <summary>Code on one of the client's threads has thrown the inner exception.</summary>
-        public const string Unexpected = "Unexpected";
+        public const string ClientFailed = "ClientFailed";
     }
 }
