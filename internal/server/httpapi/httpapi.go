@@ -14,6 +14,7 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/budget"
+	"github.com/coppice/coppice/internal/query/recent"
 	"github.com/coppice/coppice/internal/server/access"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
@@ -44,11 +45,13 @@ type api struct {
 	Options
 	service  verbs.Answerer
 	arriving *semaphore.Weighted
+	// texts holds the events that watches have lately been sent.
+	texts recent.Texts
 }
 
 // New returns the routes under /v1/.
 func New(s verbs.Answerer, options Options) http.Handler {
-	a := &api{options, s, semaphore.NewWeighted(maxArrivingBytes)}
+	a := &api{Options: options, service: s, arriving: semaphore.NewWeighted(maxArrivingBytes)}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/worlds/{world}/{verb}", a.guarded(a.verb))
 	routes.Handle("GET /v1/worlds/{world}/watch", a.guarded(a.watch))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/query/recent"
 	"github.com/coppice/coppice/internal/server/verbs"
 	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/lineage"
@@ -70,15 +71,11 @@ func (s *stream) ask(reading *events.ReadRequest) ([]byte, *events.Error) {
 	return verbs.Ask(s.ctx, s.api.service, request)
 }
 
-func decodePage(answer []byte) *events.History {
-	page := new(events.History)
-	_ = page.UnmarshalVT(answer) // The service has just encoded it.
-	return page
-}
-
 func (s *stream) present() (*events.History, *events.Error) {
 	answer, failure := s.ask(&events.ReadRequest{Limit: 1})
-	return decodePage(answer), failure
+	page := new(events.History)
+	_ = page.UnmarshalVT(answer) // The service has just encoded it.
+	return page, failure
 }
 
 // next returns the frames of the next page, which count as outgoing until release is called.
@@ -91,12 +88,17 @@ func (s *stream) next() (text []byte, release func(), failure *events.Error) {
 	if release = s.api.hold(len(answer) * verbs.DecodedFactor); release == nil {
 		return nil, nil, verbs.NoRoom()
 	}
-	page := decodePage(answer)
+	page := new(events.History)
+	list, err := s.api.texts.OfPage(answer, page)
+	if err != nil {
+		release()
+		return nil, nil, events.Errorf(events.Unavailable, "an event can't be given as JSON; read it in protobuf")
+	}
 	after := s.reading.After
 	if page.Restored != nil {
 		after = min(after, page.Restored.Seq-1)
 	}
-	text = frames(page, s.told, after)
+	text = frames(page, list, s.told, after)
 	s.told = &events.History{Epoch: page.Epoch, Design: page.Design}
 	s.reading.After = page.Through
 	s.reading.Epoch = page.Epoch
@@ -137,15 +139,15 @@ func (s *stream) firstRead(r *http.Request) (*events.ReadRequest, *events.Error)
 
 // frames tells a page's events, after the world's epoch and design if those are news. It ends with
 // how far the page looked, which is a heartbeat too, and spares a resumed watch the other levels' events.
-func frames(page, told *events.History, after uint64) (text []byte) {
+func frames(page *events.History, list []*recent.Text, told *events.History, after uint64) (text []byte) {
 	if told == nil || page.Epoch != told.Epoch || page.Design != told.Design {
 		world := &events.History{Seq: page.Seq, Epoch: page.Epoch, Design: page.Design, Restored: page.Restored}
 		text = frame(appendID(text, after, page.Epoch), "world", world)
 	}
-	for _, event := range page.Events {
-		text = frame(appendID(text, event.Seq, page.Epoch), "", event)
+	for _, event := range list { // Events have no name, since that is what a client gets by default.
+		text = appendData(appendID(text, event.Seq, page.Epoch), event.JSON)
 	}
-	if len(page.Events) == 0 || page.Events[len(page.Events)-1].Seq < page.Through {
+	if len(list) == 0 || list[len(list)-1].Seq < page.Through {
 		text = append(appendID(text, page.Through, page.Epoch), '\n')
 	}
 	return text
@@ -153,19 +155,23 @@ func frames(page, told *events.History, after uint64) (text []byte) {
 
 // appendID gives the seq alone until a restore has made that ambiguous, and from then on the epoch too.
 func appendID(text []byte, seq, epoch uint64) []byte {
+	text = strconv.AppendUint(append(text, "id: "...), seq, 10)
 	if lineage.FollowsRestore(epoch) {
-		return fmt.Appendf(text, "id: %d@%d\n", seq, epoch)
+		text = strconv.AppendUint(append(text, '@'), epoch, 10)
 	}
-	return fmt.Appendf(text, "id: %d\n", seq)
+	return append(text, '\n')
 }
 
-// frame leaves events without a name, since that is what a client gets by default.
 func frame(text []byte, name string, m codec.Message) []byte {
-	if name != "" {
-		text = fmt.Appendf(text, "event: %s\n", name)
-	}
-	data, _ := codec.JSON.Marshal(m) // What the service has sent is valid, and JSON keeps it on one line.
-	return fmt.Appendf(text, "data: %s\n\n", data)
+	data, _ := codec.JSON.Marshal(m) // What the service has sent is valid.
+	return appendData(fmt.Appendf(text, "event: %s\n", name), data)
+}
+
+// appendData ends a frame with some JSON, which is on one line.
+func appendData(text, data []byte) []byte {
+	text = append(text, "data: "...)
+	text = append(text, data...)
+	return append(text, "\n\n"...)
 }
 
 func send(w http.ResponseWriter, text []byte) error {

@@ -34,7 +34,8 @@
 //
 // # The commit
 //
-// One goroutine takes the runs that are on offer, and writes them in one transaction. See groupCommit.
+// One goroutine takes the runs that are on offer, and writes them in one transaction. See groupCommit. It then hands
+// their facts to those who follow the log. See handover.
 //
 // # The invariant
 //

@@ -28,6 +28,8 @@ type Tuning struct {
 	MaxWorlds int
 	// Committed, if set, is told of each transaction that is on disk.
 	Committed func(facts, bytes int, took time.Duration)
+	// Readers, if set, are handed the facts of each commit.
+	Readers *Readers
 	// Now gives a time to each write that comes without one. By default it is the machine's.
 	Now func() time.Time
 }

@@ -71,6 +71,9 @@ func (t *turn) begin() error {
 		return err
 	}
 	t.run = t.sequencer.store.NewRun(t.resident.name)
+	if readers := t.sequencer.tuning.Readers; readers != nil {
+		t.run.Observe(readers.newHandover(t.resident.name))
+	}
 	return nil
 }
 
@@ -91,6 +94,10 @@ func (t *turn) end(stateIsCommitted bool) {
 		t.sequencer.considerSnapshotLocked(t.resident)
 	} else {
 		t.resident.dropStateLocked()
+	}
+	// A restore, or a commit that failed and is on disk all the same, has moved the head and handed nothing over.
+	if readers := t.sequencer.tuning.Readers; readers != nil {
+		readers.Recent.Refresh(t.resident.name)
 	}
 }
 

@@ -36,9 +36,20 @@ type message[T any] interface {
 // The request is decoded into an arena, which is given back once the reply is encoded. So the reply may point into the
 // request, but whatever outlives the call must copy what it keeps.
 func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out, error)) handler {
+	return encoding(func(c *call, in In, format codec.Format) ([]byte, error) {
+		out, err := answer(c, in)
+		if err != nil {
+			return nil, err
+		}
+		return format.Marshal(out)
+	}, Out(nil))
+}
+
+// encoding is typed for a function that encodes its reply itself, as a message of reply's type.
+func encoding[T any, In message[T]](answer func(*call, In, codec.Format) ([]byte, error), reply codec.Message) handler {
 	return handler{
 		Request: In(nil).ProtoReflect().Descriptor(),
-		Reply:   Out(nil).ProtoReflect().Descriptor(),
+		Reply:   reply.ProtoReflect().Descriptor(),
 		answer: func(c *call, r Request) ([]byte, error) {
 			arena := codec.NewArena()
 			defer arena.Release()
@@ -46,11 +57,7 @@ func typed[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out,
 			if err := decode(arena, r, in); err != nil {
 				return nil, err
 			}
-			out, err := answer(c, in)
-			if err != nil {
-				return nil, err
-			}
-			return r.Format.Marshal(out)
+			return answer(c, in, r.Format)
 		},
 	}
 }
@@ -67,11 +74,15 @@ func decode(arena *codec.Arena, r Request, into codec.Message) error {
 	return arena.Unmarshal(r.Format, r.Body, into)
 }
 
-// paged is typed for a verb that answers in pages. The call's budget only estimates a page's size, so a reply that
-// outgrows a message is made again with a quarter of the budget. So is one during which the world was restored, with
-// the same budget. The verb must therefore only read.
+// paged is typed for a verb that answers in pages.
 func paged[T, U any, In message[T], Out message[U]](answer func(*call, In) (Out, error)) handler {
-	h := typed(answer)
+	return inPages(typed(answer))
+}
+
+// inPages gives a handler's calls a budget. That only estimates a page's size, so a reply that outgrows a message is
+// made again with a quarter of the budget. So is one during which the world was restored, with the same budget. The
+// verb must therefore only read.
+func inPages(h handler) handler {
 	attempt := h.answer
 	h.answer = func(c *call, r Request) ([]byte, error) {
 		c.budget = protobufPageBytes

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
+	"github.com/coppice/coppice/internal/query/recent"
 	"github.com/coppice/coppice/internal/server/compactor"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/telemetry"
@@ -51,6 +52,7 @@ type Keeper struct {
 // NewKeeper returns the keeper of a store. cluster is nil for a service that runs alone.
 func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper, error) {
 	k := &Keeper{Store: data, config: config}
+	readers := &sequencer.Readers{Recent: recent.New(data, config.Memory.Work, config.Feed.On)}
 	if config.Feed.On {
 		var err error
 		if k.Relay, err = feed.New(data, config.FeedConn, config.Feed, config.Log); err != nil {
@@ -64,9 +66,11 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 	writeClock := newClock(data, config.Clock, cluster != nil)
 	config.Tuning.Now = writeClock.Now
 	config.Tuning.Committed = config.Telemetry.Committed
+	config.Tuning.Readers = readers
 	k.Sequencer = sequencer.Start(data, past, config.Log, config.Tuning)
 	k.Service = New(Parts{
-		Store: data, History: past, Sequencer: k.Sequencer, Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
+		Store: data, History: past, Sequencer: k.Sequencer, Readers: readers,
+		Cluster: cluster, Feed: k.Relay, Memory: config.Memory, Telemetry: config.Telemetry, Log: config.Log,
 	})
 	k.clock = writeClock
 	k.confirmed = newConfirmedTime(store.ForRetention, data, writeClock, config.Log)
@@ -80,6 +84,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { k.KeepIndex(ctx) })
+	running.Go(func() { k.recent.Run(ctx) })
 	running.Go(func() { k.Reclaim(ctx) })
 	running.Go(func() { k.sweepBlobs(ctx) })
 	running.Go(func() { k.WatchClock(ctx) })

@@ -8,7 +8,8 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/wire/kinds"
+	"github.com/coppice/coppice/internal/query/recent"
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -31,28 +32,37 @@ func (c *call) waiting(seconds float64) (context.Context, context.CancelFunc, er
 	return ctx, cancel, nil
 }
 
-func (c *call) read(request *events.ReadRequest) (*events.History, error) {
-	if err := checkLevelNames(request.Levels); err != nil {
+func (c *call) read(request *events.ReadRequest, format codec.Format) ([]byte, error) {
+	answer := &recent.Page{History: &events.History{Through: request.After}}
+	if err := c.fill(answer, request); err != nil {
 		return nil, err
+	}
+	return answer.Marshal(format, &c.texts)
+}
+
+// fill gives a read's answer its events, and waits for some if the request says so.
+func (c *call) fill(answer *recent.Page, request *events.ReadRequest) error {
+	if err := checkLevelNames(request.Levels); err != nil {
+		return err
 	}
 	wait, err := c.hearReader(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ctx, cancel, err := c.waiting(wait)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer cancel()
-	answer := &events.History{Through: request.After}
+	filter := newReadFilter(request)
 	for {
 		head, err := c.head()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		answer.Seq, answer.Epoch, answer.Design = head.Seq, head.Epoch, design.HashFrom(head.Manifest).String()
 		if c.isOvertaken(request, head) {
-			return endHeldRead(request, answer)
+			return endHeldRead(request)
 		}
 		if request.Epoch != 0 {
 			answer.Restored = lineage.Since(head, request.Epoch)
@@ -62,27 +72,44 @@ func (c *call) read(request *events.ReadRequest) (*events.History, error) {
 		}
 		if answer.Through > head.Seq && isWatchWithoutEpoch(request) && lineage.Latest(head) != nil {
 			clock.Pause(ctx, lostWatchPause)
-			return answer, nil
+			return nil
 		}
 		if answer.Through > head.Seq {
-			return nil, events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
+			return events.Errorf(events.Invalid, "after: %d is past world %s's last seq, %d; load its state again", request.After, c.world, head.Seq)
 		}
-		if request.After == 0 { // From the start is from the start of what is kept.
-			answer.Through = max(answer.Through, head.Base)
+		if request.After == 0 && answer.Through < head.Base { // From the start is from the start of what is kept.
+			answer.Through = head.Base
+			filter.follower = nil
 		}
-		if err := c.scan(request, answer); err != nil {
-			return nil, err
+		if wait > 0 {
+			c.recent.Watch(c.world)
 		}
-		if len(answer.Events) > 0 || answer.Through < head.Seq || answer.Restored != nil {
-			return answer, nil
+		if err := c.scan(filter, head, answer); err != nil {
+			return err
 		}
-		c.release()
-		c.heldIn = head.Epoch
-		hasNews := func(now *stored.Head) bool { return now.Seq > answer.Through || now.Epoch != head.Epoch }
-		if !c.store.Await(ctx, c.world, hasNews) {
-			return answer, nil
+		if answer.Len() > 0 || answer.Through < head.Seq || answer.Restored != nil || ctx.Err() != nil {
+			return nil
+		}
+		woken := c.hold(ctx, filter, head, answer)
+		if !woken {
+			return nil
 		}
 	}
+}
+
+// hold waits until there may be news after a head, or ctx ends. It moves the answer past the facts of other levels.
+func (c *call) hold(ctx context.Context, filter *readFilter, head *stored.Head, answer *recent.Page) (woken bool) {
+	c.release()
+	c.heldIn = head.Epoch
+	if filter.shard != "" && filter.follower == nil {
+		filter.follower = c.followerIfKnown(filter.shard, head.Seq)
+	}
+	answer.Through, woken = c.recent.Await(ctx, head, filter.interest())
+	answer.Seq = answer.Through
+	if !woken && filter.follower != nil {
+		c.remember(filter.follower, answer.Through)
+	}
+	return woken
 }
 
 // isWatchWithoutEpoch reports whether a read is like a watch of the first release's shard client. Past the end of a
@@ -98,70 +125,9 @@ func (c *call) isOvertaken(request *events.ReadRequest, head *stored.Head) bool 
 
 // endHeldRead tells of a restore in the ways that such a reader knows: one that follows a shard begins anew after
 // Invalid, and any other loads again when the epoch differs.
-func endHeldRead(request *events.ReadRequest, answer *events.History) (*events.History, error) {
+func endHeldRead(request *events.ReadRequest) error {
 	if request.Shard != "" {
-		return nil, events.Errorf(events.Invalid, "after: the world has been restored; load its state again")
-	}
-	return answer, nil
-}
-
-// scan adds events to answer, and moves its Through on.
-func (c *call) scan(request *events.ReadRequest, answer *events.History) error {
-	if answer.Through == answer.Seq {
-		return nil
-	}
-	if err := c.reserve(pageBytes); err != nil {
-		return err
-	}
-	if request.Shard == "" {
-		return c.scanFor(nil, request, answer)
-	}
-	shard, err := c.followerAt(request.Shard, answer.Through)
-	if err != nil {
-		return err
-	}
-	if err := c.scanFor(shard, request, answer); err != nil {
-		return err
-	}
-	c.remember(shard, answer.Through)
-	return nil
-}
-
-// scanFor is scan with the levels of the request's shard, which are nil if it names none.
-func (c *call) scanFor(shard *follower, request *events.ReadRequest, answer *events.History) error {
-	levels := make(map[string]bool, len(request.Levels))
-	for _, level := range request.Levels {
-		levels[level] = true
-	}
-	budget, last := c.budget, min(answer.Seq, answer.Through+scanEvents)
-	for record, err := range c.store.Records(c.world, answer.Through+1, last) {
-		if err != nil {
-			return err
-		}
-		for _, event := range record.Events[answer.Through+1-record.Seq:] {
-			if budget <= 0 || request.Limit > 0 && len(answer.Events) == int(request.Limit) {
-				return nil
-			}
-			answer.Through++
-			wanted := len(levels) == 0
-			if shard != nil {
-				wanted, err = c.follow(shard, event, answer.Through, record)
-				if err != nil {
-					return err
-				}
-			}
-			if !wanted && event.ConcernsOneLevel() && !levels[event.Level] && !levels[kinds.ToLevel(event)] {
-				continue
-			}
-			// Players' records never ride along with a level (W4).
-			isOfPlayer := event.GetPlayerChanged() != nil || event.GetValuesMended().GetOfPlayer() != ""
-			if (len(levels) > 0 || shard != nil) && isOfPlayer {
-				continue
-			}
-			stamped(event, answer.Through, record)
-			answer.Events = append(answer.Events, event)
-			budget -= event.SizeVT() + 3 // Its tag and length.
-		}
+		return events.Errorf(events.Invalid, "after: the world has been restored; load its state again")
 	}
 	return nil
 }

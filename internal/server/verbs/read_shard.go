@@ -6,8 +6,6 @@ import (
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/world"
 	"github.com/coppice/coppice/internal/storage/store"
-	"github.com/coppice/coppice/internal/wire/kinds"
-	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/internal/wire/streaming"
 )
 
@@ -21,7 +19,7 @@ import (
 //
 // A position is a fact about one edition of the log, so it is never out of date, and losing one costs only time.
 
-// position is the levels that a shard was in at a seq.
+// position is the levels that a shard was in at a seq, in order. It never changes.
 type position struct {
 	seq    uint64
 	levels []string
@@ -37,26 +35,58 @@ type positions [2]position
 
 // follower is a shard's levels, as of the last event that a read has looked at.
 type follower struct {
-	*streaming.Levels
 	shard string
 	began position
+	// moved is nil until a fact may have moved the shard, which in most reads none does.
+	moved *streaming.Levels
+}
+
+func (f *follower) has(level string) bool {
+	if f.moved != nil {
+		return f.moved.Has(level)
+	}
+	_, found := slices.BinarySearch(f.began.levels, level)
+	return found
+}
+
+// levels returns them in order. The caller must not change them.
+func (f *follower) levels() []string {
+	if f.moved != nil {
+		return f.moved.List()
+	}
+	return f.began.levels
 }
 
 func (c *call) followerAt(shard string, seq uint64) (*follower, error) {
+	if f := c.followerIfKnown(shard, seq); f != nil {
+		return f, nil
+	}
 	levels, err := c.levelsAt(shard, seq)
 	if err != nil {
 		return nil, err
 	}
-	return &follower{Levels: streaming.NewLevels(shard, levels), shard: shard, began: position{seq, levels}}, nil
+	return &follower{shard: shard, began: position{seq, slices.Sorted(slices.Values(levels))}}, nil
+}
+
+// followerIfKnown is followerAt for a seq at which an earlier read has left a position. Otherwise it returns nil.
+func (c *call) followerIfKnown(shard string, seq uint64) *follower {
+	kept, ok := c.positions.Get(positionKey{c.edition, shard})
+	i := slices.IndexFunc(kept[:], func(at position) bool { return at.seq == seq })
+	if !ok || i < 0 || seq <= c.store.Head(c.world).Base {
+		return nil
+	}
+	return &follower{shard: shard, began: kept[i]}
 }
 
 // remember leaves the positions for the shard's next read.
 func (c *call) remember(f *follower, through uint64) {
-	kept := positions{f.began, {through, f.List()}}
+	kept := positions{f.began, {through, f.levels()}}
 	const stringHeader = 16
 	size := len(f.shard)
-	for _, level := range slices.Concat(kept[0].levels, kept[1].levels) {
-		size += len(level) + stringHeader
+	for _, at := range kept {
+		for _, level := range at.levels {
+			size += len(level) + stringHeader
+		}
 	}
 	c.positions.Put(positionKey{c.edition, f.shard}, kept, int64(size))
 }
@@ -121,18 +151,21 @@ func (c *call) eachFact(after, through uint64, visit func(fact *events.Event, wr
 	return nil
 }
 
-// follow takes in the fact at a seq, and reports whether the shard was in its level before it or is so after it.
-func (c *call) follow(f *follower, fact *events.Event, seq uint64, record *stored.Record) (bool, error) {
+// follow takes in a fact that moves shards, and reports whether the shard was in its level before it.
+func (c *call) follow(f *follower, fact *events.Event, seq uint64, writer string) (wasIn bool, err error) {
 	if fact.GetWorldForked().GetWithShards() {
 		w, err := c.stateAt(seq)
 		if err != nil {
 			return false, err
 		}
-		f.Levels = streaming.NewLevels(f.shard, w.LevelsOf(f.shard))
+		f.moved = streaming.NewLevels(f.shard, w.LevelsOf(f.shard))
 	}
-	wasIn := f.Has(fact.Level)
-	f.Follow(fact, record.Shard)
-	return wasIn || f.Has(fact.Level) || f.Has(kinds.ToLevel(fact)), nil
+	if f.moved == nil {
+		f.moved = streaming.NewLevels(f.shard, f.began.levels)
+	}
+	wasIn = f.has(fact.Level)
+	f.moved.Follow(fact, writer)
+	return wasIn, nil
 }
 
 // hearReader renews the lease of a read's shard, and returns how long the read may be held. A third of the lease lets

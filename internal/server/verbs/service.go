@@ -16,6 +16,7 @@ import (
 	"github.com/coppice/coppice/internal/base/budget"
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
+	"github.com/coppice/coppice/internal/query/recent"
 	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/leases"
 	"github.com/coppice/coppice/internal/server/sequencer"
@@ -48,6 +49,8 @@ type Parts struct {
 	Store     *store.Store
 	History   *history.History
 	Sequencer *sequencer.Sequencer
+	// Readers are those that the sequencer hands its facts to.
+	Readers *sequencer.Readers
 	// Cluster, Feed and Telemetry may be nil.
 	Cluster   Cluster
 	Feed      *feed.Relay
@@ -68,6 +71,7 @@ type Service struct {
 	feed      *feed.Relay
 	telemetry *telemetry.Telemetry
 	index     *search.Index
+	recent    *recent.Log
 	clock     *clock.Clock
 	log       *slog.Logger
 	// serviceTime is what real_time goes by.
@@ -79,8 +83,10 @@ type Service struct {
 	fetched *budget.Cache[fetchKey, []byte]
 	// positions holds where shards' reads have got to.
 	positions *budget.Cache[positionKey, positions]
-	backups   backups
-	leases    leases.Table
+	// texts holds the events that reads have lately given in JSON.
+	texts   recent.Texts
+	backups backups
+	leases  leases.Table
 	// trimmed wakes Reclaim, and sweepAsked the sweeps.
 	trimmed, sweepAsked chan struct{}
 }
@@ -96,6 +102,7 @@ func New(p Parts) *Service {
 		feed:       p.Feed,
 		telemetry:  p.Telemetry,
 		index:      search.NewIndex(p.Store),
+		recent:     p.Readers.Recent,
 		log:        p.Log,
 		memory:     p.Memory,
 		fetched:    budget.NewCache[fetchKey, []byte](p.Memory.Work),

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/coppice/coppice/events"
 )
 
 // Verb describes one of the protocol's verbs.
@@ -30,7 +32,7 @@ var playVerbs = []Verb{
 	{"stage", "Store a design or a manifest under its hash", OneWorld | NoWorld, typed((*call).stage)},
 	{"fetch", "Get what is staged, or a packed state", OneWorld | NoWorld, typed((*call).fetch)},
 	{"state", "Get what differs from the design", OneWorld, paged((*call).state)},
-	{"read", "Read history, or wait for more", OneWorld, paged((*call).read)},
+	{"read", "Read history, or wait for more", OneWorld, inPages(encoding((*call).read, new(events.History)))},
 	{"find", "Search history by a filter", OneWorld, paged((*call).find)},
 	{"story", "Get one instance's or actor's history", OneWorld, paged((*call).story)},
 	{"rollback", "Preview or apply a rollback, or an undo", OneWorld, typed((*call).rollback)},

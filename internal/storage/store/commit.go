@@ -72,6 +72,7 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 		r.release()
 	}
 	s.publish(&c)
+	tellObservers(runs)
 	return nil
 }
 

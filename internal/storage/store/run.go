@@ -39,6 +39,8 @@ type Run struct {
 	// newBase is the encoded state that replaces the world's early history, if the run trims that.
 	newBase []byte
 	size    int
+
+	observer Observer
 }
 
 // segment is some consecutive records of a world, which go in one block.
@@ -131,6 +133,9 @@ func (r *Run) Append(record *stored.Record) error {
 		record:   linked[len(lastLink):],
 	}
 	r.appendEncoded(f, record.Time, chain[:])
+	if r.observer != nil {
+		r.observer.Appended(record, f.record)
+	}
 	return nil
 }
 

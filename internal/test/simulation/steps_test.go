@@ -152,7 +152,8 @@ func (r *run) follow(t *rapid.T) {
 		r.service.Settle(r.ctx, r.world)
 	}
 	for r.plain.w.Seq < r.service.Store.Head(r.world).GetSeq() {
-		page, err := r.client.Read(r.ctx, r.world, &events.ReadRequest{After: r.plain.w.Seq})
+		// As a watcher, so that later facts come from memory. There is news, so it never waits.
+		page, err := r.client.Read(r.ctx, r.world, &events.ReadRequest{After: r.plain.w.Seq, Wait: 1})
 		must(t, err)
 		for _, fact := range page.Events {
 			checkSpared(t, r.plain, fact)
@@ -316,7 +317,9 @@ func (r *run) trimThrough(t *rapid.T, seq uint64) {
 	sweep := history.Sweep{WithoutGrace: true, Commit: r.service.Sequencer.Mark}
 	_, err = history.New(r.service.Store, slog.New(slog.DiscardHandler)).Sweep(r.ctx, sweep)
 	must(t, err)
+	fromMemory := r.sampleReads(t)
 	r.service.Restart()
+	checkSameReads(t, fromMemory, r.sampleReads(t))
 	r.checkSlots(t)
 }
 

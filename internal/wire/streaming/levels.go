@@ -47,6 +47,17 @@ func (l *Levels) Moves(fact *events.Event, writer string) bool {
 	}
 }
 
+// MovesAny reports whether a fact may change the set of any shard.
+func MovesAny(fact *events.Event) bool {
+	switch fact.Body.(type) {
+	case *events.Event_LevelEntered, *events.Event_LevelLeft, *events.Event_ShardStarted, *events.Event_ShardEvicted,
+		*events.Event_DesignSet, *events.Event_WorldForked:
+		return true
+	default:
+		return false
+	}
+}
+
 // Follow takes in the world's next fact. It returns the levels that the shard thereby enters, and is no longer in.
 // A fork may begin with shards in its levels, which its fact doesn't say.
 func (l *Levels) Follow(fact *events.Event, writer string) (entered, left []string) {
