@@ -57,3 +57,12 @@ func (c *Cache[K, V]) Forget(since time.Time) {
 		}
 	}
 }
+
+// Delete lets go of the value under a key, if there is one.
+func (c *Cache[K, V]) Delete(key K) {
+	c.budget.mu.Lock()
+	defer c.budget.mu.Unlock()
+	if element := c.entries[key]; element != nil {
+		c.budget.removeLocked(element)
+	}
+}

@@ -16,7 +16,7 @@ import (
 )
 
 // logOf stores some facts at their seqs, each as a batch whose id has that seq as its time, and ticks in between.
-func logOf(t *testing.T, last uint64, facts map[uint64]*events.Event) (*store.Store, *Past) {
+func logOf(t *testing.T, last uint64, facts map[uint64]*events.Event) *Past {
 	s, err := store.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -52,7 +52,7 @@ func logOf(t *testing.T, last uint64, facts map[uint64]*events.Event) (*store.St
 	if err := x.CatchUp(t.Context(), "w"); err != nil {
 		t.Fatal(err)
 	}
-	return s, x.PastOf("w", w, Source{Designs: design.NewLibrary(s.Blob)})
+	return x.PastOf("w", w, Source{Designs: design.NewLibrary(s.Blob)})
 }
 
 func batchAt(seq uint64) ulid.ULID { return ulid.MustNew(seq, nil) }
@@ -84,7 +84,7 @@ func TestTheIndexSkipsPagesUnderEarlierNames(t *testing.T) {
 		removed := &events.InstanceRemoved{Actor: "Foliage", Component: "Trees", Mesh: mesh, At: []float64{1, 2, 3}}
 		return kinds.InstanceRemoved.In(&events.Event{Level: level}, removed)
 	}
-	_, p := logOf(t, 2*span(1), map[uint64]*events.Event{
+	p := logOf(t, 2*span(1), map[uint64]*events.Event{
 		300:  felling("Old", "Pine"),
 		3000: felling("Old", "Oak"),
 		9000: kinds.DesignSet.New(&events.DesignSet{Renames: []*events.Rename{
@@ -98,20 +98,13 @@ func TestTheIndexSkipsPagesUnderEarlierNames(t *testing.T) {
 	}
 }
 
-func TestAPlacedAreaIsFoundThoughASummaryLacksItsCell(t *testing.T) {
+func TestAPlacedAreaIsFoundByItsCell(t *testing.T) {
 	around := []*events.Shape{sphere([3]float64{5000, 0, 0}, 10)}
-	s, p := logOf(t, span(1), map[uint64]*events.Event{
+	p := logOf(t, span(1), map[uint64]*events.Event{
 		700: kinds.AreaPlaced.In(&events.Event{Level: "Forest"}, &events.Area{Name: "Plot", Shapes: around}),
 	})
 	if got := findCheaply(t, p, &events.Selection{Shapes: around}); !slices.Equal(got, []uint64{700}) {
 		t.Errorf("found %v", got)
-	}
-	released := summary{typeTrait.of(kinds.AreaPlaced.Name): 1 << (700 / pageEvents)}
-	if err := s.PutSummaries(s.Edition("w"), []store.Summary{{Tier: 1, Data: released.encode()}}); err != nil {
-		t.Fatal(err)
-	}
-	if got := findCheaply(t, p, &events.Selection{Shapes: around}); !slices.Equal(got, []uint64{700}) {
-		t.Errorf("found %v by a summary of the first release", got)
 	}
 }
 
@@ -123,7 +116,7 @@ func TestOnlyARollbackThatStandsMarksEvents(t *testing.T) {
 		}
 		return kinds.RolledBack.New(opening)
 	}
-	_, p := logOf(t, 30, map[uint64]*events.Event{
+	p := logOf(t, 30, map[uint64]*events.Event{
 		10: rollback(0, 1),
 		11: kinds.RolledBack.New(&events.RolledBack{
 			Continued: true, Undone: undo.SeqSetOf([]uint64{2}), PartlyUndone: undo.SeqSetOf([]uint64{3}),

@@ -1,20 +1,20 @@
 package search
 
 import (
-	"encoding/binary"
-	"hash/crc32"
 	"math"
 	"slices"
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/wire/kinds"
-	"github.com/coppice/coppice/internal/wire/stored"
 )
 
 // term stands for a trait that an event has, such as its player. Two traits may
 // share one, which costs a search a wasted page and no more. Terms are stored.
 type term uint32
+
+// termBits weighs the size of a summary against those wasted pages. Of a summary with 8,192 terms, one look-up in 500
+// finds a term that isn't there.
+const termBits = 22
 
 // trait starts a term's hash.
 type trait uint32
@@ -27,13 +27,7 @@ const (
 	meshTrait
 	actorTrait
 	cellTrait
-	// editionTrait says of a summary what it covers.
-	editionTrait
 )
-
-// toolsHaveCells is in each summary that has the cells of area_placed and trigger_placed. Those of the first
-// release lack them.
-var toolsHaveCells = editionTrait.of("tools have cells")
 
 const (
 	// cellSide, in centimetres, is about an orchard.
@@ -42,53 +36,47 @@ const (
 	maxCells = 4096
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+// golden is 2^64 over the golden ratio. A product with it has its high bits from all the bits of the other factor.
+const golden = 0x9e3779b97f4a7c15
 
-func (t trait) of(text string) term { return term(crc32.Update(uint32(t), castagnoli, []byte(text))) }
+// of hashes a name as FNV-1a does. Every fact has five, so it takes no hasher and allocates nothing.
+func (t trait) of(text string) term {
+	const prime = 0x100000001b3
+	hash := uint64(t) * golden
+	for i := range len(text) {
+		hash = (hash ^ uint64(text[i])) * prime
+	}
+	return termOf(hash)
+}
+
+func termOf(hash uint64) term {
+	hash = (hash ^ hash>>32) * golden
+	hash = (hash ^ hash>>32) * golden
+	return term(hash >> (64 - termBits))
+}
 
 func cellOf(v float64) int64 { return int64(math.Floor(v / cellSide)) }
 
-func cellTerm(x, y int64) term {
-	var cell [16]byte
-	binary.BigEndian.PutUint64(cell[:], uint64(x))
-	binary.BigEndian.PutUint64(cell[8:], uint64(y))
-	return cellTrait.of(string(cell[:]))
-}
+func cellTerm(x, y int64) term { return termOf((uint64(x)<<32+uint64(y))*golden + uint64(cellTrait)) }
 
-// termsOf calls add for each of a fact's terms.
-func termsOf(record *stored.Record, fact *events.Event, add func(term)) {
-	add(playerTrait.of(fact.Player))
-	add(shardTrait.of(record.Shard))
-	add(typeTrait.of(fact.Type()))
-	add(levelTrait.of(fact.Level))
-	if to := kinds.ToLevel(fact); to != "" {
-		add(levelTrait.of(to))
-	}
-	for t := range kinds.Touches(fact) {
-		add(meshTrait.of(t.Mesh))
-		add(actorTrait.of(t.Actor))
-		for _, place := range [][]float64{placeOf(fact, t), t.To} {
-			if len(place) == 3 {
-				add(cellTerm(cellOf(place[0]), cellOf(place[1])))
-			}
-		}
-	}
-}
-
-// query is what a page must hold to be worth reading: a term from each list, and one of the cells if there are any.
+// query is what a page must hold to be worth reading: a term from each list. Each is in order.
 type query struct {
 	lists [][]term
-	cells [][]term
 }
 
-func (q *query) isEmpty() bool { return len(q.lists)+len(q.cells) == 0 }
+func (q *query) isEmpty() bool { return len(q.lists) == 0 }
 
 func (q *query) add(t trait, texts []string) {
 	var terms []term
 	for _, text := range texts {
 		terms = append(terms, t.of(text))
 	}
+	q.addTerms(terms)
+}
+
+func (q *query) addTerms(terms []term) {
 	if len(terms) > 0 {
+		slices.Sort(terms)
 		q.lists = append(q.lists, terms)
 	}
 }
@@ -130,35 +118,18 @@ func (m *Matcher) query(early bool) query {
 		areas = append(areas, area.region...)
 	}
 	for _, region := range []design.Region{only.shapes, areas} {
-		if cells := cellsOf(region, margin); len(cells) > 0 {
-			q.cells = append(q.cells, cells)
-		}
+		q.addTerms(cellsOf(region, margin))
 	}
 	return q
 }
 
 // matching returns a bit for each child of a summary that may match.
-func (q *query) matching(data []byte, tier int) uint32 {
+func (q *query) matching(s summary) uint32 {
 	all := ^uint32(0)
 	for _, terms := range q.lists {
-		all &= bitsOfAny(data, terms)
-	}
-	// A summary of a higher tier may have been made from some that lack the tools' cells.
-	var unplaced uint32
-	if tier > 1 || bitsOf(data, toolsHaveCells) == 0 {
-		unplaced = bitsOfAny(data, []term{typeTrait.of(kinds.AreaPlaced.Name), typeTrait.of(kinds.TriggerPlaced.Name)})
-	}
-	for _, cells := range q.cells {
-		all &= bitsOfAny(data, cells) | unplaced
+		all &= s.childrenWithAny(terms)
 	}
 	return all
-}
-
-func bitsOfAny(data []byte, terms []term) (bits uint32) {
-	for _, t := range terms {
-		bits |= bitsOf(data, t)
-	}
-	return bits
 }
 
 // cellsOf returns nothing for a region too wide to be worth it.

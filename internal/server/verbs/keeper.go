@@ -11,6 +11,7 @@ import (
 	"github.com/coppice/coppice/internal/base/clock"
 	"github.com/coppice/coppice/internal/query/feed"
 	"github.com/coppice/coppice/internal/query/recent"
+	"github.com/coppice/coppice/internal/query/search"
 	"github.com/coppice/coppice/internal/server/compactor"
 	"github.com/coppice/coppice/internal/server/sequencer"
 	"github.com/coppice/coppice/internal/server/telemetry"
@@ -52,7 +53,10 @@ type Keeper struct {
 // NewKeeper returns the keeper of a store. cluster is nil for a service that runs alone.
 func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper, error) {
 	k := &Keeper{Store: data, config: config}
-	readers := &sequencer.Readers{Recent: recent.New(data, config.Memory.Work, config.Feed.On)}
+	readers := &sequencer.Readers{
+		Recent: recent.New(data, config.Memory.Work, config.Feed.On),
+		Index:  search.NewIndexWithin(data, config.Memory.Work),
+	}
 	if config.Feed.On {
 		var err error
 		if k.Relay, err = feed.New(data, config.FeedConn, config.Feed, config.Log); err != nil {

@@ -101,7 +101,7 @@ func New(p Parts) *Service {
 		cluster:    p.Cluster,
 		feed:       p.Feed,
 		telemetry:  p.Telemetry,
-		index:      search.NewIndex(p.Store),
+		index:      p.Readers.Index,
 		recent:     p.Readers.Recent,
 		log:        p.Log,
 		memory:     p.Memory,

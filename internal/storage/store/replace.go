@@ -58,7 +58,7 @@ func withFirstBlock(base []byte, block uint64) []byte {
 
 // dropKeyedBy deletes all that is found by a world's name and a seq. It reads no value, so damage is no obstacle.
 func dropKeyedBy(tx *bolt.Tx, world string) error {
-	for _, name := range [][]byte{indexBucket, snapshotsBucket, partsBucket, summariesBucket} {
+	for _, name := range [][]byte{indexBucket, snapshotsBucket, partsBucket, lowSummariesBucket, highSummariesBucket} {
 		if err := dropPrefix(tx.Bucket(name), worldKey(world, nil)); err != nil {
 			return err
 		}
