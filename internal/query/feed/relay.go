@@ -1,6 +1,6 @@
 // Package feed relays committed events to a JetStream stream, as flat rows.
 //
-// It reads the log behind the writer, which only tells it the names of the worlds that grew.
+// It follows the log behind the writer, so no receipt waits for it. The newest records are handed to it in memory.
 // Each message names the one before it, so several nodes can relay one log without a lease.
 package feed
 
@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/coppice/coppice/internal/query/recent"
 	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 	"github.com/coppice/coppice/internal/wire/streams"
@@ -41,6 +42,8 @@ type Relay struct {
 	// CatchUp, in a cluster, reports whether the log has all that any node had of a world at the call. It may wait.
 	// It must be set before the relay runs.
 	CatchUp func(world string) bool
+	// Recent, if set before that too, spares the relay the disk while it keeps up.
+	Recent *recent.Log
 
 	log     *store.Store
 	js      jetstream.JetStream

@@ -1,14 +1,16 @@
 package feed
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -46,7 +48,7 @@ func (r *Relay) relay(ctx context.Context, s *stream, t *track) (done bool, err 
 	return r.send(ctx, s, t)
 }
 
-// send names the world's last message in the next, so that the stream refuses anything out of order.
+// send is relay for a track that is located, and whose turn the caller has.
 func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err error) {
 	edition := r.log.Edition(t.world)
 	head := r.log.Head(t.world)
@@ -58,25 +60,50 @@ func (r *Relay) send(ctx context.Context, s *stream, t *track) (done bool, err e
 		t.at = t.at.movedTo(head.Base, head)
 		r.advance(t, t.at, s, t.last)
 	}
-	through := head.GetSeq()
-	if t.at.seq >= through {
+	if t.at.seq >= head.GetSeq() {
 		return true, nil
 	}
-	msg, to, err := nextMessage(r.log, head, t.at)
-	if err := cmp.Or(edition.Check(), err); err != nil {
-		return false, logFault{err}
+	err = compose(head, t.at, r.records(edition, t.at.seq, head), func(msg *nats.Msg, to position) error {
+		if err := edition.Check(); err != nil {
+			return logFault{err}
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return r.publish(ctx, s, t, msg, to)
+	})
+	if _, ofLog := errors.AsType[logFault](err); ofLog && edition.Check() != nil {
+		return false, logFault{edition.Check()}
 	}
+	return err == nil && t.at.seq >= head.Seq, err
+}
+
+// records yields a world's records after a seq and through a head. Only a relay that is behind reads them from the disk.
+func (r *Relay) records(edition store.Edition, after uint64, head *stored.Head) iter.Seq2[*stored.Record, error] {
+	if r.Recent != nil {
+		if tail, ok := r.Recent.Tail(edition, after, head); ok {
+			return tail.Records(after, head.Seq)
+		}
+	}
+	return r.log.Records(head.World, after+1, head.Seq)
+}
+
+// publish names the world's last message in the next, so that the stream refuses anything out of order.
+func (r *Relay) publish(ctx context.Context, s *stream, t *track, msg *nats.Msg, to position) error {
 	t.on = nil
 	// The stream may store the message whatever becomes of ctx, and only its answer can move the cursor.
-	ack, err := r.js.PublishMsg(context.WithoutCancel(ctx), msg, jetstream.WithExpectStream(StreamName), jetstream.WithExpectLastSequencePerSubject(t.last), jetstream.WithRetryAttempts(0))
+	ack, err := r.js.PublishMsg(context.WithoutCancel(ctx), msg,
+		jetstream.WithExpectStream(StreamName), jetstream.WithExpectLastSequencePerSubject(t.last), jetstream.WithRetryAttempts(0))
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && isOutOfOrder(refusal) {
-		return false, errOvertaken
+		return errOvertaken
 	} else if err != nil {
-		return false, err
+		return err
 	}
-	t.on, t.at, t.last = s, to, ack.Sequence
+	t.on = s
+	t.at = to
+	t.last = ack.Sequence
 	r.advance(t, to, s, ack.Sequence)
-	return to.seq >= through, nil
+	return nil
 }
 
 func isOutOfOrder(refusal *jetstream.APIError) bool {

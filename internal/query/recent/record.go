@@ -138,15 +138,18 @@ func (f Fact) AppendTo(data []byte) []byte {
 	return append(data, f.stamp...)
 }
 
-// Records yields the records that have a fact after one seq and through another, which are the caller's own.
-// It stops at the first error.
+// Records yields the records that have a fact after one seq and through another, and stops at the first error.
+// The caller may change their facts, but those are in a [codec.Arena], and good only until the next record.
 func (t Tail) Records(after, through uint64) iter.Seq2[*stored.Record, error] {
 	return func(yield func(*stored.Record, error) bool) {
 		for r := range t.records(after, through) {
+			arena := codec.NewArena()
 			decoded := new(stored.Record)
 			var err error
-			decoded.Events, err = codec.DecodeEvents(r.encoded, eventsField, decoded)
-			if !yield(decoded, err) || err != nil {
+			decoded.Events, err = arena.DecodeEvents(r.encoded, eventsField, decoded)
+			more := yield(decoded, err)
+			arena.Release()
+			if !more || err != nil {
 				return
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/coppice/coppice/events"
@@ -19,7 +20,7 @@ func AppendLine(line []byte, r *events.Row) []byte {
 	line = strconv.AppendUint(append(line, `,"seq":`...), r.Seq, 10)
 	line = strconv.AppendUint(append(line, `,"part":`...), uint64(r.Part), 10)
 	line = strconv.AppendUint(append(line, `,"epoch":`...), r.Epoch, 10)
-	line = append(r.Time.AsTime().AppendFormat(append(line, `,"time":"`...), TimeLayout), '"')
+	line = appendTime(append(line, `,"time":`...), r.Time.AsTime())
 	line = appendText(append(line, `,"type":`...), r.Type)
 	line = appendText(append(line, `,"cause":`...), r.Cause)
 	line = appendText(append(line, `,"shard":`...), r.Shard)
@@ -46,7 +47,7 @@ func AppendLine(line []byte, r *events.Row) []byte {
 func AppendStateLine(line []byte, r *events.StateRow) []byte {
 	line = appendText(append(line, `{"world":`...), r.World)
 	line = strconv.AppendUint(append(line, `,"seq":`...), r.Seq, 10)
-	line = append(r.Time.AsTime().AppendFormat(append(line, `,"time":"`...), TimeLayout), '"')
+	line = appendTime(append(line, `,"time":`...), r.Time.AsTime())
 	for _, column := range [][2]string{
 		{`,"map":`, r.Map}, {`,"level":`, r.Level}, {`,"kind":`, r.Kind}, {`,"status":`, r.Status},
 		{`,"actor":`, r.Actor}, {`,"class":`, r.Class}, {`,"component":`, r.Component}, {`,"mesh":`, r.Mesh},
@@ -57,6 +58,16 @@ func AppendStateLine(line []byte, r *events.StateRow) []byte {
 	line = strconv.AppendUint(append(line, `,"changed_seq":`...), r.ChangedSeq, 10)
 	line = appendText(append(line, `,"detail":`...), r.Detail)
 	return append(line, "}\n"...)
+}
+
+// appendTime writes a time of UTC in [TimeLayout]. The standard library has a fast path only for RFC 3339.
+func appendTime(line []byte, t time.Time) []byte {
+	line = t.AppendFormat(append(line, '"'), time.RFC3339)
+	point := len(line) - len("Z")
+	// The leading 1 keeps the zeros after it, and then gives way to the point.
+	line = strconv.AppendInt(line[:point], 1e6+int64(t.Nanosecond()/1e3), 10)
+	line[point] = '.'
+	return append(line, `Z"`...)
 }
 
 func appendPlace(line []byte, x, y, z *float64) []byte {
@@ -85,17 +96,37 @@ func appendText(line []byte, text string) []byte {
 		return append(line, "null"...)
 	}
 	line = append(line, '"')
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			line = append(line, '\\', byte(r))
-		case r >= ' ' && r <= '~':
-			line = append(line, byte(r))
-		case r < 0xa0 || r == 0x061c || r == 0x200e || r == 0x200f || 0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069:
-			line = fmt.Appendf(line, `\u%04x`, r)
-		default:
-			line = utf8.AppendRune(line, r)
+	for {
+		plain := 0
+		for plain < len(text) && isPlain[text[plain]] {
+			plain++
 		}
+		line = append(line, text[:plain]...)
+		if plain == len(text) {
+			return append(line, '"')
+		}
+		r, size := utf8.DecodeRuneInString(text[plain:])
+		line = appendRune(line, r)
+		text = text[plain+size:]
 	}
-	return append(line, '"')
+}
+
+// isPlain marks the bytes that stand for themselves in a JSON string.
+var isPlain = func() (plain [256]bool) {
+	for b := ' '; b <= '~'; b++ {
+		plain[b] = b != '"' && b != '\\'
+	}
+	return plain
+}()
+
+// appendRune is for one that isn't plain.
+func appendRune(line []byte, r rune) []byte {
+	switch {
+	case r == '"' || r == '\\':
+		return append(line, '\\', byte(r))
+	case r < 0xa0 || r == 0x061c || r == 0x200e || r == 0x200f || 0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069:
+		return fmt.Appendf(line, `\u%04x`, r)
+	default:
+		return utf8.AppendRune(line, r)
+	}
 }

@@ -18,7 +18,10 @@ import (
 // Maker makes the rows of one world's facts, which it must be given in order. It may be given only some.
 type Maker struct {
 	World string
+	// Lends says that the caller keeps no row beyond its turn in the loop, so that the next can take its memory.
+	Lends bool
 
+	lent   rowParts
 	record *stored.Record
 	// passed counts the record's facts that epoch and clocks include.
 	passed  int
@@ -28,37 +31,65 @@ type Maker struct {
 	batchID string
 }
 
+// rowParts holds a row side by side with the values that it points to.
+type rowParts struct {
+	row        events.Row
+	play, game float64
+	matched    bool
+}
+
 // Rows yields the rows of a record's fact at seq, each with the thing that it is about. It takes the fact apart.
 func (m *Maker) Rows(record *stored.Record, seq uint64) iter.Seq2[kinds.Touch, *events.Row] {
 	return func(yield func(kinds.Touch, *events.Row) bool) {
 		fact := m.passTo(record, seq)
-		var things []kinds.Touch
+		cause := causeOf(record, fact)
+		var room [1]kinds.Touch
+		things := room[:0]
 		for thing := range kinds.Touches(fact) {
 			things = append(things, thing)
 		}
 		if len(things) == 0 { // A decision without entries still has its seq.
-			things = []kinds.Touch{{}}
+			things = room[:]
 		}
-		kind, cause := fact.Type(), causeOf(record, fact)
-		play, game := m.clocks.Play, m.clocks
-		for part, detail := range details(fact) {
-			thing := things[part]
-			row := &events.Row{
-				World: m.World, Seq: seq, Part: uint32(part), Epoch: m.epoch, Time: m.time, Type: kind, Cause: cause,
-				Shard: record.Shard, Player: fact.Player, Level: fact.Level, Actor: thing.Actor, Component: thing.Component, Mesh: thing.Mesh,
-				PlayTime: &play, GameTime: game.GameTime(), BatchId: m.batchID, Detail: detail, User: record.User,
-			}
-			if len(thing.At) == 3 {
-				row.X, row.Y, row.Z = &thing.At[0], &thing.At[1], &thing.At[2]
-				if thing.Component != "" {
-					row.Matched = new(!thing.Unmatched)
-				}
-			}
+		details := detailsOf(fact)
+		for part, thing := range things {
+			row := m.newRow(fact, thing)
+			row.Seq = seq
+			row.Part = uint32(part)
+			row.Cause = cause
+			row.Detail = details.of(part)
 			if !yield(thing, row) {
 				return
 			}
 		}
 	}
+}
+
+// newRow returns a row with what the record, the fact that was last passed and one of its things give it.
+func (m *Maker) newRow(fact *events.Event, thing kinds.Touch) *events.Row {
+	p := &m.lent
+	if !m.Lends {
+		p = new(rowParts)
+	}
+	p.play = m.clocks.Play
+	p.game = m.clocks.Game
+	p.matched = !thing.Unmatched
+	p.row = events.Row{
+		World: m.World, Epoch: m.epoch, Time: m.time, PlayTime: &p.play,
+		Shard: m.record.Shard, BatchId: m.batchID, User: m.record.User,
+		Type: fact.Type(), Player: fact.Player, Level: fact.Level,
+		Actor: thing.Actor, Component: thing.Component, Mesh: thing.Mesh,
+	}
+	if m.clocks.HasGame {
+		p.row.GameTime = &p.game
+	}
+	if len(thing.At) == 3 {
+		p.row.X, p.row.Y, p.row.Z = &thing.At[0], &thing.At[1], &thing.At[2]
+		if thing.Component != "" {
+			p.row.Matched = &p.matched
+		}
+	}
+	return &p.row
 }
 
 // passTo brings the epoch and the clocks to just after a fact, and returns it.

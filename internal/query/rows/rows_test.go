@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"pgregory.net/rapid"
 
@@ -15,19 +17,73 @@ import (
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
-func TestARemovalsDetailIsWhatReflectionGives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		removal := &events.InstanceRemoved{
-			Actor: "Foliage", Nth: rapid.Uint32().Draw(t, "nth"), Added: rapid.Bool().Draw(t, "added"), Origin: rapid.Uint64().Draw(t, "origin"),
-			Id: rapid.Ptr(rapid.Int32(), true).Draw(t, "id"), RemovedAt: rapid.Ptr(rapid.Float64Range(0.001, 1e12), true).Draw(t, "removed_at"),
+// fill gives some fields of a message any values, whichever fields it has. A field that usualDetail lacks thus shows.
+func fill(t *rapid.T, m protoreflect.Message) {
+	fields := m.Descriptor().Fields()
+	for _, i := range rapid.SliceOfN(rapid.IntRange(0, fields.Len()-1), 0, 4).Draw(t, "fields") {
+		switch field := fields.Get(i); {
+		case field.IsMap():
+			value := protoreflect.ValueOfFloat64(1)
+			if field.MapValue().Message() != nil {
+				value = protoreflect.ValueOfMessage(structpb.NewBoolValue(true).ProtoReflect())
+			}
+			m.Mutable(field).Map().Set(protoreflect.ValueOfString("k").MapKey(), value)
+		case field.IsList():
+			for range rapid.IntRange(1, 3).Draw(t, "length") {
+				m.Mutable(field).List().Append(anyValue(t, field))
+			}
+		case field.Message() != nil:
+			m.Mutable(field)
+		default:
+			m.Set(field, anyValue(t, field))
 		}
-		if fast, plain := removalDetail(removal), rest(removal); fast != plain {
-			t.Fatalf("%s, want %s", fast, plain)
+	}
+}
+
+func anyValue(t *rapid.T, field protoreflect.FieldDescriptor) protoreflect.Value {
+	return protoreflect.ValueOf(map[protoreflect.Kind]*rapid.Generator[any]{
+		protoreflect.BoolKind:   rapid.Bool().AsAny(),
+		protoreflect.Int32Kind:  rapid.Int32().AsAny(),
+		protoreflect.Uint32Kind: rapid.Uint32().AsAny(),
+		protoreflect.Uint64Kind: rapid.Uint64().AsAny(),
+		protoreflect.FloatKind:  rapid.OneOf(rapid.Float32(), rapid.Float32Range(0.01, 100)).AsAny(),
+		protoreflect.DoubleKind: rapid.OneOf(rapid.Float64(), rapid.Float64Range(0.01, 100)).AsAny(),
+		protoreflect.StringKind: rapid.Just("text").AsAny(),
+		protoreflect.EnumKind:   rapid.Just(protoreflect.EnumNumber(1)).AsAny(),
+	}[field.Kind()].Draw(t, string(field.Name())))
+}
+
+func TestAUsualDetailIsWhatReflectionGives(t *testing.T) {
+	for _, kind := range []codec.Message{
+		new(events.InstanceRemoved), new(events.InstanceAdded), new(events.InstanceChanged), new(events.UndoneChange),
+	} {
+		usual := 0
+		rapid.Check(t, func(t *rapid.T) {
+			for range 10 {
+				body := proto.CloneOf(kind)
+				fill(t, body.ProtoReflect())
+				fast, ok := usualDetail(body)
+				if plain := rest(body); ok && fast != plain {
+					t.Fatalf("%s, want %s", fast, plain)
+				}
+				if fast != "" {
+					usual++
+				}
+			}
+		})
+		if usual == 0 {
+			t.Errorf("no %T is usual", kind)
+		}
+	}
+}
+
+func TestATimeHasItsLayout(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		at := time.UnixMicro(rapid.Int64Range(-1e15, 1e17).Draw(t, "time")).UTC()
+		if got, want := string(appendTime(nil, at)), `"`+at.Format(TimeLayout)+`"`; got != want {
+			t.Fatalf("%s, want %s", got, want)
 		}
 	})
-	if fields := new(events.InstanceRemoved).ProtoReflect().Descriptor().Fields().Len(); fields != 13 {
-		t.Errorf("a removal has %d fields now; give removalDetail the new one", fields)
-	}
 }
 
 func FuzzALineReadsBackAsItsRow(f *testing.F) {

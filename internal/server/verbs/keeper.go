@@ -62,6 +62,7 @@ func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper
 		if k.Relay, err = feed.New(data, config.FeedConn, config.Feed, config.Log); err != nil {
 			return nil, err
 		}
+		k.Relay.Recent = readers.Recent
 		if cluster != nil {
 			k.Relay.CatchUp = cluster.CatchUp
 		}

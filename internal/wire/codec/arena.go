@@ -1,6 +1,12 @@
 package codec
 
-import "sync"
+import (
+	"sync"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/coppice/coppice/events"
+)
 
 // Arena decodes a message into memory that it takes back, to use for the next one. Memory that has just been used is
 // still in the processor's cache, and gives the garbage collector nothing to do.
@@ -33,6 +39,11 @@ func NewArena() *Arena {
 // Unmarshal is [Format.Unmarshal], but m is good only until Release.
 func (a *Arena) Unmarshal(f Format, data []byte, m Message) error {
 	return a.decoder.unmarshal(f, data, m)
+}
+
+// DecodeEvents is [DecodeEvents], but they are good only until Release.
+func (a *Arena) DecodeEvents(data []byte, field protowire.Number, head merger) ([]*events.Event, error) {
+	return a.decoder.eventsFromProtobuf(data, field, head)
 }
 
 // Release takes the memory back. The arena must not be used again.
