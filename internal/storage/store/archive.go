@@ -21,7 +21,7 @@ import (
 const (
 	archiveMagic = "coppice backup\n"
 	// ArchiveVersion is the format of the entries.
-	ArchiveVersion = 1
+	ArchiveVersion = 2
 )
 
 // ErrUnsoundArchive is wrapped by the error for bytes that are no whole backup.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"slices"
@@ -9,13 +8,11 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// A block's value is the length of its directory, the directory, and one zstd
-// frame of its segments. A segment is a run of frames: the number of a record's
-// events, its length, and its bytes.
+// A block's value is the length of its directory, the directory, and one zstd frame of its segments. A segment is some
+// records of one world, in columns or plain. Format 1 had only plain ones.
 
 // blockBytes is where a block closes: enough to compress well, and little to
 // decompress for a reader who wants one world of many.
@@ -51,7 +48,7 @@ func decodeBlock(value []byte) (*block, error) {
 	return b, err
 }
 
-// segments yields each segment with its frames.
+// segments yields each segment with its data.
 func (b *block) segments() iter.Seq2[*stored.Segment, []byte] {
 	return func(yield func(*stored.Segment, []byte) bool) {
 		rest := b.payload
@@ -65,14 +62,14 @@ func (b *block) segments() iter.Seq2[*stored.Segment, []byte] {
 	}
 }
 
-// segment returns a world's frames.
-func (b *block) segment(world string) []byte {
-	for segment, frames := range b.segments() {
-		if segment.Head.GetWorld() == world {
-			return frames
+// segment returns the one with which a world's records reach a seq, and its data. It returns nil if there is none.
+func (b *block) segment(world string, lastSeq uint64) (*stored.Segment, []byte) {
+	for segment, data := range b.segments() {
+		if segment.Head.GetWorld() == world && segment.Head.Seq == lastSeq {
+			return segment, data
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // filterBlock returns a block's value with only some of its segments, or nil if that leaves none.
@@ -90,58 +87,14 @@ func filterBlock(value []byte, keep func(*stored.Segment) bool) (filtered []byte
 		return nil, false, err
 	}
 	var kept block
-	for segment, frames := range whole.segments() {
+	for segment, data := range whole.segments() {
 		if keep(segment) {
-			kept.directory.Segments, kept.payload = append(kept.directory.Segments, segment), append(kept.payload, frames...)
+			kept.directory.Segments = append(kept.directory.Segments, segment)
+			kept.payload = append(kept.payload, data...)
 		}
 	}
 	filtered, err = kept.encode()
 	return filtered, true, err
-}
-
-// frame is one record, still encoded.
-type frame struct {
-	firstSeq, lastSeq uint64
-	record            []byte
-}
-
-// eventsField is the number of Record.events, which come last.
-const eventsField = 15
-
-// header returns the record's bytes before its events.
-func (f frame) header() []byte {
-	for rest := f.record; ; {
-		field, _, n := protowire.ConsumeField(rest)
-		if n < 0 || field == eventsField {
-			return f.record[:len(f.record)-len(rest)]
-		}
-		rest = rest[n:]
-	}
-}
-
-// decode returns the record with its events.
-func (f frame) decode() (record *stored.Record, err error) {
-	record = new(stored.Record)
-	record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
-	return record, err
-}
-
-func appendFrame(segment []byte, events int, record []byte) []byte {
-	return protowire.AppendBytes(binary.AppendUvarint(segment, uint64(events)), record)
-}
-
-func nextFrame(segment []byte) (f frame, rest []byte, err error) {
-	events, n := protowire.ConsumeVarint(segment)
-	if n > 0 {
-		segment = segment[n:]
-		f.record, n = protowire.ConsumeBytes(segment)
-	}
-	if n < 0 || len(f.record) < 2 {
-		return f, nil, fmt.Errorf("%w: a record is cut short", ErrDamaged)
-	}
-	f.firstSeq, _ = protowire.ConsumeVarint(f.record[1:]) // A record begins with its seq.
-	f.lastSeq = f.firstSeq + events - 1
-	return f, segment[n:], nil
 }
 
 // blockCache keeps the blocks that watchers read soon after each other.

@@ -9,7 +9,7 @@ import (
 
 // Whatever a page or a block holds, reading it ends without a panic, and nothing passes that lacks its checksum.
 func FuzzPagesAndBlocks(f *testing.F) {
-	b := block{payload: appendFrame(nil, 1, []byte{8, 1})}
+	b := block{payload: frame{firstSeq: 1, lastSeq: 1, record: []byte{8, 1}}.appendPlain(nil)}
 	b.directory.Segments = []*stored.Segment{{Head: &stored.Head{World: "w", Seq: 1}, Size: uint64(len(b.payload))}}
 	value, _ := b.encode() // It holds only numbers and a name.
 	f.Add(value)

@@ -125,31 +125,35 @@ func (c *commit) addRun(r *Run) {
 
 	// Heads are stored in the blocks, so one that changed without a record needs an empty segment to carry it.
 	if r.head != nil && len(r.segments) == 0 {
-		c.addSegment(r.head, nil)
+		c.addSegment(&stored.Segment{Head: r.head}, new(segment))
 	}
-	for _, segment := range r.segments {
-		head := copyHead(r.head)
-		head.Seq = segment.lastSeq
-		head.Time = segment.time
-		head.Chain = segment.chain
-		c.addSegment(head, *segment.frames)
+	for _, s := range r.segments {
+		c.addSegment(s.entry(r.head), s)
 	}
 }
 
-// addSegment puts one world's frames, and its head after them, in the last block. It begins a block if that is full.
-func (c *commit) addSegment(head *stored.Head, frames []byte) {
+// addSegment puts a segment, and its entry in the directory, in the last block. It begins a block if that is full.
+func (c *commit) addSegment(entry *stored.Segment, s *segment) {
 	if len(c.blocks) == 0 || len(c.blocks[len(c.blocks)-1].payload) >= blockBytes {
 		number := c.after + uint64(len(c.blocks)) + 1
 		c.blocks = append(c.blocks, &block{number: number, payload: c.room})
 	}
 	b := c.blocks[len(c.blocks)-1]
-	b.directory.Segments = append(b.directory.Segments, &stored.Segment{Head: head, Size: uint64(len(frames))})
-	b.payload = append(b.payload, frames...)
+	start := len(b.payload)
+	b.payload = s.appendTo(b.payload)
+	entry.Size = uint64(len(b.payload) - start)
+	b.directory.Segments = append(b.directory.Segments, entry)
 	c.room = b.payload[len(b.payload):]
 }
 
 // write puts a commit in a transaction.
 func (s *Store) write(tx *bolt.Tx, c *commit) error {
+	// An earlier format stays until the first commit, so a file that was only looked at still opens where it was made.
+	if s.writer.version < Version {
+		if err := put(tx.Bucket(metaBucket), versionKey, number(Version)); err != nil {
+			return err
+		}
+	}
 	if c.indexIsDue {
 		if err := s.writeIndex(tx); err != nil {
 			return err
@@ -226,6 +230,7 @@ func (c *commit) writeOutcomes(outcomes *bolt.Bucket) error {
 
 // publish makes a commit that is on disk known to readers, and to the next commit.
 func (s *Store) publish(c *commit) {
+	s.writer.version = Version
 	if len(c.outcomes) > 0 {
 		newest := max(*s.writer.newestKey.Load(), c.outcomes[len(c.outcomes)-1].key)
 		s.writer.newestKey.Store(&newest)

@@ -188,16 +188,17 @@ func (s *Store) DumpWorld(out io.Writer, world string, needed func(through uint6
 	return d.out.Close()
 }
 
-// worldBlocks writes some of a world's blocks, without the other worlds' segments, and returns the seq after them.
+// worldBlocks writes some of a world's segments, each as a block of its own, and returns the seq after them.
 func (d *dump) worldBlocks(head *stored.Head, next uint64) (uint64, error) {
 	positions, err := d.locate(head.World, next)
 	for _, p := range positions {
 		if err != nil || next > head.Seq {
 			break
 		}
+		isWanted := func(s *stored.Segment) bool { return s.Head.GetWorld() == head.World && s.Head.Seq == p.lastSeq }
 		var value []byte
 		if _, value, err = d.copyOf(blocksBucket, withKey(number(p.block))); err == nil {
-			value, _, err = filterBlock(value, func(s *stored.Segment) bool { return s.Head.GetWorld() == head.World })
+			value, _, err = filterBlock(value, isWanted)
 		}
 		if next = p.lastSeq + 1; err == nil {
 			err = d.out.Write(&stored.Entry{Item: &stored.Entry_Block{Block: value}})

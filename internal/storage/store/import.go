@@ -59,7 +59,11 @@ func (r *Run) importEntry(entry *stored.Entry, name string, goal *stored.Head) e
 		if err != nil {
 			return err
 		}
-		for segment, frames := range b.segments() {
+		for segment, data := range b.segments() {
+			frames, err := framesAfter(r.seq(), r.Chain(), segment, data)
+			if err != nil {
+				return err
+			}
 			if _, err := r.adopt(segment.Head, frames, nil); err != nil {
 				return err
 			}
@@ -89,18 +93,17 @@ func (r *Run) Blobs() []Blob { return r.blobs }
 
 // Records yields the records that the run has gathered, and stops at the first error.
 func (r *Run) Records(yield func(*stored.Record, error) bool) {
-	for _, segment := range r.segments {
-		for rest := *segment.frames; len(rest) > 0; {
-			f, after, err := nextFrame(rest)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
+	for _, s := range r.segments {
+		frames, err := framesOf(s.entry(r.head), s.appendTo(nil))
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, f := range frames {
 			record, err := f.decode()
 			if !yield(record, err) || err != nil {
 				return
 			}
-			rest = after
 		}
 	}
 }

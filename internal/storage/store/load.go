@@ -160,42 +160,61 @@ func (l *Loader) block(value []byte) error {
 	if err != nil {
 		return err
 	}
-	for segment, frames := range b.segments() {
+	for segment, data := range b.segments() {
 		world := segment.Head.GetWorld()
-		if w := l.open(world); w != nil && !segmentIsDead(segment, w.Goal) {
-			var keeps func(*stored.Record) bool
-			if l.Keeps != nil {
-				keeps = func(record *stored.Record) bool { return l.Keeps(world, record) }
-			}
-			w.Cut, w.Fault = l.run(world).adopt(segment.Head, frames, keeps)
-			if errors.Is(w.Fault, errMissing) {
-				l.endIfTrimmed(world)
-			}
-			l.size += len(frames)
+		w := l.open(world)
+		if w == nil || segmentIsDead(segment, w.Goal) {
+			continue
 		}
+		var keeps func(*stored.Record) bool
+		if l.Keeps != nil {
+			keeps = func(record *stored.Record) bool { return l.Keeps(world, record) }
+		}
+		run := l.run(world)
+		frames, err := framesAfter(run.seq(), run.Chain(), segment, data)
+		if err == nil {
+			w.Cut, err = run.adopt(segment.Head, frames, keeps)
+		}
+		w.Fault = err
+		if errors.Is(w.Fault, errMissing) {
+			l.endIfTrimmed(world)
+		}
+		l.size += len(data)
 	}
 	return nil
 }
 
-// adopt appends those of another store's frames that the run lacks, if they lead to the head that they came with.
-func (r *Run) adopt(to *stored.Head, segment []byte, keeps func(*stored.Record) bool) (cut bool, err error) {
-	seq, chain := r.seq(), r.Chain()
-	var fresh []frame
-	for len(segment) > 0 {
-		var f frame
-		if f, segment, err = nextFrame(segment); err != nil {
-			return false, err
-		} else if f.lastSeq <= seq {
+// framesAfter returns a segment's records after a seq, if they lead from the chain there to the segment's head.
+func framesAfter(seq uint64, chain []byte, segment *stored.Segment, data []byte) ([]frame, error) {
+	to := segment.Head
+	if to.GetSeq() <= seq {
+		return nil, nil
+	}
+	frames, err := framesOf(segment, data)
+	if err != nil {
+		return nil, err
+	}
+	fresh := frames[:0]
+	for _, f := range frames {
+		if f.lastSeq <= seq {
 			continue
-		} else if f.firstSeq != seq+1 {
-			return false, fmt.Errorf("%w: seq %d %w", ErrDamaged, seq+1, errMissing)
 		}
-		fresh, seq, chain = append(fresh, f), f.lastSeq, link(chain, f.record)
+		if f.firstSeq != seq+1 {
+			return nil, fmt.Errorf("%w: seq %d %w", ErrDamaged, seq+1, errMissing)
+		}
+		fresh = append(fresh, f)
+		seq = f.lastSeq
+		chain = link(chain, f.record)
 	}
 	if len(fresh) > 0 && (seq != to.Seq || !bytes.Equal(chain, to.Chain)) {
-		return false, fmt.Errorf("%w: the hash chain breaks between seq %d and %d", ErrDamaged, fresh[0].firstSeq, seq)
+		return nil, fmt.Errorf("%w: the hash chain breaks between seq %d and %d", ErrDamaged, fresh[0].firstSeq, seq)
 	}
-	for _, f := range fresh {
+	return fresh, nil
+}
+
+// adopt appends the next frames, which another store had before the head to. It reports whether keeps refused one.
+func (r *Run) adopt(to *stored.Head, frames []frame, keeps func(*stored.Record) bool) (cut bool, err error) {
+	for _, f := range frames {
 		record := new(stored.Record)
 		if err := record.UnmarshalVT(f.header()); err != nil {
 			return false, fmt.Errorf("%w: seq %d can't be read", ErrDamaged, f.firstSeq)
@@ -204,7 +223,7 @@ func (r *Run) adopt(to *stored.Head, segment []byte, keeps func(*stored.Record) 
 		}
 		r.appendEncoded(f, record.Time, link(r.Chain(), f.record))
 	}
-	if r.head != nil && r.head.Seq == to.Seq {
+	if r.head != nil && to != nil && r.head.Seq == to.Seq {
 		r.head.Epoch, r.head.Manifest, r.head.Owed, r.head.Decided = to.Epoch, to.Manifest, to.Owed, to.Decided
 		r.head.Leased = to.Leased
 		r.head.Alarm = to.Alarm

@@ -72,14 +72,17 @@ func (s *Store) framesAt(world string, p position, seq uint64) ([]frame, error) 
 	if err != nil {
 		return nil, err
 	}
-	var frames []frame
-	for segment := b.segment(world); len(segment) > 0; {
-		var f frame
-		if f, segment, err = nextFrame(segment); err != nil {
-			return nil, err
+	var all []frame
+	if segment, data := b.segment(world, p.lastSeq); segment != nil {
+		if all, err = framesOf(segment, data); err != nil {
+			return nil, fmt.Errorf("block %d of the log: %w", p.block, err)
 		}
+	}
+	frames := all[:0]
+	for _, f := range all {
 		if f.firstSeq <= seq && seq <= f.lastSeq {
-			frames, seq = append(frames, f), f.lastSeq+1
+			frames = append(frames, f)
+			seq = f.lastSeq + 1
 		}
 	}
 	if seq != p.lastSeq+1 {

@@ -15,8 +15,8 @@ import (
 )
 
 // Run gathers one world's share of a commit: its new records, its new head, and the outcomes and blobs that go with
-// them. It encodes and hashes each record as it comes, so that worlds do that work in parallel and the one committer
-// has little left but to copy, compress and write.
+// them. It encodes and hashes each record as it comes, and puts it in columns, so that worlds do that work in parallel
+// and the one committer has little left but to copy, compress and write.
 //
 // Nothing reaches the store before [Store.Commit], so a run is abandoned by dropping it. A world has one run open at a
 // time, and a run is not safe for concurrent use.
@@ -29,8 +29,8 @@ type Run struct {
 	replaces bool
 	// head is the run's own copy of base, which is made when it is first to be changed.
 	head *stored.Head
-	// segments hold the records, cut to about the size of a block. The last one is open.
-	segments []segment
+	// segments hold the records, in order. The last one is open.
+	segments []*segment
 	outcomes map[string]*stored.Outcome
 	blobs    []Blob
 	dropped  []BlobID
@@ -41,16 +41,6 @@ type Run struct {
 	size    int
 
 	observer Observer
-}
-
-// segment is some consecutive records of a world, which go in one block.
-type segment struct {
-	// frames is the encoded records, in a buffer from the pool.
-	frames *[]byte
-	// These are the world's seq, time and chain after the last record.
-	lastSeq uint64
-	time    int64
-	chain   []byte
 }
 
 // NewRun opens a run. One that holds only blobs needs no world.
@@ -141,14 +131,7 @@ func (r *Run) Append(record *stored.Record) error {
 
 // appendEncoded copies a record's bytes into the open segment, and moves the head past it.
 func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
-	if len(r.segments) == 0 || len(*r.segments[len(r.segments)-1].frames) >= blockBytes {
-		r.segments = append(r.segments, segment{frames: newBuffer()})
-	}
-	open := &r.segments[len(r.segments)-1]
-	*open.frames = appendFrame(*open.frames, int(f.lastSeq+1-f.firstSeq), f.record)
-	open.lastSeq = f.lastSeq
-	open.time = time
-	open.chain = chain
+	r.segmentFor(f).add(f, time, chain)
 
 	head := r.Head()
 	head.Seq = f.lastSeq
@@ -160,7 +143,7 @@ func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
 // release gives up the memory of a run that is committed.
 func (r *Run) release() {
 	for _, s := range r.segments {
-		buffers.Put(s.frames)
+		s.release()
 	}
 	r.segments = nil
 }

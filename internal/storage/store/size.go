@@ -54,15 +54,18 @@ func (s *Store) bytesOfEvent(world string, seq uint64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	segment := b.segment(world)
-	share := float64(len(value)) * float64(len(segment)) / float64(max(len(b.payload), 1))
+	segment, data := b.segment(world, positions[0].lastSeq)
+	if segment == nil {
+		return 0, nil
+	}
+	frames, err := framesOf(segment, data)
+	if err != nil {
+		return 0, err
+	}
+	share := float64(len(value)) * float64(len(data)) / float64(max(len(b.payload), 1))
 	var facts uint64
-	for len(segment) > 0 {
-		var f frame
-		if f, segment, err = nextFrame(segment); err != nil {
-			return 0, err
-		}
-		facts += f.lastSeq + 1 - f.firstSeq
+	for _, f := range frames {
+		facts += f.events()
 		share += float64(outcomeBytes + len(world))
 	}
 	return share / float64(max(facts, 1)), nil

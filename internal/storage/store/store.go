@@ -32,7 +32,7 @@ const (
 	// FileName is the file within a data folder.
 	FileName = "coppice.db"
 	// Version is the format of that file.
-	Version = 1
+	Version = 2
 
 	lockTimeout = time.Second
 )
@@ -260,6 +260,7 @@ func (s *Store) load(tx *bolt.Tx) error {
 	} else if s.id == "" {
 		s.id = string(id)
 	}
+	s.writer.version = version
 	return s.loadLog(tx)
 }
 

@@ -192,7 +192,11 @@ func TestFreeingWaitsForTheNextPiece(t *testing.T) {
 		if entry.GetBlock() != nil {
 			b, err := decodeBlock(entry.GetBlock())
 			must(t, err)
-			events += len(b.segment("w"))
+			for segment, data := range b.segments() {
+				if segment.Head.World == "w" {
+					events += len(data)
+				}
+			}
 		}
 	}
 	trail.Shipped()

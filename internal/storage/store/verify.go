@@ -59,7 +59,7 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 	if err != nil {
 		return err
 	}
-	for segment, frames := range b.segments() {
+	for segment, data := range b.segments() {
 		world := segment.Head.GetWorld()
 		if ends[world] == nil {
 			return fmt.Errorf("%w: world %s has no head", ErrDamaged, world)
@@ -67,12 +67,15 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 		if segmentIsDead(segment, ends[world]) {
 			continue
 		}
-		run := Run{world: world, base: ends[world]}
-		if _, err := run.adopt(segment.Head, frames, nil); err != nil {
+		end := ends[world]
+		frames, err := framesAfter(end.Seq, end.Chain, segment, data)
+		if err != nil {
 			return err
 		}
-		advance(run.Facts())
-		ends[world] = &stored.Head{Seq: run.seq(), Chain: run.Chain(), FirstBlock: segment.Head.FirstBlock}
+		if len(frames) > 0 {
+			advance(int(segment.Head.Seq - end.Seq))
+			ends[world] = segment.Head
+		}
 	}
 	return nil
 }

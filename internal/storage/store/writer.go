@@ -14,6 +14,8 @@ type writerState struct {
 
 	// mu is held through each commit of runs, and guards the fields below. It comes before Store.mu and catalog.mu.
 	mu sync.Mutex
+	// version is the file's format.
+	version uint64
 	// lastBlock is the end of the log, and indexed is the last block that the heads and the index on disk cover.
 	lastBlock, indexed uint64
 	// unindexed holds the worlds, and segments counts the segments, of the blocks after indexed.

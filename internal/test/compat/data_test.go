@@ -27,7 +27,7 @@ import (
 
 // Each folder testdata/format-N holds a data file and a backup that a release wrote, and all that it answered of them.
 
-// reworded has the advice for people that differs from a release's. All else must be the same, byte for byte.
+// reworded has the advice for people that differs from the first release's. All else must be the same, byte for byte.
 var reworded = strings.NewReplacer(
 	"undo the update that moved them", "if the ground has moved, raise height_tolerance; otherwise undo the update that moved them",
 )
@@ -49,7 +49,11 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		for _, data := range []string{opened, restored} {
 			s := servicetest.Start(t, ingest.Options{Data: data})
 			got := strings.Split(string(answers(t, s.Client)), "\n")
-			want := strings.Split(reworded.Replace(string(unzipped(t, dir, "answers"))), "\n")
+			answered := string(unzipped(t, dir, "answers"))
+			if version == 1 {
+				answered = reworded.Replace(answered)
+			}
+			want := strings.Split(answered, "\n")
 			for i := range max(len(got), len(want)) {
 				if i >= min(len(got), len(want)) || got[i] != want[i] {
 					t.Fatalf("format %d, answer %d:\n got %s\nwant %s", version, i, got[min(i, len(got)-1)], want[min(i, len(want)-1)])

@@ -364,13 +364,15 @@ func (x *Directory) GetSegments() []*Segment {
 	return nil
 }
 
-// Segment is one world's records within a block.
+// Segment is some records of one world within a block.
 type Segment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The world after these records.
 	Head *Head `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
 	// Uncompressed bytes; 0 if only the compactor's cursor moved.
-	Size          uint64 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	Size uint64 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	// The records are as the package columns has them. Otherwise each is the number of its events, its length and its bytes.
+	InColumns     bool `protobuf:"varint,3,opt,name=in_columns,json=inColumns,proto3" json:"in_columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -417,6 +419,13 @@ func (x *Segment) GetSize() uint64 {
 		return x.Size
 	}
 	return 0
+}
+
+func (x *Segment) GetInColumns() bool {
+	if x != nil {
+		return x.InColumns
+	}
+	return false
 }
 
 // IndexRun locates consecutive segments of a world, an entry in each list for each.
@@ -690,10 +699,12 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"firstBlock\x121\n" +
 	"\adetours\x18\x0f \x03(\v2\x17.coppice.v1.RestoreMarkR\adetours\"@\n" +
 	"\tDirectory\x123\n" +
-	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"G\n" +
+	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"f\n" +
 	"\aSegment\x12(\n" +
 	"\x04head\x18\x01 \x01(\v2\x14.coppice.stored.HeadR\x04head\x12\x12\n" +
-	"\x04size\x18\x02 \x01(\x04R\x04size\"^\n" +
+	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x1d\n" +
+	"\n" +
+	"in_columns\x18\x03 \x01(\bR\tinColumns\"^\n" +
 	"\bIndexRun\x12\x16\n" +
 	"\x06blocks\x18\x01 \x03(\x04R\x06blocks\x12\x1b\n" +
 	"\tlast_seqs\x18\x02 \x03(\x04R\blastSeqs\x12\x1d\n" +

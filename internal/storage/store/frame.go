@@ -1,0 +1,92 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/coppice/coppice/internal/storage/columns"
+	"github.com/coppice/coppice/internal/wire/codec"
+	"github.com/coppice/coppice/internal/wire/stored"
+)
+
+// frame is one record, still encoded.
+type frame struct {
+	firstSeq, lastSeq uint64
+	record            []byte
+}
+
+// eventsField is the number of Record.events, which come last.
+const eventsField = 15
+
+var errCutShort = fmt.Errorf("%w: a record is cut short", ErrDamaged)
+
+func newFrame(events uint64, record []byte) (frame, error) {
+	if len(record) < 2 {
+		return frame{}, errCutShort
+	}
+	seq, _ := protowire.ConsumeVarint(record[1:]) // A record begins with its seq.
+	return frame{firstSeq: seq, lastSeq: seq + events - 1, record: record}, nil
+}
+
+func (f frame) events() uint64 { return f.lastSeq + 1 - f.firstSeq }
+
+// header returns the record's bytes before its events.
+func (f frame) header() []byte {
+	for rest := f.record; ; {
+		field, _, n := protowire.ConsumeField(rest)
+		if n < 0 || field == eventsField {
+			return f.record[:len(f.record)-len(rest)]
+		}
+		rest = rest[n:]
+	}
+}
+
+// decode returns the record with its events.
+func (f frame) decode() (record *stored.Record, err error) {
+	record = new(stored.Record)
+	record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+	return record, err
+}
+
+// framesOf returns the records of a segment with some data.
+func framesOf(segment *stored.Segment, data []byte) ([]frame, error) {
+	if !segment.InColumns {
+		return plainFrames(data)
+	}
+	records, err := columns.Read(data)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	frames := make([]frame, len(records))
+	for i, record := range records {
+		if frames[i], err = newFrame(record.Events, record.Bytes); err != nil {
+			return nil, err
+		}
+	}
+	return frames, nil
+}
+
+// appendPlain appends a record as a plain segment has it: the number of its events, its length, and its bytes.
+func (f frame) appendPlain(data []byte) []byte {
+	return protowire.AppendBytes(binary.AppendUvarint(data, f.events()), f.record)
+}
+
+func plainFrames(data []byte) ([]frame, error) {
+	var frames []frame
+	for len(data) > 0 {
+		events, n := protowire.ConsumeVarint(data)
+		if n < 0 {
+			return nil, errCutShort
+		}
+		record, size := protowire.ConsumeBytes(data[n:])
+		f, err := newFrame(events, record)
+		if err != nil {
+			return nil, err
+		}
+		frames = append(frames, f)
+		data = data[n+size:]
+	}
+	return frames, nil
+}
