@@ -20,6 +20,7 @@ type Library struct {
 	levels        cache[Level]
 	outlines      cache[Outline]
 	contents      cache[Contents]
+	placeLists    cache[PlaceList]
 	manifests     cache[Manifest]
 	manifestPages cache[manifestPage]
 	recent        recentLevels

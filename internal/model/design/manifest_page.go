@@ -28,6 +28,8 @@ type entry struct {
 	hash    Hash
 	design  atomic.Pointer[Level]
 	outline atomic.Pointer[Outline]
+
+	placeList atomic.Pointer[PlaceList]
 }
 
 func parseManifestPage(hash Hash, data []byte) (*manifestPage, error) {

@@ -2,26 +2,28 @@ package columns
 
 import "google.golang.org/protobuf/encoding/protowire"
 
-// layout says what becomes of a message's strings and messages, by the numbers of their fields. One that it leaves
-// out goes to the plain column. A layout decides only how small the result is.
+// layout says what becomes of a message's strings and messages, by the numbers of their fields.
 type layout []treatment
 
 type treatment struct {
 	role role
-	// inner is the layout of a nested message.
+	// inner is the layout of a message.
 	inner layout
 }
 
 type role byte
 
 const (
-	plain role = iota
-	// inShape is for a name of which few go with each other.
-	inShape
-	// inNames is for a name that repeats, but whatever the rest of its message is.
-	inNames
-	place
-	nested
+	// asString is for all that a layout leaves out.
+	asString role = iota
+	// inTemplate is for a name of which few go with each other.
+	inTemplate
+	asName
+	asLevel
+	asPlace
+	// asMessage has its fields in the piece around it, and asPiece is a message with a piece of its own.
+	asMessage
+	asPiece
 )
 
 func (l layout) of(field protowire.Number) treatment {
@@ -33,33 +35,45 @@ func (l layout) of(field protowire.Number) treatment {
 
 var (
 	recordLayout = layout{
-		3:  {role: inNames}, // shard
-		15: {role: nested, inner: eventLayout},
+		3:  {role: asName},                      // shard
+		15: {role: asPiece, inner: eventLayout}, // events
 	}
 	eventLayout = layout{
-		1:  {role: inShape},                       // level
-		2:  {role: inNames},                       // player
-		4:  {role: nested, inner: instanceLayout}, // instance_removed
-		5:  {role: nested, inner: instanceLayout}, // instance_changed
-		6:  {role: nested, inner: additionLayout}, // instance_added
-		80: {role: nested, inner: decisionLayout}, // instances_regrown
-		81: {role: nested, inner: decisionLayout}, // instances_reset
-		82: {role: nested, inner: decisionLayout}, // instances_forgotten
-		83: {role: nested, inner: decisionLayout}, // instances_delisted
+		1:  {role: asLevel},                          // level
+		2:  {role: asName},                           // player
+		4:  {role: asMessage, inner: instanceLayout}, // instance_removed
+		5:  {role: asMessage, inner: instanceLayout}, // instance_changed
+		6:  {role: asMessage, inner: additionLayout}, // instance_added
+		31: {role: asMessage, inner: actorLayout},    // actor_changed
+		55: {role: asMessage, inner: playerLayout},   // player_changed
+		80: {role: asMessage, inner: decisionLayout}, // instances_regrown
+		81: {role: asMessage, inner: decisionLayout}, // instances_reset
+		82: {role: asMessage, inner: decisionLayout}, // instances_forgotten
+		83: {role: asMessage, inner: decisionLayout}, // instances_delisted
 	}
 	decisionLayout = layout{
-		2: {role: nested, inner: instanceLayout}, // instances
+		2: {role: asPiece, inner: instanceLayout}, // instances
 	}
 	instanceLayout = layout{
-		1: {role: inShape}, // actor
-		2: {role: inShape}, // component
-		3: {role: place},   // at
-		7: {role: inShape}, // mesh
+		1: {role: inTemplate}, // actor
+		2: {role: inTemplate}, // component
+		3: {role: asPlace},    // at
+		7: {role: inTemplate}, // mesh
+	}
+	actorLayout = layout{
+		7: {role: asMessage, inner: valueLayout}, // values
+	}
+	playerLayout = layout{
+		1: {role: asMessage, inner: valueLayout}, // values
+	}
+	valueLayout = layout{
+		1: {role: inTemplate}, // key
+		2: {role: asMessage},  // value
 	}
 	// An added instance's place is in no design.
 	additionLayout = layout{
-		1: {role: inShape}, // actor
-		2: {role: inShape}, // component
-		7: {role: inShape}, // mesh
+		1: {role: inTemplate}, // actor
+		2: {role: inTemplate}, // component
+		7: {role: inTemplate}, // mesh
 	}
 )

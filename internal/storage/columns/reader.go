@@ -1,44 +1,55 @@
 package columns
 
 import (
-	"encoding/binary"
 	"errors"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/coppice/coppice/internal/model/design"
 )
 
 // ErrMalformed is the error for bytes that no [Writer] has made.
 var ErrMalformed = errors.New("its columns can't be read")
 
-// Record is one record of the log.
-type Record struct {
-	// Events counts its events.
-	Events uint64
-	Bytes  []byte
+// Reader puts records together, and keeps its memory for the next. The zero Reader is ready, and one is not safe for
+// concurrent use.
+//
+// It uses up a table's columns from their fronts. It keeps its first error, and stops at the end of that piece.
+type Reader struct {
+	table   table
+	designs Designs
+	// out has the records, and rest is the part of them that has yet to be written.
+	out, rest []byte
+	err       error
+
+	// The dictionaries' entries point to where they were first written.
+	templates     []template
+	levels, names [][]byte
+	// level is the number of the one that was last used, or 0. lists has the places of each, once they are needed.
+	level int
+	lists []*design.PlaceList
+	// pending places are copied together, so that their misses of the processor's cache overlap.
+	pending []placeCopy
 }
 
-// Read puts the records of an encoding together again.
-func Read(encoded []byte) ([]Record, error) {
-	var r reader
-	size := r.varint(&encoded)
-	for _, column := range r.table.columns() {
+// Read puts the records of an encoding together again. They last until its next call.
+// It asks only for the designs that it needs, and returns their errors.
+func (r *Reader) Read(encoded []byte, designs Designs) ([]Record, error) {
+	r.designs = designs
+	defer r.reset()
+	columns := r.table.columns()
+	for _, column := range columns {
 		*column = r.string(&encoded)
 	}
-	if r.err != nil || len(encoded) > 0 || size > MaxBytes {
-		return nil, ErrMalformed
+	r.require(len(encoded) == 0)
+	records := r.records()
+	for len(r.table.templates.uses) > 0 && r.err == nil {
+		r.piece()
 	}
-	r.out = make([]byte, 0, size)
-
-	var records []Record
-	for len(r.table.events) > 0 && r.err == nil {
-		events := r.varint(&r.table.events)
-		start := len(r.out)
-		r.message(0)
-		r.require(len(r.out) > start)
-		records = append(records, Record{Events: events, Bytes: r.out[start:len(r.out):len(r.out)]})
-	}
-	r.require(len(r.out) == int(size))
-	for _, column := range r.table.columns() {
+	r.flushPlaces()
+	r.require(len(r.rest) == 0)
+	for _, column := range columns {
 		r.require(len(*column) == 0)
 	}
 	if r.err != nil {
@@ -47,167 +58,197 @@ func Read(encoded []byte) ([]Record, error) {
 	return records, nil
 }
 
-// reader uses up a table's columns from their fronts. It keeps its first error, and stops at the end of that message.
-type reader struct {
-	table table
-	// shapes and names are the entries that have been met.
-	shapes [depths][][]step
-	names  [][]byte
-	// out never grows beyond its capacity, which is the size that the encoding gives.
-	out []byte
-	err error
+// reset keeps the reader's own memory, and lets go of the caller's.
+func (r *Reader) reset() {
+	clear(r.pending[:cap(r.pending)])
+	*r = Reader{out: r.out, templates: r.templates[:0], names: r.names[:0], pending: r.pending}
 }
 
-type step struct {
-	op     op
-	number uint64
-	text   []byte
+type template struct {
+	piece []byte
+	holes []hole
 }
 
-// message writes the next message of a depth.
-func (r *reader) message(depth int) {
-	t := &r.table
-	for _, s := range r.shape(depth) {
-		if s.op == opMessages {
-			r.messages(s, depth+1)
-			continue
-		}
-		r.write(s.text)
-		switch s.op {
-		case opText:
-		case opVarint:
-			r.writeVarint(r.varint(&t.varints))
-		case opDouble:
-			r.write(r.take(&t.doubles, 8))
-		case opBytes:
-			r.writeString(r.string(&t.plain))
-		case opRest:
-			r.write(r.string(&t.plain))
-		case opName:
-			r.writeString(r.name())
-		case opPlace:
-			r.writeString(r.take(&t.places, placeBytes))
-		default:
-			r.require(false)
-		}
-	}
-}
+type placeCopy struct{ to, from *design.StoredPlace }
 
-func (r *reader) messages(s step, depth int) {
-	r.require(depth < depths)
-	for n := s.number; n > 0 && r.err == nil; n-- {
-		r.write(s.text)
-		// The length comes first and is known last. It nearly always takes one byte, so that much is left for it.
-		at := len(r.out)
-		r.writeVarint(0)
-		r.message(depth)
-		if r.err == nil {
-			r.setLength(at)
-		}
-	}
-}
+const copiesAtOnce = 64
 
-// setLength puts the length of all that follows a byte in its place.
-func (r *reader) setLength(at int) {
-	length := len(r.out) - at - 1
-	if length < 0x80 {
-		r.out[at] = byte(length)
-		return
+// records makes room for them all, and returns each with its part of that.
+func (r *Reader) records() []Record {
+	var size uint64
+	for column := r.table.records; len(column) > 0 && r.err == nil; {
+		r.varint(&column)
+		next := r.varint(&column)
+		r.require(next > 0 && next <= MaxBytes-size)
+		size += next
 	}
-	size := protowire.SizeVarint(uint64(length))
-	r.write(make([]byte, size-1))
-	if r.err == nil {
-		copy(r.out[at+size:], r.out[at+1:])
-		binary.PutUvarint(r.out[at:], uint64(length))
-	}
-}
-
-func (r *reader) shape(depth int) []step {
-	d := &r.table.shapes[depth]
-	number := r.varint(&d.uses)
-	if number > 0 {
-		return earlier(r, r.shapes[depth], number)
-	}
-	var shape []step
-	for entry := r.string(&d.entries); len(entry) > 0 && r.err == nil; {
-		var s step
-		s.op = op(r.varint(&entry))
-		s.number = r.varint(&entry)
-		s.text = r.string(&entry)
-		// Every step writes something, so that the size bounds the time too.
-		r.require(s.op != opText || len(s.text) > 0)
-		r.require(s.op != opMessages || s.number > 0)
-		shape = append(shape, s)
-	}
-	r.shapes[depth] = append(r.shapes[depth], shape)
-	return shape
-}
-
-func (r *reader) name() []byte {
-	d := &r.table.names
-	number := r.varint(&d.uses)
-	if number > 0 {
-		return earlier(r, r.names, number)
-	}
-	name := r.string(&d.entries)
-	r.names = append(r.names, name)
-	return name
-}
-
-// earlier returns a dictionary's entry by its number, which counts from 1.
-func earlier[T any](r *reader, entries [][]T, number uint64) []T {
-	if number > uint64(len(entries)) {
-		r.require(false)
+	if r.err != nil {
 		return nil
 	}
-	return entries[number-1]
+	r.out = slices.Grow(r.out[:0], int(size))
+	r.rest = r.out[:size]
+	var records []Record
+	for rest := r.rest; len(r.table.records) > 0; {
+		events := r.varint(&r.table.records)
+		records = append(records, Record{Events: events, Bytes: r.take(&rest, r.varint(&r.table.records))})
+	}
+	return records
 }
 
-func (r *reader) require(ok bool) {
+// piece writes the next one.
+func (r *Reader) piece() {
+	t := &r.table
+	piece, holes := r.template()
+	if r.err != nil {
+		return
+	}
+	for _, h := range holes {
+		value := piece[h.start:h.end]
+		switch h.source {
+		case fromNames:
+			r.name(value, &t.names, &r.names)
+		case fromLevels:
+			r.level = r.name(value, &t.levels, &r.levels)
+		case fromPlaces:
+			r.place((*design.StoredPlace)(value))
+		default:
+			copy(value, r.take(&t.values[h.source], uint64(len(value))))
+		}
+	}
+}
+
+// template writes the next piece, but for its holes.
+func (r *Reader) template() (piece []byte, holes []hole) {
+	number := r.varint(&r.table.templates.uses)
+	if number == 0 {
+		return r.newTemplate()
+	}
+	if number > uint64(len(r.templates)) {
+		r.require(false)
+		return nil, nil
+	}
+	t := &r.templates[number-1]
+	piece = r.take(&r.rest, uint64(len(t.piece)))
+	copy(piece, t.piece)
+	return piece, t.holes
+}
+
+func (r *Reader) newTemplate() (piece []byte, holes []hole) {
+	entries := &r.table.templates.entries
+	encoded := r.string(entries)
+	piece = r.take(&r.rest, r.varint(entries))
+	// Neither a piece nor a hole is empty, so the records' size bounds the time too.
+	r.require(len(piece) > 0)
+	holes = make([]hole, 0, len(encoded)/3)
+	rest := piece
+	for len(encoded) > 0 && r.err == nil {
+		text := r.take(&rest, r.varint(&encoded))
+		copy(text, r.take(entries, uint64(len(text))))
+		start := len(piece) - len(rest)
+		size := len(r.take(&rest, r.varint(&encoded)))
+		from := r.varint(&encoded)
+		r.require(size > 0 && (from < uint64(fromPlaces) || from == uint64(fromPlaces) && size == placeBytes))
+		holes = append(holes, hole{start: start, end: start + size, source: source(from)})
+	}
+	copy(rest, r.take(entries, uint64(len(rest))))
+	r.templates = append(r.templates, template{piece: piece, holes: holes})
+	return piece, holes
+}
+
+// name fills a hole with the next name of a dictionary, and returns its number.
+func (r *Reader) name(value []byte, d *dictionary, names *[][]byte) int {
+	number := r.varint(&d.uses)
+	if number > uint64(len(*names)) {
+		r.require(false)
+		return 0
+	}
+	if number > 0 {
+		name := (*names)[number-1]
+		r.require(len(name) == len(value))
+		copy(value, name)
+		return int(number)
+	}
+	var last []byte
+	if len(*names) > 0 {
+		last = (*names)[len(*names)-1]
+	}
+	shared := r.take(&last, r.varint(&d.entries))
+	r.require(len(shared) <= len(value))
+	rest := value[copy(value, shared):]
+	copy(rest, r.take(&d.entries, uint64(len(rest))))
+	*names = append(*names, value)
+	return len(*names)
+}
+
+// place fills a hole with the next place, by the next flushPlaces.
+func (r *Reader) place(to *design.StoredPlace) {
+	number := r.varint(&r.table.instances)
+	if number == 0 {
+		copy(to[:], r.take(&r.table.places, uint64(placeBytes)))
+		return
+	}
+	from := r.placeList().Place(number - 1)
+	if from == nil {
+		r.require(false)
+		return
+	}
+	r.pending = append(r.pending, placeCopy{to: to, from: from})
+	if len(r.pending) == copiesAtOnce {
+		r.flushPlaces()
+	}
+}
+
+func (r *Reader) flushPlaces() {
+	for _, p := range r.pending {
+		*p.to = *p.from
+	}
+	r.pending = r.pending[:0]
+}
+
+// placeList returns that of the level that was last used, or nil.
+func (r *Reader) placeList() *design.PlaceList {
+	if r.level == 0 || r.err != nil {
+		return nil
+	}
+	for len(r.lists) < r.level {
+		r.lists = append(r.lists, nil)
+	}
+	list := &r.lists[r.level-1]
+	if *list == nil {
+		*list, r.err = r.designs(string(r.levels[r.level-1]))
+	}
+	return *list
+}
+
+func (r *Reader) require(ok bool) {
 	if !ok && r.err == nil {
 		r.err = ErrMalformed
 	}
 }
 
-func (r *reader) varint(column *[]byte) uint64 {
-	v, end := varintAt(*column, 0)
-	if end < 0 {
+func (r *Reader) varint(column *[]byte) uint64 {
+	if data := *column; len(data) > 0 && data[0] < 0x80 { // So are most.
+		*column = data[1:]
+		return uint64(data[0])
+	}
+	v, size := protowire.ConsumeVarint(*column)
+	if size < 0 {
 		r.require(false)
 		return 0
 	}
-	*column = (*column)[end:]
+	*column = (*column)[size:]
 	return v
 }
 
-func (r *reader) take(column *[]byte, n uint64) []byte {
-	if n > uint64(len(*column)) {
+// take cuts some bytes off the front of a column, or returns nil if it has too few.
+func (r *Reader) take(column *[]byte, size uint64) []byte {
+	if size > uint64(len(*column)) {
 		r.require(false)
 		return nil
 	}
-	taken := (*column)[:n]
-	*column = (*column)[n:]
+	taken := (*column)[:size:size]
+	*column = (*column)[size:]
 	return taken
 }
 
-func (r *reader) string(column *[]byte) []byte { return r.take(column, r.varint(column)) }
-
-func (r *reader) write(data []byte) {
-	if len(data) > cap(r.out)-len(r.out) {
-		r.require(false)
-		return
-	}
-	r.out = append(r.out, data...)
-}
-
-func (r *reader) writeVarint(v uint64) {
-	if protowire.SizeVarint(v) > cap(r.out)-len(r.out) {
-		r.require(false)
-		return
-	}
-	r.out = binary.AppendUvarint(r.out, v)
-}
-
-func (r *reader) writeString(data []byte) {
-	r.writeVarint(uint64(len(data)))
-	r.write(data)
-}
+func (r *Reader) string(column *[]byte) []byte { return r.take(column, r.varint(column)) }

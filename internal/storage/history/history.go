@@ -36,7 +36,7 @@ func New(s *store.Store, log *slog.Logger) *History {
 // NewWithin returns a history whose cache of past states shares a budget.
 func NewWithin(s *store.Store, log *slog.Logger, memory *budget.Budget) *History {
 	states := budget.NewCache[moment, *world.World](memory)
-	return &History{store: s, designs: design.NewLibrary(s.Blob), log: log, recent: recent{states: states}}
+	return &History{store: s, designs: s.Designs(), log: log, recent: recent{states: states}}
 }
 
 // Designs returns the library of the store's designs.

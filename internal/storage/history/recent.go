@@ -52,5 +52,8 @@ func (h *History) Cached(name string, seq uint64) (*world.World, bool) {
 	return h.recent.states.Get(moment{world: h.store.Edition(name), seq: seq})
 }
 
-// Forget lets go of the states that nobody has used since a time.
-func (h *History) Forget(since time.Time) { h.recent.states.Forget(since) }
+// Forget lets go of the states that nobody has used since a time, and of what the store keeps for reading as long.
+func (h *History) Forget(since time.Time) {
+	h.recent.states.Forget(since)
+	h.store.Forget(since)
+}

@@ -16,7 +16,7 @@ import (
 
 // blockBytes is where a block closes: enough to compress well, and little to
 // decompress for a reader who wants one world of many.
-const blockBytes = 32 << 10
+const blockBytes = 16 << 10
 
 type block struct {
 	number    uint64

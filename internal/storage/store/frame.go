@@ -2,7 +2,9 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -50,14 +52,33 @@ func (f frame) decode() (record *stored.Record, err error) {
 	return record, err
 }
 
+// frameReader reads segments. The frames of one last until it reads the next.
+type frameReader struct {
+	places  *placeLists
+	columns *columns.Reader
+}
+
+var readers = sync.Pool{New: func() any { return new(columns.Reader) }}
+
+// newReader returns a reader for the caller to release.
+func (p *placeLists) newReader() frameReader {
+	reader, _ := readers.Get().(*columns.Reader)
+	return frameReader{places: p, columns: reader}
+}
+
+func (r frameReader) release() { readers.Put(r.columns) }
+
 // framesOf returns the records of a segment with some data.
-func framesOf(segment *stored.Segment, data []byte) ([]frame, error) {
+func (r frameReader) framesOf(segment *stored.Segment, data []byte) ([]frame, error) {
 	if !segment.InColumns {
 		return plainFrames(data)
 	}
-	records, err := columns.Read(data)
-	if err != nil {
+	records, err := r.columns.Read(data, r.places.in(manifestOf(segment)))
+	if errors.Is(err, columns.ErrMalformed) {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	frames := make([]frame, len(records))
 	for i, record := range records {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -13,6 +14,15 @@ import (
 func (r *Run) Import(in io.Reader) error {
 	var name string
 	var goal *stored.Head
+	// Blocks are read with the file's own designs alone, so that every node of a cluster makes the same of them.
+	brought := map[design.Hash][]byte{}
+	places := newPlaceLists(func(hash design.Hash) ([]byte, error) {
+		data, ok := brought[hash]
+		if !ok {
+			return nil, fmt.Errorf("the file lacks the design %s", hash)
+		}
+		return data, nil
+	})
 	for entry, err := range ArchiveEntries(in) {
 		if err != nil {
 			return err
@@ -28,10 +38,18 @@ func (r *Run) Import(in io.Reader) error {
 			}
 		case *stored.Entry_Head:
 			goal = item.Head
+		case *stored.Entry_Blob:
+			var blob Blob
+			blob, err = blobOf(item.Blob)
+			brought[design.HashOf(blob.Data)] = blob.Data
+			r.AddBlob(blob)
+		case *stored.Entry_Block:
+			err = r.importBlock(item.Block, &places)
 		default:
-			if err := r.importEntry(entry, name, goal); err != nil {
-				return err
-			}
+			err = r.importEntry(entry, name, goal)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if goal.GetSeq() == 0 {
@@ -42,6 +60,25 @@ func (r *Run) Import(in io.Reader) error {
 	return err
 }
 
+func (r *Run) importBlock(value []byte, places *placeLists) error {
+	b, err := decodeBlock(value)
+	if err != nil {
+		return err
+	}
+	reader := places.newReader()
+	defer reader.release()
+	for segment, data := range b.segments() {
+		frames, err := reader.framesAfter(r.seq(), r.Chain(), segment, data)
+		if err != nil {
+			return err
+		}
+		if _, err := r.adopt(segment.Head, frames, design.Hash{}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Run) importEntry(entry *stored.Entry, name string, goal *stored.Head) error {
 	switch item := entry.Item.(type) {
 	case *stored.Entry_Base:
@@ -50,24 +87,6 @@ func (r *Run) importEntry(entry *stored.Entry, name string, goal *stored.Head) e
 			return errors.Join(err, errors.New("its base can't be used"))
 		}
 		return r.SetBase(base)
-	case *stored.Entry_Blob:
-		blob, err := blobOf(item.Blob)
-		r.AddBlob(blob)
-		return err
-	case *stored.Entry_Block:
-		b, err := decodeBlock(item.Block)
-		if err != nil {
-			return err
-		}
-		for segment, data := range b.segments() {
-			frames, err := framesAfter(r.seq(), r.Chain(), segment, data)
-			if err != nil {
-				return err
-			}
-			if _, err := r.adopt(segment.Head, frames, nil); err != nil {
-				return err
-			}
-		}
 	case *stored.Entry_Outcome:
 		outcome := new(stored.Outcome)
 		err := outcome.UnmarshalVT(item.Outcome.Value)
@@ -93,8 +112,10 @@ func (r *Run) Blobs() []Blob { return r.blobs }
 
 // Records yields the records that the run has gathered, and stops at the first error.
 func (r *Run) Records(yield func(*stored.Record, error) bool) {
+	reader := r.store.places.newReader()
+	defer reader.release()
 	for _, s := range r.segments {
-		frames, err := framesOf(s.entry(r.head), s.appendTo(nil))
+		frames, err := reader.framesOf(s.entry(r.head), s.appendTo(nil))
 		if err != nil {
 			yield(nil, err)
 			return

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/lineage"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -67,7 +68,8 @@ func (l *Loader) open(world string) *Loaded {
 	return nil
 }
 
-// Add takes the next entry. Heads must come before the rest of their backup, and blocks before outcomes.
+// Add takes the next entry. Heads must come before the rest of their backup, blobs before blocks, and those before
+// outcomes.
 func (l *Loader) Add(entry *stored.Entry) (err error) {
 	switch item := entry.Item.(type) {
 	case *stored.Entry_Head:
@@ -160,6 +162,13 @@ func (l *Loader) block(value []byte) error {
 	if err != nil {
 		return err
 	}
+	if len(l.run("").blobs) > 0 { // The block may number the instances of these designs.
+		if err := l.flush(nil); err != nil {
+			return err
+		}
+	}
+	reader := l.store.places.newReader()
+	defer reader.release()
 	for segment, data := range b.segments() {
 		world := segment.Head.GetWorld()
 		w := l.open(world)
@@ -171,9 +180,9 @@ func (l *Loader) block(value []byte) error {
 			keeps = func(record *stored.Record) bool { return l.Keeps(world, record) }
 		}
 		run := l.run(world)
-		frames, err := framesAfter(run.seq(), run.Chain(), segment, data)
+		frames, err := reader.framesAfter(run.seq(), run.Chain(), segment, data)
 		if err == nil {
-			w.Cut, err = run.adopt(segment.Head, frames, keeps)
+			w.Cut, err = run.adopt(segment.Head, frames, manifestOf(segment), keeps)
 		}
 		w.Fault = err
 		if errors.Is(w.Fault, errMissing) {
@@ -185,12 +194,12 @@ func (l *Loader) block(value []byte) error {
 }
 
 // framesAfter returns a segment's records after a seq, if they lead from the chain there to the segment's head.
-func framesAfter(seq uint64, chain []byte, segment *stored.Segment, data []byte) ([]frame, error) {
+func (r frameReader) framesAfter(seq uint64, chain []byte, segment *stored.Segment, data []byte) ([]frame, error) {
 	to := segment.Head
 	if to.GetSeq() <= seq {
 		return nil, nil
 	}
-	frames, err := framesOf(segment, data)
+	frames, err := r.framesOf(segment, data)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +222,9 @@ func framesAfter(seq uint64, chain []byte, segment *stored.Segment, data []byte)
 }
 
 // adopt appends the next frames, which another store had before the head to. It reports whether keeps refused one.
-func (r *Run) adopt(to *stored.Head, frames []frame, keeps func(*stored.Record) bool) (cut bool, err error) {
+func (r *Run) adopt(
+	to *stored.Head, frames []frame, manifest design.Hash, keeps func(*stored.Record) bool,
+) (cut bool, err error) {
 	for _, f := range frames {
 		record := new(stored.Record)
 		if err := record.UnmarshalVT(f.header()); err != nil {
@@ -221,7 +232,7 @@ func (r *Run) adopt(to *stored.Head, frames []frame, keeps func(*stored.Record) 
 		} else if keeps != nil && !keeps(record) {
 			return true, nil
 		}
-		r.appendEncoded(f, record.Time, link(r.Chain(), f.record))
+		r.appendEncoded(f, record.Time, link(r.Chain(), f.record), manifest)
 	}
 	if r.head != nil && to != nil && r.head.Seq == to.Seq {
 		r.head.Epoch, r.head.Manifest, r.head.Owed, r.head.Decided = to.Epoch, to.Manifest, to.Owed, to.Decided

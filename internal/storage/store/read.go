@@ -29,9 +29,12 @@ func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Re
 	}
 }
 
+// frames yields records that are still encoded. Each lasts until the next.
 func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, error] {
 	return func(yield func(frame, error) bool) {
 		edition := s.Edition(world)
+		reader := s.places.newReader()
+		defer reader.release()
 		var positions []position
 		for ; next <= through; positions = positions[1:] {
 			var err error
@@ -47,7 +50,7 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 			}
 			var frames []frame
 			if err == nil {
-				frames, err = s.framesAt(world, positions[0], next)
+				frames, err = s.framesAt(reader, world, positions[0], next)
 			}
 			if err != nil && next <= s.Head(world).GetBase() { // Its block may have been freed just now.
 				err = fmt.Errorf("seq %d: %w", next, ErrTrimmed)
@@ -67,14 +70,14 @@ func (s *Store) frames(world string, next, through uint64) iter.Seq2[frame, erro
 }
 
 // framesAt returns a segment's frames from the one that holds seq, and checks that they leave no gap.
-func (s *Store) framesAt(world string, p position, seq uint64) ([]frame, error) {
+func (s *Store) framesAt(reader frameReader, world string, p position, seq uint64) ([]frame, error) {
 	b, err := s.block(p.block)
 	if err != nil {
 		return nil, err
 	}
 	var all []frame
 	if segment, data := b.segment(world, p.lastSeq); segment != nil {
-		if all, err = framesOf(segment, data); err != nil {
+		if all, err = reader.framesOf(segment, data); err != nil {
 			return nil, fmt.Errorf("block %d of the log: %w", p.block, err)
 		}
 	}

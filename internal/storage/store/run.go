@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -104,6 +105,7 @@ func newBuffer() *[]byte {
 }
 
 // Append adds the world's next record. Its link in the chain is the SHA-256 of the last link and its bytes.
+// The head must have the manifest that the world has after the record's batch.
 func (r *Run) Append(record *stored.Record) error {
 	buf := newBuffer()
 	defer buffers.Put(buf)
@@ -122,7 +124,7 @@ func (r *Run) Append(record *stored.Record) error {
 		lastSeq:  record.Seq + uint64(len(record.Events)) - 1,
 		record:   linked[len(lastLink):],
 	}
-	r.appendEncoded(f, record.Time, chain[:])
+	r.appendEncoded(f, record.Time, chain[:], design.HashFrom(r.head.Manifest))
 	if r.observer != nil {
 		r.observer.Appended(record, f.record)
 	}
@@ -130,8 +132,8 @@ func (r *Run) Append(record *stored.Record) error {
 }
 
 // appendEncoded copies a record's bytes into the open segment, and moves the head past it.
-func (r *Run) appendEncoded(f frame, time int64, chain []byte) {
-	r.segmentFor(f).add(f, time, chain)
+func (r *Run) appendEncoded(f frame, time int64, chain []byte, manifest design.Hash) {
+	r.segmentFor(f, manifest).add(f, time, chain)
 
 	head := r.Head()
 	head.Seq = f.lastSeq

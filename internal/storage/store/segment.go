@@ -3,6 +3,7 @@ package store
 import (
 	"sync"
 
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/storage/columns"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
@@ -20,6 +21,8 @@ type segment struct {
 	writer    *columns.Writer
 	data      []byte
 	inColumns bool
+	// manifest is the one whose designs number the instances, or zero: see places.go.
+	manifest design.Hash
 
 	// These are the world's seq, time and chain after the last record.
 	lastSeq uint64
@@ -30,18 +33,20 @@ type segment struct {
 var writers = sync.Pool{New: func() any { return new(columns.Writer) }}
 
 // segmentFor returns the run's last segment if that can take a record, and otherwise begins one.
-func (r *Run) segmentFor(f frame) *segment {
+func (r *Run) segmentFor(f frame, manifest design.Hash) *segment {
 	isLarge := len(f.record) > maxColumnsRecord
 	if len(r.segments) > 0 {
 		last := r.segments[len(r.segments)-1]
-		if last.inColumns && last.writer.Size() < segmentBytes && !isLarge {
+		if last.inColumns && last.writer.Size() < segmentBytes && last.manifest == manifest && !isLarge {
 			return last
 		}
 		last.close()
 	}
 	s := &segment{inColumns: !isLarge}
 	if s.inColumns {
+		s.manifest = manifest
 		s.writer, _ = writers.Get().(*columns.Writer)
+		s.writer.Reset(r.store.places.in(manifest))
 	}
 	r.segments = append(r.segments, s)
 	return s
@@ -69,7 +74,7 @@ func (s *segment) close() {
 // release gives up the segment's writer, with the records in that.
 func (s *segment) release() {
 	if s.writer != nil {
-		s.writer.Reset()
+		s.writer.Reset(nil) // The pool must hold no design.
 		writers.Put(s.writer)
 		s.writer = nil
 	}
@@ -89,5 +94,11 @@ func (s *segment) entry(end *stored.Head) *stored.Segment {
 	head.Seq = s.lastSeq
 	head.Time = s.time
 	head.Chain = s.chain
-	return &stored.Segment{Head: head, InColumns: s.inColumns}
+	entry := &stored.Segment{Head: head, InColumns: s.inColumns}
+	if s.manifest == design.HashFrom(head.Manifest) {
+		entry.HasManifestOfHead = true
+	} else {
+		entry.Manifest = s.manifest.Bytes()
+	}
+	return entry
 }

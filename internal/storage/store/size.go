@@ -58,7 +58,9 @@ func (s *Store) bytesOfEvent(world string, seq uint64) (float64, error) {
 	if segment == nil {
 		return 0, nil
 	}
-	frames, err := framesOf(segment, data)
+	reader := s.places.newReader()
+	defer reader.release()
+	frames, err := reader.framesOf(segment, data)
 	if err != nil {
 		return 0, err
 	}

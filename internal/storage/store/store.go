@@ -79,13 +79,20 @@ type Store struct {
 	catalog  catalog
 	editions editions
 	blocks   blockCache
+	places   placeLists
 	writer   writerState
+}
+
+func newStore(dir string, readOnly bool) *Store {
+	s := &Store{path: filepath.Join(dir, FileName), readOnly: readOnly}
+	s.writer.maxBlocks = maxUnindexedBlocks
+	s.places = newPlaceLists(s.Blob)
+	return s
 }
 
 // Open opens a data folder, and makes it if it is new.
 func Open(dir string) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, FileName)}
-	s.writer.maxBlocks = maxUnindexedBlocks
+	s := newStore(dir, false)
 	if err := create(s.path); err != nil {
 		return nil, fmt.Errorf("cannot make a data folder at %s: %w", dir, err)
 	}
@@ -97,8 +104,7 @@ func Open(dir string) (*Store, error) {
 
 // OpenExisting opens a data folder that must be there.
 func OpenExisting(dir string, readOnly bool) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, FileName), readOnly: readOnly}
-	s.writer.maxBlocks = maxUnindexedBlocks
+	s := newStore(dir, readOnly)
 	if _, err := os.Stat(s.path); errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no %s; name a data folder or, in a cluster, one of its partitions", dir, FileName)
 	}

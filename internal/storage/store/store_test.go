@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/model/design"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -189,6 +190,50 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("format %d", Version+1)) || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("got %v, want the format and the remedy", err)
 	}
+}
+
+func TestAnEarlierFormatRisesWithTheFirstCommit(t *testing.T) {
+	dir := t.TempDir()
+	s := openStore(t, dir)
+	must(t, s.update(func(tx *bolt.Tx) error { return put(tx.Bucket(metaBucket), versionKey, number(1)) }))
+	reopen := func(want uint64) {
+		must(t, s.Close())
+		s = openStore(t, dir)
+		if s.writer.version != want {
+			t.Fatalf("the file has format %d, want %d", s.writer.version, want)
+		}
+	}
+	reopen(1)
+	reopen(1)
+	run := s.NewRun("w")
+	ledger{}.add(t, run, rand.New(rand.NewPCG(5, 0)), 1)
+	must(t, s.Commit([]*Run{run}))
+	reopen(Version)
+}
+
+func TestAWorldMayHaveSeveralSegmentsInABlockAndPlainOnes(t *testing.T) {
+	random, want := rand.New(rand.NewPCG(6, 0)), ledger{}
+	s := openStore(t, t.TempDir())
+	run := s.NewRun("w")
+	for i, size := range []int{2, 3, 25_000, 4} {
+		run.Head().Manifest = design.HashOf([]byte{byte(i)}).Bytes() // Each begins a segment.
+		want.add(t, run, random, size)
+	}
+	must(t, s.Commit([]*Run{run}))
+	want.check(t, s)
+	first, err := s.block(1)
+	must(t, err)
+	if all := first.directory.Segments; len(all) != 3 || !all[1].InColumns || all[2].InColumns {
+		t.Fatalf("the test misses its point: %v", all)
+	}
+
+	var file bytes.Buffer
+	must(t, s.DumpWorld(&file, "w", func(uint64) ([]BlobID, error) { return nil, nil }))
+	other := openStore(t, t.TempDir())
+	run = other.NewRun("w")
+	must(t, run.Import(&file))
+	must(t, other.Commit([]*Run{run}))
+	want.check(t, other)
 }
 
 func TestAFailedCommitLeavesNothingAndCanBeRepeated(t *testing.T) {

@@ -27,7 +27,7 @@ func (s *Store) VerifyLog(advance func(events int)) error {
 	var last uint64
 	for pair, err := range s.walk(blocksBucket, nil) {
 		if err == nil {
-			err = verifyBlock(pair.Value, ends, advance)
+			err = s.verifyBlock(pair.Value, ends, advance)
 		}
 		if err != nil {
 			return fmt.Errorf("%w, in the block after number %d%s", err, last, s.firstLoss(ends))
@@ -54,11 +54,13 @@ func (s *Store) firstLoss(ends map[string]*stored.Head) (loss string) {
 	return loss
 }
 
-func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) error {
+func (s *Store) verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) error {
 	b, err := decodeBlock(value)
 	if err != nil {
 		return err
 	}
+	reader := s.places.newReader()
+	defer reader.release()
 	for segment, data := range b.segments() {
 		world := segment.Head.GetWorld()
 		if ends[world] == nil {
@@ -68,7 +70,7 @@ func verifyBlock(value []byte, ends map[string]*stored.Head, advance func(int)) 
 			continue
 		}
 		end := ends[world]
-		frames, err := framesAfter(end.Seq, end.Chain, segment, data)
+		frames, err := reader.framesAfter(end.Seq, end.Chain, segment, data)
 		if err != nil {
 			return err
 		}

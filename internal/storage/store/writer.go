@@ -44,7 +44,7 @@ func (w *writerState) indexIsDue() bool {
 // payloadRoom returns an empty slice with room for the blocks of a usual commit. The next commit overwrites it.
 func (w *writerState) payloadRoom() []byte {
 	if w.payloads == nil {
-		w.payloads = make([]byte, 0, 32*blockBytes)
+		w.payloads = make([]byte, 0, 64*blockBytes)
 	}
 	return w.payloads
 }

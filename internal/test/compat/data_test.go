@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/coppice/coppice/bus"
@@ -25,7 +26,7 @@ import (
 	"github.com/coppice/coppice/internal/wire/codec"
 )
 
-// Each folder testdata/format-N holds a data file and a backup that a release wrote, and all that it answered of them.
+// Each folder testdata/format-N holds a data file, a backup and a world file that a release wrote, and all that it answered of them.
 
 // reworded has the advice for people that differs from the first release's. All else must be the same, byte for byte.
 var reworded = strings.NewReplacer(
@@ -59,6 +60,32 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 					t.Fatalf("format %d, answer %d:\n got %s\nwant %s", version, i, got[min(i, len(got)-1)], want[min(i, len(want)-1)])
 				}
 			}
+		}
+	}
+}
+
+// The file then has blocks of its own format and of today's, in one world's log.
+func TestEveryFormatGoesOnAndTakesItsWorldFile(t *testing.T) {
+	for version := 1; version <= store.Version; version++ {
+		dir, data := fmt.Sprint("testdata/format-", version), t.TempDir()
+		must(t, os.WriteFile(filepath.Join(data, store.FileName), unzipped(t, dir, "coppice.db"), 0o600))
+		s := servicetest.Start(t, ingest.Options{Data: data})
+		_, err := s.Client.Import(t.Context(), "copy", bytes.NewReader(unzipped(t, dir, "farm.world")))
+		must(t, err)
+		want := servicetest.Log(t, s.Client, "farm", 0)
+		write(t, s.Client, "farm", `{"level": "Valley", "instance_changed":
+			{"actor": "Foliage", "component": "Firs", "at": [300.2, 0, 0], "custom": [1]}}`)
+		s.Stop()
+		_, err = repair.Verify(t.Context(), data, false, nil)
+		must(t, err)
+
+		s = servicetest.Start(t, ingest.Options{Data: data})
+		same := func(a, b *events.Event) bool { return proto.Equal(a, b) }
+		if got := servicetest.Log(t, s.Client, "copy", 0); !slices.EqualFunc(got, want, same) {
+			t.Errorf("format %d: the world file's %d events differ from the data file's %d", version, len(got), len(want))
+		}
+		if got := servicetest.Log(t, s.Client, "farm", 0); len(got) <= len(want) || !slices.EqualFunc(got[:len(want)], want, same) {
+			t.Errorf("format %d: %d events don't go on from the %d before", version, len(got), len(want))
 		}
 	}
 }
@@ -134,11 +161,15 @@ func recordFormat(t *testing.T, dir string) {
 
 	var backup bytes.Buffer
 	_, err = s.Client.Backup(t.Context(), bus.NoWorld, new(events.BackupRequest), &backup)
+	must(t, err)
+	var export bytes.Buffer
+	_, err = s.Client.Backup(t.Context(), "farm", new(events.BackupRequest), &export)
 	answered := answers(t, s.Client)
 	s.Stop()
 	file, readErr := os.ReadFile(filepath.Join(s.Options.Data, store.FileName))
 	must(t, errors.Join(err, readErr, os.MkdirAll(dir, 0o777)))
-	for name, data := range map[string][]byte{"coppice.db": file, "backup": backup.Bytes(), "answers": answered} {
+	files := map[string][]byte{"coppice.db": file, "backup": backup.Bytes(), "farm.world": export.Bytes(), "answers": answered}
+	for name, data := range files {
 		var zipped bytes.Buffer
 		out := gzip.NewWriter(&zipped)
 		_, err := out.Write(data)

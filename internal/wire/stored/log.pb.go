@@ -372,9 +372,12 @@ type Segment struct {
 	// Uncompressed bytes; 0 if only the compactor's cursor moved.
 	Size uint64 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
 	// The records are as the package columns has them. Otherwise each is the number of its events, its length and its bytes.
-	InColumns     bool `protobuf:"varint,3,opt,name=in_columns,json=inColumns,proto3" json:"in_columns,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	InColumns bool `protobuf:"varint,3,opt,name=in_columns,json=inColumns,proto3" json:"in_columns,omitempty"`
+	// The manifest in whose designs the columns number instances, if there is one. It is nearly always the head's.
+	HasManifestOfHead bool   `protobuf:"varint,4,opt,name=has_manifest_of_head,json=hasManifestOfHead,proto3" json:"has_manifest_of_head,omitempty"`
+	Manifest          []byte `protobuf:"bytes,5,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Segment) Reset() {
@@ -426,6 +429,20 @@ func (x *Segment) GetInColumns() bool {
 		return x.InColumns
 	}
 	return false
+}
+
+func (x *Segment) GetHasManifestOfHead() bool {
+	if x != nil {
+		return x.HasManifestOfHead
+	}
+	return false
+}
+
+func (x *Segment) GetManifest() []byte {
+	if x != nil {
+		return x.Manifest
+	}
+	return nil
 }
 
 // IndexRun locates consecutive segments of a world, an entry in each list for each.
@@ -699,12 +716,14 @@ const file_coppice_stored_log_proto_rawDesc = "" +
 	"firstBlock\x121\n" +
 	"\adetours\x18\x0f \x03(\v2\x17.coppice.v1.RestoreMarkR\adetours\"@\n" +
 	"\tDirectory\x123\n" +
-	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"f\n" +
+	"\bsegments\x18\x01 \x03(\v2\x17.coppice.stored.SegmentR\bsegments\"\xb3\x01\n" +
 	"\aSegment\x12(\n" +
 	"\x04head\x18\x01 \x01(\v2\x14.coppice.stored.HeadR\x04head\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x1d\n" +
 	"\n" +
-	"in_columns\x18\x03 \x01(\bR\tinColumns\"^\n" +
+	"in_columns\x18\x03 \x01(\bR\tinColumns\x12/\n" +
+	"\x14has_manifest_of_head\x18\x04 \x01(\bR\x11hasManifestOfHead\x12\x1a\n" +
+	"\bmanifest\x18\x05 \x01(\fR\bmanifest\"^\n" +
 	"\bIndexRun\x12\x16\n" +
 	"\x06blocks\x18\x01 \x03(\x04R\x06blocks\x12\x1b\n" +
 	"\tlast_seqs\x18\x02 \x03(\x04R\blastSeqs\x12\x1d\n" +
