@@ -43,6 +43,7 @@ func (s *Store) CommitAt(runs []*Run, cursor []byte) error {
 
 	c := commit{
 		after:      s.writer.lastBlock,
+		version:    s.writer.version,
 		room:       s.writer.payloadRoom(),
 		bases:      map[string][]byte{},
 		cursor:     cursor,
@@ -81,6 +82,9 @@ type commit struct {
 	// after is the number of the last block before this commit.
 	after  uint64
 	blocks []*block
+	// version is the file's format after it. That rises only with the first columns, so a cluster's node that was
+	// upgraded too early, and has moved nothing but its cursor, can go back.
+	version uint64
 	// room is an empty slice whose capacity the next block's payload may use.
 	room []byte
 
@@ -138,6 +142,9 @@ func (c *commit) addSegment(entry *stored.Segment, s *segment) {
 		number := c.after + uint64(len(c.blocks)) + 1
 		c.blocks = append(c.blocks, &block{number: number, payload: c.room})
 	}
+	if s.inColumns {
+		c.version = Version
+	}
 	b := c.blocks[len(c.blocks)-1]
 	start := len(b.payload)
 	b.payload = s.appendTo(b.payload)
@@ -148,9 +155,8 @@ func (c *commit) addSegment(entry *stored.Segment, s *segment) {
 
 // write puts a commit in a transaction.
 func (s *Store) write(tx *bolt.Tx, c *commit) error {
-	// An earlier format stays until the first commit, so a file that was only looked at still opens where it was made.
-	if s.writer.version < Version {
-		if err := put(tx.Bucket(metaBucket), versionKey, number(Version)); err != nil {
+	if c.version > s.writer.version {
+		if err := put(tx.Bucket(metaBucket), versionKey, number(c.version)); err != nil {
 			return err
 		}
 	}
@@ -230,7 +236,7 @@ func (c *commit) writeOutcomes(outcomes *bolt.Bucket) error {
 
 // publish makes a commit that is on disk known to readers, and to the next commit.
 func (s *Store) publish(c *commit) {
-	s.writer.version = Version
+	s.writer.version = c.version
 	if len(c.outcomes) > 0 {
 		newest := max(*s.writer.newestKey.Load(), c.outcomes[len(c.outcomes)-1].key)
 		s.writer.newestKey.Store(&newest)

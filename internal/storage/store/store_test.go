@@ -192,7 +192,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	}
 }
 
-func TestAnEarlierFormatRisesWithTheFirstCommit(t *testing.T) {
+func TestAnEarlierFormatRisesWithTheFirstRecord(t *testing.T) {
 	dir := t.TempDir()
 	s := openStore(t, dir)
 	must(t, s.update(func(tx *bolt.Tx) error { return put(tx.Bucket(metaBucket), versionKey, number(1)) }))
@@ -204,6 +204,7 @@ func TestAnEarlierFormatRisesWithTheFirstCommit(t *testing.T) {
 		}
 	}
 	reopen(1)
+	must(t, s.CommitAt(nil, []byte("a cursor")))
 	reopen(1)
 	run := s.NewRun("w")
 	ledger{}.add(t, run, rand.New(rand.NewPCG(5, 0)), 1)
