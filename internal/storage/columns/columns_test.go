@@ -235,7 +235,7 @@ func TestMalformedColumnsAreRefused(t *testing.T) {
 		}}
 	}
 	if records, err := new(Reader).Read(sound().AppendTo(nil), nil); err != nil || string(records[0].Bytes) != "abc" {
-		t.Fatalf("%q, %v", records, err)
+		t.Fatalf("%v, %v", records, err)
 	}
 	for name, spoil := range map[string]func(*table){
 		"a size beyond the limit":      func(t *table) { t.records = protowire.AppendVarint([]byte{1}, 1<<40) },

@@ -123,8 +123,9 @@ func (w *Writer) templateOf(piece []byte, s *stencil) []byte {
 		key = append(key, piece[last:h.start]...)
 		last = h.end
 	}
-	w.key = append(key, piece[last:]...)
-	return w.key
+	key = append(key, piece[last:]...)
+	w.key = key
+	return key
 }
 
 // addValues notes the use of a template, and moves what is in its holes to the columns.
