@@ -12,11 +12,11 @@ import (
 	"github.com/coppice/coppice/events"
 )
 
-// manyEvents returns a batch with enough copies of some events to fill several chunks, and its bytes.
+// manyEvents returns a batch with many copies of some events, and its bytes.
 func manyEvents(t *testing.T, f Format, list ...string) (*events.Batch, []byte) {
 	t.Helper()
 	batch := new(events.Batch)
-	text := batchOf(strings.Join(slices.Repeat(list, 3*maxChunk), ", "))
+	text := batchOf(strings.Join(slices.Repeat(list, maxReused/2), ", "))
 	if err := protojson.Unmarshal(text, batch); err != nil {
 		t.Fatal(err)
 	}

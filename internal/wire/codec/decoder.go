@@ -9,7 +9,7 @@ import "github.com/coppice/coppice/events"
 //
 //  1. reads the event's fields, from JSON or from protobuf, into an instanceFields on the stack, taking its names from
 //     a cache, and
-//  2. builds the event in one value from a slab.
+//  2. builds the event in one value, which an arena can use again.
 //
 // The invariant is that the fast path never decides anything. It either gives what the general decoder would, or gives
 // up, which it does on whatever is at all unusual. The general decoder then reads the same bytes, and says what is

@@ -1,66 +1,50 @@
 package codec
 
-const (
-	// maxChunk is the most values in a chunk that is made on demand.
-	maxChunk = 32
-	// maxReusedChunk is the most in one that is kept from message to message. It holds a usual batch.
-	maxReusedChunk = 256
-)
+// maxReused is the most values that a slab keeps from message to message. That holds a usual batch.
+const maxReused = 256
 
-// slab allocates values of one type many at a time, and hands them out one by one.
-//
-// Values come from the current chunk. When that is full, the slab begins another and leaves the old one to the values
-// in it, so a value never moves. Chunks double from 1 to maxChunk, so that a small message takes little.
-//
-// The zero slab is ready for use.
+// slab hands out values of one type from memory that it can take back. What doesn't fit there is allocated as usual,
+// so the zero slab, which has no such memory before its first reset, is the same as new.
 type slab[T any] struct {
-	// chunk holds the values that were handed out last. The rest of its capacity is zero values.
-	chunk []T
-	// spilled counts the values in earlier chunks.
+	// reused holds the values that were handed out from it. The rest of its capacity is zero values.
+	reused []T
+	// spilled counts the others.
 	spilled int
 
-	// If tracked is set, earlier keeps those chunks, so that each can find every value.
+	// If tracked is set, all lists the values that have spilled, which are all of a slab that is never reset.
 	tracked bool
-	earlier [][]T
+	all     []*T
 }
 
 // alloc returns a new zero value.
 func (s *slab[T]) alloc() *T {
-	if len(s.chunk) == cap(s.chunk) {
-		s.grow()
+	if used := len(s.reused); used < cap(s.reused) {
+		s.reused = s.reused[:used+1]
+		return &s.reused[used]
 	}
-	s.chunk = s.chunk[:len(s.chunk)+1]
-	return &s.chunk[len(s.chunk)-1]
-}
-
-// grow replaces a full chunk by an empty one.
-func (s *slab[T]) grow() {
-	full := s.chunk
+	s.spilled++
+	value := new(T)
 	if s.tracked {
-		s.earlier = append(s.earlier, full)
+		s.all = append(s.all, value)
 	}
-	s.spilled += len(full)
-	size := min(max(2*len(full), 1), maxChunk)
-	s.chunk = make([]T, 0, size)
+	return value
 }
 
-// reset takes back all values, to hand their memory out again. If they took several chunks, it makes one that would
+// reset takes back all values, to hand their memory out again. If some have spilled, it makes room that would
 // have held them with a quarter to spare. A run of similar messages thus soon allocates nothing here.
 func (s *slab[T]) reset() {
-	used := s.spilled + len(s.chunk)
-	clear(s.chunk)
-	s.chunk = s.chunk[:0]
-	if s.spilled > 0 {
-		s.chunk = make([]T, 0, min(used*5/4, maxReusedChunk))
-		s.spilled = 0
+	clear(s.reused)
+	wanted := min((len(s.reused)+s.spilled)*5/4, maxReused)
+	if s.spilled > 0 && wanted > cap(s.reused) {
+		s.reused = make([]T, 0, wanted)
 	}
+	s.reused = s.reused[:0]
+	s.spilled = 0
 }
 
 // each visits every value that a tracked slab has handed out.
 func (s *slab[T]) each(visit func(*T)) {
-	for _, chunk := range append(s.earlier, s.chunk) {
-		for i := range chunk {
-			visit(&chunk[i])
-		}
+	for _, value := range s.all {
+		visit(value)
 	}
 }
