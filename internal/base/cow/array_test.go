@@ -48,7 +48,8 @@ func TestCopiesOfAnArrayKeepTheirValues(t *testing.T) {
 			for range random.IntN(30) {
 				// The indexes come in clumps, so that pages fill and empty.
 				index := (random.IntN(8)*(length/7) + random.IntN(70)) % length
-				old, want := 0, next.plain[index]
+				want := next.plain[index]
+				var old int
 				if random.IntN(100) < round%100 {
 					old = Unset(&next.array, owner, index)
 					delete(next.plain, index)

@@ -99,10 +99,9 @@ func TestASweepLeavesWhatTheLogIsReadWith(t *testing.T) {
 
 	file, err := os.Open(whole.backup("a", ""))
 	must(t, err)
-	defer file.Close()
 	other := servicetest.Start(t, ingest.Options{})
 	_, err = other.Client.Import(t.Context(), "copy", file)
-	must(t, err)
+	must(t, errors.Join(err, file.Close()))
 	same(t, "the imported log", log[beforeCut:], servicetest.Log(t, other.Client, "copy", beforeCut))
 }
 
