@@ -73,12 +73,6 @@ func NewIndexWithin(s *store.Store, memory *budget.Budget) *Index {
 
 // Run keeps the index up until ctx ends.
 func (x *Index) Run(ctx context.Context, log *slog.Logger) {
-	warn := func(err error, about ...any) {
-		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrReplaced) {
-			log.Warn("cannot index; lookups will be slower", append(about, "cause", err)...)
-		}
-	}
-	warn(x.store.DropFormerSummaries(ctx))
 	ticker := time.NewTicker(indexEvery)
 	defer ticker.Stop()
 	for {
@@ -90,16 +84,31 @@ func (x *Index) Run(ctx context.Context, log *slog.Logger) {
 		case now := <-ticker.C:
 			x.handed.Forget(now.Add(-handedAge))
 		}
-		x.mu.Lock()
-		b := batch{index: x}
-		for _, head := range x.store.Heads() {
-			if err := b.catchUp(ctx, head.World); err != nil {
-				warn(err, "world", head.World)
-			}
-		}
-		warn(b.write())
-		x.mu.Unlock()
+		x.catchUpAll(ctx, log)
 	}
+}
+
+// catchUpAll makes one pass over the worlds.
+func (x *Index) catchUpAll(ctx context.Context, log *slog.Logger) {
+	// A summary would raise the file's format, and so bar the way back for a service that has yet to take a write.
+	if x.store.HasEarlierFormat() {
+		return
+	}
+	warn := func(err error, about ...any) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrReplaced) {
+			log.Warn("cannot index; lookups will be slower", append(about, "cause", err)...)
+		}
+	}
+	warn(x.store.DropFormerSummaries(ctx))
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	b := batch{index: x}
+	for _, head := range x.store.Heads() {
+		if err := b.catchUp(ctx, head.World); err != nil {
+			warn(err, "world", head.World)
+		}
+	}
+	warn(b.write())
 }
 
 // CatchUp summarises what a world's log holds now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"maps"
 	"math/rand/v2"
@@ -192,6 +193,9 @@ func TestTheSummariesOfFormat1AreDerivedAgainAndFreed(t *testing.T) {
 		must(t, db.Close())
 	}
 	inFile(func(tx *bolt.Tx) error {
+		key, one := []byte("version"), binary.BigEndian.AppendUint64(nil, 1)
+		sum := crc32.Checksum(slices.Concat(key, one), crc32.MakeTable(crc32.Castagnoli))
+		must(t, tx.Bucket([]byte("meta")).Put(key, binary.BigEndian.AppendUint32(one, sum)))
 		former, err := tx.CreateBucket([]byte("summaries"))
 		for n := range uint64(300) {
 			must(t, former.Put(binary.BigEndian.AppendUint64([]byte("w\x00\x01"), n), make([]byte, 100)))
@@ -203,9 +207,16 @@ func TestTheSummariesOfFormat1AreDerivedAgainAndFreed(t *testing.T) {
 	must(t, err)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup
-	x := NewIndex(s)
+	x, log := NewIndex(s), slog.New(slog.NewTextHandler(t.Output(), nil))
+	x.catchUpAll(ctx, log)
+	if count, err := s.CountSummaries("w"); count != 0 || err != nil || !s.HasEarlierFormat() {
+		t.Fatalf("before any new event there are %d summaries, which the release can't open: %v", count, err)
+	}
+	run = s.NewRun("w")
+	must(t, run.Append(scatteredPlay(rand.New(rand.NewPCG(7, 1)), span(1)+1, 1)))
+	must(t, s.Commit([]*store.Run{run}))
 	x.filled <- struct{}{}
-	running.Go(func() { x.Run(ctx, slog.New(slog.NewTextHandler(t.Output(), nil))) })
+	running.Go(func() { x.Run(ctx, log) })
 	for count := uint64(0); count != 1 && clock.Pause(ctx, time.Millisecond); {
 		count, err = s.CountSummaries("w")
 		must(t, err)

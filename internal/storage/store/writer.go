@@ -41,6 +41,13 @@ func (w *writerState) indexIsDue() bool {
 	return w.lastBlock-w.indexed >= w.maxBlocks || w.segments >= maxUnindexedSegments
 }
 
+// HasEarlierFormat reports whether an earlier release could still open the file. That ends with its next event.
+func (s *Store) HasEarlierFormat() bool {
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
+	return s.writer.version < Version
+}
+
 // payloadRoom returns an empty slice with room for the blocks of a usual commit. The next commit overwrites it.
 func (w *writerState) payloadRoom() []byte {
 	if w.payloads == nil {
