@@ -43,7 +43,7 @@ func (b *bench) replay(c *coppice, p *play) error {
 	for _, head := range data.Heads() {
 		group.Go(func() error {
 			w, source := world.New(), past.Of(head.World)
-			for record, err := range data.Records(head.World, 1, head.Seq) {
+			for record, err := range data.Scan(head.World, 1, head.Seq) {
 				if err != nil {
 					return err
 				}

@@ -43,7 +43,7 @@ func (b *batch) summarise(edition store.Edition, world string, n uint64) (readLo
 
 // collectFromLog reads the facts from one seq through another, and gives way to other work after each page.
 func (x *Index) collectFromLog(c *collector, world string, first, last uint64) error {
-	for record, err := range x.store.Records(world, first, last) {
+	for record, err := range x.store.Scan(world, first, last) {
 		if err != nil {
 			return err
 		}

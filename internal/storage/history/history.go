@@ -114,7 +114,7 @@ func (h *History) Rebuild(name string, seq uint64) (Rebuilt, error) {
 // foldOn takes a world on to a later committed seq, and returns what the facts between came to.
 func (h *History) foldOn(name string, w *world.World, seq uint64) (Tail, error) {
 	fold := &tailFold{Source: h.Of(name), saved: map[uint64]*world.World{}}
-	for record, err := range h.store.Records(name, w.Seq+1, seq) {
+	for record, err := range h.store.Scan(name, w.Seq+1, seq) {
 		if err != nil {
 			return Tail{}, err
 		}

@@ -116,7 +116,7 @@ func (r *replay) fold(atSnapshot func(*world.World) error) (w *world.World, err 
 	}
 	source, batch := r.history.Of(r.head.World), []byte(nil)
 	r.sound = w.Seq
-	for record, err := range r.store.Records(r.head.World, w.Seq+1, r.head.Seq) {
+	for record, err := range r.store.Scan(r.head.World, w.Seq+1, r.head.Seq) {
 		if err = cmp.Or(err, r.ctx.Err()); err != nil {
 			return nil, err
 		}

@@ -46,9 +46,9 @@ func (f frame) header() []byte {
 }
 
 // decode returns the record with its events.
-func (f frame) decode() (record *stored.Record, err error) {
+func (f frame) decode(decodeEvents codec.EventsDecoder) (record *stored.Record, err error) {
 	record = new(stored.Record)
-	record.Events, err = codec.DecodeEvents(f.record, eventsField, record)
+	record.Events, err = decodeEvents(f.record, eventsField, record)
 	return record, err
 }
 

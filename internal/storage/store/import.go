@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/coppice/coppice/internal/model/design"
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -121,7 +122,7 @@ func (r *Run) Records(yield func(*stored.Record, error) bool) {
 			return
 		}
 		for _, f := range frames {
-			record, err := f.decode()
+			record, err := f.decode(codec.DecodeEvents)
 			if !yield(record, err) || err != nil {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -12,17 +13,39 @@ import (
 // the one that holds seq through or the last. It holds no transaction while the
 // caller works, and stops at the first error.
 func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
+	return s.records(world, from, through, func(f frame, take func(*stored.Record, error) bool) bool {
+		return take(f.decode(codec.DecodeEvents))
+	})
+}
+
+// Scan is [Store.Records] for a fold or a count, and takes half the time to decode.
+// Each record's facts are in a [codec.Arena], and good only until the next record.
+func (s *Store) Scan(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
+	return s.records(world, from, through, func(f frame, take func(*stored.Record, error) bool) bool {
+		arena := codec.NewArena()
+		defer arena.Release()
+		return take(f.decode(arena.DecodeEvents))
+	})
+}
+
+// lender decodes a frame for take, and returns what that returns.
+type lender func(f frame, take func(*stored.Record, error) bool) bool
+
+func (s *Store) records(world string, from, through uint64, lend lender) iter.Seq2[*stored.Record, error] {
 	return func(yield func(*stored.Record, error) bool) {
-		for f, err := range s.frames(world, max(from, 1), through) {
-			var record *stored.Record
-			if err == nil {
-				record, err = f.decode()
-			}
+		take := func(record *stored.Record, err error) (goOn bool) {
 			if err != nil {
 				yield(nil, fmt.Errorf("reading world %s: %w", world, err))
+				return false
+			}
+			return yield(record, nil)
+		}
+		for f, err := range s.frames(world, max(from, 1), through) {
+			if err != nil {
+				take(nil, err)
 				return
 			}
-			if !yield(record, nil) {
+			if !lend(f, take) {
 				return
 			}
 		}
