@@ -71,7 +71,7 @@ func TestAClusterUpgradesFromTheRelease(t *testing.T) {
 	// The release must not go on from a folder that is past the marker. A new disk gets a copy.
 	f.nodes[2].stop(t)
 	f.startNodeWith(released, 2)
-	f.awaitTrouble(2, "illegal tag")
+	f.awaitTrouble(2, "it has format 2")
 	load.await(t, 30)
 	f.nodes[2].stop(t)
 	if err := os.RemoveAll(f.data(2)); err != nil {
