@@ -46,9 +46,15 @@ func (f frame) header() []byte {
 }
 
 // decode returns the record with its events.
-func (f frame) decode(decodeEvents codec.EventsDecoder) (record *stored.Record, err error) {
+func (f frame) decode() (*stored.Record, error) {
+	record := new(stored.Record)
+	return record, record.UnmarshalVT(f.record)
+}
+
+// decodeIn is decode into an arena.
+func (f frame) decodeIn(arena *codec.Arena) (record *stored.Record, err error) {
 	record = new(stored.Record)
-	record.Events, err = decodeEvents(f.record, eventsField, record)
+	record.Events, err = arena.DecodeEvents(f.record, eventsField, record)
 	return record, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/coppice/coppice/internal/model/design"
-	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
@@ -122,7 +121,7 @@ func (r *Run) Records(yield func(*stored.Record, error) bool) {
 			return
 		}
 		for _, f := range frames {
-			record, err := f.decode(codec.DecodeEvents)
+			record, err := f.decode()
 			if !yield(record, err) || err != nil {
 				return
 			}

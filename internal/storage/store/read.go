@@ -14,7 +14,7 @@ import (
 // caller works, and stops at the first error.
 func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
 	return s.records(world, from, through, func(f frame, take func(*stored.Record, error) bool) bool {
-		return take(f.decode(codec.DecodeEvents))
+		return take(f.decode())
 	})
 }
 
@@ -24,7 +24,7 @@ func (s *Store) Scan(world string, from, through uint64) iter.Seq2[*stored.Recor
 	return s.records(world, from, through, func(f frame, take func(*stored.Record, error) bool) bool {
 		arena := codec.NewArena()
 		defer arena.Release()
-		return take(f.decode(arena.DecodeEvents))
+		return take(f.decodeIn(arena))
 	})
 }
 

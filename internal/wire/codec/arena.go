@@ -41,7 +41,8 @@ func (a *Arena) Unmarshal(f Format, data []byte, m Message) error {
 	return a.decoder.unmarshal(f, data, m)
 }
 
-// DecodeEvents is [DecodeEvents], but they are good only until Release.
+// DecodeEvents decodes a message that has a list of events, which is the given field. They are good only until Release.
+// The rest goes into head.
 func (a *Arena) DecodeEvents(data []byte, field protowire.Number, head merger) ([]*events.Event, error) {
 	return a.decoder.eventsFromProtobuf(data, field, head)
 }

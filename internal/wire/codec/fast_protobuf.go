@@ -11,16 +11,6 @@ import (
 // merger is a generated message. UnmarshalVT adds to what that already holds, so it can be given a field at a time.
 type merger interface{ UnmarshalVT([]byte) error }
 
-// EventsDecoder is [DecodeEvents], or that of an [Arena].
-type EventsDecoder func(data []byte, field protowire.Number, head merger) ([]*events.Event, error)
-
-// DecodeEvents decodes a message that has a list of events, which is the given field. The rest goes into head.
-func DecodeEvents(data []byte, field protowire.Number, head merger) ([]*events.Event, error) {
-	d := decoder{names: nameCaches.Get().(*nameCache)}
-	defer nameCaches.Put(d.names)
-	return d.eventsFromProtobuf(data, field, head)
-}
-
 func (d *decoder) eventsFromProtobuf(data []byte, field protowire.Number, head merger) ([]*events.Event, error) {
 	var list []*events.Event
 	for len(data) > 0 {
