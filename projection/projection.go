@@ -101,7 +101,7 @@ func run(w *world.World, source Source, shard string, list []*events.Event, time
 		}
 		fact.WatchesClocks = levels.NeedsWatch(w, fact)
 		open.Events = append(open.Events, fact)
-		return Fold(w, source, open, fact)
+		return fold(w, source, open, fact, true)
 	}
 	for b.Index, b.Event = range list {
 		if err := decide(&b); err != nil {

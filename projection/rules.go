@@ -44,6 +44,10 @@ func decide(b *batch.Batch) error {
 // Fold applies the world's next fact, which belongs to record. The world keeps
 // parts of the fact, so the caller must not change it afterwards.
 func Fold(w *world.World, source Source, record *stored.Record, fact *events.Event) error {
+	return fold(w, source, record, fact, false)
+}
+
+func fold(w *world.World, source Source, record *stored.Record, fact *events.Event, justDecided bool) error {
 	if fact.WatchesClocks {
 		levels.BeginWatch(w, record.Time)
 	}
@@ -57,8 +61,8 @@ func Fold(w *world.World, source Source, record *stored.Record, fact *events.Eve
 
 	kind := kinds.Of(fact)
 	err := errUnknownKind
-	if fold := batch.RuleOf(kind).Fold; fold != nil {
-		err = fold(batch.Fact{Event: fact, World: w, Source: source, Writer: record.Shard}, fact)
+	if rule := batch.RuleOf(kind); rule.Fold != nil {
+		err = rule.Fold(batch.Fact{Event: fact, World: w, Source: source, Writer: record.Shard, JustDecided: justDecided}, fact)
 	}
 	if err != nil {
 		return fmt.Errorf("folding seq %d: %w", w.Seq, err)

@@ -12,8 +12,8 @@ import (
 // Records is one list of a table, in the order of its keys. Its zero value is empty.
 //
 // It has two forms, which no reader can tell apart. Any records can be kept by key. Those of a design's instances are
-// kept by number once play touches them, which is faster and stores no place. A snapshot is read into the first form, so
-// that loading a world loads no design.
+// kept by number once play touches them, which is faster and stores no place. A world is rebuilt in the first form,
+// which needs no search of the design.
 type Records struct {
 	byKey cow.Map[Key, Record]
 

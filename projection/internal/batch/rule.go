@@ -29,6 +29,8 @@ type Fact struct {
 	Source world.Source
 	// Writer is the shard whose batch held it, or "" for the compactor.
 	Writer string
+	// JustDecided is set if the fact is not read from the log. It may only change how the state is kept, and never what it is.
+	JustDecided bool
 }
 
 // AsSent is the Decide of an event that is its own fact.

@@ -24,7 +24,7 @@ func edit(f batch.Fact, id world.TableID, change func(*world.Table, *design.Comp
 	return err
 }
 
-// bind returns a table's basis, and has its records numbered by that. A new table is first matched to today's design.
+// bind returns a table's basis. A new table is first matched to today's design.
 func bind(f batch.Fact, id world.TableID, table *world.Table) (*design.Component, error) {
 	binding, err := f.World.Bind(f.Level, id.Actor, id.Component)
 	if err != nil {
@@ -39,7 +39,9 @@ func bind(f batch.Fact, id world.TableID, table *world.Table) (*design.Component
 		}
 	}
 	basis, err := binding.BasisOf(table, f.Source.Designs())
-	if basis != nil {
+	// Deciding has to find each instance in the design, and so gets its number for nothing. A rebuild doesn't, and is
+	// faster by key.
+	if basis != nil && f.JustDecided {
 		table.Number(basis)
 	}
 	return basis, err
