@@ -10,15 +10,13 @@ import (
 
 	"github.com/coppice/coppice/events"
 	"github.com/coppice/coppice/internal/query/search"
+	"github.com/coppice/coppice/internal/storage/store"
 	"github.com/coppice/coppice/internal/wire/codec"
 	"github.com/coppice/coppice/internal/wire/stored"
 )
 
-// The numbers of Record.events, which come last, and of Event.seq.
-const (
-	eventsField = 15
-	seqField    = 100
-)
+// seqField is the number of Event.seq.
+const seqField = 100
 
 // record is one of the log's, still encoded.
 type record struct {
@@ -51,7 +49,7 @@ func newRecord(from *stored.Record, encoded []byte) *record {
 		shard:   from.Shard,
 		encoded: bytes.Clone(encoded),
 	}
-	r.header = headerOf(r.encoded)
+	r.header = store.HeaderOf(r.encoded)
 	rest := r.encoded[len(r.header):]
 	var open *Span
 	for i, fact := range from.Events {
@@ -64,16 +62,6 @@ func newRecord(from *stored.Record, encoded []byte) *record {
 		_, rest = cutFact(rest)
 	}
 	return r
-}
-
-func headerOf(encoded []byte) []byte {
-	for rest := encoded; ; {
-		field, _, size := protowire.ConsumeField(rest)
-		if size < 0 || field == eventsField {
-			return encoded[:len(encoded)-len(rest)]
-		}
-		rest = rest[size:]
-	}
 }
 
 // cutFact splits the first event off a list of them, as a Record or a History has it.
@@ -146,7 +134,7 @@ func (t Tail) Records(after, through uint64) iter.Seq2[*stored.Record, error] {
 			arena := codec.NewArena()
 			decoded := new(stored.Record)
 			var err error
-			decoded.Events, err = arena.DecodeEvents(r.encoded, eventsField, decoded)
+			decoded.Events, err = arena.DecodeEvents(r.encoded, store.EventsField, decoded)
 			more := yield(decoded, err)
 			arena.Release()
 			if !more || err != nil {

@@ -19,8 +19,8 @@ type frame struct {
 	record            []byte
 }
 
-// eventsField is the number of Record.events, which come last.
-const eventsField = 15
+// EventsField is the number of Record.events, which come last.
+const EventsField = 15
 
 var errCutShort = fmt.Errorf("%w: a record is cut short", ErrDamaged)
 
@@ -34,12 +34,12 @@ func newFrame(events uint64, record []byte) (frame, error) {
 
 func (f frame) events() uint64 { return f.lastSeq + 1 - f.firstSeq }
 
-// header returns the record's bytes before its events.
-func (f frame) header() []byte {
-	for rest := f.record; ; {
+// HeaderOf returns an encoded record's bytes before its events.
+func HeaderOf(record []byte) []byte {
+	for rest := record; ; {
 		field, _, n := protowire.ConsumeField(rest)
-		if n < 0 || field == eventsField {
-			return f.record[:len(f.record)-len(rest)]
+		if n < 0 || field == EventsField {
+			return record[:len(record)-len(rest)]
 		}
 		rest = rest[n:]
 	}
@@ -54,7 +54,7 @@ func (f frame) decode() (*stored.Record, error) {
 // decodeIn is decode into an arena.
 func (f frame) decodeIn(arena *codec.Arena) (record *stored.Record, err error) {
 	record = new(stored.Record)
-	record.Events, err = arena.DecodeEvents(f.record, eventsField, record)
+	record.Events, err = arena.DecodeEvents(f.record, EventsField, record)
 	return record, err
 }
 

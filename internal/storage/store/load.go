@@ -227,7 +227,7 @@ func (r *Run) adopt(
 ) (cut bool, err error) {
 	for _, f := range frames {
 		record := new(stored.Record)
-		if err := record.UnmarshalVT(f.header()); err != nil {
+		if err := record.UnmarshalVT(HeaderOf(f.record)); err != nil {
 			return false, fmt.Errorf("%w: seq %d can't be read", ErrDamaged, f.firstSeq)
 		} else if keeps != nil && !keeps(record) {
 			return true, nil

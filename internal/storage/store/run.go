@@ -172,7 +172,7 @@ func appendRecord(buf []byte, record *stored.Record) ([]byte, error) {
 	if _, err := header.MarshalToSizedBufferVT(buf); err != nil {
 		return buf, err
 	}
-	return codec.AppendEvents(buf, eventsField, record.Events...)
+	return codec.AppendEvents(buf, EventsField, record.Events...)
 }
 
 // outcomeKey begins with the id, whose time keeps new keys side by side.
