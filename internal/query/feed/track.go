@@ -85,7 +85,7 @@ func (r *Relay) records(edition store.Edition, after uint64, head *stored.Head) 
 			return tail.Records(after, head.Seq)
 		}
 	}
-	return r.log.Records(head.World, after+1, head.Seq)
+	return r.log.Scan(head.World, after+1, head.Seq)
 }
 
 // publish names the world's last message in the next, so that the stream refuses anything out of order.
