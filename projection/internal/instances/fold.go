@@ -10,7 +10,7 @@ import (
 	"github.com/coppice/coppice/projection/internal/batch"
 )
 
-// edit changes a table. It hands change the table's basis if the instances of that may have ids, and otherwise nil.
+// edit changes a table. It hands change the table's basis, which it may leave nil if no instance of that has an id.
 func edit(f batch.Fact, id world.TableID, change func(*world.Table, *design.Component)) (err error) {
 	f.World.EditTable(f.Level, id, func(table *world.Table) {
 		var basis *design.Component
