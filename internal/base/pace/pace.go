@@ -1,8 +1,10 @@
-// Package pace has background work give way to the requests that somebody is waiting for.
+// Package pace has work that can wait give way to the requests that somebody is waiting for.
 //
 // Go's scheduler has no priorities, and lets a goroutine run for 10 ms. A receipt passes through several goroutines,
 // each of which may have to wait that long for a core. So long work is cut into slices of about a millisecond, and
 // rests after each while there is traffic. An idle service does it at full speed.
+//
+// [Cores] is for work that costs less when it is done in larger pieces, and so is put off while there is no core to spare.
 package pace
 
 import (

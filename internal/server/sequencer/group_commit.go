@@ -13,6 +13,9 @@ const (
 	// gatherTime is the longest that a group waits for busy writers. A commit costs as much CPU as a hundred events,
 	// so under load the wait pays.
 	gatherTime = 5 * time.Millisecond
+	// While the cores are crowded, the committer rests for so many waits for one, up to maxRest.
+	waitsPerRest = 4
+	maxRest      = 8 * time.Millisecond
 )
 
 // groupCommit lets the runs of many worlds share one transaction and one sync.
@@ -27,8 +30,10 @@ const (
 //  2. Take further runs, until no writer is busy, the group has groupBytes, or gatherTime has passed.
 //  3. Write the group in one transaction, and sync.
 //  4. Give the result to each writer of the group.
+//  5. Rest, if the cores are crowded. Writes then queue on their way here, where no count sees them, and a commit
+//     would only take a core from them.
 //
-// Runs change hands over an unbuffered channel. During step 3 nobody receives from it, so the other writers still own
+// Runs change hands over an unbuffered channel. From step 3 on nobody receives from it, so the other writers still own
 // their runs, and keep adding to them. They all make up the next group.
 //
 // The invariant: a run belongs to its writer until the committer takes it, and from then on the writer is blocked
@@ -40,6 +45,8 @@ type groupCommit struct {
 	// write stores runs in one transaction, and returns once that is on disk. It must not keep the slice.
 	write  func([]*store.Run) error
 	offers chan offer
+	// coreWait is [pace.Cores.Wait].
+	coreWait func() time.Duration
 
 	// busy counts the writers between enter and leave, but for those whose run the committer has taken.
 	busy atomic.Int32
@@ -53,8 +60,8 @@ type offer struct {
 	done chan<- error
 }
 
-func newGroupCommit(write func([]*store.Run) error) *groupCommit {
-	return &groupCommit{write: write, offers: make(chan offer), noneBusy: newSignal()}
+func newGroupCommit(write func([]*store.Run) error, coreWait func() time.Duration) *groupCommit {
+	return &groupCommit{write: write, offers: make(chan offer), coreWait: coreWait, noneBusy: newSignal()}
 }
 
 // enter counts a writer as busy, so that an open group waits for it.
@@ -119,6 +126,8 @@ func (g *groupCommit) serve() {
 		clear(runs)
 		group = group[:0]
 		runs = runs[:0]
+
+		time.Sleep(min(waitsPerRest*g.coreWait(), maxRest))
 	}
 }
 

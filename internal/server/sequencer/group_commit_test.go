@@ -17,6 +17,8 @@ type fakeDisk struct {
 	// begun gets the sizes of each transaction's runs, in ascending order.
 	begun   chan []int
 	results chan error
+	// coreWait is set before the first offer.
+	coreWait time.Duration
 }
 
 // withFakeDisk runs a test on a fake clock, which moves only while every goroutine is blocked.
@@ -31,7 +33,7 @@ func withFakeDisk(t *testing.T, test func(*testing.T, *fakeDisk)) {
 			slices.Sort(sizes)
 			d.begun <- sizes
 			return <-d.results
-		})
+		}, func() time.Duration { return d.coreWait })
 		go d.commits.serve()
 		defer d.commits.close()
 		test(t, d)
@@ -103,6 +105,30 @@ func TestRunsOfferedDuringASyncShareTheNextAndItsResult(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheCommitterRestsWhileTheCoresAreCrowded(t *testing.T) {
+	for coreWait, want := range map[time.Duration]time.Duration{0: 0, time.Millisecond: 4 * time.Millisecond, time.Hour: maxRest} {
+		withFakeDisk(t, func(t *testing.T, d *fakeDisk) {
+			d.coreWait = coreWait
+			first := d.offerBytes(1)
+			d.expect(1)
+			began := time.Now()
+			d.results <- nil
+			must(t, <-first)
+			if late := time.Since(began); late != 0 {
+				t.Errorf("the rest held up a receipt by %v", late)
+			}
+
+			second := d.offerBytes(2)
+			if rested := d.expect(2); rested != want {
+				t.Errorf("with a wait of %v for a core, it rested for %v, want %v", coreWait, rested, want)
+			}
+			d.results <- nil
+			must(t, <-second)
+			time.Sleep(maxRest) // On the fake clock. The committer must be awake when the test ends.
+		})
+	}
 }
 
 func TestHowLongAGroupWaitsForABusyWriter(t *testing.T) {

@@ -68,6 +68,7 @@ type Sequencer struct {
 	snapshots snapshotQueue
 	// traffic hears of each batch.
 	traffic pace.Traffic
+	cores   pace.Cores
 
 	// background waits for the goroutines that commit, write snapshots and evict. stop ends the last two.
 	background sync.WaitGroup
@@ -88,7 +89,7 @@ func Start(s *store.Store, h *history.History, log *slog.Logger, tuning Tuning) 
 		snapshots: snapshotQueue{wake: newSignal()},
 		stop:      stop,
 	}
-	q.commits = newGroupCommit(func(runs []*store.Run) error { return q.commitRuns(runs, nil) })
+	q.commits = newGroupCommit(func(runs []*store.Run) error { return q.commitRuns(runs, nil) }, q.cores.Wait)
 	q.background.Go(q.commits.serve)
 	q.background.Go(func() { q.writeSnapshots(ctx) })
 	q.background.Go(func() { q.evictIdle(ctx) })
@@ -128,6 +129,9 @@ func (q *Sequencer) Submit(w *Write) (*events.Receipt, error) {
 
 // GiveWay rests for a moment while shards are writing. Background work calls it after each of its slices.
 func (q *Sequencer) GiveWay() { q.traffic.GiveWay() }
+
+// CoreWait is [pace.Cores.Wait].
+func (q *Sequencer) CoreWait() time.Duration { return q.cores.Wait() }
 
 // serveQueue takes turns for a world until its queue is empty.
 func (q *Sequencer) serveQueue(r *resident) {

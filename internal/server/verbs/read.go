@@ -54,6 +54,9 @@ func (c *call) fill(answer *recent.Page, request *events.ReadRequest) error {
 		return err
 	}
 	defer cancel()
+	if pause := gatheringTime(request, c.store.Head(c.world).GetSeq(), c.sequencer.CoreWait()); pause > 0 {
+		clock.Pause(ctx, pause)
+	}
 	filter := newReadFilter(request)
 	for {
 		head, err := c.head()
