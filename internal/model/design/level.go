@@ -28,6 +28,8 @@ type Level struct {
 	// placed holds the actors that have a place, as places numbers them.
 	placed []*Actor
 	places *Stacks
+	// placeList, if it was made with the level, is held for as long.
+	placeList *PlaceList
 }
 
 // Actor is a designed actor.

@@ -24,6 +24,7 @@ type Library struct {
 	manifests     cache[Manifest]
 	manifestPages cache[manifestPage]
 	recent        recentLevels
+	expectsPlay   bool
 }
 
 // NewLibrary returns a library of what fetch finds.
@@ -44,7 +45,10 @@ func (l *Library) Level(hash Hash) (*Level, error) {
 		if err != nil {
 			return nil, err
 		}
-		level := NewLevel(hash, whole)
+		level, err := l.index(hash, whole)
+		if err != nil {
+			return nil, err
+		}
 		l.recent.keep(level)
 		return level, nil
 	})

@@ -49,18 +49,22 @@ func (m *Manifest) PlaceList(level string) (*PlaceList, error) {
 	if list := e.placeList.Load(); list != nil {
 		return list, nil
 	}
-	list, err := m.library.placeLists.get(e.hash, func() (*PlaceList, error) { return m.library.readPlaceList(e.hash) })
+	list, err := m.library.placeList(e.hash)
 	if e.design.Load() != nil {
 		e.placeList.Store(list)
 	}
 	return list, err
 }
 
+func (l *Library) placeList(hash Hash) (*PlaceList, error) {
+	return l.placeLists.get(hash, func() (*PlaceList, error) { return l.readPlaceList(hash) })
+}
+
 // readPlaceList decodes nothing else of the design, and holds one page of it at a time.
 func (l *Library) readPlaceList(hash Hash) (*PlaceList, error) {
 	var pages [][]StoredPlace
 	err := l.eachPage(hash, func(data []byte) (parts []string, err error) {
-		var places []StoredPlace
+		places := make([]StoredPlace, 0, len(data)/(len(placePrefix)+len(StoredPlace{})))
 		err = eachString(data, instancePath, func(instance []byte) {
 			var place StoredPlace
 			if at, ok := bytes.CutPrefix(instance, placePrefix); ok && len(at) >= len(place) {

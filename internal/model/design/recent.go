@@ -44,6 +44,9 @@ func (l *Level) footprint() int {
 		decodedFactor = 5
 	)
 	bytes := 2 * itemBytes
+	if l.placeList != nil {
+		bytes += int(l.placeList.Bytes())
+	}
 	for _, actor := range l.Actors {
 		bytes += itemBytes + decodedFactor*actor.Described.SizeVT()
 		for _, component := range actor.Components {

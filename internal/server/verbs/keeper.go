@@ -53,6 +53,7 @@ type Keeper struct {
 // NewKeeper returns the keeper of a store. cluster is nil for a service that runs alone.
 func NewKeeper(data *store.Store, config KeeperConfig, cluster Cluster) (*Keeper, error) {
 	data.CacheWithin(config.Memory.Work)
+	data.Designs().ExpectPlay()
 	k := &Keeper{Store: data, config: config}
 	readers := &sequencer.Readers{
 		Recent: recent.New(data, config.Memory.Work, config.Feed.On),
