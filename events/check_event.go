@@ -16,13 +16,6 @@ type (
 	checkerWithin interface{ checkWithin(event *Event) *fault }
 )
 
-// frequent is a body that comes too often for reflection. Its fields' own checks
-// cover all its texts, it has no choices, and only a few parts can make it large.
-type frequent interface {
-	unknown() []byte
-	mayBeLarge() bool
-}
-
 // orEmpty lets a check read a body that a Go program left nil.
 func orEmpty[T any](body *T) *T {
 	if body == nil {
@@ -68,13 +61,13 @@ func (x *Event) check() *fault {
 }
 
 func (x *Event) checkShapeAndSize(body body) *fault {
-	if quick, ok := body.(frequent); ok {
-		if quick.mayBeLarge() {
+	if quick, ok := asFrequent(body); ok {
+		if quick.mayBeLarge {
 			if f := x.checkSize(); f != nil {
 				return f
 			}
 		}
-		if f := checkKnown(quick.unknown()); f != nil {
+		if f := checkKnown(quick.unknown); f != nil {
 			return f.in(x.Type())
 		}
 		return nil

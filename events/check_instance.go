@@ -2,18 +2,6 @@ package events
 
 import "cmp"
 
-func (x *InstanceRemoved) unknown() []byte { return x.unknownFields }
-func (x *InstanceChanged) unknown() []byte { return x.unknownFields }
-func (x *InstanceAdded) unknown() []byte   { return x.unknownFields }
-
-func (x *InstanceRemoved) mayBeLarge() bool { return false }
-func (x *InstanceChanged) mayBeLarge() bool {
-	return len(x.Values)+len(x.Add)+len(x.Expect) > 0 || len(x.Custom) > MaxCustomValues
-}
-func (x *InstanceAdded) mayBeLarge() bool {
-	return len(x.Values) > 0 || len(x.Custom) > MaxCustomValues
-}
-
 // checkKey asks for a place, unless a uid names the instance.
 func checkKey(at []float64, uid string) *fault {
 	if uid != "" {

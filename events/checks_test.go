@@ -39,6 +39,15 @@ var checked = []struct{ event, fault string }{
 	{`{"rules_set": {"instances": {"match_tolerance": 0}}}`, "match_tolerance: 0 is out of range"},
 	{`{"rules_set": {"max_instances": 16777217}}`, "max_instances: "},
 	{`{"level": "L", "area_enabled": {"name": "a"}}`, "enabled: "},
+	{`{"level": "L", "actor_changed": {"actor": "a", "values": {"gold": 0}, "add": {"hits": 0}, "expect": {"by": null}}}`, ""},
+	{`{"level": "L", "actor_changed": {"actor": "a", "values": {"d": 1, "c": "", "b": false, "a": null}}}`, ""},
+	{`{"player": "p", "play_time": 1, "player_changed": {"values": {"name": ""}, "game_records": [{"key": "k", "data": "AA=="}]}}`, ""},
+	{`{"level": "L", "instance_changed": {` + treeKey + `, "custom": [1], "values": {"lit": true}}}`, ""},
+	{`{"level": "L", "actor_changed": {"actor": "a", "held_by": "p\u0001"}}`, "actor_changed.held_by: "},
+	{`{"level": "L", "actor_changed": {"actor": "a", "parent": "p\u0001"}}`, "actor_changed.parent: "},
+	{`{"level": "L", "actor_changed": {"actor": "a", "add": {"\u0001": 1}}}`, "actor_changed.add: "},
+	{`{"player": "p", "player_changed": {"expect": {"\u0001": 1}}}`, "player_changed.expect: "},
+	{`{"player": "p", "player_changed": {"game_records": [{"key": "k", "data": "AA==", "timing": 99}]}}`, "timing: 99"},
 	{`{"slot_loaded": {}}`, "slot: is missing"},
 	{`{"design_set": {"manifest": "abc"}}`, "is not a hash"},
 }
@@ -100,6 +109,10 @@ func FuzzDecodeAndCheck(f *testing.F) {
 		}
 		if again, err := codec.AppendEvents(nil, 3, batch.Events...); err != nil || !bytes.Equal(again, canonical) {
 			t.Fatalf("%v has the forms %x and %x, %v", event, canonical, again, err)
+		}
+		// Stored digests and other nodes' chains have the library's bytes, whichever encoder is picked here.
+		if sorted, err := codec.Canonical(&batch); err != nil || !bytes.Equal(sorted, canonical) {
+			t.Fatalf("%v is %x, and %x to the library, %v", event, canonical, sorted, err)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/coppice/coppice/events"
 )
@@ -18,7 +19,7 @@ func Canonical(m proto.Message) ([]byte, error) {
 func AppendEvents(buf []byte, field protowire.Number, list ...*events.Event) ([]byte, error) {
 	for _, event := range list {
 		buf = protowire.AppendTag(buf, field, protowire.BytesType)
-		if mayHoldMap(event) {
+		if mayHaveRandomOrder(event) {
 			data, err := Canonical(event)
 			if err != nil {
 				return nil, err
@@ -36,17 +37,32 @@ func AppendEvents(buf []byte, field protowire.Number, list ...*events.Event) ([]
 	return buf, nil
 }
 
-// mayHoldMap tells the events that the fast encoder would write in a random order.
-func mayHoldMap(event *events.Event) bool {
+// mayHaveRandomOrder tells the events that may hold a map of several entries, which the fast encoder doesn't sort.
+// A checked event's values are no maps themselves.
+func mayHaveRandomOrder(event *events.Event) bool {
 	switch body := event.Body.(type) {
 	case *events.Event_InstanceRemoved, *events.Event_ClockAdvanced, *events.Event_InstancesRegrown:
 		return false
 	case *events.Event_InstanceChanged:
-		change := body.InstanceChanged
-		return len(change.Values)+len(change.Add)+len(change.Expect) > 0
+		return hasSeveralNames(body.InstanceChanged)
+	case *events.Event_ActorChanged:
+		return hasSeveralNames(body.ActorChanged)
+	case *events.Event_PlayerChanged:
+		return hasSeveralNames(body.PlayerChanged)
 	case *events.Event_InstanceAdded:
-		return len(body.InstanceAdded.Values) > 0
+		return len(body.InstanceAdded.Values) > 1
 	default:
 		return true
 	}
+}
+
+// valueChange is a body that sets named values.
+type valueChange interface {
+	GetValues() map[string]*structpb.Value
+	GetExpect() map[string]*structpb.Value
+	GetAdd() map[string]float64
+}
+
+func hasSeveralNames(change valueChange) bool {
+	return max(len(change.GetValues()), len(change.GetExpect()), len(change.GetAdd())) > 1
 }
