@@ -131,7 +131,7 @@ func (f Fact) AppendTo(data []byte) []byte {
 func (t Tail) Records(after, through uint64) iter.Seq2[*stored.Record, error] {
 	return func(yield func(*stored.Record, error) bool) {
 		for r := range t.records(after, through) {
-			arena := codec.NewArena()
+			arena := codec.NewRecordArena()
 			decoded := new(stored.Record)
 			var err error
 			decoded.Events, err = arena.DecodeEvents(r.encoded, store.EventsField, decoded)

@@ -218,6 +218,14 @@ func TestEveryMomentEqualsANaiveFold(t *testing.T) {
 					t.Fatalf("at seq %d, %v:\n%s", fact.Seq, fact, diff)
 				}
 			}
+			// In any other order, some moments go on from a snapshot, and some from a state that others go on from too.
+			p.Stop()
+			p.Resume()
+			for _, seq := range p.Perm(len(past) - 1) {
+				if diff := cmp.Diff(past[seq+1], p.shown("w", new(uint64(seq+1)))); diff != "" {
+					t.Fatalf("out of order, at seq %d:\n%s", seq+1, diff)
+				}
+			}
 			at := p.endOfRepair(uint64(len(past) * 2 / 3))
 			p.Write("fork", servicetest.Event(t, `{"world_forked": {"world": "w", "at_seq": %d}}`, at))
 			p.Stop()

@@ -22,7 +22,7 @@ type History struct {
 	store   *store.Store
 	designs *design.Library
 	log     *slog.Logger
-	recent  recent
+	recent  *recent
 }
 
 // toolCacheBytes is for a command that works on a data folder, and only needs past states to fold loads.
@@ -35,8 +35,7 @@ func New(s *store.Store, log *slog.Logger) *History {
 
 // NewWithin returns a history whose cache of past states shares a budget.
 func NewWithin(s *store.Store, log *slog.Logger, memory *budget.Budget) *History {
-	states := budget.NewCache[moment, *world.World](memory)
-	return &History{store: s, designs: s.Designs(), log: log, recent: recent{states: states}}
+	return &History{store: s, designs: s.Designs(), log: log, recent: newRecent(memory)}
 }
 
 // Designs returns the library of the store's designs.
@@ -55,10 +54,26 @@ func (s source) Staged(hash design.Hash) (*world.World, error) {
 }
 
 func (s source) StateAt(seq uint64) (*world.World, error) {
-	return s.recent.get(moment{world: s.store.Edition(s.world), seq: seq}, func() (*world.World, error) {
+	edition := s.store.Edition(s.world)
+	return s.recent.get(moment{world: edition, seq: seq}, func() (*world.World, error) { return s.reach(edition, seq) })
+}
+
+// reach rebuilds a state. Staff who look for a moment ask for many that are close, so it goes on from the state of an
+// earlier question if that is nearer than any snapshot.
+func (s source) reach(edition store.Edition, seq uint64) (*world.World, error) {
+	// A damaged snapshot counts as none here, and a rebuild that needs it deals with it.
+	snapshotSeq, _, _ := s.store.Snapshot(s.world, seq)
+	kept := s.recent.latestBetween(edition, max(snapshotSeq, s.store.Head(s.world).GetBase()), seq)
+	if kept == nil {
 		rebuilt, err := s.Rebuild(s.world, seq)
 		return rebuilt.World, err
-	})
+	}
+	w := kept.Thaw()
+	_, err := s.foldOn(s.world, w, seq)
+	if err := cmp.Or(edition.Check(), err); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // Keep has [History.Of] find a frozen, committed state quickly for a while.

@@ -22,7 +22,7 @@ func (s *Store) Records(world string, from, through uint64) iter.Seq2[*stored.Re
 // Each record's facts are in a [codec.Arena], and good only until the next record.
 func (s *Store) Scan(world string, from, through uint64) iter.Seq2[*stored.Record, error] {
 	return s.records(world, from, through, func(f frame, take func(*stored.Record, error) bool) bool {
-		arena := codec.NewArena()
+		arena := codec.NewRecordArena()
 		defer arena.Release()
 		return take(f.decodeIn(arena))
 	})

@@ -19,21 +19,40 @@ import (
 // An Arena is not safe for concurrent use.
 type Arena struct {
 	decoder decoder
-	poisons bool
+	// pool takes the arena back. Without one, it is poisoned.
+	pool *arenaPool
 }
 
-var arenas = sync.Pool{New: func() any { return newReusableArena() }}
-
-func newReusableArena() *Arena {
-	return &Arena{decoder: decoder{names: new(nameCache)}}
+// arenaPool has arenas that keep up to maxReused events of each kind from message to message.
+type arenaPool struct {
+	idle      sync.Pool
+	maxReused int
 }
+
+// Requests are many at once, so each keeps only a usual batch. Readers of the log are few, and keep a whole record.
+var (
+	requestArenas = arenaPool{maxReused: 256}
+	recordArenas  = arenaPool{maxReused: 2048}
+)
 
 // NewArena returns an arena for one message. The caller must release it.
-func NewArena() *Arena {
+func NewArena() *Arena { return requestArenas.get() }
+
+// NewRecordArena is [NewArena] for a record of the log.
+func NewRecordArena() *Arena { return recordArenas.get() }
+
+func (p *arenaPool) get() *Arena {
 	if poisonsArenas() {
 		return newPoisoningArena()
 	}
-	return arenas.Get().(*Arena)
+	if a, ok := p.idle.Get().(*Arena); ok {
+		return a
+	}
+	return p.newArena()
+}
+
+func (p *arenaPool) newArena() *Arena {
+	return &Arena{decoder: decoder{names: new(nameCache)}, pool: p}
 }
 
 // Unmarshal is [Format.Unmarshal], but m is good only until Release.
@@ -49,17 +68,17 @@ func (a *Arena) DecodeEvents(data []byte, field protowire.Number, head merger) (
 
 // Release takes the memory back. The arena must not be used again.
 func (a *Arena) Release() {
-	if a.poisons {
+	if a.pool == nil {
 		a.poison()
 		return
 	}
 	a.reset()
-	arenas.Put(a)
+	a.pool.idle.Put(a)
 }
 
 func (a *Arena) reset() {
-	a.decoder.removals.reset()
-	a.decoder.changes.reset()
-	a.decoder.additions.reset()
-	a.decoder.undoings.reset()
+	a.decoder.removals.reset(a.pool.maxReused)
+	a.decoder.changes.reset(a.pool.maxReused)
+	a.decoder.additions.reset(a.pool.maxReused)
+	a.decoder.undoings.reset(a.pool.maxReused)
 }

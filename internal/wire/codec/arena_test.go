@@ -16,7 +16,7 @@ import (
 func manyEvents(t *testing.T, f Format, list ...string) (*events.Batch, []byte) {
 	t.Helper()
 	batch := new(events.Batch)
-	text := batchOf(strings.Join(slices.Repeat(list, maxReused/2), ", "))
+	text := batchOf(strings.Join(slices.Repeat(list, requestArenas.maxReused/2), ", "))
 	if err := protojson.Unmarshal(text, batch); err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestPoisonSparesWhatMayBeKept(t *testing.T) {
 // Every other test gets arenas that poison, so this one covers those that the service uses.
 func TestAnArenaThatIsUsedAgainKeepsNothingOfTheLastMessage(t *testing.T) {
 	const timed = `{"level": "L", "instance_removed": {"at": [7, 8, 9], "mesh": "M", "removed_at": 5}}`
-	arena := newReusableArena()
+	arena := requestArenas.newArena()
 	var firsts []*events.Event
 	for _, event := range []string{timed, timed, usual[0]} {
 		want, data := manyEvents(t, Protobuf, event)

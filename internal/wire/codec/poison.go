@@ -26,7 +26,7 @@ func benchmarking() bool {
 const poisonName = "\xffused after its arena was released"
 
 func newPoisoningArena() *Arena {
-	a := &Arena{decoder: decoder{names: nameCaches.Get().(*nameCache)}, poisons: true}
+	a := &Arena{decoder: decoder{names: nameCaches.Get().(*nameCache)}}
 	a.decoder.removals.tracked = true
 	a.decoder.changes.tracked = true
 	a.decoder.additions.tracked = true

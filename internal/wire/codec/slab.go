@@ -1,8 +1,5 @@
 package codec
 
-// maxReused is the most values that a slab keeps from message to message. That holds a usual batch.
-const maxReused = 256
-
 // slab hands out values of one type from memory that it can take back. What doesn't fit there is allocated as usual,
 // so the zero slab, which has no such memory before its first reset, is the same as new.
 type slab[T any] struct {
@@ -32,7 +29,8 @@ func (s *slab[T]) alloc() *T {
 
 // reset takes back all values, to hand their memory out again. If some have spilled, it makes room that would
 // have held them with a quarter to spare. A run of similar messages thus soon allocates nothing here.
-func (s *slab[T]) reset() {
+// It keeps room for at most maxReused.
+func (s *slab[T]) reset(maxReused int) {
 	clear(s.reused)
 	wanted := min((len(s.reused)+s.spilled)*5/4, maxReused)
 	if s.spilled > 0 && wanted > cap(s.reused) {

@@ -55,7 +55,7 @@ func BenchmarkDecode(b *testing.B) {
 		}
 		measure("library", c.library)
 		measure("fast", func(data []byte, into *events.Batch) error { return c.format.Unmarshal(data, into) })
-		arena := newReusableArena()
+		arena := requestArenas.newArena()
 		measure("arena", func(data []byte, into *events.Batch) error {
 			defer arena.reset()
 			return arena.Unmarshal(c.format, data, into)
