@@ -19,9 +19,9 @@ const (
 	MaxNameBytes = 512
 	// MaxCoordinate, in centimetres, is where a float64 still resolves the least match tolerance.
 	MaxCoordinate = 1e13
-	// MinLease and MaxLease, in seconds, bound a shard's lease (H1).
-	MinLease = 1
-	MaxLease = 86_400
+	// minLease and maxLease, in seconds, bound a shard's lease (H1).
+	minLease = 1
+	maxLease = 86_400
 )
 
 // Limits of what a world keeps.
