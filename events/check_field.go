@@ -40,6 +40,14 @@ func checkName(field, name string) *fault {
 	return checkOptionalName(field, name)
 }
 
+// checkValueName checks a key of the map in a field.
+func checkValueName(field, name string) *fault {
+	if name == "" {
+		return faultf(field, "has an empty name; give each entry one")
+	}
+	return checkOptionalName(field, name)
+}
+
 func checkOptionalName(field, name string) *fault {
 	if len(name) > MaxNameBytes {
 		return faultf(field, "has %d bytes; a name has at most %d", len(name), MaxNameBytes)
@@ -155,7 +163,7 @@ func checkNamedValues(field string, values map[string]*structpb.Value) *fault {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if f := checkName(field, name); f != nil {
+		if f := checkValueName(field, name); f != nil {
 			return f
 		}
 		switch v := values[name].GetKind().(type) {

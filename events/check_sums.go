@@ -20,7 +20,7 @@ func checkSums(x summing) *fault {
 		return checkNamedValues("expect", x.GetExpect())
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.GetAdd())) {
-		if f := checkName("add", name); f != nil {
+		if f := checkValueName("add", name); f != nil {
 			return f
 		}
 		if _, isSet := x.GetValues()[name]; isSet {

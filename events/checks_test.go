@@ -48,6 +48,8 @@ var checked = []struct{ event, fault string }{
 	{`{"level": "L", "actor_changed": {"actor": "a", "add": {"\u0001": 1}}}`, "actor_changed.add: "},
 	{`{"player": "p", "player_changed": {"expect": {"\u0001": 1}}}`, "player_changed.expect: "},
 	{`{"player": "p", "player_changed": {"game_records": [{"key": "k", "data": "AA==", "timing": 99}]}}`, "timing: 99"},
+	{`{"player": "p", "player_changed": {"values": {"": 1}}}`, "player_changed.values: has an empty name"},
+	{`{"player": "p", "player_changed": {"add": {"": 1}}}`, "player_changed.add: has an empty name"},
 	{`{"slot_loaded": {}}`, "slot: is missing"},
 	{`{"design_set": {"manifest": "abc"}}`, "is not a hash"},
 }
