@@ -1456,23 +1456,6 @@ void Component::ReadFrom(detail::Reader& in) {
   }
 }
 
-void Manifest::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->levels);
-  out.Field(2, this->renames);
-  out.Field(15, this->parts);
-}
-
-void Manifest::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->levels); break;
-      case 2: in.Field(this->renames); break;
-      case 15: in.Field(this->parts); break;
-      default: in.Skip();
-    }
-  }
-}
-
 void Rename::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->of);
   out.Field(2, this->from);
@@ -3305,19 +3288,6 @@ void Issue::ReadFrom(detail::Reader& in) {
   }
 }
 
-void Failure::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(100, this->error);
-}
-
-void Failure::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 100: in.Field(this->error); break;
-      default: in.Skip();
-    }
-  }
-}
-
 void Error::WriteTo([[maybe_unused]] detail::Writer& out) const {
   out.Field(1, this->code);
   out.Field(2, this->message);
@@ -3334,193 +3304,6 @@ void Error::ReadFrom(detail::Reader& in) {
       case 3: in.Field(this->retryable); break;
       case 4: in.Field(this->index); break;
       case 120: in.Field(this->issue); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void ReadRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->after);
-  out.Field(2, this->levels);
-  out.Field(3, this->wait);
-  out.Field(4, this->limit);
-  out.Field(150, this->shard);
-  out.Field(151, this->session);
-  out.Field(190, this->epoch);
-}
-
-void ReadRequest::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->after); break;
-      case 2: in.Field(this->levels); break;
-      case 3: in.Field(this->wait); break;
-      case 4: in.Field(this->limit); break;
-      case 150: in.Field(this->shard); break;
-      case 151: in.Field(this->session); break;
-      case 190: in.Field(this->epoch); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void History::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->events);
-  out.Field(2, this->through);
-  out.Field(3, this->epoch);
-  out.Field(4, this->design);
-  out.Field(5, this->seq);
-  out.Field(190, this->restored);
-}
-
-void History::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->events); break;
-      case 2: in.Field(this->through); break;
-      case 3: in.Field(this->epoch); break;
-      case 4: in.Field(this->design); break;
-      case 5: in.Field(this->seq); break;
-      case 190: in.Field(this->restored); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void RestoreMark::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->seq);
-  out.Field(2, this->epoch);
-}
-
-void RestoreMark::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->seq); break;
-      case 2: in.Field(this->epoch); break;
-      default: in.Skip();
-    }
-  }
-}
-
-const Design* StageRequest::design() const { return content.Get<Design>(1); }
-Design& StageRequest::mutable_design() { return content.Mutable<Design>(1); }
-
-const Manifest* StageRequest::manifest() const { return content.Get<Manifest>(2); }
-Manifest& StageRequest::mutable_manifest() { return content.Mutable<Manifest>(2); }
-
-void StageRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Message(this->content.Number(), this->content.Content());
-}
-
-void StageRequest::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(mutable_design()); break;
-      case 2: in.Field(mutable_manifest()); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void Staged::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->hash);
-}
-
-void Staged::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->hash); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void ShardsRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->page);
-  out.Field(2, this->shard);
-}
-
-void ShardsRequest::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->page); break;
-      case 2: in.Field(this->shard); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void ShardList::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->shards);
-  out.Field(2, this->next);
-  out.Field(3, this->seq);
-  out.Field(190, this->epoch);
-}
-
-void ShardList::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->shards); break;
-      case 2: in.Field(this->next); break;
-      case 3: in.Field(this->seq); break;
-      case 190: in.Field(this->epoch); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void ShardInfo::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->shard);
-  out.Field(2, this->levels);
-  out.Field(3, this->session);
-  out.Field(4, this->blocks);
-  out.Field(5, this->lease);
-  out.Field(6, this->lease_began);
-  out.Field(7, this->last_heard);
-  out.Field(8, this->dedicated);
-  out.Field(9, this->world);
-}
-
-void ShardInfo::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->shard); break;
-      case 2: in.Field(this->levels); break;
-      case 3: in.Field(this->session); break;
-      case 4: in.Field(this->blocks); break;
-      case 5: in.Field(this->lease); break;
-      case 6: in.Field(this->lease_began); break;
-      case 7: in.Field(this->last_heard); break;
-      case 8: in.Field(this->dedicated); break;
-      case 9: in.Field(this->world); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void RenewRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->shard);
-  out.Field(2, this->session);
-}
-
-void RenewRequest::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->shard); break;
-      case 2: in.Field(this->session); break;
-      default: in.Skip();
-    }
-  }
-}
-
-void Renewed::WriteTo([[maybe_unused]] detail::Writer& out) const {
-  out.Field(1, this->lease);
-}
-
-void Renewed::ReadFrom(detail::Reader& in) {
-  while (in.Next()) {
-    switch (in.Number()) {
-      case 1: in.Field(this->lease); break;
       default: in.Skip();
     }
   }
@@ -3721,6 +3504,227 @@ void InstanceState::ReadFrom(detail::Reader& in) {
 }
 
 }  // namespace coppice::events
+
+namespace coppice::detail {
+
+void Manifest::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->levels);
+  out.Field(2, this->renames);
+  out.Field(15, this->parts);
+}
+
+void Manifest::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->levels); break;
+      case 2: in.Field(this->renames); break;
+      case 15: in.Field(this->parts); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Failure::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(100, this->error);
+}
+
+void Failure::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 100: in.Field(this->error); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ReadRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->after);
+  out.Field(2, this->levels);
+  out.Field(3, this->wait);
+  out.Field(4, this->limit);
+  out.Field(150, this->shard);
+  out.Field(151, this->session);
+  out.Field(190, this->epoch);
+}
+
+void ReadRequest::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->after); break;
+      case 2: in.Field(this->levels); break;
+      case 3: in.Field(this->wait); break;
+      case 4: in.Field(this->limit); break;
+      case 150: in.Field(this->shard); break;
+      case 151: in.Field(this->session); break;
+      case 190: in.Field(this->epoch); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void History::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->events);
+  out.Field(2, this->through);
+  out.Field(3, this->epoch);
+  out.Field(4, this->design);
+  out.Field(5, this->seq);
+  out.Field(190, this->restored);
+}
+
+void History::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->events); break;
+      case 2: in.Field(this->through); break;
+      case 3: in.Field(this->epoch); break;
+      case 4: in.Field(this->design); break;
+      case 5: in.Field(this->seq); break;
+      case 190: in.Field(this->restored); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void RestoreMark::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->seq);
+  out.Field(2, this->epoch);
+}
+
+void RestoreMark::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->seq); break;
+      case 2: in.Field(this->epoch); break;
+      default: in.Skip();
+    }
+  }
+}
+
+const events::Design* StageRequest::design() const { return content.Get<events::Design>(1); }
+events::Design& StageRequest::mutable_design() { return content.Mutable<events::Design>(1); }
+
+const Manifest* StageRequest::manifest() const { return content.Get<Manifest>(2); }
+Manifest& StageRequest::mutable_manifest() { return content.Mutable<Manifest>(2); }
+
+void StageRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Message(this->content.Number(), this->content.Content());
+}
+
+void StageRequest::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(mutable_design()); break;
+      case 2: in.Field(mutable_manifest()); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Staged::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->hash);
+}
+
+void Staged::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->hash); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ShardsRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->page);
+  out.Field(2, this->shard);
+}
+
+void ShardsRequest::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->page); break;
+      case 2: in.Field(this->shard); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ShardList::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->shards);
+  out.Field(2, this->next);
+  out.Field(3, this->seq);
+  out.Field(190, this->epoch);
+}
+
+void ShardList::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->shards); break;
+      case 2: in.Field(this->next); break;
+      case 3: in.Field(this->seq); break;
+      case 190: in.Field(this->epoch); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void ShardInfo::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->shard);
+  out.Field(2, this->levels);
+  out.Field(3, this->session);
+  out.Field(4, this->blocks);
+  out.Field(5, this->lease);
+  out.Field(6, this->lease_began);
+  out.Field(7, this->last_heard);
+  out.Field(8, this->dedicated);
+  out.Field(9, this->world);
+}
+
+void ShardInfo::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->shard); break;
+      case 2: in.Field(this->levels); break;
+      case 3: in.Field(this->session); break;
+      case 4: in.Field(this->blocks); break;
+      case 5: in.Field(this->lease); break;
+      case 6: in.Field(this->lease_began); break;
+      case 7: in.Field(this->last_heard); break;
+      case 8: in.Field(this->dedicated); break;
+      case 9: in.Field(this->world); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void RenewRequest::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->shard);
+  out.Field(2, this->session);
+}
+
+void RenewRequest::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->shard); break;
+      case 2: in.Field(this->session); break;
+      default: in.Skip();
+    }
+  }
+}
+
+void Renewed::WriteTo([[maybe_unused]] detail::Writer& out) const {
+  out.Field(1, this->lease);
+}
+
+void Renewed::ReadFrom(detail::Reader& in) {
+  while (in.Next()) {
+    switch (in.Number()) {
+      case 1: in.Field(this->lease); break;
+      default: in.Skip();
+    }
+  }
+}
+
+}  // namespace coppice::detail
 
 namespace coppice::detail {
 

@@ -27,13 +27,13 @@ std::optional<std::uint64_t> Lease::Session() {
 }
 
 Result<> Lease::Renew(const Asking& asking) {
-  events::RenewRequest request;
+  RenewRequest request;
   request.shard = shard_;
   request.session = Session();
   if (!request.session) {
     return {};
   }
-  const Result<events::Renewed> renewed = service_.Ask<events::Renewed>(asking, events::Encode(request));
+  const Result<Renewed> renewed = service_.Ask<Renewed>(asking, events::Encode(request));
   return renewed ? Result<>() : renewed.error();
 }
 

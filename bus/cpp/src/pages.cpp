@@ -80,9 +80,9 @@ class Cutter {
 };
 
 Result<std::string> StagePage(Service& service, events::Design page) {
-  events::StageRequest request;
+  StageRequest request;
   request.mutable_design() = std::move(page);
-  Result<events::Staged> staged = service.Ask<events::Staged>({"stage"}, events::Encode(request));
+  Result<Staged> staged = service.Ask<Staged>({"stage"}, events::Encode(request));
   if (!staged) {
     return staged.error();
   }

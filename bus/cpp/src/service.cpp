@@ -77,7 +77,7 @@ std::optional<Setback> Judge(const std::string& server, const Result<Response>& 
     return Setback{Setback::Kind::kUnreachable,
                    {codes::kForbidden, server + " refuses the login; give a user of its access file, and its secret"}};
   }
-  const std::optional<events::Failure> failure = events::Decode<events::Failure>(response->body);
+  const std::optional<Failure> failure = events::Decode<Failure>(response->body);
   if (failure && failure->error) {
     return SetbackOf(*failure->error);
   }
@@ -310,9 +310,9 @@ Result<> Service::Call(const Asking& asking, const std::string& body, const Pars
 }
 
 Result<std::uint64_t> Service::PresentEpoch(const Asking& asking) {
-  events::ReadRequest request;
+  ReadRequest request;
   request.limit = 1;
-  const Result<events::History> history = Ask<events::History>(asking, events::Encode(request));
+  const Result<History> history = Ask<History>(asking, events::Encode(request));
   if (history) {
     return history->epoch;
   }

@@ -35,9 +35,9 @@ void Watcher::Begin(std::optional<std::uint64_t> session) {
 
 // Begins at the present, with all of the shard's levels stale.
 Result<> Watcher::Seat() {
-  events::ShardsRequest request;
+  ShardsRequest request;
   request.shard = shard_;
-  const Result<events::ShardList> list = service_.Ask<events::ShardList>({"shards"}, events::Encode(request));
+  const Result<ShardList> list = service_.Ask<ShardList>({"shards"}, events::Encode(request));
   if (!list) {
     return list.error();
   }
@@ -54,13 +54,13 @@ Result<> Watcher::Seat() {
 }
 
 Result<> Watcher::FollowOnePage() {
-  events::ReadRequest request;
+  ReadRequest request;
   request.after = after_;
   request.epoch = epoch_;
   request.shard = shard_;
   request.session = lease_.Session();
   request.wait = kLongestHold.count();
-  Result<events::History> page = service_.Ask<events::History>({"read", kLongestHold}, events::Encode(request));
+  Result<History> page = service_.Ask<History>({"read", kLongestHold}, events::Encode(request));
   if (!page) {
     // What it has missed is trimmed, or the log has run back, as after a restore from a backup.
     const bool is_astray = page.error().code == codes::kTooOld || page.error().code == codes::kInvalid;

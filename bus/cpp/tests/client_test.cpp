@@ -61,7 +61,7 @@ events::Receipt ReceiptAt(std::uint64_t seq) {
   return receipt;
 }
 
-events::History HistoryThrough(std::uint64_t seq, std::vector<events::Event> events = {}) {
+detail::History HistoryThrough(std::uint64_t seq, std::vector<events::Event> events = {}) {
   return {std::move(events), seq, 1, "", seq};
 }
 
@@ -121,7 +121,7 @@ struct ScriptedGame final : LevelListener {
     level = client->Enter("Forest", *this);
     tracker = level.Track({"Foliage", "Pines", "", list.instances}, list, Removal::kSwaps);
     Await("append").Answer(ReceiptAt(2));
-    Await("shards").Answer(events::ShardList{{{"eu-1", {"Forest"}}}, "", 2});
+    Await("shards").Answer(detail::ShardList{{{"eu-1", {"Forest"}}}, "", 2});
     Await("state").Answer(state);
   }
 

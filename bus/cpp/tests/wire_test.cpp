@@ -22,7 +22,7 @@ events::Event RichEvent() {
 }
 
 TEST(AMessageHasTheBytesThatProtobufGivesIt) {
-  events::ReadRequest request;
+  detail::ReadRequest request;
   request.after = 300;
   request.levels = {"A"};
   request.wait = 2;

@@ -12,27 +12,28 @@ func writeCodec(out output, s schema) {
 	out.line(`#include "coppice/events.gen.h"
 
 #include "coppice/detail/wire.h"
-#include "traits.h"
-
-namespace coppice::events {`)
-	for _, message := range s.messages {
-		writeAccessors(out, message)
-		writeEncoder(out, message)
-		writeDecoder(out, message)
+#include "traits.h"`)
+	for _, n := range s.namespaces {
+		out.line("\nnamespace coppice::%s {", n.name)
+		for _, message := range n.messages {
+			writeAccessors(out, n, message)
+			writeEncoder(out, message)
+			writeDecoder(out, message)
+		}
+		out.line("\n}  // namespace coppice::%s", n.name)
 	}
-	out.line("\n}  // namespace coppice::events")
 }
 
-func writeAccessors(out output, message *protogen.Message) {
+func writeAccessors(out output, n namespace, message *protogen.Message) {
 	for _, field := range message.Fields {
 		if !isAlternative(field) {
 			continue
 		}
 		holder := identifier(field.Oneof.Desc.Name())
 		out.line("\nconst %[1]s* %[2]s::%[3]s() const { return %[4]s.Get<%[1]s>(%[5]d); }",
-			elementType(field), nameOf(message), identifier(field.Desc.Name()), holder, field.Desc.Number())
+			n.qualifiedElement(field), nameOf(message), identifier(field.Desc.Name()), holder, field.Desc.Number())
 		out.line("%[1]s& %[2]s::mutable_%[3]s() { return %[4]s.Mutable<%[1]s>(%[5]d); }",
-			elementType(field), nameOf(message), field.Desc.Name(), holder, field.Desc.Number())
+			n.qualifiedElement(field), nameOf(message), field.Desc.Name(), holder, field.Desc.Number())
 	}
 }
 

@@ -14,20 +14,24 @@ func writeDeclarations(out output, s schema) {
 
 #include "coppice/boxed.h"
 #include "coppice/detail/one_of.h"
-#include "coppice/value.h"
+#include "coppice/value.h"`)
+	for _, n := range s.namespaces {
+		declareNamespace(out, n)
+	}
+}
 
-namespace coppice::events {
-`)
-	for _, message := range s.messages {
+func declareNamespace(out output, n namespace) {
+	out.line("\nnamespace coppice::%s {\n", n.name)
+	for _, message := range n.messages {
 		out.line("struct %s;", nameOf(message))
 	}
-	for _, choice := range s.choices {
+	for _, choice := range n.choices {
 		declareChoice(out, choice)
 	}
-	for _, message := range s.messages {
-		declareMessage(out, message)
+	for _, message := range n.messages {
+		declareMessage(out, n, message)
 	}
-	out.line("\n}  // namespace coppice::events")
+	out.line("\n}  // namespace coppice::%s", n.name)
 }
 
 func declareChoice(out output, choice *protogen.Message) {
@@ -41,18 +45,18 @@ func declareChoice(out output, choice *protogen.Message) {
 	out.line("};")
 }
 
-func declareMessage(out output, message *protogen.Message) {
+func declareMessage(out output, n namespace, message *protogen.Message) {
 	out.line("")
 	out.comment("", string(message.Comments.Leading))
 	out.line("struct %s {", nameOf(message))
 	for _, field := range message.Fields {
 		if !isAlternative(field) {
 			out.comment("  ", string(field.Comments.Leading))
-			out.line("  %s %s{};", fieldType(field), identifier(field.Desc.Name()))
+			out.line("  %s %s{};", n.fieldType(field), identifier(field.Desc.Name()))
 		}
 	}
 	for _, oneof := range oneofsOf(message) {
-		declareOneof(out, oneof)
+		declareOneof(out, n, oneof)
 	}
 	out.line(`
   void WriteTo(detail::Writer& out) const;
@@ -60,7 +64,7 @@ func declareMessage(out output, message *protogen.Message) {
 };`)
 }
 
-func declareOneof(out output, oneof *protogen.Oneof) {
+func declareOneof(out output, n namespace, oneof *protogen.Oneof) {
 	name := oneof.Desc.Name()
 	out.line("\n  /// Holds one of the messages below. `x()` is null unless that is x, and `mutable_x()` makes it x.")
 	out.line("  detail::OneOf %s{};", identifier(name))
@@ -74,7 +78,7 @@ func declareOneof(out output, oneof *protogen.Oneof) {
 		oneof.GoName, name, identifier(name))
 	for _, field := range oneof.Fields {
 		out.comment("  ", string(field.Comments.Leading))
-		out.line("  const %s* %s() const;", elementType(field), identifier(field.Desc.Name()))
-		out.line("  %s& mutable_%s();", elementType(field), field.Desc.Name())
+		out.line("  const %s* %s() const;", n.qualifiedElement(field), identifier(field.Desc.Name()))
+		out.line("  %s& mutable_%s();", n.qualifiedElement(field), field.Desc.Name())
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,13 +12,25 @@ import (
 
 const schemaPackage = "coppice.v1"
 
-// schema is the part of the schema that the roots reach, in the order of its files.
+// schema is the part of the schema that the roots reach.
 type schema struct {
+	// namespaces has the public one first, since the internal messages hold public ones.
+	namespaces []namespace
+	event      *protogen.Message
+}
+
+// namespace is what one C++ namespace declares, in the order of the schema's files.
+type namespace struct {
+	name     string
 	messages []*protogen.Message
 	// choices are the messages that only wrap an enum, which takes their name in C++.
 	choices []*protogen.Message
-	event   *protogen.Message
 }
+
+const (
+	publicNamespace   = "events"
+	internalNamespace = "detail"
+)
 
 func gather(plugin *protogen.Plugin) (schema, error) {
 	var all []*protogen.Message
@@ -26,33 +39,51 @@ func gather(plugin *protogen.Plugin) (schema, error) {
 			all = append(all, file.Messages...)
 		}
 	}
+	public := reachedFrom(publicRoots, all)
+	internal := reachedFrom(internalRoots, all)
+	maps.DeleteFunc(internal, func(name protoreflect.FullName, _ bool) bool { return public[name] })
+
+	s := schema{namespaces: []namespace{
+		newNamespace(publicNamespace, all, public),
+		newNamespace(internalNamespace, all, internal),
+	}}
+	for _, n := range s.namespaces {
+		for _, message := range n.messages {
+			if nameOf(message) == "Event" {
+				s.event = message
+			}
+			for _, field := range message.Fields {
+				if !isSupported(field) {
+					return s, fmt.Errorf("%s has no C++ type; give it one in protoc-gen-cpp", field.Desc.FullName())
+				}
+			}
+		}
+	}
+	return s, nil
+}
+
+func newNamespace(name string, all []*protogen.Message, members map[protoreflect.FullName]bool) namespace {
+	n := namespace{name: name}
+	for _, message := range all {
+		switch {
+		case !members[message.Desc.FullName()]:
+		case len(message.Enums) > 0 && len(message.Fields) == 0:
+			n.choices = append(n.choices, message)
+		default:
+			n.messages = append(n.messages, message)
+		}
+	}
+	return n
+}
+
+func reachedFrom(roots []string, all []*protogen.Message) map[protoreflect.FullName]bool {
 	reached := map[protoreflect.FullName]bool{}
 	for _, message := range all {
 		if slices.Contains(roots, nameOf(message)) {
 			reach(message, reached)
 		}
 	}
-	var s schema
-	for _, message := range all {
-		switch {
-		case !reached[message.Desc.FullName()]:
-		case len(message.Enums) > 0 && len(message.Fields) == 0:
-			s.choices = append(s.choices, message)
-		default:
-			s.messages = append(s.messages, message)
-		}
-		if nameOf(message) == "Event" {
-			s.event = message
-		}
-	}
-	for _, message := range s.messages {
-		for _, field := range message.Fields {
-			if !isSupported(field) {
-				return s, fmt.Errorf("%s has no C++ type; give it one in protoc-gen-cpp", field.Desc.FullName())
-			}
-		}
-	}
-	return s, nil
+	return reached
 }
 
 func reach(message *protogen.Message, reached map[protoreflect.FullName]bool) {
@@ -126,18 +157,35 @@ func elementType(field *protogen.Field) string {
 	}
 }
 
-func fieldType(field *protogen.Field) string {
+// qualified returns how the namespace spells a type of the schema's. One that it doesn't declare is public.
+func (n namespace) qualified(name string) string {
+	hasName := func(message *protogen.Message) bool { return nameOf(message) == name }
+	if n.name == publicNamespace || slices.ContainsFunc(n.messages, hasName) || slices.ContainsFunc(n.choices, hasName) {
+		return name
+	}
+	return publicNamespace + "::" + name
+}
+
+// qualifiedElement returns a field's elementType as the namespace spells it.
+func (n namespace) qualifiedElement(field *protogen.Field) string {
+	if field.Message == nil && field.Enum == nil {
+		return elementType(field)
+	}
+	return n.qualified(elementType(field))
+}
+
+func (n namespace) fieldType(field *protogen.Field) string {
 	switch {
 	case field.Desc.IsMap():
-		return "Map<" + elementType(field.Message.Fields[1]) + ">"
+		return n.qualified("Map") + "<" + n.qualifiedElement(field.Message.Fields[1]) + ">"
 	case field.Desc.IsList():
-		return "std::vector<" + elementType(field) + ">"
+		return "std::vector<" + n.qualifiedElement(field) + ">"
 	case field.Message != nil:
-		return "Boxed<" + elementType(field) + ">"
+		return n.qualified("Boxed") + "<" + n.qualifiedElement(field) + ">"
 	case field.Desc.HasPresence():
-		return "std::optional<" + elementType(field) + ">"
+		return "std::optional<" + n.qualifiedElement(field) + ">"
 	default:
-		return elementType(field)
+		return n.qualifiedElement(field)
 	}
 }
 

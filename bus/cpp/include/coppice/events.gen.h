@@ -79,7 +79,6 @@ struct Design;
 struct Bounds;
 struct Actor;
 struct Component;
-struct Manifest;
 struct Rename;
 struct DesignSet;
 struct EngineState;
@@ -149,18 +148,7 @@ struct CycleStarted;
 struct Batch;
 struct Receipt;
 struct Issue;
-struct Failure;
 struct Error;
-struct ReadRequest;
-struct History;
-struct RestoreMark;
-struct StageRequest;
-struct Staged;
-struct ShardsRequest;
-struct ShardList;
-struct ShardInfo;
-struct RenewRequest;
-struct Renewed;
 struct StateRequest;
 struct State;
 struct LevelState;
@@ -1385,19 +1373,6 @@ struct Component {
   std::vector<Instance> instances{};
   /// Custom values an instance; by default the most that any instance has.
   std::uint32_t custom_count{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// Manifest is one build of a game: the design of each level.
-struct Manifest {
-  /// Level name to the hash of its design.
-  Map<std::string> levels{};
-  /// Applied when a world that had another manifest is bound to this one.
-  std::vector<Rename> renames{};
-  /// For a manifest larger than a message: the hashes of staged manifests to join.
-  std::vector<std::string> parts{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -2750,14 +2725,6 @@ struct Issue {
   void ReadFrom(detail::Reader& in);
 };
 
-/// Failure is the reply to any request that failed. No other reply uses its field number.
-struct Failure {
-  Boxed<Error> error{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
 /// Error says why a request failed.
 struct Error {
   std::string code{};
@@ -2768,147 +2735,6 @@ struct Error {
   std::optional<std::uint32_t> index{};
   /// For a Conflict: why that event would have been left out.
   Boxed<Issue> issue{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// ReadRequest asks for history, or waits for more of it.
-struct ReadRequest {
-  /// Events after this seq.
-  std::uint64_t after{};
-  /// If not empty, only these levels' events, and those of the whole world.
-  std::vector<std::string> levels{};
-  /// Seconds to hold the request until there is something.
-  double wait{};
-  /// At most this many events; 0 is as many as fit.
-  std::uint32_t limit{};
-  /// Only the events of the levels that this shard was in at the time, of levels, and of the whole world.
-  /// The request renews the shard's lease.
-  std::string shard{};
-  /// With shard: renew the lease only if this is the shard's latest start.
-  std::optional<std::uint64_t> session{};
-  /// The epoch of the state or the answer that gave after. With it, the answer tells of a restore since then.
-  std::uint64_t epoch{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// History is a stretch of a world's log.
-struct History {
-  std::vector<Event> events{};
-  /// How far the answer looked: send it as the next after.
-  std::uint64_t through{};
-  /// The world's present epoch, manifest and seq.
-  std::uint64_t epoch{};
-  std::string design{};
-  std::uint64_t seq{};
-  /// Set if the world was restored since the request's epoch. If after was not before its seq, what the reader has
-  /// heard from there on is lost, and the events go on from there instead.
-  Boxed<RestoreMark> restored{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// RestoreMark locates a world_restored.
-struct RestoreMark {
-  std::uint64_t seq{};
-  std::uint64_t epoch{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// StageRequest stores a design or a manifest under its hash. No world changes
-/// until a design_set names it.
-struct StageRequest {
-
-  /// Holds one of the messages below. `x()` is null unless that is x, and `mutable_x()` makes it x.
-  detail::OneOf content{};
-  enum class ContentCase : std::uint32_t {
-    /// Also for one that this version doesn't know.
-    not_set = 0,
-    design = 1,
-    manifest = 2,
-  };
-  ContentCase content_case() const { return static_cast<ContentCase>(content.Number()); }
-  const Design* design() const;
-  Design& mutable_design();
-  const Manifest* manifest() const;
-  Manifest& mutable_manifest();
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// Staged names what was stored.
-struct Staged {
-  std::string hash{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// ShardsRequest asks for a world's shards, in the order of their names. It renews no lease.
-struct ShardsRequest {
-  std::string page{};
-  /// Only this one.
-  std::string shard{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// ShardList is a page of the shards that are in a level, have a save block, or have started and were not put out since.
-struct ShardList {
-  std::vector<ShardInfo> shards{};
-  std::string next{};
-  /// The world's seq, as of which the page is true.
-  std::uint64_t seq{};
-  /// Its epoch then.
-  std::uint64_t epoch{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// ShardInfo is what a world knows of a shard.
-struct ShardInfo {
-  std::string shard{};
-  std::vector<std::string> levels{};
-  /// The seq of its latest start, if it has one.
-  std::uint64_t session{};
-  /// The names of its save blocks.
-  std::vector<std::string> blocks{};
-  /// Its lease in seconds, and the seq at which that began, while it has one.
-  double lease{};
-  std::uint64_t lease_began{};
-  /// Absent if the service has not heard from it lately, or since its own start.
-  Boxed<Timestamp> last_heard{};
-  bool dedicated{};
-  /// Only `coppice shards` sets this.
-  std::string world{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// RenewRequest renews the lease of a shard that has nothing else to send.
-struct RenewRequest {
-  std::string shard{};
-  /// Refuse the request unless this is the shard's latest start.
-  std::optional<std::uint64_t> session{};
-
-  void WriteTo(detail::Writer& out) const;
-  void ReadFrom(detail::Reader& in);
-};
-
-/// Renewed answers a RenewRequest.
-struct Renewed {
-  /// The seconds that the shard now has. 0 if it took no lease, or was evicted and has entered no level since.
-  double lease{};
 
   void WriteTo(detail::Writer& out) const;
   void ReadFrom(detail::Reader& in);
@@ -3054,3 +2880,182 @@ struct InstanceState {
 };
 
 }  // namespace coppice::events
+
+namespace coppice::detail {
+
+struct Manifest;
+struct Failure;
+struct ReadRequest;
+struct History;
+struct RestoreMark;
+struct StageRequest;
+struct Staged;
+struct ShardsRequest;
+struct ShardList;
+struct ShardInfo;
+struct RenewRequest;
+struct Renewed;
+
+/// Manifest is one build of a game: the design of each level.
+struct Manifest {
+  /// Level name to the hash of its design.
+  events::Map<std::string> levels{};
+  /// Applied when a world that had another manifest is bound to this one.
+  std::vector<events::Rename> renames{};
+  /// For a manifest larger than a message: the hashes of staged manifests to join.
+  std::vector<std::string> parts{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Failure is the reply to any request that failed. No other reply uses its field number.
+struct Failure {
+  events::Boxed<events::Error> error{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ReadRequest asks for history, or waits for more of it.
+struct ReadRequest {
+  /// Events after this seq.
+  std::uint64_t after{};
+  /// If not empty, only these levels' events, and those of the whole world.
+  std::vector<std::string> levels{};
+  /// Seconds to hold the request until there is something.
+  double wait{};
+  /// At most this many events; 0 is as many as fit.
+  std::uint32_t limit{};
+  /// Only the events of the levels that this shard was in at the time, of levels, and of the whole world.
+  /// The request renews the shard's lease.
+  std::string shard{};
+  /// With shard: renew the lease only if this is the shard's latest start.
+  std::optional<std::uint64_t> session{};
+  /// The epoch of the state or the answer that gave after. With it, the answer tells of a restore since then.
+  std::uint64_t epoch{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// History is a stretch of a world's log.
+struct History {
+  std::vector<events::Event> events{};
+  /// How far the answer looked: send it as the next after.
+  std::uint64_t through{};
+  /// The world's present epoch, manifest and seq.
+  std::uint64_t epoch{};
+  std::string design{};
+  std::uint64_t seq{};
+  /// Set if the world was restored since the request's epoch. If after was not before its seq, what the reader has
+  /// heard from there on is lost, and the events go on from there instead.
+  events::Boxed<RestoreMark> restored{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// RestoreMark locates a world_restored.
+struct RestoreMark {
+  std::uint64_t seq{};
+  std::uint64_t epoch{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// StageRequest stores a design or a manifest under its hash. No world changes
+/// until a design_set names it.
+struct StageRequest {
+
+  /// Holds one of the messages below. `x()` is null unless that is x, and `mutable_x()` makes it x.
+  detail::OneOf content{};
+  enum class ContentCase : std::uint32_t {
+    /// Also for one that this version doesn't know.
+    not_set = 0,
+    design = 1,
+    manifest = 2,
+  };
+  ContentCase content_case() const { return static_cast<ContentCase>(content.Number()); }
+  const events::Design* design() const;
+  events::Design& mutable_design();
+  const Manifest* manifest() const;
+  Manifest& mutable_manifest();
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Staged names what was stored.
+struct Staged {
+  std::string hash{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ShardsRequest asks for a world's shards, in the order of their names. It renews no lease.
+struct ShardsRequest {
+  std::string page{};
+  /// Only this one.
+  std::string shard{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ShardList is a page of the shards that are in a level, have a save block, or have started and were not put out since.
+struct ShardList {
+  std::vector<ShardInfo> shards{};
+  std::string next{};
+  /// The world's seq, as of which the page is true.
+  std::uint64_t seq{};
+  /// Its epoch then.
+  std::uint64_t epoch{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// ShardInfo is what a world knows of a shard.
+struct ShardInfo {
+  std::string shard{};
+  std::vector<std::string> levels{};
+  /// The seq of its latest start, if it has one.
+  std::uint64_t session{};
+  /// The names of its save blocks.
+  std::vector<std::string> blocks{};
+  /// Its lease in seconds, and the seq at which that began, while it has one.
+  double lease{};
+  std::uint64_t lease_began{};
+  /// Absent if the service has not heard from it lately, or since its own start.
+  events::Boxed<events::Timestamp> last_heard{};
+  bool dedicated{};
+  /// Only `coppice shards` sets this.
+  std::string world{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// RenewRequest renews the lease of a shard that has nothing else to send.
+struct RenewRequest {
+  std::string shard{};
+  /// Refuse the request unless this is the shard's latest start.
+  std::optional<std::uint64_t> session{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+/// Renewed answers a RenewRequest.
+struct Renewed {
+  /// The seconds that the shard now has. 0 if it took no lease, or was evicted and has entered no level since.
+  double lease{};
+
+  void WriteTo(detail::Writer& out) const;
+  void ReadFrom(detail::Reader& in);
+};
+
+}  // namespace coppice::detail
