@@ -27,7 +27,7 @@ type Index struct {
 	taken int
 }
 
-// takenPerSlice is about what the queues take in in a millisecond.
+// takenPerSlice is what the queues take in within a few milliseconds.
 const takenPerSlice = 4096
 
 func (x *Index) countTaken() {
