@@ -24,6 +24,8 @@ type build struct {
 	// due lists the areas that reset where they decide, and isDue holds the same.
 	due   []*area
 	isDue map[*area]bool
+	// topPriority is at least that of each of them.
+	topPriority int32
 	// acted holds those of them that have reset something.
 	acted map[*area]bool
 	// tied holds the areas that decide for the subject last asked about.
@@ -65,6 +67,7 @@ func (a *Atlas) Build(w *world.World, designs *design.Library, level string, dra
 		if b.resets(candidate) {
 			b.due = append(b.due, candidate)
 			b.isDue[candidate] = true
+			b.topPriority = max(b.topPriority, candidate.Described.Priority)
 		}
 	}
 	if len(b.due) > 0 {

@@ -44,9 +44,12 @@ func (b *build) looseAreaResetBy(a world.LiveArea) *area {
 	if a.Described == nil || a.Described.Actor != "" || onlyMarked {
 		return nil
 	}
-	by := b.toolResetBy(a.Described.Shapes, a.Described.Name, a.Placed != nil)
 	// A never area keeps itself even if its filter, or a gap between its shapes, gives it no say at its middle.
 	keepsItself := a.Described.Resets == events.Resets_never && a.IsOn() && !a.Removed
+	if keepsItself && b.topPriority <= a.Described.Priority { // A level may have thousands of such claims.
+		return nil
+	}
+	by := b.toolResetBy(a.Described.Shapes, a.Described.Name, a.Placed != nil)
 	if by != nil && keepsItself && by.Described.Priority <= a.Described.Priority {
 		return nil
 	}
