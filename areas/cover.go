@@ -76,33 +76,25 @@ func (a *area) dependsOn(s Subject) bool {
 	return !s.Instance && s.Actor != nil && a.carriedBy(s.Level, s.Actor.Name)
 }
 
-func (c Cover) over(s Subject) iter.Seq[*area] {
-	return func(yield func(*area) bool) {
-		if c.tree == nil {
-			return
-		}
-		at := geom.Bounds{Min: s.At, Max: s.At}
-		for l := range c.tree.Overlapping(at) {
-			for a := range l.tree.Overlapping(at) {
-				if a.hasSay(s) && !c.isReplaced(a) && !yield(a) {
-					return
-				}
-			}
-		}
-		if c.lingering == nil {
-			return
-		}
-		for a := range c.lingering.tree.Overlapping(at) {
-			if a.hasSay(s) && !yield(a) {
-				return
-			}
-		}
+// over lists the areas that have a say about a subject, in room. An iterator would allocate, for each instance of a reset.
+func (c Cover) over(room []*area, s Subject) []*area {
+	areas := room[:0]
+	if c.tree == nil {
+		return areas
 	}
+	for l := range c.tree.Overlapping(geom.Bounds{Min: s.At, Max: s.At}) {
+		areas = l.appendOver(areas, s)
+	}
+	if c.lingering == nil {
+		return areas
+	}
+	return c.lingering.appendOver(slices.DeleteFunc(areas, c.isReplaced), s)
 }
 
 // Holder returns an area that keeps an instance from regrowing, at any priority (G7).
 func (c Cover) Holder(s Subject) (world.LiveArea, bool) {
-	for a := range c.over(s) {
+	var room [4]*area
+	for _, a := range c.over(room[:], s) {
 		if a.holds() {
 			return a.LiveArea, true
 		}
@@ -157,9 +149,10 @@ func (c Cover) Deciding(s Subject) []world.LiveArea {
 	return deciding
 }
 
-func (c Cover) deciding(best []*area, s Subject) []*area {
-	best = best[:0]
-	for a := range c.over(s) {
+func (c Cover) deciding(room []*area, s Subject) []*area {
+	over := c.over(room, s)
+	best := over[:0]
+	for _, a := range over {
 		switch {
 		case len(best) == 0 || precedence(a.Described, best[0].Described) > 0:
 			best = append(best[:0], a)

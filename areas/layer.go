@@ -51,6 +51,16 @@ func (l *layer) all() []*area {
 	return l.areas
 }
 
+// appendOver appends the layer's areas that have a say about a subject.
+func (l *layer) appendOver(areas []*area, s Subject) []*area {
+	for a := range l.tree.Overlapping(geom.Bounds{Min: s.At, Max: s.At}) {
+		if a.hasSay(s) {
+			areas = append(areas, a)
+		}
+	}
+	return areas
+}
+
 type area struct {
 	world.LiveArea
 	region design.Region
