@@ -47,7 +47,7 @@ SELECT tx, shard, player, cell, kind, owner, name, x, y, z, value FROM events
 WHERE world = $1 AND tx > $2 AND tx < pg_snapshot_xmin(pg_current_snapshot()) AND cell = ANY($3::int2[])
 ORDER BY tx, nth`
 
-	// pollEvery lets a shard hear late, to spare the database. Coppice tells its watchers at once.
+	// pollEvery lets a shard hear late, to spare the database. Under load, Coppice puts a watch off by as much.
 	pollEvery = 100 * time.Millisecond
 	// The shards share a pool, as they would behind PgBouncer, but without paying for that.
 	fleetPoolSize = 32
