@@ -4,6 +4,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/coppice/coppice/events"
+	"github.com/coppice/coppice/internal/wire/codec"
 )
 
 // manyInstances is where making a design's tables for play would hold up its first writes by tens of milliseconds.
@@ -15,7 +16,7 @@ func (l *Library) ExpectPlay() { l.expectsPlay = true }
 
 // index is [NewLevel], with the tables for play if those are due.
 func (l *Library) index(hash Hash, from *events.Design) (*Level, error) {
-	if !l.expectsPlay || countInstances(from) < manyInstances {
+	if !l.expectsPlay || codec.CountInstances(from) < manyInstances {
 		return NewLevel(hash, from), nil
 	}
 	var places *PlaceList
@@ -38,14 +39,4 @@ func (l *Library) index(hash Hash, from *events.Design) (*Level, error) {
 	}
 	level.placeList = places
 	return level, nil
-}
-
-func countInstances(design *events.Design) int {
-	count := 0
-	for _, actor := range design.Actors {
-		for _, component := range actor.Components {
-			count += len(component.Instances)
-		}
-	}
-	return count
 }
