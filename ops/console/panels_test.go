@@ -4,6 +4,7 @@ package console_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -79,6 +80,17 @@ func TestThePagesOfAPlayerAndOfTheWorld(t *testing.T) {
 	b.shows("#shards", "test", "lease of 600 s", "In Cell_1_1")
 	b.press("#actions", "desk (no login) · rolled back")
 	b.shows("#made", "Ticket 9")
+}
+
+func TestATimeReadsAlikeWhicheverAnswerGaveIt(t *testing.T) {
+	t.Parallel()
+	b := open(t, newValley(t, "vandal").HTTPURL())
+	for given, want := range map[string]string{"51.49397": ":51.493970 ", "51.493970": ":51.493970 ", "51.4": ":51.400000 ", "51.400": ":51.400000 ", "51": ":51 "} {
+		shown := evaluate[string](b, `import('/console/wording.js').then(({exactTime}) => exactTime('2030-01-31T18:00:%sZ'))`, given)
+		if !strings.Contains(shown, want) {
+			t.Errorf("second %s is shown as %s, want %q in it", given, shown, want)
+		}
+	}
 }
 
 func TestNoPressIsLostInLive(t *testing.T) {

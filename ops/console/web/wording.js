@@ -46,6 +46,7 @@ export const time = (timestamp) => `${wallClock(new Date(timestamp))} ${offsetOf
 
 /**
  * Writes an event's time with its fraction of a second, without which an "until" would miss the event.
+ * Answers differ in how many closing zeros they keep, so a fraction always gets its microseconds.
  * @param {string} timestamp
  */
-export const exactTime = (timestamp) => `${wallClock(new Date(timestamp))}${/\.\d+/.exec(timestamp)?.[0] ?? ''} ${offsetOf(new Date(timestamp))}`;
+export const exactTime = (timestamp) => `${wallClock(new Date(timestamp))}${/\.\d+/.exec(timestamp)?.[0].padEnd('.000000'.length, '0') ?? ''} ${offsetOf(new Date(timestamp))}`;
