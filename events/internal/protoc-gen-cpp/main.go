@@ -12,16 +12,6 @@ import (
 	"google.golang.org/protobuf/types/pluginpb"
 )
 
-// The roots are the requests and answers of a shard's verbs. All that they hold comes along.
-// A game handles the public ones itself. What only the internal ones lead to is kept out of the API.
-var (
-	publicRoots   = []string{"Batch", "Receipt", "Error", "StateRequest", "State", "InstanceKey"}
-	internalRoots = []string{
-		"Failure", "ReadRequest", "History", "StageRequest", "Staged", "ShardsRequest", "ShardList", "RenewRequest",
-		"Renewed",
-	}
-)
-
 func main() {
 	protogen.Options{}.Run(generate)
 }

@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/protobuf/compiler/protogen"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/coppice/coppice/events/internal/roots"
 )
 
 const schemaPackage = "coppice.v1"
@@ -39,8 +41,8 @@ func gather(plugin *protogen.Plugin) (schema, error) {
 			all = append(all, file.Messages...)
 		}
 	}
-	public := reachedFrom(publicRoots, all)
-	internal := reachedFrom(internalRoots, all)
+	public := reachedFrom(roots.Public, all)
+	internal := reachedFrom(roots.Internal, all)
 	maps.DeleteFunc(internal, func(name protoreflect.FullName, _ bool) bool { return public[name] })
 
 	s := schema{namespaces: []namespace{
@@ -76,10 +78,10 @@ func newNamespace(name string, all []*protogen.Message, members map[protoreflect
 	return n
 }
 
-func reachedFrom(roots []string, all []*protogen.Message) map[protoreflect.FullName]bool {
+func reachedFrom(names []string, all []*protogen.Message) map[protoreflect.FullName]bool {
 	reached := map[protoreflect.FullName]bool{}
 	for _, message := range all {
-		if slices.Contains(roots, nameOf(message)) {
+		if slices.Contains(names, nameOf(message)) {
 			reach(message, reached)
 		}
 	}

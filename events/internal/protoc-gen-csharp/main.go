@@ -13,15 +13,8 @@ import (
 	"google.golang.org/protobuf/compiler/protogen"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/pluginpb"
-)
 
-// A game handles the public roots itself. Only the client does the internal ones.
-var (
-	publicRoots   = []string{"Batch", "Receipt", "Error", "StateRequest", "State", "InstanceKey"}
-	internalRoots = []string{
-		"Failure", "ReadRequest", "History", "StageRequest", "Staged", "ShardsRequest", "ShardList", "RenewRequest",
-		"Renewed",
-	}
+	"github.com/coppice/coppice/events/internal/roots"
 )
 
 func main() {
@@ -36,10 +29,10 @@ func generate(plugin *protogen.Plugin) error {
 			s.messages[message.Desc.FullName()] = message
 		}
 	}
-	for _, root := range publicRoots {
+	for _, root := range roots.Public {
 		s.reach(s.named(root), "public")
 	}
-	for _, root := range internalRoots {
+	for _, root := range roots.Internal {
 		s.reach(s.named(root), "internal")
 	}
 
