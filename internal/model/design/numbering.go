@@ -15,7 +15,7 @@ type Numbering struct {
 	numbers, instances []uint32
 }
 
-// Numbering returns the same one each time. It is made on demand, since only components with records need one.
+// Numbering returns the same one each time. It is made on demand, since only components that are played need one.
 func (c *Instances) Numbering() *Numbering {
 	c.numberOnce.Do(func() { c.numbering = newNumbering(c) })
 	return c.numbering

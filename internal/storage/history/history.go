@@ -61,10 +61,8 @@ func (s source) StateAt(seq uint64) (*world.World, error) {
 // reach rebuilds a state. Staff who look for a moment ask for many that are close, so it goes on from the state of an
 // earlier question if that is nearer than any snapshot.
 func (s source) reach(edition store.Edition, seq uint64) (*world.World, error) {
-	// A damaged snapshot counts as none here, and a rebuild that needs it deals with it.
-	snapshotSeq, _, _ := s.store.Snapshot(s.world, seq)
-	kept := s.recent.latestBetween(edition, max(snapshotSeq, s.store.Head(s.world).GetBase()), seq)
-	if kept == nil {
+	kept := s.recent.latestBetween(edition, s.store.Head(s.world).GetBase(), seq)
+	if kept == nil || kept.Seq <= s.snapshotSeq(seq) {
 		rebuilt, err := s.Rebuild(s.world, seq)
 		return rebuilt.World, err
 	}
@@ -74,6 +72,13 @@ func (s source) reach(edition store.Edition, seq uint64) (*world.World, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+// snapshotSeq returns that of the latest snapshot at or before a seq, or 0. A damaged one counts as none here, and a
+// rebuild that needs it deals with it.
+func (s source) snapshotSeq(seq uint64) uint64 {
+	at, _, _ := s.store.Snapshot(s.world, seq)
+	return at
 }
 
 // Keep has [History.Of] find a frozen, committed state quickly for a while.
